@@ -1,0 +1,3 @@
+"""The release number, which every record names."""
+
+VERSION = "1.0.0"
