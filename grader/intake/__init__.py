@@ -1,0 +1,31 @@
+"""Files as students hand them in: any name, any encoding, loose or in a folder or zip."""
+
+from grader.intake.choice import Choice, choose
+from grader.intake.definitions import count_definitions
+from grader.intake.kinds import HEAD_BYTES, ZIP, kind_of, kind_of_zip
+from grader.intake.reading import check_readable, read_submission, submission_from_bytes
+from grader.intake.submission import MAX_FILE_BYTES, Submission
+from grader.intake.text import decode, header_lines, printable, wide_encoding
+from grader.intake.walk import Member, Refused, walk
+
+__all__ = [
+    "HEAD_BYTES",
+    "MAX_FILE_BYTES",
+    "ZIP",
+    "Choice",
+    "Member",
+    "Refused",
+    "Submission",
+    "check_readable",
+    "choose",
+    "count_definitions",
+    "decode",
+    "header_lines",
+    "kind_of",
+    "kind_of_zip",
+    "printable",
+    "read_submission",
+    "submission_from_bytes",
+    "walk",
+    "wide_encoding",
+]

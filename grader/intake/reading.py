@@ -1,0 +1,56 @@
+"""One student's submission, from a path or from an upload."""
+
+import os
+import re
+import stat
+from collections.abc import Collection
+from pathlib import Path
+
+from grader.errors import InputError
+from grader.intake.choice import MAX_ENTRIES, choose
+from grader.intake.submission import Submission
+from grader.intake.text import printable
+from grader.intake.walk import Member, Refused, file_member, walk
+
+
+def read_submission(path: Path, functions: Collection[str], file_name: str) -> Submission:
+    """Read a file of any name, or pick from a folder or zip the file that defines `functions`.
+
+    Only a path that is missing or unreadable raises; bad content becomes `Submission.problem`.
+    """
+    check_readable(path)
+    name = printable(path.absolute().name or str(path))
+    if path.is_file():
+        member = file_member(path, name, path.stat().st_size)
+        return choose([member], functions, file_name).submission
+    try:
+        with walk(path, MAX_ENTRIES) as members:
+            return choose(members, functions, file_name, folder=name).submission
+    except Refused as refusal:
+        return Submission(name, b"", "", f"{name} {refusal}. Give {file_name} itself.")
+
+
+def submission_from_bytes(
+    name: str, data: bytes, functions: Collection[str], file_name: str
+) -> Submission:
+    """As read_submission, for an uploaded file or zip. Never raises."""
+    name = printable(re.split(r"[/\\]", name)[-1]) or file_name
+    member = Member(name, len(data), lambda limit: data[:limit])
+    return choose([member], functions, file_name).submission
+
+
+def check_readable(path: Path) -> None:
+    """Raise InputError unless the path is a file or folder that can be read."""
+    shown = printable(str(path))
+    try:
+        mode = path.stat().st_mode
+        if stat.S_ISDIR(mode):
+            os.scandir(path).close()
+        elif stat.S_ISREG(mode):
+            path.open("rb").close()
+        else:
+            raise InputError(f"{shown} is a device, pipe or socket, not a file or folder.")
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        raise InputError(f"There is no file or folder named {shown}.") from None
+    except OSError as error:
+        raise InputError(f"{shown} cannot be read ({error.strerror}).") from None
