@@ -1,0 +1,1 @@
+"""The assignments that ship with the grader. Nothing else knows what they are about."""

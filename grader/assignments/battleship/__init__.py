@@ -1,0 +1,1 @@
+"""The CSE 101 Battleship course project."""

@@ -1,0 +1,196 @@
+"""Load an assignment's folder: its settings, its support module and its rules."""
+
+import contextlib
+import hashlib
+import importlib
+import sys
+import tomllib
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from grader.authoring.part import Check, Part
+from grader.child.values import classes_of, intern_strings
+from grader.errors import InputError
+from grader.sandbox.runner import Program
+
+FORMAT = 1
+PACKAGE = Path(__file__).parent.parent
+BUILT_IN = PACKAGE / "assignments"
+
+
+class Settings(NamedTuple):
+    """The keys of assignment.toml."""
+
+    format: int
+    name: str
+    title: str
+    file: str
+    support: str = ""
+    handed_out: list[str] = []  # noqa: RUF012 - never changed
+    header: list[str] = []  # noqa: RUF012
+    login_line: int = 0
+    extra_credit: float = 0.0
+    not_graded: list[str] = []  # noqa: RUF012
+    ascii: dict[str, str] = {}  # noqa: RUF012
+
+
+class Assignment:
+    def __init__(self, name_or_folder: str, reference_folder: Path | None = None) -> None:
+        """`reference_folder` is where the support module is before the template is generated."""
+        self.folder = _find(name_or_folder)
+        self.settings = settings = _read_settings(self.folder / "assignment.toml")
+        self.name, self.title, self.file_name = settings.name, settings.title, settings.file
+
+        root = self.folder
+        if self.folder.parent == BUILT_IN.resolve():
+            # A wheel carries these folders inside the package; a checkout has them beside it.
+            root = PACKAGE if (PACKAGE / "student_template").is_dir() else PACKAGE.parent
+        self.template_folder = root / "student_template"
+        if root != self.folder and (self.template_folder / self.name).is_dir():
+            self.template_folder /= self.name
+        stem = self.file_name.removesuffix(".py")
+        self.expected_output = root / "expected_output" / f"expected_{stem}_output.txt"
+
+        source = ""
+        if settings.support:
+            source = read_text((reference_folder or self.template_folder) / settings.support)
+        self.support = ModuleType(settings.support.removesuffix(".py") or "no_support")
+        with _authors_mistakes(self.folder):
+            exec(compile(source, settings.support, "exec"), vars(self.support))
+            intern_strings(vars(self.support))
+            self.parts = _load_parts(self.folder, self.support)
+        self.classes = classes_of(vars(self.support))
+        self.program = Program(self.file_name, self.support.__name__, source, self.classes)
+
+    @property
+    def checks(self) -> list[Check]:
+        return [check for part in self.parts for check in part.checks]
+
+    @property
+    def functions(self) -> list[str]:
+        return [name for part in self.parts for name in part.names]
+
+    @property
+    def symbols(self) -> dict[str, str]:
+        """The name of each one-character constant of the support module."""
+        return {
+            value: name
+            for name, value in vars(self.support).items()
+            if name.isupper() and type(value) is str and len(value) == 1
+        }
+
+    @property
+    def template(self) -> str:
+        return read_text(self.template_folder / self.file_name)
+
+    def handouts(self) -> dict[str, bytes]:
+        """The files that a student starts from, by name."""
+        settings = self.settings
+        names = filter(None, (settings.file, settings.support, *settings.handed_out))
+        paths = [*(self.template_folder / name for name in names), self.expected_output]
+        return {path.name: read_text(path).encode() for path in paths}
+
+    def digest(self) -> str:
+        """Changes when the settings, the rules or the support module do."""
+        files = [self.folder / "assignment.toml", *sorted(self.folder.glob("*.py"))]
+        texts = [self.program.support_source, *map(read_text, files)]
+        return hashlib.sha256("\0".join(texts).encode()).hexdigest()
+
+    def blame_author(self) -> contextlib.AbstractContextManager[None]:
+        """Turn an exception in the author's code into an error that names its line."""
+        return _authors_mistakes(self.folder)
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        raise InputError(f"{path} is missing; `grade freeze` generates it") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} must be saved as UTF-8") from None
+
+
+def _find(name_or_folder: str) -> Path:
+    names = sorted(path.parent.name for path in BUILT_IN.glob("*/assignment.toml"))
+    folder = BUILT_IN / name_or_folder if name_or_folder in names else Path(name_or_folder)
+    if not (folder / "assignment.toml").is_file():
+        raise InputError(
+            f"there is no assignment {name_or_folder!r}: give {', '.join(names)}"
+            " or a folder that holds assignment.toml"
+        )
+    return folder.resolve()
+
+
+def _read_settings(path: Path) -> Settings:
+    try:
+        table = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: {error}") from None
+    if table.get("format") != FORMAT:
+        raise InputError(f"{path}: this version of grade reads only format = {FORMAT}")
+    blank = Settings(FORMAT, "", "", "")._asdict()
+    for key, value in table.items():
+        if key not in blank:
+            raise InputError(f"{path}: unknown key {key!r}; the keys are {', '.join(blank)}")
+        kind = type(blank[key])
+        items = value.values() if type(value) is dict else value if type(value) is list else ()
+        right = type(value) is kind or (type(value), kind) == (int, float)
+        if not right or any(type(item) is not str for item in items):
+            of_text = " of text" if kind in (list, dict) else ""
+            raise InputError(f"{path}: {key} must be of type {kind.__name__}{of_text}")
+    if missing := [key for key in ("name", "title", "file") if not table.get(key)]:
+        raise InputError(f"{path}: {missing[0]} is missing")
+    settings = Settings(**table)
+    for name in filter(None, (settings.file, settings.support)):
+        if not (name.endswith(".py") and name.removesuffix(".py").isidentifier()):
+            raise InputError(f"{path}: {name!r} must be the name of a module, like 'homework.py'")
+    if not 0 <= settings.login_line <= len(settings.header):
+        raise InputError(f"{path}: login_line must be the number of one of the header's lines")
+    return settings
+
+
+def _load_parts(folder: Path, support: ModuleType) -> list[Part]:
+    """Import rules.py under a private package name, so that each load starts clean."""
+    if not (folder / "rules.py").is_file():
+        raise InputError(f"{folder} has no rules.py")
+    package = ModuleType("_assignment")
+    package.__path__ = [str(folder)]
+    displaced, bytecode = sys.modules.get(support.__name__), sys.dont_write_bytecode
+    sys.modules.update({package.__name__: package, support.__name__: support})
+    sys.dont_write_bytecode = True
+    try:
+        rules: dict[str, Any] = vars(importlib.import_module("_assignment.rules"))
+    finally:
+        sys.dont_write_bytecode = bytecode
+        for name in list(sys.modules):
+            if name.partition(".")[0] in (package.__name__, support.__name__):
+                del sys.modules[name]
+        if displaced:
+            sys.modules[support.__name__] = displaced
+
+    parts = list(dict.fromkeys(value for value in rules.values() if isinstance(value, Part)))
+    if not parts:
+        raise InputError("rules.py defines no Part")
+    names = [name for part in parts for name in part.names]
+    for number, part in enumerate(parts, 1):
+        part.number = number
+        if not part.checks:
+            raise InputError(f"{part.function} has no example and no rule")
+        if any(names.count(name) > 1 for name in part.names):
+            raise InputError(f"two Parts are about {part.function}")
+    return parts
+
+
+@contextlib.contextmanager
+def _authors_mistakes(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        theirs = [frame for frame in frames if Path(frame.filename).parent == folder]
+        place = f"{theirs[-1].filename}, line {theirs[-1].lineno}" if theirs else folder
+        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+        raise InputError(f"{place}: {kind}{error}") from error

@@ -1,0 +1,134 @@
+"""One observed call, and what a rule says must hold for it."""
+
+import marshal
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from grader.child.values import Foreign
+
+if TYPE_CHECKING:
+    from grader.sandbox.packing import Case
+    from grader.sandbox.replies import Observation
+
+
+class _Anything:
+    """In an expected value, stands for a part that this rule does not grade."""
+
+    def __repr__(self) -> str:
+        return "(anything)"
+
+
+ANY: Any = _Anything()
+_NOTHING: Mapping[int, Any] = {}
+
+
+class Unmet(Exception):
+    """Ends a rule early, because the rest of it would build on something that is not so."""
+
+
+class Call:
+    """A rule states its claims with `returns`, `leaves`, `changes_nothing` and `require`."""
+
+    __slots__ = ("args", "expected_after", "expected_results", "parameters", "seen", "unmet")
+
+    def __init__(self, parameters: tuple[str, ...], args: "Case", seen: "Observation") -> None:
+        self.parameters = parameters
+        self.args = args
+        self.seen = seen
+        self.expected_results: tuple[Any, ...] = ()
+        self.expected_after: Mapping[int, Any] | None = None
+        self.unmet: str | None = None
+
+    @property
+    def result(self) -> Any:
+        """What the function returned. It may be of any type."""
+        return self.seen.value
+
+    def after(self, parameter: str) -> Any:
+        """An argument as the function left it."""
+        position = self.parameters.index(parameter)
+        return self.seen.changed.get(position, self.args[position])
+
+    def returns(self, value: Any, *or_else: Any) -> None:
+        """The result is one of these values, with exactly their types."""
+        self.expected_results = (value, *or_else)
+
+    def leaves(self, **expected: Any) -> None:
+        """The named arguments end up like this, and the others do not change."""
+        self.expected_after = {self.parameters.index(name): expected[name] for name in expected}
+
+    def changes_nothing(self) -> None:
+        """No argument changes."""
+        self.expected_after = _NOTHING
+
+    def require(self, condition: bool, expected: str) -> None:
+        """The condition and all claims so far hold, or the rule ends here.
+
+        `expected` is shown to the student: "a cell that has not been fired at".
+        """
+        self.unmet = "" if condition else expected
+        if not self.passed:
+            raise Unmet
+
+    @property
+    def claimed(self) -> bool:
+        return not (self.unmet is None and self.expected_after is None) or bool(
+            self.expected_results
+        )
+
+    @property
+    def passed(self) -> bool:
+        return not (self.seen.stop or self.unmet or self.wrong_result or self.wrong_arguments)
+
+    @property
+    def wrong_result(self) -> bool:
+        for expected in self.expected_results:
+            if same(expected, self.seen.value):
+                return False
+        return bool(self.expected_results)
+
+    @property
+    def wrong_arguments(self) -> list[int]:
+        """The positions of the arguments that did not end up as claimed."""
+        expected, changed = self.expected_after, self.seen.changed
+        if expected is None or not (expected or changed):
+            return []
+        return [
+            position
+            for position, before in enumerate(self.args)
+            if not same(expected.get(position, before), changed.get(position, before))
+        ]
+
+    @property
+    def changed_something(self) -> bool:
+        changed = self.seen.changed
+        return any(not same(old, changed.get(at, old)) for at, old in enumerate(self.args))
+
+
+def same(expected: Any, actual: Any) -> bool:
+    """Equal in value and in type, all the way down. An object may have gained fields."""
+    if expected is actual or expected is ANY:
+        return True
+    kind = type(expected)
+    if kind is not type(actual) or kind is Foreign:
+        return False
+    if kind is list or kind is tuple:
+        try:
+            # Version 2 writes values and types, and nothing about which objects are shared.
+            if marshal.dumps(expected, 2) == marshal.dumps(actual, 2):
+                return True
+        except ValueError:
+            pass
+        return len(expected) == len(actual) and all(map(same, expected, actual))
+    if kind is dict:
+        return expected.keys() == actual.keys() and _has_all(expected, actual)
+    if hasattr(expected, "__dict__"):
+        return _has_all(vars(expected), vars(actual))
+    return bool(expected == actual)
+
+
+def _has_all(expected: dict[Any, Any], actual: dict[Any, Any]) -> bool:
+    for key, value in expected.items():
+        if value is not ANY and (key not in actual or not same(value, actual[key])):
+            return False
+    return True

@@ -1,0 +1,89 @@
+"""Load the student's file, and the support module that it imports, from text."""
+
+from __future__ import annotations
+
+import sys
+
+from grader.child.values import classes_of, intern_strings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType, ModuleType
+    from typing import Any
+
+
+class Loader:
+    def __init__(self, file_name: str, support_name: str, support_source: str) -> None:
+        self.file_name = file_name
+        self.support_name = support_name
+        self.support_source = support_source
+        self.compiled: dict[str, CodeType] = {}
+        self.namespace: dict[str, Any] = {}
+        self.classes: dict[str, type] = {}
+
+    def load(self, source: str, module_name: str) -> None:
+        """Run the file afresh. Raises whatever it raises."""
+        if "random" in source or "random" in self.support_source:
+            import random
+
+            random.seed(0)
+        support = self.execute(self.support_source, self.support_name, f"{self.support_name}.py")
+        sys.argv = [self.file_name]
+        sys.modules[self.file_name.removesuffix(".py")] = _own_name(support, module_name)
+        self.namespace = self.execute(source, module_name, self.file_name)
+        for name, value in list(self.namespace.items()):
+            if type(value) is _DefinedLater and value.name == name:
+                del self.namespace[name]
+        self.classes = {
+            name: _also_pasted(ours, self.namespace.get(name))
+            for name, ours in classes_of(support).items()
+        }
+
+    def execute(self, source: str, module_name: str, file_name: str) -> dict[str, Any]:
+        key = file_name + source
+        if key not in self.compiled:
+            self.compiled[key] = compile(source, file_name, "exec", dont_inherit=True)
+        module = sys.modules[module_name] = type(sys)(module_name)
+        module.__file__ = file_name
+        exec(self.compiled[key], vars(module))
+        intern_strings(vars(module))
+        return vars(module)
+
+
+class _DefinedLater:
+    """A function that the file imports from itself before its `def` has run."""
+
+    def __init__(self, module_name: str, name: str) -> None:
+        self.module_name = module_name
+        self.name = name
+
+    def __call__(self, *args: object, **keywords: object) -> object:
+        function = getattr(sys.modules[self.module_name], self.name, self)
+        if type(function) is _DefinedLater:
+            raise NameError(f"name {self.name!r} is not defined")
+        return function(*args, **keywords)
+
+
+def _own_name(support: dict[str, Any], module_name: str) -> ModuleType:
+    """What the file gets when it imports itself: the support module's names, then its own."""
+
+    def find(name: str) -> object:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return getattr(sys.modules[module_name], name, _DefinedLater(module_name, name))
+
+    module = type(sys)(module_name)
+    vars(module).update({name: support[name] for name in support if name[0] != "_"})
+    vars(module)["__getattr__"] = find
+    return module
+
+
+def _also_pasted(ours: type, theirs: object) -> type:
+    """A class whose objects are also instances of the copy that the student pasted in."""
+    if theirs is ours or not isinstance(theirs, type):
+        return ours
+    bases = (theirs,) if issubclass(theirs, ours) else (ours, theirs)
+    try:
+        return type(ours.__name__, bases, {})
+    except TypeError:
+        return ours

@@ -1,0 +1,99 @@
+"""What the student's code finds around it: the streams, the built-ins and the clock."""
+
+from __future__ import annotations
+
+import builtins
+import io
+import os
+import sys
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+# The exit status that says "this call asked to sleep for longer than the wall clock allows".
+OVERSLEPT = 87
+
+_print = print
+
+
+class _Sink(io.RawIOBase):
+    """Keeps the first `room` bytes that are written, and drops the rest."""
+
+    def __init__(self) -> None:
+        self.kept = bytearray()
+        self.room = 0
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return 1
+
+    def write(self, data: Any) -> int:
+        self.kept += data[: max(0, self.room - len(self.kept))]
+        return len(data)
+
+
+class Surroundings:
+    """Set up anew for each load, so that no check inherits another's leftovers."""
+
+    def __init__(self) -> None:
+        self.null = os.open(os.devnull, os.O_RDWR)
+        self.may_sleep = 0.0
+        self.builtins = dict(vars(builtins), exit=_exit, quit=_exit, help=_print)
+        self.reset()
+
+    def reset(self) -> None:
+        for descriptor in (0, 1, 2):
+            os.dup2(self.null, descriptor)
+        self.sink = sink = _Sink()
+        self.stdout = stdout = _text(sink)
+        self.stderr = _text(_Sink())
+        streams = {"stdin": _text(io.BytesIO()), "stdout": stdout, "stderr": self.stderr}
+        for name, stream in streams.items():
+            setattr(sys, name, stream)
+            setattr(sys, f"__{name}__", stream)
+
+        def quick_print(
+            *values: object, sep: Any = " ", end: Any = "\n", file: Any = None, flush: Any = False
+        ) -> None:
+            # Printing is never graded, so output that nobody keeps must cost next to no time.
+            if sink.room or file is not None or sys.stdout is not stdout or sink.closed:
+                _print(*values, sep=sep, end=end, file=file, flush=flush)
+
+        quick_print.__qualname__ = "print"
+        names = builtins.__dict__
+        names.update(self.builtins, print=quick_print)
+        for name in names.keys() - self.builtins.keys():
+            del names[name]
+        sys.setrecursionlimit(1000)
+        time.sleep = self.sleep  # type: ignore[assignment]
+
+    def sleep(self, seconds: float) -> None:
+        """Count the pause against the wall clock, without waiting for it."""
+        self.may_sleep -= seconds
+        if self.may_sleep < 0:
+            os._exit(OVERSLEPT)
+
+    def listen(self, room: int) -> None:
+        self.sink.room = room
+        self.sink.kept.clear()
+
+    def heard(self) -> str:
+        """What was printed since `listen`."""
+        try:  # noqa: SIM105 - contextlib is slow to import
+            sys.stdout.flush()
+        except Exception:
+            pass
+        self.sink.room = 0
+        return self.sink.kept.decode("utf-8", "replace")
+
+
+def _text(stream: Any) -> io.TextIOWrapper:
+    return io.TextIOWrapper(stream, "utf-8", "backslashreplace", "\n", write_through=True)
+
+
+def _exit(code: object = None) -> NoReturn:
+    raise SystemExit(code)

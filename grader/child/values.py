@@ -1,0 +1,160 @@
+"""Values as type-tagged JSON, written without calling any of the student's methods.
+
+Every JSON object is a tag with one key: `{"tuple": [1, 2]}`. A subclass of a built-in type
+counts as that type. An object of one of the support module's classes travels as its fields.
+"""
+
+from __future__ import annotations
+
+import sys
+from _json import encode_basestring_ascii as quote
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Container, Iterable, Mapping
+    from typing import Any
+
+MAX_ITEMS = 20_000
+MAX_DEPTH = 20
+_MAX_INT_BITS = 4096
+
+
+class Foreign:
+    """A value that cannot travel, known only by a description. It equals nothing."""
+
+    def __init__(self, description: str) -> None:
+        self.description = description
+
+
+class Shared(list["Any"]):
+    """A list that is the very same object as an earlier list in the same argument."""
+
+
+class _TooLarge(Exception):
+    pass
+
+
+def encode(value: object, classes: Container[str], *, mark_shared: bool = False) -> str:
+    """The value as JSON text."""
+    try:
+        return _Writer(classes, mark_shared).write(value, MAX_DEPTH)
+    except _TooLarge:
+        return '{"foreign":"a value too large or too deep to check"}'
+
+
+class _Writer:
+    def __init__(self, classes: Container[str], mark_shared: bool) -> None:
+        self.classes = classes
+        self.mark_shared = mark_shared
+        self.lists: set[int] = set()
+        self.room = MAX_ITEMS
+
+    def spend(self, items: int) -> None:
+        self.room -= items
+        if self.room < 0:
+            raise _TooLarge
+
+    def write(self, value: Any, depth: int) -> str:
+        kind = type(value)
+        if kind is bool:
+            return "true" if value else "false"
+        if value is None:
+            return "null"
+        if issubclass(kind, str):
+            self.spend(str.__len__(value))
+            return quote(value)
+        if issubclass(kind, int):
+            if int.bit_length(value) > _MAX_INT_BITS:
+                raise _TooLarge
+            return int.__repr__(value)
+        if issubclass(kind, float):
+            return f'{{"float":"{float.__repr__(value)}"}}'
+        if depth == 0:
+            raise _TooLarge
+        if issubclass(kind, list):
+            return self.write_list(value, depth)
+        if issubclass(kind, dict):
+            return f'{{"dict":{self.write_pairs(value, depth)}}}'
+        for base in (tuple, set, frozenset):
+            if issubclass(kind, base):
+                self.spend(base.__len__(value))
+                return f'{{"{base.__name__}":{self.write_items(base.__iter__(value), depth)}}}'
+        for ancestor in kind.__mro__:
+            if ancestor.__name__ in self.classes and kind.__dictoffset__:
+                fields = self.write_pairs(object.__getattribute__(value, "__dict__"), depth)
+                return f'{{"object":[{quote(ancestor.__name__)},{fields}]}}'
+        return f'{{"foreign":{quote(f"an object of type {kind.__name__[:40]}")}}}'
+
+    def write_list(self, value: list[Any], depth: int) -> str:
+        self.spend(list.__len__(value))
+        items = list.copy(value)
+        try:
+            joined = "".join(items)
+        except TypeError:
+            joined = ""
+        if joined and len(joined) == len(items) and all(items):
+            text = f'{{"chars":{quote(joined)}}}'
+        else:
+            text = self.write_items(items, depth)
+        if self.mark_shared:
+            if id(value) in self.lists:
+                return f'{{"shared":{text}}}'
+            self.lists.add(id(value))
+        return text
+
+    def write_items(self, items: Iterable[Any], depth: int) -> str:
+        return "[" + ",".join([self.write(item, depth - 1) for item in items]) + "]"
+
+    def write_pairs(self, value: dict[Any, Any], depth: int) -> str:
+        self.spend(dict.__len__(value))
+        write, depth = self.write, depth - 1
+        pairs = [f"[{write(key, depth)},{write(item, depth)}]" for key, item in dict.items(value)]
+        return "[" + ",".join(pairs) + "]"
+
+
+def untag(classes: Mapping[str, type], tagged: dict[str, Any]) -> object:
+    """The `object_hook` that undoes `encode`. Raises LookupError, TypeError or ValueError."""
+    ((tag, content),) = tagged.items()
+    if type(content) is str:
+        if tag == "chars":
+            return list(map(sys.intern, content))
+        if tag == "foreign":
+            return Foreign(content)
+        if tag == "float":
+            return float(content)
+    elif type(content) is list and len(content) <= MAX_ITEMS:
+        if tag != "object":
+            return _CONTAINERS[tag](content)
+        name, fields = content
+        instance: object = object.__new__(classes[name])
+        instance.__dict__ = {key: item for key, item in fields if type(key) is str}
+        return instance
+    raise ValueError(f"unknown tag {tag!r}")
+
+
+_CONTAINERS: dict[str, Any] = {
+    "tuple": tuple,
+    "set": set,
+    "frozenset": frozenset,
+    "dict": dict,
+    "shared": Shared,
+}
+
+
+def intern_strings(namespace: dict[str, Any]) -> None:
+    """Make a module's text constants the same objects as the equal texts inside arguments.
+
+    In a real program `cell is SHIP` works, because every cell holds the constant itself.
+    """
+    for name, value in list(namespace.items()):
+        if type(value) is str:
+            namespace[name] = sys.intern(value)
+
+
+def classes_of(namespace: Mapping[str, Any]) -> dict[str, type]:
+    """The classes that a module defines."""
+    return {
+        name: value
+        for name, value in namespace.items()
+        if isinstance(value, type) and value.__module__ == namespace["__name__"]
+    }

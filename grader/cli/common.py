@@ -1,0 +1,36 @@
+"""Options and output that several commands share."""
+
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+PATH = click.Path(path_type=Path)
+EXISTING_FILE = click.Path(path_type=Path, exists=True, dir_okay=False)
+
+assignment_option = click.option(
+    "-a",
+    "--assignment",
+    "name",
+    metavar="NAME_OR_DIR",
+    default="battleship",
+    help="The assignment: battleship (the default), classic, or a folder.",
+)
+part_option = click.option("--part", type=int, metavar="N", help="Grade only Part N.")
+seed_option = click.option(
+    "--seed", type=int, metavar="N", help="Draw new large cases in place of the frozen ones."
+)
+salvage_option = click.option(
+    "--salvage", is_flag=True, help="If a file does not load, grade the definitions that do."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
+
+
+def show(lines: Iterable[str]) -> None:
+    """Print, in colour only on a terminal that wants it."""
+    text = "\n".join(lines)
+    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    # Naming the stream keeps Click from sending UTF-8 to a terminal that says it is ASCII.
+    click.echo(text, file=sys.stdout, color=False if plain else None)

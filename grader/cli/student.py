@@ -1,0 +1,114 @@
+"""The commands for one file."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from grader.cli import common
+from grader.errors import InputError
+
+FILE_COMMAND = "FILE"
+
+
+class _Unnamed(click.Command):
+    def format_usage(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        formatter.write_usage("grade", "[OPTIONS] FILE")
+
+
+@click.command(FILE_COMMAND, cls=_Unnamed, hidden=True)
+@click.argument("file", type=common.PATH)
+@common.assignment_option
+@common.json_option
+@click.option("--html", type=common.PATH, help="Also write the report as a page.")
+@common.part_option
+@common.seed_option
+@common.salvage_option
+@click.option("--fail-under", type=float, metavar="N", help="Exit with 1 if the score is below N.")
+def grade_file(
+    file: Path,
+    name: str,
+    as_json: bool,
+    html: Path | None,
+    part: int | None,
+    seed: int | None,
+    salvage: bool,
+    fail_under: float | None,
+) -> int:
+    """Grade FILE: a Python file, or a folder or zip that holds it."""
+    import json
+
+    from grader.authoring.suite import load_suite
+    from grader.intake import read_submission
+    from grader.judge.grading import Options, grade
+    from grader.reports.text import render
+
+    if html and (html.suffix == ".py" or html.resolve() == file.resolve()):
+        raise InputError(f"--html would overwrite {html}; name a page, such as report.html")
+    suite = load_suite(name, seed)
+    submission = read_submission(file, suite.assignment.functions, suite.assignment.file_name)
+    record = grade(suite, submission, Options(part, salvage, search=True))
+    encoding = sys.stdout.encoding or "ascii"
+    common.show([json.dumps(record, indent=1) if as_json else render(record, encoding)])
+    if html:
+        from grader.reports.html import report_page
+
+        html.parent.mkdir(parents=True, exist_ok=True)
+        html.write_text(report_page(record), encoding="utf-8")
+    if record["score"] is None:
+        return 3
+    return int(fail_under is not None and record["score"] < fail_under)
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", type=common.PATH, default=".")
+@common.assignment_option
+def start(folder: Path, name: str) -> None:
+    """Copy the template and instructions into DIR.
+
+    The expected output comes too. A file that is already there is left as it is.
+    """
+    from grader.authoring.assignment import Assignment
+
+    assignment = Assignment(name)
+    files = assignment.handouts()
+    folder.mkdir(parents=True, exist_ok=True)
+    for file_name, data in files.items():
+        try:
+            with (folder / file_name).open("xb") as copy:
+                copy.write(data)
+            click.echo(f"wrote {folder / file_name}")
+        except FileExistsError:
+            click.echo(f"kept  {folder / file_name}, which was already there")
+    click.echo(f"Write your functions in {folder / assignment.file_name}.")
+
+
+@click.command()
+@click.argument("file", type=common.PATH)
+@common.assignment_option
+@click.option("--exact", is_flag=True, help="Count line endings and trailing spaces too.")
+def diff(file: Path, name: str, exact: bool) -> int:
+    """Compare what FILE prints with the expected output."""
+    from grader.authoring.assignment import Assignment
+    from grader.intake import read_submission
+    from grader.judge.output import compare_output
+    from grader.reports.diff import diff_lines
+
+    assignment = Assignment(name)
+    submission = read_submission(file, assignment.functions, assignment.file_name)
+    comparison = compare_output(assignment, submission, exact)
+    common.show(diff_lines(comparison))
+    return int(not comparison.matches)
+
+
+@click.command()
+@common.assignment_option
+def rules(name: str) -> None:
+    """List every check, its points, and what is not graded."""
+    from grader.authoring.suite import load_suite
+    from grader.reports.rules import rule_lines
+
+    common.show(rule_lines(load_suite(name)))
+
+
+COMMANDS = (grade_file, start, diff, rules)

@@ -1,0 +1,1 @@
+"""From observations to a record: verdicts, explanations and points."""

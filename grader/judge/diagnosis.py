@@ -1,0 +1,78 @@
+"""Say, once and plainly, why a file did not load."""
+
+import re
+
+from grader.judge.syntax import line_of, syntax_error
+from grader.record import Problem, printable
+from grader.sandbox.replies import Stop
+
+_SHOWN = 70
+# What to look for, in Python's message followed by the line, and what to say about it.
+_CAUSES = (
+    (
+        "[\u2018\u2019\u201c\u201d]",
+        "This line has a curly quote, as word processors make them. Retype it as ' or \".",
+    ),
+    (
+        "invalid (non-printable )?character",
+        "This line has a character that is not Python, perhaps pasted from a PDF or a web page."
+        " Retype the line.",
+    ),
+    (
+        "inconsistent use of tabs",
+        "The indentation mixes tabs and spaces. Indent with four spaces throughout.",
+    ),
+    (
+        "parentheses in call to 'print'",
+        "This is Python 2's print. Python 3 needs brackets: print(...).",
+    ),
+    (
+        "expected an indented block",
+        "A line that ends with a colon needs at least one indented line under it.",
+    ),
+    (
+        "unexpected indent|unindent does not match|outside function",
+        "This line's indentation does not fit the lines above. Look for mixed tabs and spaces too.",
+    ),
+    (r"\n\s*>>> ", "This is a copy of the Python shell's window. Hand in the .py file itself."),
+)
+
+
+def diagnose(source: str, stop: Stop, support: str) -> Problem:
+    if not stop.frames and (error := syntax_error(source)):
+        code = line_of(source, error.lineno or 0)
+        found = f"{error.msg}\n{code}"
+        advice = [text for pattern, text in _CAUSES if re.search(pattern, found)][:1]
+        message = f"Python cannot read the file: {printable(error.msg, 200)}."
+        return _at(message, source, error.lineno, error.offset, advice)
+
+    advice = []
+    if stop.error == "ModuleNotFoundError":
+        allowed = f" and {support}" if support else ""
+        advice = [
+            f"Only Python's standard library{allowed} can be imported. An editor may have added"
+            " this import by itself; remove it if you do not use it."
+        ]
+    elif stop.error == "NameError" and support and support.removesuffix(".py") not in source:
+        advice = [f"The file never imports {support}."]
+    elif stop.frames:
+        advice = [
+            "Code outside the functions runs when the file loads. Put your own tests at the"
+            ' end, under `if __name__ == "__main__":`.'
+        ]
+    message = f"Before its definitions had all run, the file {printable(stop.message)}."
+    return _at(message, source, stop.frames[-1][0] if stop.frames else None, None, advice)
+
+
+def _at(
+    message: str, source: str, line: int | None, offset: int | None, advice: list[str]
+) -> Problem:
+    if not line:
+        return Problem(message=message, line=None, column=None, code=None, advice=advice)
+    code = line_of(source, line).replace("\t", " ")
+    indent = len(code) - len(code.lstrip(" "))
+    at = max(indent, min((offset or 0) - 1, len(code)))
+    start = max(indent, at - _SHOWN // 2) if len(code) - indent > _SHOWN else indent
+    before = printable(code[start:at])
+    shown = printable(before + code[at:], _SHOWN)
+    return Problem(message=message, line=line, column=len(before) + 1, code=shown, advice=advice)

@@ -1,0 +1,200 @@
+"""Turn a flaw into the record's account of it."""
+
+import hashlib
+
+from grader.authoring.call import Call, same
+from grader.authoring.part import Check, Part
+from grader.errors import GraderFault
+from grader.judge import hints, reproduction
+from grader.judge.narrowing import Narrowed, Narrower
+from grader.judge.pictures import Painter, is_grid, is_object, shortened
+from grader.judge.syntax import line_of
+from grader.judge.verdicts import Examiner, Flaw
+from grader.record import Argument, Failure, Frame, HintRecord, printable
+from grader.sandbox.runner import Target
+
+_MAX_EARLIER_SHOWN = 12
+
+
+class Explainer:
+    def __init__(self, examiner: Examiner, search: bool) -> None:
+        """`search` lets Hypothesis look for a small case when only large ones fail."""
+        self.examiner = examiner
+        self.assignment = examiner.suite.assignment
+        self.search = search
+        self.narrower = Narrower(examiner)
+        self.painter = Painter(self.assignment.symbols)
+
+    def explain(self, check: Check, flaw: Flaw) -> Failure:
+        part = check.part
+        target = self.examiner.target(part)
+        if target is None:
+            failure = _failure("missing", f"Your file does not define {part.signature}.", part)
+            others = set(self.examiner.callables) - set(self.assignment.functions)
+            failure["hint"] = hints.for_missing(part, self.examiner.source, sorted(others))
+            return failure
+        if flaw.call is None:
+            return _failure("series", printable(flaw.message), check.id)
+
+        narrowed = self.narrower.narrow(check, target, flaw.call, flaw.earlier)
+        if flaw.kind == "constant":
+            answer = printable(self.painter.text(flaw.call.result), 60)
+            message = (
+                f"{target.function} always returns {answer} and changes nothing, so it earns"
+                " nothing for an example that happens to match."
+            )
+            return _failure("constant", message, part)
+        if self.search and narrowed.earlier == () and self._only_large_cases_fail(part):
+            narrowed = Narrowed(self.narrower.shrink(check, target, narrowed.call))
+        return self._describe(check, target, narrowed)
+
+    def _only_large_cases_fail(self, part: Part) -> bool:
+        flaws = [(it, self.examiner.verdict(it).flaw) for it in self.examiner.checks(part)]
+        enumerated = self.examiner.suite.enumerated
+        return all(
+            check.drawn and len(flaw.earlier) >= enumerated[check.id]
+            for check, flaw in flaws
+            if flaw
+        )
+
+    def _describe(self, check: Check, target: Target, narrowed: Narrowed) -> Failure:
+        part, call, stop = check.part, narrowed.call, narrowed.call.seen.stop
+        expected = call.unmet or " or ".join(map(self.painter.text, call.expected_results))
+        expected, returned = shortened(expected, self.painter.text(call.result))
+        wrong = [] if stop else call.wrong_arguments
+        hint = self._hint(check, target, narrowed)
+        aspects = [aspect for position in wrong for aspect in _wrong_fields(call, position)]
+
+        if stop:
+            message = f"Your code {printable(stop.message)}."
+            # The same line failing in the same way is one cause, whichever Part reached it.
+            failure = _failure(stop.kind, message, stop.error, stop.frames[-1:] or part)
+        else:
+            faults = ["returned the wrong value"] * bool(call.unmet or call.wrong_result)
+            faults += [f"left {part.parameters[position]} wrong" for position in wrong]
+            # Which cells are wrong varies with the case; a wrong answer names a cause by itself.
+            symptom = _symptom(call, returned) if call.unmet or call.wrong_result else aspects
+            cause = _remedy(hint) if hint else symptom
+            failure = _failure("wrong", f"The call {' and '.join(faults)}.", part, cause)
+            failure["returned"] = returned
+
+        def text(case: tuple[object, ...]) -> str:
+            return reproduction.call_text(target.function, part.parameters, case)
+
+        earlier = narrowed.earlier or ()
+        failure["call"] = text(call.args)
+        failure["expected"] = expected or None
+        failure["arguments"] = self._arguments(call, wrong)
+        failure["traceback"] = [
+            Frame(
+                line=line,
+                function=printable(function),
+                code=printable(line_of(target.source, line).strip().replace("\t", " "), 200),
+            )
+            for line, function in (stop.frames if stop else ())
+        ]
+        failure["printed"] = "\n".join(map(printable, call.seen.printed.splitlines()[:10]))
+        failure["earlier_calls"] = [text(case) for case in earlier[-_MAX_EARLIER_SHOWN:]]
+        failure["hint"] = hint
+        failure["through_part"] = self._faulty_part_entered(part, call)
+        if len(earlier) <= _MAX_EARLIER_SHOWN:
+            failure["reproduce"] = reproduction.script(
+                self.assignment, target.function, part.parameters, [*earlier, call.args], aspects
+            )
+        return failure
+
+    def _arguments(self, call: Call, wrong: list[int]) -> list[Argument]:
+        arguments = []
+        for position, (name, before) in enumerate(zip(call.parameters, call.args, strict=True)):
+            if reproduction.is_inline(before):
+                continue
+            expected = actual = None
+            if position in wrong:
+                wanted = (call.expected_after or {}).get(position, before)
+                expected, actual = self.painter.compare(wanted, call.after(name))
+            picture = self.painter.picture(before)
+            arguments.append(Argument(name=name, before=picture, expected=expected, actual=actual))
+        return arguments
+
+    def _hint(self, check: Check, target: Target, narrowed: Narrowed) -> HintRecord | None:
+        call = narrowed.call
+        if narrowed.earlier is None:
+            text = "The same call passed when it was tried again, so its result varies."
+            return HintRecord(kind="varies", text=text)
+        if narrowed.earlier:
+            text = (
+                "This call passes by itself, so its result depends on earlier calls. Does your"
+                " code remember something, in a global variable or a default argument?"
+            )
+            return HintRecord(kind="earlier_calls", text=text)
+        if hint := hints.for_call(check.part, call):
+            return hint
+
+        def passes_with(source: str) -> bool:
+            mended = self.narrower.replay(check, target._replace(source=source), [call.args])
+            return mended is not None and mended.passed
+
+        if hint := hints.by_experiment(target.source, call.seen.entered, passes_with):
+            return hint
+        for authored in check.part.hints:
+            try:
+                found = authored(call, self.examiner.calls(check.part))
+            except Exception as error:
+                raise GraderFault(f"the hint {authored.__name__} raised {error!r}") from error
+            if found:
+                return HintRecord(kind=authored.__name__, text=printable(found))
+        return None
+
+    def _faulty_part_entered(self, part: Part, call: Call) -> int | None:
+        frames = call.seen.stop.frames if call.seen.stop else ()
+        entered = {*call.seen.entered, *(function for _, function in frames)}
+        for earlier in self.assignment.parts[: part.number - 1]:
+            target = self.examiner.target(earlier) if entered & set(earlier.names) else None
+            if target and target.function in entered:
+                checks = self.examiner.checks(earlier)
+                if any(self.examiner.verdict(check).flaw for check in checks):
+                    return earlier.number
+        return None
+
+
+def _symptom(call: Call, returned: str) -> object:
+    simple = type(call.result) in (bool, type(None))
+    return returned if simple else (type(call.result).__name__, call.unmet)
+
+
+def _remedy(hint: HintRecord) -> object:
+    """Hints that differ only in the sizes of the example point at the same line of code."""
+    return hint["text"] if hint["text"].startswith("Line ") else hint["kind"], hint["text"][:5]
+
+
+def _wrong_fields(call: Call, position: int) -> list[str]:
+    """Expressions that show what is wrong with an argument."""
+    name = call.parameters[position]
+    wanted, found = (call.expected_after or {}).get(position, call.args[position]), call.after(name)
+    if not (is_object(wanted) and is_object(found)):
+        return [name]
+    return [
+        name if is_grid(value) else f"{name}.{field}"
+        for field, value in vars(wanted).items()
+        if not same(value, vars(found).get(field))
+    ]
+
+
+def _failure(kind: str, message: str, *cause: object) -> Failure:
+    """Failures that agree in `kind` and `cause` are shown once."""
+    described = [item.function if isinstance(item, Part) else item for item in (kind, *cause)]
+    return Failure(
+        kind=kind,
+        message=message,
+        call=None,
+        arguments=[],
+        expected=None,
+        returned=None,
+        traceback=[],
+        printed="",
+        earlier_calls=[],
+        hint=None,
+        through_part=None,
+        reproduce=None,
+        cause=hashlib.sha256(ascii(described).encode()).hexdigest()[:8],
+    )

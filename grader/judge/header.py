@@ -1,0 +1,43 @@
+"""The comment lines at the top of a file, in which students say who they are."""
+
+import re
+
+from grader.authoring.assignment import Assignment
+from grader.intake import header_lines
+from grader.record import printable
+
+# A placeholder that starts like this must be replaced; the other lines may stay as they are.
+_PLACEHOLDER = re.compile(r"your ", re.IGNORECASE)
+
+
+def header_warning(assignment: Assignment, source: str) -> str | None:
+    wanted, found = assignment.settings.header, header_lines(source)
+    if sum(bool(_value(line)) for line in found) >= len(wanted):
+        return None
+    return f"Fill in the {len(wanted)} comment lines at the top of the file: {'; '.join(wanted)}."
+
+
+def login_warning(assignment: Assignment, source: str, login: str | None) -> str | None:
+    """For the instructor: the header's login is missing, or is not the one the LMS knows."""
+    number = assignment.settings.login_line
+    if not number:
+        return None
+    label = _PLACEHOLDER.sub("", assignment.settings.header[number - 1], count=1)
+    lines = header_lines(source)
+    if login:
+        known = re.escape(login.partition("@")[0])
+        # Students reorder the lines, and write "NetID: x" or "x@school.edu".
+        if any(re.search(rf"(?<![\w.]){known}(?![\w.])", line, re.I) for line in lines[:10]):
+            return None
+    stated = _value(lines[number - 1]) if len(lines) >= number else ""
+    if not stated:
+        return f"The header has no {label}."
+    if login:
+        return f"The header's {label} is {printable(stated, 40)}, but the login is {login}."
+    return None
+
+
+def _value(line: str) -> str:
+    """What the student wrote on a header line; empty if nothing."""
+    value = line.rpartition(":")[2].strip()
+    return "" if _PLACEHOLDER.match(value) else value

@@ -1,0 +1,147 @@
+"""Hints that hold for any assignment. Each needs evidence, and none gives the solution."""
+
+import ast
+import difflib
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from grader.authoring.call import Call, same
+from grader.authoring.part import Part
+from grader.judge.pictures import is_object
+from grader.judge.syntax import parse
+from grader.record import HintRecord, printable
+
+_MAX_EXPERIMENTS = 4
+
+
+def for_missing(part: Part, source: str, others: Sequence[str]) -> HintRecord | None:
+    """`others` are the file's functions that belong to no Part."""
+    if re.search(rf"^[ \t]+def +{part.function}\b", source, re.MULTILINE):
+        text = f"The line `def {part.function}` is indented, so it is inside something else."
+        return HintRecord(kind="indented", text=text)
+    by_spelling = {name.lower(): name for name in others if len(name) < 80}
+    for near in difflib.get_close_matches(part.function.lower(), by_spelling, n=1, cutoff=0.75):
+        text = f"Your file has {printable(by_spelling[near])}. The name must be {part.function}."
+        return HintRecord(kind="near_name", text=text)
+    return None
+
+
+def for_call(part: Part, call: Call) -> HintRecord | None:
+    """What one call shows by itself."""
+    stop, expected = call.seen.stop, call.expected_results
+    if stop:
+        if stop.error == "TypeError" and not stop.frames:
+            text = f"The function is called as {part.signature}. Keep those parameters."
+            return HintRecord(kind="parameters", text=text)
+        if stop.error == "AttributeError":
+            used = re.findall(r"has no attribute '(\w+)'", stop.message)
+            return _misspelt(call, used, "read")
+        return None
+    for position in call.wrong_arguments:
+        before, after = call.args[position], call.seen.changed.get(position)
+        if is_object(before) and is_object(after):
+            added = [name for name in vars(after) if name not in vars(before)]
+            wanted = vars((call.expected_after or {}).get(position, before))
+            wrong = [name for name in wanted if not same(wanted[name], vars(after).get(name))]
+            if hint := _misspelt(call, added, "set", wrong):
+                return hint
+    if not call.wrong_result:
+        return None
+    texts = [str(value).lower() for value in expected if type(value) is not str]
+    if type(call.result) is str and call.result.lower() in texts:
+        text = "You returned text. With quotes around it, a value is only a string."
+        return HintRecord(kind="quoted", text=text)
+    if call.result is None:
+        if set(texts) & set(call.seen.printed.lower().splitlines()):
+            text = "The answer was printed, not returned. The caller sees only what you return."
+            return HintRecord(kind="printed", text=text)
+        text = "A function gives None when it ends without reaching a `return` with a value."
+        return HintRecord(kind="no_return", text=text)
+    return None
+
+
+def _misspelt(
+    call: Call, used: Sequence[str], verb: str, among: Sequence[str] | None = None
+) -> HintRecord | None:
+    fields = among or [name for value in call.args if is_object(value) for name in vars(value)]
+    for name in used[:20]:
+        if name not in fields and (near := difflib.get_close_matches(name[:80], fields, n=1)):
+            text = f"You {verb} .{printable(name, 80)}, but the field is called .{near[0]}."
+            return HintRecord(kind="misspelt", text=text)
+    return None
+
+
+def by_experiment(
+    source: str, entered: Sequence[str], passes_with: Callable[[str], bool]
+) -> HintRecord | None:
+    """Mend a suspect line in a copy of the file, and speak only if the call then passes."""
+    for attempt in range(_MAX_EXPERIMENTS):
+        tree = parse(source)
+        if tree is None:
+            return None
+        suspects = [
+            suspect
+            for function in ast.walk(tree)
+            if isinstance(function, ast.FunctionDef) and function.name in entered
+            for suspect in _suspects(function)
+        ]
+        if attempt >= len(suspects):
+            return None
+        hint, mend = suspects[attempt]
+        mend()
+        try:
+            mended = ast.unparse(ast.fix_missing_locations(tree))
+        except RecursionError:
+            return None
+        if passes_with(mended):
+            return hint
+    return None
+
+
+def _suspects(function: ast.FunctionDef) -> Iterator[tuple[HintRecord, Callable[[], None]]]:
+    for node in ast.walk(function):
+        if isinstance(node, ast.BoolOp | ast.Compare) and (mend := _mend_or(node)):
+            text = (
+                f"Line {node.lineno}: `or` and `and` join whole conditions. `x == A or B` does not"
+                " compare x with B; each value needs its own comparison."
+            )
+            yield HintRecord(kind="or_constant", text=text), mend
+        for block in (getattr(node, "body", None), getattr(node, "orelse", None)):
+            for index, statement in enumerate(block if isinstance(block, list) else ()):
+                if mend := _mend_comparison(statement, block, index):
+                    text = f"Line {statement.lineno}: `==` only compares. It stores nothing."
+                    yield HintRecord(kind="compared", text=text), mend
+
+
+def _is_bare(node: ast.expr) -> bool:
+    return isinstance(node, ast.Name | ast.Constant | ast.Attribute)
+
+
+def _mend_or(node: ast.BoolOp | ast.Compare) -> Callable[[], None] | None:
+    first = node if isinstance(node, ast.Compare) else node.values[0]
+    if not isinstance(first, ast.Compare) or len(first.ops) != 1:
+        return None
+    if not isinstance(first.ops[0], ast.Eq | ast.NotEq | ast.Is | ast.IsNot):
+        return None
+    if isinstance(node, ast.Compare):  # x == (A or B)
+        right = node.comparators[0]
+        options = right.values if isinstance(right, ast.BoolOp) else []
+    else:  # x == A or B
+        options = [first.comparators[0], *node.values[1:]]
+    if not options or not all(map(_is_bare, options)):
+        return None
+
+    def mend() -> None:
+        first.ops = [ast.In() if isinstance(first.ops[0], ast.Eq | ast.Is) else ast.NotIn()]
+        first.comparators = [ast.Tuple(options, ast.Load())]
+        if isinstance(node, ast.BoolOp):
+            node.values = [first, first]
+
+    return mend
+
+
+def _mend_comparison(statement: ast.stmt, block: object, index: int) -> Callable[[], None] | None:
+    match statement:
+        case ast.Expr(ast.Compare(left, [ast.Eq()], [right])) if isinstance(block, list):
+            return lambda: block.__setitem__(index, ast.Assign([left], right))
+    return None

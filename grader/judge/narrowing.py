@@ -1,0 +1,95 @@
+"""Reduce a failed check to the fewest and smallest calls that still fail. No score changes here."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from grader.authoring.call import Call
+from grader.authoring.part import Check
+from grader.judge.verdicts import Examiner, judge_call
+from grader.sandbox.packing import Again, Case
+from grader.sandbox.runner import Target
+
+MAX_REPLAYS = 40
+# A replay that ends the child costs up to a whole time limit, so a file gets only this many.
+MAX_COSTLY_REPLAYS = 8
+
+
+class Narrowed(NamedTuple):
+    """`earlier` are the calls to make first. It is None if the failure could not be repeated."""
+
+    call: Call
+    earlier: Sequence[Case] | None = ()
+
+
+class Narrower:
+    def __init__(self, examiner: Examiner) -> None:
+        self.examiner = examiner
+        self._costly = 0
+
+    def replay(self, check: Check, target: Target, cases: Sequence[Case]) -> Call | None:
+        """The last of these calls on a fresh load, or None if it cannot be had."""
+        if self._costly >= MAX_COSTLY_REPLAYS:
+            return None
+        seen = self.examiner.runner.replay(target, cases)
+        self._costly += bool(seen[-1].stop and seen[-1].stop.ends_process)
+        return judge_call(check, cases[-1], seen[-1]) if len(seen) == len(cases) else None
+
+    def narrow(self, check: Check, target: Target, call: Call, earlier: Sequence[Case]) -> Narrowed:
+        if not check.cases or (call.seen.stop and call.seen.stop.ends_process and not earlier):
+            return Narrowed(call)
+        alone = self.replay(check, target, [call.args])
+        if alone is None:
+            return Narrowed(call)
+        if not alone.passed:
+            return Narrowed(alone)
+        return self._with_history(check, target, call, list(earlier))
+
+    def shrink(self, check: Check, target: Target, call: Call) -> Call:
+        """Search for a smaller case than a frozen large one."""
+        from grader.authoring.drawing import find_failing
+
+        def fails(case: Case) -> bool:
+            tried = self.replay(check, target, [case])
+            return tried is not None and not tried.passed
+
+        case = find_failing(check, fails)
+        if case and len(repr(case)) < len(repr(call.args)):
+            smaller = self.replay(check, target, [case])
+            if smaller and not smaller.passed:
+                return smaller
+        return call
+
+    def _with_history(
+        self, check: Check, target: Target, call: Call, earlier: list[Case]
+    ) -> Narrowed:
+        """Drop ever smaller stretches of the earlier calls for as long as the last one fails."""
+        best = Narrowed(call, None)
+        replays = iter(range(MAX_REPLAYS))
+
+        def still_fails(history: list[Case]) -> bool:
+            nonlocal best
+            if next(replays, None) is None:
+                return False
+            last = self.replay(check, target, [*history, call.args])
+            if last is None or last.passed:
+                return False
+            best = Narrowed(last, history)
+            return True
+
+        if type(call.args) is Again:  # only its own story may come before it
+            start = max(at for at, case in enumerate(earlier) if type(case) is not Again)
+            if still_fails(earlier[start:]):
+                return best
+        if not still_fails(earlier) or any(type(it) is Again for it in (*earlier, call.args)):
+            return best
+        stretch = len(earlier)
+        while stretch > 1:
+            stretch = (stretch + 1) // 2
+            start = 0
+            while start < len(earlier):
+                shorter = earlier[:start] + earlier[start + stretch :]
+                if shorter and still_fails(shorter):
+                    earlier = shorter
+                else:
+                    start += stretch
+        return best

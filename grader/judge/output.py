@@ -1,0 +1,100 @@
+"""Run a file as a program and compare what it prints with the expected output."""
+
+import difflib
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from grader.authoring.assignment import Assignment, read_text
+from grader.intake import Submission
+from grader.judge.diagnosis import diagnose
+from grader.judge.syntax import syntax_error
+from grader.record import Problem, part_name, printable
+from grader.sandbox import limits, protections
+from grader.sandbox.replies import Loaded
+from grader.sandbox.runner import Runner
+
+MAX_LINES_COMPARED = 2000
+_HEADING = re.compile(r"PART (\d+)\b")
+
+
+class Difference(NamedTuple):
+    """`line` is where it starts in the expected output. The lines are safe to show."""
+
+    part: str
+    line: int
+    expected: list[str]
+    printed: list[str]
+
+
+class Comparison(NamedTuple):
+    differences: list[Difference]
+    problem: Problem | None
+
+    @property
+    def matches(self) -> bool:
+        return not (self.differences or self.problem)
+
+
+def run_program(assignment: Assignment, source: str) -> Loaded:
+    with Runner(assignment.program, protections.available()) as runner:
+        return runner.load(source, as_main=True)
+
+
+def compare_output(assignment: Assignment, submission: Submission, exact: bool) -> Comparison:
+    if submission.problem:
+        return Comparison([], _problem(submission.problem))
+    ran = run_program(assignment, submission.text)
+    problem = None
+    if ran.stop and ran.stop.error != "SystemExit":
+        problem = diagnose(submission.text, ran.stop, assignment.settings.support)
+        if not syntax_error(submission.text):
+            problem.update({"message": f"The program {printable(ran.stop.message)}.", "advice": []})
+    elif not ran.printed:
+        problem = _problem("The program printed nothing. Is the template's main block still there?")
+    elif len(ran.printed.encode(errors="replace")) >= limits.PROGRAM_OUTPUT_BYTES:
+        problem = _problem(f"Only the first {limits.PROGRAM_OUTPUT_BYTES // 1024} KB were kept.")
+    if not ran.printed:
+        return Comparison([], problem)
+    expected = read_text(assignment.expected_output)
+    return Comparison(list(_differences(expected, ran.printed, exact)), problem)
+
+
+def _problem(message: str) -> Problem:
+    return Problem(message=printable(message), line=None, column=None, code=None, advice=[])
+
+
+def _differences(expected: str, printed: str, exact: bool) -> Iterator[Difference]:
+    wanted, found = _lines(expected, exact), _lines(printed, exact)
+    headings = {line for line in wanted if _HEADING.match(line)}
+    ours, theirs = _sections(wanted, headings), _sections(found, headings)
+    number = 1
+    # Part by Part, since boards repeat and would otherwise be matched across Parts.
+    for name in ours | theirs:
+        left, right = ours.get(name, []), theirs.get(name, [])[:MAX_LINES_COMPARED]
+        matcher = difflib.SequenceMatcher(None, left, right, autojunk=False)
+        for tag, start, end, from_, to in matcher.get_opcodes():
+            if tag != "equal":
+                shown = [[_shown(it, exact) for it in lines] for lines in (left[start:end], right[from_:to])]
+                yield Difference(name, number + start, *shown)
+        number += len(left)
+
+
+def _lines(text: str, exact: bool) -> list[str]:
+    if exact:
+        return re.findall(r"[^\n]*\n|[^\n]+", text)
+    return [line.rstrip(" \t") for line in re.split(r"\r\n|\r|\n", text.rstrip("\r\n \t"))]
+
+
+def _sections(lines: list[str], headings: set[str]) -> dict[str, list[str]]:
+    name = "The start"
+    sections: dict[str, list[str]] = {name: []}
+    for line in lines:
+        if line in headings and (match := _HEADING.match(line)):
+            name = part_name(int(match[1]))
+        sections.setdefault(name, []).append(line)
+    return sections
+
+
+def _shown(line: str, exact: bool) -> str:
+    return printable(repr(line) if exact else line, 300)

@@ -1,0 +1,141 @@
+"""Describe values for people, so that two values that differ never look alike."""
+
+import os.path
+from collections.abc import Mapping
+from typing import Any, TypeGuard
+
+from grader.authoring.call import ANY, same
+from grader.child.values import Foreign, Shared
+from grader.record import Picture, printable
+from grader.sandbox.packing import Seeded
+
+LONGEST = 300
+_MAX_GRID_SIDE = 40
+_MAX_FIELDS = 12
+
+
+def text_of(value: Any, symbols: Mapping[str, str]) -> str:
+    """Like repr, in a fixed order, with look-alikes of the assignment's symbols escaped."""
+    kind = type(value)
+    if kind is Foreign:
+        return f"<{printable(value.description, 80)}>"
+    if kind is Seeded:
+        return f"random.Random({value.seed})"
+    if kind is str:
+        return "".join(char if char in symbols else ascii(char)[1:-1] if char > "~" else char
+                       for char in repr(value))  # fmt: skip
+    if kind is dict:
+        pairs = (f"{text_of(key, symbols)}: {text_of(value[key], symbols)}" for key in value)
+        return "{" + ", ".join(pairs) + "}"
+    if kind in (list, Shared, tuple, set, frozenset):
+        items = [text_of(item, symbols) for item in value]
+        if kind is Shared:
+            return f"<the same list again: [{', '.join(items)}]>"
+        if kind is list:
+            return f"[{', '.join(items)}]"
+        if kind is tuple:
+            return f"({', '.join(items)}{',' * (len(items) == 1)})"
+        inner = "{" + ", ".join(sorted(items)) + "}" if items else ""
+        return inner if inner and kind is set else f"{kind.__name__}({inner})"
+    if is_object(value):
+        fields = (f"{printable(key)}={text_of(it, symbols)}" for key, it in vars(value).items())
+        return f"{kind.__name__}({', '.join(fields)})"
+    return repr(value)
+
+
+def is_object(value: object) -> bool:
+    return hasattr(value, "__dict__") and value is not ANY and type(value) not in (Foreign, Shared)
+
+
+def is_grid(value: object) -> TypeGuard[list[list[Any]]]:
+    """A rectangle of short texts or numbers, small enough to draw."""
+    return (
+        type(value) is list
+        and 0 < len(value) <= _MAX_GRID_SIDE
+        and all(type(row) is list and len(row) == len(value[0]) for row in value)
+        and 0 < len(value[0]) <= _MAX_GRID_SIDE
+        and all(_fits_cell(cell) for row in value for cell in row)
+    )
+
+
+def _fits_cell(cell: object) -> bool:
+    return type(cell) in (str, int, bool, type(None)) and len(ascii(cell)) <= 16
+
+
+def shortened(first: str, second: str) -> tuple[str, str]:
+    """Both texts, cut to the stretch around their first difference."""
+    if max(len(first), len(second)) <= LONGEST:
+        return first, second
+    start = max(0, len(os.path.commonprefix([first, second])) - LONGEST // 2)
+    lead = "..." if start else ""
+    return printable(lead + first[start:], LONGEST), printable(lead + second[start:], LONGEST)
+
+
+class Painter:
+    def __init__(self, symbols: Mapping[str, str]) -> None:
+        self.symbols = symbols
+
+    def text(self, value: object) -> str:
+        return text_of(value, self.symbols)
+
+    def picture(self, value: Any) -> Picture:
+        """An argument before the call."""
+        picture = Picture(grid=[], marks=[], facts=[])
+        if not is_object(value):
+            picture["facts"].append(printable(self.text(value), 2000))
+            return picture
+        for name, field in vars(value).items():
+            if is_grid(field) and not picture["grid"]:
+                picture["grid"] = self._cells(field)
+            else:
+                picture["facts"].append(f"{name} = {printable(self.text(field), LONGEST)}")
+        return picture
+
+    def compare(self, expected: Any, actual: Any) -> tuple[Picture, Picture]:
+        """Only what differs, with the differing cells marked."""
+        left, right = (Picture(grid=[], marks=[], facts=[]) for _ in range(2))
+
+        def contrast(label: str, wanted: str, found: str) -> None:
+            for picture, text in zip((left, right), shortened(wanted, found), strict=True):
+                picture["facts"].append(label + text)
+
+        if not (is_object(expected) and type(expected) is type(actual)):
+            contrast("", self.text(expected), self.text(actual))
+            return left, right
+        fields = vars(actual)
+        for name, wanted in list(vars(expected).items())[:_MAX_FIELDS]:
+            if wanted is ANY or (name in fields and same(wanted, fields[name])):
+                continue
+            if name not in fields:
+                contrast(f"{name} = ", self.text(wanted), "<deleted>")
+            elif not is_grid(wanted) or left["grid"]:
+                contrast(f"{name} = ", self.text(wanted), self.text(fields[name]))
+            else:
+                left["grid"] = self._cells(wanted)
+                self._compare_grid(name, wanted, fields[name], left, right)
+        return left, right
+
+    def _compare_grid(
+        self, name: str, wanted: list[list[Any]], found: Any, left: Picture, right: Picture
+    ) -> None:
+        if not is_grid(found):
+            if type(found) is list and any(type(row) is Shared for row in found):
+                fact = f"{name} holds the same list as more than one of its rows"
+            else:
+                fact = f"{name} = {shortened(self.text(wanted), self.text(found))[1]}"
+            right["facts"].append(fact)
+            return
+        right["grid"] = self._cells(found)
+        for picture, ours, theirs in ((left, wanted, found), (right, found, wanted)):
+            picture["marks"] = [
+                [row + 1, col + 1]
+                for row, cells in enumerate(ours)
+                for col, cell in enumerate(cells)
+                if row >= len(theirs) or col >= len(theirs[0]) or not same(cell, theirs[row][col])
+            ]
+
+    def _cells(self, grid: list[list[Any]]) -> list[list[str]]:
+        return [
+            [cell if type(cell) is str and cell in self.symbols else self.text(cell) for cell in row]
+            for row in grid
+        ]

@@ -1,0 +1,128 @@
+"""A few lines of Python that repeat a failing call."""
+
+import inspect
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from grader.authoring.assignment import Assignment
+from grader.authoring.call import same
+from grader.judge.pictures import is_grid, is_object, text_of
+from grader.sandbox.packing import Again, Case, Seeded
+
+_LONGEST_INLINE = 24
+_WIDTH = 72
+
+
+def is_inline(value: object) -> bool:
+    """Whether a value is written inside the call, rather than given a name before it."""
+    fixed = not (is_object(value) or isinstance(value, list | dict | set))
+    return type(value) is Seeded or (fixed and len(ascii(value)) <= _LONGEST_INLINE)
+
+
+def call_text(function: str, parameters: Sequence[str], case: Case) -> str:
+    shown = (
+        text_of(value, {}) if is_inline(value) else name
+        for name, value in zip(parameters, case, strict=True)
+    )
+    return f"{function}({', '.join(shown)})"
+
+
+def script(
+    assignment: Assignment,
+    function: str,
+    parameters: Sequence[str],
+    cases: Sequence[Case],
+    show: Sequence[str],
+) -> str:
+    """Meant for the end of the student's own file. `show` lists expressions to print."""
+    lines = []
+    if any(type(value) is Seeded for case in cases for value in case):
+        lines.append("import random")
+    if any(is_object(value) for case in cases for value in case):
+        lines.append(f"from {assignment.support.__name__} import *")
+    for index, case in enumerate(cases):
+        for name, value in zip(parameters, case, strict=True):
+            if not is_inline(value):
+                reuse = index > 0 and type(case) is Again
+                lines += _Builder(assignment).build(name, value, reuse)
+        lines.append(f"print({call_text(function, parameters, case)})")
+    return "\n".join(lines + [f"print({expression})" for expression in show])
+
+
+class _Builder:
+    def __init__(self, assignment: Assignment) -> None:
+        self.symbols = assignment.symbols
+
+    def code(self, value: Any) -> str:
+        if type(value) is str and value in self.symbols:
+            return self.symbols[value]
+        if type(value) is list:
+            return f"[{', '.join(map(self.code, value))}]"
+        if is_object(value):  # nested in another value, so it has to be one expression
+            arguments = _constructor_arguments(value) or {}
+            return f"{type(value).__name__}({', '.join(map(self.code, arguments.values()))})"
+        return text_of(value, {})
+
+    def build(self, name: str, value: Any, reuse: bool) -> Iterator[str]:
+        if not is_object(value):
+            yield from self.assign(name, value)
+            return
+        kind, fields = type(value), vars(value)
+        arguments = _constructor_arguments(value)
+        if reuse:
+            fresh = arguments or {}
+        elif arguments is None:
+            yield f"{name} = object.__new__({kind.__name__})"
+            fresh = {}
+        else:
+            yield f"{name} = {self.code(value)}"
+            fresh = vars(kind(*arguments.values()))
+        for field, wanted in fields.items():
+            if field not in fresh or not same(wanted, fresh[field]):
+                yield from self.set_field(f"{name}.{field}", wanted, fresh.get(field))
+
+    def set_field(self, target: str, wanted: Any, fresh: Any) -> Iterator[str]:
+        if is_grid(wanted) and is_grid(fresh) and len(wanted) == len(fresh):
+            cells = [
+                f"{target}[{row}][{col}] = {self.code(cell)}"
+                for row, line in enumerate(wanted)
+                for col, cell in enumerate(line)
+                if not same([cell], fresh[row][col : col + 1])
+            ]
+            if len(cells) <= len(wanted) + 2 and len(wanted[0]) == len(fresh[0]):
+                yield from cells
+                return
+        yield from self.assign(target, wanted)
+
+    def assign(self, target: str, value: Any) -> Iterator[str]:
+        line = f"{target} = {self.code(value)}"
+        if len(line) <= _WIDTH or type(value) not in (list, dict):
+            yield line
+            return
+        if type(value) is dict:
+            brackets, items = "{}", [f"{self.code(key)}: {self.code(value[key])}" for key in value]
+        else:
+            brackets, items = "[]", list(map(self.code, value))
+        yield f"{target} = {brackets[0]}"
+        line = "   "
+        for item in items:
+            # Inside brackets a line may break after any comma that is not in a string.
+            quoted = "'" in item or '"' in item
+            for piece in [item] if quoted else item.split(", "):
+                new_row = is_grid(value) and piece.startswith("[")
+                if line.strip() and (new_row or len(line) + len(piece) + 2 > _WIDTH):
+                    yield line
+                    line = "   "
+                line += f" {piece},"
+        yield line
+        yield brackets[1]
+
+
+def _constructor_arguments(value: Any) -> dict[str, Any] | None:
+    """The fields that `__init__` takes, or None if it takes anything else."""
+    try:
+        arguments = {name: vars(value)[name] for name in inspect.signature(type(value)).parameters}
+        type(value)(*arguments.values())
+    except Exception:
+        return None
+    return arguments

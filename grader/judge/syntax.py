@@ -1,0 +1,37 @@
+"""Look at a student's source without running it, whatever it holds."""
+
+import ast
+import warnings
+
+
+def syntax_error(source: str) -> SyntaxError | None:
+    """The error that compiling gives, if any."""
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            compile(source, "<submission>", "exec", dont_inherit=True, optimize=0)
+        except SyntaxError as error:
+            return error
+        except (MemoryError, OverflowError, RecursionError):
+            return SyntaxError("the code is nested too deeply")
+        except ValueError as error:
+            return SyntaxError(str(error))
+    return None
+
+
+def parse(source: str) -> ast.Module | None:
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return ast.parse(source)
+        except (MemoryError, RecursionError, SyntaxError, ValueError):
+            return None
+
+
+def line_of(source: str, number: int) -> str:
+    lines = source.split("\n")
+    return lines[number - 1] if 1 <= number <= len(lines) else ""
+
+
+def without_lines(source: str, first: int, last: int) -> str:
+    """The source with these lines left blank, so that the others keep their numbers."""
+    lines = source.split("\n")
+    return "\n".join("" if first <= at <= last else line for at, line in enumerate(lines, 1))

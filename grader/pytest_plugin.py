@@ -1,0 +1,52 @@
+"""`pytest --submission FILE`: the same checks as ordinary tests, for an IDE to show.
+
+pytest loads this module in every project, so it imports the grader only when asked.
+"""
+
+from pathlib import Path
+
+import pytest
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("grade")
+    group.addoption("--submission", metavar="FILE", help="run an assignment's checks on FILE")
+    group.addoption(
+        "--assignment",
+        metavar="NAME_OR_DIR",
+        default="battleship",
+        help="the assignment that --submission answers (default: %(default)s)",
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection(session: pytest.Session) -> bool | None:
+    config = session.config
+    if not config.option.submission:
+        return None
+    from grader.authoring.suite import load_suite
+    from grader.errors import InputError
+    from grader.intake import read_submission
+    from grader.judge.grading import Grading, Options, start_runner
+    from grader.judge.items import SubmissionFile
+    from grader.reports.text import failure_text, problem_lines
+
+    path = Path(config.option.submission)
+    try:
+        suite = load_suite(config.option.assignment)
+        submission = read_submission(path, suite.assignment.functions, suite.assignment.file_name)
+    except InputError as error:
+        raise pytest.UsageError(str(error)) from None
+    runner = start_runner(suite)
+    config.add_cleanup(runner.close)
+    grading = Grading(suite, runner, submission, Options(search=True))
+
+    file = SubmissionFile.from_parent(session, path=path.resolve())
+    if grading.problem:
+        file.problem = "\n".join(problem_lines(grading.problem))
+    file.add(suite.assignment.checks, grading.examine, failure_text)
+    session.items = list(session.genitems(file))
+    config.hook.pytest_collection_modifyitems(session=session, config=config, items=session.items)
+    session.testscollected = len(session.items)
+    config.hook.pytest_collection_finish(session=session)
+    return True

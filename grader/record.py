@@ -1,0 +1,134 @@
+"""The result of grading one file. Every report is a view of it; docs/record.md describes it."""
+
+from typing import Literal, TypedDict
+
+FORMAT = 1
+Status = Literal["graded", "did_not_load", "grader_error"]
+
+
+class Picture(TypedDict):
+    """A value as people see it: an object's grid, if it has one, and lines of text."""
+
+    grid: list[list[str]]
+    marks: list[list[int]]
+    facts: list[str]
+
+
+class Argument(TypedDict):
+    """`expected` and `actual` are set when the call left this argument wrong."""
+
+    name: str
+    before: Picture
+    expected: Picture | None
+    actual: Picture | None
+
+
+class Frame(TypedDict):
+    line: int
+    function: str
+    code: str
+
+
+class HintRecord(TypedDict):
+    kind: str
+    text: str
+
+
+class Failure(TypedDict):
+    kind: str
+    message: str
+    call: str | None
+    arguments: list[Argument]
+    expected: str | None
+    returned: str | None
+    traceback: list[Frame]
+    printed: str
+    earlier_calls: list[str]
+    hint: HintRecord | None
+    through_part: int | None
+    reproduce: str | None
+    cause: str
+
+
+class CheckRecord(TypedDict):
+    id: str
+    kind: Literal["example", "rule"]
+    title: str
+    outcome: Literal["passed", "failed", "not_run"]
+    score: int | None
+    max_score: int
+    cases: int
+    failure: Failure | None
+
+
+class PartRecord(TypedDict):
+    number: int
+    title: str
+    function: str
+    score: int | None
+    max_score: int
+    checks: list[CheckRecord]
+
+
+class Problem(TypedDict):
+    """Why a file was not graded. `column` counts the characters of `code` from 1."""
+
+    message: str
+    line: int | None
+    column: int | None
+    code: str | None
+    advice: list[str]
+
+
+class File(TypedDict):
+    name: str
+    sha256: str
+
+
+class CaseSet(TypedDict):
+    id: str
+    seed: int
+
+
+class Symbol(TypedDict):
+    symbol: str
+    name: str
+    ascii: str
+
+
+class Record(TypedDict):
+    format: int
+    assignment: str
+    title: str
+    status: Status
+    score: int | None
+    max_score: int
+    parts: list[PartRecord]
+    problem: Problem | None
+    warnings: list[str]
+    examples_only: bool
+    salvaged: bool
+    file: File
+    grader_version: str
+    case_set: CaseSet
+    protections: list[str]
+    symbols: list[Symbol]
+
+
+def checks_of(record: Record) -> list[CheckRecord]:
+    return [check for part in record["parts"] for check in part["checks"]]
+
+
+def printable(text: str, longest: int = 1000) -> str:
+    """Text from a student with nothing left in it that a terminal would obey or hide."""
+    if len(text) > longest:
+        text = text[: longest - 3] + "..."
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def part_name(number: int) -> str:
+    """'Part IV'."""
+    units = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
+    return f"Part {'X' * (number // 10)}{units[number % 10]}"

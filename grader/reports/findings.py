@@ -1,0 +1,59 @@
+"""Group a record's failures by cause, so that each cause is shown once."""
+
+from typing import NamedTuple
+
+from grader.record import CheckRecord, Failure, PartRecord, Record, part_name
+
+EXAMPLES_ONLY = (
+    "Only the examples were run. Many more checks count towards your grade, so full marks here"
+    " do not mean that your file is right."
+)
+
+
+class Lost(NamedTuple):
+    part: PartRecord
+    check: CheckRecord
+    failure: Failure
+
+
+class Finding(NamedTuple):
+    """`shown` has the smallest call among the checks that failed for one cause."""
+
+    shown: Lost
+    others: list[Lost]
+
+    @property
+    def points(self) -> int:
+        return sum(lost.check["max_score"] for lost in (self.shown, *self.others))
+
+    @property
+    def whole_part(self) -> bool:
+        """Whether the cause is the function as a whole, so that naming rules adds nothing."""
+        return self.shown.failure["kind"] in ("missing", "constant")
+
+
+def findings(record: Record) -> list[Finding]:
+    by_cause: dict[str, list[Lost]] = {}
+    for part in record["parts"]:
+        for check in part["checks"]:
+            if failure := check["failure"]:
+                by_cause.setdefault(failure["cause"], []).append(Lost(part, check, failure))
+    found = []
+    for group in by_cause.values():
+        shown = min(group, key=_size)
+        found.append(Finding(shown, [lost for lost in group if lost is not shown]))
+    return found
+
+
+def _size(lost: Lost) -> tuple[int, int, int]:
+    pictures = [argument["before"] for argument in lost.failure["arguments"]]
+    cells = sum(len(row) for picture in pictures for row in picture["grid"])
+    text = sum(len(fact) for picture in pictures if not picture["grid"] for fact in picture["facts"])
+    return lost.part["number"], len(lost.failure["earlier_calls"]), cells + text
+
+
+def fix_first(failure: Failure) -> str | None:
+    if failure["through_part"] is None:
+        return None
+    name = part_name(failure["through_part"])
+    return f"This call went through your {name}, which has a fault of its own. Fix {name} first."

@@ -1,0 +1,37 @@
+"""An assignment's checks and their points, as terminal text."""
+
+from collections.abc import Iterator
+
+import click
+
+from grader.authoring.suite import Suite
+from grader.judge.reproduction import call_text
+from grader.record import part_name
+from grader.reports.layout import wrapped
+
+
+def rule_lines(suite: Suite) -> Iterator[str]:
+    assignment = suite.assignment
+    points = sum(part.points for part in assignment.parts)
+    yield click.style(f"{assignment.title}: {points} points", bold=True)
+    yield from wrapped(
+        "A check earns its points only if all of its cases pass. A function that always gives"
+        " the same answer and changes nothing earns nothing."
+    )
+    for part in assignment.parts:
+        heading = f"{part_name(part.number)}: {part.title} ({part.points} points)"
+        yield from ("", click.style(heading, bold=True))
+        yield from wrapped(part.signature + "".join(f", or {name}" for name in part.names[1:]))
+        for check in part.checks:
+            text = check.title
+            if check.cases:
+                cases = suite.batches[check.id].cases
+                if check.kind == "example":
+                    text = f"Example: {call_text(part.function, part.parameters, cases[0])}"
+                else:
+                    text += f" ({len(cases)} cases)"
+            yield from wrapped(text, f"  {check.points:>2}  ")
+    if assignment.settings.not_graded:
+        yield from ("", click.style("Not graded", bold=True))
+    for text in assignment.settings.not_graded:
+        yield from wrapped(text, "  * ")

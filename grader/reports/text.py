@@ -1,0 +1,163 @@
+"""The points report as terminal text."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from grader.record import Failure, Problem, Record, Symbol, checks_of, part_name
+from grader.reports.findings import EXAMPLES_ONLY, Finding, findings, fix_first
+from grader.reports.layout import WIDTH, padded, panels, side_by_side, width, wrapped
+
+_LABEL = 12
+_MARKED = re.compile(r"\[[^\s\[\]]+\]")
+
+
+def render(record: Record, encoding: str = "utf-8") -> str:
+    """With colour codes, which `click.echo` or `click.unstyle` takes out where unwanted."""
+    record = _encodable(record, record["symbols"], encoding)
+    lines = [*_bold(wrapped(f"{record['title']}: {record['file']['name']}")), "", *_points(record)]
+    for warning in [EXAMPLES_ONLY] * record["examples_only"] + record["warnings"]:
+        lines += ["", *_styled(wrapped(warning, "Warning: "), fg="yellow")]
+    if record["problem"]:
+        lines += ["", *problem_lines(record["problem"], record["status"] == "did_not_load")]
+    found = findings(record)
+    if any(arg["before"]["grid"] for it in found for arg in it.shown.failure["arguments"]):
+        key = ", ".join(f"{it['symbol']} {it['name']}" for it in record["symbols"])
+        lines += ["", *wrapped(f"{key}; [ ] marks a cell that differs.", "Key: ")]
+    for finding in found:
+        lines += ["", *_finding(finding)]
+    return "\n".join(lines)
+
+
+def failure_text(failure: Failure) -> str:
+    """One failure by itself, without colour."""
+    return click.unstyle("\n".join(_failure(failure)))
+
+
+def problem_lines(problem: Problem, scores_zero: bool = False) -> list[str]:
+    lines = _styled(["Your file did not load, so it scores 0."] * scores_zero, fg="red", bold=True)
+    lines += wrapped(problem["message"])
+    if problem["code"] is not None:
+        before = problem["code"][: (problem["column"] or 1) - 1]
+        lines += ["", f"  Line {problem['line']}:", *wrapped(problem["code"], "    ")]
+        lines.append(f"    {' ' * min(width(before), WIDTH - 5)}^")
+    for advice in problem["advice"]:
+        lines += ["", *wrapped(advice)]
+    return lines
+
+
+def _points(record: Record) -> Iterator[str]:
+    def row(name: str, title: str, score: int | None, most: int) -> str:
+        points = f"{'-' if score is None else score:>3} / {most}"
+        colour = "green" if score == most else "yellow" if score else "red"
+        return f"  {name:<10}{padded(title[:48], 40)} " + click.style(points, fg=colour)
+
+    for part in record["parts"]:
+        yield row(part_name(part["number"]), part["title"], part["score"], part["max_score"])
+    checks = checks_of(record)
+    passed = sum(check["outcome"] == "passed" for check in checks)
+    cases = sum(check["cases"] for check in checks)
+    tally = {
+        "graded": f"{passed} of {len(checks)} checks, {cases:,} cases",
+        "did_not_load": "did not load",
+        "grader_error": "not graded",
+    }
+    yield from _bold([row("Total", tally[record["status"]], record["score"], record["max_score"])])
+
+
+def _finding(finding: Finding) -> Iterator[str]:
+    part, check, failure = finding.shown
+    points = f"{finding.points} point{'s' * (finding.points != 1)} lost"
+    heading = f"--- {part_name(part['number'])}, {part['function']}: {points} "
+    yield click.style(heading.ljust(WIDTH, "-")[:WIDTH], fg="red", bold=True)
+    if finding.whole_part:
+        yield from _failure(failure)
+        return
+    yield from _bold(wrapped(f"{check['title']} (-{check['max_score']})"))
+    yield from _failure(failure)
+    if finding.others:
+        yield from ("", "  These fail in the same way:")
+    for other in finding.others:
+        elsewhere = f"{part_name(other.part['number'])}: " * (other.part is not part)
+        yield from wrapped(f"{elsewhere}{other.check['title']} (-{other.check['max_score']})", "  * ")
+        if other.failure["call"]:
+            yield from wrapped(other.failure["call"], "      ")
+
+
+def _failure(failure: Failure) -> Iterator[str]:
+    def field(label: str, text: str | None) -> list[str]:
+        return wrapped(text, f"  {label + ':' if label else '':<{_LABEL}}") if text else []
+
+    yield ""
+    for index, earlier in enumerate(failure["earlier_calls"]):
+        yield from field("" if index else "After", earlier)
+    yield from field("Call", failure["call"])
+    yield from field("Expected", failure["expected"])
+    yield from field("Returned", failure["returned"])
+    yield from field("Problem", failure["message"])
+    for frame in failure["traceback"]:
+        yield from field("", f"line {frame['line']}, in {frame['function']}:")
+        yield from wrapped(frame["code"], " " * (_LABEL + 4))
+    for index, line in enumerate(failure["printed"].splitlines()):
+        yield from field("" if index else "Printed", line)
+
+    for group in _panel_groups(failure):
+        for line in side_by_side(group, "  "):
+            yield _MARKED.sub(_highlight, line) if line.lstrip()[:1].isdigit() else line
+
+    notes = field("First", fix_first(failure))
+    notes += field("Hint", failure["hint"] and failure["hint"]["text"])
+    if notes:
+        yield from ("", *_styled(notes, fg="cyan"))
+    if failure["reproduce"]:
+        yield from ("", "  To try it, add these lines to the end of your file:", "")
+        for line in failure["reproduce"].split("\n"):
+            # Not indented, so that they can be pasted as they are.
+            yield from _styled([line] if len(line) <= WIDTH else wrapped(line), dim=True)
+
+
+def _panel_groups(failure: Failure) -> Iterator[list[list[str]]]:
+    """First what went in; then expected beside actual, for each argument that ended up wrong."""
+    columns = WIDTH - 2
+    yield [
+        block
+        for argument in failure["arguments"]
+        for block in panels(f"{argument['name']} before", argument["before"], columns)
+    ]
+    for argument in failure["arguments"]:
+        if argument["expected"] and argument["actual"]:
+            yield [
+                *panels(f"{argument['name']} should be", argument["expected"], columns),
+                *panels("but your code left it as", argument["actual"], columns),
+            ]
+
+
+def _highlight(match: re.Match[str]) -> str:
+    return click.style(match[0], fg="red", bold=True)
+
+
+def _styled(lines: list[str], **style: Any) -> list[str]:
+    return [click.style(line, **style) for line in lines]
+
+
+def _bold(lines: list[str]) -> list[str]:
+    return _styled(lines, bold=True)
+
+
+def _encodable(record: Record, symbols: list[Symbol], encoding: str) -> Record:
+    """The record with letters for symbols, and escapes for other text, that cannot be printed."""
+    drawn = "".join(it["symbol"] for it in symbols)
+    printable = drawn.encode(encoding, "replace").decode(encoding) == drawn
+    letters = {} if printable else {ord(it["symbol"]): it["ascii"] for it in symbols}
+
+    def convert(value: Any) -> Any:
+        if isinstance(value, str):
+            return value.translate(letters).encode(encoding, "backslashreplace").decode(encoding)
+        if isinstance(value, list):
+            return list(map(convert, value))
+        return {key: convert(value[key]) for key in value} if isinstance(value, dict) else value
+
+    converted: Record = convert(record)
+    return converted

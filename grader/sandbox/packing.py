@@ -1,0 +1,54 @@
+"""Turn a case's arguments into the packed form that the child builds them from."""
+
+import marshal
+import sys
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from grader.child.arguments import NESTED, OBJECT, PLAIN, RANDOM
+from grader.child.values import encode
+
+if TYPE_CHECKING:
+    from grader.child.arguments import Packed, Slot
+
+Case = tuple[Any, ...]
+_IMMUTABLE = frozenset({int, float, bool, type(None)})
+
+
+class Seeded(NamedTuple):
+    """An argument that reaches the student's function as `random.Random(seed)`."""
+
+    seed: int
+
+
+class Again(tuple[Any, ...]):
+    """A case whose objects are the very ones of the case before it, with these field values.
+
+    It finds functions that remember something about an object between calls.
+    """
+
+
+def pack(case: Case, classes: Mapping[str, type]) -> "Packed":
+    fixed = list(case)
+    slots: list[Slot] = []
+    for position, value in enumerate(case):
+        kind = type(value)
+        if kind in _IMMUTABLE or (kind is tuple and _IMMUTABLE.issuperset(map(type, value))):
+            continue
+        if kind is str:
+            fixed[position] = sys.intern(value)
+            continue
+        fixed[position] = None
+        try:
+            if kind is Seeded:
+                slots.append((position, RANDOM, "", value.seed))
+            elif kind.__name__ in classes:
+                slots.append((position, OBJECT, kind.__name__, marshal.dumps(vars(value))))
+            else:
+                slots.append((position, PLAIN, "", marshal.dumps(value)))
+        except ValueError:  # it holds further objects
+            text = encode(value, classes)
+            if '{"foreign":' in text:
+                raise TypeError(f"argument {position + 1} cannot be sent: {text[:200]}") from None
+            slots.append((position, NESTED, "", text))
+    return tuple(fixed), slots, type(case) is Again

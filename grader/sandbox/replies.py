@@ -1,0 +1,165 @@
+"""Read what the child says, believing nothing about its shape."""
+
+import functools
+import json
+import re
+import signal
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+from grader.child.main import MAX_PRINTED_BYTES
+from grader.child.surroundings import OVERSLEPT
+from grader.child.values import MAX_DEPTH, untag
+from grader.sandbox import limits
+
+StopKind = Literal["exception", "timeout", "memory", "exit"]
+Frames = tuple[tuple[int, str], ...]
+
+_DUMPED_FRAME = re.compile(r'^  File "(.*)", line (\d{1,9}) in (.{1,80})$', re.MULTILINE)
+_SIGNALS = {-number: number.name for number in signal.Signals}
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]"))
+# A level of an encoded value takes up to three levels of arrays; the reply adds a few.
+_MAX_NESTING = 3 * MAX_DEPTH + 6
+
+
+class Stop(NamedTuple):
+    """Why code did not return."""
+
+    kind: StopKind
+    message: str
+    frames: Frames = ()
+    error: str = ""
+
+    @property
+    def ends_process(self) -> bool:
+        return self.kind != "exception" or self.error == "RecursionError"
+
+
+class Observation(NamedTuple):
+    """What one call did. `changed` maps an argument's position to its state afterwards."""
+
+    value: Any = None
+    changed: Mapping[int, Any] = {}
+    stop: Stop | None = None
+    printed: str = ""
+    entered: tuple[str, ...] = ()
+
+
+class Loaded(NamedTuple):
+    stop: Stop | None
+    callables: tuple[str, ...] = ()
+    printed: str = ""
+
+
+class Damaged(Exception):
+    """The line is not one that the child's own code writes."""
+
+
+def read_load(line: bytes) -> Loaded:
+    match _parse(line, {}):
+        case [error, list(names), str(printed)]:
+            return Loaded(_read_error(error), _read_names(names), printed)
+    raise Damaged
+
+
+def read_calls(line: bytes, classes: Mapping[str, type], count: int) -> list[Observation]:
+    """The `count` observations on a line; fewer only if the last one ended the run."""
+    answers = _parse(line, classes)
+    if type(answers) is not list or not 0 < len(answers) <= count:
+        raise Damaged
+    seen = [_read_call(answer) for answer in answers]
+    if len(seen) < count and not (seen[-1].stop and seen[-1].stop.ends_process):
+        raise Damaged
+    return seen
+
+
+def _read_call(answer: object) -> Observation:
+    if type(answer) is list and len(answer) == 1:
+        return Observation(answer[0])
+    match answer:
+        case [value, list(changes), error, str(printed), list(entered)]:
+            changed = {}
+            for change in changes:
+                if type(change) is not list or len(change) != 2 or type(change[0]) is not int:
+                    raise Damaged
+                changed[change[0]] = change[1]
+            stop = _read_error(error)
+            return Observation(
+                value, changed, stop, printed[:MAX_PRINTED_BYTES], _read_names(entered)
+            )
+    raise Damaged
+
+
+def _parse(line: bytes, classes: Mapping[str, type]) -> Any:
+    try:
+        parsed = json.loads(line.decode("ascii"), object_hook=functools.partial(untag, classes))
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
+        raise Damaged from None
+    if not line.endswith(b"\n") or _too_deep(line):
+        raise Damaged
+    return parsed
+
+
+def _too_deep(line: bytes) -> bool:
+    """Whether comparing or showing a value on this line could overflow the judge's stack."""
+    brackets = _STRING.sub(b"", line).translate(None, _NOT_BRACKETS)
+    for _ in range(_MAX_NESTING):
+        if not (brackets := brackets.replace(b"[]", b"")):
+            return False
+    return True
+
+
+def _read_names(names: list[Any]) -> tuple[str, ...]:
+    if any(type(name) is not str for name in names):
+        raise Damaged
+    return tuple(names)
+
+
+def _read_error(error: object) -> Stop | None:
+    match error:
+        case None:
+            return None
+        case [str(name), str(message), list(frames)]:
+            return _raised(name[:60], message[:300], tuple(map(_read_frame, frames[:10])))
+    raise Damaged
+
+
+def _read_frame(frame: object) -> tuple[int, str]:
+    match frame:
+        case [int(line), str(function)] if 0 <= line < 10**9:
+            return int(line), function[:80]
+    raise Damaged
+
+
+def _raised(name: str, message: str, frames: Frames) -> Stop:
+    if name == "MemoryError":
+        text = f"asked for more than the {limits.MEMORY_BYTES // 2**20} MB of memory allowed"
+        return Stop("memory", text, frames, name)
+    if name == "SystemExit":
+        text = "tried to end the program with exit(), quit() or sys.exit()"
+    elif name == "EOFError":
+        text = "called input(), but nobody is there to type while a file is graded"
+    elif name == "RecursionError":
+        text = "kept calling itself until Python gave up (RecursionError)"
+    else:
+        message = re.sub(r" at 0x[0-9a-fA-F]+", "", message)  # differs from run to run
+        text = f"raised {name}: {message}" if message else f"raised {name}"
+    return Stop("exception", text, frames, name)
+
+
+def read_death(status: int, output: bytes, file_name: str, cpu: float, wall: float) -> Stop:
+    """Why the process ended, from its exit status and what faulthandler wrote."""
+    dumped = _DUMPED_FRAME.findall(output.decode("ascii", "replace"))
+    innermost = dict.fromkeys((int(line), name) for file, line, name in dumped if file == file_name)
+    frames = tuple(reversed(list(innermost)[:6]))
+    name = _SIGNALS.get(status)
+    if name == "SIGPROF":
+        return Stop("timeout", f"was still running after {cpu:g} s of CPU time", frames)
+    if name == "SIGVTALRM":
+        total = f"{cpu * limits.CHECK_CPU:g} s of CPU time"
+        return Stop("timeout", f"was too slow: this check's calls used up their {total}", frames)
+    if status == OVERSLEPT:
+        return Stop("timeout", f"asked to sleep for more than {wall:g} s")
+    how = f"killed by {name}" if name else f"exit status {status}"
+    return Stop("exit", f"ended the Python process ({how})", frames)

@@ -1,0 +1,1 @@
+"""What an author runs: start an assignment, generate its files, measure its rules."""

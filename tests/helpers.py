@@ -1,0 +1,54 @@
+"""What most tests need: the sample files, and ways to grade text and to run the command."""
+
+import functools
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from grader.authoring.suite import load_suite
+from grader.intake import submission_from_bytes
+from grader.judge.grading import Options, grade
+from grader.record import checks_of
+
+ROOT = Path(__file__).parent.parent
+REFERENCE = ROOT / "reference" / "course_project.py"
+TEMPLATE = ROOT / "student_template" / "course_project.py"
+TWO_SLIPS = ROOT / "examples" / "two_slips.py"
+FULL = [10, 20, 20, 10, 20, 20]
+
+suite = functools.cache(load_suite)
+
+
+def text(path):
+    return path.read_text(encoding="utf-8")
+
+
+def graded(source, assignment="battleship", name="course_project.py", **options):
+    cases = suite(assignment)
+    data = source if isinstance(source, bytes) else source.encode()
+    submission = submission_from_bytes(
+        name, data, cases.assignment.functions, cases.assignment.file_name
+    )
+    return grade(cases, submission, Options(**options))
+
+
+def scores(record):
+    return [part["score"] for part in record["parts"]]
+
+
+def failures(record):
+    return [check["failure"] for check in checks_of(record) if check["failure"]]
+
+
+def run(*args, cwd=ROOT, module="grader", **environment):
+    """The command in a process of its own, as a user runs it."""
+    return subprocess.run(
+        [sys.executable, "-P", "-m", module, *map(str, args)],
+        cwd=cwd,
+        env=os.environ | {"PYTHONPATH": str(ROOT), "PYTHONIOENCODING": "utf-8"} | environment,
+        capture_output=True,
+        stdin=subprocess.DEVNULL,
+        encoding="utf-8",
+        timeout=300,
+    )

@@ -1,0 +1,36 @@
+"""No correct solution loses a point, and no mistake gets through or gets a wrong hint."""
+
+import pytest
+
+from grader.reports.layout import WIDTH, width
+from grader.reports.text import failure_text
+from tests.corpus import BASE, CORRECT, MISTAKES
+from tests.helpers import FULL, failures, graded, scores
+
+# The corpus's name for each kind of hint, where it is not the kind with hyphens.
+LABELS = {"wrapped_index": "wrapped"}
+
+
+def test_the_corpus_is_large_enough():
+    assert len(CORRECT) >= 30
+    assert len(MISTAKES) >= 100
+
+
+@pytest.mark.parametrize("source", [BASE, *CORRECT.values()], ids=["base", *CORRECT])
+def test_a_correct_solution_scores_100(source):
+    assert scores(graded(source)) == FULL
+
+
+@pytest.mark.parametrize("mistake", MISTAKES, ids=lambda mistake: mistake.id)
+def test_a_mistake_costs_its_own_part_only_and_gets_no_wrong_hint(mistake):
+    record = graded(mistake.source)
+    points, own = scores(record), mistake.part - 1
+    assert points[own] < FULL[own]
+    assert points[:own] + points[own + 1 :] == FULL[:own] + FULL[own + 1 :]
+    if mistake.one_bound:
+        assert points[own] >= FULL[own] / 2
+
+    kinds = {failure["hint"]["kind"] for failure in failures(record) if failure["hint"]}
+    assert {LABELS.get(kind, kind.replace("_", "-")) for kind in kinds} <= mistake.true_hints
+    for failure in failures(record):
+        assert max(map(width, failure_text(failure).splitlines())) <= WIDTH
