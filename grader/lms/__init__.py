@@ -1,0 +1,8 @@
+"""A class as an LMS hands it over, and the gradebook that goes back."""
+
+from grader.lms.columns import UnclearColumn
+from grader.lms.download import read_class
+from grader.lms.gradebook import Filled, Gradebook
+from grader.lms.model import Download, Entry, Student
+
+__all__ = ["Download", "Entry", "Filled", "Gradebook", "Student", "UnclearColumn", "read_class"]

@@ -1,0 +1,179 @@
+"""Which LMS a gradebook is from, which columns name a student, and which can take a grade."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from grader.errors import InputError
+from grader.lms.model import Lms
+from grader.lms.table import Row
+
+NUMBER = re.compile(r"\d+([.,]\d+)*")
+_BLACKBOARD_HEADER = re.compile(r"(?P<title>.*?)(?: ?\[(?P<points>[^][]*)\])? ?\| ?(?P<id>\d+)")
+_BLACKBOARD_POINTS = re.compile(r"[^:]*: ?(?P<words>\D*)(?P<maximum>\d[\d.,]*) ?(?P<display>.*)")
+_CANVAS_HEADER = re.compile(r"(?P<title>.*?) ?\((?P<id>\d+)\)")
+_CANVAS_TOTAL = re.compile(r"(current|final|override) (score|points|grade|status)")
+_CANVAS_KEYS = ["id", "sis login id", "sis user id", "integration id"]
+_CANVAS_OTHERS = ["student", "lastname", "firstname", "root account", "section", "notes"]
+_PARTICIPANT = re.compile(r"\D+(\d+)")
+
+
+class UnclearColumn(InputError):
+    """The gradebook has several columns that could be meant. Any of `choices` names one."""
+
+    def __init__(self, message: str, choices: list[str]) -> None:
+        super().__init__(message, choices)
+        self.choices = choices
+
+    def __str__(self) -> str:
+        return "\n  ".join([self.args[0], *self.choices])
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column that can take a grade. `maximum` and `display` are as the file has them."""
+
+    index: int
+    header: str
+    title: str
+    id: str = ""
+    maximum: str = ""
+    display: str = ""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """What the rows mean. Each of `keys` gives one identifier for each student; the LMS's first."""
+
+    students: list[Row]
+    keys: list[list[str]]
+    logins: list[str]
+    columns: list[Column]
+    locked: int | None = None
+
+
+def lms_of(header: Row) -> Lms | None:
+    """The LMS whose header this is, if any."""
+    names = _names(header)
+    if "id" in names and {"student", "lastname"}.intersection(names):
+        return "canvas"
+    if "identifier" in names:
+        return "moodle"
+    has_id = any(map(_BLACKBOARD_HEADER.fullmatch, names))
+    if len(names) > 1 and (has_id or ("username" in names and "email address" not in names)):
+        return "blackboard"
+    return None
+
+
+def looks_like_participant(row: Row) -> bool:
+    """Whether this could be a student's row of a Moodle worksheet in any language."""
+    return bool(_PARTICIPANT.fullmatch(row[0])) and any(map(_is_maximum, row.values))
+
+
+def read_sheet(lms: Lms, header: Row, rows: list[Row]) -> Sheet:
+    """Interpret the rows under a header."""
+    return {"blackboard": _blackboard, "canvas": _canvas, "moodle": _moodle}[lms](header, rows)
+
+
+def pick_column(columns: list[Column], wanted: str | None) -> Column:
+    """The only column, or the only one with that header, id or title."""
+    if not columns:
+        raise InputError(
+            "The gradebook has no column that can take a grade. Create the column in the LMS, "
+            "then download the gradebook again, so that the column has its id."
+        )
+    fitting = columns
+    if wanted is not None:
+        name = " ".join(wanted.split()).casefold()
+        fitting = [c for c in columns if name in (c.header.casefold(), c.title.casefold(), c.id)]
+    if len(fitting) == 1:
+        return fitting[0]
+    if wanted is None:
+        cause = "The gradebook has several grade columns."
+    else:
+        cause = f"{'More than one' if fitting else 'No'} grade column is called {wanted!r}."
+    choices = [column.header for column in fitting or columns]
+    raise UnclearColumn(f"{cause} Choose one with --column, by its title or id:", choices)
+
+
+def _names(header: Row) -> list[str]:
+    return [value.casefold().replace("_", " ") for value in header.values]
+
+
+def _cells(header: Row, rows: list[Row], *wanted: str) -> list[list[str]]:
+    names = _names(header)
+    indexes = [names.index(name) for name in wanted if name in names]
+    # A spreadsheet may have turned the id 101 into 101.0.
+    return [[re.sub(r"^(\d+)[.,]0+$", r"\1", row[index]) for row in rows] for index in indexes]
+
+
+def _blackboard(header: Row, rows: list[Row]) -> Sheet:
+    columns = []
+    for index, text in enumerate(header.values):
+        if not (match := _BLACKBOARD_HEADER.fullmatch(text)):
+            continue
+        points = _BLACKBOARD_POINTS.fullmatch(match["points"] or "")
+        if not points:
+            columns.append(Column(index, text, match["title"], match["id"]))
+        elif not points["words"]:  # "up to 100" marks a total that Blackboard calculates.
+            maximum, display = points["maximum"], points["display"]
+            columns.append(Column(index, text, match["title"], match["id"], maximum, display))
+    usernames = _cells(header, rows, "username", "user name")
+    if not usernames:
+        # In a translated download the username is still the third of six leading columns.
+        leading = not any(map(_BLACKBOARD_HEADER.fullmatch, header.values[:6]))
+        if not leading or "last name" in _names(header):
+            raise InputError("The gradebook has no Username column, which Blackboard matches by.")
+        usernames = [[row[2] for row in rows]]
+    return Sheet(rows, usernames + _cells(header, rows, "student id"), usernames[0], columns)
+
+
+def _canvas(header: Row, rows: list[Row]) -> Sheet:
+    names = _names(header)
+    points = next((row for row in rows if "points possible" in map(str.casefold, row.values)), None)
+    students = [row for row in rows if row is not points and row[names.index("id")]]
+    columns = []
+    for index, (text, name) in enumerate(zip(header.values, names, strict=True)):
+        maximum = points[index] if points else ""
+        if match := _CANVAS_HEADER.fullmatch(text):
+            columns.append(Column(index, text, match["title"], match["id"], maximum))
+        elif name and name not in _CANVAS_KEYS + _CANVAS_OTHERS:
+            read_only = _CANVAS_TOTAL.search(name) or (points and not NUMBER.fullmatch(maximum))
+            if not read_only:
+                columns.append(Column(index, text, text, maximum=maximum))
+    [logins] = _cells(header, students, "sis login id") or [[""] * len(students)]
+    return Sheet(students, _cells(header, students, *_CANVAS_KEYS), logins, columns)
+
+
+def _is_maximum(text: str) -> bool:
+    return bool(re.fullmatch(r"\d+[.,]\d\d", text))
+
+
+def _moodle(header: Row, rows: list[Row]) -> Sheet:
+    names = _names(header)
+    identifier = names.index("identifier") if "identifier" in names else 0
+    students = [row for row in rows if re.fullmatch(r"\D*\d+", row[identifier])]
+    if "scale" in names:
+        raise InputError("The worksheet is graded on a scale of words. Set it to points in Moodle.")
+    if "identifier" in names:
+        grade = names.index("grade") if "grade" in names else None
+        maximum = names.index("maximum grade") if "maximum grade" in names else None
+    else:
+        # Translated: the maximum is the last number that is the same in every row.
+        same = [i for i in range(2, len(names)) if len({row[i] for row in students}) == 1]
+        maximum = max((i for i in same if _is_maximum(students[0][i])), default=None)
+        grade = None if maximum is None else maximum - 1
+    columns = []
+    if grade is not None:
+        stated = [] if maximum is None else [row[maximum] for row in students if row[maximum]]
+        top = Counter(stated).most_common(1)[0][0] if stated else ""
+        columns.append(Column(grade, header[grade], header[grade], maximum=top))
+    ids = [re.sub(r"\D", "", row[identifier]) for row in students]
+    others = _cells(header, students, "username", "id number", "email address")
+    others += [
+        [address.partition("@")[0] for address in addresses]
+        for addresses in _cells(header, students, "email address")
+    ]
+    [logins] = _cells(header, students, "username") or [[""] * len(students)]
+    locked = names.index("grade can be changed") if "grade can be changed" in names else None
+    return Sheet(students, [ids, *others], logins, columns, locked)

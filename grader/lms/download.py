@@ -1,0 +1,107 @@
+"""Read a whole class from an LMS download or a plain folder."""
+
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from pathlib import Path
+
+from grader.errors import InputError
+from grader.intake import (
+    HEAD_BYTES,
+    ZIP,
+    Member,
+    Refused,
+    check_readable,
+    kind_of,
+    kind_of_zip,
+    printable,
+    walk,
+)
+from grader.lms.due import parse_due
+from grader.lms.layout import find_attempts
+from grader.lms.model import Attempt, Download, Entry, Lms
+from grader.lms.policy import settle
+
+MAX_ENTRIES = 200_000
+MAX_HELD_BYTES = 256 * 1024 * 1024
+
+
+def read_class(
+    source: Path,
+    functions: Collection[str],
+    file_name: str,
+    due: str | None = None,
+    skip: Path | None = None,
+) -> Download:
+    """Find each student's submission, and account for every entry. Nothing is unpacked.
+
+    `skip` is the output folder. Inside `source` it is passed over unlisted, so reruns agree.
+    """
+    deadline = None if due is None else parse_due(due)
+    shown = printable(str(source))
+    check_readable(source)
+    if skip and skip.resolve() == source.resolve():
+        raise InputError(f"{shown} is both the class and the output folder. Choose another --out.")
+    try:
+        if source.is_file():
+            with source.open("rb") as file:
+                _expect_zip(kind_of(file.read(HEAD_BYTES)) or "a single text file")
+        with walk(source, MAX_ENTRIES, skip) as members:
+            if source.is_file():
+                _expect_zip(kind_of_zip({member.path for member in members}) or ZIP)
+            placed = [member for member in members if not (member.clutter or member.escapes)]
+            lms, attempts = find_attempts(placed, functions, file_name)
+            if not attempts:
+                raise Refused("holds no submissions")
+            if deadline and lms != "blackboard":
+                raise _no_times(lms)
+            download, held = Download(lms, [], []), 0
+            for own_attempts in _by_student(attempts):
+                student, entries = settle(own_attempts, deadline, functions, file_name)
+                download.students.append(student)
+                download.entries.extend(entries)
+                if student.submission:
+                    held += len(student.submission.data) + sys.getsizeof(student.submission.text)
+                if held > MAX_HELD_BYTES:
+                    raise Refused(
+                        f"needs more than {MAX_HELD_BYTES >> 20} MB of memory for its "
+                        "submissions. Split it, and grade each part"
+                    )
+    except Refused as refusal:
+        raise InputError(f"{shown} {refusal}.") from None
+    download.entries.extend(_unclaimed(members, download.entries))
+    download.entries.sort(key=lambda entry: entry.path)
+    return download
+
+
+def _expect_zip(kind: str) -> None:
+    if kind != ZIP:
+        raise Refused(f"is {kind}, not a zip or a folder of submissions")
+
+
+def _no_times(lms: Lms) -> InputError:
+    source = "a plain folder" if lms == "folder" else f"a {lms.title()} download"
+    instead = " Work that Canvas marks as late is left out anyway." if lms == "canvas" else ""
+    return InputError(f"--due cannot be used: {source} has no submission times.{instead}")
+
+
+def _by_student(attempts: list[Attempt]) -> list[list[Attempt]]:
+    groups = defaultdict(list)
+    for attempt in attempts:
+        groups[attempt.student].append(attempt)
+    return [groups[student] for student in sorted(groups)]
+
+
+def _unclaimed(members: list[Member], entries: list[Entry]) -> list[Entry]:
+    claimed = Counter(entry.path for entry in entries)
+    rest = []
+    for member in members:
+        if claimed[member.path]:
+            claimed[member.path] -= 1
+        elif member.refused:
+            rest.append(Entry(member.path, None, "refused", f"It {member.refused}."))
+        elif member.clutter:
+            rest.append(Entry(member.path, None, "ignored", "Made by a system or an editor."))
+        else:
+            rest.append(Entry(member.path, None, "ignored", "Not part of any student's work."))
+    return rest

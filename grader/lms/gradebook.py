@@ -1,0 +1,228 @@
+"""Fill one column of the instructor's own gradebook download, ready to upload."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import Self
+
+from grader.errors import InputError
+from grader.intake import ZIP, Refused, check_readable, kind_of, kind_of_zip, printable, walk
+from grader.lms.columns import (
+    NUMBER,
+    Column,
+    Sheet,
+    lms_of,
+    looks_like_participant,
+    pick_column,
+    read_sheet,
+)
+from grader.lms.model import Lms, Student
+from grader.lms.table import DELIMITERS, Row, Table
+
+MAX_GRADEBOOK_BYTES = 16 * 1024 * 1024
+
+_ROWS_ABOVE_HEADER = 20
+_EXCUSED = {"ex", "excused", "exempt", "exempted", "n/a"}
+
+
+@dataclass(frozen=True)
+class Filled:
+    """The file to upload, the students who are on one side only, and notes for the instructor."""
+
+    data: bytes
+    only_in_gradebook: list[str]
+    only_in_download: list[str]
+    notes: list[str]
+
+
+class Gradebook:
+    """A Blackboard, Canvas or Moodle gradebook, checked and with its column chosen."""
+
+    def __init__(self, lms: Lms, table: Table, sheet: Sheet, column: Column) -> None:
+        self.lms = lms
+        self.column = column.header
+        self._table, self._sheet, self._column = table, sheet, column
+        self._maximum = _maximum(column)
+        self._logins = {
+            key.casefold(): login
+            for keys in (sheet.logins, sheet.keys[0])
+            for key, login in zip(keys, sheet.logins, strict=True)
+        }
+
+    @classmethod
+    def open(cls, path: Path, column: str | None = None) -> Self:
+        """Raises InputError, or UnclearColumn, for anything that would stop `filled`."""
+        check_readable(path)
+        try:
+            lms, table, header = _find_header(_read_text_file(path))
+            rows = [row for row in table.rows() if row.line > header.line and any(row.values)]
+            _check_shape(header, rows)
+            sheet = read_sheet(lms, header, [row for row in rows if row.values != header.values])
+            if not any(sheet.keys[0]):
+                raise Refused("lists no students")
+        except Refused as refusal:
+            raise InputError(f"The gradebook {printable(str(path))} {refusal}.") from None
+        return cls(lms, table, sheet, pick_column(sheet.columns, column))
+
+    def login_of(self, student: Student) -> str | None:
+        """The login that the gradebook gives for this student, if it gives one."""
+        return self._logins.get(student.id.casefold()) or None
+
+    def filled(
+        self, students: Sequence[Student], scores: Mapping[str, float | None], max_score: int
+    ) -> Filled:
+        """Write the scores, by student id. Without a score, a cell stays exactly as it was."""
+        rows_by_key = self._rows_by_key({student.id.casefold() for student in students})
+        namesakes = Counter(student.id.casefold() for student in students)
+        scale = self._maximum / max_score if self._maximum else Decimal(1)
+        point = self._decimal_point()
+        notes = self._column_notes(max_score)
+        values, matched, only_in_download = {}, set(), []
+        for student in students:
+            rows, score = rows_by_key.get(student.id.casefold(), []), scores.get(student.id)
+            matched |= {row.line for row in rows}
+            if not rows:
+                only_in_download.append(student.id)
+            if score is None:
+                continue
+            for row in rows:
+                old, new = row[self._column.index], _rounded(Decimal(str(score)) * scale)
+                if namesakes[student.id.casefold()] > 1:
+                    notes.append(f"{student.id}: not written; two submissions fit this row.")
+                elif old.casefold() in _EXCUSED:
+                    notes.append(f"{student.id}: not written; the cell says {old}.")
+                elif self._sheet.locked is not None and row[self._sheet.locked].lower() == "no":
+                    notes.append(f"{student.id}: not written; the grade is locked in Moodle.")
+                elif (was := _number(old)) != new:
+                    values[row.line] = f"{new:f}".replace(".", point)
+                    if was is not None:
+                        notes.append(f"{student.id}: {values[row.line]} replaces {old}.")
+        keyed = zip(self._sheet.keys[0], self._sheet.students, strict=True)
+        only_in_gradebook = sorted({key for key, row in keyed if key and row.line not in matched})
+        if students and not matched:
+            notes.append("No student of the download is in this gradebook. Is it the right file?")
+        data = self._table.with_column(self._column.index, values)
+        return Filled(data, only_in_gradebook, sorted(only_in_download), notes)
+
+    def _rows_by_key(self, ids: set[str]) -> dict[str, list[Row]]:
+        """Match everyone by one kind of identifier, lest one student's id be another's number."""
+        keys = max(self._sheet.keys, key=lambda keys: len(ids & set(map(str.casefold, keys))))
+        rows, owners = defaultdict(list), defaultdict(set)
+        for key, owner, row in zip(keys, self._sheet.keys[0], self._sheet.students, strict=True):
+            rows[key.casefold()].append(row)
+            owners[key.casefold()].add(owner.casefold())
+        return {key: found for key, found in rows.items() if len(owners[key]) == 1}
+
+    def _decimal_point(self) -> str:
+        """The file's own, as its grades show it; failing that, a comma goes with semicolons."""
+        columns = self._sheet.columns
+        cells = [row[column.index] for column in columns for row in self._sheet.students]
+        for text in cells + [column.maximum for column in columns]:
+            if NUMBER.fullmatch(text) and _number(text) is not None and not text.isdigit():
+                return max(".,", key=text.rfind)
+        return "," if self._table.delimiter == ";" else "."
+
+    def _column_notes(self, max_score: int) -> list[str]:
+        title, notes = self._column.title, []
+        if self._maximum is None:
+            notes.append(f'"{title}" gives no maximum, so scores are written out of {max_score}.')
+        elif self._maximum != max_score:
+            notes.append(
+                f'"{title}" is out of {self._maximum:f}: scores are scaled from {max_score}.'
+            )
+        if self._column.display.casefold() not in ("", "score", "points", "percentage"):
+            notes.append(f'"{title}" is shown as {self._column.display}; points were written.')
+        return notes
+
+
+def _read_text_file(path: Path) -> bytes:
+    if path.is_dir():
+        raise Refused("is a folder, not a file")
+    if path.stat().st_size > MAX_GRADEBOOK_BYTES:
+        raise Refused(f"is larger than {MAX_GRADEBOOK_BYTES >> 20} MB. Download fewer columns")
+    data = path.read_bytes()
+    if not data.strip():
+        raise Refused("is empty")
+    kind = kind_of(data)
+    if kind == ZIP:
+        with suppress(Refused), walk(data, 10_000) as members:
+            kind = kind_of_zip({member.path for member in members}) or ZIP
+    elif kind and "Office" in kind:
+        kind = "a binary Excel workbook or other Office document"
+    if kind:
+        raise Refused(f"is {kind}. Give the file as the LMS wrote it, or save it as CSV")
+    return data
+
+
+def _find_header(data: bytes) -> tuple[Lms, Table, Row]:
+    try:
+        tables = [Table(data, delimiter) for delimiter in DELIMITERS]
+    except UnicodeError:
+        raise Refused("is cut short or damaged. Download it again") from None
+    starts = [(table, list(islice(table.rows(), _ROWS_ABOVE_HEADER + 1))) for table in tables]
+    found = [(lms, table, row) for table, rows in starts for row in rows if (lms := lms_of(row))]
+    found = found or [
+        ("moodle", table, header)
+        for table, rows in starts
+        for header, row in pairwise(rows[:2])
+        if len(header.values) >= 8 and looks_like_participant(row)
+    ]
+    if not found:
+        raise Refused(
+            "has none of the known headers: Username (Blackboard's Grade Center), Student and ID "
+            "(Canvas's export) or Identifier (Moodle's grading worksheet, from the assignment's "
+            "own page)"
+        )
+    # A wrong delimiter can leave a header recognisable, but in fewer pieces.
+    return max(found, key=lambda candidate: len(candidate[2].values))
+
+
+def _check_shape(header: Row, rows: list[Row]) -> None:
+    for row in [header, *rows]:
+        if row.has_stray_quote:
+            raise Refused(f"has a quotation mark that is never closed, on line {row.line}")
+        if any(row.values[len(header.values) :]):
+            raise Refused(
+                f"has more cells on line {row.line} than in its header, so a grade could land "
+                "in the wrong column. Download it again"
+            )
+
+
+def _number(text: str) -> Decimal | None:
+    """None for words, and for 1,000, which could be one or a thousand."""
+    if not NUMBER.fullmatch(text) or len(text) > 20 or re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text):
+        return None
+    *whole, fraction = re.split("[.,]", text)
+    return Decimal("".join(whole) + "." + fraction if whole else fraction).normalize()
+
+
+def _rounded(value: Decimal) -> Decimal:
+    return value.quantize(Decimal("0.01"), ROUND_HALF_UP).normalize()
+
+
+def _maximum(column: Column) -> Decimal | None:
+    if not column.maximum:
+        return None
+    maximum = _number(column.maximum)
+    if maximum is None:
+        raise InputError(
+            f'The maximum of "{column.title}" is {column.maximum!r}, which is not clearly one '
+            "number. Write it in plain digits, such as 1000 or 4.5."
+        )
+    if maximum == 0:
+        raise InputError(
+            f'"{column.title}" is worth 0 points, so every score would scale to 0. Give it the '
+            "points that full marks earn, and download the gradebook again. For extra credit, "
+            "set it back to 0 after the upload."
+        )
+    if column.display.casefold() == "percentage" and maximum != 100:
+        raise InputError(
+            f'"{column.title}" is out of {maximum:f} but shown as a percentage, so an upload could '
+            "be read either way. Show it as a score, and download the gradebook again."
+        )
+    return maximum

@@ -1,0 +1,27 @@
+"""Moodle: `<name>_<participant id>_assignsubmission_file`, a folder or the start of a file name."""
+
+import re
+
+from grader.lms.model import TYPED_ANSWER, Attempt, Tops
+
+_ENTRY = re.compile(
+    r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_(?P<kind>[a-z]+)(?:_(?P<file>.*))?"
+)
+
+
+def recognise(tops: Tops) -> list[str]:
+    """The names that are Moodle's."""
+    return list(filter(_ENTRY.fullmatch, tops))
+
+
+def attempts(tops: Tops) -> list[Attempt]:
+    """One attempt a student: Moodle gives only the current one."""
+    found: dict[str, Attempt] = {}
+    for match in filter(None, map(_ENTRY.fullmatch, tops)):
+        attempt = found.setdefault(match["id"], Attempt(match["id"], match["name"]))
+        for member in tops[match.string]:
+            if match["kind"] != "file":
+                attempt.extras[member] = TYPED_ANSWER
+            else:
+                attempt.add_upload(member, match.string, match["file"] or "")
+    return list(found.values())
