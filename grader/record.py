@@ -90,6 +90,12 @@ class CaseSet(TypedDict):
     seed: int
 
 
+class RecordedOptions(TypedDict):
+    part: int | None
+    salvage: bool
+    examples_only: bool
+
+
 class Symbol(TypedDict):
     symbol: str
     name: str
@@ -106,7 +112,7 @@ class Record(TypedDict):
     parts: list[PartRecord]
     problem: Problem | None
     warnings: list[str]
-    examples_only: bool
+    options: RecordedOptions
     salvaged: bool
     file: File
     grader_version: str

@@ -8,7 +8,7 @@ from tests.corpus import BASE, CORRECT, MISTAKES
 from tests.helpers import FULL, failures, graded, scores
 
 # The corpus's name for each kind of hint, where it is not the kind with hyphens.
-LABELS = {"wrapped_index": "wrapped"}
+LABELS = {"wrapped_index": "wrapped", "unseen_edge": "edge", "unstruck_edge": "edge"}
 
 
 def test_the_corpus_is_large_enough():

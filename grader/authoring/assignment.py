@@ -61,7 +61,7 @@ class Assignment:
         with _authors_mistakes(self.folder):
             exec(compile(source, settings.support, "exec"), vars(self.support))
             intern_strings(vars(self.support))
-            self.parts = _load_parts(self.folder, self.support)
+            self.parts, self.rule_files = _load_rules(self.folder, self.support)
         self.classes = classes_of(vars(self.support))
         self.program = Program(self.file_name, self.support.__name__, source, self.classes)
 
@@ -74,13 +74,13 @@ class Assignment:
         return [name for part in self.parts for name in part.names]
 
     @property
+    def constants(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self.support).items() if name.isupper()}
+
+    @property
     def symbols(self) -> dict[str, str]:
         """The name of each one-character constant of the support module."""
-        return {
-            value: name
-            for name, value in vars(self.support).items()
-            if name.isupper() and type(value) is str and len(value) == 1
-        }
+        return {it: name for name, it in self.constants.items() if type(it) is str and len(it) == 1}
 
     @property
     def template(self) -> str:
@@ -95,7 +95,7 @@ class Assignment:
 
     def digest(self) -> str:
         """Changes when the settings, the rules or the support module do."""
-        files = [self.folder / "assignment.toml", *sorted(self.folder.glob("*.py"))]
+        files = [self.folder / "assignment.toml", *self.rule_files]
         texts = [self.program.support_source, *map(read_text, files)]
         return hashlib.sha256("\0".join(texts).encode()).hexdigest()
 
@@ -152,8 +152,8 @@ def _read_settings(path: Path) -> Settings:
     return settings
 
 
-def _load_parts(folder: Path, support: ModuleType) -> list[Part]:
-    """Import rules.py under a private package name, so that each load starts clean."""
+def _load_rules(folder: Path, support: ModuleType) -> tuple[list[Part], list[Path]]:
+    """The Parts, and the files that define them. The package is private, so each load is new."""
     if not (folder / "rules.py").is_file():
         raise InputError(f"{folder} has no rules.py")
     package = ModuleType("_assignment")
@@ -163,6 +163,7 @@ def _load_parts(folder: Path, support: ModuleType) -> list[Part]:
     sys.dont_write_bytecode = True
     try:
         rules: dict[str, Any] = vars(importlib.import_module("_assignment.rules"))
+        modules = [it for name, it in sys.modules.items() if name.startswith("_assignment.")]
     finally:
         sys.dont_write_bytecode = bytecode
         for name in list(sys.modules):
@@ -181,7 +182,7 @@ def _load_parts(folder: Path, support: ModuleType) -> list[Part]:
             raise InputError(f"{part.function} has no example and no rule")
         if any(names.count(name) > 1 for name in part.names):
             raise InputError(f"two Parts are about {part.function}")
-    return parts
+    return parts, sorted(Path(module.__file__) for module in modules if module.__file__)
 
 
 @contextlib.contextmanager

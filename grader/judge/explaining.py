@@ -1,6 +1,7 @@
 """Turn a flaw into the record's account of it."""
 
 import hashlib
+import re
 
 from grader.authoring.call import Call, same
 from grader.authoring.part import Check, Part
@@ -24,6 +25,7 @@ class Explainer:
         self.search = search
         self.narrower = Narrower(examiner)
         self.painter = Painter(self.assignment.symbols)
+        self._causes: dict[Part, list[tuple[str, str | None]]] = {}
 
     def explain(self, check: Check, flaw: Flaw) -> Failure:
         part = check.part
@@ -36,14 +38,14 @@ class Explainer:
         if flaw.call is None:
             return _failure("series", printable(flaw.message), check.id)
 
-        narrowed = self.narrower.narrow(check, target, flaw.call, flaw.earlier)
         if flaw.kind == "constant":
             answer = printable(self.painter.text(flaw.call.result), 60)
             message = (
                 f"{target.function} always returns {answer} and changes nothing, so it earns"
-                " nothing for an example that happens to match."
+                " nothing even where that happens to be right."
             )
             return _failure("constant", message, part)
+        narrowed = self.narrower.narrow(check, target, flaw.call, flaw.earlier)
         if self.search and narrowed.earlier == () and self._only_large_cases_fail(part):
             narrowed = Narrowed(self.narrower.shrink(check, target, narrowed.call))
         return self._describe(check, target, narrowed)
@@ -74,7 +76,7 @@ class Explainer:
             faults += [f"left {part.parameters[position]} wrong" for position in wrong]
             # Which cells are wrong varies with the case; a wrong answer names a cause by itself.
             symptom = _symptom(call, returned) if call.unmet or call.wrong_result else aspects
-            cause = _remedy(hint) if hint else symptom
+            cause = self._cause(part, ascii(symptom), hint)
             failure = _failure("wrong", f"The call {' and '.join(faults)}.", part, cause)
             failure["returned"] = returned
 
@@ -103,6 +105,17 @@ class Explainer:
             )
         return failure
 
+    def _cause(self, part: Part, symptom: str, hint: HintRecord | None) -> int:
+        """Two hints decide whether two failures have one cause; short of that, the symptoms do."""
+        remedy = hint and re.sub(r"(?<!Line )(?<!\d)-?\d+", "", hint["text"])
+        known = self._causes.setdefault(part, [])
+        for number, (its_symptom, its_remedy) in enumerate(known):
+            if remedy == its_remedy if remedy and its_remedy else symptom == its_symptom:
+                known[number] = (its_symptom, its_remedy or remedy)
+                return number
+        known.append((symptom, remedy))
+        return len(known) - 1
+
     def _arguments(self, call: Call, wrong: list[int]) -> list[Argument]:
         arguments = []
         for position, (name, before) in enumerate(zip(call.parameters, call.args, strict=True)):
@@ -127,7 +140,7 @@ class Explainer:
                 " code remember something, in a global variable or a default argument?"
             )
             return HintRecord(kind="earlier_calls", text=text)
-        if hint := hints.for_call(check.part, call):
+        if hint := hints.for_call(check.part, call, self.assignment.constants):
             return hint
 
         def passes_with(source: str) -> bool:
@@ -160,11 +173,6 @@ class Explainer:
 def _symptom(call: Call, returned: str) -> object:
     simple = type(call.result) in (bool, type(None))
     return returned if simple else (type(call.result).__name__, call.unmet)
-
-
-def _remedy(hint: HintRecord) -> object:
-    """Hints that differ only in the sizes of the example point at the same line of code."""
-    return hint["text"] if hint["text"].startswith("Line ") else hint["kind"], hint["text"][:5]
 
 
 def _wrong_fields(call: Call, position: int) -> list[str]:

@@ -18,6 +18,7 @@ from grader.sandbox import protections
 from grader.sandbox.runner import Runner
 from grader.version import VERSION
 
+_CONFINEMENT = ("landlock", "seccomp", "resource_limits", "cpu_timer")
 Outcomes = Mapping[str, tuple[int, Failure | None]]
 
 
@@ -58,6 +59,18 @@ def start_runner(suite: Suite, user: int | None = None) -> Runner:
     return Runner(suite.assignment.program, protections.available()._replace(user=user))
 
 
+def require_confinement(suite: Suite) -> None:
+    """Other people's code is run only where it is confined."""
+    with start_runner(suite) as runner:
+        missing = [name for name in _CONFINEMENT if name not in runner.in_force]
+    if missing:
+        raise InputError(
+            f"students' code cannot be confined on this machine (missing: {', '.join(missing)}),"
+            " so it could read or change your files. Use Linux 5.13 or later with libseccomp, or"
+            " pass --allow-unconfined to accept that."
+        )
+
+
 def chosen_checks(suite: Suite, options: Options) -> list[Check]:
     parts = suite.assignment.parts
     if options.part is not None and not 1 <= options.part <= len(parts):
@@ -76,7 +89,8 @@ def grade(suite: Suite, submission: Submission, options: Options = Options()) ->
     try:
         with start_runner(suite, options.user) as runner:
             grading = Grading(suite, runner, submission, options)
-            outcomes: Outcomes = {}
+            outcomes: _CONFINEMENT = ("landlock", "seccomp", "resource_limits", "cpu_timer")
+Outcomes = {}
             if not grading.problem:
                 from grader.judge.session import run_checks
 
@@ -153,7 +167,11 @@ def _record(
         parts=parts,
         problem=None,
         warnings=[],
-        examples_only=options.examples_only,
+        options={
+            "part": options.part,
+            "salvage": options.salvage,
+            "examples_only": options.examples_only,
+        },
         salvaged=False,
         file={
             "name": printable(submission.name, 200),

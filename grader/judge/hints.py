@@ -3,7 +3,7 @@
 import ast
 import difflib
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from grader.authoring.call import Call, same
 from grader.authoring.part import Part
@@ -12,6 +12,7 @@ from grader.judge.syntax import parse
 from grader.record import HintRecord, printable
 
 _MAX_EXPERIMENTS = 4
+_QUOTED = HintRecord(kind="quoted", text="With quotes around it, a value is only a piece of text.")
 
 
 def for_missing(part: Part, source: str, others: Sequence[str]) -> HintRecord | None:
@@ -26,8 +27,8 @@ def for_missing(part: Part, source: str, others: Sequence[str]) -> HintRecord | 
     return None
 
 
-def for_call(part: Part, call: Call) -> HintRecord | None:
-    """What one call shows by itself."""
+def for_call(part: Part, call: Call, constants: Mapping[str, object]) -> HintRecord | None:
+    """What one call shows by itself. `constants` are the support module's."""
     stop, expected = call.seen.stop, call.expected_results
     if stop:
         if stop.error == "TypeError" and not stop.frames:
@@ -45,12 +46,14 @@ def for_call(part: Part, call: Call) -> HintRecord | None:
             wrong = [name for name in wanted if not same(wanted[name], vars(after).get(name))]
             if hint := _misspelt(call, added, "set", wrong):
                 return hint
+            if any(same(repr(wanted[name]), vars(after).get(name)) for name in wrong):
+                return _QUOTED
     if not call.wrong_result:
         return None
     texts = [str(value).lower() for value in expected if type(value) is not str]
+    texts += [name.lower() for name in constants if any(same(it, constants[name]) for it in expected)]
     if type(call.result) is str and call.result.lower() in texts:
-        text = "You returned text. With quotes around it, a value is only a string."
-        return HintRecord(kind="quoted", text=text)
+        return _QUOTED
     if call.result is None:
         if set(texts) & set(call.seen.printed.lower().splitlines()):
             text = "The answer was printed, not returned. The caller sees only what you return."
@@ -113,8 +116,11 @@ def _suspects(function: ast.FunctionDef) -> Iterator[tuple[HintRecord, Callable[
                     yield HintRecord(kind="compared", text=text), mend
 
 
-def _is_bare(node: ast.expr) -> bool:
-    return isinstance(node, ast.Name | ast.Constant | ast.Attribute)
+def _is_constant(node: ast.expr) -> bool:
+    match node:
+        case ast.Name(name) | ast.Attribute(attr=name):
+            return name.isupper()
+    return isinstance(node, ast.Constant)
 
 
 def _mend_or(node: ast.BoolOp | ast.Compare) -> Callable[[], None] | None:
@@ -128,7 +134,7 @@ def _mend_or(node: ast.BoolOp | ast.Compare) -> Callable[[], None] | None:
         options = right.values if isinstance(right, ast.BoolOp) else []
     else:  # x == A or B
         options = [first.comparators[0], *node.values[1:]]
-    if not options or not all(map(_is_bare, options)):
+    if not options or not all(map(_is_constant, options)):
         return None
 
     def mend() -> None:

@@ -7,6 +7,7 @@ from grader.authoring.call import Call
 from grader.authoring.part import Check
 from grader.judge.verdicts import Examiner, judge_call
 from grader.sandbox.packing import Again, Case
+from grader.sandbox.replies import SLOW
 from grader.sandbox.runner import Target
 
 MAX_REPLAYS = 40
@@ -35,7 +36,8 @@ class Narrower:
         return judge_call(check, cases[-1], seen[-1]) if len(seen) == len(cases) else None
 
     def narrow(self, check: Check, target: Target, call: Call, earlier: Sequence[Case]) -> Narrowed:
-        if not check.cases or (call.seen.stop and call.seen.stop.ends_process and not earlier):
+        stop = call.seen.stop
+        if not check.cases or (stop and stop.ends_process and (not earlier or stop.error == SLOW)):
             return Narrowed(call)
         alone = self.replay(check, target, [call.args])
         if alone is None:

@@ -61,14 +61,17 @@ class Examiner:
         self._targets: dict[Part, Target | None] = {}
         self._students: dict[Part, _Student] = {}
         self._verdicts: dict[str, Verdict] = {}
+        self._constants: dict[Part, Call | None] = {}
 
     def checks(self, part: Part) -> list[Check]:
         return [check for check in part.checks if check.kind == "example" or not self.examples_only]
 
     def verdict(self, check: Check) -> Verdict:
         verdict = self._alone(check)
-        if check.kind == "example" and not verdict.flaw and self._is_constant(check.part):
-            return verdict._replace(flaw=Flaw("constant", verdict.calls()[0]))
+        if check.part not in self._constants:
+            self._constants[check.part] = self._constant_call(check.part)
+        if not verdict.flaw and (call := self._constants[check.part]):
+            return verdict._replace(flaw=Flaw("constant", call))
         return verdict
 
     def calls(self, part: Part) -> list[Call]:
@@ -141,18 +144,18 @@ class Examiner:
             raise GraderFault(f"the rule {check.id} never calls the student's function")
         return Verdict(student.count, None)
 
-    def _is_constant(self, part: Part) -> bool:
-        """Whether every call gave the same answer and changed nothing, and some were wrong."""
+    def _constant_call(self, part: Part) -> Call | None:
+        """Any one call, if every call gave the same answer and changed nothing, and a check failed."""
         first: Call | None = None
         for check in self.checks(part):
             verdict = self._alone(check)
             if not (check.cases or verdict.flaw):
-                return False
+                return None
             for call in verdict.calls():
                 first = first or call
                 if call.seen.stop or call.changed_something or not same(first.result, call.result):
-                    return False
-        return any(self._alone(check).flaw for check in self.checks(part))
+                    return None
+        return first if any(self._alone(check).flaw for check in self.checks(part)) else None
 
 
 class _Failed(Exception):

@@ -45,11 +45,12 @@ def findings(record: Record) -> list[Finding]:
     return found
 
 
-def _size(lost: Lost) -> tuple[int, int, int]:
+def _size(lost: Lost) -> tuple[int, bool, int, int]:
     pictures = [argument["before"] for argument in lost.failure["arguments"]]
     cells = sum(len(row) for picture in pictures for row in picture["grid"])
     text = sum(len(fact) for picture in pictures if not picture["grid"] for fact in picture["facts"])
-    return lost.part["number"], len(lost.failure["earlier_calls"]), cells + text
+    failure = lost.failure
+    return lost.part["number"], not failure["hint"], len(failure["earlier_calls"]), cells + text
 
 
 def fix_first(failure: Failure) -> str | None:

@@ -18,7 +18,7 @@ def render(record: Record, encoding: str = "utf-8") -> str:
     """With colour codes, which `click.echo` or `click.unstyle` takes out where unwanted."""
     record = _encodable(record, record["symbols"], encoding)
     lines = [*_bold(wrapped(f"{record['title']}: {record['file']['name']}")), "", *_points(record)]
-    for warning in [EXAMPLES_ONLY] * record["examples_only"] + record["warnings"]:
+    for warning in [EXAMPLES_ONLY] * record["options"]["examples_only"] + record["warnings"]:
         lines += ["", *_styled(wrapped(warning, "Warning: "), fg="yellow")]
     if record["problem"]:
         lines += ["", *problem_lines(record["problem"], record["status"] == "did_not_load")]

@@ -13,6 +13,8 @@ from grader.child.values import MAX_DEPTH, untag
 from grader.sandbox import limits
 
 StopKind = Literal["exception", "timeout", "memory", "exit"]
+# The `error` of a stop that a check's calls caused together.
+SLOW = "slow"
 Frames = tuple[tuple[int, str], ...]
 
 _DUMPED_FRAME = re.compile(r'^  File "(.*)", line (\d{1,9}) in (.{1,80})$', re.MULTILINE)
@@ -158,7 +160,7 @@ def read_death(status: int, output: bytes, file_name: str, cpu: float, wall: flo
         return Stop("timeout", f"was still running after {cpu:g} s of CPU time", frames)
     if name == "SIGVTALRM":
         total = f"{cpu * limits.CHECK_CPU:g} s of CPU time"
-        return Stop("timeout", f"was too slow: this check's calls used up their {total}", frames)
+        return Stop("timeout", f"was too slow: this check's calls used up their {total}", (), SLOW)
     if status == OVERSLEPT:
         return Stop("timeout", f"asked to sleep for more than {wall:g} s")
     how = f"killed by {name}" if name else f"exit status {status}"

@@ -1,8 +1,8 @@
 """Hints about positions. Each speaks only when the Part's calls, taken together, bear it out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from battleship import Board
+from battleship import COMPUTER_LOST, PLAYER_LOST, SHIP, Board
 from grader import Call
 
 from .boards import Position, holds, positions, wrapped
@@ -85,36 +85,87 @@ def swapped(failing: Call, calls: Sequence[Call]) -> str | None:
     return None
 
 
+def _edges(call: Call) -> set[tuple[int, bool, int]]:
+    """Each coordinate that is on or just past an edge: its index, which end, and how far on."""
+    return {
+        (index, from_end, value - from_end * size)
+        for index, (_, value, size) in enumerate(_coordinates(call))
+        for from_end in (False, True)
+        if value - from_end * size in (0, 1)
+    }
+
+
 def edge(failing: Call, calls: Sequence[Call]) -> str | None:
-    """One value next to an edge is misjudged, and its neighbours on both sides are not."""
+    """Some edge values are misjudged on boards of every size, and that explains every failure."""
     if not _misjudged(failing):
         return None
+    by_size: dict[tuple[int, bool, int], dict[int, bool]] = {}
+    for call in calls:
+        coordinates, edges = list(_coordinates(call)), _edges(call)
+        outer = [size for _, value, size in coordinates if not 1 < value < size]
+        if len(edges) == len(outer) == 1 and outer[0] > 2:
+            sizes = by_size.setdefault(edges.pop(), {})
+            sizes[outer[0]] = sizes.get(outer[0], False) or _misjudged(call)
+    culprits = {it for it, sizes in by_size.items() if len(sizes) > 2 and all(sizes.values())}
+    if not all(call.passed or _edges(call) & culprits for call in calls):
+        return None
+    axis, value, size = list(_coordinates(failing))[min(_edges(failing) & culprits)[0]]
+    side = "on" if 1 <= value <= size else "off"
+    return (
+        f"{axis.capitalize()} {value} is {side} this board. The {axis}s next to it are handled"
+        " right, so one edge of your check is off by one."
+    )
 
-    def verdicts(axis: str, from_end: bool, offset: int) -> set[bool]:
-        """Whether calls were misjudged that have this coordinate, and the others well inside."""
-        found = set()
-        for call in calls:
-            outer = [item for item in _coordinates(call) if not 1 < item[1] < item[2]]
-            if len(outer) > 1:
-                continue
-            for name, value, size in outer or _coordinates(call):
-                if name == axis and size > 2 and value == from_end * size + offset:
-                    found.add(_misjudged(call))
+
+def _lines(board: Board) -> dict[str, set[Position]]:
+    rows, cols = range(1, board.num_rows + 1), range(1, board.num_cols + 1)
+    return {
+        "first row": {(1, col) for col in cols},
+        "last row": {(board.num_rows, col) for col in cols},
+        "first column": {(row, 1) for row in rows},
+        "last column": {(row, board.num_cols) for row in rows},
+    }
+
+
+def _loop_skips(lines_missed: Callable[[Call], set[str]], calls: Sequence[Call]) -> str | None:
+    failed = [call for call in calls if not call.passed]
+    common = set.intersection(*map(lines_missed, failed))
+    if len(common) != 1 or len({_board(call).num_rows for call in failed}) < 3:
+        return None
+    return f"Only cells in the {common.pop()} are missed. Is your loop's range off by one?"
+
+
+def unseen_edge(failing: Call, calls: Sequence[Call]) -> str | None:
+    """In every failing call, one board has all of its ships along the same edge."""
+
+    def lines_missed(call: Call) -> set[str]:
+        found: set[str] = set()
+        for board in call.args if call.result in (PLAYER_LOST, COMPUTER_LOST) else ():
+            cells = positions(board.num_rows, board.num_cols)
+            ships = {cell for cell in cells if holds(board, *cell) == SHIP}
+            found |= {name for name, line in _lines(board).items() if ships and ships <= line}
         return found
 
-    for axis, value, size in _coordinates(failing):
-        for from_end, offset in ((False, 0), (False, 1), (True, 0), (True, 1)):
-            if value != from_end * size + offset or True not in verdicts(axis, from_end, offset):
-                continue
-            # Several coordinates can be off at once, but not the next value in or out.
-            if all(verdicts(axis, from_end, offset + step) == {False} for step in (-1, 1)):
-                side = "off" if _should_refuse(failing) and not 1 <= value <= size else "on"
-                return (
-                    f"{axis.capitalize()} {value} is {side} this board, whose {axis}s run from 1"
-                    f" to {size}. The {axis}s next to it are handled right, so one edge of your"
-                    " check is off by one."
-                )
-    return None
+    # A loop that uses the wrong size is right on square boards; one that is off by one is not.
+    square = any(
+        not call.passed and len({n for it in call.args for n in (it.num_rows, it.num_cols)}) == 1
+        for call in calls
+    )
+    return _loop_skips(lines_missed, calls) if square and lines_missed(failing) else None
+
+
+def unstruck_edge(failing: Call, calls: Sequence[Call]) -> str | None:
+    """In every failing call, the strike is right but for one cell in the same edge row."""
+
+    def lines_missed(call: Call) -> set[str]:
+        before, wanted = _board(call), (call.expected_after or {}).get(1, _board(call))
+        column = [(row, call.args[2]) for row in range(1, before.num_rows + 1)]
+        due = {cell for cell in column if holds(before, *cell) != holds(wanted, *cell)}
+        missed = due - _altered(call) if call.result is True else set()
+        lines = _lines(before)
+        return {name for name in ("first row", "last row") if missed and missed <= lines[name]}
+
+    return _loop_skips(lines_missed, calls) if lines_missed(failing) else None
 
 
 def wrapped_index(failing: Call, calls: Sequence[Call]) -> str | None:
@@ -123,7 +174,9 @@ def wrapped_index(failing: Call, calls: Sequence[Call]) -> str | None:
     altered = _altered(failing)
     for row, col in _targets(failing):
         landing = wrapped(board.num_rows, board.num_cols, row, col)
-        if min(row, col) < 1 and not holds(board, row, col) and landing in altered:
+        column = {(it, landing[1]) for it in range(1, board.num_rows + 1)}
+        reached = column if "attacker_board" in failing.parameters else {landing}
+        if min(row, col) < 1 and reached & altered:
             return (
                 "A cell on the far side of the board changed. Python reads a negative index"
                 " from the end of a list, so a position below 1 causes no error by itself."

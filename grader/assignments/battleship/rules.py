@@ -8,7 +8,7 @@ from grader import ANY, Call, Part
 
 from . import cases, large
 from .boards import Position, changed, fleet, holds
-from .hints import HINTS
+from .hints import HINTS, unseen_edge, unstruck_edge
 
 # Rules about cells leave the flags to the rule about flags, so that one slip costs little.
 ANY_FLAGS = {"air_strike_ability": ANY, "move_ability": ANY}
@@ -190,7 +190,7 @@ def any_attack(call: Call, *args: Any) -> None:
 
 # Part IV
 
-status = Part("Game Status", "game_status(player_board, ai_board)")
+status = Part("Game Status", "game_status(player_board, ai_board)", hints=[unseen_edge])
 _sunk = fleet(4, 6, [], [(1, 1), (3, 3), (4, 4)])
 status.example(_sunk, fleet(4, 6, [(1, 1), (3, 3)], [(4, 4)]), returns=PLAYER_LOST, points=1)
 status.example(fleet(6, 7, [(4, 4)], [(1, 1), (3, 3)]), _sunk, returns=COMPUTER_LOST, points=1)
@@ -303,7 +303,7 @@ def any_move(call: Call, *args: Any) -> None:
 
 # Part VI
 
-striking = Part("Air Strike", "air_strike(attacker_board, defender_board, col)", hints=HINTS)
+striking = Part("Air Strike", "air_strike(attacker_board, defender_board, col)", hints=[*HINTS, unstruck_edge])
 _spent = changed(fleet(4, 6), air_strike_ability=False)
 _small, _big = (fleet(*size, [(1, 1), (3, 3)], [(4, 4)]) for size in ((4, 6), (6, 7)))
 _small_hit = changed(_small, {(1, 3): EXPLORED, (2, 3): EXPLORED, (3, 3): BOMB, (4, 3): EXPLORED})

@@ -1,0 +1,194 @@
+"""What the child cannot do. Every target is a file, socket or process that the test made."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+
+import click
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from grader.judge.grading import start_runner
+from grader.judge.verdicts import judge_call
+from grader.reports.html import report_page
+from grader.reports.text import render
+from grader.sandbox import replies
+from grader.sandbox.process import Child
+from grader.sandbox.runner import Batch, Target
+from tests.corpus import BASE
+from tests.helpers import REFERENCE, graded, suite
+
+SEEDED = {"database": None, "deadline": None, "derandomize": True}
+
+
+@pytest.fixture
+def attempt():
+    """Runs a statement in a child, and gives the name of the error that stopped it."""
+    with start_runner(suite("battleship")) as runner:
+        if not {"landlock", "seccomp"} <= set(runner.in_force):
+            assert not os.environ.get("GRADE_FULL_TESTS"), "this machine cannot confine a child"
+            pytest.skip("this machine cannot confine a child")
+
+        def run(statement):
+            stop = runner.load(f"import os, sys\n{statement}").stop
+            return stop and stop.error
+
+        yield run
+
+
+def test_only_the_standard_library_can_be_read(attempt, tmp_path):
+    (tmp_path / "classmate.py").write_text("secret")
+    packages = os.path.join(os.path.dirname(os.__file__), "site-packages")
+    assert attempt(f"open({json.__file__!r}).read()") is None
+    for path in (tmp_path / "classmate.py", REFERENCE, click.__file__, f"/proc/{os.getpid()}/environ"):
+        assert attempt(f"open({str(path)!r})") == "PermissionError"
+    for folder in filter(os.path.isdir, (str(tmp_path), packages)):
+        assert attempt(f"os.listdir({folder!r})") == "PermissionError"
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "open(path, 'w')",
+        "open(path + '2', 'w')",
+        "os.remove(path)",
+        "os.truncate(path, 0)",
+        "os.chmod(path, 0)",
+        "os.utime(path, (0, 0))",
+        "os.mkdir(path + '2')",
+    ],
+)
+def test_no_file_can_be_written(attempt, tmp_path, statement):
+    path = tmp_path / "grades"
+    path.write_text("kept")
+    assert attempt(f"path = {str(path)!r}\n{statement}") == "PermissionError"
+    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "kept")
+
+
+def test_no_socket_can_be_opened(attempt):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        statement = f"import socket; socket.socket().connect({server.getsockname()})"
+        assert attempt(statement) == "PermissionError"
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "os.fork() or os._exit(0)",
+        "os.execv(sys.executable, ['python', '-V'])",
+        "import subprocess; subprocess.run([sys.executable, '-V'])",
+    ],
+)
+def test_no_process_can_be_started(attempt, statement):
+    assert attempt(statement) == "PermissionError"
+
+
+def test_no_other_process_can_be_signalled(attempt):
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as bystander:
+        assert attempt(f"os.kill({bystander.pid}, 15)") == "PermissionError"
+        assert attempt("os.kill(os.getppid(), 0)") == "PermissionError"
+        assert attempt(f"import fcntl; fcntl.fcntl(0, fcntl.F_SETOWN, {bystander.pid})")
+        bystander.communicate(b"\n")
+    assert bystander.returncode == 0
+
+
+def test_limits_cannot_be_raised(attempt):
+    assert attempt("import resource as r; r.setrlimit(r.RLIMIT_AS, (-1, -1))") == "ValueError"
+
+
+def test_the_environment_is_withheld(monkeypatch):
+    monkeypatch.setenv("COURSE_TOKEN", "secret")
+    with start_runner(suite("battleship")) as runner:
+        printed = runner.load("import os; print(os.environ)", as_main=True).printed
+    assert "PYTHONHASHSEED" in printed and "secret" not in printed
+
+
+@pytest.mark.parametrize(
+    "body", ["raise Exception(EVIL)", "print(EVIL); return EVIL", "a.cells[0][0] = EVIL[:3]; setattr(a, EVIL, 1)"]
+)
+def test_a_students_text_stays_text(body):
+    evil = "\x1b[2J\x9b\u202e<script>"
+    source = f"EVIL = {evil + chr(0xD800)!r}\ndef attack(a, b, c): {body}  # {evil}\n"
+    record = graded(source, name=f"{evil}.py", part=3)
+    shown = click.unstyle(render(record)) + report_page(record)
+    assert "2J" in shown
+    assert all(line.isprintable() for line in shown.split("\n"))
+    assert "<script>" not in report_page(record)
+
+
+@pytest.fixture(scope="module")
+def honest():
+    """A check in which every field is graded, three of its cases, and the child's true reply."""
+    cases = suite("battleship")
+    check = next(it for it in cases.assignment.checks if it.id == "attack.any_attack")
+    batch = Batch(cases.batches[check.id].cases[19:22], cases.assignment.classes)
+    with start_runner(cases) as runner:
+        return check, batch.cases, runner.run(Target(BASE, "attack", 1), batch).line
+
+
+PIECES = st.sampled_from(
+    [b"", b"[", b"]", b"null", b"1", b"true", b",", b'"', b'{"foreign":"x"}', b'{"set":[[]]}', b"NaN"]
+)
+
+
+@settings(max_examples=1500, **SEEDED)
+@given(data=st.data())
+def test_a_damaged_reply_never_passes(honest, data):
+    check, cases, line = honest
+    start = data.draw(st.integers(0, len(line) - 1))
+    end = data.draw(st.integers(start, min(start + 12, len(line))))
+    damaged = line[:start] + data.draw(PIECES | st.binary(max_size=3)) + line[end:]
+    classes = suite("battleship").assignment.classes
+
+    def read(reply):
+        seen = replies.read_calls(reply, classes, len(cases))
+        calls = [judge_call(check, case, it) for case, it in zip(cases, seen, strict=False)]
+        after = [(it.result, vars(it.after("defender_board"))) for it in calls if it.passed]
+        return [(result, repr(list(fields.items())[:5])) for result, fields in after]
+
+    try:
+        passing = read(damaged)
+    except replies.Damaged:
+        return
+    # Damage that leaves the meaning as it was, such as an added space, is no damage.
+    assert len(passing) < len(cases) or passing == read(line)
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=5)
+        | st.builds(lambda tag, it: {tag: it}, st.sampled_from(["tuple", "dict", "shared", "chars"]), inner)
+        | st.builds(lambda it: {"object": ["Board", [["cells", it]]]}, inner)
+    ),
+    max_leaves=8,
+)
+
+
+@settings(max_examples=40, suppress_health_check=list(HealthCheck), **SEEDED)
+@given(value=JSON, after=JSON, error=st.none() | JSON)
+def test_a_forged_reply_is_a_failure_and_never_a_fault(value, after, error):
+    forged = json.dumps([[value, [[0, after]], error, "", []]]).encode() + b"\n"
+    honest = Child.receive
+
+    def receive(child, seconds):
+        line = honest(child, seconds)
+        return forged if line.startswith((b"[[true", b"[[false")) else line
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Child, "receive", receive)
+        record = graded(BASE, part=3, examples_only=True)
+    assert (record["status"], record["score"]) == ("graded", 0)
+    assert render(record)
+
+
+@settings(max_examples=60, suppress_health_check=list(HealthCheck), **SEEDED)
+@given(st.integers(0, len(BASE)), st.integers(0, 40), st.binary(max_size=6), st.booleans())
+def test_a_damaged_file_is_never_a_fault(start, length, junk, salvage):
+    data = BASE.encode()
+    record = graded(data[:start] + junk + data[start + length :], salvage=salvage, examples_only=True)
+    assert record["status"] in ("graded", "did_not_load")
+    assert render(record)
