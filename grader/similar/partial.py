@@ -7,7 +7,9 @@ from grader.similar.weights import SCALE, File, Weighed
 FUNCTIONS = 3
 MIN_SHARE = 0.6
 MIN_SHARED_GRAMS = 10
-MIN_RARITY = 0.6
+# Evidence fades to nothing for a function that is this much lighter than the rarest: one that
+# about six files have.
+FADE = SCALE * math.log(6 / 2)
 # A class of fewer than about 30 cannot show that a function is rare.
 MIN_RAREST = SCALE * math.log(15)
 
@@ -24,8 +26,9 @@ def evidence(a: File, b: File, weighed: Weighed) -> float:
             shared = sorted(weighed.weights[gram] for gram in mine.intersection(other_grams))
             if len(shared) >= MIN_SHARED_GRAMS and sum(shared) >= needed:
                 # A function is as rare as its rarest few grams.
-                rarities[place] = sum(shared[-3:]) / 3 / max(weighed.rarest, MIN_RAREST)
+                rarities[place] = sum(shared[-3:]) / 3
                 break
     if len(rarities) < FUNCTIONS:
         return 0
-    return max(0, sorted(rarities.values())[-FUNCTIONS] - MIN_RARITY) / (1 - MIN_RARITY)
+    shortfall = max(weighed.rarest, MIN_RAREST) - sorted(rarities.values())[-FUNCTIONS]
+    return max(0, 1 - shortfall / FADE)

@@ -160,6 +160,8 @@ class _Reader:
             case ast.Compare() | ast.UnaryOp(ast.Not()):
                 test, negated = self.test(node, depth)
                 return ["not", *test] if negated else test
+            case ast.Call(ast.Name(name)) if name in _BUILTINS:
+                return [name + "()", *self._each([*node.args, *node.keywords], depth)]
             case ast.AugAssign():
                 target = self.tokens(node.target, depth)
                 operator = type(node.op).__name__
