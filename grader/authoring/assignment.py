@@ -93,6 +93,11 @@ class Assignment:
         paths = [*(self.template_folder / name for name in names), self.expected_output]
         return {path.name: read_text(path).encode() for path in paths}
 
+    def given_code(self) -> str:
+        """All the Python that every student has, and so may paste."""
+        files = self.handouts()
+        return "\n".join(files[name].decode() for name in files if name.endswith(".py"))
+
     def digest(self) -> str:
         """Changes when the settings, the rules or the support module do."""
         files = [self.folder / "assignment.toml", *self.rule_files]

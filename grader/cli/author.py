@@ -8,6 +8,22 @@ from grader.cli import common
 
 
 @click.command()
+@click.argument("folder", metavar="DIR", type=common.PATH)
+def new(folder: Path) -> None:
+    """Start an assignment of your own in DIR."""
+    from grader.tools.starting import new_assignment
+
+    reference = new_assignment(folder)
+    common.show(
+        [
+            f"Made a working assignment in {folder}.",
+            f"Edit {folder / 'rules.py'} and {reference}, then run:",
+            f"  grade freeze {reference} -a {folder}",
+        ]
+    )
+
+
+@click.command()
 @click.argument("reference", type=common.EXISTING_FILE)
 @common.assignment_option
 @click.option("--seed", type=int, metavar="N", default=0, help="Draw other large cases.")
@@ -19,4 +35,18 @@ def freeze(reference: Path, name: str, seed: int) -> None:
     common.show([f"wrote {path}" for path in changed] or ["Everything was up to date."])
 
 
-COMMANDS = (freeze,)
+@click.command()
+@click.argument("reference", type=common.EXISTING_FILE)
+@common.assignment_option
+@common.part_option
+def audit(reference: Path, name: str, part: int | None) -> int:
+    """Measure the rules against mutants of the reference."""
+    from grader.authoring.suite import load_suite
+    from grader.tools import auditing
+
+    lines, has_gap = auditing.audit(load_suite(name), reference, part)
+    common.show(lines)
+    return int(has_gap)
+
+
+COMMANDS = (new, freeze, audit)

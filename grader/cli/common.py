@@ -25,6 +25,15 @@ seed_option = click.option(
 salvage_option = click.option(
     "--salvage", is_flag=True, help="If a file does not load, grade the definitions that do."
 )
+unconfined_option = click.option(
+    "--allow-unconfined", is_flag=True, help="Run even where students' code cannot be confined."
+)
+jobs_option = click.option(
+    "--jobs",
+    type=click.IntRange(1, 61),
+    metavar="N",
+    help="How many files to grade at once. The default is one for each core.",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
 
 

@@ -89,8 +89,7 @@ def grade(suite: Suite, submission: Submission, options: Options = Options()) ->
     try:
         with start_runner(suite, options.user) as runner:
             grading = Grading(suite, runner, submission, options)
-            outcomes: _CONFINEMENT = ("landlock", "seccomp", "resource_limits", "cpu_timer")
-Outcomes = {}
+            outcomes: Outcomes = {}
             if not grading.problem:
                 from grader.judge.session import run_checks
 

@@ -15,7 +15,7 @@ from grader.sandbox.replies import Loaded
 from grader.sandbox.runner import Runner
 
 MAX_LINES_COMPARED = 2000
-_HEADING = re.compile(r"PART (\d+)\b")
+_HEADING = re.compile(r"PART ([1-9]\d?)\b")
 
 
 class Difference(NamedTuple):
@@ -66,8 +66,7 @@ def _problem(message: str) -> Problem:
 
 def _differences(expected: str, printed: str, exact: bool) -> Iterator[Difference]:
     wanted, found = _lines(expected, exact), _lines(printed, exact)
-    headings = {line for line in wanted if _HEADING.match(line)}
-    ours, theirs = _sections(wanted, headings), _sections(found, headings)
+    ours, theirs = _sections(wanted), _sections(found)
     number = 1
     # Part by Part, since boards repeat and would otherwise be matched across Parts.
     for name in ours | theirs:
@@ -86,11 +85,11 @@ def _lines(text: str, exact: bool) -> list[str]:
     return [line.rstrip(" \t") for line in re.split(r"\r\n|\r|\n", text.rstrip("\r\n \t"))]
 
 
-def _sections(lines: list[str], headings: set[str]) -> dict[str, list[str]]:
+def _sections(lines: list[str]) -> dict[str, list[str]]:
     name = "The start"
     sections: dict[str, list[str]] = {name: []}
     for line in lines:
-        if line in headings and (match := _HEADING.match(line)):
+        if match := _HEADING.match(line):
             name = part_name(int(match[1]))
         sections.setdefault(name, []).append(line)
     return sections

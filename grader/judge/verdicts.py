@@ -67,7 +67,7 @@ class Examiner:
         return [check for check in part.checks if check.kind == "example" or not self.examples_only]
 
     def verdict(self, check: Check) -> Verdict:
-        verdict = self._alone(check)
+        verdict = self.alone(check)
         if check.part not in self._constants:
             self._constants[check.part] = self._constant_call(check.part)
         if not verdict.flaw and (call := self._constants[check.part]):
@@ -75,7 +75,7 @@ class Examiner:
         return verdict
 
     def calls(self, part: Part) -> list[Call]:
-        return [call for check in self.checks(part) for call in self._alone(check).calls()]
+        return [call for check in self.checks(part) for call in self.alone(check).calls()]
 
     def target(self, part: Part) -> Target | None:
         """Of the Part's names that the file defines, the first that is more than a stub."""
@@ -95,7 +95,7 @@ class Examiner:
             for seen in self.runner.replay(target, cases)
         )
 
-    def _alone(self, check: Check) -> Verdict:
+    def alone(self, check: Check) -> Verdict:
         if check.id not in self._verdicts:
             target = self.target(check.part)
             if target is None:
@@ -148,14 +148,14 @@ class Examiner:
         """Any one call, if every call gave the same answer and changed nothing, and a check failed."""
         first: Call | None = None
         for check in self.checks(part):
-            verdict = self._alone(check)
+            verdict = self.alone(check)
             if not (check.cases or verdict.flaw):
                 return None
             for call in verdict.calls():
                 first = first or call
                 if call.seen.stop or call.changed_something or not same(first.result, call.result):
                     return None
-        return first if any(self._alone(check).flaw for check in self.checks(part)) else None
+        return first if any(self.alone(check).flaw for check in self.checks(part)) else None
 
 
 class _Failed(Exception):

@@ -1,0 +1,1 @@
+"""Classic ten-by-ten Battleship."""

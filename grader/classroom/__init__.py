@@ -1,0 +1,1 @@
+"""A whole class: grade each student, then write the gradebook and the overview."""

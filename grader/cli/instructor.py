@@ -1,0 +1,188 @@
+"""The commands for a whole class."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from grader.cli import common
+from grader.errors import InputError
+
+if TYPE_CHECKING:
+    from grader.lms import Gradebook
+
+_PAIRS_PRINTED = 20
+
+
+@click.command("class")
+@click.argument("source", type=common.PATH)
+@click.option("--out", type=common.PATH, required=True, metavar="DIR", help="Where to write.")
+@common.assignment_option
+@click.option("--due", metavar="TIME", help="The last moment on time, like 2026-01-05T23:59.")
+@click.option("--gradebook", type=common.PATH, metavar="FILE", help="The LMS gradebook to fill in.")
+@click.option("--column", metavar="TITLE", help="Which of the gradebook's columns, by title or id.")
+@click.option("--zero", multiple=True, metavar="STUDENT", help="Give 0. Repeat it on every run.")
+@common.jobs_option
+@common.part_option
+@common.seed_option
+@common.salvage_option
+@common.unconfined_option
+def grade_class(
+    source: Path,
+    out: Path,
+    name: str,
+    due: str | None,
+    gradebook: Path | None,
+    column: str | None,
+    zero: tuple[str, ...],
+    jobs: int | None,
+    part: int | None,
+    seed: int | None,
+    salvage: bool,
+    allow_unconfined: bool,
+) -> int:
+    """Grade a whole class: an LMS download or a folder."""
+    from collections import Counter
+
+    from grader.authoring.suite import load_suite
+    from grader.classroom import run
+    from grader.classroom.folder import ClassFolder
+    from grader.judge.grading import Options, require_confinement
+    from grader.judge.workers import cores
+    from grader.lms import read_class
+
+    if out.resolve() == source.resolve():
+        raise InputError("--out must be a folder of its own, not the download itself")
+    if gradebook and part is not None:
+        raise InputError("--gradebook takes whole scores, so it cannot go with --part")
+    if column and not gradebook:
+        raise InputError("--column needs --gradebook")
+    suite = load_suite(name, seed)
+    if not allow_unconfined:
+        require_confinement(suite)
+    plan = run.Plan(
+        suite=suite,
+        gradebook=_open_gradebook(gradebook, column) if gradebook else None,
+        gradebook_suffix=(gradebook.suffix or ".csv") if gradebook else "",
+        download=read_class(source, suite.assignment.functions, suite.assignment.file_name, due, out),
+        folder=ClassFolder(out),
+        options=Options(part, salvage),
+        zeroed=frozenset(zero),
+        jobs=jobs or cores(),
+        private_cases=seed is not None,
+    )
+    count, quiet = len(plan.download.students), not sys.stderr.isatty()
+    with click.progressbar(length=count, label="Grading", show_pos=True, file=sys.stderr, hidden=quiet) as bar:
+        summary = run.grade_class(plan, bar.update)
+
+    statuses = Counter(row.status for _, row in summary.rows)
+    tally = ", ".join(f"{number} {status}" for status, number in statuses.most_common())
+    reused = sum(row.reused for _, row in summary.rows)
+    lines = [f"{count} students ({plan.download.lms}): {tally}."]
+    lines += [f"{reused} records were still valid, and were kept."] * bool(reused)
+    lines += [f"Students who need attention: {summary.attention}. Similar pairs: {summary.flagged}."]
+    common.show([*lines, *summary.notes, *(f"wrote {path}" for path in summary.written)])
+    return 3 if statuses["grader_error"] else 0
+
+
+def _open_gradebook(path: Path, column: str | None) -> "Gradebook":
+    from grader.lms import Gradebook, UnclearColumn
+
+    try:
+        return Gradebook.open(path, column)
+    except UnclearColumn as unclear:
+        if not (sys.stdin.isatty() and unclear.choices):
+            raise
+        common.show(f"{number:>3}  {it}" for number, it in enumerate(unclear.choices, 1))
+        number = click.prompt("Which column", type=click.IntRange(1, len(unclear.choices)))
+        return Gradebook.open(path, unclear.choices[number - 1])
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path, exists=True))
+@common.assignment_option
+@click.option(
+    "--template",
+    type=common.EXISTING_FILE,
+    help="Code that everyone was given. The default is the assignment's files.",
+)
+@common.json_option
+def similar(folder: Path, name: str, template: Path | None, as_json: bool) -> None:
+    """Rank the pairs of .py files in DIR by how alike they are."""
+    import dataclasses
+    import json
+
+    from grader.authoring.assignment import Assignment
+    from grader.classroom.loose_files import python_files
+    from grader.intake import decode
+    from grader.similar import rank
+
+    assignment = Assignment(name)
+    texts, notes = python_files(folder, [decode(it) for it in assignment.handouts().values()])
+    for note in notes:
+        click.echo(note, err=True)
+    pairs = rank(texts, decode(template.read_bytes()) if template else assignment.given_code())
+    if as_json:
+        common.show([json.dumps({"pairs": list(map(dataclasses.asdict, pairs))}, indent=1)])
+        return
+    flagged = sum(pair.flagged for pair in pairs)
+    lines = [f"{len(texts)} files; flagged pairs: {flagged}. A flag is evidence, not a verdict."]
+    for pair in pairs[: max(flagged, _PAIRS_PRINTED)]:
+        lines.append(f"{pair.score:.2f} {'flagged' * pair.flagged:<8} {pair.a}  {pair.b}")
+    common.show(lines)
+
+
+@click.command()
+@common.assignment_option
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, metavar="N", help="Default: 8000.")
+@click.option("--host", default="127.0.0.1", help="Default: 127.0.0.1, this machine only.")
+@click.option("--examples-only", is_flag=True, help="Run just the examples, and say so.")
+@common.jobs_option
+@common.unconfined_option
+def serve(
+    name: str, port: int, host: str, examples_only: bool, jobs: int | None, allow_unconfined: bool
+) -> None:
+    """Serve a page where students upload a file for a report."""
+    from grader.authoring.suite import load_suite
+    from grader.judge.grading import Options, require_confinement
+    from grader.judge.workers import cores
+
+    try:
+        from grader.server.app import serve_forever
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f'{error.name} is missing. In the project\'s folder, run: pip install ".[serve]"'
+        ) from None
+    suite = load_suite(name)
+    if not allow_unconfined:
+        require_confinement(suite)
+    options = Options(examples_only=examples_only)
+    serve_forever(suite, options, jobs or cores(), host, port, lambda line: common.show([line]))
+
+
+@click.command()
+@click.argument("out", metavar="OUT.zip", type=common.PATH)
+@common.assignment_option
+@click.option(
+    "--visibility",
+    type=click.Choice(["visible", "after_due_date", "after_published", "hidden"]),
+    default="after_published",
+    show_default=True,
+    help="When students see the rules' results. They always see the examples'.",
+)
+@common.seed_option
+def gradescope(out: Path, name: str, visibility: str, seed: int | None) -> None:
+    """Build a Gradescope autograder bundle."""
+    from grader.authoring.suite import load_suite
+    from grader.gradescope.bundle import build
+
+    if out.suffix.lower() != ".zip":
+        raise InputError(f"{out} must end in .zip")
+    data = build(load_suite(name, seed), visibility)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_bytes(data)
+    common.show([f"wrote {out}"])
+
+
+COMMANDS = (grade_class, similar, serve, gradescope)

@@ -1,0 +1,1 @@
+"""The Gradescope bundle: building it here, and running it there."""

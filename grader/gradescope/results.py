@@ -1,0 +1,77 @@
+"""Records as Gradescope's results.json."""
+
+from typing import Any
+
+import click
+
+from grader.record import CheckRecord, Record, checks_of, part_name
+from grader.reports.text import failure_text, problem_lines
+
+Results = dict[str, Any]
+
+
+def not_graded(reason: str) -> Results:
+    """Gradescope needs a number, so the text has to say that this 0 is not a grade."""
+    output = (
+        "NOT GRADED. The autograder failed, which is not the fault of your file. The 0 is only a"
+        f" placeholder: please tell your instructor.\n\n{reason}"
+    )
+    return _results(0, output, "grader_error", [])
+
+
+def results(shown: Record, whole: Record, visibility: str) -> Results:
+    """Points come from `whole`. What students see at once comes only from `shown`.
+
+    That is a run of the examples alone, in a process that has seen no hidden input.
+    """
+    for record in (shown, whole):
+        if record["score"] is None and record["problem"]:
+            return not_graded(record["problem"]["message"])
+    examples = {check["id"]: check for check in checks_of(shown)}
+    tests = [
+        {
+            "name": f"{part_name(part['number'])}, {part['function']}: {check['title']}",
+            "number": f"{part['number']}.{index}",
+            "score": check["score"],
+            "max_score": check["max_score"],
+            "status": "passed" if check["outcome"] == "passed" else "failed",
+            "output": _output(check, examples.get(check["id"], check)),
+            "output_format": "text",
+            "visibility": "visible" if check["kind"] == "example" else visibility,
+        }
+        for part in whole["parts"]
+        for index, check in enumerate(part["checks"], 1)
+    ]
+    lines = [f"{shown['title']}: {shown['file']['name']}"]
+    lines += [f"Warning: {warning}" for warning in shown["warnings"]]
+    if problem := shown["problem"]:
+        lines += map(click.unstyle, problem_lines(problem, scores_zero=True))
+    elif visibility != "visible":
+        lines.append("The examples' results are shown now. Many more checks count as well.")
+    made = _results(whole["score"] or 0, "\n".join(lines), whole["status"], tests)
+    made["extra_data"] |= {key: whole.get(key) for key in ("case_set", "protections", "file")}
+    return made
+
+
+def _output(scored: CheckRecord, shown: CheckRecord) -> str:
+    if scored["outcome"] == "passed":
+        return ""
+    if scored["outcome"] == "not_run":
+        return "Not run, because the file did not load."
+    if shown["failure"]:
+        return failure_text(shown["failure"]).strip("\n")
+    return "The function gives the same answer whatever it is asked, or its answer varies by run."
+
+
+def _results(score: int, output: str, status: str, tests: list[dict[str, Any]]) -> Results:
+    return {
+        "score": score,
+        "output": output,
+        "output_format": "text",
+        "test_output_format": "text",
+        "test_name_format": "text",
+        "visibility": "visible",
+        "stdout_visibility": "hidden",
+        "extra_data": {"status": status},
+        "tests": tests,
+    }

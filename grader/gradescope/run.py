@@ -1,0 +1,50 @@
+"""What run_autograder starts: grade the one submission in Gradescope's folder layout."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+from grader.authoring.suite import Suite, load_suite
+from grader.errors import GraderFault
+from grader.gradescope.results import Results, not_graded, results
+from grader.intake import read_submission
+from grader.judge.grading import Options, grade, start_runner
+from grader.sandbox.protections import NOBODY
+
+
+def grade_submission(root: Path) -> Results:
+    settings = json.loads((root / "source" / "bundle.json").read_bytes())
+    suite = load_suite(str(root / "source" / "assignment"))
+    assignment = suite.assignment
+    submission = read_submission(root / "submission", assignment.functions, assignment.file_name)
+    user = _user_for_child(suite)
+    shown = grade(suite, submission, Options(examples_only=True, user=user))
+    return results(shown, grade(suite, submission, Options(user=user)), settings["visibility"])
+
+
+def _user_for_child(suite: Suite) -> int | None:
+    """Without Landlock, only file permissions keep the bundle and the results from the child."""
+    with start_runner(suite) as runner:
+        if "landlock" in runner.in_force:
+            return None
+    if os.getuid() != 0:
+        raise GraderFault("without Landlock, run_autograder must start as root")
+    with start_runner(suite, NOBODY) as runner:
+        if runner.load("import decimal").stop:
+            raise GraderFault("an unprivileged user cannot read Python's standard library")
+    return NOBODY
+
+
+def main(root: Path) -> None:
+    try:
+        made = grade_submission(root)
+    except Exception as error:
+        made = not_graded(f"{type(error).__name__}: {error}")
+    unfinished = root / "results" / "results.unfinished"
+    unfinished.write_text(json.dumps(made, indent=1), encoding="ascii")
+    unfinished.replace(unfinished.with_suffix(".json"))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

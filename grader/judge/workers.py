@@ -1,0 +1,73 @@
+"""Worker processes that each hold the suite, for grading many files at once."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import zlib
+from collections.abc import Callable
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any, Self, TypeVar
+
+from grader.authoring.assignment import Assignment
+from grader.authoring.suite import Suite
+
+T = TypeVar("T")
+_suite: Suite
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Workers:
+    """If a worker dies, the jobs in hand raise BrokenProcessPool and later ones get new workers."""
+
+    def __init__(self, suite: Suite, count: int) -> None:
+        # Small enough for a pipe's buffer: else a worker that died at once would block its start.
+        self._settings = (str(suite.assignment.folder), zlib.compress(suite.drawn_text.encode()))
+        self._count = count
+        self._pool = self._new_pool()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+        self._pool.shutdown(cancel_futures=True)
+
+    def stop(self) -> None:
+        """End the workers at once. A student's process ends with the worker that started it."""
+        for worker in list((self._pool._processes or {}).values()):
+            worker.terminate()
+
+    def submit(self, job: Callable[..., T], *args: Any) -> Future[T]:
+        """Run `job(suite, *args)` in a worker."""
+        try:
+            return self._pool.submit(_run, job, *args)
+        except BrokenProcessPool:
+            self._pool.shutdown()
+            self._pool = self._new_pool()
+            return self._pool.submit(_run, job, *args)
+
+    def _new_pool(self) -> ProcessPoolExecutor:
+        context = multiprocessing.get_context("spawn")
+        return ProcessPoolExecutor(self._count, context, _start, self._settings)
+
+
+def _start(folder: str, drawn: bytes) -> None:
+    global _suite
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    _suite = Suite(Assignment(folder), zlib.decompress(drawn).decode())
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _run(job: Callable[..., T], *args: Any) -> T:
+    return job(_suite, *args)

@@ -1,0 +1,123 @@
+"""The routes, and the server around them."""
+
+import asyncio
+import contextlib
+import io
+import os
+import signal
+import socket
+import zipfile
+from collections.abc import Callable
+
+import python_multipart  # noqa: F401 - Starlette would miss it only at the first upload
+import uvicorn
+from markdown_it import MarkdownIt
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.routing import Route
+
+from grader.authoring.suite import Suite
+from grader.errors import InputError
+from grader.intake import decode
+from grader.judge.grading import Options
+from grader.judge.workers import Workers
+from grader.reports.html import page
+from grader.server.queue import Queue
+from grader.server.uploads import read_upload
+
+SHUTDOWN_SECONDS = 5
+_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+
+
+def create_app(suite: Suite, options: Options, queue: Queue) -> Starlette:
+    assignment = suite.assignment
+    handouts = assignment.handouts()
+    markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
+    always = {
+        "title": assignment.title,
+        "file_name": assignment.file_name,
+        "examples_only": options.examples_only,
+        "instructions": markdown.render(decode(handouts.get("INSTRUCTIONS.md", b""))),
+    }
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as zipped:
+        for name, data in handouts.items():
+            zipped.writestr(name, data)
+
+    def html(status: int = 200, **values: object) -> Response:
+        blank = {"record": None, "comparison": None, "error": None, "code": ""}
+        return HTMLResponse(page("upload.html", **always, **blank | values), status, _HEADERS)
+
+    async def home(request: Request) -> Response:
+        if request.method != "POST":
+            return html()
+        upload = await read_upload(request)
+        pasted = "" if upload.name else decode(upload.data)
+        try:
+            record, comparison = await queue.grade(upload, True, request.is_disconnected)
+        except HTTPException as refusal:  # give pasted code back, so that nothing is lost
+            response = html(refusal.status_code, error=refusal.detail, code=pasted)
+            response.headers.update(refusal.headers or {})
+            return response
+        return html(record=record, comparison=comparison, code=pasted)
+
+    async def api(request: Request) -> Response:
+        record, _ = await queue.grade(await read_upload(request), False, request.is_disconnected)
+        return JSONResponse(record, 500 if record["status"] == "grader_error" else 200, _HEADERS)
+
+    async def template(request: Request) -> Response:
+        saved_as = {"Content-Disposition": 'attachment; filename="template.zip"'}
+        return Response(archive.getvalue(), media_type="application/zip", headers=saved_as)
+
+    async def health(request: Request) -> Response:
+        return JSONResponse({"status": "ok", "waiting": queue.waiting})
+
+    async def refuse(request: Request, error: Exception) -> Response:
+        if not isinstance(error, HTTPException):
+            error = HTTPException(500, "The grader failed, which is not your fault.")
+        response: Response = JSONResponse({"error": error.detail}, error.status_code, _HEADERS)
+        if not request.url.path.startswith("/api/"):
+            response = html(error.status_code, error=error.detail)
+        response.headers.update(error.headers or {})
+        return response
+
+    routes = [
+        Route("/", home, methods=["GET", "POST"]),
+        Route("/api/grade", api, methods=["POST"]),
+        Route("/template.zip", template),
+        Route("/health", health),
+    ]
+    return Starlette(routes=routes, exception_handlers={HTTPException: refuse, Exception: refuse})
+
+
+def serve_forever(
+    suite: Suite, options: Options, jobs: int, host: str, port: int, announce: Callable[[str], None]
+) -> None:
+    """Until Ctrl-C or SIGTERM."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        reason = os.strerror(error.errno) if (error.errno or 0) > 0 else error
+        raise InputError(f"cannot listen on {host}, port {port}: {reason}") from None
+    # Uvicorn raises the signal again once it has stopped; both then end the `with` in order.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with listener, Workers(suite, jobs) as workers, contextlib.suppress(KeyboardInterrupt):
+        queue = Queue(workers, jobs, options)
+
+        class Server(uvicorn.Server):
+            async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+                asyncio.get_running_loop().call_later(SHUTDOWN_SECONDS, queue.close)
+                await super().shutdown(sockets)
+
+        config = uvicorn.Config(
+            create_app(suite, options, queue),
+            log_level="warning",
+            lifespan="off",
+            timeout_graceful_shutdown=2 * SHUTDOWN_SECONDS,
+        )
+        shown = f"[{host}]" if family == socket.AF_INET6 else host
+        announce(f"Serving {suite.assignment.title} at http://{shown}:{listener.getsockname()[1]}/")
+        Server(config).run([listener])

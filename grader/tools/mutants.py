@@ -1,0 +1,135 @@
+"""Copies of a reference with one small slip each, of the kinds that beginners make."""
+
+import ast
+import copy
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple, TypeGuard
+
+_OPERATORS: dict[type, tuple[type, ...]] = {
+    ast.Lt: (ast.LtE, ast.Gt),
+    ast.LtE: (ast.Lt, ast.GtE, ast.Eq),
+    ast.Gt: (ast.GtE, ast.Lt),
+    ast.GtE: (ast.Gt, ast.LtE, ast.Eq),
+    ast.Eq: (ast.NotEq,),
+    ast.NotEq: (ast.Eq,),
+    ast.In: (ast.NotIn,),
+    ast.NotIn: (ast.In,),
+    ast.Is: (ast.IsNot,),
+    ast.IsNot: (ast.Is,),
+    ast.And: (ast.Or,),
+    ast.Or: (ast.And,),
+    ast.Add: (ast.Sub,),
+    ast.Sub: (ast.Add,),
+    ast.Mult: (ast.Add,),
+    ast.Div: (ast.FloorDiv, ast.Mult),
+    ast.FloorDiv: (ast.Div, ast.Mod),
+    ast.Mod: (ast.FloorDiv,),
+}
+_BUILTINS = {"any": "all", "all": "any", "min": "max", "max": "min", "sorted": "list"}
+_SIMPLE_STATEMENTS = (ast.Assign, ast.AugAssign, ast.Expr, ast.Return, ast.Break, ast.Continue, ast.Delete)
+
+
+class Mutant(NamedTuple):
+    """`old` and `new` are the lines that differ, without their indentation."""
+
+    function: str
+    line: int
+    old: str
+    new: str
+    source: str
+
+
+def functions_of(source: str) -> dict[str, ast.FunctionDef]:
+    return {it.name: it for it in ast.parse(source).body if isinstance(it, ast.FunctionDef)}
+
+
+def reached_from(name: str, functions: Mapping[str, ast.FunctionDef]) -> set[str]:
+    """The function, and those that it calls, directly or not."""
+    reached, pending = set(), [name]
+    while pending:
+        if (current := pending.pop()) in functions and current not in reached:
+            reached.add(current)
+            pending += [it.id for it in ast.walk(functions[current]) if isinstance(it, ast.Name)]
+    return reached
+
+
+def mutants(source: str, names: Collection[str], constants: Mapping[str, object]) -> Iterator[Mutant]:
+    functions = functions_of(source)
+    fields = {it.attr for name in names for it in ast.walk(functions[name]) if _is_field(it)}
+    # Columns in a syntax tree count bytes.
+    lines = source.encode().splitlines(keepends=True)
+    seen = {source}
+    for function in (functions[name] for name in functions if name in names):
+        body = function.body[ast.get_docstring(function) is not None :]
+        parameters = {it.arg: ast.dump(it.annotation) if it.annotation else "" for it in function.args.args}
+        swaps = _Swaps(parameters, constants, fields)
+        for node in (it for statement in body for it in ast.walk(statement)):
+            if not isinstance(node, ast.expr | ast.stmt):
+                continue
+            first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
+            old = b"".join(lines[first : last + 1])
+            for variant in swaps.variants(node):
+                code = ast.unparse(variant).encode()
+                new = lines[first][: node.col_offset] + code + lines[last][node.end_col_offset :]
+                text = b"".join([*lines[:first], new, *lines[last + 1 :]]).decode()
+                if text not in seen:
+                    seen.add(text)
+                    yield Mutant(function.name, node.lineno, _flat(old), _flat(new), text)
+
+
+def _flat(code: bytes) -> str:
+    return " ".join(code.decode().split())
+
+
+def _is_field(node: ast.AST) -> TypeGuard[ast.Attribute]:
+    return isinstance(node, ast.Attribute) and "_" in node.attr
+
+
+class _Swaps(NamedTuple):
+    """What a name can be mistaken for: a parameter, constant or field that is like it."""
+
+    parameters: Mapping[str, str]
+    constants: Mapping[str, object]
+    fields: Collection[str]
+
+    def variants(self, node: ast.AST) -> Iterator[ast.AST]:
+        match node:
+            case ast.Compare(ops=operators):
+                for at, operator in enumerate(operators):
+                    for other in _OPERATORS[type(operator)]:
+                        yield _with(node, ops=[*operators[:at], other(), *operators[at + 1 :]])
+            case ast.BoolOp(op=operator) | ast.BinOp(op=operator) | ast.AugAssign(op=operator):
+                yield from (_with(node, op=it()) for it in _OPERATORS.get(type(operator), ()))
+                yield from getattr(node, "values", ())
+            case ast.UnaryOp(operand=operand):
+                yield operand
+            case ast.Constant(value=bool(flag)):
+                yield ast.Constant(not flag)
+            case ast.Constant(value=int(number)):
+                yield from (ast.Constant(number + 1), ast.Constant(number - 1))
+            case ast.Tuple(elts=items, ctx=ast.Load()) | ast.List(elts=items, ctx=ast.Load()):
+                yield from (_with(node, elts=items[:at] + items[at + 1 :]) for at in range(len(items)))
+            case ast.Name(id=name, ctx=ast.Load()):
+                yield from map(ast.Name, self._like(name))
+            case ast.Attribute(attr=field) if field in self.fields:
+                words = set(field.split("_"))
+                alike = (it for it in sorted(self.fields) if words & set(it.split("_")))
+                yield from (_with(node, attr=it) for it in alike if it != field)
+        if isinstance(node, _SIMPLE_STATEMENTS):
+            yield ast.Pass()
+
+    def _like(self, name: str) -> list[str]:
+        if name in self.parameters:
+            alike = [it for it in self.parameters if self.parameters[it] == self.parameters[name]]
+        elif name in self.constants:
+            kind = type(self.constants[name])
+            alike = [it for it in self.constants if type(self.constants[it]) is kind]
+        else:
+            alike = [_BUILTINS.get(name, name)]
+        return [it for it in alike if it != name]
+
+
+def _with(node: ast.AST, **fields: object) -> ast.AST:
+    changed = copy.copy(node)
+    vars(changed).update(fields)
+    return changed
