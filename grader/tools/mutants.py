@@ -30,7 +30,7 @@ _SIMPLE_STATEMENTS = (ast.Assign, ast.AugAssign, ast.Expr, ast.Return, ast.Break
 
 
 class Mutant(NamedTuple):
-    """`old` and `new` are the lines that differ, without their indentation."""
+    """`old` and `new` are the lines that differ, after the line before if that tells them apart."""
 
     function: str
     line: int
@@ -68,13 +68,15 @@ def mutants(source: str, names: Collection[str], constants: Mapping[str, object]
                 continue
             first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
             old = b"".join(lines[first : last + 1])
+            own = b"".join(lines[function.lineno : function.end_lineno])
+            lead = lines[first - 1] if own.count(old.strip()) > 1 else b""
             for variant in swaps.variants(node):
                 code = ast.unparse(variant).encode()
                 new = lines[first][: node.col_offset] + code + lines[last][node.end_col_offset :]
                 text = b"".join([*lines[:first], new, *lines[last + 1 :]]).decode()
                 if text not in seen:
                     seen.add(text)
-                    yield Mutant(function.name, node.lineno, _flat(old), _flat(new), text)
+                    yield Mutant(function.name, node.lineno, _flat(lead + old), _flat(lead + new), text)
 
 
 def _flat(code: bytes) -> str:
@@ -122,8 +124,8 @@ class _Swaps(NamedTuple):
         if name in self.parameters:
             alike = [it for it in self.parameters if self.parameters[it] == self.parameters[name]]
         elif name in self.constants:
-            kind = type(self.constants[name])
-            alike = [it for it in self.constants if type(self.constants[it]) is kind]
+            kinds = {it: (type(value), len(str(value)) == 1) for it, value in self.constants.items()}
+            alike = [it for it in kinds if kinds[it] == kinds[name]]
         else:
             alike = [_BUILTINS.get(name, name)]
         return [it for it in alike if it != name]
