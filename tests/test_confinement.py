@@ -161,7 +161,7 @@ JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
     lambda inner: (
         st.lists(inner, max_size=5)
-        | st.builds(lambda tag, it: {tag: it}, st.sampled_from(["tuple", "dict", "shared", "chars"]), inner)
+        | st.builds(lambda tag, it: {tag: it}, st.sampled_from(["tuple", "dict", "shared", "grid"]), inner)
         | st.builds(lambda it: {"object": ["Board", [["cells", it]]]}, inner)
     ),
     max_leaves=8,

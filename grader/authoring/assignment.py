@@ -17,7 +17,7 @@ from grader.errors import InputError
 from grader.sandbox.runner import Program
 
 FORMAT = 1
-PACKAGE = Path(__file__).parent.parent
+PACKAGE = Path(__file__).resolve().parent.parent
 BUILT_IN = PACKAGE / "assignments"
 
 
@@ -45,7 +45,7 @@ class Assignment:
         self.name, self.title, self.file_name = settings.name, settings.title, settings.file
 
         root = self.folder
-        if self.folder.parent == BUILT_IN.resolve():
+        if self.folder.parent == BUILT_IN:
             # A wheel carries these folders inside the package; a checkout has them beside it.
             root = PACKAGE if (PACKAGE / "student_template").is_dir() else PACKAGE.parent
         self.template_folder = root / "student_template"
@@ -165,7 +165,7 @@ def _load_rules(folder: Path, support: ModuleType) -> tuple[list[Part], list[Pat
     package.__path__ = [str(folder)]
     displaced, bytecode = sys.modules.get(support.__name__), sys.dont_write_bytecode
     sys.modules.update({package.__name__: package, support.__name__: support})
-    sys.dont_write_bytecode = True
+    sys.dont_write_bytecode = bytecode or folder.parent != BUILT_IN
     try:
         rules: dict[str, Any] = vars(importlib.import_module("_assignment.rules"))
         modules = [it for name, it in sys.modules.items() if name.startswith("_assignment.")]

@@ -29,8 +29,6 @@ class Unmet(Exception):
 class Call:
     """A rule states its claims with `returns`, `leaves`, `changes_nothing` and `require`."""
 
-    __slots__ = ("args", "expected_after", "expected_results", "parameters", "seen", "unmet")
-
     def __init__(self, parameters: tuple[str, ...], args: "Case", seen: "Observation") -> None:
         self.parameters = parameters
         self.args = args
@@ -38,6 +36,7 @@ class Call:
         self.expected_results: tuple[Any, ...] = ()
         self.expected_after: Mapping[int, Any] | None = None
         self.unmet: str | None = None
+        self._passed: bool | None = None
 
     @property
     def result(self) -> Any:
@@ -67,7 +66,7 @@ class Call:
         `expected` is shown to the student: "a cell that has not been fired at".
         """
         self.unmet = "" if condition else expected
-        if not self.passed:
+        if not self._holds():
             raise Unmet
 
     @property
@@ -78,6 +77,12 @@ class Call:
 
     @property
     def passed(self) -> bool:
+        """Whether the call met every claim. Ask only once the rule has made them all."""
+        if self._passed is None:
+            self._passed = self._holds()
+        return self._passed
+
+    def _holds(self) -> bool:
         return not (self.seen.stop or self.unmet or self.wrong_result or self.wrong_arguments)
 
     @property

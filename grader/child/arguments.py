@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     Slot = tuple[int, int, str, Any]
-    Packed = tuple[tuple[Any, ...], list[Slot], bool]
+    Packed = tuple[list[Any], list[Slot], bool]
 
 OBJECT, PLAIN, NESTED, RANDOM = range(4)
 
@@ -37,13 +37,13 @@ def build(kind: int, name: str, data: Any, classes: dict[str, type]) -> Any:
     return json.loads(data, object_hook=lambda tagged: untag(classes, tagged))
 
 
-def snapshot(kind: int, value: Any, classes: dict[str, type]) -> object:
-    """Equal snapshots prove that a value is unchanged, in types and in shared lists too."""
-    if kind == RANDOM:
-        return None
-    if kind == NESTED:
-        return encode(value, classes, mark_shared=True)
+def unchanged(kind: int, value: Any, data: Any, classes: dict[str, type]) -> bool:
+    """True proves it, for types and shared lists too. False only means that the judge must look."""
     try:
-        return dumps(value.__dict__ if kind == OBJECT else value)
+        if kind == OBJECT:
+            return bool(dumps(value.__dict__) == data)
+        if kind == PLAIN:
+            return bool(dumps(value) == data)
     except Exception:
-        return object()
+        return False
+    return kind == RANDOM or encode(value, classes, mark_shared=True) == data

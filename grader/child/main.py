@@ -8,11 +8,12 @@ holds a list of those. An error is `[type, message, [[line, function], ...]]` or
 from __future__ import annotations
 
 import faulthandler
+import gc
 import marshal
 import os
 import sys
 
-from grader.child.arguments import OBJECT, build, snapshot
+from grader.child.arguments import OBJECT, build, unchanged
 from grader.child.lockdown import lock_down
 from grader.child.module import Loader
 from grader.child.surroundings import Surroundings
@@ -46,6 +47,8 @@ class Server:
         self.reserve = [bytes(4_000_000)]
         # Keeping the objects of one load's calls alive gives each an id() of its own.
         self.objects: list[list[Any]] = []
+        self.entered: set[str] = set()
+        self.exhausted = False
         faulthandler.enable(self.replies, all_threads=False)
         if cpu_timer:
             # The kernel ends the process, so neither `except:` nor a loop in C gets past the
@@ -68,12 +71,12 @@ class Server:
         if self.cpu_timer:
             _signal.setitimer(_signal.ITIMER_PROF, cpu_seconds)
 
-    def budget(self, cpu_seconds: float) -> None:
-        if self.cpu_timer:
-            _signal.setitimer(_signal.ITIMER_VIRTUAL, cpu_seconds)
-        self.reply([])
-
-    def load(self, source: str, name: str, room: int, cpu: float, wall: float) -> None:
+    def load(
+        self, source: str, name: str, room: int, cpu: float, wall: float, budget: float | None
+    ) -> None:
+        """`budget` starts a new allowance of CPU time for all that follows."""
+        if self.cpu_timer and budget:
+            _signal.setitimer(_signal.ITIMER_VIRTUAL, budget)
         self.allow(cpu, wall)
         self.objects.clear()
         self.surroundings.reset()
@@ -92,63 +95,57 @@ class Server:
         answers = []
         for case in marshal.loads(cases):
             self.allow(cpu, wall)
-            answer, exhausted = self.observe(function, case, mode == TRACE)
-            if mode == BATCH:
-                answers.append(answer)
-            else:
-                self.reply([answer])
-            if exhausted:
+            answers.append(self.observe(function, case, mode == TRACE))
+            if mode != BATCH:
+                self.reply([answers.pop()])
+            if self.exhausted:
                 break
         self.allow(0, 0)
         if mode == BATCH:
             self.reply(answers)
 
-    def observe(self, function: Any, case: Packed, trace: bool) -> tuple[str, bool]:
-        """Make one call. Returns its answer, and whether it used up the stack or the memory."""
-        fixed, slots, again = case
+    def observe(self, function: Any, case: Packed, trace: bool) -> str:
+        """Make one call, and give its answer."""
+        arguments, slots, again = case
         classes = self.loader.classes
-        arguments = list(fixed)
-        before = []
         for position, kind, class_name, data in slots:
             value = build(kind, class_name, data, classes)
             if again and kind == OBJECT and self.objects:
                 fields, value = vars(value), self.objects[-1][position]
                 vars(value).update(fields)
             arguments[position] = value
-            before.append((position, kind, snapshot(kind, value, classes)))
         self.objects.append(arguments)
 
-        result, error, exhausted, printed = None, "null", False, ""
-        entered: set[str] = set()
+        result, error, printed, entered = None, "null", "", ""
         try:
             if trace:
+                self.entered.clear()
                 self.surroundings.listen(MAX_PRINTED_BYTES)
-                sys.settrace(lambda frame, event, _: self.note(frame, entered))
+                sys.settrace(self.note)
             result = function(*arguments)
         except BaseException as raised:
             error = self.describe(raised)
-            exhausted = type(raised) in (MemoryError, RecursionError)
         if trace:
             sys.settrace(None)
             printed = self.surroundings.heard()
+            entered = ",".join(map(quote, sorted(self.entered)))
 
-        changes = [
-            f"[{position},{encode(arguments[position], classes, mark_shared=True)}]"
-            for position, kind, old in before
-            if snapshot(kind, arguments[position], classes) != old
-        ]
-        value = _COMMON[result] if type(result) is bool else encode(result, classes)
-        if not (changes or trace or error != "null"):
-            return f"[{value}]", False
-        names = ",".join(map(quote, sorted(entered)))
-        return f"[{value},[{','.join(changes)}],{error},{quote(printed)},[{names}]]", exhausted
+        changes = ""
+        for position, kind, _, data in slots:
+            if not unchanged(kind, arguments[position], data, classes):
+                changes += f",[{position},{encode(arguments[position], classes, mark_shared=True)}]"
+        answer = "true" if result is True else "false" if result is False else encode(result, classes)
+        if changes or trace or error != "null":
+            return f"[{answer},[{changes[1:]}],{error},{quote(printed)},[{entered}]]"
+        return f"[{answer}]"
 
-    def note(self, frame: FrameType, entered: set[str]) -> None:
+    def note(self, frame: FrameType, event: str, argument: object) -> None:
         if frame.f_code.co_filename == self.loader.file_name:
-            entered.add(frame.f_code.co_name)
+            self.entered.add(frame.f_code.co_name)
 
     def describe(self, error: BaseException) -> str:
-        if type(error) is MemoryError:
+        self.exhausted = type(error) in (MemoryError, RecursionError)
+        if self.exhausted:
             self.reserve.clear()
         frames = []
         step = error.__traceback__
@@ -167,12 +164,11 @@ class Server:
         return f"[{quote(type(error).__name__[:60])},{message},[{','.join(frames)}]]"
 
 
-_COMMON = ("false", "true")
-
-
 def main(program: tuple[str, str, str], cpu_timer: bool, lockdown: tuple[Any, ...]) -> None:
     server = Server(Loader(*program), cpu_timer)
     # This line is written before any of the student's code runs, so the judge may believe it.
     server.reply(map(quote, lock_down(*lockdown)))
+    gc.freeze()
+    gc.set_threshold(20_000)
     server.serve()
     os._exit(0)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 MAX_ITEMS = 20_000
 MAX_DEPTH = 20
 _MAX_INT_BITS = 4096
+_COLLECTIONS: tuple[Any, ...] = (tuple, set, frozenset)
 
 
 class Foreign:
@@ -60,6 +61,8 @@ class _Writer:
             return "true" if value else "false"
         if value is None:
             return "null"
+        if kind is list and depth:
+            return self.write_list(value, depth)
         if issubclass(kind, str):
             self.spend(str.__len__(value))
             return quote(value)
@@ -75,7 +78,7 @@ class _Writer:
             return self.write_list(value, depth)
         if issubclass(kind, dict):
             return f'{{"dict":{self.write_pairs(value, depth)}}}'
-        for base in (tuple, set, frozenset):
+        for base in _COLLECTIONS if issubclass(kind, _COLLECTIONS) else ():
             if issubclass(kind, base):
                 self.spend(base.__len__(value))
                 return f'{{"{base.__name__}":{self.write_items(base.__iter__(value), depth)}}}'
@@ -88,19 +91,31 @@ class _Writer:
     def write_list(self, value: list[Any], depth: int) -> str:
         self.spend(list.__len__(value))
         items = list.copy(value)
-        try:
-            joined = "".join(items)
-        except TypeError:
-            joined = ""
-        if joined and len(joined) == len(items) and all(items):
-            text = f'{{"chars":{quote(joined)}}}'
-        else:
-            text = self.write_items(items, depth)
+        text = self.write_grid(items) or self.write_items(items, depth)
         if self.mark_shared:
             if id(value) in self.lists:
                 return f'{{"shared":{text}}}'
             self.lists.add(id(value))
         return text
+
+    def write_grid(self, rows: list[Any]) -> str:
+        """Separate, equally long lists of single characters as one text; else nothing."""
+        if not rows or set(map(type, rows)) != {list}:
+            return ""
+        width, ids = len(rows[0]), set(map(id, rows))
+        if set(map(len, rows)) != {width} or len(ids) < len(rows) or ids & self.lists:
+            return ""
+        if not 0 < width * len(rows) <= self.room:
+            return ""
+        try:
+            cells = "".join(map("".join, rows))
+        except TypeError:
+            return ""
+        if len(cells) != width * len(rows) or not all(map(all, rows)):
+            return ""
+        self.spend(len(cells))
+        self.lists |= ids
+        return f'{{"grid":[{width},{quote(cells)}]}}'
 
     def write_items(self, items: Iterable[Any], depth: int) -> str:
         return "[" + ",".join([self.write(item, depth - 1) for item in items]) + "]"
@@ -108,7 +123,10 @@ class _Writer:
     def write_pairs(self, value: dict[Any, Any], depth: int) -> str:
         self.spend(dict.__len__(value))
         write, depth = self.write, depth - 1
-        pairs = [f"[{write(key, depth)},{write(item, depth)}]" for key, item in dict.items(value)]
+        pairs = [
+            f"[{quote(key) if type(key) is str else write(key, depth)},{write(item, depth)}]"
+            for key, item in dict.items(value)
+        ]
         return "[" + ",".join(pairs) + "]"
 
 
@@ -116,13 +134,15 @@ def untag(classes: Mapping[str, type], tagged: dict[str, Any]) -> object:
     """The `object_hook` that undoes `encode`. Raises LookupError, TypeError or ValueError."""
     ((tag, content),) = tagged.items()
     if type(content) is str:
-        if tag == "chars":
-            return list(map(sys.intern, content))
         if tag == "foreign":
             return Foreign(content)
         if tag == "float":
             return float(content)
     elif type(content) is list and len(content) <= MAX_ITEMS:
+        if tag == "grid":
+            width, text = content
+            cells = list(map(sys.intern, text[:MAX_ITEMS]))
+            return [cells[start : start + width] for start in range(0, len(cells), width)]
         if tag != "object":
             return _CONTAINERS[tag](content)
         name, fields = content

@@ -1,6 +1,8 @@
 """Grade one submission: the way from a file to its record."""
 
 import hashlib
+import importlib
+import threading
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -91,9 +93,7 @@ def grade(suite: Suite, submission: Submission, options: Options = Options()) ->
             grading = Grading(suite, runner, submission, options)
             outcomes: Outcomes = {}
             if not grading.problem:
-                from grader.judge.session import run_checks
-
-                outcomes = run_checks(checks, grading.examine)
+                outcomes = _judge(grading, checks)
     except Exception as error:
         reason = str(error) if isinstance(error, GraderFault) else repr(error)
         return fault_record(suite, submission, options, reason)
@@ -107,6 +107,17 @@ def grade(suite: Suite, submission: Submission, options: Options = Options()) ->
         warnings = (grading.gradable.warning, header_warning(suite.assignment, submission.text))
         record["warnings"] = [warning for warning in warnings if warning]
     return record
+
+
+def _judge(grading: Grading, checks: list[Check]) -> Outcomes:
+    # pytest takes as long to import as the child takes to answer, so the two overlap.
+    importing = threading.Thread(target=importlib.import_module, args=["grader.judge.session"])
+    importing.start()
+    grading.examiner.observe(checks)
+    importing.join()
+    from grader.judge.session import run_checks
+
+    return run_checks(checks, grading.examine)
 
 
 def fault_record(suite: Suite, submission: Submission, options: Options, reason: str) -> Record:

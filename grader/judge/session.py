@@ -17,7 +17,7 @@ from grader.record import Failure
 # pytest's own plugins that a run without files, fixtures or a terminal has no use for.
 _UNUSED = """
     assertion cacheprovider capture debugging doctest faulthandler freeze_support junitxml
-    logging monkeypatch pastebin recwarn reports setuponly setupplan skipping stepwise
+    legacypath logging monkeypatch pastebin python recwarn reports setuponly setupplan skipping stepwise
     subtests terminal threadexception tmpdir unittest unraisableexception warnings
 """
 _ARGUMENTS = (
@@ -46,6 +46,14 @@ class _Checks:
         file.add(self.checks, self.examine, lambda failure: failure["message"])
         session.items = list(file.collect())
         session.testscollected = len(session.items)
+        vars(session)["fspath"] = session.path  # pytest-json-report still reads the old name
+        return True
+
+    def pytest_runtest_protocol(self, item: CheckItem) -> bool:
+        """Only the call stage: there is nothing to set up, and each stage has a cost."""
+        hook = item.config.hook
+        call = pytest.CallInfo.from_call(item.runtest, "call", reraise=KeyboardInterrupt)
+        hook.pytest_runtest_logreport(report=hook.pytest_runtest_makereport(item=item, call=call))
         return True
 
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str]:
@@ -56,10 +64,8 @@ class _Checks:
         return True
 
     @pytest.hookimpl(optionalhook=True)
-    def pytest_json_runtest_metadata(
-        self, item: CheckItem, call: pytest.CallInfo[None]
-    ) -> dict[str, Any]:
-        return item.details if call.when == "call" else {}
+    def pytest_json_runtest_metadata(self, item: CheckItem) -> dict[str, Any]:
+        return item.details
 
 
 def run_checks(checks: Sequence[Check], examine: Examine) -> dict[str, tuple[int, Failure | None]]:

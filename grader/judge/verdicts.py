@@ -10,8 +10,8 @@ from grader.authoring.part import Check, Part
 from grader.authoring.suite import Suite
 from grader.errors import GraderFault
 from grader.sandbox.packing import Case
-from grader.sandbox.replies import Observation
-from grader.sandbox.runner import Runner, Target
+from grader.sandbox.replies import Observation, Stop
+from grader.sandbox.runner import Replies, Runner, Target
 
 
 class Flaw(NamedTuple):
@@ -60,11 +60,18 @@ class Examiner:
         self.examples_only = examples_only
         self._targets: dict[Part, Target | None] = {}
         self._students: dict[Part, _Student] = {}
+        self._replies: dict[str, Replies] = {}
         self._verdicts: dict[str, Verdict] = {}
         self._constants: dict[Part, Call | None] = {}
 
     def checks(self, part: Part) -> list[Check]:
         return [check for check in part.checks if check.kind == "example" or not self.examples_only]
+
+    def observe(self, checks: Sequence[Check]) -> None:
+        """Have the child make the calls now, to be judged later."""
+        for check in checks:
+            if check.cases and (target := self.target(check.part)):
+                self._replies[check.id] = self.runner.run(target, self.suite.batches[check.id])
 
     def verdict(self, check: Check) -> Verdict:
         verdict = self.alone(check)
@@ -109,7 +116,7 @@ class Examiner:
 
     def _judge_cases(self, check: Check, target: Target) -> Verdict:
         batch = self.suite.batches[check.id]
-        replies = self.runner.run(target, batch)
+        replies = self._replies.pop(check.id, None) or self.runner.run(target, batch)
 
         @functools.cache
         def calls() -> list[Call]:
@@ -128,10 +135,9 @@ class Examiner:
     def _judge_series(self, check: Check, target: Target) -> Verdict:
         # A Part's series share one Student, so that rules can share games through a cache.
         student = self._students.setdefault(check.part, _Student(self.runner, target, check.part))
-        self.runner.begin(target)
         try:
             with contextlib.suppress(Unmet):
-                student.restart()
+                student.begin()
                 check.claims(student)
             student.settle()
         except _Failed as failed:
@@ -173,9 +179,15 @@ class _Student:
         self._part = part
         self._last: Call | None = None
 
+    def begin(self) -> None:
+        self._loaded(self._runner.begin(self._target))
+
     def restart(self) -> None:
         self.settle()
-        if stop := self._runner.load(self._target.source).stop:
+        self._loaded(self._runner.load(self._target.source).stop)
+
+    def _loaded(self, stop: Stop | None) -> None:
+        if stop:
             raise _Failed(Flaw("series", message=f"Loaded once more, your file {stop.message}."))
 
     def call(self, *args: Any) -> Call:

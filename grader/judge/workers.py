@@ -1,5 +1,6 @@
 """Worker processes that each hold the suite, for grading many files at once."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -61,6 +62,8 @@ def _start(folder: str, drawn: bytes) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
     threading.Thread(target=_end_with_parent, daemon=True).start()
     _suite = Suite(Assignment(folder), zlib.decompress(drawn).decode())
+    gc.freeze()  # the collector need not walk the cases again for each student
+    gc.set_threshold(20_000)
 
 
 def _end_with_parent() -> None:

@@ -45,10 +45,12 @@ def pack(case: Case, classes: Mapping[str, type]) -> "Packed":
             elif kind.__name__ in classes:
                 slots.append((position, OBJECT, kind.__name__, marshal.dumps(vars(value))))
             else:
-                slots.append((position, PLAIN, "", marshal.dumps(value)))
+                # marshal's bytes depend on reference counts; a copy has the child's.
+                copy = marshal.loads(marshal.dumps(value))
+                slots.append((position, PLAIN, "", marshal.dumps(copy)))
         except ValueError:  # it holds further objects
             text = encode(value, classes)
             if '{"foreign":' in text:
                 raise TypeError(f"argument {position + 1} cannot be sent: {text[:200]}") from None
             slots.append((position, NESTED, "", text))
-    return tuple(fixed), slots, type(case) is Again
+    return fixed, slots, type(case) is Again

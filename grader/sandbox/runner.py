@@ -71,12 +71,12 @@ class Runner:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def load(self, source: str, *, as_main: bool = False) -> Loaded:
+    def load(self, source: str, *, as_main: bool = False, budget: float | None = None) -> Loaded:
         """Run the file afresh: as an imported module, or as a program whose output is kept."""
         cpu = limits.LOAD_SECONDS
         wall = self._wall(cpu)
         name, room = ("__main__", limits.PROGRAM_OUTPUT_BYTES) if as_main else ("submission", 0)
-        self._alive().send(("load", source, name, room, cpu, wall), wall)
+        self._alive().send(("load", source, name, room, cpu, wall, budget), wall)
         try:
             loaded, _ = self._receive(replies.read_load, "", cpu, wall)
         except _Stopped as stopped:
@@ -85,16 +85,15 @@ class Runner:
             self.close()
         return loaded
 
-    def begin(self, target: Target) -> None:
-        """Start the clocks that limit one check's calls taken together."""
-        for _ in range(2):  # a thread left over from another check may have ended the child
-            child = self._alive()
-            child.allow_in_all(self._patience(target, target.seconds * limits.CHECK_WALL))
-            child.send(("budget", target.seconds * limits.CHECK_CPU), self._wall(target.seconds))
-            if child.receive(self._wall(target.seconds)) == b"[]\n":
-                return
-            self.close()
-        raise GraderFault("a new Python process did not answer")
+    def begin(self, target: Target) -> Stop | None:
+        """Load afresh, and start the clocks that limit one check's calls taken together."""
+        # A second try gets a new child, in case another check's leftovers spoilt this one.
+        for _ in range(1 if self._child is None else 2):
+            self._alive().allow_in_all(self._patience(target, target.seconds * limits.CHECK_WALL))
+            stop = self.load(target.source, budget=target.seconds * limits.CHECK_CPU).stop
+            if not stop:
+                break
+        return stop
 
     def run(self, target: Target, batch: Batch) -> Replies:
         """Load afresh and call for each case, up to the first call that ends the process."""
@@ -116,8 +115,7 @@ class Runner:
         return next(self._steps(target, Batch([case], self._program.classes), STEP))
 
     def _run_at_once(self, target: Target, batch: Batch) -> Replies:
-        self.begin(target)
-        if stop := self.load(target.source).stop:
+        if stop := self.begin(target):
             raise _Stopped(stop)
         wall = self._request(target, batch, BATCH)
 
@@ -133,8 +131,7 @@ class Runner:
         return Replies(line, functools.cache(lambda: seen or read(line)))
 
     def _run_in_steps(self, target: Target, batch: Batch, mode: int) -> list[Observation]:
-        self.begin(target)
-        if stop := self.load(target.source).stop:
+        if stop := self.begin(target):
             return [Observation(stop=stop)]
         return list(self._steps(target, batch, mode))
 

@@ -69,15 +69,16 @@ def swapped(failing: Call, calls: Sequence[Call]) -> str | None:
         return all(1 <= value <= size[axis] for axis, value, _ in _coordinates(call))
 
     failed = [call for call in calls if not call.passed]
-    moved = [call for call in failed if _altered(call)]
-    if len(moved) > 5 and all(map(transposed, moved)):
+    moved = (call for call in failed if _altered(call))
+    if transposed(failing) and all(map(transposed, moved)) and len(failed) > 5:
         return "The cell that changes is at (col, row). Are rows and columns swapped?"
-    oblong = all(_board(call).num_rows != _board(call).num_cols for call in failed)
+    if any(_board(call).num_rows == _board(call).num_cols for call in failed):
+        return None
     turned = all(_misjudged(call) for call in failed) and all(
         fits_when_turned(call) == _should_refuse(call) or call.seen.stop for call in failed
     )
     both_ways = {_board(call).num_rows > _board(call).num_cols for call in failed} == {True, False}
-    if oblong and turned and both_ways and _misjudged(failing):
+    if turned and both_ways and _misjudged(failing):
         return (
             "This goes wrong only on boards that are not square. Are the number of rows and"
             " the number of columns swapped somewhere?"
@@ -97,7 +98,7 @@ def _edges(call: Call) -> set[tuple[int, bool, int]]:
 
 def edge(failing: Call, calls: Sequence[Call]) -> str | None:
     """Some edge values are misjudged on boards of every size, and that explains every failure."""
-    if not _misjudged(failing):
+    if not _misjudged(failing) or not all(call.passed or _edges(call) for call in calls):
         return None
     by_size: dict[tuple[int, bool, int], dict[int, bool]] = {}
     for call in calls:

@@ -1,0 +1,54 @@
+"""What the benchmarks share: invented classes, and a way to watch a process tree's memory."""
+
+import ast
+import random
+import subprocess
+import sys
+import time
+import zipfile
+from pathlib import Path
+
+import psutil
+
+from tests.corpus import CORRECT, MISTAKES
+
+ROOT = Path(__file__).parent.parent
+GRADE = str(Path(sys.executable).with_name("grade"))
+
+
+def invented_class(size: int, faulty: float = 0.5) -> dict[str, str]:
+    """Different files by login: sample solutions, of which a share has one sample mistake."""
+    rng = random.Random(size)
+    files = {}
+    for number in range(size):
+        login = f"sample{number:04}"
+        wrong = rng.random() < faulty
+        source = rng.choice(MISTAKES).source if wrong else rng.choice(list(CORRECT.values()))
+        header = f"# Sample {number}\n# {login}\n# {100000000 + number}\n# CSE 101\n# Course Project"
+        files[login] = f"{header}\n{ast.unparse(ast.parse(source))}\n"
+    return files
+
+
+def write_blackboard_zip(path: Path, files: dict[str, str]) -> None:
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as zipped:
+        for login, source in files.items():
+            stem = f"Course Project_{login}_attempt_2026-01-05-14-03-22"
+            zipped.writestr(f"{stem}.txt", f"Name: Sam Sample ({login})\nAssignment: Course Project\n")
+            zipped.writestr(f"{stem}_course_project.py", source)
+
+
+def megabytes(pid: int) -> float:
+    """The resident memory of a process and its descendants; shared pages count in each."""
+    total = 0
+    try:
+        for process in (psutil.Process(pid), *psutil.Process(pid).children(recursive=True)):
+            total += process.memory_info().rss if process.is_running() else 0
+    except psutil.Error:
+        pass
+    return total / 2**20
+
+
+def timed(command: list[str], cwd: Path | None = None) -> float:
+    start = time.perf_counter()
+    subprocess.run(command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return time.perf_counter() - start
