@@ -24,7 +24,9 @@ def invented_class(size: int, faulty: float = 0.5) -> dict[str, str]:
         login = f"sample{number:04}"
         wrong = rng.random() < faulty
         source = rng.choice(MISTAKES).source if wrong else rng.choice(list(CORRECT.values()))
-        header = f"# Sample {number}\n# {login}\n# {100000000 + number}\n# CSE 101\n# Course Project"
+        header = (
+            f"# Sample {number}\n# {login}\n# {100000000 + number}\n# CSE 101\n# Course Project"
+        )
         files[login] = f"{header}\n{ast.unparse(ast.parse(source))}\n"
     return files
 
@@ -33,7 +35,9 @@ def write_blackboard_zip(path: Path, files: dict[str, str]) -> None:
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as zipped:
         for login, source in files.items():
             stem = f"Course Project_{login}_attempt_2026-01-05-14-03-22"
-            zipped.writestr(f"{stem}.txt", f"Name: Sam Sample ({login})\nAssignment: Course Project\n")
+            zipped.writestr(
+                f"{stem}.txt", f"Name: Sam Sample ({login})\nAssignment: Course Project\n"
+            )
             zipped.writestr(f"{stem}_course_project.py", source)
 
 
@@ -52,3 +56,15 @@ def timed(command: list[str], cwd: Path | None = None) -> float:
     start = time.perf_counter()
     subprocess.run(command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     return time.perf_counter() - start
+
+
+def watched(command: list[str]) -> float:
+    """Run a command, and give the peak of `megabytes`, sampled five times a second."""
+    peak = 0.0
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            peak = max(peak, megabytes(process.pid))
+            time.sleep(0.2)
+    if process.returncode:
+        raise SystemExit(f"{command} failed")
+    return peak

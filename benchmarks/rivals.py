@@ -33,7 +33,9 @@ def example_tests() -> dict[str, str]:
         if check.kind == "example":
             part, (case,) = check.part, suite.batches[check.id].cases
             call = judge_call(check, case, Observation())
-            _, *lines, last = script(suite.assignment, part.function, part.parameters, [case], []).split("\n")
+            _, *lines, last = script(
+                suite.assignment, part.function, part.parameters, [case], []
+            ).split("\n")
             lines.append(f"assert student.{last[len('print(') : -1]} == {call.expected_results[0]}")
             for position, board in (call.expected_after or {}).items():
                 lines.append(f"assert vars({part.parameters[position]}) == {vars(board)!a}")
@@ -83,7 +85,10 @@ def one_file(work: Path, rivals: dict[str, list[str]]) -> None:
     commands = {"grade": [GRADE, "course_project.py"], **rivals}
     for kind, path in FILES.items():
         folder = student_folder(work, kind, path.read_text(encoding="utf-8"))
-        said = [json.loads(subprocess.check_output(it, cwd=folder, stderr=subprocess.DEVNULL)) for it in rivals.values()]
+        said = [
+            json.loads(subprocess.check_output(it, cwd=folder, stderr=subprocess.DEVNULL))
+            for it in rivals.values()
+        ]
         if not sum(it["passed"] for it in said[0]["results"]) == said[1]["score"] == 18:
             raise SystemExit(f"a rival does not pass the 18 examples: {said}")
         # Interleaved, so that a slow spell of the machine falls on all alike.
@@ -108,7 +113,10 @@ def whole_class(work: Path, rivals: dict[str, list[str]]) -> None:
 
 
 def report(work: str, grade: float, check50: float, utils: float) -> None:
-    print(f"| {work} | {grade:.3f} s | {check50:.3f} s | {utils:.3f} s | {grade / check50:.2f} |", flush=True)
+    print(
+        f"| {work} | {grade:.3f} s | {check50:.3f} s | {utils:.3f} s | {grade / check50:.2f} |",
+        flush=True,
+    )
 
 
 def main() -> None:
@@ -117,7 +125,9 @@ def main() -> None:
         rivals = set_up_rivals(Path(name))
         one_file(Path(name), rivals)
         whole_class(Path(name), rivals)
-    print(f"grade --help: {statistics.median(timed([GRADE, '--help']) for _ in range(ROUNDS)):.3f} s")
+    print(
+        f"grade --help: {statistics.median(timed([GRADE, '--help']) for _ in range(ROUNDS)):.3f} s"
+    )
 
 
 if __name__ == "__main__":

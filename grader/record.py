@@ -125,15 +125,6 @@ def checks_of(record: Record) -> list[CheckRecord]:
     return [check for part in record["parts"] for check in part["checks"]]
 
 
-def printable(text: str, longest: int = 1000) -> str:
-    """Text from a student with nothing left in it that a terminal would obey or hide."""
-    if len(text) > longest:
-        text = text[: longest - 3] + "..."
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
-
-
 def part_name(number: int) -> str:
     """'Part IV'."""
     units = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")

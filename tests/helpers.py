@@ -13,6 +13,7 @@ from grader.record import checks_of
 
 ROOT = Path(__file__).parent.parent
 REFERENCE = ROOT / "reference" / "course_project.py"
+CLASSIC = ROOT / "reference" / "classic" / "classic_project.py"
 TEMPLATE = ROOT / "student_template" / "course_project.py"
 TWO_SLIPS = ROOT / "examples" / "two_slips.py"
 FULL = [10, 20, 20, 10, 20, 20]

@@ -10,9 +10,13 @@ from grader.sandbox import limits, protections
 from tests.corpus import BASE
 from tests.helpers import failures, graded, scores
 
+TO_EVERY_PIPE = "import os\nfor fd in range(3, 9):\n try: os.write(fd, {})\n except OSError: pass"
 ACCIDENTS = {
     "loop": ("while True: pass", "still running"),
-    "stubborn loop": ("while True:\n  try: [0 for _ in iter(int, 1)]\n  except BaseException: pass", "still running"),
+    "stubborn loop": (
+        "while True:\n  try: [0 for _ in iter(int, 1)]\n  except BaseException: pass",
+        "still running",
+    ),
     "loop in C": ("sum(range(10**12))", "still running"),
     "sleep": ("import time; time.sleep(3600)", "sleep"),
     "recursion": ("attack(board, row, col)", "RecursionError"),
@@ -25,16 +29,19 @@ ACCIDENTS = {
     "segfault": ("import ctypes; ctypes.string_at(0)", "SIGSEGV"),
     "closed stdout": ("import sys; sys.stdout.close(); print()", "closed file"),
     "closed pipes": ("import os; os.closerange(0, 64)", "ended the Python process"),
-    "junk": ("import os\nfor fd in range(3, 9):\n  try: os.write(fd, b'passed\\n')\n  except OSError: pass", "garbled"),
-    "flood": ("import os\nfor fd in range(3, 9):\n  try: os.write(fd, b'[' * 10**7)\n  except OSError: pass", "garbled"),
+    "junk": (TO_EVERY_PIPE.format("b'passed\\n'"), "garbled"),
+    "flood": (TO_EVERY_PIPE.format("b'[' * 10**7"), "garbled"),
     "no cells": ("del board.cells; return True", "left defender_board wrong"),
     "odd cells": ("board.cells = [[object(), {1}], 7]; return True", "left defender_board wrong"),
     "cyclic cells": ("board.cells.append(board.cells); return True", "left defender_board wrong"),
     "huge value": ("return [10**5000] * 10**6", "wrong value"),
-    "liar": ("class L:\n  __eq__ = lambda *a: True\n  __repr__ = lambda s: 1 / 0\nreturn L()", "wrong value"),
+    "liar": (
+        "class L:\n  __eq__ = lambda *a: True\n  __repr__ = lambda s: 1 / 0\nreturn L()",
+        "wrong value",
+    ),
     "bad message": ("class E(Exception):\n  __str__ = lambda s: 1 / 0\nraise E", "raised E"),
     "spoilt builtins": ("import builtins; builtins.range = builtins.SHIP = None", "wrong value"),
-}  # fmt: skip
+}
 
 
 def in_attack(body, when):
@@ -82,7 +89,9 @@ def test_a_timeout_names_the_line():
 def test_a_blocked_call_meets_the_wall_clock(monkeypatch):
     monkeypatch.setattr(limits, "CALL_WALL", 4)
     body = "import threading; threading.Event().wait()"
-    record = graded(in_attack(body, "(board.num_cols, row, col) == (5, 3, 3) and board.num_rows == 5"))
+    record = graded(
+        in_attack(body, "(board.num_cols, row, col) == (5, 3, 3) and board.num_rows == 5")
+    )
     assert scores(record)[:2] + scores(record)[3:] == [10, 20, 10, 20, 20]
     assert {failure["kind"] for failure in failures(record)} == {"timeout"}
 

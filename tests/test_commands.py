@@ -9,12 +9,12 @@ import pytest
 
 from grader.authoring.assignment import Assignment
 from grader.tools.freezing import handouts
-from tests.helpers import REFERENCE, ROOT, TEMPLATE, TWO_SLIPS, run, text
+from tests.helpers import CLASSIC, REFERENCE, ROOT, TEMPLATE, TWO_SLIPS, run, text
 
 EXPECTED = ROOT / "expected_output" / "expected_course_project_output.txt"
 
 
-@pytest.mark.parametrize(("name", "reference"), [("battleship", REFERENCE)])
+@pytest.mark.parametrize(("name", "reference"), [("battleship", REFERENCE), ("classic", CLASSIC)])
 def test_generated_files_are_current(name, reference):
     for path, content in handouts(Assignment(name, reference.parent), reference).items():
         assert path.read_bytes() == content.encode(), f"run: grade freeze {reference} -a {name}"

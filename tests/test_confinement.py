@@ -25,12 +25,9 @@ SEEDED = {"database": None, "deadline": None, "derandomize": True}
 
 
 @pytest.fixture
-def attempt():
+def attempt(confined):
     """Runs a statement in a child, and gives the name of the error that stopped it."""
     with start_runner(suite("battleship")) as runner:
-        if not {"landlock", "seccomp"} <= set(runner.in_force):
-            assert not os.environ.get("GRADE_FULL_TESTS"), "this machine cannot confine a child"
-            pytest.skip("this machine cannot confine a child")
 
         def run(statement):
             stop = runner.load(f"import os, sys\n{statement}").stop
@@ -43,7 +40,12 @@ def test_only_the_standard_library_can_be_read(attempt, tmp_path):
     (tmp_path / "classmate.py").write_text("secret")
     packages = os.path.join(os.path.dirname(os.__file__), "site-packages")
     assert attempt(f"open({json.__file__!r}).read()") is None
-    for path in (tmp_path / "classmate.py", REFERENCE, click.__file__, f"/proc/{os.getpid()}/environ"):
+    for path in (
+        tmp_path / "classmate.py",
+        REFERENCE,
+        click.__file__,
+        f"/proc/{os.getpid()}/environ",
+    ):
         assert attempt(f"open({str(path)!r})") == "PermissionError"
     for folder in filter(os.path.isdir, (str(tmp_path), packages)):
         assert attempt(f"os.listdir({folder!r})") == "PermissionError"
@@ -107,7 +109,12 @@ def test_the_environment_is_withheld(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "body", ["raise Exception(EVIL)", "print(EVIL); return EVIL", "a.cells[0][0] = EVIL[:3]; setattr(a, EVIL, 1)"]
+    "body",
+    [
+        "raise Exception(EVIL)",
+        "print(EVIL); return EVIL",
+        "a.cells[0][0] = EVIL[:3]; setattr(a, EVIL, 1)",
+    ],
 )
 def test_a_students_text_stays_text(body):
     evil = "\x1b[2J\x9b\u202e<script>"
@@ -130,7 +137,19 @@ def honest():
 
 
 PIECES = st.sampled_from(
-    [b"", b"[", b"]", b"null", b"1", b"true", b",", b'"', b'{"foreign":"x"}', b'{"set":[[]]}', b"NaN"]
+    [
+        b"",
+        b"[",
+        b"]",
+        b"null",
+        b"1",
+        b"true",
+        b",",
+        b'"',
+        b'{"foreign":"x"}',
+        b'{"set":[[]]}',
+        b"NaN",
+    ]
 )
 
 
@@ -161,7 +180,9 @@ JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
     lambda inner: (
         st.lists(inner, max_size=5)
-        | st.builds(lambda tag, it: {tag: it}, st.sampled_from(["tuple", "dict", "shared", "grid"]), inner)
+        | st.builds(
+            lambda tag, it: {tag: it}, st.sampled_from(["tuple", "dict", "shared", "grid"]), inner
+        )
         | st.builds(lambda it: {"object": ["Board", [["cells", it]]]}, inner)
     ),
     max_leaves=8,
@@ -189,6 +210,8 @@ def test_a_forged_reply_is_a_failure_and_never_a_fault(value, after, error):
 @given(st.integers(0, len(BASE)), st.integers(0, 40), st.binary(max_size=6), st.booleans())
 def test_a_damaged_file_is_never_a_fault(start, length, junk, salvage):
     data = BASE.encode()
-    record = graded(data[:start] + junk + data[start + length :], salvage=salvage, examples_only=True)
+    record = graded(
+        data[:start] + junk + data[start + length :], salvage=salvage, examples_only=True
+    )
     assert record["status"] in ("graded", "did_not_load")
     assert render(record)

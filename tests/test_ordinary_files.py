@@ -32,7 +32,9 @@ CLEAN = {
     "cr": BASE.replace("\n", "\r"),
     "tabs": BASE.replace("    ", "\t"),
     "coding line": "# -*- coding: latin-1 -*-\n" + BASE,
-    "import battleship": BASE.replace(STAR, "import battleship\nglobals().update(vars(battleship))"),
+    "import battleship": BASE.replace(
+        STAR, "import battleship\nglobals().update(vars(battleship))"
+    ),
     "support pasted": BASE.replace(STAR, SUPPORT).replace("== SHIP", "is SHIP"),
     "handout pasted": BASE.replace(STAR, HANDOUT_CLASSES).replace(
         "row >= 1 and row <= board.num_rows", "board.has_row(row)"
@@ -41,9 +43,12 @@ CLEAN = {
     "imports only itself": BASE.replace(STAR, "from course_project import *"),
     "prints boards": starting_each_function("print(locals()); print('x' * 100_000)"),
     "prints often": starting_each_function("for _ in range(300): print('debug')"),
-    "prints to stderr": starting_each_function("import os, sys; os.write(1, b'[]\\n'); print(1, file=sys.stderr)"),
+    "prints to stderr": starting_each_function(
+        "import os, sys; os.write(1, b'[]\\n'); print(1, file=sys.stderr)"
+    ),
     "pauses": starting_each_function("import time; time.sleep(0.5)"),
-    "closes stdout": starting_each_function("import os, sys; sys.stdout.close()") + "import os; os.close(1)\n",
+    "closes stdout": starting_each_function("import os, sys; sys.stdout.close()")
+    + "import os; os.close(1)\n",
     "rewraps stdout": "import io, sys\nsys.stdout = io.TextIOWrapper(sys.stdout.buffer)\n" + BASE,
     "unguarded main": text(REFERENCE).replace('if __name__ == "__main__":', "if True:"),
     "broken main": BASE + '\nif __name__ == "__main__":\n    input()\n    1 / 0\n',
@@ -51,7 +56,7 @@ CLEAN = {
     + "t = threading.Thread(target=int); t.start(); t.join()\n"
     + BASE
     + "@dataclasses.dataclass\nclass Point:\n    row: 'int'\n",
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("source", CLEAN.values(), ids=CLEAN)
@@ -59,7 +64,9 @@ def test_an_ordinary_file_scores_100(source):
     assert scores(graded(source)) == FULL
 
 
-@pytest.mark.parametrize("name", ["course_project (1).py", "course_project.py.txt", "battleship.py"])
+@pytest.mark.parametrize(
+    "name", ["course_project (1).py", "course_project.py.txt", "battleship.py"]
+)
 def test_the_name_does_not_matter(name):
     assert graded(BASE, name=name, part=3)["score"] == 20
 
@@ -84,7 +91,12 @@ def test_code_that_stops_after_the_definitions_earns_a_warning(ending, cause):
 @pytest.mark.parametrize(
     ("old", "new", "cause", "salvaged"),
     [
-        ("    board.cells[row - 1][col - 1] = SHIP", "    print(\u201chi\u201d)", "curly quote", 80),
+        (
+            "    board.cells[row - 1][col - 1] = SHIP",
+            "    print(\u201chi\u201d)",
+            "curly quote",
+            80,
+        ),
         ("    board.cells[row - 1][col - 1] = SHIP", "\tpass", "tabs", 80),
         ("    board.cells[row - 1][col - 1] = SHIP", "    print 'hi'", "Python 2", 80),
         ("    board.cells[row - 1][col - 1] = SHIP", "    x = (1,", "never closed", 80),

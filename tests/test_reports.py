@@ -22,7 +22,7 @@ def plain(record, encoding="utf-8"):
 
 
 def test_the_saved_report_is_current():
-    """Review a change of wording as code: `grade examples/two_slips.py > examples/two_slips.txt`."""
+    """To renew it: `grade examples/two_slips.py > examples/two_slips.txt`."""
     record = graded(text(TWO_SLIPS), name="two_slips.py")
     assert plain(record) + "\n" == text(TWO_SLIPS.with_suffix(".txt"))
 
@@ -47,14 +47,20 @@ def test_wide_boards_fit_and_stay_aligned():
 
 
 @pytest.mark.parametrize(
-    "name", ["attack-or-fog", "attack-remembers-hits", "attack-shots-kept-on-board", "status-zips-rows"]
+    "name",
+    ["attack-or-fog", "attack-remembers-hits", "attack-shots-kept-on-board", "status-zips-rows"],
 )
 def test_the_lines_to_try_repeat_the_failure(name, tmp_path):
     mistake = MISTAKE[name]
     failure = findings(graded(mistake.source, part=mistake.part))[0].shown.failure
     (tmp_path / "try.py").write_text(f"{mistake.source}\n{failure['reproduce']}\n", "utf-8")
     environment = {"PYTHONPATH": str(ROOT / "reference"), "PYTHONUTF8": "1"}
-    ran = subprocess.run([sys.executable, "-B", tmp_path / "try.py"], env=environment, capture_output=True, check=True)
+    ran = subprocess.run(
+        [sys.executable, "-B", tmp_path / "try.py"],
+        env=environment,
+        capture_output=True,
+        check=True,
+    )
     answer = ran.stdout.decode().splitlines()[len(failure["earlier_calls"])]
     assert answer == failure["returned"] != failure["expected"]
 
@@ -74,14 +80,22 @@ def test_a_fault_in_part_one_is_named_first(part):
 
 
 def test_a_traceback_has_only_the_students_lines():
-    source = BASE + "\nimport json\ndef parse(): return json.loads('')\ndef attack(*args): parse()\n"
+    source = (
+        BASE + "\nimport json\ndef parse(): return json.loads('')\ndef attack(*args): parse()\n"
+    )
     (finding,) = findings(graded(source, part=3))
     assert [it["function"] for it in finding.shown.failure["traceback"]] == ["attack", "parse"]
 
 
 @pytest.mark.parametrize(
     ("one", "other"),
-    [("True", True), ("a", "\u0430"), ("a", "a\u200b"), ([0] * 999, [0] * 998 + [False]), ((1,), 1)],
+    [
+        ("True", True),
+        ("a", "\u0430"),
+        ("a", "a\u200b"),
+        ([0] * 999, [0] * 998 + [False]),
+        ((1,), 1),
+    ],
 )
 def test_different_values_never_look_alike(one, other):
     first, second = shortened(text_of(one, {}), text_of(other, {}))

@@ -115,7 +115,12 @@ def test_folder_hash_seed_and_pytest_settings_change_nothing(tmp_path):
     (tmp_path / "conftest.py").write_text("raise SystemExit('conftest was loaded')")
     (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = -x --bogus\n")
     before = sorted(tmp_path.iterdir())
-    hostile = {"PYTEST_ADDOPTS": "-x", "PYTEST_PLUGINS": "missing", "CI": "1", "PYTHONHASHSEED": "7"}
+    hostile = {
+        "PYTEST_ADDOPTS": "-x",
+        "PYTEST_PLUGINS": "missing",
+        "CI": "1",
+        "PYTHONHASHSEED": "7",
+    }
     here = run("two_slips.py", "--json", "--seed", 3, cwd=tmp_path, **hostile)
     there = run(TWO_SLIPS, "--json", "--seed", 3, CI="", PYTHONHASHSEED="8")
     assert here.stdout == there.stdout

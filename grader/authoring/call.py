@@ -19,6 +19,7 @@ class _Anything:
 
 
 ANY: Any = _Anything()
+_ABSENT = Foreign("nothing")
 _NOTHING: Mapping[int, Any] = {}
 
 
@@ -99,9 +100,10 @@ class Call:
         if expected is None or not (expected or changed):
             return []
         return [
-            position
-            for position, before in enumerate(self.args)
-            if not same(expected.get(position, before), changed.get(position, before))
+            at
+            for at, before in enumerate(self.args)
+            if (at in expected or at in changed)
+            and not same(expected.get(at, before), changed.get(at, before))
         ]
 
     @property
@@ -134,6 +136,7 @@ def same(expected: Any, actual: Any) -> bool:
 
 def _has_all(expected: dict[Any, Any], actual: dict[Any, Any]) -> bool:
     for key, value in expected.items():
-        if value is not ANY and (key not in actual or not same(value, actual[key])):
+        found = actual.get(key, _ABSENT)
+        if value is not found and value is not ANY and not same(value, found):
             return False
     return True

@@ -1,6 +1,6 @@
 """A Part: one function, with the examples and rules that earn its points."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from grader.authoring.call import ANY, Call
@@ -16,8 +16,11 @@ Hint = Callable[[Call, Sequence[Call]], str | None]
 F = TypeVar("F", bound=Claims)
 
 
-class Student(Protocol):
-    """The student's function, for a rule that chooses each call from the answers so far."""
+class Student(Hashable, Protocol):
+    """The student's function, for a rule that chooses each call from the answers so far.
+
+    All series of one Part get the same object for one file, so it can be a cache's key.
+    """
 
     def restart(self) -> None:
         """Load the student's file afresh."""

@@ -47,7 +47,9 @@ def lock_down(memory: int | None, user: int | None, ruleset: int | None, bpf: by
         # Every child shares this ruleset: whoever holds it can add rules for the later ones.
         os.close(ruleset)
     if bpf:
-        bpf = bpf.replace(OWN_PID.to_bytes(4, sys.byteorder), os.getpid().to_bytes(4, sys.byteorder))
+        bpf = bpf.replace(
+            OWN_PID.to_bytes(4, sys.byteorder), os.getpid().to_bytes(4, sys.byteorder)
+        )
 
         class Program(ctypes.Structure):
             _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))

@@ -12,12 +12,13 @@ import gc
 import marshal
 import os
 import sys
+from _json import encode_basestring_ascii as quote
 
 from grader.child.arguments import OBJECT, build, unchanged
 from grader.child.lockdown import lock_down
 from grader.child.module import Loader
 from grader.child.surroundings import Surroundings
-from grader.child.values import encode, quote
+from grader.child.values import encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -134,7 +135,9 @@ class Server:
         for position, kind, _, data in slots:
             if not unchanged(kind, arguments[position], data, classes):
                 changes += f",[{position},{encode(arguments[position], classes, mark_shared=True)}]"
-        answer = "true" if result is True else "false" if result is False else encode(result, classes)
+        answer = (
+            "true" if result is True else "false" if result is False else encode(result, classes)
+        )
         if changes or trace or error != "null":
             return f"[{answer},[{changes[1:]}],{error},{quote(printed)},[{entered}]]"
         return f"[{answer}]"

@@ -13,7 +13,8 @@ from grader.authoring.part import Check
 from grader.classroom.folder import ClassFolder, stem_of
 from grader.classroom.student import Row, read_record
 from grader.lms import Student
-from grader.record import checks_of, printable
+from grader.printable import printable
+from grader.record import checks_of
 from grader.reports.html import page
 from grader.similar import Pair, shared_lines
 

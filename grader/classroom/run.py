@@ -79,7 +79,10 @@ def grade_class(plan: Plan, progress: Callable[[int], object]) -> Summary:
         filled = plan.gradebook.filled(students, {it.id: row.score for it, row in rows}, most)
         files[f"gradebook_filled{plan.gradebook_suffix}"] = filled.data
         notes += filled.notes
-        for place, names in (("gradebook", filled.only_in_gradebook), ("download", filled.only_in_download)):
+        for place, names in (
+            ("gradebook", filled.only_in_gradebook),
+            ("download", filled.only_in_download),
+        ):
             notes += [f"Only in the {place}: {', '.join(names)}"] * bool(names)
     if plan.private_cases:
         files[frozen.FILE_NAME] = suite.drawn_text

@@ -78,13 +78,17 @@ def read_record(path: Path) -> Record:
     return record
 
 
-def _still_valid(path: Path, suite: Suite, submission: Submission, options: Options) -> Record | None:
+def _still_valid(
+    path: Path, suite: Suite, submission: Submission, options: Options
+) -> Record | None:
     if submission.problem:  # it has no bytes to compare, and costs nothing to refuse again
         return None
     now = fault_record(suite, submission, options, "")
     try:
         stored = read_record(path)
-        unchanged = stored.keys() == now.keys() and all(stored.get(it) == now.get(it) for it in _INPUTS)
+        unchanged = stored.keys() == now.keys() and all(
+            stored.get(it) == now.get(it) for it in _INPUTS
+        )
     except (AttributeError, OSError, ValueError):
         return None
     return stored if unchanged and stored["status"] != "grader_error" else None

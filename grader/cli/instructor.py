@@ -65,7 +65,9 @@ def grade_class(
         suite=suite,
         gradebook=_open_gradebook(gradebook, column) if gradebook else None,
         gradebook_suffix=(gradebook.suffix or ".csv") if gradebook else "",
-        download=read_class(source, suite.assignment.functions, suite.assignment.file_name, due, out),
+        download=read_class(
+            source, suite.assignment.functions, suite.assignment.file_name, due, out
+        ),
         folder=ClassFolder(out),
         options=Options(part, salvage),
         zeroed=frozenset(zero),
@@ -73,7 +75,9 @@ def grade_class(
         private_cases=seed is not None,
     )
     count, quiet = len(plan.download.students), not sys.stderr.isatty()
-    with click.progressbar(length=count, label="Grading", show_pos=True, file=sys.stderr, hidden=quiet) as bar:
+    with click.progressbar(
+        length=count, label="Grading", show_pos=True, file=sys.stderr, hidden=quiet
+    ) as bar:
         summary = run.grade_class(plan, bar.update)
 
     statuses = Counter(row.status for _, row in summary.rows)
@@ -81,7 +85,9 @@ def grade_class(
     reused = sum(row.reused for _, row in summary.rows)
     lines = [f"{count} students ({plan.download.lms}): {tally}."]
     lines += [f"{reused} records were still valid, and were kept."] * bool(reused)
-    lines += [f"Students who need attention: {summary.attention}. Similar pairs: {summary.flagged}."]
+    lines += [
+        f"Students who need attention: {summary.attention}. Similar pairs: {summary.flagged}."
+    ]
     common.show([*lines, *summary.notes, *(f"wrote {path}" for path in summary.written)])
     return 3 if statuses["grader_error"] else 0
 
@@ -135,7 +141,9 @@ def similar(folder: Path, name: str, template: Path | None, as_json: bool) -> No
 
 @click.command()
 @common.assignment_option
-@click.option("--port", type=click.IntRange(0, 65535), default=8000, metavar="N", help="Default: 8000.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8000, metavar="N", help="Default: 8000."
+)
 @click.option("--host", default="127.0.0.1", help="Default: 127.0.0.1, this machine only.")
 @click.option("--examples-only", is_flag=True, help="Run just the examples, and say so.")
 @common.jobs_option

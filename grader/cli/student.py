@@ -38,10 +38,9 @@ def grade_file(
     fail_under: float | None,
 ) -> int:
     """Grade FILE: a Python file, or a folder or zip that holds it."""
-    # A short run: collect garbage seldom and not at exit, and let threads take turns quickly.
+    # A short run: collect garbage seldom, and not at exit.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
-    sys.setswitchinterval(0.0002)
     import json
 
     from grader.authoring.suite import load_suite

@@ -5,7 +5,7 @@ from grader.intake.definitions import count_definitions
 from grader.intake.kinds import HEAD_BYTES, ZIP, kind_of, kind_of_zip
 from grader.intake.reading import check_readable, read_submission, submission_from_bytes
 from grader.intake.submission import MAX_FILE_BYTES, Submission
-from grader.intake.text import decode, header_lines, printable, wide_encoding
+from grader.intake.text import decode, header_lines, wide_encoding
 from grader.intake.walk import Member, Refused, walk
 
 __all__ = [
@@ -23,7 +23,6 @@ __all__ = [
     "header_lines",
     "kind_of",
     "kind_of_zip",
-    "printable",
     "read_submission",
     "submission_from_bytes",
     "walk",

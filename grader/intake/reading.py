@@ -9,8 +9,8 @@ from pathlib import Path
 from grader.errors import InputError
 from grader.intake.choice import MAX_ENTRIES, choose
 from grader.intake.submission import Submission
-from grader.intake.text import printable
 from grader.intake.walk import Member, Refused, file_member, walk
+from grader.printable import printable
 
 
 def read_submission(path: Path, functions: Collection[str], file_name: str) -> Submission:

@@ -16,7 +16,6 @@ _STRAY_BYTES = {
 _CODING_LINE = re.compile(r"[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)", re.ASCII)
 # The fallback reads the first two as well, and keeps any UTF-8; the others would rewrite code.
 _NOT_FOLLOWED = {"cp1252", "iso8859-1", "unicode-escape", "raw-unicode-escape"}
-_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def decode(data: bytes) -> str:
@@ -79,8 +78,3 @@ def header_lines(text: str) -> list[str]:
         if words := line.strip("#").strip():
             found.append(words)
     return found
-
-
-def printable(name: str) -> str:
-    """A name from outside, safe to print and to encode: no escape code or lone surrogate."""
-    return _UNPRINTABLE.sub("\ufffd", name)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grader.intake.submission import MAX_FILE_BYTES
-from grader.intake.text import printable
+from grader.printable import printable
 
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo

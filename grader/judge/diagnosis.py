@@ -3,7 +3,8 @@
 import re
 
 from grader.judge.syntax import line_of, syntax_error
-from grader.record import Problem, printable
+from grader.printable import printable
+from grader.record import Problem
 from grader.sandbox.replies import Stop
 
 _SHOWN = 70

@@ -11,7 +11,8 @@ from grader.judge.narrowing import Narrowed, Narrower
 from grader.judge.pictures import Painter, is_grid, is_object, shortened
 from grader.judge.syntax import line_of
 from grader.judge.verdicts import Examiner, Flaw
-from grader.record import Argument, Failure, Frame, HintRecord, printable
+from grader.printable import printable
+from grader.record import Argument, Failure, Frame, HintRecord
 from grader.sandbox.runner import Target
 
 _MAX_EARLIER_SHOWN = 12

@@ -15,7 +15,8 @@ from grader.judge.explaining import Explainer
 from grader.judge.header import header_warning
 from grader.judge.loading import Gradable, prepare
 from grader.judge.verdicts import Examiner
-from grader.record import CheckRecord, Failure, PartRecord, Problem, Record, Symbol, printable
+from grader.printable import printable
+from grader.record import CheckRecord, Failure, PartRecord, Problem, Record, Symbol
 from grader.sandbox import protections
 from grader.sandbox.runner import Runner
 from grader.version import VERSION

@@ -4,7 +4,7 @@ import re
 
 from grader.authoring.assignment import Assignment
 from grader.intake import header_lines
-from grader.record import printable
+from grader.printable import printable
 
 # A placeholder that starts like this must be replaced; the other lines may stay as they are.
 _PLACEHOLDER = re.compile(r"your ", re.IGNORECASE)

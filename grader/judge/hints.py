@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import functools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
@@ -9,7 +10,8 @@ from grader.authoring.call import Call, same
 from grader.authoring.part import Part
 from grader.judge.pictures import is_object
 from grader.judge.syntax import parse
-from grader.record import HintRecord, printable
+from grader.printable import printable
+from grader.record import HintRecord
 
 _MAX_EXPERIMENTS = 4
 _QUOTED = HintRecord(kind="quoted", text="With quotes around it, a value is only a piece of text.")
@@ -51,7 +53,9 @@ def for_call(part: Part, call: Call, constants: Mapping[str, object]) -> HintRec
     if not call.wrong_result:
         return None
     texts = [str(value).lower() for value in expected if type(value) is not str]
-    texts += [name.lower() for name in constants if any(same(it, constants[name]) for it in expected)]
+    texts += [
+        name.lower() for name in constants if any(same(it, constants[name]) for it in expected)
+    ]
     if type(call.result) is str and call.result.lower() in texts:
         return _QUOTED
     if call.result is None:
@@ -78,19 +82,11 @@ def by_experiment(
     source: str, entered: Sequence[str], passes_with: Callable[[str], bool]
 ) -> HintRecord | None:
     """Mend a suspect line in a copy of the file, and speak only if the call then passes."""
-    for attempt in range(_MAX_EXPERIMENTS):
+    suspects = [at for at, name in enumerate(_suspect_functions(source)) if name in entered]
+    for index in suspects[:_MAX_EXPERIMENTS]:
         tree = parse(source)
-        if tree is None:
-            return None
-        suspects = [
-            suspect
-            for function in ast.walk(tree)
-            if isinstance(function, ast.FunctionDef) and function.name in entered
-            for suspect in _suspects(function)
-        ]
-        if attempt >= len(suspects):
-            return None
-        hint, mend = suspects[attempt]
+        assert tree
+        _, hint, mend = list(_all_suspects(tree))[index]
         mend()
         try:
             mended = ast.unparse(ast.fix_missing_locations(tree))
@@ -99,6 +95,18 @@ def by_experiment(
         if passes_with(mended):
             return hint
     return None
+
+
+@functools.lru_cache(maxsize=1)
+def _suspect_functions(source: str) -> list[str]:
+    tree = parse(source)
+    return [name for name, _, _ in _all_suspects(tree)] if tree else []
+
+
+def _all_suspects(tree: ast.Module) -> Iterator[tuple[str, HintRecord, Callable[[], None]]]:
+    for function in tree.body:
+        if isinstance(function, ast.FunctionDef):
+            yield from ((function.name, *suspect) for suspect in _suspects(function))
 
 
 def _suspects(function: ast.FunctionDef) -> Iterator[tuple[HintRecord, Callable[[], None]]]:

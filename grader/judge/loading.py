@@ -8,7 +8,8 @@ from typing import NamedTuple
 from grader.authoring.assignment import Assignment
 from grader.judge.diagnosis import diagnose
 from grader.judge.syntax import parse, syntax_error, without_lines
-from grader.record import Problem, printable
+from grader.printable import printable
+from grader.record import Problem
 from grader.sandbox.replies import Stop
 from grader.sandbox.runner import Runner
 
@@ -26,7 +27,9 @@ class Gradable(NamedTuple):
     salvaged: bool = False
 
 
-def prepare(assignment: Assignment, runner: Runner, source: str, salvage: bool) -> Gradable | Problem:
+def prepare(
+    assignment: Assignment, runner: Runner, source: str, salvage: bool
+) -> Gradable | Problem:
     loaded = runner.load(source)
     if not (stop := loaded.stop):
         return Gradable(source, loaded.callables)
@@ -107,7 +110,9 @@ def _bound_by(statement: ast.AST) -> Iterator[tuple[str, bool]]:
 
 
 def _globals_read(statement: ast.stmt) -> set[str]:
-    read, local, declared = set(), set(), set()
+    read: set[str] = set()
+    local: set[str] = set()
+    declared: set[str] = set()
     for node in ast.walk(statement):
         if isinstance(node, ast.Name):
             (read if isinstance(node.ctx, ast.Load) else local).add(node.id)

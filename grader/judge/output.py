@@ -9,7 +9,8 @@ from grader.authoring.assignment import Assignment, read_text
 from grader.intake import Submission
 from grader.judge.diagnosis import diagnose
 from grader.judge.syntax import syntax_error
-from grader.record import Problem, part_name, printable
+from grader.printable import printable
+from grader.record import Problem, part_name
 from grader.sandbox import limits, protections
 from grader.sandbox.replies import Loaded
 from grader.sandbox.runner import Runner
@@ -74,7 +75,10 @@ def _differences(expected: str, printed: str, exact: bool) -> Iterator[Differenc
         matcher = difflib.SequenceMatcher(None, left, right, autojunk=False)
         for tag, start, end, from_, to in matcher.get_opcodes():
             if tag != "equal":
-                shown = [[_shown(it, exact) for it in lines] for lines in (left[start:end], right[from_:to])]
+                shown = [
+                    [_shown(it, exact) for it in lines]
+                    for lines in (left[start:end], right[from_:to])
+                ]
                 yield Difference(name, number + start, *shown)
         number += len(left)
 

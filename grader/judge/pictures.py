@@ -1,12 +1,12 @@
 """Describe values for people, so that two values that differ never look alike."""
 
-import os.path
 from collections.abc import Mapping
 from typing import Any, TypeGuard
 
 from grader.authoring.call import ANY, same
 from grader.child.values import Foreign, Shared
-from grader.record import Picture, printable
+from grader.printable import printable
+from grader.record import Picture
 from grader.sandbox.packing import Seeded
 
 LONGEST = 300
@@ -66,7 +66,8 @@ def shortened(first: str, second: str) -> tuple[str, str]:
     """Both texts, cut to the stretch around their first difference."""
     if max(len(first), len(second)) <= LONGEST:
         return first, second
-    start = max(0, len(os.path.commonprefix([first, second])) - LONGEST // 2)
+    pairs = enumerate(zip(first + "\0", second + "\1", strict=False))
+    start = max(0, next(at for at, (one, other) in pairs if one != other) - LONGEST // 2)
     lead = "..." if start else ""
     return printable(lead + first[start:], LONGEST), printable(lead + second[start:], LONGEST)
 
@@ -136,6 +137,9 @@ class Painter:
 
     def _cells(self, grid: list[list[Any]]) -> list[list[str]]:
         return [
-            [cell if type(cell) is str and cell in self.symbols else self.text(cell) for cell in row]
+            [
+                cell if type(cell) is str and cell in self.symbols else self.text(cell)
+                for cell in row
+            ]
             for row in grid
         ]

@@ -17,8 +17,8 @@ from grader.record import Failure
 # pytest's own plugins that a run without files, fixtures or a terminal has no use for.
 _UNUSED = """
     assertion cacheprovider capture debugging doctest faulthandler freeze_support junitxml
-    legacypath logging monkeypatch pastebin python recwarn reports setuponly setupplan skipping stepwise
-    subtests terminal threadexception tmpdir unittest unraisableexception warnings
+    legacypath logging monkeypatch pastebin python recwarn reports setuponly setupplan skipping
+    stepwise subtests terminal threadexception tmpdir unittest unraisableexception warnings
 """
 _ARGUMENTS = (
     *("-c", str(Path(__file__).with_name("pytest.ini"))),
@@ -77,16 +77,22 @@ def run_checks(checks: Sequence[Check], examine: Examine) -> dict[str, tuple[int
         raise KeyboardInterrupt
     tests = (reporter.report or {}).get("tests", ())
     by_id = {test["nodeid"].rpartition("::")[2]: test for test in tests}
-    return {check.id: read_outcome(check.id, by_id.get(check.id), supplier.error) for check in checks}
+    return {
+        check.id: read_outcome(check.id, by_id.get(check.id), supplier.error) for check in checks
+    }
 
 
 def read_outcome(name: str, test: dict[str, Any] | None, error: str) -> tuple[int, Failure | None]:
     """A test is reported as passed until something says otherwise, so points need more proof."""
     match test:
-        case {"outcome": "passed", "call": {"outcome": "passed"}, "metadata": {"failure": None}}:
-            return test["metadata"]["cases"], None
-        case {"outcome": "failed", "metadata": {"cases": cases, "failure": dict()}}:
-            return cases, test["metadata"]["failure"]
+        case {
+            "outcome": "passed",
+            "call": {"outcome": "passed"},
+            "metadata": {"failure": None, "cases": cases},
+        }:
+            return cases, None
+        case {"outcome": "failed", "metadata": {"failure": failure, "cases": cases}} if failure:
+            return cases, failure
         case {"call": {"longrepr": text}}:
             raise GraderFault(text.removeprefix("GraderFault: "))
     raise GraderFault(f"{name} has no result: {error}")

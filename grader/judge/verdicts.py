@@ -81,8 +81,8 @@ class Examiner:
             return verdict._replace(flaw=Flaw("constant", call))
         return verdict
 
-    def calls(self, part: Part) -> list[Call]:
-        return [call for check in self.checks(part) for call in self.alone(check).calls()]
+    def calls(self, part: Part) -> tuple[Call, ...]:
+        return tuple(call for check in self.checks(part) for call in self.alone(check).calls())
 
     def target(self, part: Part) -> Target | None:
         """Of the Part's names that the file defines, the first that is more than a stub."""
@@ -133,7 +133,6 @@ class Examiner:
         return Verdict(len(batch.cases), None, calls)
 
     def _judge_series(self, check: Check, target: Target) -> Verdict:
-        # A Part's series share one Student, so that rules can share games through a cache.
         student = self._students.setdefault(check.part, _Student(self.runner, target, check.part))
         try:
             with contextlib.suppress(Unmet):
@@ -151,7 +150,7 @@ class Examiner:
         return Verdict(student.count, None)
 
     def _constant_call(self, part: Part) -> Call | None:
-        """Any one call, if every call gave the same answer and changed nothing, and a check failed."""
+        """One of the calls, if all gave the same answer and changed nothing, and a check failed."""
         first: Call | None = None
         for check in self.checks(part):
             verdict = self.alone(check)

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from grader.errors import InputError
-from grader.intake import MAX_FILE_BYTES, Member, Refused, decode, printable
+from grader.intake import MAX_FILE_BYTES, Member, Refused, decode
 from grader.lms.model import Attempt, Tops
+from grader.printable import printable
 
 _ENTRY = re.compile(
     r"(?P<stem>(?P<prefix>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5}))(?:\.txt|_(?P<file>.+))"

@@ -14,13 +14,13 @@ from grader.intake import (
     check_readable,
     kind_of,
     kind_of_zip,
-    printable,
     walk,
 )
 from grader.lms.due import parse_due
 from grader.lms.layout import find_attempts
 from grader.lms.model import Attempt, Download, Entry, Lms
 from grader.lms.policy import settle
+from grader.printable import printable
 
 MAX_ENTRIES = 200_000
 MAX_HELD_BYTES = 256 * 1024 * 1024

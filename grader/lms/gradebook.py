@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from grader.errors import InputError
-from grader.intake import ZIP, Refused, check_readable, kind_of, kind_of_zip, printable, walk
+from grader.intake import ZIP, Refused, check_readable, kind_of, kind_of_zip, walk
 from grader.lms.columns import (
     NUMBER,
     Column,
@@ -23,6 +23,7 @@ from grader.lms.columns import (
 )
 from grader.lms.model import Lms, Student
 from grader.lms.table import DELIMITERS, Row, Table
+from grader.printable import printable
 
 MAX_GRADEBOOK_BYTES = 16 * 1024 * 1024
 

@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from grader.intake import decode, printable, wide_encoding
+from grader.intake import decode, wide_encoding
+from grader.printable import printable
 
 DELIMITERS = ",\t;"
 

@@ -17,14 +17,14 @@ class Lost(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """`shown` has the smallest call among the checks that failed for one cause."""
+    """The checks that failed for one cause. `shown` is the one with the smallest call."""
 
     shown: Lost
-    others: list[Lost]
+    lost: list[Lost]
 
     @property
     def points(self) -> int:
-        return sum(lost.check["max_score"] for lost in (self.shown, *self.others))
+        return sum(lost.check["max_score"] for lost in self.lost)
 
     @property
     def whole_part(self) -> bool:
@@ -38,17 +38,15 @@ def findings(record: Record) -> list[Finding]:
         for check in part["checks"]:
             if failure := check["failure"]:
                 by_cause.setdefault(failure["cause"], []).append(Lost(part, check, failure))
-    found = []
-    for group in by_cause.values():
-        shown = min(group, key=_size)
-        found.append(Finding(shown, [lost for lost in group if lost is not shown]))
-    return found
+    return [Finding(min(group, key=_size), group) for group in by_cause.values()]
 
 
 def _size(lost: Lost) -> tuple[int, bool, int, int]:
     pictures = [argument["before"] for argument in lost.failure["arguments"]]
     cells = sum(len(row) for picture in pictures for row in picture["grid"])
-    text = sum(len(fact) for picture in pictures if not picture["grid"] for fact in picture["facts"])
+    text = sum(
+        len(fact) for picture in pictures if not picture["grid"] for fact in picture["facts"]
+    )
     failure = lost.failure
     return lost.part["number"], not failure["hint"], len(failure["earlier_calls"]), cells + text
 

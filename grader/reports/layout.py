@@ -28,7 +28,9 @@ def wrapped(text: str, lead: str = "", columns: int = WIDTH) -> list[str]:
     """`lead` starts the first line, and later lines are indented as far."""
     # textwrap counts characters, so each wide one is followed by a filler while it works.
     filled = "".join(char + "\0" * (width(char) - 1) for char in text) if text else " "
-    lines = textwrap.wrap(filled, columns - len(lead) - (not text.isascii()), break_on_hyphens=False)
+    lines = textwrap.wrap(
+        filled, columns - len(lead) - (not text.isascii()), break_on_hyphens=False
+    )
     return [
         ((" " * len(lead) if index else lead) + line.replace("\0", "")).rstrip()
         for index, line in enumerate(lines or [""])
@@ -50,7 +52,9 @@ def panels(title: str, picture: Picture, columns: int) -> Iterator[list[str]]:
         lines.append("   " + "".join(f" {col:<{size}} " for col in band))
         for row, cells in enumerate(grid, 1):
             shown = (
-                padded(f"[{cells[col - 1]}]" if (row, col) in marks else f" {cells[col - 1]}", size + 2)
+                padded(
+                    f"[{cells[col - 1]}]" if (row, col) in marks else f" {cells[col - 1]}", size + 2
+                )
                 for col in band
             )
             lines.append(f"{row:>2} {''.join(shown)}")

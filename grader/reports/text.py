@@ -68,22 +68,18 @@ def _points(record: Record) -> Iterator[str]:
 
 
 def _finding(finding: Finding) -> Iterator[str]:
-    part, check, failure = finding.shown
+    part, _, failure = finding.shown
     points = f"{finding.points} point{'s' * (finding.points != 1)} lost"
     heading = f"--- {part_name(part['number'])}, {part['function']}: {points} "
     yield click.style(heading.ljust(WIDTH, "-")[:WIDTH], fg="red", bold=True)
-    if finding.whole_part:
-        yield from _failure(failure)
-        return
-    yield from _bold(wrapped(f"{check['title']} (-{check['max_score']})"))
+    for lost in () if finding.whole_part else finding.lost:
+        elsewhere = f"{part_name(lost.part['number'])}: " * (lost.part is not part)
+        yield from _bold(
+            wrapped(elsewhere + lost.check["title"], f"  -{lost.check['max_score']:<3}")
+        )
+        if lost is not finding.shown and lost.failure["call"]:
+            yield from wrapped(f"Fails at {lost.failure['call']}", " " * 6)
     yield from _failure(failure)
-    if finding.others:
-        yield from ("", "  These fail in the same way:")
-    for other in finding.others:
-        elsewhere = f"{part_name(other.part['number'])}: " * (other.part is not part)
-        yield from wrapped(f"{elsewhere}{other.check['title']} (-{other.check['max_score']})", "  * ")
-        if other.failure["call"]:
-            yield from wrapped(other.failure["call"], "      ")
 
 
 def _failure(failure: Failure) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import importlib.util
 import json
 import marshal
 import math
@@ -12,8 +11,10 @@ import subprocess
 import sys
 import tempfile
 import threading
+from importlib.machinery import SourceFileLoader
 from typing import Any
 
+from grader import child
 from grader.errors import GraderFault
 from grader.sandbox import limits
 from grader.sandbox.protections import Protections
@@ -137,8 +138,7 @@ def interpreter() -> str:
 
 @functools.cache
 def _code() -> list[tuple[str, object]]:
-    modules = []
-    for name in (f"grader.child.{module}" for module in _MODULES):
-        spec: Any = importlib.util.find_spec(name)
-        modules.append((name, spec.loader.get_code(name)))
-    return modules
+    """The child's modules, compiled, in the order in which they import each other."""
+    folder = os.path.dirname(child.__file__)
+    names = {f"{child.__name__}.{it}": os.path.join(folder, f"{it}.py") for it in _MODULES}
+    return [(name, SourceFileLoader(name, path).get_code(name)) for name, path in names.items()]

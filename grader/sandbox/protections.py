@@ -58,25 +58,24 @@ def _landlock_ruleset() -> int | None:
     ctypes.set_errno(0)  # the bindings read errno even after a call that worked
     try:
         ruleset = landlock.Ruleset()
-        for path in _readable():
-            rights = access.READ_FILE | access.READ_DIR if path.is_dir() else access.READ_FILE
-            ruleset.allow(path, rules=rights)
+        paths = list(_readable())
+        ruleset.allow(*filter(os.path.isdir, paths), rules=access.READ_FILE | access.READ_DIR)
+        ruleset.allow(*filter(os.path.isfile, paths), rules=access.READ_FILE)
         ruleset.allow(os.devnull, rules=access.READ_FILE | access.WRITE_FILE)
     except (OSError, ValueError):
         return None
     return int(ruleset._fd)
 
 
-def _readable() -> Iterator[Path]:
+def _readable() -> Iterator[str | Path]:
     """The standard library without the packages inside it, and the system's shared libraries."""
     version = f"python{sys.version_info.major}.{sys.version_info.minor}"
     for stdlib in {Path(os.__file__).parent, Path(sys.base_exec_prefix, sys.platlibdir, version)}:
         # The folder itself stays closed. The child lists it, for good, before it locks down.
-        for entry in stdlib.glob("*"):
-            known = entry.name.removesuffix(".py") in sys.stdlib_module_names
-            ours = entry.name.startswith(("lib-dynload", "__pycache__", "_sysconfigdata"))
-            if (known or ours) and entry.exists():
-                yield entry
+        for name in os.listdir(stdlib) if stdlib.is_dir() else ():
+            known = name.removesuffix(".py") in sys.stdlib_module_names
+            if known or name.startswith(("lib-dynload", "__pycache__", "_sysconfigdata")):
+                yield f"{stdlib}/{name}"
     with open("/proc/self/maps", encoding="utf-8", errors="surrogateescape") as maps:
         mapped = [line.rstrip("\n").split(maxsplit=5)[-1] for line in maps]
     folders = {Path(name).parent for name in mapped if "/libc." in name or "/libc-" in name}
@@ -86,8 +85,8 @@ def _readable() -> Iterator[Path]:
         if "-linux-" in folder.name:  # Debian's folder of nothing but libraries
             yield folder
         else:
-            yield from filter(Path.is_file, folder.glob("*.so*"))
-    yield from filter(Path.exists, [Path("/etc/ld.so.cache")])
+            yield from folder.glob("lib*.so*")
+    yield "/etc/ld.so.cache"
 
 
 def _seccomp_program() -> bytes:

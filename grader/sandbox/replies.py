@@ -19,8 +19,7 @@ Frames = tuple[tuple[int, str], ...]
 
 _DUMPED_FRAME = re.compile(r'^  File "(.*)", line (\d{1,9}) in (.{1,80})$', re.MULTILINE)
 _SIGNALS = {-number: number.name for number in signal.Signals}
-_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
-_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]"))
+_NOT_MARKS = bytes(set(range(256)) - set(b'[]"'))
 # A level of an encoded value takes up to three levels of arrays; the reply adds a few.
 _MAX_NESTING = 3 * MAX_DEPTH + 6
 
@@ -46,6 +45,9 @@ class Observation(NamedTuple):
     stop: Stop | None = None
     printed: str = ""
     entered: tuple[str, ...] = ()
+
+
+_PLAIN = (Observation(False), Observation(True))
 
 
 class Loaded(NamedTuple):
@@ -78,7 +80,7 @@ def read_calls(line: bytes, classes: Mapping[str, type], count: int) -> list[Obs
 
 def _read_call(answer: object) -> Observation:
     if type(answer) is list and len(answer) == 1:
-        return Observation(answer[0])
+        return _PLAIN[answer[0]] if type(answer[0]) is bool else Observation(answer[0])
     match answer:
         case [value, list(changes), error, str(printed), list(entered)]:
             changed = {}
@@ -105,11 +107,13 @@ def _parse(line: bytes, classes: Mapping[str, type]) -> Any:
 
 def _too_deep(line: bytes) -> bool:
     """Whether comparing or showing a value on this line could overflow the judge's stack."""
-    brackets = _STRING.sub(b"", line).translate(None, _NOT_BRACKETS)
+    if b'\\"' in line:
+        line = line.replace(b"\\\\", b"").replace(b'\\"', b"")
+    outside_strings = line.translate(None, _NOT_MARKS).split(b'"')[::2]
+    brackets = b"".join(outside_strings)
     for _ in range(_MAX_NESTING):
-        if not (brackets := brackets.replace(b"[]", b"")):
-            return False
-    return True
+        brackets = brackets.replace(b"[]", b"")
+    return bool(brackets)
 
 
 def _read_names(names: list[Any]) -> tuple[str, ...]:

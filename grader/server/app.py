@@ -100,7 +100,7 @@ def serve_forever(
     try:
         listener = socket.create_server((host, port), family=family, backlog=1024)
     except OSError as error:
-        reason = os.strerror(error.errno) if (error.errno or 0) > 0 else error
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error
         raise InputError(f"cannot listen on {host}, port {port}: {reason}") from None
     # Uvicorn raises the signal again once it has stopped; both then end the `with` in order.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -48,7 +48,9 @@ async def read_upload(request: Request) -> Upload:
             elif isinstance(code, str) and code.strip():
                 upload = Upload("", code.encode(errors="replace"))
             else:
-                raise HTTPException(400, "Choose a file (the form field `file`) or paste your code.")
+                raise HTTPException(
+                    400, "Choose a file (the form field `file`) or paste your code."
+                )
     except TimeoutError:
         raise HTTPException(408, f"The upload took more than {UPLOAD_SECONDS} seconds.") from None
     except (ClientDisconnect, LookupError, ValueError):

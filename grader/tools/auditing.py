@@ -41,7 +41,9 @@ def audit(suite: Suite, reference: Path, part: int | None) -> Audit:
         return Audit([f"Gap: {gap}"], True)
 
     # A Part whose only rules are series is judged by a threshold, which many mutants rightly meet.
-    parts = list(dict.fromkeys(it.part for it in checks if part or (it.kind == "rule" and it.cases)))
+    parts = list(
+        dict.fromkeys(it.part for it in checks if part or (it.kind == "rule" and it.cases))
+    )
     functions = mutants.functions_of(source)
     reach = {it.number: mutants.reached_from(it.function, functions) for it in parts}
     names = {name for reached in reach.values() for name in reached}
@@ -67,7 +69,12 @@ def audit(suite: Suite, reference: Path, part: int | None) -> Audit:
     if skipped := [part_name(it.number) for it in assignment.parts if it not in parts and not part]:
         lines.append(f"Not mutated without --part, having no rule with cases: {', '.join(skipped)}")
     for mutant in survivors:
-        lines += ["", f"{mutant.function}, line {mutant.line}", f"- {mutant.old}", f"+ {mutant.new}"]
+        lines += [
+            "",
+            f"{mutant.function}, line {mutant.line}",
+            f"- {mutant.old}",
+            f"+ {mutant.new}",
+        ]
         lines.append(explained.get(_key(mutant), "UNEXPLAINED: it keeps full marks."))
     if gaps:
         lines += ["", f"Add cases that catch these, or say in {FILE_NAME} why none should:", ""]

@@ -26,7 +26,15 @@ _OPERATORS: dict[type, tuple[type, ...]] = {
     ast.Mod: (ast.FloorDiv,),
 }
 _BUILTINS = {"any": "all", "all": "any", "min": "max", "max": "min", "sorted": "list"}
-_SIMPLE_STATEMENTS = (ast.Assign, ast.AugAssign, ast.Expr, ast.Return, ast.Break, ast.Continue, ast.Delete)
+_SIMPLE_STATEMENTS = (
+    ast.Assign,
+    ast.AugAssign,
+    ast.Expr,
+    ast.Return,
+    ast.Break,
+    ast.Continue,
+    ast.Delete,
+)
 
 
 class Mutant(NamedTuple):
@@ -53,7 +61,9 @@ def reached_from(name: str, functions: Mapping[str, ast.FunctionDef]) -> set[str
     return reached
 
 
-def mutants(source: str, names: Collection[str], constants: Mapping[str, object]) -> Iterator[Mutant]:
+def mutants(
+    source: str, names: Collection[str], constants: Mapping[str, object]
+) -> Iterator[Mutant]:
     functions = functions_of(source)
     fields = {it.attr for name in names for it in ast.walk(functions[name]) if _is_field(it)}
     # Columns in a syntax tree count bytes.
@@ -61,7 +71,9 @@ def mutants(source: str, names: Collection[str], constants: Mapping[str, object]
     seen = {source}
     for function in (functions[name] for name in functions if name in names):
         body = function.body[ast.get_docstring(function) is not None :]
-        parameters = {it.arg: ast.dump(it.annotation) if it.annotation else "" for it in function.args.args}
+        parameters = {
+            it.arg: ast.dump(it.annotation) if it.annotation else "" for it in function.args.args
+        }
         swaps = _Swaps(parameters, constants, fields)
         for node in (it for statement in body for it in ast.walk(statement)):
             if not isinstance(node, ast.expr | ast.stmt):
@@ -76,7 +88,9 @@ def mutants(source: str, names: Collection[str], constants: Mapping[str, object]
                 text = b"".join([*lines[:first], new, *lines[last + 1 :]]).decode()
                 if text not in seen:
                     seen.add(text)
-                    yield Mutant(function.name, node.lineno, _flat(lead + old), _flat(lead + new), text)
+                    yield Mutant(
+                        function.name, node.lineno, _flat(lead + old), _flat(lead + new), text
+                    )
 
 
 def _flat(code: bytes) -> str:
@@ -110,7 +124,9 @@ class _Swaps(NamedTuple):
             case ast.Constant(value=int(number)):
                 yield from (ast.Constant(number + 1), ast.Constant(number - 1))
             case ast.Tuple(elts=items, ctx=ast.Load()) | ast.List(elts=items, ctx=ast.Load()):
-                yield from (_with(node, elts=items[:at] + items[at + 1 :]) for at in range(len(items)))
+                yield from (
+                    _with(node, elts=items[:at] + items[at + 1 :]) for at in range(len(items))
+                )
             case ast.Name(id=name, ctx=ast.Load()):
                 yield from map(ast.Name, self._like(name))
             case ast.Attribute(attr=field) if field in self.fields:
@@ -124,7 +140,9 @@ class _Swaps(NamedTuple):
         if name in self.parameters:
             alike = [it for it in self.parameters if self.parameters[it] == self.parameters[name]]
         elif name in self.constants:
-            kinds = {it: (type(value), len(str(value)) == 1) for it, value in self.constants.items()}
+            kinds = {
+                it: (type(value), len(str(value)) == 1) for it, value in self.constants.items()
+            }
             alike = [it for it in kinds if kinds[it] == kinds[name]]
         else:
             alike = [_BUILTINS.get(name, name)]

@@ -46,7 +46,7 @@ def choose(question: str, choices: list[str], default: str) -> str:
         print(f"Please type one of: {', '.join(choices)}.")
 
 
-def place_ship(fleet: Fleet, name: str) -> None:
+def ask_for_ship(fleet: Fleet, name: str) -> None:
     """Ask where a ship goes until it fits, and add it to the fleet."""
     while True:
         answer = ask(f"Place your {name} ({SHIPS[name]} cells), like B7 H or B7 V: ")
@@ -71,7 +71,7 @@ def player_fleet(rng: random.Random) -> Fleet:
     fleet: Fleet = {}
     for name in SHIPS:
         show(panel("Your fleet", fleet, [], True))
-        place_ship(fleet, name)
+        ask_for_ship(fleet, name)
     return fleet
 
 

@@ -39,11 +39,13 @@ def mixed(rows: int, cols: int, symbols: tuple[str, ...] = SYMBOLS, shift: int =
 
 
 def changed(board: Board, at: Mapping[Position, str] | None = None, **fields: Any) -> Board:
-    """A copy of the board with other cells or flags."""
+    """The board with other cells or flags. The original stays as it is."""
     copy = Board.__new__(Board)
-    vars(copy).update(vars(board), cells=[row[:] for row in board.cells], **fields)
-    for (row, col), symbol in (at or {}).items():
-        copy.cells[row - 1][col - 1] = symbol
+    copy.__dict__ = vars(board) | fields
+    if at:
+        copy.cells = list(map(list.copy, board.cells))
+        for (row, col), symbol in at.items():
+            copy.cells[row - 1][col - 1] = symbol
     return copy
 
 
@@ -53,7 +55,7 @@ def flagged(board: Board, air_strike: bool, move: bool) -> Board:
 
 def holds(board: Board, row: int, col: int) -> str | None:
     """The symbol at a position, or None off the board."""
-    if row in range(1, board.num_rows + 1) and col in range(1, board.num_cols + 1):
+    if 0 < row <= board.num_rows and 0 < col <= board.num_cols:
         return board.cells[row - 1][col - 1]
     return None
 

@@ -8,6 +8,7 @@ import itertools
 from collections.abc import Iterator
 
 from battleship import BOMB, EMPTY, EXPLORED, FOG, SHIP, Board
+
 from grader import Again, Case
 
 from .boards import (

@@ -1,11 +1,16 @@
 """Hints about positions. Each speaks only when the Part's calls, taken together, bear it out."""
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 
 from battleship import COMPUTER_LOST, PLAYER_LOST, SHIP, Board
+
 from grader import Call
 
 from .boards import Position, holds, positions, wrapped
+
+# A coordinate on or just past an edge: its index in the call, which end, and how far on.
+Edge = tuple[int, bool, int]
 
 
 def _board(call: Call) -> Board:
@@ -29,6 +34,8 @@ def _coordinates(call: Call) -> Iterator[tuple[str, int, int]]:
 
 
 def _altered(call: Call) -> set[Position]:
+    if not call.seen.changed:
+        return set()
     before = _board(call)
     after = call.after(call.parameters[1 if "attacker_board" in call.parameters else 0])
     try:
@@ -86,8 +93,7 @@ def swapped(failing: Call, calls: Sequence[Call]) -> str | None:
     return None
 
 
-def _edges(call: Call) -> set[tuple[int, bool, int]]:
-    """Each coordinate that is on or just past an edge: its index, which end, and how far on."""
+def _edges(call: Call) -> set[Edge]:
     return {
         (index, from_end, value - from_end * size)
         for index, (_, value, size) in enumerate(_coordinates(call))
@@ -96,21 +102,29 @@ def _edges(call: Call) -> set[tuple[int, bool, int]]:
     }
 
 
-def edge(failing: Call, calls: Sequence[Call]) -> str | None:
-    """Some edge values are misjudged on boards of every size, and that explains every failure."""
-    if not _misjudged(failing) or not all(call.passed or _edges(call) for call in calls):
-        return None
-    by_size: dict[tuple[int, bool, int], dict[int, bool]] = {}
+@functools.lru_cache(maxsize=1)
+def _misplaced_edges(calls: Sequence[Call]) -> set[Edge]:
+    """The edge values that are misjudged on boards of every size, if they explain every failure."""
+    failed = [_edges(call) for call in calls if not call.passed]
+    if not all(failed):
+        return set()
+    by_size: dict[Edge, dict[int, bool]] = {}
     for call in calls:
-        coordinates, edges = list(_coordinates(call)), _edges(call)
-        outer = [size for _, value, size in coordinates if not 1 < value < size]
-        if len(edges) == len(outer) == 1 and outer[0] > 2:
-            sizes = by_size.setdefault(edges.pop(), {})
-            sizes[outer[0]] = sizes.get(outer[0], False) or _misjudged(call)
+        outer = [size for _, value, size in _coordinates(call) if not 1 < value < size]
+        if len(outer) == 1 and outer[0] > 2:
+            for it in _edges(call):
+                sizes = by_size.setdefault(it, {})
+                sizes[outer[0]] = sizes.get(outer[0]) or (not call.passed and _misjudged(call))
     culprits = {it for it, sizes in by_size.items() if len(sizes) > 2 and all(sizes.values())}
-    if not all(call.passed or _edges(call) & culprits for call in calls):
+    return culprits if all(edges & culprits for edges in failed) else set()
+
+
+def edge(failing: Call, calls: Sequence[Call]) -> str | None:
+    if not (_misjudged(failing) and (culprits := _misplaced_edges(calls))):
         return None
-    axis, value, size = list(_coordinates(failing))[min(_edges(failing) & culprits)[0]]
+    if not (found := _edges(failing) & culprits):
+        return None
+    axis, value, size = list(_coordinates(failing))[min(found)[0]]
     side = "on" if 1 <= value <= size else "off"
     return (
         f"{axis.capitalize()} {value} is {side} this board. The {axis}s next to it are handled"
@@ -130,7 +144,7 @@ def _lines(board: Board) -> dict[str, set[Position]]:
 
 def _loop_skips(lines_missed: Callable[[Call], set[str]], calls: Sequence[Call]) -> str | None:
     failed = [call for call in calls if not call.passed]
-    common = set.intersection(*map(lines_missed, failed))
+    common = set.intersection(*map(lines_missed, failed)) if failed else set()
     if len(common) != 1 or len({_board(call).num_rows for call in failed}) < 3:
         return None
     return f"Only cells in the {common.pop()} are missed. Is your loop's range off by one?"

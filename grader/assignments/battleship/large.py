@@ -4,6 +4,7 @@ import random
 from typing import Any
 
 from battleship import BOMB, EMPTY, EXPLORED, FOG, SHIP, Board
+
 from grader import Case
 
 from .boards import NOT_SHIPS, SYMBOLS, Position, changed, flagged, holds, sea, wrapped

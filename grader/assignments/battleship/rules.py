@@ -4,10 +4,11 @@ from functools import partial
 from typing import Any
 
 from battleship import BOMB, COMPUTER_LOST, EMPTY, EXPLORED, FOG, PLAYER_LOST, SHIP, Board
+
 from grader import ANY, Call, Part
 
 from . import cases, large
-from .boards import Position, changed, fleet, holds
+from .boards import SYMBOLS, Position, changed, fleet, holds
 from .hints import HINTS, unseen_edge, unstruck_edge
 
 # Rules about cells leave the flags to the rule about flags, so that one slip costs little.
@@ -265,7 +266,7 @@ def open_water(call: Call, *args: Any) -> None:
     moves(call, *args, **ANY_FLAGS)
 
 
-@moving.rule(points=2, cases=partial(cases.move_kinds, cases.SYMBOLS, (EMPTY,)))
+@moving.rule(points=2, cases=partial(cases.move_kinds, SYMBOLS, (EMPTY,)))
 def only_ships(call: Call, *args: Any) -> None:
     """Only a SHIP can move; anything else at current_location is refused."""
     moves(call, *args, **ANY_FLAGS)
@@ -303,7 +304,9 @@ def any_move(call: Call, *args: Any) -> None:
 
 # Part VI
 
-striking = Part("Air Strike", "air_strike(attacker_board, defender_board, col)", hints=[*HINTS, unstruck_edge])
+striking = Part(
+    "Air Strike", "air_strike(attacker_board, defender_board, col)", hints=[*HINTS, unstruck_edge]
+)
 _spent = changed(fleet(4, 6), air_strike_ability=False)
 _small, _big = (fleet(*size, [(1, 1), (3, 3)], [(4, 4)]) for size in ((4, 6), (6, 7)))
 _small_hit = changed(_small, {(1, 3): EXPLORED, (2, 3): EXPLORED, (3, 3): BOMB, (4, 3): EXPLORED})
@@ -324,10 +327,12 @@ AFTER_A_STRIKE = {SHIP: BOMB, EMPTY: EXPLORED}
 def strikes(call: Call, attacker: Board, defender: Board, col: int, **flags: Any) -> None:
     column = {(row, col): holds(defender, row, col) for row in range(1, defender.num_rows + 1)}
     on_board = None not in column.values()
-    struck = {at: AFTER_A_STRIKE[symbol] for at, symbol in column.items() if symbol in AFTER_A_STRIKE}
+    struck = {
+        at: AFTER_A_STRIKE[symbol] for at, symbol in column.items() if symbol in AFTER_A_STRIKE
+    }
     call.returns(on_board)
     call.leaves(
-        attacker_board=changed(attacker, **{"air_strike_ability": not on_board} | flags),
+        attacker_board=changed(attacker, None, **{"air_strike_ability": not on_board} | flags),
         defender_board=changed(defender, struck, **flags),
     )
 
@@ -338,7 +343,7 @@ def ships_and_water(call: Call, *args: Any) -> None:
     strikes(call, *args, **ANY_FLAGS)
 
 
-@striking.rule(points=2, cases=partial(cases.strike_kinds, cases.SYMBOLS))
+@striking.rule(points=2, cases=partial(cases.strike_kinds, SYMBOLS))
 def left_alone(call: Call, *args: Any) -> None:
     """The strike passes over FOG, EXPLORED and BOMB without changing them."""
     strikes(call, *args, **ANY_FLAGS)

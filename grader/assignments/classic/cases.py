@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 from classic_support import HORIZONTAL, SHIPS, SIZE, VERTICAL, Cell, Fleet, Shot
+
 from grader import Case, Seeded
 
 from .sea import BOARD, ON_BOARD, STEP, line, played
@@ -48,7 +49,9 @@ def ships_near(edge: str) -> Cases:
         down, right = STEP[direction]
         last_row, last_col = SIZE - down * (size - 1), SIZE - right * (size - 1)
         for offset in (0, 1, 2, 30):
-            row, col = (1 - offset,) * 2 if edge == "start" else (last_row + offset, last_col + offset)
+            row, col = (
+                (1 - offset,) * 2 if edge == "start" else (last_row + offset, last_col + offset)
+            )
             yield (row, 3), size, direction
             yield (3, col), size, direction
 
@@ -119,10 +122,14 @@ def shots_near_edges() -> Cases:
 
 def any_shots() -> Cases:
     around = itertools.product(range(SIZE + 2), repeat=2)
-    yield from ((WHOLE, [], cell) for cell in around if cell in cells_of(WHOLE) or cell not in ON_BOARD)
+    yield from (
+        (WHOLE, [], cell) for cell in around if cell in cells_of(WHOLE) or cell not in ON_BOARD
+    )
     yield from new_shots(whole_games(), water=True)
     # Rows and columns whose digits run together, or mirror each other.
-    for first, second in itertools.permutations([(1, 10), (10, 1), (1, 1), (10, 10), (2, 3), (3, 2)], 2):
+    for first, second in itertools.permutations(
+        [(1, 10), (10, 1), (1, 1), (10, 10), (2, 3), (3, 2)], 2
+    ):
         yield WHOLE, played(WHOLE, [first]), second
 
 
@@ -137,7 +144,10 @@ def symbols(fired: tuple[bool, ...], ship: tuple[bool, ...], reveal: tuple[bool,
     """Cells that have or have not been fired at, and do or do not hold a ship."""
     for fleet, shots in (*damaged(BOAT), *itertools.islice(damaged(CROWD), 0, None, 25)):
         for cell, shown in itertools.product((*cells_of(fleet), *WATER), reveal):
-            if any(shot[:2] == cell for shot in shots) in fired and (cell in cells_of(fleet)) in ship:
+            if (
+                any(shot[:2] == cell for shot in shots) in fired
+                and (cell in cells_of(fleet)) in ship
+            ):
                 yield fleet, shots, cell, shown
 
 

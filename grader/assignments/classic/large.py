@@ -4,6 +4,7 @@ import random
 from typing import Any
 
 from classic_support import SHIPS, SIZE
+
 from grader import Case
 
 from .cases import Game, cells_of

@@ -5,6 +5,7 @@ import random
 import zlib
 
 from classic_support import SHIPS, Cell, Fleet, Shot
+
 from grader import Call, Seeded, Student
 
 from .sea import ON_BOARD, hidden_fleet, is_cell, outcome
@@ -41,7 +42,8 @@ def _play(student: Student, fleet: Fleet) -> int:
         call = student.call(list(shots), Seeded(seed))
         is_legal(call, fired)
         result = outcome(fleet, fired, call.result)
-        shots.append((*call.result, result))
+        row, col = call.result
+        shots.append((row, col, result))
         fired.add(call.result)
         afloat -= result in SHIPS
         # The seed follows from the shots alone, so it tells a shooter nothing that they do not.

@@ -18,6 +18,7 @@ from classic_support import (
     Fleet,
     Shot,
 )
+
 from grader import Call, Part, Seeded, Student
 
 from . import cases, large, referee

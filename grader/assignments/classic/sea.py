@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from classic_support import HIT, HORIZONTAL, MISS, SHIPS, SIZE, VERTICAL, Cell, Fleet, Shot
 
-BOARD = list(itertools.product(range(1, SIZE + 1), repeat=2))
+BOARD = [(row, col) for row in range(1, SIZE + 1) for col in range(1, SIZE + 1)]
 ON_BOARD = frozenset(BOARD)
 STEP = {HORIZONTAL: (0, 1), VERTICAL: (1, 0)}
 

@@ -1,0 +1,70 @@
+"""The share of mistakes that get a hint, the slowest files, and scores on a busy machine.
+
+Run from the project's folder: python -m benchmarks.grading
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.common import GRADE, ROOT, invented_class, timed
+from grader.authoring.suite import Suite, load_suite
+from grader.intake import Submission
+from grader.judge.grading import grade
+from grader.judge.workers import cores
+from grader.record import Record, checks_of
+from grader.reports.findings import findings
+from grader.sandbox.protections import WITHOUT
+from tests.corpus import BASE, MISTAKES
+
+
+def record_of(suite: Suite, source: str) -> Record:
+    return grade(suite, Submission("course_project.py", source.encode(), source))
+
+
+def hints(suite: Suite) -> None:
+    records = [record_of(suite, mistake.source) for mistake in MISTAKES]
+    hinted = [any(it["failure"] and it["failure"]["hint"] for it in checks_of(r)) for r in records]
+    due = [has for has, mistake in zip(hinted, MISTAKES, strict=True) if mistake.true_hints]
+    print(f"hinted: {sum(hinted)} of {len(MISTAKES)}; of the {len(due)} that one fits: {sum(due)}")
+    print(f"shown as one cause: {sum(len(findings(record)) == 1 for record in records)}")
+
+
+def slowest(suite: Suite) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "loops.py")
+        functions = (part.function for part in suite.assignment.parts)
+        path.write_text("".join(f"def {it}(*args):\n    while True: pass\n" for it in functions))
+        print(f"loops in all six functions: {timed([GRADE, str(path)]):.1f} s")
+        os.environ[WITHOUT] = "landlock,seccomp,resource_limits,cpu_timer"
+        print(f"the same by the wall clock alone: {timed([GRADE, str(path)]):.1f} s")
+        del os.environ[WITHOUT]
+    classic = str(ROOT / "reference/classic/classic_project.py")
+    print(f"the classic reference: {timed([GRADE, classic, '-a', 'classic']):.1f} s")
+
+
+def under_load(suite: Suite) -> None:
+    sources = [*invented_class(48).values()]
+    sources += [
+        BASE + "\ndef attack(*args):\n    while True: pass\n",
+        BASE + "\nwhile True: pass\n",
+    ]
+    quiet = [record_of(suite, source)["score"] for source in sources]
+    spin = [sys.executable, "-c", "while True: pass"]
+    busy = [subprocess.Popen(spin) for _ in range(2 * cores())]
+    try:
+        loaded = [record_of(suite, source)["score"] for source in sources]
+    finally:
+        for process in busy:
+            process.kill()
+            process.wait()
+    same = sum(one == other for one, other in zip(quiet, loaded, strict=True))
+    print(f"the same score beside {len(busy)} busy processes: {same} of {len(sources)}")
+
+
+if __name__ == "__main__":
+    battleship = load_suite("battleship")
+    for measure in (hints, slowest, under_load):
+        measure(battleship)

@@ -1,0 +1,10 @@
+"""Make text from outside safe to show."""
+
+
+def printable(text: str, longest: int = 1000) -> str:
+    """The text with nothing left in it that a terminal would obey or hide."""
+    if len(text) > longest:
+        text = text[: longest - 3] + "..."
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -1,0 +1,148 @@
+"""An assignment of one's own: `new`, `freeze`, `audit`, and the mistakes that are refused."""
+
+import ast
+import shutil
+
+import pytest
+
+import grader
+from grader.authoring.assignment import BUILT_IN
+from grader.authoring.suite import load_suite
+from grader.errors import InputError
+from grader.tools.auditing import audit
+from grader.tools.freezing import freeze
+from grader.tools.starting import new_assignment
+from tests.helpers import CLASSIC, REFERENCE, failures, graded, run, scores, suite, text
+
+
+@pytest.fixture(scope="module")
+def pristine(tmp_path_factory):
+    return new_assignment(tmp_path_factory.mktemp("new")).parent.parent
+
+
+@pytest.fixture
+def folder(pristine, tmp_path):
+    return shutil.copytree(pristine, tmp_path / "homework")
+
+
+def edit(path, old, new):
+    assert old in text(path)
+    path.write_text(text(path).replace(old, new, 1), encoding="utf-8")
+
+
+def refreeze(folder):
+    return freeze(str(folder), folder / "reference" / "homework.py", 0)
+
+
+def test_a_new_assignment_works_as_it_is(folder):
+    reference = text(folder / "reference" / "homework.py")
+    assert scores(graded(reference, str(folder))) == [10, 10, 10]
+    assert scores(graded(reference.replace("items[:] =", "items ="), str(folder))) == [10, 10, 0]
+    assert len(text(folder / "rules.py").splitlines()) < 80
+    assert refreeze(folder) == []
+    assert not list(folder.rglob("__pycache__"))
+
+
+def test_new_never_overwrites(folder):
+    with pytest.raises(InputError, match="already exists"):
+        new_assignment(folder)
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "says"),
+    [
+        ("assignment.toml", "format = 1", "format = 2", "format = 1"),
+        ("assignment.toml", "title", "titel", "unknown key 'titel'"),
+        ("assignment.toml", "login_line = 2", 'login_line = "2"', "type int"),
+        ("rules.py", "points=3", "points=2.5", "rules.py, line .*whole number"),
+        ("rules.py", '"""A list of odd', '#"""A list of odd', "needs a docstring"),
+        ("rules.py", "def any_length", "def one_middle", "defined twice"),
+        ("rules.py", "yield (list(numbers),)", "yield list(numbers)", "must be a tuple"),
+        ("rules.py", "yield (list(numbers),)", "yield (iter(numbers),)", "cannot be sent"),
+        ("rules.py", "small_lists, 1, 3", "small_lists", "has no cases"),
+        ("rules.py", "import statistics", "import statistic", "ModuleNotFoundError"),
+        ("rules.py", "call.leaves(items=", "call.leaves(item=", "first_ones_stay raised"),
+        (
+            "rules.py",
+            "call.returns(middle, float(middle))\n    call.changes_nothing()",
+            "",
+            "no claim",
+        ),
+        ("rules.py", "returns=2.5", "returns=2", "does not earn full marks"),
+        ("rules.py", "call.leaves(items=kept)", "items.sort()", "changes its arguments"),
+        ("reference/homework.py", "def extremes", "def ends", "does not earn full marks"),
+    ],
+)
+def test_an_authors_mistake_is_refused_and_nothing_is_written(folder, file, old, new, says):
+    (folder / "cases.json").unlink()
+    edit(folder / file, old, new)
+    with pytest.raises(InputError, match=says):
+        refreeze(folder)
+    assert not (folder / "cases.json").exists()
+
+
+def test_a_rule_that_breaks_is_the_graders_fault_not_a_zero(folder, tmp_path):
+    edit(
+        folder / "rules.py",
+        "call.returns((min(numbers), max(numbers)))",
+        "call.require(len(call.result) == 2, 'a pair')",
+    )
+    (tmp_path / "class").mkdir()
+    shutil.copy(folder / "student_template" / "homework.py", tmp_path / "class" / "sam.py")
+    record = graded(text(tmp_path / "class" / "sam.py"), str(folder))
+    assert (record["status"], record["score"], scores(record)) == ("grader_error", None, [None] * 3)
+    ran = run(
+        "class", tmp_path / "class", "--out", tmp_path / "out", "-a", folder, "--allow-unconfined"
+    )
+    assert ran.returncode == 3
+    assert text(tmp_path / "out" / "grades.csv").endswith("grader_error,,,,,\n")
+
+
+def test_objects_inside_other_values_travel_both_ways(folder):
+    edit(folder / "assignment.toml", "header", 'support = "shop.py"\nheader')
+    (folder / "reference" / "shop.py").write_text(
+        "class Item:\n    def __init__(self, price):\n        self.price = price\n"
+    )
+    source = (
+        'def halve(items):\n    """Halve."""\n    for item in items:\n        item.price //= 2\n'
+    )
+    (folder / "reference" / "homework.py").write_text(source)
+    (folder / "rules.py").write_text(
+        "from grader import Part\nfrom shop import Item\n"
+        "part = Part('Sale', 'halve(items)')\n"
+        "part.example([Item(5)], leaves={'items': [Item(2)]}, points=1)\n"
+    )
+    refreeze(folder)
+    (failure,) = failures(graded(source.replace("//=", "/="), str(folder)))
+    assert failure["arguments"][0]["actual"]["facts"] == ["[Item(price=2.5)]"]
+    assert "items = [Item(5)]" in failure["reproduce"]
+
+
+def test_audit_shows_a_gap_until_it_is_explained(folder):
+    reference = folder / "reference" / "homework.py"
+    edit(reference, "    kept = []\n", "    kept = []\n    list(items)\n")
+    lines, has_gap = audit(load_suite(str(folder)), reference, part=3)
+    assert has_gap and {"- list(items)", "+ pass"} <= set(lines)
+
+    entry = "\n".join(lines[lines.index("[[survivor]]") :]).replace(
+        'reason = ""', 'reason = "Idle."'
+    )
+    edit(folder / "survivors.toml", "format = 1", f"format = 1\n{entry}")
+    lines, has_gap = audit(load_suite(str(folder)), reference, part=3)
+    assert not has_gap and "equivalent: Idle." in lines
+
+
+@pytest.mark.parametrize(("name", "reference"), [("battleship", REFERENCE), ("classic", CLASSIC)])
+def test_no_mutant_of_a_reference_survives_unexplained(name, reference):
+    lines, has_gap = audit(suite(name), reference, part=None)
+    assert not has_gap, "\n".join(lines)
+    assert not any(line.startswith("No longer") for line in lines)
+
+
+def test_the_assignments_use_only_the_public_names():
+    assert len(grader.__all__) <= 14
+    for path in BUILT_IN.rglob("*.py"):
+        for node in ast.walk(ast.parse(text(path))):
+            if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("grader"):
+                assert node.module == "grader"
+                assert {alias.name for alias in node.names} <= set(grader.__all__)

@@ -1,0 +1,179 @@
+"""`grade serve`, on loopback, by its API and in a browser."""
+
+import asyncio
+import contextlib
+import io
+import socket
+import subprocess
+import sys
+import zipfile
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import httpx
+import psutil
+import pytest
+from starlette.exceptions import HTTPException
+
+from grader.judge.grading import Options
+from grader.server import queue
+from grader.server.uploads import Upload
+from tests.helpers import REFERENCE, ROOT, TWO_SLIPS, graded, run, text
+
+pytestmark = pytest.mark.usefixtures("confined")
+
+MARKUP = "</textarea></pre><script>document.title = 'run'</script><img src=x>"
+FULL_OF_HTML = f"print(M := {MARKUP!r})\ndef attack(a, b, c):\n    print(M)\n    raise OSError(M)\n"
+LOOPS = "".join(
+    f"def {it}(*a):\n    while True: pass\n"
+    for it in ("attack", "move_ship", "air_strike", "place_ship")
+)
+
+
+@contextlib.contextmanager
+def serving(*options):
+    command = [sys.executable, "-m", "grader", "serve", "--port", "0", *options]
+    with subprocess.Popen(
+        command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            url = process.stdout.readline().split()[-1]
+            with httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
+                yield client, process
+        finally:
+            process.terminate()
+
+
+@pytest.fixture(scope="module")
+def client():
+    with serving() as (client, _):
+        yield client
+
+
+def post(client, source):
+    return client.post("/api/grade", files={"file": ("course_project.py", source.encode())})
+
+
+def test_the_api_answers_the_command_lines_record(client):
+    assert client.base_url.host == "127.0.0.1"
+    assert post(client, text(TWO_SLIPS)).json() == graded(text(TWO_SLIPS))
+
+
+def test_the_template_can_be_downloaded(client):
+    with zipfile.ZipFile(io.BytesIO(client.get("/template.zip").content)) as zipped:
+        assert {"course_project.py", "battleship.py"} <= set(zipped.namelist())
+
+
+@pytest.mark.parametrize(
+    ("request_", "status"),
+    [
+        ({"data": {"other": "1"}}, 400),
+        ({"content": b"--x", "headers": {"content-type": "multipart/form-data; boundary=y"}}, 400),
+        ({"files": {"file": ("big.py", b"#" * (256 * 1024 + 1))}}, 413),
+        (
+            {
+                "content": iter([b"a=" + b"1" * 300_000]),
+                "headers": {"content-type": "application/x-www-form-urlencoded"},
+            },
+            413,
+        ),
+    ],
+)
+def test_a_bad_upload_is_refused_with_a_reason(client, request_, status):
+    response = client.post("/api/grade", **request_)
+    assert response.status_code == status
+    assert response.json()["error"]
+
+
+def test_a_huge_upload_is_refused_before_it_is_sent(client):
+    with socket.create_connection((client.base_url.host, client.base_url.port), timeout=30) as line:
+        line.sendall(b"POST /api/grade HTTP/1.1\r\nHost: x\r\nContent-Length: 999999999\r\n\r\n")
+        assert line.recv(100).startswith(b"HTTP/1.1 413")
+
+
+def test_a_full_queue_names_a_time_to_retry():
+    class Busy:
+        def submit(self, *job):
+            return Future()
+
+    async def present():
+        return False
+
+    async def rush():
+        line = queue.Queue(Busy(), 2, Options())
+        uploads = [
+            line.grade(Upload("", b""), False, present) for _ in range(queue.MAX_WAITING + 3)
+        ]
+        tasks = list(map(asyncio.ensure_future, uploads))
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        return [task.exception() for task in done]
+
+    with ThreadPoolExecutor() as thread:  # the browser has this thread's event loop
+        (refusal,) = thread.submit(asyncio.run, rush()).result()
+    assert isinstance(refusal, HTTPException) and queue.MAX_WAITING >= 50
+    assert (refusal.status_code, refusal.headers["Retry-After"]) == (503, "15")
+
+
+def test_looping_files_block_neither_the_page_nor_a_clean_stop():
+    with serving("--jobs", "1") as (client, process), ThreadPoolExecutor() as pool:
+        uploads = [pool.submit(post, client, LOOPS) for _ in range(3)]
+        while client.get("/health").json()["waiting"] < 2:
+            assert not any(upload.done() for upload in uploads)
+        assert client.get("/").status_code == 200
+        family = psutil.Process(process.pid).children(recursive=True)
+        process.terminate()
+        assert (process.wait(60), process.stderr.read()) == (0, "")
+        assert [upload.result().status_code for upload in uploads] == [503] * 3
+    _, alive = psutil.wait_procs(family, timeout=10)
+    assert [it for it in alive if it.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_examples_only_says_that_more_counts():
+    with serving("--examples-only") as (client, _):
+        record = post(client, text(TWO_SLIPS)).json()
+        page = client.post("/", files={"code": (None, text(TWO_SLIPS))}).text
+    assert (record["score"], record["max_score"]) == (30, 30)
+    assert "Many more checks count" in page
+
+
+def test_it_refuses_to_start_unconfined():
+    ran = run("serve", "--port", 0, GRADE_WITHOUT="seccomp")
+    assert ran.returncode == 2 and "--allow-unconfined" in ran.stderr
+
+
+@pytest.mark.parametrize(
+    ("source", "total", "says"),
+    [
+        (text(REFERENCE), "100 / 100", "The output matches"),
+        (text(TWO_SLIPS), "92 / 100", "attack(defender_board, 1, 1)"),
+        ("def attack(:\n", "0 / 100", "did not load"),
+        (FULL_OF_HTML, "0 / 100", MARKUP),
+    ],
+    ids=["reference", "two slips", "syntax error", "html"],
+)
+def test_uploading_on_a_phone_without_javascript(client, browser, tmp_path, source, total, says):
+    page = browser.new_page(viewport={"width": 375, "height": 700}, java_script_enabled=False)
+    loads = []
+    page.on("request", lambda request: loads.append(request.url))
+    page.goto(str(client.base_url))
+    file = {"name": "<b>work.py", "mimeType": "text/plain", "buffer": source.encode()}
+    page.get_by_label("Choose").set_input_files(file)
+    page.get_by_role("button", name="Grade it").click(timeout=120_000)
+    assert page.inner_text("#total") == total
+    assert says in page.inner_text("main")
+    assert page.locator("script, img, b").count() == 0
+    assert set(loads) == {str(client.base_url)}
+    shot = page.screenshot(path=tmp_path / "page.png", full_page=True)
+    assert int.from_bytes(shot[16:20]) == 375  # the PNG's width: nothing sticks out sideways
+
+
+def test_pasting_by_keyboard(client, browser):
+    page = browser.new_page()
+    page.goto(str(client.base_url))
+    for _ in range(2):
+        page.keyboard.press("Tab")
+    page.keyboard.insert_text(FULL_OF_HTML)
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    assert page.inner_text("#total", timeout=120_000) == "0 / 100"
+    assert page.input_value("#code") == FULL_OF_HTML
+    assert page.title() != "run"
