@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from grader.authoring.part import Check, Part
 from grader.child.values import classes_of, intern_strings
 from grader.errors import InputError
+from grader.record import Symbol
 from grader.sandbox.runner import Program
 
 FORMAT = 1
@@ -81,6 +82,15 @@ class Assignment:
     def symbols(self) -> dict[str, str]:
         """The name of each one-character constant of the support module."""
         return {it: name for name, it in self.constants.items() if type(it) is str and len(it) == 1}
+
+    @property
+    def legend(self) -> list[Symbol]:
+        """The symbols that not every terminal can print."""
+        return [
+            Symbol(symbol=symbol, name=name, ascii=self.settings.ascii.get(name, name[0]))
+            for symbol, name in self.symbols.items()
+            if not symbol.isascii()
+        ]
 
     @property
     def template(self) -> str:

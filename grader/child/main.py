@@ -67,18 +67,18 @@ class Server:
         self.replies.write(f"[{','.join(items)}]\n".encode("ascii"))
         self.replies.flush()
 
-    def allow(self, cpu_seconds: float, wall_seconds: float) -> None:
-        self.surroundings.may_sleep = wall_seconds
+    def allow(self, cpu_seconds: float, sleep_seconds: float) -> None:
+        self.surroundings.may_sleep = sleep_seconds
         if self.cpu_timer:
             _signal.setitimer(_signal.ITIMER_PROF, cpu_seconds)
 
     def load(
-        self, source: str, name: str, room: int, cpu: float, wall: float, budget: float | None
+        self, source: str, name: str, room: int, cpu: float, sleep: float, budget: float | None
     ) -> None:
         """`budget` starts a new allowance of CPU time for all that follows."""
         if self.cpu_timer and budget:
             _signal.setitimer(_signal.ITIMER_VIRTUAL, budget)
-        self.allow(cpu, wall)
+        self.allow(cpu, sleep)
         self.objects.clear()
         self.surroundings.reset()
         self.surroundings.listen(room)
@@ -91,11 +91,11 @@ class Server:
         self.reply([error, f"[{','.join(names)}]", quote(self.surroundings.heard())])
         self.allow(0, 0)
 
-    def call(self, name: str, cases: bytes, mode: int, cpu: float, wall: float) -> None:
+    def call(self, name: str, cases: bytes, mode: int, cpu: float, sleep: float) -> None:
         function = self.loader.namespace.get(name)
         answers = []
         for case in marshal.loads(cases):
-            self.allow(cpu, wall)
+            self.allow(cpu, sleep)
             answers.append(self.observe(function, case, mode == TRACE))
             if mode != BATCH:
                 self.reply([answers.pop()])

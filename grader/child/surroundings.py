@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-# The exit status that says "this call asked to sleep for longer than the wall clock allows".
+# The exit status that says "this call asked to sleep for too long".
 OVERSLEPT = 87
 
 _print = print
@@ -72,7 +72,7 @@ class Surroundings:
         time.sleep = self.sleep  # type: ignore[assignment]
 
     def sleep(self, seconds: float) -> None:
-        """Count the pause against the wall clock, without waiting for it."""
+        """Count the pause against its limit, without waiting for it."""
         self.may_sleep -= seconds
         if self.may_sleep < 0:
             os._exit(OVERSLEPT)

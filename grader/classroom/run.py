@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import NamedTuple
 
@@ -98,7 +97,7 @@ def grade_class(plan: Plan, progress: Callable[[int], object]) -> Summary:
 
 
 def _settle_all(plan: Plan) -> Iterator[tuple[Student, Row]]:
-    """Each student's row as it is finished. A worker's death costs at most its own student."""
+    """Each student's row as it is finished. A job that fails gets one more try, by itself."""
 
     def arguments(student: Student) -> tuple[ClassFolder, Student, Options, bool]:
         return plan.folder, student, plan.options, student.id in plan.zeroed
@@ -115,13 +114,15 @@ def _settle_all(plan: Plan) -> Iterator[tuple[Student, Row]]:
                 student = running.pop(future)
                 try:
                     yield student, future.result()
-                except BrokenProcessPool:
+                except Exception:
                     interrupted.append(student)
         for student in interrupted:
             try:
                 yield student, workers.submit(settle, *arguments(student)).result()
-            except BrokenProcessPool:
-                yield student, settle(plan.suite, *arguments(student), "its worker process died")
+            except OSError:  # such as a full disk, which is no matter of this student's
+                raise
+            except Exception as error:
+                yield student, settle(plan.suite, *arguments(student), repr(error))
 
 
 def _attention(plan: Plan, rows: Rows, pairs: Sequence[Pair]) -> dict[str, list[str]]:

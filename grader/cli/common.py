@@ -37,6 +37,10 @@ jobs_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
 
 
+def encoding() -> str:
+    return sys.stdout.encoding or "ascii"
+
+
 def show(lines: Iterable[str]) -> None:
     """Print, in colour only on a terminal that wants it."""
     text = "\n".join(lines)

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import sys
 from pathlib import Path
 
 import click
@@ -53,8 +52,7 @@ def grade_file(
     suite = load_suite(name, seed)
     submission = read_submission(file, suite.assignment.functions, suite.assignment.file_name)
     record = grade(suite, submission, Options(part, salvage, search=True))
-    encoding = sys.stdout.encoding or "ascii"
-    common.show([json.dumps(record, indent=1) if as_json else render(record, encoding)])
+    common.show([json.dumps(record, indent=1) if as_json else render(record, common.encoding())])
     if html:
         from grader.reports.html import report_page
 
@@ -98,11 +96,12 @@ def diff(file: Path, name: str, exact: bool) -> int:
     from grader.intake import read_submission
     from grader.judge.output import compare_output
     from grader.reports.diff import diff_lines
+    from grader.reports.layout import encodable
 
     assignment = Assignment(name)
     submission = read_submission(file, assignment.functions, assignment.file_name)
     comparison = compare_output(assignment, submission, exact)
-    common.show(diff_lines(comparison))
+    common.show(encodable(list(diff_lines(comparison)), assignment.legend, common.encoding()))
     return int(not comparison.matches)
 
 

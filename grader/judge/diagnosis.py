@@ -65,6 +65,11 @@ def diagnose(source: str, stop: Stop, support: str) -> Problem:
     return _at(message, source, stop.frames[-1][0] if stop.frames else None, None, advice)
 
 
+def problem(message: str) -> Problem:
+    """A problem that no single line is to blame for."""
+    return _at(printable(message), "", None, None, [])
+
+
 def _at(
     message: str, source: str, line: int | None, offset: int | None, advice: list[str]
 ) -> Problem:

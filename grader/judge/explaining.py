@@ -1,11 +1,11 @@
 """Turn a flaw into the record's account of it."""
 
+import contextlib
 import hashlib
 import re
 
 from grader.authoring.call import Call, same
 from grader.authoring.part import Check, Part
-from grader.errors import GraderFault
 from grader.judge import hints, reproduction
 from grader.judge.narrowing import Narrowed, Narrower
 from grader.judge.pictures import Painter, is_grid, is_object, shortened
@@ -151,12 +151,10 @@ class Explainer:
         if hint := hints.by_experiment(target.source, call.seen.entered, passes_with):
             return hint
         for authored in check.part.hints:
-            try:
-                found = authored(call, self.examiner.calls(check.part))
-            except Exception as error:
-                raise GraderFault(f"the hint {authored.__name__} raised {error!r}") from error
-            if found:
-                return HintRecord(kind=authored.__name__, text=printable(found))
+            calls = self.examiner.calls(check.part)
+            with contextlib.suppress(Exception):  # a hint must never cost a student the grade
+                if found := authored(call, calls):
+                    return HintRecord(kind=authored.__name__, text=printable(found))
         return None
 
     def _faulty_part_entered(self, part: Part, call: Call) -> int | None:

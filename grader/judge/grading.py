@@ -11,12 +11,13 @@ from grader.authoring.part import Check, Part
 from grader.authoring.suite import Suite
 from grader.errors import GraderFault, InputError
 from grader.intake import Submission
+from grader.judge import diagnosis
 from grader.judge.explaining import Explainer
 from grader.judge.header import header_warning
 from grader.judge.loading import Gradable, prepare
 from grader.judge.verdicts import Examiner
 from grader.printable import printable
-from grader.record import CheckRecord, Failure, PartRecord, Problem, Record, Symbol
+from grader.record import CheckRecord, Failure, PartRecord, Problem, Record
 from grader.sandbox import protections
 from grader.sandbox.runner import Runner
 from grader.version import VERSION
@@ -42,7 +43,7 @@ class Grading:
         self.problem: Problem | None = None
         self.gradable = Gradable("", ())
         if submission.problem:
-            self.problem = _problem(submission.problem)
+            self.problem = diagnosis.problem(submission.problem)
         else:
             prepared = prepare(suite.assignment, runner, submission.text, options.salvage)
             if isinstance(prepared, Gradable):
@@ -124,12 +125,10 @@ def _judge(grading: Grading, checks: list[Check]) -> Outcomes:
 def fault_record(suite: Suite, submission: Submission, options: Options, reason: str) -> Record:
     record = _record(suite, submission, options, {}, None)
     record["status"] = "grader_error"
-    record["problem"] = _problem(f"The grader failed, which is not the student's fault: {reason}")
+    record["problem"] = diagnosis.problem(
+        f"The grader failed, which is not the student's fault: {reason}"
+    )
     return record
-
-
-def _problem(message: str) -> Problem:
-    return Problem(message=printable(message), line=None, column=None, code=None, advice=[])
 
 
 def _record(
@@ -191,9 +190,5 @@ def _record(
         grader_version=VERSION,
         case_set={"id": suite.id[:16], "seed": suite.seed},
         protections=[],
-        symbols=[
-            Symbol(symbol=symbol, name=name, ascii=assignment.settings.ascii.get(name, name[0]))
-            for symbol, name in assignment.symbols.items()
-            if not symbol.isascii()
-        ],
+        symbols=assignment.legend,
     )

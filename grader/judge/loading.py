@@ -45,7 +45,9 @@ def prepare(
 
     problem = diagnose(source, stop, assignment.settings.support)
     if not salvage:
-        problem["advice"].append("To see how the parts that do load would score, add --salvage.")
+        problem["advice"].append(
+            "To see how the parts that do load would score, run grade with --salvage."
+        )
     elif rescued := _salvage(runner, source, assignment.functions):
         place = f" (line {problem['line']})" if problem["line"] else ""
         warning = f"Salvaged: without --salvage this file scores 0. {problem['message']}{place}"

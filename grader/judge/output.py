@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from grader.authoring.assignment import Assignment, read_text
 from grader.intake import Submission
-from grader.judge.diagnosis import diagnose
+from grader.judge import diagnosis
 from grader.judge.syntax import syntax_error
 from grader.printable import printable
 from grader.record import Problem, part_name
@@ -44,25 +44,25 @@ def run_program(assignment: Assignment, source: str) -> Loaded:
 
 def compare_output(assignment: Assignment, submission: Submission, exact: bool) -> Comparison:
     if submission.problem:
-        return Comparison([], _problem(submission.problem))
+        return Comparison([], diagnosis.problem(submission.problem))
     ran = run_program(assignment, submission.text)
     problem = None
     if ran.stop and ran.stop.error != "SystemExit":
-        problem = diagnose(submission.text, ran.stop, assignment.settings.support)
+        problem = diagnosis.diagnose(submission.text, ran.stop, assignment.settings.support)
         if not syntax_error(submission.text):
             problem.update({"message": f"The program {printable(ran.stop.message)}.", "advice": []})
     elif not ran.printed:
-        problem = _problem("The program printed nothing. Is the template's main block still there?")
+        problem = diagnosis.problem(
+            "The program printed nothing. Is the template's main block still there?"
+        )
     elif len(ran.printed.encode(errors="replace")) >= limits.PROGRAM_OUTPUT_BYTES:
-        problem = _problem(f"Only the first {limits.PROGRAM_OUTPUT_BYTES // 1024} KB were kept.")
+        problem = diagnosis.problem(
+            f"Only the first {limits.PROGRAM_OUTPUT_BYTES // 1024} KB were kept."
+        )
     if not ran.printed:
         return Comparison([], problem)
     expected = read_text(assignment.expected_output)
     return Comparison(list(_differences(expected, ran.printed, exact)), problem)
-
-
-def _problem(message: str) -> Problem:
-    return Problem(message=printable(message), line=None, column=None, code=None, advice=[])
 
 
 def _differences(expected: str, printed: str, exact: bool) -> Iterator[Difference]:

@@ -4,9 +4,11 @@ import textwrap
 import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
+from typing import Any, TypeVar
 
-from grader.record import Picture
+from grader.record import Picture, Symbol
 
+T = TypeVar("T")
 WIDTH = 80
 _GAP = "   "
 
@@ -80,3 +82,20 @@ def side_by_side(blocks: Iterable[list[str]], indent: str) -> list[str]:
             line = _GAP.join(piece or blank for piece, blank in zip(pieces, blanks, strict=True))
             lines.append((indent + line).rstrip())
     return lines
+
+
+def encodable(value: T, symbols: list[Symbol], encoding: str) -> T:
+    """Text, or a record, with letters for symbols and escapes for other text that cannot print."""
+    drawn = "".join(it["symbol"] for it in symbols)
+    prints = drawn.encode(encoding, "replace").decode(encoding) == drawn
+    letters = {} if prints else {ord(it["symbol"]): it["ascii"] for it in symbols}
+
+    def convert(part: Any) -> Any:
+        if isinstance(part, str):
+            return part.translate(letters).encode(encoding, "backslashreplace").decode(encoding)
+        if isinstance(part, list):
+            return list(map(convert, part))
+        return {key: convert(part[key]) for key in part} if isinstance(part, dict) else part
+
+    converted: T = convert(value)
+    return converted

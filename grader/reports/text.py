@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from grader.record import Failure, Problem, Record, Symbol, checks_of, part_name
+from grader.record import Failure, Problem, Record, checks_of, part_name
 from grader.reports.findings import EXAMPLES_ONLY, Finding, findings, fix_first
-from grader.reports.layout import WIDTH, padded, panels, side_by_side, width, wrapped
+from grader.reports.layout import WIDTH, encodable, padded, panels, side_by_side, width, wrapped
 
 _LABEL = 12
 _MARKED = re.compile(r"\[[^\s\[\]]+\]")
@@ -16,7 +16,7 @@ _MARKED = re.compile(r"\[[^\s\[\]]+\]")
 
 def render(record: Record, encoding: str = "utf-8") -> str:
     """With colour codes, which `click.echo` or `click.unstyle` takes out where unwanted."""
-    record = _encodable(record, record["symbols"], encoding)
+    record = encodable(record, record["symbols"], encoding)
     lines = [*_bold(wrapped(f"{record['title']}: {record['file']['name']}")), "", *_points(record)]
     for warning in [EXAMPLES_ONLY] * record["options"]["examples_only"] + record["warnings"]:
         lines += ["", *_styled(wrapped(warning, "Warning: "), fg="yellow")]
@@ -140,20 +140,3 @@ def _styled(lines: list[str], **style: Any) -> list[str]:
 
 def _bold(lines: list[str]) -> list[str]:
     return _styled(lines, bold=True)
-
-
-def _encodable(record: Record, symbols: list[Symbol], encoding: str) -> Record:
-    """The record with letters for symbols, and escapes for other text, that cannot be printed."""
-    drawn = "".join(it["symbol"] for it in symbols)
-    printable = drawn.encode(encoding, "replace").decode(encoding) == drawn
-    letters = {} if printable else {ord(it["symbol"]): it["ascii"] for it in symbols}
-
-    def convert(value: Any) -> Any:
-        if isinstance(value, str):
-            return value.translate(letters).encode(encoding, "backslashreplace").decode(encoding)
-        if isinstance(value, list):
-            return list(map(convert, value))
-        return {key: convert(value[key]) for key in value} if isinstance(value, dict) else value
-
-    converted: Record = convert(record)
-    return converted

@@ -5,13 +5,14 @@ REPLY_BYTES = 2 * 2**20
 PROGRAM_OUTPUT_BYTES = 256 * 2**10
 
 CALL_SECONDS = 0.25
-LOAD_SECONDS = 1.0
+LOAD_SECONDS = 2.0
+SLEEP_SECONDS = 10
 
 # These multiply a Part's CPU limit for one call.
 CHECK_CPU = 40
 CHECK_WALL = 240
 CALL_WALL = 20
 CALL_WALL_WITHOUT_CPU_TIMER = 4
-# A function that has already hung once has this many times less wall time, so that a file
-# that hangs everywhere still ends soon.
+# Once a function has hung, or used up a check's CPU time, its later checks have this many times
+# less of both, so that a file that does so everywhere still ends soon.
 IMPATIENCE = 10

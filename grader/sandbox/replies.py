@@ -154,7 +154,7 @@ def _raised(name: str, message: str, frames: Frames) -> Stop:
     return Stop("exception", text, frames, name)
 
 
-def read_death(status: int, output: bytes, file_name: str, cpu: float, wall: float) -> Stop:
+def read_death(status: int, output: bytes, file_name: str, cpu: float) -> Stop:
     """Why the process ended, from its exit status and what faulthandler wrote."""
     dumped = _DUMPED_FRAME.findall(output.decode("ascii", "replace"))
     innermost = dict.fromkeys((int(line), name) for file, line, name in dumped if file == file_name)
@@ -163,9 +163,8 @@ def read_death(status: int, output: bytes, file_name: str, cpu: float, wall: flo
     if name == "SIGPROF":
         return Stop("timeout", f"was still running after {cpu:g} s of CPU time", frames)
     if name == "SIGVTALRM":
-        total = f"{cpu * limits.CHECK_CPU:g} s of CPU time"
-        return Stop("timeout", f"was too slow: this check's calls used up their {total}", (), SLOW)
+        return Stop("timeout", "was too slow: this check's calls used up their CPU time", (), SLOW)
     if status == OVERSLEPT:
-        return Stop("timeout", f"asked to sleep for more than {wall:g} s")
+        return Stop("timeout", f"asked to sleep for more than {limits.SLEEP_SECONDS} s")
     how = f"killed by {name}" if name else f"exit status {status}"
     return Stop("exit", f"ended the Python process ({how})", frames)

@@ -76,7 +76,7 @@ class Runner:
         cpu = limits.LOAD_SECONDS
         wall = self._wall(cpu)
         name, room = ("__main__", limits.PROGRAM_OUTPUT_BYTES) if as_main else ("submission", 0)
-        self._alive().send(("load", source, name, room, cpu, wall, budget), wall)
+        self._alive().send(("load", source, name, room, cpu, limits.SLEEP_SECONDS, budget), wall)
         try:
             loaded, _ = self._receive(replies.read_load, "", cpu, wall)
         except _Stopped as stopped:
@@ -90,7 +90,8 @@ class Runner:
         # A second try gets a new child, in case another check's leftovers spoilt this one.
         for _ in range(1 if self._child is None else 2):
             self._alive().allow_in_all(self._patience(target, target.seconds * limits.CHECK_WALL))
-            stop = self.load(target.source, budget=target.seconds * limits.CHECK_CPU).stop
+            budget = self._patience(target, target.seconds * limits.CHECK_CPU)
+            stop = self.load(target.source, budget=budget).stop
             if not stop:
                 break
         return stop
@@ -157,7 +158,14 @@ class Runner:
     def _request(self, target: Target, batch: Batch, mode: int) -> float:
         wall = self._wall(target.seconds)
         patience = self._patience(target, wall)
-        request = ("call", target.function, batch.packed, mode, target.seconds, wall)
+        request = (
+            "call",
+            target.function,
+            batch.packed,
+            mode,
+            target.seconds,
+            limits.SLEEP_SECONDS,
+        )
         self._alive().send(request, wall)
         return patience
 
@@ -174,22 +182,21 @@ class Runner:
             child.close()
             raise _Stopped(Stop("exit", "garbled the grader's record of the call"))
         status, rest = child.last_words()
-        stop = replies.read_death(
-            status, line + rest, self._program.file_name, cpu, self._wall(cpu)
-        )
+        stop = replies.read_death(status, line + rest, self._program.file_name, cpu)
         if child.timed_out and stop.kind != "timeout":
-            self._hung.add(function)
             stop = Stop("timeout", "had not finished when the time on the clock ran out")
+        if child.timed_out or stop.error == replies.SLOW:
+            self._hung.add(function)
         raise _Stopped(stop)
 
     def _wall(self, cpu: float) -> float:
         timer = self._protections.cpu_timer
         return cpu * (limits.CALL_WALL if timer else limits.CALL_WALL_WITHOUT_CPU_TIMER)
 
-    def _patience(self, target: Target, wall: float) -> float:
+    def _patience(self, target: Target, seconds: float) -> float:
         if target.function in self._hung:
-            return max(target.seconds, wall / limits.IMPATIENCE)
-        return wall
+            return max(target.seconds, seconds / limits.IMPATIENCE)
+        return seconds
 
     def _alive(self) -> Child:
         if self._child is None:

@@ -1,9 +1,11 @@
 """Generate an assignment's frozen cases, template and expected output from its reference."""
 
+import marshal
 from pathlib import Path
 
 from grader.authoring import frozen
 from grader.authoring.assignment import Assignment, read_text
+from grader.authoring.drawing import draw_all
 from grader.authoring.suite import Suite
 from grader.errors import InputError
 from grader.intake import Submission
@@ -33,8 +35,6 @@ def handouts(assignment: Assignment, reference: Path) -> dict[Path, str]:
 
 def freeze(name_or_folder: str, reference: Path, seed: int) -> list[Path]:
     """Nothing is written unless all is well. Returns the files that changed."""
-    from grader.authoring.drawing import draw_all
-
     assignment = Assignment(name_or_folder, reference.parent)
     suite = Suite(assignment, draw_all(assignment, seed))
     confirm_reference(suite, read_text(reference))
@@ -75,8 +75,6 @@ def _grade(suite: Suite, source: str) -> Record:
 
 def _plain(batch: Batch) -> object:
     """What a batch holds, without marshal's marks of which objects are shared."""
-    import marshal
-
     return [
         (fixed, [marshal.loads(data) if type(data) is bytes else data for *_, data in slots])
         for fixed, slots, _ in marshal.loads(batch.packed)

@@ -1,0 +1,50 @@
+"""Follow the docs: run each `sh` block, and make each edit that a page asks for."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import ROOT, TWO_SLIPS, text
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+STEP = re.compile(r"<!-- append to (\S+) -->\n```python\n(.*?)```|```sh\n(.*?)```", re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES[1:] if "```sh" in text(page)], ids=lambda page: page.name
+)
+def test_a_page_can_be_followed(page, tmp_path, confined):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    folder, ran = tmp_path, 0
+    for file, code, commands in STEP.findall(text(page)):
+        if file:
+            (folder / file).write_text(f"{text(folder / file)}\n\n{code}", encoding="utf-8")
+        for command in commands.splitlines():
+            if command.startswith("cd "):
+                folder /= command.removeprefix("cd ")
+            elif not command.startswith("python3 -m venv"):  # the grader is installed already
+                environment = os.environ | {"PATH": path}
+                result = subprocess.run(
+                    command, shell=True, cwd=folder, env=environment, capture_output=True
+                )
+                assert result.returncode == ("# exits with 1" in command), (command, result.stderr)
+                ran += 1
+    assert ran
+
+
+def test_the_readme_shows_the_real_report():
+    shown = re.search(r"```text\n(.*?)```", text(PAGES[0]), re.DOTALL)[1]
+    for piece in shown.split("...\n"):
+        assert piece in text(TWO_SLIPS.with_suffix(".txt"))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#]+)[^)]*\)", text(page))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
