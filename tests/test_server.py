@@ -150,7 +150,7 @@ def test_it_refuses_to_start_unconfined():
     ],
     ids=["reference", "two slips", "syntax error", "html"],
 )
-def test_uploading_on_a_phone_without_javascript(client, browser, tmp_path, source, total, says):
+def test_uploading_on_a_phone_without_javascript(client, browser, source, total, says):
     page = browser.new_page(viewport={"width": 375, "height": 700}, java_script_enabled=False)
     loads = []
     page.on("request", lambda request: loads.append(request.url))
@@ -162,8 +162,7 @@ def test_uploading_on_a_phone_without_javascript(client, browser, tmp_path, sour
     assert says in page.inner_text("main")
     assert page.locator("script, img, b").count() == 0
     assert set(loads) == {str(client.base_url)}
-    shot = page.screenshot(path=tmp_path / "page.png", full_page=True)
-    assert int.from_bytes(shot[16:20]) == 375  # the PNG's width: nothing sticks out sideways
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
 
 
 def test_pasting_by_keyboard(client, browser):

@@ -107,7 +107,7 @@ class Part:
             raise InputError(f"{name} needs returns=, leaves= or claims=")
         if unknown := set(leaves or ()) - set(self.parameters):
             raise InputError(f"{name} leaves {min(unknown)!r}, which is not a parameter")
-        title = f"Example {number} gives the expected output."
+        title = f"Example {number} must come out as in the expected output."
         self._add(Check(self, name, "example", title, points, stated, lambda: [args]))
 
     def rule(

@@ -74,7 +74,8 @@ class Explainer:
             failure = _failure(stop.kind, message, stop.error, stop.frames[-1:] or part)
         else:
             faults = ["returned the wrong value"] * bool(call.unmet or call.wrong_result)
-            faults += [f"left {part.parameters[position]} wrong" for position in wrong]
+            left = " and ".join(part.parameters[position] for position in wrong)
+            faults += [f"left {left} wrong"] * bool(wrong)
             # Which cells are wrong varies with the case; a wrong answer names a cause by itself.
             symptom = _symptom(call, returned) if call.unmet or call.wrong_result else aspects
             cause = self._cause(part, ascii(symptom), hint)
