@@ -33,9 +33,8 @@ def example_tests() -> dict[str, str]:
         if check.kind == "example":
             part, (case,) = check.part, suite.batches[check.id].cases
             call = judge_call(check, case, Observation())
-            _, *lines, last = script(
-                suite.assignment, part.function, part.parameters, [case], []
-            ).split("\n")
+            code = script(suite.assignment, part.function, part.parameters, [case], []) or ""
+            _, *lines, last = code.split("\n")
             lines.append(f"assert student.{last[len('print(') : -1]} == {call.expected_results[0]}")
             for position, board in (call.expected_after or {}).items():
                 lines.append(f"assert vars({part.parameters[position]}) == {vars(board)!a}")

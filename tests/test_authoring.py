@@ -9,6 +9,7 @@ import grader
 from grader.authoring.assignment import BUILT_IN
 from grader.authoring.suite import load_suite
 from grader.errors import InputError
+from grader.gradescope.bundle import build
 from grader.tools.auditing import audit
 from grader.tools.freezing import freeze
 from grader.tools.starting import new_assignment
@@ -116,6 +117,32 @@ def test_objects_inside_other_values_travel_both_ways(folder):
     (failure,) = failures(graded(source.replace("//=", "/="), str(folder)))
     assert failure["arguments"][0]["actual"]["facts"] == ["[Item(price=2.5)]"]
     assert "items = [Item(5)]" in failure["reproduce"]
+
+
+def test_a_support_module_may_use_frozen_dataclasses(folder):
+    edit(folder / "assignment.toml", "header", 'support = "shop.py"\nheader')
+    support = "from __future__ import annotations\nfrom dataclasses import dataclass\n"
+    support += "@dataclass(frozen=True)\nclass Item:\n    price: int\n"
+    (folder / "reference" / "shop.py").write_text(support)
+    source = 'def free(item):\n    """Free."""\n    return type(item)(0)\n'
+    (folder / "reference" / "homework.py").write_text(source)
+    rules = "from grader import Part\nfrom shop import Item\npart = Part('Gift', 'free(item)')\n"
+    (folder / "rules.py").write_text(rules + "part.example(Item(5), returns=Item(0), points=1)\n")
+    refreeze(folder)
+    assert graded(source, str(folder))["score"] == 1
+
+
+def test_listed_data_goes_into_the_bundle_and_the_case_sets_id(folder):
+    (folder / "n.txt").write_text("1")
+    reading = "import statistics, pathlib\npathlib.Path(__file__).with_name('n.txt').read_text()"
+    edit(folder / "rules.py", "import statistics", reading)
+    with pytest.raises(InputError, match="under `data`"):
+        build(load_suite(str(folder)), "hidden")
+    edit(folder / "assignment.toml", "header", 'data = ["n.txt"]\nheader')
+    before = load_suite(str(folder))
+    assert b"assignment/n.txt" in build(before, "hidden")
+    (folder / "n.txt").write_text("2")
+    assert load_suite(str(folder)).id != before.id
 
 
 def test_audit_shows_a_gap_until_it_is_explained(folder):

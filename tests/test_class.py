@@ -103,7 +103,9 @@ def test_a_rerun_regrades_only_what_changed(out, tmp_path):
     assert grades(again)["ssample"][1] == "100"
     assert grades(again)["ccopycat"] == ("zeroed", "0", "0.0")
 
-    assert "still valid" not in run("class", source, "--out", again, "--salvage").stdout
+    said = run("class", source, "--out", again, "--salvage").stdout
+    assert "still valid" not in said
+    assert "last run had --zero ccopycat" in said and "last run had --due" in said
     assert grades(again)["ffictional"][:2] == ("graded", "80")
     run("class", CLASS, "--out", again, *POLICY)
     assert contents(again) == contents(out)
@@ -158,10 +160,18 @@ def test_a_wrong_call_writes_nothing(tmp_path, args, environment, says):
     assert says in ran.stderr
 
 
-def test_somebody_elses_files_are_not_overwritten(tmp_path):
-    (tmp_path / "grades.csv").write_text("last term")
+def test_earlier_results_and_a_zipped_download_are_not_students(out, tmp_path):
+    shutil.make_archive(tmp_path / "download", "zip", CLASS)
+    shutil.copytree(out, tmp_path / "earlier")
+    ran = run("class", tmp_path, "--out", tmp_path / "out")
+    assert ran.returncode == 2 and "download.zip. Name that file itself" in ran.stderr
+
+
+@pytest.mark.parametrize("name", ["grades.csv", "gradebook_filled.xlsx"])
+def test_somebody_elses_files_are_not_overwritten(tmp_path, name):
+    (tmp_path / name).write_text("last term")
     assert run("class", CLASS, "--out", tmp_path).returncode == 2
-    assert text(tmp_path / "grades.csv") == "last term"
+    assert text(tmp_path / name) == "last term"
 
 
 def test_similar_names_the_files(tmp_path):

@@ -38,6 +38,8 @@ def test_programs_print_whatever_the_default_encoding(program):
         ([TWO_SLIPS, "-a", "chess"], 2, "no assignment 'chess'"),
         ([TWO_SLIPS, "--html", TWO_SLIPS], 2, "overwrite"),
         ([TWO_SLIPS, "--bogus"], 2, "--bogus"),
+        (["clas", "folder"], 2, "Did you mean 'class'"),
+        (["-a", "classic", "rules"], 2, "grade rules -a classic"),
         (["--help"], 0, "--fail-under"),
         (["--version"], 0, "grade 1."),
         (["rules"], 0, "Not graded"),

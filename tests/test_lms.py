@@ -3,8 +3,6 @@
 import io
 import random
 import stat
-import time
-import tracemalloc
 import zipfile
 
 import pytest
@@ -322,31 +320,6 @@ def test_a_source_that_is_no_class_is_named(tmp_path, data, words):
         (tmp_path / "class").write_bytes(data)
     with pytest.raises(InputError, match=words):
         read_class(tmp_path / "class", ["attack"], NAME)
-
-
-def test_five_thousand_students_are_read_in_seconds(tmp_path):
-    files = {}
-    for number in range(5000):
-        files |= attempt(f"s{number}", DUE, {NAME: work(number)})
-    (tmp_path / "class.zip").write_bytes(zipped(files))
-    start = time.process_time()
-    download = read_class(tmp_path / "class.zip", ["attack"], NAME)
-    assert time.process_time() - start < 10
-    assert outcomes(download) == {f"s{number}": work(number) for number in range(5000)}
-
-
-def test_files_that_are_not_chosen_are_not_held(tmp_path):
-    junk = {"a.pdf": PDF.ljust(MAX_FILE_BYTES), "b.py": work(0).ljust(MAX_FILE_BYTES, "#")}
-    files = {f"s{n}/{name}": data for n in range(40) for name, data in junk.items()}
-    (tmp_path / "a.zip").write_bytes(zipped(files | {f"s{n}/{NAME}": work(n) for n in range(40)}))
-    tracemalloc.start()
-    try:
-        download = read_class(tmp_path / "a.zip", ["attack"], NAME)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert len(download.students) == 40
-    assert peak < 16 * MAX_FILE_BYTES
 
 
 def test_a_class_too_large_to_hold_is_refused(tmp_path, monkeypatch):

@@ -152,7 +152,16 @@ def test_points_need_proof_of_a_pass(test):
 
 @pytest.mark.parametrize(
     ("expected", "actual"),
-    [(True, 1), (0, False), (1, 1.0), ([[1]], [(1,)]), ({"a": [0]}, {"a": [False]}), ([], [0])],
+    [
+        (True, 1),
+        (0, False),
+        (1, 1.0),
+        ([[1]], [(1,)]),
+        ({"a": [0]}, {"a": [False]}),
+        ([], [0]),
+        ({1}, {1.0}),
+        ({1: 0}, {True: 0}),
+    ],
 )
 def test_values_of_other_types_are_not_the_same(expected, actual):
     assert same(expected, expected) and not same(expected, actual)

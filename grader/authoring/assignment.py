@@ -4,45 +4,28 @@ import contextlib
 import hashlib
 import importlib
 import sys
-import tomllib
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
 from grader.authoring.part import Check, Part
+from grader.authoring.settings import read_settings, read_text
 from grader.child.values import classes_of, intern_strings
 from grader.errors import InputError
 from grader.record import Symbol
 from grader.sandbox.runner import Program
 
-FORMAT = 1
 PACKAGE = Path(__file__).resolve().parent.parent
 BUILT_IN = PACKAGE / "assignments"
-
-
-class Settings(NamedTuple):
-    """The keys of assignment.toml."""
-
-    format: int
-    name: str
-    title: str
-    file: str
-    support: str = ""
-    handed_out: list[str] = []  # noqa: RUF012 - never changed
-    header: list[str] = []  # noqa: RUF012
-    login_line: int = 0
-    extra_credit: float = 0.0
-    not_graded: list[str] = []  # noqa: RUF012
-    ascii: dict[str, str] = {}  # noqa: RUF012
 
 
 class Assignment:
     def __init__(self, name_or_folder: str, reference_folder: Path | None = None) -> None:
         """`reference_folder` is where the support module is before the template is generated."""
         self.folder = _find(name_or_folder)
-        self.settings = settings = _read_settings(self.folder / "assignment.toml")
+        self.settings = settings = read_settings(self.folder / "assignment.toml")
         self.name, self.title, self.file_name = settings.name, settings.title, settings.file
 
         root = self.folder
@@ -57,12 +40,18 @@ class Assignment:
 
         source = ""
         if settings.support:
+            if reference_folder and not (reference_folder / settings.support).is_file():
+                raise InputError(
+                    f"{settings.support} must lie beside the reference of {self.name}. Is -a right?"
+                )
             source = read_text((reference_folder or self.template_folder) / settings.support)
         self.support = ModuleType(settings.support.removesuffix(".py") or "no_support")
-        with _authors_mistakes(self.folder):
+        with _authors_mistakes(self.folder), _importable(self.support):
             exec(compile(source, settings.support, "exec"), vars(self.support))
             intern_strings(vars(self.support))
-            self.parts, self.rule_files = _load_rules(self.folder, self.support)
+            self.parts, modules = _load_rules(self.folder)
+        # Besides the cases and the support module, these files are all that grading reads.
+        self.sources = [*modules, *(self.folder / it for it in ("assignment.toml", *settings.data))]
         self.classes = classes_of(vars(self.support))
         self.program = Program(self.file_name, self.support.__name__, source, self.classes)
 
@@ -109,23 +98,13 @@ class Assignment:
         return "\n".join(files[name].decode() for name in files if name.endswith(".py"))
 
     def digest(self) -> str:
-        """Changes when the settings, the rules or the support module do."""
-        files = [self.folder / "assignment.toml", *self.rule_files]
-        texts = [self.program.support_source, *map(read_text, files)]
-        return hashlib.sha256("\0".join(texts).encode()).hexdigest()
+        """Changes when the settings, the rules, their data or the support module do."""
+        contents = [self.program.support_source.encode(), *map(Path.read_bytes, self.sources)]
+        return hashlib.sha256(b"\0".join(contents).replace(b"\r\n", b"\n")).hexdigest()
 
     def blame_author(self) -> contextlib.AbstractContextManager[None]:
         """Turn an exception in the author's code into an error that names its line."""
         return _authors_mistakes(self.folder)
-
-
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except FileNotFoundError:
-        raise InputError(f"{path} is missing; `grade freeze` generates it") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} must be saved as UTF-8") from None
 
 
 def _find(name_or_folder: str) -> Path:
@@ -139,53 +118,34 @@ def _find(name_or_folder: str) -> Path:
     return folder.resolve()
 
 
-def _read_settings(path: Path) -> Settings:
+@contextlib.contextmanager
+def _importable(module: ModuleType) -> Iterator[None]:
+    """Afterwards neither it nor its submodules stay imported, so that each load is new."""
+    name, displaced = module.__name__, sys.modules.get(module.__name__)
+    sys.modules[name] = module
     try:
-        table = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: {error}") from None
-    if table.get("format") != FORMAT:
-        raise InputError(f"{path}: this version of grade reads only format = {FORMAT}")
-    blank = Settings(FORMAT, "", "", "")._asdict()
-    for key, value in table.items():
-        if key not in blank:
-            raise InputError(f"{path}: unknown key {key!r}; the keys are {', '.join(blank)}")
-        kind = type(blank[key])
-        items = value.values() if type(value) is dict else value if type(value) is list else ()
-        right = type(value) is kind or (type(value), kind) == (int, float)
-        if not right or any(type(item) is not str for item in items):
-            of_text = " of text" if kind in (list, dict) else ""
-            raise InputError(f"{path}: {key} must be of type {kind.__name__}{of_text}")
-    if missing := [key for key in ("name", "title", "file") if not table.get(key)]:
-        raise InputError(f"{path}: {missing[0]} is missing")
-    settings = Settings(**table)
-    for name in filter(None, (settings.file, settings.support)):
-        if not (name.endswith(".py") and name.removesuffix(".py").isidentifier()):
-            raise InputError(f"{path}: {name!r} must be the name of a module, like 'homework.py'")
-    if not 0 <= settings.login_line <= len(settings.header):
-        raise InputError(f"{path}: login_line must be the number of one of the header's lines")
-    return settings
+        yield
+    finally:
+        for loaded in [it for it in sys.modules if it.partition(".")[0] == name]:
+            del sys.modules[loaded]
+        if displaced:
+            sys.modules[name] = displaced
 
 
-def _load_rules(folder: Path, support: ModuleType) -> tuple[list[Part], list[Path]]:
-    """The Parts, and the files that define them. The package is private, so each load is new."""
+def _load_rules(folder: Path) -> tuple[list[Part], list[Path]]:
+    """The Parts, and the files that define them."""
     if not (folder / "rules.py").is_file():
         raise InputError(f"{folder} has no rules.py")
     package = ModuleType("_assignment")
     package.__path__ = [str(folder)]
-    displaced, bytecode = sys.modules.get(support.__name__), sys.dont_write_bytecode
-    sys.modules.update({package.__name__: package, support.__name__: support})
+    bytecode = sys.dont_write_bytecode
     sys.dont_write_bytecode = bytecode or folder.parent != BUILT_IN
     try:
-        rules: dict[str, Any] = vars(importlib.import_module("_assignment.rules"))
-        modules = [it for name, it in sys.modules.items() if name.startswith("_assignment.")]
+        with _importable(package):
+            rules: dict[str, Any] = vars(importlib.import_module("_assignment.rules"))
+            modules = [it for name, it in sys.modules.items() if name.startswith("_assignment.")]
     finally:
         sys.dont_write_bytecode = bytecode
-        for name in list(sys.modules):
-            if name.partition(".")[0] in (package.__name__, support.__name__):
-                del sys.modules[name]
-        if displaced:
-            sys.modules[support.__name__] = displaced
 
     parts = list(dict.fromkeys(value for value in rules.values() if isinstance(value, Part)))
     if not parts:

@@ -1,7 +1,7 @@
 """One observed call, and what a rule says must hold for it."""
 
 import marshal
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 from grader.child.values import Foreign
@@ -55,7 +55,8 @@ class Call:
 
     def leaves(self, **expected: Any) -> None:
         """The named arguments end up like this, and the others do not change."""
-        self.expected_after = {self.parameters.index(name): expected[name] for name in expected}
+        claims = {self.parameters.index(name): expected[name] for name in expected}
+        self.expected_after = {**self.expected_after, **claims} if self.expected_after else claims
 
     def changes_nothing(self) -> None:
         """No argument changes."""
@@ -128,10 +129,17 @@ def same(expected: Any, actual: Any) -> bool:
             pass
         return len(expected) == len(actual) and all(map(same, expected, actual))
     if kind is dict:
-        return expected.keys() == actual.keys() and _has_all(expected, actual)
+        return _same_members(expected, actual) and _has_all(expected, actual)
+    if kind is set or kind is frozenset:
+        return _same_members(expected, actual)
     if hasattr(expected, "__dict__"):
         return _has_all(vars(expected), vars(actual))
     return bool(expected == actual)
+
+
+def _same_members(expected: Collection[Any], actual: Collection[Any]) -> bool:
+    found = {member: member for member in actual}
+    return len(expected) == len(found) and all(same(it, found.get(it, _ABSENT)) for it in expected)
 
 
 def _has_all(expected: dict[Any, Any], actual: dict[Any, Any]) -> bool:

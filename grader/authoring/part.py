@@ -96,7 +96,8 @@ class Part:
         """
 
         def stated(call: Call, *args: Any) -> None:
-            call.returns(returns)
+            if returns is not ANY:
+                call.returns(returns)
             call.leaves(**leaves or {})
             if claims:
                 claims(call, *args)

@@ -3,8 +3,9 @@
 import hashlib
 
 from grader.authoring import frozen
-from grader.authoring.assignment import Assignment, read_text
+from grader.authoring.assignment import Assignment
 from grader.authoring.part import Check
+from grader.authoring.settings import read_text
 from grader.errors import InputError
 from grader.sandbox.packing import Case
 from grader.sandbox.runner import Batch

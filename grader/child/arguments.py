@@ -24,7 +24,7 @@ OBJECT, PLAIN, NESTED, RANDOM = range(4)
 def build(kind: int, name: str, data: Any, classes: dict[str, type]) -> Any:
     if kind == OBJECT:
         instance: object = object.__new__(classes[name])
-        instance.__dict__ = loads(data)
+        object.__setattr__(instance, "__dict__", loads(data))  # works on frozen classes too
         return instance
     if kind == PLAIN:
         return loads(data)

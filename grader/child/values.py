@@ -147,7 +147,7 @@ def untag(classes: Mapping[str, type], tagged: dict[str, Any]) -> object:
             return _CONTAINERS[tag](content)
         name, fields = content
         instance: object = object.__new__(classes[name])
-        instance.__dict__ = {key: item for key, item in fields if type(key) is str}
+        vars(instance).update({key: item for key, item in fields if type(key) is str})
         return instance
     raise ValueError(f"unknown tag {tag!r}")
 

@@ -6,13 +6,16 @@ import os
 import re
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 from grader.errors import InputError
 
 FORMAT = 1
 _MANIFEST = "class.json"
 _UNFINISHED = ".unfinished"
-_OUR_FILES = ("grades.csv", "entries.csv", "similar.csv", "index.html", "students", "cases.json")
+# Files that a run writes only sometimes, and so removes when they would be out of date.
+_SWEPT = ("students/*.json", "students/*.html", "gradebook_filled.*", "cases.json")
+_ALWAYS_WRITTEN = ("grades.csv", "entries.csv", "similar.csv", "index.html")
 _SAFE_STEM = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))[a-z0-9_][a-z0-9_.-]{0,59}")
 
 
@@ -38,25 +41,38 @@ class ClassFolder:
         self.path = path
         self.students = path / "students"
 
-    def claim(self, assignment: str) -> None:
-        """Make the folder ours, unless that would overwrite something that is not."""
-        manifest = self.path / _MANIFEST
-        ours = {"format": FORMAT, "assignment": assignment}
-        if manifest.exists():
-            try:
-                found = json.loads(manifest.read_bytes())
-                theirs = {key: found[key] for key in ours}
-            except (LookupError, TypeError, ValueError):
-                raise InputError(f"{manifest} is not grade's own; choose another --out") from None
-            if theirs["format"] != FORMAT:
-                raise InputError(f"{self.path} was written by a newer grade; choose another --out")
-            if theirs != ours:
-                raise InputError(f"{self.path} holds another assignment; choose another --out")
-        elif taken := [name for name in _OUR_FILES if (self.path / name).exists()]:
-            raise InputError(f"{self.path / taken[0]} would be overwritten; choose another --out")
+    def claim(self, assignment: str, due: str | None, zeroed: Collection[str]) -> list[str]:
+        """Make the folder ours, unless that would overwrite something that is not.
+
+        Returns a note for each decision of the last run that this one drops.
+        """
+        last = self._last_run()
+        if last.get("assignment", assignment) != assignment:
+            raise InputError(f"{self.path} holds another assignment; choose another --out")
+        now = {"format": FORMAT, "assignment": assignment, "due": due, "zeroed": sorted(zeroed)}
         self.path.mkdir(parents=True, exist_ok=True)
-        write(manifest, json.dumps(ours) + "\n")
+        write(self.path / _MANIFEST, json.dumps(now) + "\n")
         self.students.mkdir(exist_ok=True)
+        dropped = [f"--zero {name}" for name in last.get("zeroed", ()) if name not in zeroed]
+        if last.get("due") and not due:
+            dropped.append(f"--due {last['due']}")
+        return [f"Note: the last run had {option}, and this one does not." for option in dropped]
+
+    def _last_run(self) -> dict[str, Any]:
+        manifest = self.path / _MANIFEST
+        if not manifest.exists():
+            for pattern in (*_ALWAYS_WRITTEN, *_SWEPT):
+                for taken in self.path.glob(pattern):
+                    raise InputError(f"{taken} would be overwritten; choose another --out")
+            return {}
+        try:
+            last = dict(json.loads(manifest.read_bytes()))
+            version, _ = last["format"], last["assignment"]
+        except (LookupError, TypeError, ValueError):
+            raise InputError(f"{manifest} is not grade's own; choose another --out") from None
+        if version != FORMAT:
+            raise InputError(f"{self.path} was written by a newer grade; choose another --out")
+        return last
 
     def record(self, student_id: str) -> Path:
         return self.students / f"{stem_of(student_id)}.json"
@@ -66,11 +82,7 @@ class ClassFolder:
 
     def sweep(self, current: Collection[Path]) -> None:
         """Remove what an earlier run left that this one did not write."""
-        patterns = (
-            *(f".*{_UNFINISHED}", f"students/.*{_UNFINISHED}"),
-            *("students/*.json", "students/*.html", "gradebook_filled.*", "cases.json"),
-        )
-        for pattern in patterns:
+        for pattern in (f".*{_UNFINISHED}", f"students/.*{_UNFINISHED}", *_SWEPT):
             for path in self.path.glob(pattern):
                 if path not in current:
                     path.unlink(missing_ok=True)

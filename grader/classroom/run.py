@@ -32,6 +32,7 @@ class Plan(NamedTuple):
     folder: ClassFolder
     options: Options
     zeroed: Collection[str]
+    due: str | None
     jobs: int
     gradebook: Gradebook | None = None
     gradebook_suffix: str = ""
@@ -51,7 +52,7 @@ def grade_class(plan: Plan, progress: Callable[[int], object]) -> Summary:
     assignment, checks = suite.assignment, chosen_checks(suite, plan.options)
     if unknown := sorted(set(plan.zeroed) - {student.id for student in students}):
         raise InputError(f"--zero {unknown[0]}: no such student; use the `student` of grades.csv")
-    folder.claim(assignment.name)
+    dropped = folder.claim(assignment.name, plan.due, plan.zeroed)
 
     by_id = {}
     for student, row in _settle_all(plan):
@@ -93,7 +94,9 @@ def grade_class(plan: Plan, progress: Callable[[int], object]) -> Summary:
         write(path, files[path.name])
     records = (folder.record(student.id) for student in students if student.submission)
     folder.sweep({*written, *records, *(folder.page(student.id) for student in students)})
-    return Summary(rows, sum(pair.flagged for pair in pairs), len(attention), notes, written)
+    return Summary(
+        rows, sum(pair.flagged for pair in pairs), len(attention), dropped + notes, written
+    )
 
 
 def _settle_all(plan: Plan) -> Iterator[tuple[Student, Row]]:

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from grader.cli import author, instructor, student
+from grader.cli import author, common, instructor, student
 from grader.errors import GraderFault, InputError
 from grader.version import VERSION
 
@@ -16,8 +16,18 @@ class _FileOrCommand(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if args and args[0] not in (*self.commands, "--help", "-h", "--version"):
+            self._catch_misplaced_command(args)
             args = [student.FILE_COMMAND, *args]
         return super().parse_args(ctx, args)
+
+    def _catch_misplaced_command(self, args: list[str]) -> None:
+        if not args[0].startswith("-") and not os.path.exists(args[0]):
+            import difflib
+
+            for near in difflib.get_close_matches(args[0], self.commands, n=1, cutoff=0.8):
+                raise InputError(f"there is no file or command {args[0]!r}. Did you mean {near!r}?")
+        if args[0] in ("-a", "--assignment") and args[2:] and args[2] in self.commands:
+            raise InputError(f"put {args[0]} last: grade {' '.join(args[2:] + args[:2])}")
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         options = [*student.grade_file.params[1:], *self.get_params(ctx)]
@@ -64,5 +74,5 @@ def main() -> None:
 
 
 def _fail(message: str, status: int) -> None:
-    click.echo(message, err=True, color=False if os.environ.get("NO_COLOR") else None)
+    common.show([message], sys.stderr)
     sys.exit(status)

@@ -4,10 +4,12 @@ import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TextIO
 
 import click
 
 PATH = click.Path(path_type=Path)
+FOLDER = click.Path(path_type=Path, file_okay=False)
 EXISTING_FILE = click.Path(path_type=Path, exists=True, dir_okay=False)
 
 assignment_option = click.option(
@@ -41,9 +43,9 @@ def encoding() -> str:
     return sys.stdout.encoding or "ascii"
 
 
-def show(lines: Iterable[str]) -> None:
+def show(lines: Iterable[str], stream: TextIO | None = None) -> None:
     """Print, in colour only on a terminal that wants it."""
     text = "\n".join(lines)
     plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
     # Naming the stream keeps Click from sending UTF-8 to a terminal that says it is ASCII.
-    click.echo(text, file=sys.stdout, color=False if plain else None)
+    click.echo(text, file=stream or sys.stdout, color=False if plain else None)

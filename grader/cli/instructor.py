@@ -17,7 +17,7 @@ _PAIRS_PRINTED = 20
 
 @click.command("class")
 @click.argument("source", type=common.PATH)
-@click.option("--out", type=common.PATH, required=True, metavar="DIR", help="Where to write.")
+@click.option("--out", type=common.FOLDER, required=True, metavar="DIR", help="Where to write.")
 @common.assignment_option
 @click.option("--due", metavar="TIME", help="The last moment on time, like 2026-01-05T23:59.")
 @click.option("--gradebook", type=common.PATH, metavar="FILE", help="The LMS gradebook to fill in.")
@@ -52,8 +52,6 @@ def grade_class(
     from grader.judge.workers import cores
     from grader.lms import read_class
 
-    if out.resolve() == source.resolve():
-        raise InputError("--out must be a folder of its own, not the download itself")
     if gradebook and part is not None:
         raise InputError("--gradebook takes whole scores, so it cannot go with --part")
     if column and not gradebook:
@@ -71,6 +69,7 @@ def grade_class(
         folder=ClassFolder(out),
         options=Options(part, salvage),
         zeroed=frozenset(zero),
+        due=due,
         jobs=jobs or cores(),
         private_cases=seed is not None,
     )
@@ -83,7 +82,8 @@ def grade_class(
     statuses = Counter(row.status for _, row in summary.rows)
     tally = ", ".join(f"{number} {status}" for status, number in statuses.most_common())
     reused = sum(row.reused for _, row in summary.rows)
-    lines = [f"{count} students ({plan.download.lms}): {tally}."]
+    lines = [f"{suite.assignment.title}, {count} students ({plan.download.lms}): {tally}."]
+    lines += ["Nobody earned a point. Is -a right?"] * (not any(it.score for _, it in summary.rows))
     lines += [f"{reused} records were still valid, and were kept."] * bool(reused)
     lines += [
         f"Students who need attention: {summary.attention}. Similar pairs: {summary.flagged}."
@@ -106,7 +106,9 @@ def _open_gradebook(path: Path, column: str | None) -> "Gradebook":
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path, exists=True))
+@click.argument(
+    "folder", metavar="DIR", type=click.Path(path_type=Path, exists=True, file_okay=False)
+)
 @common.assignment_option
 @click.option(
     "--template",
@@ -126,12 +128,14 @@ def similar(folder: Path, name: str, template: Path | None, as_json: bool) -> No
 
     assignment = Assignment(name)
     texts, notes = python_files(folder, [decode(it) for it in assignment.handouts().values()])
-    for note in notes:
-        click.echo(note, err=True)
+    if notes:
+        common.show(notes, sys.stderr)
     pairs = rank(texts, decode(template.read_bytes()) if template else assignment.given_code())
     if as_json:
         common.show([json.dumps({"pairs": list(map(dataclasses.asdict, pairs))}, indent=1)])
         return
+    if len(texts) < 2:
+        raise InputError(f"{folder} holds fewer than two .py files, so there is nothing to compare")
     flagged = sum(pair.flagged for pair in pairs)
     lines = [f"{len(texts)} files; flagged pairs: {flagged}. A flag is evidence, not a verdict."]
     for pair in pairs[: max(flagged, _PAIRS_PRINTED)]:

@@ -47,7 +47,7 @@ def grade_file(
     from grader.judge.grading import Options, grade
     from grader.reports.text import render
 
-    if html and (html.suffix == ".py" or html.resolve() == file.resolve()):
+    if html and (html.resolve() == file.resolve() or (html.exists() and not _is_page(html))):
         raise InputError(f"--html would overwrite {html}; name a page, such as report.html")
     suite = load_suite(name, seed)
     submission = read_submission(file, suite.assignment.functions, suite.assignment.file_name)
@@ -61,6 +61,10 @@ def grade_file(
     if record["score"] is None:
         return 3
     return int(fail_under is not None and record["score"] < fail_under)
+
+
+def _is_page(path: Path) -> bool:
+    return path.suffix.lower() in (".html", ".htm") or not path.stat().st_size
 
 
 @click.command()

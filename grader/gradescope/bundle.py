@@ -3,6 +3,7 @@
 import io
 import json
 import stat
+import tempfile
 import zipfile
 from collections.abc import Iterator
 from importlib import metadata
@@ -12,7 +13,7 @@ from packaging.requirements import Requirement
 
 from grader.authoring import frozen
 from grader.authoring.assignment import PACKAGE
-from grader.authoring.suite import Suite
+from grader.authoring.suite import Suite, load_suite
 from grader.errors import InputError
 from grader.gradescope.results import not_graded
 
@@ -32,6 +33,8 @@ def build(suite: Suite, visibility: str) -> bytes:
     files["not_graded.json"] = json.dumps(stopped).encode()
     files |= dict(_grader_files()) | {f"assignment/{name}": it for name, it in _assignment(suite)}
 
+    _confirm_complete(dict(_assignment(suite)))
+
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as zipped:
         for name, data in files.items():
@@ -40,6 +43,21 @@ def build(suite: Suite, visibility: str) -> bytes:
             entry.external_attr = (stat.S_IFREG | (0o755 if name in _SCRIPTS else 0o644)) << 16
             zipped.writestr(entry, data, zipfile.ZIP_DEFLATED)
     return archive.getvalue()
+
+
+def _confirm_complete(files: dict[str, bytes]) -> None:
+    """Load the assignment from only the files that the bundle will have."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, data in files.items():
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, name).write_bytes(data)
+        try:
+            load_suite(folder)
+        except InputError as error:
+            raise InputError(
+                "the rules do not load from the bundle. List the files that they read under"
+                f" `data` in assignment.toml. ({error})"
+            ) from None
 
 
 def _grader_files() -> Iterator[tuple[str, bytes]]:
@@ -52,7 +70,7 @@ def _grader_files() -> Iterator[tuple[str, bytes]]:
 def _assignment(suite: Suite) -> Iterator[tuple[str, bytes]]:
     """Only what grading loads, so that a solution lying in the folder stays behind."""
     assignment = suite.assignment
-    for path in (assignment.folder / "assignment.toml", *assignment.rule_files):
+    for path in assignment.sources:
         if path.name == assignment.file_name:
             raise InputError(f"the rules import {path.name}, and a bundle must hold no solution")
         yield path.relative_to(assignment.folder).as_posix(), path.read_bytes()

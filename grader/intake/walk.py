@@ -25,6 +25,8 @@ MAX_DEPTH = 32
 _CLUTTER = {"__macosx", "__pycache__", "venv", "site-packages", "node_modules"}
 _CLUTTER |= {"thumbs.db", "desktop.ini"}
 _VENV_MARK = "pyvenv.cfg"
+# Files that give a folder away: as a virtual environment, or as the results of `grade class`.
+_MARKS = ((_VENV_MARK,), ("class.json", "grades.csv"))
 _LINK = "is a link, and links are not followed"
 _SPECIAL = "is a device, pipe or socket, not a file"
 _TOO_DEEP = f"lies more than {MAX_DEPTH} folders deep"
@@ -141,7 +143,10 @@ def _disk_member(entry: os.DirEntry[str], shown: str) -> Member:
     except OSError as error:
         return Member(shown, refused=_cannot_read(error))
     if stat.S_ISDIR(status.st_mode):
-        if _is_clutter(entry.name) or os.path.lexists(os.path.join(entry.path, _VENV_MARK)):
+        if _is_clutter(entry.name) or any(
+            all(os.path.lexists(os.path.join(entry.path, name)) for name in marks)
+            for marks in _MARKS
+        ):
             return Member(shown + "/", clutter=True)
         return Member(shown + "/", refused=_TOO_DEEP if shown.count("/") >= MAX_DEPTH else None)
     if _is_clutter(entry.name):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from grader.authoring.assignment import Assignment
 from grader.judge.diagnosis import diagnose
-from grader.judge.syntax import parse, syntax_error, without_lines
+from grader.judge.syntax import first_line, last_line, parse, syntax_error, without_lines
 from grader.printable import printable
 from grader.record import Problem
 from grader.sandbox.replies import Stop
@@ -46,7 +46,7 @@ def prepare(
     problem = diagnose(source, stop, assignment.settings.support)
     if not salvage:
         problem["advice"].append(
-            "To see how the parts that do load would score, run grade with --salvage."
+            "With --salvage, the grade command scores the definitions that do load."
         )
     elif rescued := _salvage(runner, source, assignment.functions):
         place = f" (line {problem['line']})" if problem["line"] else ""
@@ -61,13 +61,13 @@ def _without_ending(source: str, stop: Stop, functions: Collection[str]) -> Iter
     needed = _needed(tree, functions) if tree else []
     if not (tree and needed):
         return
-    end = max(_last_line(statement) for statement in needed)
+    end = max(last_line(statement) for statement in needed)
     stopped = _statement_at(tree, stop)
-    if stopped and _first_line(stopped) <= end:
+    if stopped and first_line(stopped) <= end:
         return
     lines = source.split("\n")
     if stopped:
-        yield "\n".join(lines[: _first_line(stopped) - 1])
+        yield "\n".join(lines[: first_line(stopped) - 1])
     yield "\n".join(lines[:end])
 
 
@@ -140,7 +140,7 @@ def _salvage(runner: Runner, source: str, functions: Collection[str]) -> Gradabl
         if not dropped:
             return None
         for statement in dropped:
-            source = without_lines(source, _first_line(statement), _last_line(statement))
+            source = without_lines(source, first_line(statement), last_line(statement))
     return None
 
 
@@ -167,12 +167,4 @@ def _statement_at(tree: ast.Module, stop: Stop) -> ast.stmt | None:
     if not stop.frames or stop.frames[0][1] != "<module>":
         return None
     line = stop.frames[0][0]
-    return next((it for it in tree.body if _first_line(it) <= line <= _last_line(it)), None)
-
-
-def _first_line(statement: ast.stmt) -> int:
-    return min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
-
-
-def _last_line(statement: ast.stmt) -> int:
-    return statement.end_lineno or statement.lineno
+    return next((it for it in tree.body if first_line(it) <= line <= last_line(it)), None)

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from grader.authoring.assignment import Assignment, read_text
+from grader.authoring.assignment import Assignment
+from grader.authoring.settings import read_text
 from grader.intake import Submission
 from grader.judge import diagnosis
 from grader.judge.syntax import syntax_error

@@ -33,20 +33,27 @@ def script(
     parameters: Sequence[str],
     cases: Sequence[Case],
     show: Sequence[str],
-) -> str:
+) -> str | None:
     """Meant for the end of the student's own file. `show` lists expressions to print."""
     lines = []
     if any(type(value) is Seeded for case in cases for value in case):
         lines.append("import random")
-    if any(is_object(value) for case in cases for value in case):
+    if assignment.settings.support:
         lines.append(f"from {assignment.support.__name__} import *")
     for index, case in enumerate(cases):
         for name, value in zip(parameters, case, strict=True):
             if not is_inline(value):
                 reuse = index > 0 and type(case) is Again
-                lines += _Builder(assignment).build(name, value, reuse)
+                try:
+                    lines += _Builder(assignment).build(name, value, reuse)
+                except _Unwritable:
+                    return None
         lines.append(f"print({call_text(function, parameters, case)})")
     return "\n".join(lines + [f"print({expression})" for expression in show])
+
+
+class _Unwritable(Exception):
+    """No few lines would rebuild the value faithfully."""
 
 
 class _Builder:
@@ -59,8 +66,14 @@ class _Builder:
         if type(value) is list:
             return f"[{', '.join(map(self.code, value))}]"
         if is_object(value):  # nested in another value, so it has to be one expression
-            arguments = _constructor_arguments(value) or {}
+            arguments = _constructor_arguments(value)
+            if arguments is None or not same(value, type(value)(*arguments.values())):
+                raise _Unwritable
             return f"{type(value).__name__}({', '.join(map(self.code, arguments.values()))})"
+        if type(value) is tuple:
+            return f"({', '.join(map(self.code, value))}{',' * (len(value) == 1)})"
+        if type(value) is dict:
+            return "{" + ", ".join(f"{self.code(it)}: {self.code(value[it])}" for it in value) + "}"
         return text_of(value, {})
 
     def build(self, name: str, value: Any, reuse: bool) -> Iterator[str]:
@@ -75,7 +88,7 @@ class _Builder:
             yield f"{name} = object.__new__({kind.__name__})"
             fresh = {}
         else:
-            yield f"{name} = {self.code(value)}"
+            yield f"{name} = {kind.__name__}({', '.join(map(self.code, arguments.values()))})"
             fresh = vars(kind(*arguments.values()))
         for field, wanted in fields.items():
             if field not in fresh or not same(wanted, fresh[field]):

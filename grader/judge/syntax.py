@@ -35,3 +35,12 @@ def without_lines(source: str, first: int, last: int) -> str:
     """The source with these lines left blank, so that the others keep their numbers."""
     lines = source.split("\n")
     return "\n".join("" if first <= at <= last else line for at, line in enumerate(lines, 1))
+
+
+def first_line(statement: ast.stmt) -> int:
+    """Counting its decorators."""
+    return min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
+
+
+def last_line(statement: ast.stmt) -> int:
+    return statement.end_lineno or statement.lineno

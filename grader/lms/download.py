@@ -3,6 +3,7 @@
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from grader.errors import InputError
@@ -45,7 +46,10 @@ def read_class(
     try:
         if source.is_file():
             with source.open("rb") as file:
-                _expect_zip(kind_of(file.read(HEAD_BYTES)) or "a single text file")
+                _expect_zip(
+                    kind_of(file.read(HEAD_BYTES))
+                    or ("a single text file" if source.stat().st_size else "empty")
+                )
         with walk(source, MAX_ENTRIES, skip) as members:
             if source.is_file():
                 _expect_zip(kind_of_zip({member.path for member in members}) or ZIP)
@@ -53,6 +57,8 @@ def read_class(
             lms, attempts = find_attempts(placed, functions, file_name)
             if not attempts:
                 raise Refused("holds no submissions")
+            if lms == "folder" and len(attempts) == 1:
+                _refuse_packed_class(attempts[0], functions, file_name)
             if deadline and lms != "blackboard":
                 raise _no_times(lms)
             download, held = Download(lms, [], []), 0
@@ -77,6 +83,16 @@ def read_class(
 def _expect_zip(kind: str) -> None:
     if kind != ZIP:
         raise Refused(f"is {kind}, not a zip or a folder of submissions")
+
+
+def _refuse_packed_class(only: Attempt, functions: Collection[str], file_name: str) -> None:
+    """What looks like one student's zip may be the whole download, not yet unpacked."""
+    for member in only.files:
+        lms = "folder"
+        with suppress(Refused), walk(member.read(member.size), MAX_ENTRIES) as inside:
+            lms, _ = find_attempts([it for it in inside if not it.clutter], functions, file_name)
+        if lms != "folder":
+            raise Refused(f"holds only the download {member.path}. Name that file itself")
 
 
 def _no_times(lms: Lms) -> InputError:

@@ -15,8 +15,8 @@ def rule_lines(suite: Suite) -> Iterator[str]:
     points = sum(part.points for part in assignment.parts)
     yield click.style(f"{assignment.title}: {points} points", bold=True)
     yield from wrapped(
-        "A check earns its points only if all of its cases pass. A function that always gives"
-        " the same answer and changes nothing earns nothing."
+        "A check earns its points only if all of its cases pass, one after another in the same"
+        " program. A function that always gives the same answer and changes nothing earns nothing."
     )
     for part in assignment.parts:
         heading = f"{part_name(part.number)}: {part.title} ({part.points} points)"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.authoring.assignment import read_text
+from grader.authoring.settings import read_text
 from grader.authoring.suite import Suite
 from grader.errors import InputError
 from grader.judge.grading import Options, chosen_checks, start_runner

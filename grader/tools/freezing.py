@@ -4,8 +4,9 @@ import marshal
 from pathlib import Path
 
 from grader.authoring import frozen
-from grader.authoring.assignment import Assignment, read_text
+from grader.authoring.assignment import Assignment
 from grader.authoring.drawing import draw_all
+from grader.authoring.settings import read_text
 from grader.authoring.suite import Suite
 from grader.errors import InputError
 from grader.intake import Submission

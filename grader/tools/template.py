@@ -5,6 +5,7 @@ import itertools
 
 from grader.authoring.assignment import Assignment
 from grader.errors import InputError
+from grader.judge.syntax import first_line, last_line
 
 _TO_DO = "    # Write your code here, in place of the next line.\n    return None"
 
@@ -25,10 +26,10 @@ def make_template(assignment: Assignment, reference: str) -> str:
     header = "\n".join(f"# {line}" for line in assignment.settings.header)
     text, end, spacious = header, 0, False
     for statement in tree.body:
-        first = min(it.lineno for it in (statement, *getattr(statement, "decorator_list", ()))) - 1
+        first = first_line(statement) - 1
         comments = itertools.takewhile(lambda line: line.startswith("#"), lines[end:first][::-1])
         start = first - len(list(comments))
-        end = statement.end_lineno or statement.lineno
+        end = last_line(statement)
         if isinstance(statement, ast.FunctionDef) and statement in stubs:
             piece = _stub(statement, lines)
         elif statement in kept:

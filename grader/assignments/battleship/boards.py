@@ -60,6 +60,10 @@ def holds(board: Board, row: int, col: int) -> str | None:
     return None
 
 
+def afloat(board: Board) -> bool:
+    return any(SHIP in row for row in board.cells)
+
+
 def positions(rows: int, cols: int, margin: int = 0) -> Iterator[Position]:
     """Every position on a board of this size; a margin adds rings around it or takes them off."""
     return itertools.product(

@@ -57,16 +57,24 @@ def edge_spots(axis: str, start: bool = True, end: bool = True) -> Iterator[Spot
                 yield (rows, cols, along, other) if axis == "row" else (rows, cols, other, along)
 
 
-def any_spots() -> Iterator[Spot]:
-    """Everything on and around the tiny boards, and the corners of the large ones."""
+def tiny_spots() -> Iterator[Spot]:
+    """Everything on and around the tiny boards."""
     for rows, cols in TINY:
         for row, col in positions(rows, cols, 1):
             yield rows, cols, row, col
+
+
+def far_spots() -> Iterator[Spot]:
+    """Positions well off a small board, and the corners of the large ones."""
     yield from ((2, 3, row, col) for row, col in ((-1, -1), (-1, -2), (4, 5), (10**20, 1)))
     yield from ((2, 3, row, col) for row, col in ((1, 10**20), (-(10**20), 1), (1, -(10**20))))
     for rows, cols in LARGE:
         corners = [(1, 1), (1, cols), (rows, 1), (rows, cols), (rows + 1, cols), (rows, cols + 1)]
         yield from ((rows, cols, row, col) for row, col in dict.fromkeys(corners))
+
+
+def any_spots() -> Iterator[Spot]:
+    return itertools.chain(tiny_spots(), far_spots())
 
 
 def aimed(spot: Spot, symbol: str, fill: str = EMPTY) -> tuple[Board, int, int]:
@@ -132,7 +140,7 @@ def place_anywhere() -> Cases:
     for spot in any_spots():
         yield aimed(spot, EMPTY)
         yield aimed(spot, SHIP)
-    for spot in itertools.islice(any_spots(), 40):
+    for spot in ((2, 2, row, col) for row, col in positions(2, 2, 1)):
         board, row, col = aimed(spot, EMPTY, FOG)
         yield flagged(board, False, False), row, col
     # One board through a game: two ships, a repeat, and a cell that a ship has moved out of.
@@ -289,7 +297,7 @@ def move_anywhere() -> Cases:
         for new in SYMBOLS:
             yield move((2, 3), start, end, SHIP, new)
         yield move((2, 3), start, end, BOMB)
-    for rows, cols, row, col in itertools.islice(any_spots(), 128, None):
+    for rows, cols, row, col in far_spots():
         other = (1, 1) if wrapped(rows, cols, row, col) != (1, 1) else (rows, cols)
         yield move((rows, cols), other, (row, col), SHIP, EXPLORED)
         yield move((rows, cols), (row, col), other)

@@ -8,7 +8,7 @@ from battleship import BOMB, COMPUTER_LOST, EMPTY, EXPLORED, FOG, PLAYER_LOST, S
 from grader import ANY, Call, Part
 
 from . import cases, large
-from .boards import SYMBOLS, Position, changed, fleet, holds
+from .boards import SYMBOLS, Position, afloat, changed, fleet, holds
 from .hints import HINTS, unseen_edge, unstruck_edge
 
 # Rules about cells leave the flags to the rule about flags, so that one slip costs little.
@@ -202,9 +202,15 @@ status.example(
 
 
 def names_a_loser(call: Call, player_board: Board, ai_board: Board) -> None:
-    sides = ((PLAYER_LOST, player_board), (COMPUTER_LOST, ai_board))
-    losers = [lost for lost, board in sides if all(SHIP not in row for row in board.cells)]
-    call.returns(*losers or [0])
+    player_afloat, ai_afloat = afloat(player_board), afloat(ai_board)
+    if player_afloat and ai_afloat:
+        call.returns(0)
+    elif ai_afloat:
+        call.returns(PLAYER_LOST)
+    elif player_afloat:
+        call.returns(COMPUTER_LOST)
+    else:
+        call.returns(PLAYER_LOST, COMPUTER_LOST)
     call.changes_nothing()
 
 
@@ -253,11 +259,10 @@ moving.example(fleet(5, 5, [(1, 1), (3, 3), (4, 4)]), (2, 2), (5, 5), returns=Fa
 def moves(call: Call, board: Board, start: Position, end: Position, **flags: Any) -> None:
     if holds(board, *start) == SHIP and holds(board, *end) in (EMPTY, EXPLORED):
         call.returns(True)
-        spent = {"move_ability": False} | flags
-        call.leaves(board=changed(board, {start: EMPTY, end: SHIP}, **spent))
+        board = changed(board, {start: EMPTY, end: SHIP}, move_ability=False)
     else:
         call.returns(False)
-        call.leaves(board=changed(board, **flags))
+    call.leaves(board=changed(board, **flags))
 
 
 @moving.rule(points=2, cases=cases.move_to_open_water)
@@ -325,15 +330,15 @@ AFTER_A_STRIKE = {SHIP: BOMB, EMPTY: EXPLORED}
 
 
 def strikes(call: Call, attacker: Board, defender: Board, col: int, **flags: Any) -> None:
-    column = {(row, col): holds(defender, row, col) for row in range(1, defender.num_rows + 1)}
-    on_board = None not in column.values()
-    struck = {
-        at: AFTER_A_STRIKE[symbol] for at, symbol in column.items() if symbol in AFTER_A_STRIKE
-    }
-    call.returns(on_board)
+    if holds(defender, 1, col):
+        column = {(row, col): holds(defender, row, col) for row in range(1, defender.num_rows + 1)}
+        struck = {at: AFTER_A_STRIKE[it] for at, it in column.items() if it in AFTER_A_STRIKE}
+        call.returns(True)
+        attacker, defender = changed(attacker, air_strike_ability=False), changed(defender, struck)
+    else:
+        call.returns(False)
     call.leaves(
-        attacker_board=changed(attacker, None, **{"air_strike_ability": not on_board} | flags),
-        defender_board=changed(defender, struck, **flags),
+        attacker_board=changed(attacker, **flags), defender_board=changed(defender, **flags)
     )
 
 
@@ -363,7 +368,7 @@ def striking_columns(call: Call, *args: Any) -> None:
 
 @striking.rule(points=2, cases=cases.strike_flags)
 def air_strike_ability(call: Call, *args: Any) -> None:
-    """A strike sets the attacker's air_strike_ability to False; no other ability ever changes."""
+    """A strike, but not a refusal, spends the attacker's air_strike_ability, and no other."""
     strikes(call, *args)
 
 

@@ -1,0 +1,66 @@
+"""Read an assignment.toml, and refuse what is wrong in it."""
+
+import tomllib
+from pathlib import Path
+from typing import NamedTuple
+
+from grader.errors import InputError
+
+FORMAT = 1
+
+
+class Settings(NamedTuple):
+    """The keys of assignment.toml."""
+
+    format: int
+    name: str
+    title: str
+    file: str
+    support: str = ""
+    handed_out: list[str] = []  # noqa: RUF012 - never changed
+    data: list[str] = []  # noqa: RUF012
+    header: list[str] = []  # noqa: RUF012
+    login_line: int = 0
+    extra_credit: float = 0.0
+    not_graded: list[str] = []  # noqa: RUF012
+    ascii: dict[str, str] = {}  # noqa: RUF012
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        raise InputError(f"{path} is missing; `grade freeze` generates it") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} must be saved as UTF-8") from None
+
+
+def read_settings(path: Path) -> Settings:
+    try:
+        table = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: {error}") from None
+    if table.get("format") != FORMAT:
+        raise InputError(f"{path}: this version of grade reads only format = {FORMAT}")
+    blank = Settings(FORMAT, "", "", "")._asdict()
+    for key, value in table.items():
+        if key not in blank:
+            raise InputError(f"{path}: unknown key {key!r}; the keys are {', '.join(blank)}")
+        kind = type(blank[key])
+        items = value.values() if type(value) is dict else value if type(value) is list else ()
+        right = type(value) is kind or (type(value), kind) == (int, float)
+        if not right or any(type(item) is not str for item in items):
+            of_text = " of text" if kind in (list, dict) else ""
+            raise InputError(f"{path}: {key} must be of type {kind.__name__}{of_text}")
+    if missing := [key for key in ("name", "title", "file") if not table.get(key)]:
+        raise InputError(f"{path}: {missing[0]} is missing")
+    settings = Settings(**table)
+    for name in filter(None, (settings.file, settings.support)):
+        if not (name.endswith(".py") and name.removesuffix(".py").isidentifier()):
+            raise InputError(f"{path}: {name!r} must be the name of a module, like 'homework.py'")
+    for name in settings.data:
+        if Path(name).name != name or not path.with_name(name).is_file():
+            raise InputError(f"{path}: data lists {name!r}, which is not a file beside it")
+    if not 0 <= settings.login_line <= len(settings.header):
+        raise InputError(f"{path}: login_line must be the number of one of the header's lines")
+    return settings
