@@ -48,7 +48,7 @@ def set_up_rivals(folder: Path) -> dict[str, list[str]]:
     checks.mkdir()
     shutil.copy(ROOT / "reference/battleship.py", checks)
     (checks / ".cs50.yml").write_text("check50: true\n")
-    prelude = f"import sys\nsys.path[:0] = ['.', {str(checks)!r}]\nfrom battleship import *\n"
+    prelude = f"import sys\nsys.path[:0] = ['.', {str(checks)!r}]\nimport battleship\n"
     load = "student = check50.py.import_('course_project.py')\n"
     (checks / "__init__.py").write_text(
         f"{prelude}import check50, check50.py\n"

@@ -116,7 +116,7 @@ def test_objects_inside_other_values_travel_both_ways(folder):
     refreeze(folder)
     (failure,) = failures(graded(source.replace("//=", "/="), str(folder)))
     assert failure["arguments"][0]["actual"]["facts"] == ["[Item(price=2.5)]"]
-    assert "items = [Item(5)]" in failure["reproduce"]
+    assert "items = [shop.Item(5)]" in failure["reproduce"]
 
 
 def test_a_support_module_may_use_frozen_dataclasses(folder):

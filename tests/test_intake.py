@@ -238,7 +238,7 @@ def test_written_functions_are_told_from_stubs(text, counts):
 
 
 @pytest.mark.parametrize("piece", ["def attack(\n", " ", '"""', "\r", "def attack", "a"])
-def test_a_repetitive_file_is_read_quickly(piece):
+def test_a_repetitive_file_of_the_largest_size_is_read(piece):
     data = (SOLUTION + piece * MAX_FILE_BYTES).encode()[:MAX_FILE_BYTES]
     assert upload(data).problem is None
 

@@ -39,6 +39,12 @@ CLEAN = {
     "handout pasted": BASE.replace(STAR, HANDOUT_CLASSES).replace(
         "row >= 1 and row <= board.num_rows", "board.has_row(row)"
     ),
+    "pasted class compared": BASE.replace(STAR, HANDOUT_CLASSES).replace(
+        "if row >= 1 and", "if type(board) is Board and row >= 1 and"
+    ),
+    "pasted class with slots": BASE + "class Board:\n    __slots__ = ('cells', 'num_rows')\n",
+    "changes folder": "import os\nos.chdir(os.path.dirname(os.path.abspath(__file__)))\n" + BASE,
+    "slow tests at the end": BASE + "for _ in range(3_000_000): is_valid_location(Board, 0, 0)\n",
     "imports itself": BASE.replace(STAR, f"{STAR}\nfrom course_project import attack, Board"),
     "imports only itself": BASE.replace(STAR, "from course_project import *"),
     "prints boards": starting_each_function("print(locals()); print('x' * 100_000)"),
@@ -100,6 +106,8 @@ def test_code_that_stops_after_the_definitions_earns_a_warning(ending, cause):
         ("    board.cells[row - 1][col - 1] = SHIP", "\tpass", "tabs", 80),
         ("    board.cells[row - 1][col - 1] = SHIP", "    print 'hi'", "Python 2", 80),
         ("    board.cells[row - 1][col - 1] = SHIP", "    x = (1,", "never closed", 80),
+        ("# Sample Student", "Sample Student", "starts with #", 100),
+        ("[col - 1] == SHIP:", "[col - 1] = SHIP:", "write ==", 80),
         ("def attack(", "def unfinished():\ndef attack(", "indented line", 100),
         (STAR, f"{STAR}\nimport numpy", "standard library", 100),
         ("def attack(", "print(1 / 0)\ndef attack(", "ZeroDivisionError", 100),
@@ -117,6 +125,17 @@ def test_a_file_that_does_not_load_scores_0_until_salvaged(old, new, cause, salv
 
     record = graded(source, salvage=True)
     assert (record["status"], record["score"], record["salvaged"]) == ("graded", salvaged, True)
+
+
+def test_slow_set_up_after_the_definitions_is_kept():
+    source = starting_each_function("TABLE[0]")
+    source += "TABLE = []\nTABLE.append(sum(range(12_000_000)))\n"
+    assert graded(source, part=1, examples_only=True)["score"] == 3
+
+
+def test_a_misspelt_import_of_the_support_module_is_named():
+    record = graded(BASE.replace(STAR, "from Battleship import *"))
+    assert STAR in record["problem"]["advice"][0]
 
 
 def test_a_helper_defined_after_a_crash_is_a_definition_that_did_not_run():

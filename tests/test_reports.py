@@ -105,3 +105,18 @@ def test_different_values_never_look_alike(one, other):
 def test_shared_rows_are_named():
     report = plain(graded(MISTAKE["place-one-blank-row"].source, part=2))
     assert "the same list as more than one" in " ".join(report.split())
+
+
+@pytest.mark.parametrize(
+    ("source", "kind"),
+    [
+        (BASE.replace("from battleship import *", ""), "not_imported"),
+        (BASE + "\nif __name__ == '__main__': b = 1\ndef attack(*args): b\n", "main_block"),
+        (BASE + "\nattack = attack(Board(1, 1), 1, 1)\n", "replaced"),
+        (BASE + "\ndef attack(board, row, col): board.cells = SHIP; return True\n", None),
+    ],
+    ids=["import", "main block", "replaced", "wrecked"],
+)
+def test_hints_about_names(source, kind):
+    hints = [it["hint"] and it["hint"]["kind"] for it in failures(graded(source, part=3))]
+    assert set(hints) == {kind}

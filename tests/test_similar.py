@@ -131,7 +131,7 @@ def test_any_text_gets_scores_and_lines_in_range():
 
 
 @pytest.mark.parametrize("scrap", ["(", '\\"""', "a+", "if a:", "f'{a}'"])
-def test_a_huge_file_is_quick(scrap):
+def test_a_huge_file_matches_nobody(scrap):
     assert flagged({"a": ORIGINAL, "huge": scrap * (2**18 // len(scrap))}) == set()
 
 

@@ -67,18 +67,16 @@ class Server:
         self.replies.write(f"[{','.join(items)}]\n".encode("ascii"))
         self.replies.flush()
 
-    def allow(self, cpu_seconds: float, sleep_seconds: float) -> None:
-        self.surroundings.may_sleep = sleep_seconds
+    def allow(self, cpu_seconds: float) -> None:
+        self.surroundings.slept = 0.0
         if self.cpu_timer:
             _signal.setitimer(_signal.ITIMER_PROF, cpu_seconds)
 
-    def load(
-        self, source: str, name: str, room: int, cpu: float, sleep: float, budget: float | None
-    ) -> None:
+    def load(self, source: str, name: str, room: int, cpu: float, budget: float | None) -> None:
         """`budget` starts a new allowance of CPU time for all that follows."""
         if self.cpu_timer and budget:
             _signal.setitimer(_signal.ITIMER_VIRTUAL, budget)
-        self.allow(cpu, sleep)
+        self.allow(cpu)
         self.objects.clear()
         self.surroundings.reset()
         self.surroundings.listen(room)
@@ -89,19 +87,19 @@ class Server:
         except BaseException as raised:
             error = self.describe(raised)
         self.reply([error, f"[{','.join(names)}]", quote(self.surroundings.heard())])
-        self.allow(0, 0)
+        self.allow(0)
 
-    def call(self, name: str, cases: bytes, mode: int, cpu: float, sleep: float) -> None:
+    def call(self, name: str, cases: bytes, mode: int, cpu: float) -> None:
         function = self.loader.namespace.get(name)
         answers = []
         for case in marshal.loads(cases):
-            self.allow(cpu, sleep)
+            self.allow(cpu)
             answers.append(self.observe(function, case, mode == TRACE))
             if mode != BATCH:
                 self.reply([answers.pop()])
             if self.exhausted:
                 break
-        self.allow(0, 0)
+        self.allow(0)
         if mode == BATCH:
             self.reply(answers)
 
@@ -132,9 +130,10 @@ class Server:
             entered = ",".join(map(quote, sorted(self.entered)))
 
         changes = ""
+        lists: set[int] = set()
         for position, kind, _, data in slots:
             if not unchanged(kind, arguments[position], data, classes):
-                changes += f",[{position},{encode(arguments[position], classes, mark_shared=True)}]"
+                changes += f",[{position},{encode(arguments[position], classes, lists)}]"
         answer = (
             "true" if result is True else "false" if result is False else encode(result, classes)
         )

@@ -34,10 +34,11 @@ class Loader:
         for name, value in list(self.namespace.items()):
             if type(value) is _DefinedLater and value.name == name:
                 del self.namespace[name]
-        self.classes = {
-            name: _also_pasted(ours, self.namespace.get(name))
-            for name, ours in classes_of(support).items()
-        }
+        self.classes = classes_of(support)
+        for name, ours in self.classes.items():
+            theirs = self.namespace.get(name)
+            if isinstance(theirs, type) and theirs is not ours:
+                self.classes[name] = self.namespace[name] = _merged(ours, theirs)
 
     def execute(self, source: str, module_name: str, file_name: str) -> dict[str, Any]:
         key = file_name + source
@@ -78,12 +79,13 @@ def _own_name(support: dict[str, Any], module_name: str) -> ModuleType:
     return module
 
 
-def _also_pasted(ours: type, theirs: object) -> type:
-    """A class whose objects are also instances of the copy that the student pasted in."""
-    if theirs is ours or not isinstance(theirs, type):
+def _merged(ours: type, theirs: type) -> type:
+    """One class in place of ours and the copy that the student pasted in, with their methods."""
+    if "__slots__" in vars(theirs):
         return ours
     bases = (theirs,) if issubclass(theirs, ours) else (ours, theirs)
+    own_init = {key: value for key, value in vars(theirs).items() if key == "__init__"}
     try:
-        return type(ours.__name__, bases, {})
+        return type(ours.__name__, bases, own_init)
     except TypeError:
         return ours

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 # The exit status that says "this call asked to sleep for too long".
 OVERSLEPT = 87
+LONGEST_SLEEP_SECONDS = 5
+TOTAL_SLEEP_SECONDS = 60
 
 _print = print
 
@@ -41,7 +43,7 @@ class Surroundings:
 
     def __init__(self) -> None:
         self.null = os.open(os.devnull, os.O_RDWR)
-        self.may_sleep = 0.0
+        self.slept = 0.0
         self.builtins = dict(vars(builtins), exit=_exit, quit=_exit, help=_print)
         self.reset()
 
@@ -73,8 +75,8 @@ class Surroundings:
 
     def sleep(self, seconds: float) -> None:
         """Count the pause against its limit, without waiting for it."""
-        self.may_sleep -= seconds
-        if self.may_sleep < 0:
+        self.slept += seconds
+        if seconds > LONGEST_SLEEP_SECONDS or self.slept > TOTAL_SLEEP_SECONDS:
             os._exit(OVERSLEPT)
 
     def listen(self, room: int) -> None:

@@ -28,26 +28,26 @@ class Foreign:
 
 
 class Shared(list["Any"]):
-    """A list that is the very same object as an earlier list in the same argument."""
+    """A list that is the very same object as an earlier list in the call's arguments."""
 
 
 class _TooLarge(Exception):
     pass
 
 
-def encode(value: object, classes: Container[str], *, mark_shared: bool = False) -> str:
-    """The value as JSON text."""
+def encode(value: object, classes: Container[str], lists: set[int] | None = None) -> str:
+    """The value as JSON text. With `lists`, the ids of lists met so far, repeats are marked."""
     try:
-        return _Writer(classes, mark_shared).write(value, MAX_DEPTH)
+        return _Writer(classes, lists).write(value, MAX_DEPTH)
     except _TooLarge:
         return '{"foreign":"a value too large or too deep to check"}'
 
 
 class _Writer:
-    def __init__(self, classes: Container[str], mark_shared: bool) -> None:
+    def __init__(self, classes: Container[str], lists: set[int] | None) -> None:
         self.classes = classes
-        self.mark_shared = mark_shared
-        self.lists: set[int] = set()
+        self.mark_shared = lists is not None
+        self.lists = set() if lists is None else lists
         self.room = MAX_ITEMS
 
     def spend(self, items: int) -> None:

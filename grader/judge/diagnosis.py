@@ -35,7 +35,16 @@ _CAUSES = (
         "unexpected indent|unindent does not match|outside function",
         "This line's indentation does not fit the lines above. Look for mixed tabs and spaces too.",
     ),
-    (r"\n\s*>>> ", "This is a copy of the Python shell's window. Hand in the .py file itself."),
+    (r"\n\s*```", "Three backticks mark code in a chat or a document. They are not Python."),
+    (r"\n\s*(if|elif|while)\b[^=<>!]*=[^=]", "To compare two values write ==, not =."),
+    (
+        r"\n\s*(>>> |Python 3\.\d)",
+        "This is a copy of the Python shell's window. Hand in the .py file itself.",
+    ),
+    (
+        r"invalid syntax\n(?!(def|class|from|import|if|for|while|return)\b)\w+( [\w']+)+ *$",
+        "This line is words, not code. A comment starts with #.",
+    ),
 )
 
 
@@ -44,19 +53,24 @@ def diagnose(source: str, stop: Stop, support: str) -> Problem:
         code = line_of(source, error.lineno or 0)
         found = f"{error.msg}\n{code}"
         advice = [text for pattern, text in _CAUSES if re.search(pattern, found)][:1]
-        message = f"Python cannot read the file: {printable(error.msg, 200)}."
+        message = f"Python cannot read the file: {printable(error.msg, 200).rstrip('?.')}."
         return _at(message, source, error.lineno, error.offset, advice)
 
     advice = []
-    if stop.error == "ModuleNotFoundError":
+    code = line_of(source, stop.frames[-1][0] if stop.frames else 0)
+    module = support.removesuffix(".py")
+    if stop.error in ("ImportError", "ModuleNotFoundError") and module and module in code.lower():
+        advice = [f"Import {support} as the template does: from {module} import *"]
+    elif stop.error == "ModuleNotFoundError":
         allowed = f" and {support}" if support else ""
         advice = [
             f"Only Python's standard library{allowed} can be imported. An editor may have added"
-            " this import by itself; remove it if you do not use it."
+            " this import by itself; remove it if you do not use it. If the file is for another"
+            " assignment, name that with -a."
         ]
-    elif stop.error == "NameError" and support and support.removesuffix(".py") not in source:
+    elif stop.error == "NameError" and module not in source:
         advice = [f"The file never imports {support}."]
-    elif stop.frames:
+    elif stop.frames and stop.error != "PermissionError":
         advice = [
             "Code outside the functions runs when the file loads. Put your own tests at the"
             ' end, under `if __name__ == "__main__":`.'
@@ -78,7 +92,7 @@ def _at(
     code = line_of(source, line).replace("\t", " ")
     indent = len(code) - len(code.lstrip(" "))
     at = max(indent, min((offset or 0) - 1, len(code)))
-    start = max(indent, at - _SHOWN // 2) if len(code) - indent > _SHOWN else indent
-    before = printable(code[start:at])
-    shown = printable(before + code[at:], _SHOWN)
+    before, after = printable(code[indent:at][-_SHOWN:]), printable(code[at:])
+    before = before[-max(_SHOWN // 2, _SHOWN - len(after)) :]
+    shown = printable(before + after, _SHOWN)
     return Problem(message=message, line=line, column=len(before) + 1, code=shown, advice=advice)

@@ -16,6 +16,7 @@ from grader.record import Argument, Failure, Frame, HintRecord
 from grader.sandbox.runner import Target
 
 _MAX_EARLIER_SHOWN = 12
+_NAMED_TYPES = {bool, int, float, str, list, tuple, dict, set}
 
 
 class Explainer:
@@ -73,7 +74,7 @@ class Explainer:
             # The same line failing in the same way is one cause, whichever Part reached it.
             failure = _failure(stop.kind, message, stop.error, stop.frames[-1:] or part)
         else:
-            faults = ["returned the wrong value"] * bool(call.unmet or call.wrong_result)
+            faults = [_wrong_value(call)] * bool(call.unmet or call.wrong_result)
             left = " and ".join(part.parameters[position] for position in wrong)
             faults += [f"left {left} wrong"] * bool(wrong)
             # Which cells are wrong varies with the case; a wrong answer names a cause by itself.
@@ -142,6 +143,8 @@ class Explainer:
                 " code remember something, in a global variable or a default argument?"
             )
             return HintRecord(kind="earlier_calls", text=text)
+        if hint := hints.for_undefined(call, target.source, self.assignment.support):
+            return hint
         if hint := hints.for_call(check.part, call, self.assignment.constants):
             return hint
 
@@ -168,6 +171,13 @@ class Explainer:
                 if any(self.examiner.verdict(check).flaw for check in checks):
                     return earlier.number
         return None
+
+
+def _wrong_value(call: Call) -> str:
+    wanted, found = {type(it) for it in call.expected_results}, type(call.result)
+    if len(wanted) == 1 and found not in wanted and wanted | {found} <= _NAMED_TYPES:
+        return f"returned the wrong value (of type {found.__name__}, not {wanted.pop().__name__})"
+    return "returned the wrong value"
 
 
 def _symptom(call: Call, returned: str) -> object:

@@ -5,9 +5,11 @@ import difflib
 import functools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from types import ModuleType
 
 from grader.authoring.call import Call, same
 from grader.authoring.part import Part
+from grader.judge.definitions import bound_by, is_main_block
 from grader.judge.pictures import is_object
 from grader.judge.syntax import parse
 from grader.printable import printable
@@ -22,10 +24,32 @@ def for_missing(part: Part, source: str, others: Sequence[str]) -> HintRecord | 
     if re.search(rf"^[ \t]+def +{part.function}\b", source, re.MULTILINE):
         text = f"The line `def {part.function}` is indented, so it is inside something else."
         return HintRecord(kind="indented", text=text)
+    if re.search(rf"^def +{part.function}\b", source, re.MULTILINE):
+        text = f"After its `def`, other code uses the name {part.function} for something else."
+        return HintRecord(kind="replaced", text=text)
     by_spelling = {name.lower(): name for name in others if len(name) < 80}
     for near in difflib.get_close_matches(part.function.lower(), by_spelling, n=1, cutoff=0.75):
         text = f"Your file has {printable(by_spelling[near])}. The name must be {part.function}."
         return HintRecord(kind="near_name", text=text)
+    return None
+
+
+def for_undefined(call: Call, source: str, support: ModuleType) -> HintRecord | None:
+    """Where a name that the call could not find is to be had."""
+    stop = call.seen.stop
+    found = stop and stop.error == "NameError" and re.search(r"name '(\w+)'", stop.message)
+    if not found or not (tree := parse(source)):
+        return None
+    name = printable(found[1], 80)
+    if name in vars(support):
+        text = f"{name} comes from {support.__name__}.py. Is the template's import line missing?"
+        return HintRecord(kind="not_imported", text=text)
+    if any(name in dict(bound_by(it)) for it in tree.body if is_main_block(it)):
+        text = (
+            f'{name} is set only under `if __name__ == "__main__":`, which does not run when the'
+            " file is imported. A function can use its parameters and top-level names."
+        )
+        return HintRecord(kind="main_block", text=text)
     return None
 
 

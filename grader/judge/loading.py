@@ -2,10 +2,12 @@
 
 import ast
 import re
+import time
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from grader.authoring.assignment import Assignment
+from grader.judge import definitions
 from grader.judge.diagnosis import diagnose
 from grader.judge.syntax import first_line, last_line, parse, syntax_error, without_lines
 from grader.printable import printable
@@ -17,7 +19,8 @@ MAX_SALVAGE_LOADS = 12
 _MAX_PIECES_JOINED = 30
 _MAX_PIECES = 1000
 _STARTS_STATEMENT = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+# A file that takes longer than this to load would be slow to load again for every check.
+_SLOW_SECONDS = 0.1
 
 
 class Gradable(NamedTuple):
@@ -30,8 +33,11 @@ class Gradable(NamedTuple):
 def prepare(
     assignment: Assignment, runner: Runner, source: str, salvage: bool
 ) -> Gradable | Problem:
+    start = time.monotonic()
     loaded = runner.load(source)
     if not (stop := loaded.stop):
+        if time.monotonic() - start > _SLOW_SECONDS:
+            source = _without_idle_ending(source, assignment.functions)
         return Gradable(source, loaded.callables)
 
     for shorter in _without_ending(source, stop, assignment.functions):
@@ -55,10 +61,22 @@ def prepare(
     return problem
 
 
+def _without_idle_ending(source: str, functions: Collection[str]) -> str:
+    """The file without the test code after its definitions, if that can change no answer."""
+    tree = parse(source)
+    if not (tree and (needed := definitions.needed(tree, functions))):
+        return source
+    end = max(map(last_line, needed))
+    rest = [it for it in tree.body if last_line(it) > end and not definitions.is_main_block(it)]
+    if any(first_line(it) <= end for it in rest) or not definitions.cannot_affect(rest, needed):
+        return source
+    return "\n".join(source.split("\n")[:end])
+
+
 def _without_ending(source: str, stop: Stop, functions: Collection[str]) -> Iterator[str]:
     """The file cut off where it stopped, or after its definitions, if those came first."""
     tree = None if syntax_error(source) else parse(source)
-    needed = _needed(tree, functions) if tree else []
+    needed = definitions.needed(tree, functions) if tree else []
     if not (tree and needed):
         return
     end = max(last_line(statement) for statement in needed)
@@ -71,60 +89,6 @@ def _without_ending(source: str, stop: Stop, functions: Collection[str]) -> Iter
     yield "\n".join(lines[:end])
 
 
-def _needed(tree: ast.Module, functions: Collection[str]) -> list[ast.stmt]:
-    """The top-level statements that define the functions, and whatever those use."""
-    binders: dict[str, list[ast.stmt]] = {}
-    for statement in tree.body:
-        if not _is_main_block(statement):
-            for name, is_definition in _bound_by(statement):
-                # A later `board = ...` is test code; a later `def` replaces the earlier one.
-                if is_definition or name not in binders:
-                    binders.setdefault(name, []).append(statement)
-    needed: dict[ast.stmt, None] = {}
-    wanted = list(functions)
-    while wanted:
-        for statement in binders.pop(wanted.pop(), ()):
-            if statement not in needed:
-                needed[statement] = None
-                wanted += _globals_read(statement)
-    return list(needed)
-
-
-def _is_main_block(statement: ast.stmt) -> bool:
-    match statement:
-        case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")])):
-            return True
-    return False
-
-
-def _bound_by(statement: ast.AST) -> Iterator[tuple[str, bool]]:
-    pending = [statement]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, _DEFINITIONS):
-            yield node.name, True
-        elif isinstance(node, ast.alias):
-            yield (node.asname or node.name).partition(".")[0], False
-        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            yield node.id, False
-        else:
-            pending += ast.iter_child_nodes(node)
-
-
-def _globals_read(statement: ast.stmt) -> set[str]:
-    read: set[str] = set()
-    local: set[str] = set()
-    declared: set[str] = set()
-    for node in ast.walk(statement):
-        if isinstance(node, ast.Name):
-            (read if isinstance(node.ctx, ast.Load) else local).add(node.id)
-        elif isinstance(node, ast.arg):
-            local.add(node.arg)
-        elif isinstance(node, ast.Global):
-            declared.update(node.names)
-    return (read - local) | declared
-
-
 def _salvage(runner: Runner, source: str, functions: Collection[str]) -> Gradable | None:
     source = _without_syntax_errors(source)
     for _ in range(MAX_SALVAGE_LOADS):
@@ -134,7 +98,7 @@ def _salvage(runner: Runner, source: str, functions: Collection[str]) -> Gradabl
             return Gradable(source, loaded.callables) if found else None
         if not (tree := parse(source)):
             return None
-        kept = (*_DEFINITIONS, ast.Import, ast.ImportFrom, ast.Assign)
+        kept = (*definitions.DEFINITIONS, ast.Import, ast.ImportFrom, ast.Assign)
         culprit = _statement_at(tree, loaded.stop)
         dropped = [culprit] if culprit else [it for it in tree.body if not isinstance(it, kept)]
         if not dropped:

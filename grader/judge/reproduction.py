@@ -34,12 +34,13 @@ def script(
     cases: Sequence[Case],
     show: Sequence[str],
 ) -> str | None:
-    """Meant for the end of the student's own file. `show` lists expressions to print."""
+    """Meant for the student's own file. `show` lists expressions to print."""
     lines = []
     if any(type(value) is Seeded for case in cases for value in case):
         lines.append("import random")
     if assignment.settings.support:
-        lines.append(f"from {assignment.support.__name__} import *")
+        # Not `from ... import *`, which would mend a file that lacks or mistypes a constant.
+        lines.append(f"import {assignment.support.__name__}")
     for index, case in enumerate(cases):
         for name, value in zip(parameters, case, strict=True):
             if not is_inline(value):
@@ -59,22 +60,26 @@ class _Unwritable(Exception):
 class _Builder:
     def __init__(self, assignment: Assignment) -> None:
         self.symbols = assignment.symbols
+        self.prefix = f"{assignment.support.__name__}."
 
     def code(self, value: Any) -> str:
         if type(value) is str and value in self.symbols:
-            return self.symbols[value]
+            return self.prefix + self.symbols[value]
         if type(value) is list:
             return f"[{', '.join(map(self.code, value))}]"
         if is_object(value):  # nested in another value, so it has to be one expression
             arguments = _constructor_arguments(value)
             if arguments is None or not same(value, type(value)(*arguments.values())):
                 raise _Unwritable
-            return f"{type(value).__name__}({', '.join(map(self.code, arguments.values()))})"
+            return self.construct(type(value), arguments)
         if type(value) is tuple:
             return f"({', '.join(map(self.code, value))}{',' * (len(value) == 1)})"
         if type(value) is dict:
             return "{" + ", ".join(f"{self.code(it)}: {self.code(value[it])}" for it in value) + "}"
         return text_of(value, {})
+
+    def construct(self, kind: type, arguments: dict[str, Any]) -> str:
+        return f"{self.prefix}{kind.__name__}({', '.join(map(self.code, arguments.values()))})"
 
     def build(self, name: str, value: Any, reuse: bool) -> Iterator[str]:
         if not is_object(value):
@@ -85,10 +90,10 @@ class _Builder:
         if reuse:
             fresh = arguments or {}
         elif arguments is None:
-            yield f"{name} = object.__new__({kind.__name__})"
+            yield f"{name} = object.__new__({self.prefix}{kind.__name__})"
             fresh = {}
         else:
-            yield f"{name} = {kind.__name__}({', '.join(map(self.code, arguments.values()))})"
+            yield f"{name} = {self.construct(kind, arguments)}"
             fresh = vars(kind(*arguments.values()))
         for field, wanted in fields.items():
             if field not in fresh or not same(wanted, fresh[field]):

@@ -9,6 +9,7 @@ from grader.authoring.call import Call, Unmet, same
 from grader.authoring.part import Check, Part
 from grader.authoring.suite import Suite
 from grader.errors import GraderFault
+from grader.sandbox import limits
 from grader.sandbox.packing import Case
 from grader.sandbox.replies import Observation, Stop
 from grader.sandbox.runner import Replies, Runner, Target
@@ -183,7 +184,7 @@ class _Student:
 
     def restart(self) -> None:
         self.settle()
-        self._loaded(self._runner.load(self._target.source).stop)
+        self._loaded(self._runner.load(self._target.source, limits.RELOAD_SECONDS).stop)
 
     def _loaded(self, stop: Stop | None) -> None:
         if stop:

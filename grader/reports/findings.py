@@ -27,6 +27,13 @@ class Finding(NamedTuple):
         return sum(lost.check["max_score"] for lost in self.lost)
 
     @property
+    def heading(self) -> str:
+        part, parts = self.shown.part, {lost.part["number"] for lost in self.lost}
+        others = f" and {len(parts) - 1} more" * (len(parts) > 1)
+        points = f"{self.points} point{'s' * (self.points != 1)} lost"
+        return f"{part_name(part['number'])}, {part['function']}{others}: {points}"
+
+    @property
     def whole_part(self) -> bool:
         """Whether the cause is the function as a whole, so that naming rules adds nothing."""
         return self.shown.failure["kind"] in ("missing", "constant")

@@ -1,5 +1,6 @@
 """Lay text out in 80 terminal columns, where some characters take two."""
 
+import re
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -10,6 +11,7 @@ from grader.record import Picture, Symbol
 
 T = TypeVar("T")
 WIDTH = 80
+_TUPLE = re.compile(r"\([^()]{1,30}\)")
 _GAP = "   "
 
 
@@ -41,7 +43,9 @@ def wrapped(text: str, lead: str = "", columns: int = WIDTH) -> list[str]:
 
 def panels(title: str, picture: Picture, columns: int) -> Iterator[list[str]]:
     """A picture as blocks of lines; a grid that is too wide is cut into bands of columns."""
-    facts = [line for fact in picture["facts"] for line in wrapped(fact, columns=columns)]
+    # A short tuple stays on one line: its spaces are hidden from the wrapping.
+    glued = (_TUPLE.sub(lambda it: it[0].replace(" ", "\1"), fact) for fact in picture["facts"])
+    facts = [line.replace("\1", " ") for fact in glued for line in wrapped(fact, columns=columns)]
     grid, marks = picture["grid"], {(row, col) for row, col in picture["marks"]}
     if not grid:
         yield [title, *facts]

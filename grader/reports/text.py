@@ -69,8 +69,7 @@ def _points(record: Record) -> Iterator[str]:
 
 def _finding(finding: Finding) -> Iterator[str]:
     part, _, failure = finding.shown
-    points = f"{finding.points} point{'s' * (finding.points != 1)} lost"
-    heading = f"--- {part_name(part['number'])}, {part['function']}: {points} "
+    heading = f"--- {finding.heading} "
     yield click.style(heading.ljust(WIDTH, "-")[:WIDTH], fg="red", bold=True)
     for lost in () if finding.whole_part else finding.lost:
         elsewhere = f"{part_name(lost.part['number'])}: " * (lost.part is not part)
@@ -108,7 +107,11 @@ def _failure(failure: Failure) -> Iterator[str]:
     if notes:
         yield from ("", *_styled(notes, fg="cyan"))
     if failure["reproduce"]:
-        yield from ("", "  To try it, add these lines to the end of your file:", "")
+        yield from (
+            "",
+            "  To try it, put these lines right after your functions and run the file:",
+            "",
+        )
         for line in failure["reproduce"].split("\n"):
             # Not indented, so that they can be pasted as they are.
             yield from _styled([line] if len(line) <= WIDTH else wrapped(line), dim=True)

@@ -19,7 +19,7 @@ NOBODY = 65534
 _HARMLESS_CALLS = """
     read readv pread64 write writev lseek close dup dup2 dup3 poll ppoll select pselect6
     stat lstat fstat newfstatat statx access faccessat faccessat2 readlink readlinkat
-    getdents64 getcwd brk mmap munmap mremap mprotect madvise futex set_robust_list rseq
+    getdents64 getcwd chdir brk mmap munmap mremap mprotect madvise futex set_robust_list rseq
     rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack restart_syscall setitimer getitimer
     clock_gettime clock_getres clock_nanosleep nanosleep gettimeofday time times getrusage
     getpid getppid gettid getuid geteuid getgid getegid getrandom uname sysinfo

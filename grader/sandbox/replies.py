@@ -146,6 +146,8 @@ def _raised(name: str, message: str, frames: Frames) -> Stop:
         text = "tried to end the program with exit(), quit() or sys.exit()"
     elif name == "EOFError":
         text = "called input(), but nobody is there to type while a file is graded"
+    elif name == "PermissionError":
+        text = f"tried to use a file or the system, which grading forbids ({message})"
     elif name == "RecursionError":
         text = "kept calling itself until Python gave up (RecursionError)"
     else:
@@ -165,6 +167,6 @@ def read_death(status: int, output: bytes, file_name: str, cpu: float) -> Stop:
     if name == "SIGVTALRM":
         return Stop("timeout", "was too slow: this check's calls used up their CPU time", (), SLOW)
     if status == OVERSLEPT:
-        return Stop("timeout", f"asked to sleep for more than {limits.SLEEP_SECONDS} s")
+        return Stop("timeout", "asked to sleep for too long")
     how = f"killed by {name}" if name else f"exit status {status}"
     return Stop("exit", f"ended the Python process ({how})", frames)

@@ -64,6 +64,7 @@ class Runner:
         # After one death, every call is answered at once, so the next death names its call.
         self._step = not protections.cpu_timer
         self._hung: set[str] = set()
+        self._overran: set[str] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -71,12 +72,18 @@ class Runner:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def load(self, source: str, *, as_main: bool = False, budget: float | None = None) -> Loaded:
+    def load(
+        self,
+        source: str,
+        cpu: float = limits.LOAD_SECONDS,
+        *,
+        as_main: bool = False,
+        budget: float | None = None,
+    ) -> Loaded:
         """Run the file afresh: as an imported module, or as a program whose output is kept."""
-        cpu = limits.LOAD_SECONDS
         wall = self._wall(cpu)
         name, room = ("__main__", limits.PROGRAM_OUTPUT_BYTES) if as_main else ("submission", 0)
-        self._alive().send(("load", source, name, room, cpu, limits.SLEEP_SECONDS, budget), wall)
+        self._alive().send(("load", source, name, room, cpu, budget), wall)
         try:
             loaded, _ = self._receive(replies.read_load, "", cpu, wall)
         except _Stopped as stopped:
@@ -91,7 +98,7 @@ class Runner:
         for _ in range(1 if self._child is None else 2):
             self._alive().allow_in_all(self._patience(target, target.seconds * limits.CHECK_WALL))
             budget = self._patience(target, target.seconds * limits.CHECK_CPU)
-            stop = self.load(target.source, budget=budget).stop
+            stop = self.load(target.source, limits.RELOAD_SECONDS, budget=budget).stop
             if not stop:
                 break
         return stop
@@ -126,7 +133,7 @@ class Runner:
         def read_if_new(line: bytes) -> list[Observation]:
             return [] if line and line == batch.passing_reply else read(line)
 
-        seen, line = self._receive(read_if_new, target.function, target.seconds, wall)
+        seen, line = self._receive(read_if_new, target.function, self._cpu(target), wall)
         if seen and seen[-1].stop and seen[-1].stop.ends_process:
             self.close()
         return Replies(line, functools.cache(lambda: seen or read(line)))
@@ -142,8 +149,10 @@ class Runner:
         room = limits.REPLY_BYTES
         for _ in batch.cases:
             try:
-                (seen,), line = self._receive(read, target.function, target.seconds, wall)
+                (seen,), line = self._receive(read, target.function, self._cpu(target), wall)
             except _Stopped as stopped:
+                if stopped.stop.kind == "timeout" and mode != TRACE:
+                    self._overran.add(target.function)
                 yield Observation(stop=stopped.stop)
                 return
             if (room := room - len(line)) < 0:
@@ -158,14 +167,7 @@ class Runner:
     def _request(self, target: Target, batch: Batch, mode: int) -> float:
         wall = self._wall(target.seconds)
         patience = self._patience(target, wall)
-        request = (
-            "call",
-            target.function,
-            batch.packed,
-            mode,
-            target.seconds,
-            limits.SLEEP_SECONDS,
-        )
+        request = ("call", target.function, batch.packed, mode, self._cpu(target))
         self._alive().send(request, wall)
         return patience
 
@@ -188,6 +190,9 @@ class Runner:
         if child.timed_out or stop.error == replies.SLOW:
             self._hung.add(function)
         raise _Stopped(stop)
+
+    def _cpu(self, target: Target) -> float:
+        return target.seconds * (limits.AFTER_OVERRUN if target.function in self._overran else 1)
 
     def _wall(self, cpu: float) -> float:
         timer = self._protections.cpu_timer

@@ -83,6 +83,13 @@ def aimed(spot: Spot, symbol: str, fill: str = EMPTY) -> tuple[Board, int, int]:
     return sea(rows, cols, fill, {wrapped(*spot): symbol}), row, col
 
 
+def fleets() -> Iterator[Board]:
+    """Up to four ships afloat and four sunk, with the middle row left as water."""
+    for ships, bombs in itertools.product(range(5), repeat=2):
+        afloat = {(1, col): SHIP for col in range(1, ships + 1)}
+        yield sea(3, 4, at=afloat | {(3, col): BOMB for col in range(1, bombs + 1)})
+
+
 def with_each_flag(board: Board, *rest: object) -> Cases:
     return ((flagged(board, *flags), *rest) for flags in BOTH_FLAGS)
 
@@ -171,6 +178,8 @@ def attack_anywhere() -> Cases:
             yield aimed(spot, symbol)
     for symbol, (row, col) in itertools.product(SYMBOLS, ((1, 2), (0, 2), (2, 4))):
         yield from with_each_flag(changed(mixed(2, 3), {(1, 2): symbol}), row, col)
+    for board in fleets():
+        yield from ((board, row, 1) for row in (1, 2, 3))
     # One cell through a game: missed twice, a ship moves in, it is sunk, and fired at again.
     yield sea(1, 2), 1, 1
     for symbol in (EXPLORED, SHIP, BOMB):
@@ -181,11 +190,10 @@ def attack_anywhere() -> Cases:
 
 
 def _afloat() -> Iterator[Board]:
-    """Boards whose ships are all away from the edges."""
+    """Boards with two ships or more, all away from the edges. Lone ships have their own rule."""
     for fill in NOT_SHIPS:
-        yield sea(4, 4, fill, {(2, 2): SHIP})
-    yield sea(4, 4, at={(2, 3): SHIP, (3, 2): SHIP})
-    yield sea(4, 4, at={(2, 2): BOMB, (2, 3): BOMB, (3, 3): SHIP})
+        yield sea(4, 4, fill, {(2, 3): SHIP, (3, 2): SHIP})
+    yield sea(4, 4, at={(2, 2): BOMB, (2, 3): SHIP, (3, 3): SHIP})
     yield sea(4, 4, at={(2, 2): SHIP, (2, 3): SHIP, (3, 2): SHIP})
     yield sea(4, 4, at=dict.fromkeys(positions(4, 4, -1), SHIP))
 
@@ -198,8 +206,6 @@ def _sunk() -> Iterator[Board]:
 
 
 def player_sunk_or_not() -> Cases:
-    yield sea(3, 3), sea(3, 3, at={(2, 2): SHIP})
-    yield sea(3, 3, at={(2, 2): SHIP}), sea(3, 3, at={(2, 2): SHIP})
     yield from itertools.product([*_sunk(), *_afloat()], _afloat())
 
 
@@ -220,6 +226,8 @@ def lone_ships() -> Cases:
             for other in (sea(rows, cols), sea(rows, cols, SHIP)):
                 yield lone, other
                 yield other, lone
+    for fill in NOT_SHIPS:
+        yield sea(3, 3, fill, {(2, 2): SHIP}), sea(3, 3, fill, {(2, 2): SHIP})
 
 
 def any_two_boards() -> Cases:
@@ -236,6 +244,9 @@ def any_two_boards() -> Cases:
     for player, computer in itertools.product(either, repeat=2):
         for mine, theirs in itertools.product(BOTH_FLAGS, repeat=2):
             yield flagged(player, *mine), flagged(computer, *theirs)
+    for board in fleets():
+        yield board, sea(1, 1, SHIP)
+        yield sea(1, 1, SHIP), board
     # The same two boards before the ships are placed, during the game, and at each ending.
     yield sea(1, 2), sea(1, 2)
     for one, other in ((SHIP, SHIP), (SHIP, BOMB), (SHIP, SHIP), (BOMB, SHIP)):
@@ -303,6 +314,15 @@ def move_anywhere() -> Cases:
         yield move((rows, cols), (row, col), other)
     for start, end in (((0, 0), (-1, -1)), ((0, 1), (1, 0)), ((3, 1), (1, 4)), ((0, 1), (0, 1))):
         yield move((2, 3), start, end)
+    yield from ((board, (1, 1), (2, 1)) for board in fleets())
+    # Different cells whose row and column run together into the same digits or number.
+    for start, end in (
+        ((1, 11), (11, 1)),
+        ((1, 11), (2, 1)),
+        ((1, 12), (11, 2)),
+        ((1, 12), (2, 1)),
+    ):
+        yield move((12, 12), start, end)
     # A refused move leaves the same board free to move later.
     yield move((1, 2), (1, 1), (1, 3))
     yield Again(move((1, 2), (1, 1), (1, 2), SHIP, SHIP))
@@ -357,6 +377,8 @@ def strike_anywhere() -> Cases:
     for rows, cols in LARGE:
         defender = mixed(rows, cols)
         yield from ((mixed(2, 3), defender, col) for col in (1, cols, cols + 1, 10**20))
+    for board in fleets():
+        yield from ((board, sea(1, 1), 1), (sea(1, 1), board, 1))
     # A refused strike leaves the same boards free for a later one.
     yield sea(1, 2), sea(1, 2), 3
     yield Again((sea(1, 2), sea(1, 2), 2))

@@ -39,6 +39,8 @@ def _altered(call: Call) -> set[Position]:
     before = _board(call)
     after = call.after(call.parameters[1 if "attacker_board" in call.parameters else 0])
     try:
+        if set(map(type, after.cells)) != {list}:
+            return set()
         return {
             (row, col)
             for row, col in positions(before.num_rows, before.num_cols)
@@ -76,9 +78,10 @@ def swapped(failing: Call, calls: Sequence[Call]) -> str | None:
         return all(1 <= value <= size[axis] for axis, value, _ in _coordinates(call))
 
     failed = [call for call in calls if not call.passed]
-    moved = (call for call in failed if _altered(call))
-    if transposed(failing) and all(map(transposed, moved)) and len(failed) > 5:
-        return "The cell that changes is at (col, row). Are rows and columns swapped?"
+    if transposed(failing):
+        moved = [call for call in failed if _altered(call)]
+        if all(map(transposed, moved)) and any(_altered(it) != set(_targets(it)) for it in moved):
+            return "The cell that changes is at (col, row). Are rows and columns swapped?"
     if any(_board(call).num_rows == _board(call).num_cols for call in failed):
         return None
     turned = all(_misjudged(call) for call in failed) and all(
@@ -124,11 +127,12 @@ def edge(failing: Call, calls: Sequence[Call]) -> str | None:
         return None
     if not (found := _edges(failing) & culprits):
         return None
-    axis, value, size = list(_coordinates(failing))[min(found)[0]]
-    side = "on" if 1 <= value <= size else "off"
+    index, from_end, offset = min(found)
+    axis, value, _ = list(_coordinates(failing))[index]
+    place = (("just before the first", "the first"), ("the last", "just past the last"))
     return (
-        f"{axis.capitalize()} {value} is {side} this board. The {axis}s next to it are handled"
-        " right, so one edge of your check is off by one."
+        f"{axis.capitalize()} {value} is {place[from_end][offset]} {axis}. Other {axis}s are"
+        " handled right, so that edge of your check is off by one."
     )
 
 
