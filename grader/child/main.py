@@ -35,6 +35,7 @@ else:
 BATCH, STEP, TRACE = range(3)
 MAX_PRINTED_BYTES = 500
 _MAX_FRAMES = 6
+_CALLS_PER_TIMER = 32
 
 
 class Server:
@@ -92,8 +93,12 @@ class Server:
     def call(self, name: str, cases: bytes, mode: int, cpu: float) -> None:
         function = self.loader.namespace.get(name)
         answers = []
-        for case in marshal.loads(cases):
-            self.allow(cpu)
+        # Calls that keep to the limit together keep to it singly. If a batch's do not, the judge
+        # asks for them again one by one.
+        together = _CALLS_PER_TIMER if mode == BATCH else 1
+        for index, case in enumerate(marshal.loads(cases)):
+            if index % together == 0:
+                self.allow(cpu)
             answers.append(self.observe(function, case, mode == TRACE))
             if mode != BATCH:
                 self.reply([answers.pop()])

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 MAX_ITEMS = 20_000
 MAX_DEPTH = 20
 _MAX_INT_BITS = 4096
+_SMALL = 2**30
 _COLLECTIONS: tuple[Any, ...] = (tuple, set, frozenset)
 
 
@@ -61,6 +62,8 @@ class _Writer:
             return "true" if value else "false"
         if value is None:
             return "null"
+        if kind is int and -_SMALL < value < _SMALL:
+            return str(value)
         if kind is list and depth:
             return self.write_list(value, depth)
         if issubclass(kind, str):

@@ -40,6 +40,7 @@ def grade_file(
     # A short run: collect garbage seldom, and not at exit.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
+    sys.setswitchinterval(0.0005)  # the child must not wait on the thread that imports pytest
     import json
 
     from grader.authoring.suite import load_suite

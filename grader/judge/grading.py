@@ -90,12 +90,20 @@ def chosen_checks(suite: Suite, options: Options) -> list[Check]:
 def grade(suite: Suite, submission: Submission, options: Options = Options()) -> Record:  # noqa: B008
     """Whatever the file does, and whatever breaks in the grader, the answer is a record."""
     checks = chosen_checks(suite, options)
+    # pytest takes as long to import as the child takes to start and answer, so the two overlap.
+    importing = threading.Thread(target=importlib.import_module, args=["grader.judge.session"])
     try:
+        protections.available()  # it imports too, and two threads should not
+        importing.start()
         with start_runner(suite, options.user) as runner:
             grading = Grading(suite, runner, submission, options)
             outcomes: Outcomes = {}
             if not grading.problem:
-                outcomes = _judge(grading, checks)
+                grading.examiner.observe(checks)
+                importing.join()
+                from grader.judge.session import run_checks
+
+                outcomes = run_checks(checks, grading.examine)
     except Exception as error:
         reason = str(error) if isinstance(error, GraderFault) else repr(error)
         return fault_record(suite, submission, options, reason)
@@ -109,17 +117,6 @@ def grade(suite: Suite, submission: Submission, options: Options = Options()) ->
         warnings = (grading.gradable.warning, header_warning(suite.assignment, submission.text))
         record["warnings"] = [warning for warning in warnings if warning]
     return record
-
-
-def _judge(grading: Grading, checks: list[Check]) -> Outcomes:
-    # pytest takes as long to import as the child takes to answer, so the two overlap.
-    importing = threading.Thread(target=importlib.import_module, args=["grader.judge.session"])
-    importing.start()
-    grading.examiner.observe(checks)
-    importing.join()
-    from grader.judge.session import run_checks
-
-    return run_checks(checks, grading.examine)
 
 
 def fault_record(suite: Suite, submission: Submission, options: Options, reason: str) -> Record:

@@ -41,6 +41,9 @@ class _Checks:
         parser.addoption("--tb", dest="tbstyle", default="no")
         parser.addoption("--verbosity", dest="verbose", default=0)
 
+    def pytest_configure(self, config: pytest.Config) -> None:
+        config.pluginmanager.unregister(name="fixtures")  # which -p cannot switch off
+
     def pytest_collection(self, session: pytest.Session) -> bool:
         file = SubmissionFile.from_parent(session, path=session.path / "submission")
         file.add(self.checks, self.examine, lambda failure: failure["message"])

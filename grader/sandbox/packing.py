@@ -1,5 +1,6 @@
 """Turn a case's arguments into the packed form that the child builds them from."""
 
+import functools
 import marshal
 import sys
 from collections.abc import Mapping
@@ -43,14 +44,26 @@ def pack(case: Case, classes: Mapping[str, type]) -> "Packed":
             if kind is Seeded:
                 slots.append((position, RANDOM, "", value.seed))
             elif kind.__name__ in classes:
-                slots.append((position, OBJECT, kind.__name__, marshal.dumps(vars(value))))
+                slots.append((position, OBJECT, kind.__name__, _dumps(vars(value))))
             else:
-                # marshal's bytes depend on reference counts; a copy has the child's.
-                copy = marshal.loads(marshal.dumps(value))
-                slots.append((position, PLAIN, "", marshal.dumps(copy)))
+                slots.append((position, PLAIN, "", _dumps(value)))
         except ValueError:  # it holds further objects
             text = encode(value, classes)
             if '{"foreign":' in text:
                 raise TypeError(f"argument {position + 1} cannot be sent: {text[:200]}") from None
             slots.append((position, NESTED, "", text))
     return fixed, slots, type(case) is Again
+
+
+def _dumps(value: Any) -> bytes:
+    return _as_the_child_would(marshal.dumps(value))
+
+
+@functools.lru_cache(maxsize=256)
+def _as_the_child_would(data: bytes) -> bytes:
+    """marshal's bytes depend on reference counts, and a new copy has the same ones as there.
+
+    Equal values also come out as one object, which a batch then holds only once.
+    """
+    copy = marshal.loads(data)
+    return marshal.dumps(copy)

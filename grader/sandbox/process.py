@@ -75,8 +75,8 @@ class Child:
     def allow_in_all(self, seconds: float) -> None:
         self._final_deadline = self._after(seconds)
 
-    def send(self, request: tuple[Any, ...] | bytes, seconds: float) -> None:
-        data = request if isinstance(request, bytes) else marshal.dumps(request)
+    def send(self, request: tuple[Any, ...], seconds: float) -> None:
+        data = marshal.dumps(request)
         self._reply_deadline = self._after(seconds)
         with contextlib.suppress(OSError):  # a dead child shows in `receive`
             self._requests.write(len(data).to_bytes(4) + data)
