@@ -54,7 +54,9 @@ def megabytes(pid: int) -> float:
 
 def timed(command: list[str], cwd: Path | None = None) -> float:
     start = time.perf_counter()
-    subprocess.run(command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    quiet = subprocess.DEVNULL
+    # A rival exits with an error for a faulty file; grade does so only when it has broken.
+    subprocess.run(command, cwd=cwd, stdout=quiet, stderr=quiet, check=command[0] == GRADE)
     return time.perf_counter() - start
 
 
