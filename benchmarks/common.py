@@ -60,13 +60,13 @@ def timed(command: list[str], cwd: Path | None = None) -> float:
     return time.perf_counter() - start
 
 
-def watched(command: list[str]) -> float:
-    """Run a command, and give the peak of `megabytes`, sampled five times a second."""
+def watched(command: list[str], every: float = 0.2) -> float:
+    """Run a command, and give the peak of `megabytes`, sampled `every` so many seconds."""
     peak = 0.0
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             peak = max(peak, megabytes(process.pid))
-            time.sleep(0.2)
+            time.sleep(every)
     if process.returncode:
         raise SystemExit(f"{command} failed")
     return peak

@@ -1,15 +1,16 @@
-"""The share of mistakes that get a hint, the slowest files, and scores on a busy machine.
+"""The share of mistakes that get a hint, the slowest files, a busy machine, and peak memory.
 
 Run from the project's folder: python -m benchmarks.grading
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.common import GRADE, ROOT, invented_class, timed
+from benchmarks.common import GRADE, ROOT, invented_class, timed, watched
 from grader.authoring.suite import Suite, load_suite
 from grader.intake import Submission
 from grader.judge.grading import grade
@@ -45,6 +46,21 @@ def slowest(suite: Suite) -> None:
     print(f"the classic reference: {timed([GRADE, classic, '-a', 'classic']):.1f} s")
 
 
+def bundle_memory() -> None:
+    """What run_autograder starts, on a file that takes all the memory it can."""
+    with tempfile.TemporaryDirectory() as name:
+        root = Path(name)
+        timed([GRADE, "gradescope", f"{name}/bundle.zip"])
+        shutil.unpack_archive(root / "bundle.zip", root / "source")
+        for folder in ("submission", "results"):
+            (root / folder).mkdir()
+        hog = "\nkept = []\ndef attack(*args):\n    while True: kept.append(b'x' * 10**7)\n"
+        for kind, source in (("correct", BASE), ("memory hog", BASE + hog)):
+            (root / "submission" / "course_project.py").write_text(source, encoding="utf-8")
+            peak = watched([sys.executable, "-m", "grader.gradescope.run", name], every=0.005)
+            print(f"Gradescope, {kind}: {peak:.0f} MB")
+
+
 def under_load(suite: Suite) -> None:
     sources = [*invented_class(48).values()]
     sources += [
@@ -68,3 +84,4 @@ if __name__ == "__main__":
     battleship = load_suite("battleship")
     for measure in (hints, slowest, under_load):
         measure(battleship)
+    bundle_memory()

@@ -200,7 +200,7 @@ class Runner:
 
     def _patience(self, target: Target, seconds: float) -> float:
         if target.function in self._hung:
-            return max(target.seconds, seconds / limits.IMPATIENCE)
+            return max(self._cpu(target), seconds / limits.IMPATIENCE)
         return seconds
 
     def _alive(self) -> Child:
