@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks import copies
-from grader.similar import rank, ranking, shared_lines
+from grader.similar import rank, ranking, shared_lines, shortlist, shortlisting
 from grader.similar.overlap import overlaps
 from tests.corpus import CORRECT
 
@@ -143,6 +143,28 @@ def test_the_list_holds_the_best_pairs_and_every_flagged_one(monkeypatch):
     assert rank(files) == everything[:6] == [pair for pair in everything if pair.flagged]
     monkeypatch.setattr(ranking, "LISTED", 20)
     assert [pair.score for pair in rank(files)] == [pair.score for pair in everything[:20]]
+
+
+def test_the_shortlist_counts_a_large_ring_whole_and_lists_each_of_its_files(monkeypatch):
+    files = CLASS | {f"ring{number}": ORIGINAL for number in range(9)}
+    assert shortlist(files).pairs == rank(files)
+    monkeypatch.setattr(ranking, "LISTED", 2)
+    monkeypatch.setattr(shortlisting, "CLOSEST", 2)
+    short = shortlist(files)
+    assert short.flagged == len(flagged(files)) == 45
+    assert len(short.pairs) <= 2 + 2 * 10
+    assert set(short.partners.values()) == {9}
+    assert {name for pair in short.pairs for name in (pair.a, pair.b)} == set(short.partners)
+
+
+def test_skipping_files_without_rare_functions_changes_no_score(monkeypatch):
+    rng = random.Random(0)
+    files, _ = copies.planted_class(copies.idiomatic(60, rng), rng)
+    quick = rank(files)
+    monkeypatch.setattr(ranking, "may_give_evidence", lambda *_: True)
+    assert rank(files) == quick
+    monkeypatch.setattr(ranking, "may_give_evidence", lambda *_: False)
+    assert rank(files) != quick
 
 
 def test_packed_overlaps_equal_plain_sums():

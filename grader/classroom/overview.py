@@ -16,7 +16,7 @@ from grader.lms import Student
 from grader.printable import printable
 from grader.record import checks_of
 from grader.reports.html import page
-from grader.similar import Pair, shared_lines
+from grader.similar import Pair, Shortlist, shared_lines
 
 MISTAKES_SHOWN = 8
 PAIRS_SHOWN = 50
@@ -31,7 +31,7 @@ def index_page(
     checks: Sequence[Check],
     folder: ClassFolder,
     rows: Rows,
-    pairs: Sequence[Pair],
+    similar: Shortlist,
     attention: Mapping[str, list[str]],
     notes: Sequence[str],
 ) -> str:
@@ -39,7 +39,7 @@ def index_page(
     scores = [row.score for _, row in rows if row.score is not None]
     ran = [row for _, row in rows if row.ran]
     failed = Counter(name for row in ran for name in row.failed)
-    flagged = [pair for pair in pairs if pair.flagged]
+    flagged = [pair for pair in similar.pairs if pair.flagged]
     most = sum(check.points for check in checks)
     script = Path(__file__).with_name("sort.js").read_text(encoding="utf-8")
     return page(
@@ -58,7 +58,8 @@ def index_page(
         mistakes=list(_commonest_mistakes(checks, folder, rows)),
         attention=attention,
         notes=notes,
-        flagged=len(flagged),
+        flagged=similar.flagged,
+        listed=len(flagged),
         pairs=list(_side_by_side(flagged[:PAIRS_SHOWN], rows, assignment.given_code())),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

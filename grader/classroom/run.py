@@ -1,7 +1,7 @@
 """Grade a class from its download, and write everything that the instructor gets."""
 
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from grader.judge.grading import Options, chosen_checks
 from grader.judge.header import login_warning
 from grader.judge.workers import Workers
 from grader.lms import Download, Gradebook, Student
-from grader.similar import Pair, rank
+from grader.similar import Shortlist, shortlist
 
 _STATUS_NOTES = {
     "late": "Only late work, which is not graded.",
@@ -60,7 +60,7 @@ def grade_class(plan: Plan, progress: Callable[[int], object]) -> Summary:
         progress(1)
     rows = [(student, by_id[student.id]) for student in students]
     texts = {student.id: student.submission.text for student in students if student.submission}
-    pairs = rank(texts, assignment.given_code())
+    similar = shortlist(texts, assignment.given_code())
 
     most = sum(check.points for check in checks)
     credit = 0 if plan.options.part else assignment.settings.extra_credit / most
@@ -68,7 +68,7 @@ def grade_class(plan: Plan, progress: Callable[[int], object]) -> Summary:
     files: dict[str, str | bytes] = {
         "grades.csv": tables.grades_csv(rows, parts, credit),
         "entries.csv": tables.entries_csv(plan.download.entries),
-        "similar.csv": tables.similar_csv(pairs),
+        "similar.csv": tables.similar_csv(similar.pairs),
     }
     notes = [
         f"{entry.path} was refused: {entry.reason}"
@@ -86,17 +86,15 @@ def grade_class(plan: Plan, progress: Callable[[int], object]) -> Summary:
             notes += [f"Only in the {place}: {', '.join(names)}"] * bool(names)
     if plan.private_cases:
         files[frozen.FILE_NAME] = suite.drawn_text
-    attention = _attention(plan, rows, pairs)
-    files["index.html"] = index_page(assignment, checks, folder, rows, pairs, attention, notes)
+    attention = _attention(plan, rows, similar)
+    files["index.html"] = index_page(assignment, checks, folder, rows, similar, attention, notes)
 
     written = [folder.path / name for name in files]
     for path in written:
         write(path, files[path.name])
     records = (folder.record(student.id) for student in students if student.submission)
     folder.sweep({*written, *records, *(folder.page(student.id) for student in students)})
-    return Summary(
-        rows, sum(pair.flagged for pair in pairs), len(attention), dropped + notes, written
-    )
+    return Summary(rows, similar.flagged, len(attention), dropped + notes, written)
 
 
 def _settle_all(plan: Plan) -> Iterator[tuple[Student, Row]]:
@@ -128,7 +126,7 @@ def _settle_all(plan: Plan) -> Iterator[tuple[Student, Row]]:
                 yield student, settle(plan.suite, *arguments(student), repr(error))
 
 
-def _attention(plan: Plan, rows: Rows, pairs: Sequence[Pair]) -> dict[str, list[str]]:
+def _attention(plan: Plan, rows: Rows, similar: Shortlist) -> dict[str, list[str]]:
     """What a person should look at, for each student who has anything."""
     notes = {student.id: [*student.notes, *row.notes] for student, row in rows}
     for student, row in rows:
@@ -142,11 +140,11 @@ def _attention(plan: Plan, rows: Rows, pairs: Sequence[Pair]) -> dict[str, list[
         if entry.fate == "refused" and entry.student in notes:
             notes[entry.student].append(f"{entry.path} was refused: {entry.reason}")
     partners: dict[str, list[str]] = {}
-    for pair in pairs:
+    for pair in similar.pairs:
         if pair.flagged:
             partners.setdefault(pair.a, []).append(pair.b)
             partners.setdefault(pair.b, []).append(pair.a)
     for name, others in partners.items():
-        more = f" and {len(others) - 5} more" * (len(others) > 5)
+        more = f" and {similar.partners[name] - 5} more" * (len(others) > 5)
         notes[name].append(f"Similar to {', '.join(others[:5])}{more}.")
     return {name: found for name, found in notes.items() if found}

@@ -118,28 +118,33 @@ def _open_gradebook(path: Path, column: str | None) -> "Gradebook":
 @common.json_option
 def similar(folder: Path, name: str, template: Path | None, as_json: bool) -> None:
     """Rank the pairs of .py files in DIR by how alike they are."""
-    import dataclasses
     import json
 
     from grader.authoring.assignment import Assignment
     from grader.classroom.loose_files import python_files
     from grader.intake import decode
-    from grader.similar import rank
+    from grader.similar import rank, shortlist
 
     assignment = Assignment(name)
     texts, notes = python_files(folder, [decode(it) for it in assignment.handouts().values()])
     if notes:
         common.show(notes, sys.stderr)
-    pairs = rank(texts, decode(template.read_bytes()) if template else assignment.given_code())
+    given = decode(template.read_bytes()) if template else assignment.given_code()
     if as_json:
-        common.show([json.dumps({"pairs": list(map(dataclasses.asdict, pairs))}, indent=1)])
+        # Written pair by pair, since there can be millions.
+        sys.stdout.write('{"pairs": [')
+        for place, pair in enumerate(rank(texts, given)):
+            sys.stdout.write(f"{',' * bool(place)}\n {json.dumps(pair._asdict())}")
+        sys.stdout.write("\n]}\n")
         return
     if len(texts) < 2:
         raise InputError(f"{folder} holds fewer than two .py files, so there is nothing to compare")
-    flagged = sum(pair.flagged for pair in pairs)
+    found = shortlist(texts, given)
+    flagged, listed = found.flagged, sum(pair.flagged for pair in found.pairs)
     lines = [f"{len(texts)} files; flagged pairs: {flagged}. A flag is evidence, not a verdict."]
-    for pair in pairs[: max(flagged, _PAIRS_PRINTED)]:
+    for pair in found.pairs[: max(listed, _PAIRS_PRINTED)]:
         lines.append(f"{pair.score:.2f} {'flagged' * pair.flagged:<8} {pair.a}  {pair.b}")
+    lines += [f"--json lists the other {flagged - listed} flagged pairs."] * (flagged > listed)
     common.show(lines)
 
 

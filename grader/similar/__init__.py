@@ -2,5 +2,6 @@
 
 from grader.similar.marking import shared_lines
 from grader.similar.ranking import Pair, rank
+from grader.similar.shortlisting import Shortlist, shortlist
 
-__all__ = ["Pair", "rank", "shared_lines"]
+__all__ = ["Pair", "Shortlist", "rank", "shared_lines", "shortlist"]

@@ -1,6 +1,7 @@
 """Evidence of a partly copied file: several whole functions that almost nobody else has."""
 
 import math
+from collections.abc import Collection, Iterable
 
 from grader.similar.weights import SCALE, File, Weighed
 
@@ -23,12 +24,26 @@ def evidence(a: File, b: File, weighed: Weighed) -> float:
             needed = MIN_SHARE * max(weight, other_weight)
             if place in rarities or min(weight, other_weight) < needed:
                 continue
-            shared = sorted(weighed.weights[gram] for gram in mine.intersection(other_grams))
+            shared = [weighed.weights[gram] for gram in mine.intersection(other_grams)]
             if len(shared) >= MIN_SHARED_GRAMS and sum(shared) >= needed:
-                # A function is as rare as its rarest few grams.
-                rarities[place] = sum(shared[-3:]) / 3
+                rarities[place] = _rarity(shared)
                 break
+    return _strength(rarities.values(), weighed)
+
+
+def may_give_evidence(file: File, weighed: Weighed) -> bool:
+    """Whether enough of its functions are rare for a pair with this file to be worth a look."""
+    rarities = [_rarity(weighed.weights[gram] for gram in grams) for _, grams in file.units]
+    return _strength(rarities, weighed) > 0
+
+
+def _rarity(weights: Iterable[int]) -> float:
+    """A function is as rare as its rarest few grams."""
+    return sum(sorted(weights)[-3:]) / 3
+
+
+def _strength(rarities: Collection[float], weighed: Weighed) -> float:
     if len(rarities) < FUNCTIONS:
         return 0
-    shortfall = max(weighed.rarest, MIN_RAREST) - sorted(rarities.values())[-FUNCTIONS]
+    shortfall = max(weighed.rarest, MIN_RAREST) - sorted(rarities)[-FUNCTIONS]
     return max(0, 1 - shortfall / FADE)

@@ -1,11 +1,12 @@
 """Score every pair of files and keep the most alike."""
 
 import heapq
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from operator import attrgetter
+from typing import NamedTuple
 
 from grader.similar.overlap import overlaps
-from grader.similar.partial import evidence
+from grader.similar.partial import evidence, may_give_evidence
 from grader.similar.weights import Weighed, weigh
 
 FLAG_FROM = 0.6
@@ -14,8 +15,7 @@ LISTED = 1000
 LIFT = 0.4
 
 
-@dataclass(frozen=True, slots=True)
-class Pair:
+class Pair(NamedTuple):
     """Two file names in sorted order, and a score from 0 to 1."""
 
     a: str
@@ -30,15 +30,23 @@ def rank(files: Mapping[str, str], template: str = "") -> list[Pair]:
     `files` maps names to source text, and `template` is all the code that was handed out.
     Pairs that share nothing are left out.
     """
+    return best_first(score_pairs(files, template))
+
+
+def best_first(pairs: Iterable[Pair]) -> list[Pair]:
+    return sorted(sorted(pairs), key=attrgetter("score"), reverse=True)
+
+
+def score_pairs(files: Mapping[str, str], template: str) -> Iterator[Pair]:
+    """Yield the pairs of `rank` one by one, in an order that depends on the files alone."""
     weighed = weigh(files, template)
-    pairs = [_pair(share, a, b, weighed) for share, a, b in _search(weighed)]
-    return sorted(pairs, key=lambda pair: (-pair.score, pair.a, pair.b))
-
-
-def _pair(share: float, lighter: int, heavier: int, weighed: Weighed) -> Pair:
-    a, b = weighed.files[lighter], weighed.files[heavier]
-    score = round(share + (1 - share) * LIFT * evidence(a, b, weighed), 4)
-    return Pair(min(a.name, b.name), max(a.name, b.name), score, score >= FLAG_FROM)
+    unusual = [may_give_evidence(file, weighed) for file in weighed.files]
+    for share, lighter, heavier in _search(weighed):
+        a, b = weighed.files[lighter], weighed.files[heavier]
+        lift = LIFT * evidence(a, b, weighed) if unusual[lighter] and unusual[heavier] else 0
+        score = round(share + (1 - share) * lift, 4)
+        names = (a.name, b.name) if a.name < b.name else (b.name, a.name)
+        yield Pair(*names, score, score >= FLAG_FROM)
 
 
 def _search(weighed: Weighed) -> Iterator[tuple[float, int, int]]:
