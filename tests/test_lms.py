@@ -271,6 +271,20 @@ def test_a_lone_students_folder_is_not_a_wrapping_folder(read):
     assert outcomes(read({f"sam/{NAME}": work(1)})) == {"sam": work(1)}
 
 
+@pytest.mark.parametrize("clear", [{}, {"sam_100_9000_a.py": work(0)}])
+def test_numbers_around_canvas_ids_are_not_taken_for_them(read, clear):
+    files = {
+        "team_1_101_9001_a.py": work(1),
+        "group_1_102_9002_2026_a.py": work(2),
+        "pat_103_9003_112345678_a.py": work(3),
+        "team_2_LATE_104_9004_1_a.py": work(4),
+        "team_3_105_text.html": "<p></p>",
+    }
+    expected = {"101": work(1), "102": work(2), "103": work(3), "104": "late"}
+    expected |= {"105": "no_submission"} | ({"100": work(0)} if clear else {})
+    assert outcomes(read(files | clear)) == expected
+
+
 def test_numbers_in_plain_file_names_do_not_make_a_canvas_download(read):
     download = read({f"hw_2026_01_{name}.py": work(name) for name in ("dee", "pat", "sam")})
     assert (download.lms, len(download.students)) == ("folder", 3)
