@@ -39,7 +39,7 @@ def index_page(
     scores = [row.score for _, row in rows if row.score is not None]
     ran = [row for _, row in rows if row.ran]
     failed = Counter(name for row in ran for name in row.failed)
-    flagged = [pair for pair in similar.pairs if pair.flagged]
+    listed = similar.listed
     most = sum(check.points for check in checks)
     script = Path(__file__).with_name("sort.js").read_text(encoding="utf-8")
     return page(
@@ -59,8 +59,8 @@ def index_page(
         attention=attention,
         notes=notes,
         flagged=similar.flagged,
-        listed=len(flagged),
-        pairs=list(_side_by_side(flagged[:PAIRS_SHOWN], rows, assignment.given_code())),
+        listed=len(listed),
+        pairs=list(_side_by_side(listed[:PAIRS_SHOWN], rows, assignment.given_code())),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

@@ -140,10 +140,9 @@ def _attention(plan: Plan, rows: Rows, similar: Shortlist) -> dict[str, list[str
         if entry.fate == "refused" and entry.student in notes:
             notes[entry.student].append(f"{entry.path} was refused: {entry.reason}")
     partners: dict[str, list[str]] = {}
-    for pair in similar.pairs:
-        if pair.flagged:
-            partners.setdefault(pair.a, []).append(pair.b)
-            partners.setdefault(pair.b, []).append(pair.a)
+    for pair in similar.listed:
+        partners.setdefault(pair.a, []).append(pair.b)
+        partners.setdefault(pair.b, []).append(pair.a)
     for name, others in partners.items():
         more = f" and {similar.partners[name] - 5} more" * (len(others) > 5)
         notes[name].append(f"Similar to {', '.join(others[:5])}{more}.")

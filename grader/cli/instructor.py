@@ -140,7 +140,7 @@ def similar(folder: Path, name: str, template: Path | None, as_json: bool) -> No
     if len(texts) < 2:
         raise InputError(f"{folder} holds fewer than two .py files, so there is nothing to compare")
     found = shortlist(texts, given)
-    flagged, listed = found.flagged, sum(pair.flagged for pair in found.pairs)
+    flagged, listed = found.flagged, len(found.listed)
     lines = [f"{len(texts)} files; flagged pairs: {flagged}. A flag is evidence, not a verdict."]
     for pair in found.pairs[: max(listed, _PAIRS_PRINTED)]:
         lines.append(f"{pair.score:.2f} {'flagged' * pair.flagged:<8} {pair.a}  {pair.b}")

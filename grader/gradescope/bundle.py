@@ -31,9 +31,9 @@ def build(suite: Suite, visibility: str) -> bytes:
     files["bundle.json"] = json.dumps({"format": FORMAT, "visibility": visibility}).encode()
     stopped = not_graded("It was stopped, or did not start, before it had a result.")
     files["not_graded.json"] = json.dumps(stopped).encode()
-    files |= dict(_grader_files()) | {f"assignment/{name}": it for name, it in _assignment(suite)}
-
-    _confirm_complete(dict(_assignment(suite)))
+    assignment = dict(_assignment(suite))
+    _confirm_complete(assignment)
+    files |= dict(_grader_files()) | {f"assignment/{name}": it for name, it in assignment.items()}
 
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as zipped:

@@ -23,6 +23,11 @@ class Shortlist(NamedTuple):
     def flagged(self) -> int:
         return self.partners.total() // 2
 
+    @property
+    def listed(self) -> list[Pair]:
+        """Those of the flagged pairs that are in `pairs`."""
+        return [pair for pair in self.pairs if pair.flagged]
+
 
 def shortlist(files: Mapping[str, str], template: str = "") -> Shortlist:
     best: _Best = []
