@@ -1,5 +1,6 @@
 """What most tests need: the sample files, and ways to grade text and to run the command."""
 
+import csv
 import functools
 import os
 import subprocess
@@ -23,6 +24,11 @@ suite = functools.cache(load_suite)
 
 def text(path):
     return path.read_text(encoding="utf-8")
+
+
+def table(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def graded(source, assignment="battleship", name="course_project.py", **options):

@@ -1,6 +1,5 @@
 """`grade class` and `grade similar`, on the invented class in examples/."""
 
-import csv
 import json
 import shutil
 import subprocess
@@ -12,17 +11,12 @@ import pytest
 
 from grader.classroom.folder import stem_of
 from tests.corpus import BASE
-from tests.helpers import ROOT, TEMPLATE, TWO_SLIPS, graded, run, text
+from tests.helpers import ROOT, TEMPLATE, TWO_SLIPS, graded, run, table, text
 
 CLASS = ROOT / "examples" / "class"
 POLICY = ("--due", "2026-01-05", "--gradebook", ROOT / "examples" / "gradebook.csv")
 
 pytestmark = pytest.mark.usefixtures("confined")
-
-
-def table(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def grades(out):

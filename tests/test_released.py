@@ -1,0 +1,70 @@
+"""What a released version wrote opens with this one. released/ has one zip for each release."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from grader.reports.html import report_page
+from grader.reports.text import render
+from tests.helpers import REFERENCE, graded, run, scores, table, text
+
+
+@pytest.fixture(
+    params=sorted(Path(__file__).with_name("released").glob("*.zip")), ids=lambda it: it.stem
+)
+def stored(request, tmp_path):
+    shutil.unpack_archive(request.param, tmp_path)
+    return tmp_path
+
+
+def keys(value, path=""):
+    """The path of every key, at any depth."""
+    if isinstance(value, list):
+        return {key for item in value for key in keys(item, path)}
+    if isinstance(value, dict):
+        return {path} | {key for name in value for key in keys(value[name], f"{path}.{name}")}
+    return {path}
+
+
+def test_records_open_and_their_files_score_the_same(stored):
+    records = sorted(stored.glob("records/*.json"))
+    assert len(records) > 15
+    for path in records:
+        old, new = json.loads(text(path)), graded(path.with_suffix(".py").read_bytes())
+        assert f"{old['score']} / 100" in render(old)
+        assert f"{old['score']} / 100" in report_page(old)
+        assert (new["status"], scores(new)) == (old["status"], scores(old))
+        assert keys(new) >= keys(old), path.name
+
+
+def test_a_class_folder_carries_on(stored, confined):
+    names = ("grades.csv", "entries.csv", "similar.csv", "gradebook_filled.csv")
+    before = [table(stored / "class" / name) for name in names]
+    options = ("--due", "2026-01-05", "--gradebook", "gradebook.csv", "--zero", "ccopycat")
+    assert run("class", "download", "--out", "class", *options, cwd=stored).returncode == 0
+    for name, old in zip(names, before, strict=True):
+        new = table(stored / "class" / name)
+        assert list(new[0])[: len(old[0])] == list(old[0])
+        if name != "similar.csv":
+            assert [{key: row[key] for key in old[0]} for row in new] == old
+
+
+def test_an_assignment_works_unchanged(stored):
+    folder = stored / "assignment"
+    solution = folder / "reference" / "homework.py"
+    assert scores(graded(text(solution), str(folder))) == [10, 10, 10]
+    assert graded(text(folder / "student_template" / "homework.py"), str(folder))["score"] == 0
+    assert "up to date" in run("freeze", solution, "-a", folder).stdout
+
+
+def test_a_bundles_assignment_and_settings_are_read(stored, confined):
+    shutil.unpack_archive(stored / "bundle.zip", stored / "source")
+    (stored / "results").mkdir()
+    (stored / "submission").mkdir()
+    for file, score in ((REFERENCE, 100), (stored / "records" / "two_slips.py", 92)):
+        shutil.copy(file, stored / "submission" / "course_project.py")
+        run(stored, module="grader.gradescope.run")
+        results = json.loads(text(stored / "results" / "results.json"))
+        assert (results["score"], len(results["tests"])) == (score, 53)
