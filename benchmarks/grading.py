@@ -4,6 +4,7 @@ Run from the project's folder: python -m benchmarks.grading
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,13 +13,19 @@ from pathlib import Path
 
 from benchmarks.common import GRADE, ROOT, invented_class, timed, watched
 from grader.authoring.suite import Suite, load_suite
+from grader.grading.pipeline import grade
+from grader.grading.workers import cores
 from grader.intake import Submission
-from grader.judge.grading import grade
-from grader.judge.workers import cores
 from grader.record import Record, checks_of
 from grader.reports.findings import findings
-from grader.sandbox.protections import WITHOUT
+from grader.runner.protections import WITHOUT
 from tests.corpus import BASE, MISTAKES
+
+SLOW = {
+    "blocks": "threading.Event().wait()",
+    "just under the limit": "end = time.thread_time() + 0.23\n"
+    "    while time.thread_time() < end: sum(range(9999))",
+}
 
 
 def record_of(suite: Suite, source: str) -> Record:
@@ -39,6 +46,10 @@ def slowest(suite: Suite) -> None:
         functions = (part.function for part in suite.assignment.parts)
         path.write_text("".join(f"def {it}(*args):\n    while True: pass\n" for it in functions))
         print(f"loops in all six functions: {timed([GRADE, str(path)]):.1f} s")
+        for name, body in SLOW.items():
+            slow = re.sub(r"(?m)^def .*\n", rf"\g<0>    {body}\n", BASE)
+            (other := path.with_name("slow.py")).write_text(f"import threading, time\n{slow}")
+            print(f"{name} in all six functions: {timed([GRADE, str(other)]):.1f} s")
         os.environ[WITHOUT] = "landlock,seccomp,resource_limits,cpu_timer"
         print(f"the same by the wall clock alone: {timed([GRADE, str(path)]):.1f} s")
         del os.environ[WITHOUT]

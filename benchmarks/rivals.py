@@ -16,9 +16,9 @@ from pathlib import Path
 
 from benchmarks.common import GRADE, ROOT, invented_class, timed
 from grader.authoring.suite import load_suite
-from grader.judge.reproduction import script
-from grader.judge.verdicts import judge_call
-from grader.sandbox.replies import Observation
+from grader.explaining.reproduction import script
+from grader.runner.interface import Observation
+from grader.scoring.verdicts import judge_call
 
 ROUNDS = 15
 CLASS_SIZE = 200
@@ -113,13 +113,16 @@ def whole_class(work: Path, rivals: dict[str, list[str]]) -> None:
 
 def report(work: str, grade: float, check50: float, utils: float) -> None:
     print(
-        f"| {work} | {grade:.3f} s | {check50:.3f} s | {utils:.3f} s | {grade / check50:.2f} |",
+        f"| {work} | {grade:.3f} s | {check50:.3f} s | {utils:.3f} s | {grade / check50:.2f}"
+        f" | {grade / utils:.2f} |",
         flush=True,
     )
 
 
 def main() -> None:
-    print("| Work | grade | check50 | gradescope-utils | grade / check50 |\n|---|---|---|---|---|")
+    print(
+        "| Work | grade | check50 | gradescope-utils | / check50 | / utils |\n" + "|---" * 6 + "|"
+    )
     with tempfile.TemporaryDirectory() as name:
         rivals = set_up_rivals(Path(name))
         one_file(Path(name), rivals)

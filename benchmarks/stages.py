@@ -21,29 +21,33 @@ def stages() -> Iterator[str]:
     """Do a stage, then yield its name."""
     importlib.import_module("grader.cli")
     from grader.authoring.suite import load_suite
+    from grader.grading import pipeline  # noqa: F401 - it is timed
     from grader.intake import read_submission
-    from grader.judge.grading import Grading, Options, start_runner
+    from grader.loading.program import Program, load
+    from grader.runner.confined import ConfinedRunner
+    from grader.scoring.judge import Judge
+    from grader.scoring.points import award
 
     yield "Import Click and the grader"
     suite = load_suite("battleship")
-    checks = suite.assignment.checks
+    assignment = suite.assignment
     yield "Build and pack the cases"
-    from grader.judge.session import run_checks
-
+    importlib.import_module("grader.scoring.session")
     yield "Import pytest"
-    submission = read_submission(FILE, suite.assignment.functions, suite.assignment.file_name)
-    with start_runner(suite) as runner:
-        grading = Grading(suite, runner, submission, Options(search=True))
+    submission = read_submission(FILE, assignment.functions, assignment.file_name)
+    with ConfinedRunner(assignment.setup) as runner:
+        program = load(assignment, runner, submission)
+        assert isinstance(program, Program)
         yield "Start and confine the child"
-        grading.examiner.observe(checks)
-        yield "Make the calls, and read the replies"
-        for check in checks:
-            grading.examiner.verdict(check)
-        yield "Judge the replies"
-        outcomes = {check.id: grading.examine(check) for check in checks}
-        yield "Explain the failures"
-        run_checks(checks, lambda check: outcomes[check.id])
+        judge = Judge(suite, runner, program)
+        verdicts = judge.verdicts(assignment.checks)
+        yield "Make the calls, and judge the replies"
+        award(verdicts)
         yield "Run pytest's session"
+        from grader.explaining.failures import explain
+
+        explain(suite, program, assignment.checks, verdicts, judge.attempt, search=True)
+        yield "Explain the failures"
 
 
 def one_round() -> None:

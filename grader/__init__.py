@@ -2,6 +2,6 @@
 
 from grader.authoring.call import ANY, Call
 from grader.authoring.part import Part, Student
-from grader.sandbox.packing import Again, Case, Seeded
+from grader.runner.packing import Again, Case, Seeded
 
 __all__ = ["ANY", "Again", "Call", "Case", "Part", "Seeded", "Student"]

@@ -26,10 +26,11 @@ def pytest_collection(session: pytest.Session) -> bool | None:
         return None
     from grader.authoring.suite import load_suite
     from grader.errors import InputError
+    from grader.grading.pipeline import Options, grade
     from grader.intake import read_submission
-    from grader.judge.grading import Grading, Options, start_runner
-    from grader.judge.items import SubmissionFile
+    from grader.record import checks_of
     from grader.reports.text import failure_text, problem_lines
+    from grader.scoring.items import SubmissionFile
 
     path = Path(config.option.submission)
     try:
@@ -37,15 +38,16 @@ def pytest_collection(session: pytest.Session) -> bool | None:
         submission = read_submission(path, suite.assignment.functions, suite.assignment.file_name)
     except InputError as error:
         raise pytest.UsageError(str(error)) from None
-    runner = start_runner(suite)
-    config.add_cleanup(runner.close)
-    grading = Grading(suite, runner, submission, Options(search=True))
-
-    file = SubmissionFile.from_parent(session, path=path.resolve())
-    if grading.problem:
-        file.problem = "\n".join(problem_lines(grading.problem))
-    file.add(suite.assignment.checks, grading.examine, failure_text)
-    session.items = list(session.genitems(file))
+    record = grade(suite, submission, Options(search=True))
+    complaints = {
+        it["id"]: f"{it['title']}\n{failure_text(it['failure'])}" if it["failure"] else ""
+        for it in checks_of(record)
+    }
+    problem = "\n".join(problem_lines(record["problem"])) if record["problem"] else ""
+    file = SubmissionFile.from_parent(
+        session, path=path.resolve(), complaints=complaints, problem=problem
+    )
+    file.hand_to(session)
     config.hook.pytest_collection_modifyitems(session=session, config=config, items=session.items)
     session.testscollected = len(session.items)
     config.hook.pytest_collection_finish(session=session)

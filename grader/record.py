@@ -1,6 +1,6 @@
 """The result of grading one file. Every report is a view of it; docs/record.md describes it."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NamedTuple, TypedDict
 
 FORMAT = 1
 Status = Literal["graded", "did_not_load", "grader_error"]
@@ -119,6 +119,26 @@ class Record(TypedDict):
     case_set: CaseSet
     protections: list[str]
     symbols: list[Symbol]
+
+
+class Difference(NamedTuple):
+    """`line` is where it starts in the expected output. The lines are safe to show."""
+
+    part: str
+    line: int
+    expected: list[str]
+    printed: list[str]
+
+
+class Comparison(NamedTuple):
+    """What a file prints as a program, beside the expected output. It earns no points."""
+
+    differences: list[Difference]
+    problem: Problem | None
+
+    @property
+    def matches(self) -> bool:
+        return not (self.differences or self.problem)
 
 
 def checks_of(record: Record) -> list[CheckRecord]:

@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from grader.judge.grading import start_runner
-from tests.helpers import suite
+from grader.runner.confined import ConfinedRunner
+from tests.helpers import RUNNERS, suite
 
 
 def unavailable(what):
@@ -16,9 +16,14 @@ def unavailable(what):
 
 @pytest.fixture(scope="session")
 def confined():
-    with start_runner(suite("battleship")) as runner:
-        if not {"landlock", "seccomp"} <= set(runner.in_force):
+    with ConfinedRunner(suite("battleship").assignment.setup) as runner:
+        if not {"landlock", "seccomp"} <= set(runner.protections):
             unavailable("Landlock and seccomp")
+
+
+@pytest.fixture(params=RUNNERS.values(), ids=RUNNERS)
+def runner(request):
+    return request.param
 
 
 @pytest.fixture(scope="module")

@@ -8,9 +8,11 @@ import sys
 from pathlib import Path
 
 from grader.authoring.suite import load_suite
+from grader.grading.pipeline import Options, grade
 from grader.intake import submission_from_bytes
-from grader.judge.grading import Options, grade
 from grader.record import checks_of
+from grader.runner.confined import ConfinedRunner
+from grader.runner.in_process import InProcessRunner
 
 ROOT = Path(__file__).parent.parent
 REFERENCE = ROOT / "reference" / "course_project.py"
@@ -18,6 +20,8 @@ CLASSIC = ROOT / "reference" / "classic" / "classic_project.py"
 TEMPLATE = ROOT / "student_template" / "course_project.py"
 TWO_SLIPS = ROOT / "examples" / "two_slips.py"
 FULL = [10, 20, 20, 10, 20, 20]
+
+RUNNERS = {"confined": ConfinedRunner, "in process": InProcessRunner}
 
 suite = functools.cache(load_suite)
 
@@ -31,13 +35,15 @@ def table(path):
         return list(csv.DictReader(file))
 
 
-def graded(source, assignment="battleship", name="course_project.py", **options):
+def graded(
+    source, assignment="battleship", name="course_project.py", runner=ConfinedRunner, **options
+):
     cases = suite(assignment)
     data = source if isinstance(source, bytes) else source.encode()
     submission = submission_from_bytes(
         name, data, cases.assignment.functions, cases.assignment.file_name
     )
-    return grade(cases, submission, Options(**options))
+    return grade(cases, submission, Options(**options), runner(cases.assignment.setup))
 
 
 def scores(record):

@@ -1,12 +1,19 @@
 """An accident in one function fails the checks that it touches, with the cause, and no others."""
 
+import builtins
 import os
 import signal
+import subprocess
+import sys
+import threading
+import time
 
 import pytest
 
 from grader.reports.findings import findings
-from grader.sandbox import limits, protections
+from grader.runner import limits, protections
+from grader.runner.confined import ConfinedRunner
+from grader.runner.in_process import InProcessRunner
 from tests.corpus import BASE
 from tests.helpers import failures, graded, scores
 
@@ -56,9 +63,18 @@ def attack(board, row, col):
 """
 
 
-@pytest.mark.parametrize(("body", "cause"), ACCIDENTS.values(), ids=ACCIDENTS)
-def test_an_accident_costs_only_the_checks_that_it_touches(body, cause):
-    record = graded(in_attack(body, "board.num_cols == 11 and col == 12"))
+# Only a process of its own can contain these.
+FATAL = {"loop in C", "memory", "killed", "segfault", "closed pipes", "junk", "flood"}
+
+
+@pytest.mark.parametrize(
+    ("name", "runner"),
+    [(name, ConfinedRunner) for name in ACCIDENTS]
+    + [(name, InProcessRunner) for name in ACCIDENTS if name not in FATAL],
+)
+def test_an_accident_costs_only_the_checks_that_it_touches(name, runner):
+    body, cause = ACCIDENTS[name]
+    record = graded(in_attack(body, "board.num_cols == 11 and col == 12"), runner=runner)
     assert scores(record) == [10, 20, 16, 10, 20, 20]
     for failure in failures(record):
         assert cause in failure["message"]
@@ -73,16 +89,16 @@ def test_an_accident_costs_only_the_checks_that_it_touches(body, cause):
         ("def attack(board): pass", "TypeError"),
     ],
 )
-def test_a_missing_or_misshapen_function_costs_its_part(change, cause):
-    record = graded(f"{BASE}\n{change}\n")
+def test_a_missing_or_misshapen_function_costs_its_part(change, cause, runner):
+    record = graded(f"{BASE}\n{change}\n", runner=runner)
     assert scores(record) == [10, 20, 0, 10, 20, 20]
     (finding,) = findings(record)
     assert cause in finding.shown.failure["message"]
 
 
-def test_a_timeout_names_the_line():
+def test_a_timeout_names_the_line(runner):
     source = in_attack("while True: pass", "board.num_cols == 7")
-    (failure, *_) = failures(graded(source, part=3))
+    (failure, *_) = failures(graded(source, part=3, runner=runner))
     assert failure["traceback"][-1]["code"] == "while True: pass"
 
 
@@ -97,13 +113,30 @@ def test_a_blocked_call_meets_the_wall_clock(monkeypatch):
 
 
 def test_calls_that_are_each_just_quick_enough_meet_the_checks_budget(monkeypatch):
-    monkeypatch.setattr(limits, "CHECK_CPU", 1)
+    monkeypatch.setattr(limits, "FILE_CPU", 1)
+    monkeypatch.setattr(limits, "LEAST_CPU", 1)
     body = """import time
 end = time.thread_time() + 0.05
 while time.thread_time() < end: sum(range(10_000))
 return right(board, row, col)"""
     record = graded(in_attack(body, "board.num_cols == 11"), part=3)
     assert "too slow" in failures(record)[0]["message"]
+
+
+def test_the_runner_in_process_starts_nothing_and_leaves_nothing(monkeypatch):
+    for module, name in ((threading, "Thread"), (subprocess, "Popen"), (signal, "setitimer")):
+        monkeypatch.setattr(module, name, None)
+    before = dict(vars(builtins)), sys.stdout, time.sleep, sys.modules["__main__"]
+    body = "import builtins, sys; builtins.len = builtins.left = sys.stdout = None\nwhile 1: pass"
+    record = graded(in_attack(body, "board.num_cols == 11 and col == 12"), runner=InProcessRunner)
+    assert (record["score"], record["protections"]) == (96, [])
+    assert before == (vars(builtins), sys.stdout, time.sleep, sys.modules["__main__"])
+
+
+def test_a_fault_in_explaining_leaves_the_score(monkeypatch):
+    monkeypatch.setattr("grader.explaining.failures.Narrower.narrow", None)
+    record = graded(in_attack("pass", "board.num_cols == 11 and col == 12"))
+    assert (record["score"], {it["kind"] for it in failures(record)}) == (96, {"unexplained"})
 
 
 @pytest.fixture

@@ -5,19 +5,21 @@ import os
 import socket
 import subprocess
 import sys
+from unittest import mock
 
 import click
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from grader.judge.grading import start_runner
-from grader.judge.verdicts import judge_call
 from grader.reports.html import report_page
 from grader.reports.text import render
-from grader.sandbox import replies
-from grader.sandbox.process import Child
-from grader.sandbox.runner import Batch, Target
+from grader.runner import replies
+from grader.runner.confined import ConfinedRunner
+from grader.runner.interface import Function
+from grader.runner.packing import Batch
+from grader.runner.process import Child
+from grader.scoring.verdicts import judge_call
 from tests.corpus import BASE
 from tests.helpers import REFERENCE, graded, suite
 
@@ -27,7 +29,7 @@ SEEDED = {"database": None, "deadline": None, "derandomize": True}
 @pytest.fixture
 def attempt(confined):
     """Runs a statement in a child, and gives the name of the error that stopped it."""
-    with start_runner(suite("battleship")) as runner:
+    with ConfinedRunner(suite("battleship").assignment.setup) as runner:
 
         def run(statement):
             stop = runner.load(f"import os, sys\n{statement}").stop
@@ -103,7 +105,7 @@ def test_limits_cannot_be_raised(attempt):
 
 def test_the_environment_is_withheld(monkeypatch):
     monkeypatch.setenv("COURSE_TOKEN", "secret")
-    with start_runner(suite("battleship")) as runner:
+    with ConfinedRunner(suite("battleship").assignment.setup) as runner:
         printed = runner.load("import os; print(os.environ)", as_main=True).printed
     assert "PYTHONHASHSEED" in printed and "secret" not in printed
 
@@ -132,8 +134,10 @@ def honest():
     cases = suite("battleship")
     check = next(it for it in cases.assignment.checks if it.id == "attack.any_attack")
     batch = Batch(cases.batches[check.id].cases[19:22], cases.assignment.classes)
-    with start_runner(cases) as runner:
-        return check, batch.cases, runner.run(Target(BASE, "attack", 1), batch).line
+    read = mock.patch.object(replies, "read_calls", wraps=replies.read_calls)
+    with ConfinedRunner(cases.assignment.setup) as runner, read as spy:
+        runner.run(Function(BASE, "attack", 1), batch)
+    return check, batch.cases, spy.call_args.args[0]
 
 
 PIECES = st.sampled_from(
@@ -160,10 +164,10 @@ def test_a_damaged_reply_never_passes(honest, data):
     start = data.draw(st.integers(0, len(line) - 1))
     end = data.draw(st.integers(start, min(start + 12, len(line))))
     damaged = line[:start] + data.draw(PIECES | st.binary(max_size=3)) + line[end:]
-    classes = suite("battleship").assignment.classes
+    setup = suite("battleship").assignment.setup
 
     def read(reply):
-        seen = replies.read_calls(reply, classes, len(cases))
+        seen = replies.read_calls(reply, setup, len(cases)).seen
         calls = [judge_call(check, case, it) for case, it in zip(cases, seen, strict=False)]
         after = [(it.result, vars(it.after("defender_board"))) for it in calls if it.passed]
         return [(result, repr(list(fields.items())[:5])) for result, fields in after]
@@ -195,8 +199,8 @@ def test_a_forged_reply_is_a_failure_and_never_a_fault(value, after, error):
     forged = json.dumps([[value, [[0, after]], error, "", []]]).encode() + b"\n"
     honest = Child.receive
 
-    def receive(child, seconds):
-        line = honest(child, seconds)
+    def receive(child, *seconds):
+        line = honest(child, *seconds)
         return forged if line.startswith((b"[[true", b"[[false")) else line
 
     with pytest.MonkeyPatch.context() as patch:

@@ -17,13 +17,13 @@ def test_the_corpus_is_large_enough():
 
 
 @pytest.mark.parametrize("source", [BASE, *CORRECT.values()], ids=["base", *CORRECT])
-def test_a_correct_solution_scores_100(source):
-    assert scores(graded(source)) == FULL
+def test_a_correct_solution_scores_100(source, runner):
+    assert scores(graded(source, runner=runner)) == FULL
 
 
 @pytest.mark.parametrize("mistake", MISTAKES, ids=lambda mistake: mistake.id)
-def test_a_mistake_costs_its_own_part_only_and_gets_no_wrong_hint(mistake):
-    record = graded(mistake.source)
+def test_a_mistake_costs_its_own_part_only_and_gets_no_wrong_hint(mistake, runner):
+    record = graded(mistake.source, runner=runner)
     points, own = scores(record), mistake.part - 1
     assert points[own] < FULL[own]
     assert points[:own] + points[own + 1 :] == FULL[:own] + FULL[own + 1 :]

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from grader.runner.in_process import InProcessRunner
 from tests.corpus import BASE
 from tests.helpers import FULL, REFERENCE, ROOT, graded, scores, text
 
@@ -29,6 +30,9 @@ CLEAN = {
     "bom": BASE.encode("utf-8-sig"),
     "utf-16": BASE.replace("\n", "\r\n").encode("utf-16"),
     "windows-1252": (BASE + "# caf\xe9 \u2019\n").encode("cp1252"),
+    "stray byte": b"# caf\xe9\n" + BASE.replace("= SHIP", "= '\u26f5'").encode(),
+    "shift-jis": ('TITLE = "\u4e88\u5b9a\u8868"\n' + BASE).encode("shift_jis"),
+    "big5": (BASE + 'TITLE = "\u8a31\u529f\u84cb"\n').encode("big5"),
     "cr": BASE.replace("\n", "\r"),
     "tabs": BASE.replace("    ", "\t"),
     "coding line": "# -*- coding: latin-1 -*-\n" + BASE,
@@ -63,11 +67,17 @@ CLEAN = {
     + BASE
     + "@dataclasses.dataclass\nclass Point:\n    row: 'int'\n",
 }
+TOUCH_THE_PROCESS = {"changes folder", "closes stdout", "prints to stderr"}
 
 
 @pytest.mark.parametrize("source", CLEAN.values(), ids=CLEAN)
 def test_an_ordinary_file_scores_100(source):
     assert scores(graded(source)) == FULL
+
+
+@pytest.mark.parametrize("name", sorted(CLEAN.keys() - TOUCH_THE_PROCESS))
+def test_an_ordinary_file_scores_100_in_process_too(name):
+    assert scores(graded(CLEAN[name], runner=InProcessRunner)) == FULL
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import sys
 import click
 import pytest
 
-from grader.judge.pictures import shortened, text_of
+from grader.explaining.pictures import shortened, text_of
 from grader.reports.findings import findings
 from grader.reports.html import report_page
 from grader.reports.layout import WIDTH, width

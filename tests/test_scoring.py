@@ -7,9 +7,9 @@ import pytest
 
 from grader.authoring.call import same
 from grader.errors import GraderFault
-from grader.judge.session import read_outcome
 from grader.record import checks_of
 from grader.reports.findings import findings
+from grader.scoring.session import has_passed
 from tests.corpus import BASE, MISTAKES
 from tests.helpers import (
     FULL,
@@ -27,8 +27,8 @@ from tests.helpers import (
 FUNCTIONS = [part.function for part in suite("battleship").assignment.parts]
 
 
-def test_the_reference_earns_everything_on_at_least_5000_cases():
-    record = graded(text(REFERENCE))
+def test_the_reference_earns_everything_on_at_least_5000_cases(runner):
+    record = graded(text(REFERENCE), runner=runner)
     assert (record["status"], record["score"], record["warnings"]) == ("graded", 100, [])
     assert sum(check["cases"] for check in checks_of(record)) >= 5000
 
@@ -45,8 +45,8 @@ def test_examples_carry_30_percent_of_each_part():
         assert (len(examples), sum(examples), part.points) == (3, 0.3 * points, points)
 
 
-def test_two_slips_passes_the_examples_and_loses_in_parts_one_and_three():
-    record = graded(text(TWO_SLIPS))
+def test_two_slips_passes_the_examples_and_loses_in_parts_one_and_three(runner):
+    record = graded(text(TWO_SLIPS), runner=runner)
     assert scores(record) == [6, 20, 16, 10, 20, 20]
     assert all(it["score"] for it in checks_of(record) if it["kind"] == "example")
 
@@ -143,11 +143,11 @@ def attack(board, row, col):
 
 @pytest.mark.parametrize(
     "test",
-    [None, {"outcome": "passed"}, {"outcome": "passed", "call": {"outcome": "passed"}}],
+    [None, {"outcome": "passed"}, {"outcome": "passed", "setup": {"outcome": "passed"}}],
 )
 def test_points_need_proof_of_a_pass(test):
     with pytest.raises(GraderFault):
-        read_outcome("check", test, "")
+        has_passed("check", test)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ import psutil
 import pytest
 from starlette.exceptions import HTTPException
 
-from grader.judge.grading import Options
+from grader.grading.pipeline import Options
 from grader.server import queue
 from grader.server.uploads import Upload
 from tests.helpers import REFERENCE, ROOT, TWO_SLIPS, graded, run, text

@@ -15,7 +15,7 @@ from grader.authoring.settings import read_settings, read_text
 from grader.child.values import classes_of, intern_strings
 from grader.errors import InputError
 from grader.record import Symbol
-from grader.sandbox.runner import Program
+from grader.runner.interface import Setup
 
 PACKAGE = Path(__file__).resolve().parent.parent
 BUILT_IN = PACKAGE / "assignments"
@@ -53,7 +53,7 @@ class Assignment:
         # Besides the cases and the support module, these files are all that grading reads.
         self.sources = [*modules, *(self.folder / it for it in ("assignment.toml", *settings.data))]
         self.classes = classes_of(vars(self.support))
-        self.program = Program(self.file_name, self.support.__name__, source, self.classes)
+        self.setup = Setup(self.file_name, self.support.__name__, source, self.classes)
 
     @property
     def checks(self) -> list[Check]:
@@ -99,7 +99,7 @@ class Assignment:
 
     def digest(self) -> str:
         """Changes when the settings, the rules, their data or the support module do."""
-        contents = [self.program.support_source.encode(), *map(Path.read_bytes, self.sources)]
+        contents = [self.setup.support_source.encode(), *map(Path.read_bytes, self.sources)]
         return hashlib.sha256(b"\0".join(contents).replace(b"\r\n", b"\n")).hexdigest()
 
     def blame_author(self) -> contextlib.AbstractContextManager[None]:

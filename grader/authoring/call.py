@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from grader.child.values import Foreign
 
 if TYPE_CHECKING:
-    from grader.sandbox.packing import Case
-    from grader.sandbox.replies import Observation
+    from grader.runner.interface import Observation
+    from grader.runner.packing import Case
 
 
 class _Anything:

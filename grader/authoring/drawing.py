@@ -15,7 +15,7 @@ from grader.authoring import frozen
 from grader.authoring.assignment import Assignment
 from grader.authoring.part import Check
 from grader.child.values import encode
-from grader.sandbox.packing import Case
+from grader.runner.packing import Case
 
 CASES_PER_RULE = 20
 SEARCH_CASES = 200

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from grader.child.values import encode, untag
 from grader.errors import InputError
-from grader.sandbox.packing import Case
+from grader.runner.packing import Case
 
 FORMAT = 1
 FILE_NAME = "cases.json"

@@ -5,8 +5,8 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from grader.authoring.call import ANY, Call
 from grader.errors import InputError
-from grader.sandbox import limits
-from grader.sandbox.packing import Case
+from grader.runner import limits
+from grader.runner.packing import Case
 
 Claims = Callable[..., None]
 # Takes Hypothesis's `draw` and its `strategies` module, so that grading imports neither.

@@ -7,8 +7,7 @@ from grader.authoring.assignment import Assignment
 from grader.authoring.part import Check
 from grader.authoring.settings import read_text
 from grader.errors import InputError
-from grader.sandbox.packing import Case
-from grader.sandbox.runner import Batch
+from grader.runner.packing import Batch, Case
 
 
 class Suite:
@@ -45,8 +44,11 @@ class Suite:
 
 
 def load_suite(name_or_folder: str, seed: int | None = None) -> Suite:
+    return drawn_suite(Assignment(name_or_folder), seed)
+
+
+def drawn_suite(assignment: Assignment, seed: int | None) -> Suite:
     """With a seed, draw new large cases in place of the frozen ones."""
-    assignment = Assignment(name_or_folder)
     if seed is None:
         return Suite(assignment)
     from grader.authoring.drawing import draw_all

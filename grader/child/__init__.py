@@ -1,5 +1,5 @@
-"""The program that runs in the student's process.
+"""The code that runs beside the student's, and reports what happened but never a verdict.
 
 These modules are piped into a bare interpreter, so they import only each other and the
-quickest parts of the standard library. They report what happened and never a verdict.
+quickest parts of the standard library.
 """

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import marshal
 import sys
 
 from grader.child.values import classes_of, intern_strings
@@ -17,20 +18,21 @@ class Loader:
         self.file_name = file_name
         self.support_name = support_name
         self.support_source = support_source
-        self.compiled: dict[str, CodeType] = {}
+        self.compiled: dict[str, list[CodeType]] = {}
         self.namespace: dict[str, Any] = {}
         self.classes: dict[str, type] = {}
 
-    def load(self, source: str, module_name: str) -> None:
-        """Run the file afresh. Raises whatever it raises."""
-        if "random" in source or "random" in self.support_source:
+    def load(self, code: str | bytes, module_name: str) -> None:
+        """Run the file afresh, from its text or compiled pieces. Raises whatever it raises."""
+        named = "random" in code if isinstance(code, str) else b"random" in code
+        if named or "random" in self.support_source:
             import random
 
             random.seed(0)
         support = self.execute(self.support_source, self.support_name, f"{self.support_name}.py")
         sys.argv = [self.file_name]
         sys.modules[self.file_name.removesuffix(".py")] = _own_name(support, module_name)
-        self.namespace = self.execute(source, module_name, self.file_name)
+        self.namespace = self.execute(code, module_name, self.file_name)
         for name, value in list(self.namespace.items()):
             if type(value) is _DefinedLater and value.name == name:
                 del self.namespace[name]
@@ -40,13 +42,16 @@ class Loader:
             if isinstance(theirs, type) and theirs is not ours:
                 self.classes[name] = self.namespace[name] = _merged(ours, theirs)
 
-    def execute(self, source: str, module_name: str, file_name: str) -> dict[str, Any]:
-        key = file_name + source
-        if key not in self.compiled:
-            self.compiled[key] = compile(source, file_name, "exec", dont_inherit=True)
+    def execute(self, code: str | bytes, module_name: str, file_name: str) -> dict[str, Any]:
+        if isinstance(code, bytes):
+            pieces = marshal.loads(code)
+        elif (pieces := self.compiled.get(file_name + code)) is None:
+            pieces = [compile(code, file_name, "exec", dont_inherit=True)]
+            self.compiled[file_name + code] = pieces
         module = sys.modules[module_name] = type(sys)(module_name)
         module.__file__ = file_name
-        exec(self.compiled[key], vars(module))
+        for piece in pieces:
+            exec(piece, vars(module))
         intern_strings(vars(module))
         return vars(module)
 

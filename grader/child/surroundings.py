@@ -7,6 +7,7 @@ import io
 import os
 import sys
 import time
+from itertools import chain, repeat
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +19,10 @@ LONGEST_SLEEP_SECONDS = 5
 TOTAL_SLEEP_SECONDS = 60
 
 _print = print
+
+
+class OutOfSteps(BaseException):
+    """Raised at every step past the limit, so that catching it does not help."""
 
 
 class _Sink(io.RawIOBase):
@@ -42,14 +47,22 @@ class Surroundings:
     """Set up anew for each load, so that no check inherits another's leftovers."""
 
     def __init__(self) -> None:
-        self.null = os.open(os.devnull, os.O_RDWR)
         self.slept = 0.0
         self.builtins = dict(vars(builtins), exit=_exit, quit=_exit, help=_print)
-        self.reset()
+        self.count_steps(0)
+
+    def count_steps(self, limit: int) -> None:
+        """Give metered code this many more steps."""
+        self.steps = repeat(True, limit)
+        self.overran: OutOfSteps | None = None
+        step = chain(self.steps, iter(self.overrun, None)).__next__
+        self.builtins["__step__"] = builtins.__dict__["__step__"] = step
+
+    def overrun(self) -> bool:
+        self.overran = self.overran or OutOfSteps()
+        raise self.overran
 
     def reset(self) -> None:
-        for descriptor in (0, 1, 2):
-            os.dup2(self.null, descriptor)
         self.sink = sink = _Sink()
         self.stdout = stdout = _text(sink)
         self.stderr = _text(_Sink())
@@ -70,7 +83,6 @@ class Surroundings:
         names.update(self.builtins, print=quick_print)
         for name in names.keys() - self.builtins.keys():
             del names[name]
-        sys.setrecursionlimit(1000)
         time.sleep = self.sleep  # type: ignore[assignment]
 
     def sleep(self, seconds: float) -> None:

@@ -13,10 +13,10 @@ from grader.classroom.folder import ClassFolder, write
 from grader.classroom.overview import Rows, index_page
 from grader.classroom.student import Row, settle
 from grader.errors import InputError
-from grader.judge.grading import Options, chosen_checks
-from grader.judge.header import login_warning
-from grader.judge.workers import Workers
+from grader.grading.pipeline import Options, chosen_checks
+from grader.grading.workers import Workers
 from grader.lms import Download, Gradebook, Student
+from grader.loading.header import login_warning
 from grader.similar import Shortlist, shortlist
 
 _STATUS_NOTES = {

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from grader.authoring.suite import Suite
 from grader.classroom.folder import ClassFolder, write
+from grader.grading.pipeline import Options, fault_record, grade
 from grader.intake import Submission
-from grader.judge.grading import Options, fault_record, grade
 from grader.lms import Student
 from grader.record import Record, checks_of
 from grader.reports.findings import findings

@@ -48,8 +48,8 @@ def grade_class(
     from grader.authoring.suite import load_suite
     from grader.classroom import run
     from grader.classroom.folder import ClassFolder
-    from grader.judge.grading import Options, require_confinement
-    from grader.judge.workers import cores
+    from grader.grading.pipeline import Options, require_confinement
+    from grader.grading.workers import cores
     from grader.lms import read_class
 
     if gradebook and part is not None:
@@ -162,8 +162,8 @@ def serve(
 ) -> None:
     """Serve a page where students upload a file for a report."""
     from grader.authoring.suite import load_suite
-    from grader.judge.grading import Options, require_confinement
-    from grader.judge.workers import cores
+    from grader.grading.pipeline import Options, require_confinement
+    from grader.grading.workers import cores
 
     try:
         from grader.server.app import serve_forever

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import sys
 from pathlib import Path
 
 import click
@@ -41,19 +40,26 @@ def grade_file(
     # A short run: collect garbage seldom, and not at exit.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
-    sys.setswitchinterval(0.0005)  # the child must not wait on the thread that imports pytest
+    from grader.scoring import aside
+
+    tests = aside.started_early()
     import json
 
-    from grader.authoring.suite import load_suite
-    from grader.intake import read_submission
-    from grader.judge.grading import Options, grade
-    from grader.reports.text import render
+    from grader.authoring.assignment import Assignment
+    from grader.runner.confined import ConfinedRunner
 
     if html and (html.resolve() == file.resolve() or (html.exists() and not _is_page(html))):
         raise InputError(f"--html would overwrite {html}; name a page, such as report.html")
-    suite = load_suite(name, seed)
-    submission = read_submission(file, suite.assignment.functions, suite.assignment.file_name)
-    record = grade(suite, submission, Options(part, salvage, search=True))
+    assignment = Assignment(name)
+    with ConfinedRunner(assignment.setup) as runner:  # its child starts during what follows
+        from grader.authoring.suite import drawn_suite
+        from grader.grading.pipeline import Options, grade
+        from grader.intake import read_submission
+        from grader.reports.text import render
+
+        suite = drawn_suite(assignment, seed)
+        submission = read_submission(file, assignment.functions, assignment.file_name)
+        record = grade(suite, submission, Options(part, salvage, search=True), runner, tests)
     common.show([json.dumps(record, indent=1) if as_json else render(record, common.encoding())])
     if html:
         from grader.reports.html import report_page
@@ -99,14 +105,15 @@ def start(folder: Path, name: str) -> None:
 def diff(file: Path, name: str, exact: bool) -> int:
     """Compare what FILE prints with the expected output."""
     from grader.authoring.assignment import Assignment
+    from grader.grading.output import compare_output
     from grader.intake import read_submission
-    from grader.judge.output import compare_output
     from grader.reports.diff import diff_lines
     from grader.reports.layout import encodable
+    from grader.runner.confined import ConfinedRunner
 
     assignment = Assignment(name)
     submission = read_submission(file, assignment.functions, assignment.file_name)
-    comparison = compare_output(assignment, submission, exact)
+    comparison = compare_output(assignment, submission, ConfinedRunner(assignment.setup), exact)
     common.show(encodable(list(diff_lines(comparison)), assignment.legend, common.encoding()))
     return int(not comparison.matches)
 
@@ -116,7 +123,7 @@ def diff(file: Path, name: str, exact: bool) -> int:
 def rules(name: str) -> None:
     """List every check, its points, and what is not graded."""
     from grader.authoring.suite import load_suite
-    from grader.reports.rules import rule_lines
+    from grader.cli.rules import rule_lines
 
     common.show(rule_lines(load_suite(name)))
 

@@ -76,7 +76,7 @@ def _assignment(suite: Suite) -> Iterator[tuple[str, bytes]]:
         yield path.relative_to(assignment.folder).as_posix(), path.read_bytes()
     yield frozen.FILE_NAME, suite.drawn_text.encode()
     if support := assignment.settings.support:
-        yield f"student_template/{support}", assignment.program.support_source.encode()
+        yield f"student_template/{support}", assignment.setup.support_source.encode()
 
 
 def _pinned() -> list[str]:

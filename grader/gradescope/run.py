@@ -8,9 +8,10 @@ from pathlib import Path
 from grader.authoring.suite import Suite, load_suite
 from grader.errors import GraderFault
 from grader.gradescope.results import Results, not_graded, results
+from grader.grading.pipeline import Options, grade
 from grader.intake import read_submission
-from grader.judge.grading import Options, grade, start_runner
-from grader.sandbox.protections import NOBODY
+from grader.runner.confined import ConfinedRunner
+from grader.runner.protections import NOBODY
 
 
 def grade_submission(root: Path) -> Results:
@@ -19,18 +20,23 @@ def grade_submission(root: Path) -> Results:
     assignment = suite.assignment
     submission = read_submission(root / "submission", assignment.functions, assignment.file_name)
     user = _user_for_child(suite)
-    shown = grade(suite, submission, Options(examples_only=True, user=user))
-    return results(shown, grade(suite, submission, Options(user=user)), settings["visibility"])
+    shown, whole = (
+        grade(
+            suite, submission, Options(examples_only=only), ConfinedRunner(assignment.setup, user)
+        )
+        for only in (True, False)
+    )
+    return results(shown, whole, settings["visibility"])
 
 
 def _user_for_child(suite: Suite) -> int | None:
     """Without Landlock, only file permissions keep the bundle and the results from the child."""
-    with start_runner(suite) as runner:
-        if "landlock" in runner.in_force:
+    with ConfinedRunner(suite.assignment.setup) as runner:
+        if "landlock" in runner.protections:
             return None
     if os.getuid() != 0:
         raise GraderFault("without Landlock, run_autograder must start as root")
-    with start_runner(suite, NOBODY) as runner:
+    with ConfinedRunner(suite.assignment.setup, NOBODY) as runner:
         if runner.load("import decimal").stop:
             raise GraderFault("an unprivileged user cannot read Python's standard library")
     return NOBODY

@@ -5,7 +5,7 @@ from grader.intake.definitions import count_definitions
 from grader.intake.kinds import HEAD_BYTES, ZIP, kind_of, kind_of_zip
 from grader.intake.reading import check_readable, read_submission, submission_from_bytes
 from grader.intake.submission import MAX_FILE_BYTES, Submission
-from grader.intake.text import decode, header_lines, wide_encoding
+from grader.intake.text import decode, encodings, header_lines
 from grader.intake.walk import Member, Refused, walk
 
 __all__ = [
@@ -20,11 +20,11 @@ __all__ = [
     "choose",
     "count_definitions",
     "decode",
+    "encodings",
     "header_lines",
     "kind_of",
     "kind_of_zip",
     "read_submission",
     "submission_from_bytes",
     "walk",
-    "wide_encoding",
 ]

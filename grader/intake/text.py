@@ -1,69 +1,46 @@
 """From the bytes that an editor saved to the text that the student saw."""
 
-import codecs
 import re
+from itertools import islice
 
-# UTF-32 first: its little-endian mark begins with that of UTF-16.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
-_STRAY_BYTES = {
-    0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)
-}
+from grader.syntax import parse
+
 _CODING_LINE = re.compile(r"[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)", re.ASCII)
-# The fallback reads the first two as well, and keeps any UTF-8; the others would rewrite code.
-_NOT_FOLLOWED = {"cp1252", "iso8859-1", "unicode-escape", "raw-unicode-escape"}
+# What editors and spreadsheets save, the commonest first.
+_ENCODINGS = "utf_8 cp1252 cp932 cp950 gb18030 cp949 latin_1"
+_WIDE = "utf_32 utf_16 utf_16_le utf_16_be"
+
+
+def encodings(data: bytes) -> list[str]:
+    """The codecs that can read these bytes, the likeliest first."""
+    from charset_normalizer import from_bytes, utils
+
+    named = [*filter(None, [utils.any_specified_encoding(data[:200])]), *_ENCODINGS.split()]
+    if b"\0" in data.rstrip(b"\0\x1a"):
+        whole = data[: len(data) // 2 * 2]  # an odd byte is padding, not half a character
+        wide = from_bytes(whole, threshold=9, cp_isolation=_WIDE.split())
+        return [match.encoding for match in wide]
+    matches = from_bytes(data, threshold=1, cp_isolation=named)
+    return [name for name in named if any(name in it.could_be_from_charset for it in matches)]
 
 
 def decode(data: bytes) -> str:
     """The text of a source file, with "\\n" line ends. Never raises."""
-    if encoding := wide_encoding(data):
-        # An odd byte at the end is padding, not half a character.
-        text = data[: len(data) // 2 * 2].decode(encoding, "replace")
-    else:
-        text = _decode_narrow(data)
-    text = text.lstrip("\ufeff").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    body = text.rstrip("\0\x1a\n")
+    text = _tidy(data.decode("utf-8", "replace"))
+    if "\ufffd" not in text and "\0" not in text:
+        return text
+    readings = [_tidy(data.decode(it, "replace")) for it in encodings(data)] or [text]
+    # A few foreign letters among much code fit several codecs. The right one leaves Python, and
+    # does not spell out in several letters a symbol that was pasted in as UTF-8.
+    valid = [*islice(filter(parse, readings), 1), *filter(parse, [text])]
+    return min(valid, key=len, default=readings[0])
+
+
+def _tidy(text: str) -> str:
+    """Without a byte-order mark, and without the padding that some transfers add."""
+    text = re.sub("\r\r\n|\r\n?", "\n", text.lstrip("\ufeff"))
+    body = text.rstrip("\0\x1a\ufffd\n")
     return body + "\n" * text.count("\n", len(body))
-
-
-def wide_encoding(data: bytes) -> str | None:
-    """The UTF-16 or UTF-32 codec that a byte-order mark, or a NUL in every other byte, shows."""
-    for mark, encoding in _MARKS.items():
-        if data.startswith(mark):
-            return encoding
-    body = data.rstrip(b"\0\x1a")
-    if b"\0" not in body:
-        return None
-    even, odd = body[::2].count(0), body[1::2].count(0)
-    if max(even, odd) > max(4 * min(even, odd), len(body) // 8):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
-
-
-def _decode_narrow(data: bytes) -> str:
-    """Valid UTF-8 is hardly ever an accident, so it outranks a coding line."""
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        return _as_declared(data) or data.decode("utf-8", "surrogateescape").translate(_STRAY_BYTES)
-
-
-def _as_declared(data: bytes) -> str | None:
-    """The text in the codec that its coding line names, if that codec can be right."""
-    for line in data[:1024].splitlines()[:2]:
-        if declared := _CODING_LINE.match(line.decode("latin-1")):
-            try:
-                if codecs.lookup(declared[1]).name in _NOT_FOLLOWED:
-                    return None
-                text = data.decode(declared[1])
-            except (LookupError, ValueError):
-                return None
-            return text if "coding" in text[:1024] else None
-    return None
 
 
 def header_lines(text: str) -> list[str]:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from grader.intake import decode, wide_encoding
+from grader.intake import decode, encodings
 from grader.printable import printable
 
 DELIMITERS = ",\t;"
@@ -36,7 +36,8 @@ class Table:
     """Raises UnicodeError for UTF-16 or UTF-32 that is cut short."""
 
     def __init__(self, data: bytes, delimiter: str) -> None:
-        wide = wide_encoding(data)
+        likeliest = "".join(encodings(data)[:1])
+        wide = likeliest.startswith(("utf_16", "utf_32")) and likeliest
         # Bytes that are not UTF-8 pass through unchanged, whatever code page they belong to.
         self._codec = (wide, "surrogatepass") if wide else ("utf-8", "surrogateescape")
         text = data.decode(*self._codec)

@@ -1,1 +1,1 @@
-"""Views of a record: terminal text, HTML, and the difference from the expected output."""
+"""Views of a record: terminal text and HTML."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import click
 
-from grader.judge.output import Comparison
+from grader.record import Comparison
 from grader.reports.layout import wrapped
 from grader.reports.text import problem_lines
 

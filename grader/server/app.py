@@ -20,9 +20,9 @@ from starlette.routing import Route
 
 from grader.authoring.suite import Suite
 from grader.errors import InputError
+from grader.grading.pipeline import Options
+from grader.grading.workers import Workers
 from grader.intake import decode
-from grader.judge.grading import Options
-from grader.judge.workers import Workers
 from grader.reports.html import page
 from grader.server.queue import Queue
 from grader.server.uploads import read_upload

@@ -7,11 +7,12 @@ from concurrent.futures.process import BrokenProcessPool
 from starlette.exceptions import HTTPException
 
 from grader.authoring.suite import Suite
+from grader.grading.output import compare_output
+from grader.grading.pipeline import Options, grade
+from grader.grading.workers import Workers
 from grader.intake import submission_from_bytes
-from grader.judge.grading import Options, grade
-from grader.judge.output import Comparison, compare_output
-from grader.judge.workers import Workers
-from grader.record import Record
+from grader.record import Comparison, Record
+from grader.runner.confined import ConfinedRunner
 from grader.server.uploads import Upload
 
 MAX_WAITING = 100
@@ -66,5 +67,5 @@ def _grade_upload(suite: Suite, upload: Upload, options: Options, with_diff: boo
     submission = submission_from_bytes(*upload, assignment.functions, assignment.file_name)
     record = grade(suite, submission, options)
     if with_diff and record["status"] == "graded":
-        return record, compare_output(assignment, submission, exact=False)
+        return record, compare_output(assignment, submission, ConfinedRunner(assignment.setup))
     return record, None

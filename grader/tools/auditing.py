@@ -9,10 +9,12 @@ from typing import NamedTuple
 from grader.authoring.settings import read_text
 from grader.authoring.suite import Suite
 from grader.errors import InputError
-from grader.judge.grading import Options, chosen_checks, start_runner
-from grader.judge.verdicts import Examiner
-from grader.judge.workers import Workers, cores
+from grader.grading.pipeline import Options, chosen_checks
+from grader.grading.workers import Workers, cores
+from grader.loading.program import Program
 from grader.record import part_name
+from grader.runner.confined import ConfinedRunner
+from grader.scoring.judge import Judge
 from grader.tools import mutants
 from grader.tools.freezing import confirm_reference, confirm_template
 from grader.tools.mutants import Mutant
@@ -89,10 +91,14 @@ def _catchers(suite: Suite, chunk: list[Mutant], reach: dict[int, set[str]]) -> 
     checks = sorted(suite.assignment.checks, key=lambda check: check.kind != "example")
     kinds: list[str | None] = []
     for mutant in chunk:
-        with start_runner(suite) as runner:
-            examiner = Examiner(suite, runner, mutant.source, runner.load(mutant.source).callables)
+        with ConfinedRunner(suite.assignment.setup) as runner:
+            judge = Judge(
+                suite, runner, Program(mutant.source, runner.load(mutant.source).callables)
+            )
             touched = (it for it in checks if mutant.function in reach.get(it.part.number, ()))
-            kinds.append(next((it.kind for it in touched if examiner.alone(it).flaw), None))
+            kinds.append(
+                next((it.kind for it in touched if judge.attempt(it, mutant.source).flaw), None)
+            )
     return kinds
 
 

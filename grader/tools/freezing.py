@@ -9,12 +9,12 @@ from grader.authoring.drawing import draw_all
 from grader.authoring.settings import read_text
 from grader.authoring.suite import Suite
 from grader.errors import InputError
+from grader.grading.pipeline import grade
 from grader.intake import Submission
-from grader.judge.grading import grade
-from grader.judge.output import run_program
 from grader.record import Record, checks_of
 from grader.reports.text import render
-from grader.sandbox.runner import Batch
+from grader.runner.confined import ConfinedRunner
+from grader.runner.packing import Batch
 from grader.tools.template import make_template
 
 
@@ -28,7 +28,8 @@ def handouts(assignment: Assignment, reference: Path) -> dict[Path, str]:
         if not reference.with_name(name).is_file():
             raise InputError(f"{name} must lie beside {reference}")
         files[assignment.template_folder / name] = read_text(reference.with_name(name))
-    ran = run_program(assignment, source)
+    with ConfinedRunner(assignment.setup) as runner:
+        ran = runner.load(source, as_main=True)
     if ran.stop:
         raise InputError(f"run as a program, the reference {ran.stop.message}")
     return files | {assignment.expected_output: ran.printed}
@@ -78,5 +79,5 @@ def _plain(batch: Batch) -> object:
     """What a batch holds, without marshal's marks of which objects are shared."""
     return [
         (fixed, [marshal.loads(data) if type(data) is bytes else data for *_, data in slots])
-        for fixed, slots, _ in marshal.loads(batch.packed)
+        for fixed, slots, _ in batch.unpacked()
     ]

@@ -1,9 +1,10 @@
 """Copies of a reference with one small slip each, of the kinds that beginners make."""
 
 import ast
-import copy
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple, TypeGuard
+
+from grader.syntax import replaced
 
 _OPERATORS: dict[type, tuple[type, ...]] = {
     ast.Lt: (ast.LtE, ast.Gt),
@@ -113,9 +114,9 @@ class _Swaps(NamedTuple):
             case ast.Compare(ops=operators):
                 for at, operator in enumerate(operators):
                     for other in _OPERATORS[type(operator)]:
-                        yield _with(node, ops=[*operators[:at], other(), *operators[at + 1 :]])
+                        yield replaced(node, ops=[*operators[:at], other(), *operators[at + 1 :]])
             case ast.BoolOp(op=operator) | ast.BinOp(op=operator) | ast.AugAssign(op=operator):
-                yield from (_with(node, op=it()) for it in _OPERATORS.get(type(operator), ()))
+                yield from (replaced(node, op=it()) for it in _OPERATORS.get(type(operator), ()))
                 yield from getattr(node, "values", ())
             case ast.UnaryOp(operand=operand):
                 yield operand
@@ -125,14 +126,14 @@ class _Swaps(NamedTuple):
                 yield from (ast.Constant(number + 1), ast.Constant(number - 1))
             case ast.Tuple(elts=items, ctx=ast.Load()) | ast.List(elts=items, ctx=ast.Load()):
                 yield from (
-                    _with(node, elts=items[:at] + items[at + 1 :]) for at in range(len(items))
+                    replaced(node, elts=items[:at] + items[at + 1 :]) for at in range(len(items))
                 )
             case ast.Name(id=name, ctx=ast.Load()):
                 yield from map(ast.Name, self._like(name))
             case ast.Attribute(attr=field) if field in self.fields:
                 words = set(field.split("_"))
                 alike = (it for it in sorted(self.fields) if words & set(it.split("_")))
-                yield from (_with(node, attr=it) for it in alike if it != field)
+                yield from (replaced(node, attr=it) for it in alike if it != field)
         if isinstance(node, _SIMPLE_STATEMENTS):
             yield ast.Pass()
 
@@ -147,9 +148,3 @@ class _Swaps(NamedTuple):
         else:
             alike = [_BUILTINS.get(name, name)]
         return [it for it in alike if it != name]
-
-
-def _with(node: ast.AST, **fields: object) -> ast.AST:
-    changed = copy.copy(node)
-    vars(changed).update(fields)
-    return changed

@@ -5,7 +5,7 @@ import itertools
 
 from grader.authoring.assignment import Assignment
 from grader.errors import InputError
-from grader.judge.syntax import first_line, last_line
+from grader.syntax import first_line, last_line
 
 _TO_DO = "    # Write your code here, in place of the next line.\n    return None"
 

@@ -7,13 +7,13 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from grader.authoring.assignment import Assignment
-from grader.judge import definitions
-from grader.judge.diagnosis import diagnose
-from grader.judge.syntax import first_line, last_line, parse, syntax_error, without_lines
+from grader.intake import Submission
+from grader.loading import definitions
+from grader.loading.diagnosis import diagnose, problem
 from grader.printable import printable
 from grader.record import Problem
-from grader.sandbox.replies import Stop
-from grader.sandbox.runner import Runner
+from grader.runner.interface import Runner, Stop
+from grader.syntax import first_line, last_line, parse, syntax_error, without_lines
 
 MAX_SALVAGE_LOADS = 12
 _MAX_PIECES_JOINED = 30
@@ -23,22 +23,26 @@ _STARTS_STATEMENT = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 _SLOW_SECONDS = 0.1
 
 
-class Gradable(NamedTuple):
+class Program(NamedTuple):
+    """A submission's text in a form that loads, with each line at its own number."""
+
     source: str
     callables: tuple[str, ...]
     warning: str | None = None
     salvaged: bool = False
 
 
-def prepare(
-    assignment: Assignment, runner: Runner, source: str, salvage: bool
-) -> Gradable | Problem:
-    start = time.monotonic()
+def load(
+    assignment: Assignment, runner: Runner, submission: Submission, salvage: bool = False
+) -> Program | Problem:
+    if submission.problem:
+        return problem(submission.problem)
+    source, start = submission.text, time.monotonic()
     loaded = runner.load(source)
     if not (stop := loaded.stop):
         if time.monotonic() - start > _SLOW_SECONDS:
             source = _without_idle_ending(source, assignment.functions)
-        return Gradable(source, loaded.callables)
+        return Program(source, loaded.callables)
 
     for shorter in _without_ending(source, stop, assignment.functions):
         if not (loaded := runner.load(shorter)).stop:
@@ -47,18 +51,18 @@ def prepare(
                 f"After your definitions, the code{place} {printable(stop.message)}. The functions"
                 ' were graded all the same. Put test code under `if __name__ == "__main__":`.'
             )
-            return Gradable(shorter, loaded.callables, warning)
+            return Program(shorter, loaded.callables, warning)
 
-    problem = diagnose(source, stop, assignment.settings.support)
+    found = diagnose(source, stop, assignment.settings.support)
     if not salvage:
-        problem["advice"].append(
+        found["advice"].append(
             "With --salvage, the grade command scores the definitions that do load."
         )
     elif rescued := _salvage(runner, source, assignment.functions):
-        place = f" (line {problem['line']})" if problem["line"] else ""
-        warning = f"Salvaged: without --salvage this file scores 0. {problem['message']}{place}"
+        place = f" (line {found['line']})" if found["line"] else ""
+        warning = f"Salvaged: without --salvage this file scores 0. {found['message']}{place}"
         return rescued._replace(warning=warning, salvaged=True)
-    return problem
+    return found
 
 
 def _without_idle_ending(source: str, functions: Collection[str]) -> str:
@@ -89,13 +93,13 @@ def _without_ending(source: str, stop: Stop, functions: Collection[str]) -> Iter
     yield "\n".join(lines[:end])
 
 
-def _salvage(runner: Runner, source: str, functions: Collection[str]) -> Gradable | None:
+def _salvage(runner: Runner, source: str, functions: Collection[str]) -> Program | None:
     source = _without_syntax_errors(source)
     for _ in range(MAX_SALVAGE_LOADS):
         loaded = runner.load(source)
         if not loaded.stop:
             found = set(functions) & set(loaded.callables)
-            return Gradable(source, loaded.callables) if found else None
+            return Program(source, loaded.callables) if found else None
         if not (tree := parse(source)):
             return None
         kept = (*definitions.DEFINITIONS, ast.Import, ast.ImportFrom, ast.Assign)

@@ -3,7 +3,7 @@
 import functools
 import marshal
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from grader.child.arguments import NESTED, OBJECT, PLAIN, RANDOM
@@ -29,7 +29,19 @@ class Again(tuple[Any, ...]):
     """
 
 
-def pack(case: Case, classes: Mapping[str, type]) -> "Packed":
+class Batch:
+    """Cases that share one load, packed once for any number of students."""
+
+    def __init__(self, cases: Sequence[Case], classes: Mapping[str, type]) -> None:
+        self.cases = cases
+        self.packed = marshal.dumps([_pack(case, classes) for case in cases])
+
+    def unpacked(self) -> list["Packed"]:
+        packed: list[Packed] = marshal.loads(self.packed)
+        return packed
+
+
+def _pack(case: Case, classes: Mapping[str, type]) -> "Packed":
     fixed = list(case)
     slots: list[Slot] = []
     for position, value in enumerate(case):

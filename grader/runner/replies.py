@@ -5,55 +5,24 @@ import json
 import re
 import signal
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
-from grader.child.main import MAX_PRINTED_BYTES
+from grader.child.calling import MAX_PRINTED_BYTES
 from grader.child.surroundings import OVERSLEPT
 from grader.child.values import MAX_DEPTH, untag
-from grader.sandbox import limits
+from grader.runner import limits
+from grader.runner.interface import SLOW, Frames, Loaded, Observation, Run, Setup, Stop
 
-StopKind = Literal["exception", "timeout", "memory", "exit"]
-# The `error` of a stop that a check's calls caused together.
-SLOW = "slow"
-Frames = tuple[tuple[int, str], ...]
-
+TOO_SLOW = Stop("timeout", "was too slow: its calls together used up their time", (), SLOW)
+GARBLED = Stop("exit", "garbled the grader's record of the call")
+TOO_MUCH = Stop("memory", f"gave back over {limits.REPLY_BYTES // 2**20} MB in this check")
 _DUMPED_FRAME = re.compile(r'^  File "(.*)", line (\d{1,9}) in (.{1,80})$', re.MULTILINE)
 _SIGNALS = {-number: number.name for number in signal.Signals}
 _NOT_MARKS = bytes(set(range(256)) - set(b'[]"'))
 # A level of an encoded value takes up to three levels of arrays; the reply adds a few.
 _MAX_NESTING = 3 * MAX_DEPTH + 6
-
-
-class Stop(NamedTuple):
-    """Why code did not return."""
-
-    kind: StopKind
-    message: str
-    frames: Frames = ()
-    error: str = ""
-
-    @property
-    def ends_process(self) -> bool:
-        return self.kind != "exception" or self.error == "RecursionError"
-
-
-class Observation(NamedTuple):
-    """What one call did. `changed` maps an argument's position to its state afterwards."""
-
-    value: Any = None
-    changed: Mapping[int, Any] = {}
-    stop: Stop | None = None
-    printed: str = ""
-    entered: tuple[str, ...] = ()
-
-
+_LONGEST_REMEMBERED = 200_000
 _PLAIN = (Observation(False), Observation(True))
-
-
-class Loaded(NamedTuple):
-    stop: Stop | None
-    callables: tuple[str, ...] = ()
-    printed: str = ""
 
 
 class Damaged(Exception):
@@ -67,15 +36,24 @@ def read_load(line: bytes) -> Loaded:
     raise Damaged
 
 
-def read_calls(line: bytes, classes: Mapping[str, type], count: int) -> list[Observation]:
+def read_calls(line: bytes, setup: Setup, count: int) -> Run:
     """The `count` observations on a line; fewer only if the last one ended the run."""
-    answers = _parse(line, classes)
+    # Most students' replies to a batch are the same, byte for byte, and need reading only once.
+    remember = len(line) <= _LONGEST_REMEMBERED and count > 1
+    return (_remembered if remember else _read_calls)(line, setup, count)
+
+
+def _read_calls(line: bytes, setup: Setup, count: int) -> Run:
+    answers = _parse(line, setup.classes)
     if type(answers) is not list or not 0 < len(answers) <= count:
         raise Damaged
     seen = [_read_call(answer) for answer in answers]
-    if len(seen) < count and not (seen[-1].stop and seen[-1].stop.ends_process):
+    if len(seen) < count and not (seen[-1].stop and seen[-1].stop.ends_run):
         raise Damaged
-    return seen
+    return Run(seen)
+
+
+_remembered = functools.lru_cache(maxsize=limits.REMEMBERED_RUNS)(_read_calls)
 
 
 def _read_call(answer: object) -> Observation:
@@ -142,6 +120,8 @@ def _raised(name: str, message: str, frames: Frames) -> Stop:
     if name == "MemoryError":
         text = f"asked for more than the {limits.MEMORY_BYTES // 2**20} MB of memory allowed"
         return Stop("memory", text, frames, name)
+    if name == "OutOfSteps":
+        return Stop("timeout", "was still running when its time was up", frames, name)
     if name == "SystemExit":
         text = "tried to end the program with exit(), quit() or sys.exit()"
     elif name == "EOFError":
@@ -165,7 +145,7 @@ def read_death(status: int, output: bytes, file_name: str, cpu: float) -> Stop:
     if name == "SIGPROF":
         return Stop("timeout", f"was still running after {cpu:g} s of CPU time", frames)
     if name == "SIGVTALRM":
-        return Stop("timeout", "was too slow: this check's calls used up their CPU time", (), SLOW)
+        return TOO_SLOW
     if status == OVERSLEPT:
         return Stop("timeout", "asked to sleep for too long")
     how = f"killed by {name}" if name else f"exit status {status}"

@@ -3,50 +3,28 @@
 import difflib
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from grader.authoring.assignment import Assignment
 from grader.authoring.settings import read_text
 from grader.intake import Submission
-from grader.judge import diagnosis
-from grader.judge.syntax import syntax_error
+from grader.loading import diagnosis
 from grader.printable import printable
-from grader.record import Problem, part_name
-from grader.sandbox import limits, protections
-from grader.sandbox.replies import Loaded
-from grader.sandbox.runner import Runner
+from grader.record import Comparison, Difference, part_name
+from grader.runner import limits
+from grader.runner.interface import Runner
+from grader.syntax import syntax_error
 
 MAX_LINES_COMPARED = 2000
 _HEADING = re.compile(r"PART ([1-9]\d?)\b")
 
 
-class Difference(NamedTuple):
-    """`line` is where it starts in the expected output. The lines are safe to show."""
-
-    part: str
-    line: int
-    expected: list[str]
-    printed: list[str]
-
-
-class Comparison(NamedTuple):
-    differences: list[Difference]
-    problem: Problem | None
-
-    @property
-    def matches(self) -> bool:
-        return not (self.differences or self.problem)
-
-
-def run_program(assignment: Assignment, source: str) -> Loaded:
-    with Runner(assignment.program, protections.available()) as runner:
-        return runner.load(source, as_main=True)
-
-
-def compare_output(assignment: Assignment, submission: Submission, exact: bool) -> Comparison:
+def compare_output(
+    assignment: Assignment, submission: Submission, runner: Runner, exact: bool = False
+) -> Comparison:
     if submission.problem:
         return Comparison([], diagnosis.problem(submission.problem))
-    ran = run_program(assignment, submission.text)
+    with runner:
+        ran = runner.load(submission.text, as_main=True)
     problem = None
     if ran.stop and ran.stop.error != "SystemExit":
         problem = diagnosis.diagnose(submission.text, ran.stop, assignment.settings.support)

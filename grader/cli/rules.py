@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import click
 
 from grader.authoring.suite import Suite
-from grader.judge.reproduction import call_text
+from grader.explaining.reproduction import call_text
 from grader.record import part_name
 from grader.reports.layout import wrapped
 

@@ -9,11 +9,11 @@ from types import ModuleType
 
 from grader.authoring.call import Call, same
 from grader.authoring.part import Part
-from grader.judge.definitions import bound_by, is_main_block
-from grader.judge.pictures import is_object
-from grader.judge.syntax import parse
+from grader.explaining.pictures import is_object
+from grader.loading.definitions import bound_by, is_main_block
 from grader.printable import printable
 from grader.record import HintRecord
+from grader.syntax import parse
 
 _MAX_EXPERIMENTS = 4
 _QUOTED = HintRecord(kind="quoted", text="With quotes around it, a value is only a piece of text.")

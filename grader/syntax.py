@@ -2,6 +2,9 @@
 
 import ast
 import warnings
+from typing import TypeVar
+
+Node = TypeVar("Node", bound=ast.AST)
 
 
 def syntax_error(source: str) -> SyntaxError | None:
@@ -44,3 +47,10 @@ def first_line(statement: ast.stmt) -> int:
 
 def last_line(statement: ast.stmt) -> int:
     return statement.end_lineno or statement.lineno
+
+
+def replaced(node: Node, **fields: object) -> Node:
+    """A shallow copy with other values in these fields."""
+    copy = type(node).__new__(type(node))
+    vars(copy).update(vars(node), **fields)
+    return copy

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grader.child.lockdown import OWN_PID
-from grader.sandbox import limits
+from grader.runner import limits
 
 # Names protections to do without, to try here what another machine would do.
 WITHOUT = "GRADE_WITHOUT"

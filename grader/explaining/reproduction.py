@@ -6,8 +6,8 @@ from typing import Any
 
 from grader.authoring.assignment import Assignment
 from grader.authoring.call import same
-from grader.judge.pictures import is_grid, is_object, text_of
-from grader.sandbox.packing import Again, Case, Seeded
+from grader.explaining.pictures import is_grid, is_object, text_of
+from grader.runner.packing import Again, Case, Seeded
 
 _LONGEST_INLINE = 24
 _WIDTH = 72

@@ -7,7 +7,7 @@ from grader.authoring.call import ANY, same
 from grader.child.values import Foreign, Shared
 from grader.printable import printable
 from grader.record import Picture
-from grader.sandbox.packing import Seeded
+from grader.runner.packing import Seeded
 
 LONGEST = 300
 _MAX_GRID_SIDE = 40

@@ -1,41 +1,80 @@
 """Turn a flaw into the record's account of it."""
 
 import contextlib
+import functools
 import hashlib
 import re
+from collections.abc import Mapping, Sequence
 
 from grader.authoring.call import Call, same
 from grader.authoring.part import Check, Part
-from grader.judge import hints, reproduction
-from grader.judge.narrowing import Narrowed, Narrower
-from grader.judge.pictures import Painter, is_grid, is_object, shortened
-from grader.judge.syntax import line_of
-from grader.judge.verdicts import Examiner, Flaw
+from grader.authoring.suite import Suite
+from grader.explaining import hints, reproduction
+from grader.explaining.narrowing import Narrowed, Narrower
+from grader.explaining.pictures import Painter, is_grid, is_object, shortened
+from grader.loading.program import Program
 from grader.printable import printable
 from grader.record import Argument, Failure, Frame, HintRecord
-from grader.sandbox.runner import Target
+from grader.scoring.verdicts import Attempt, Flaw, Verdict
+from grader.syntax import line_of
 
 _MAX_EARLIER_SHOWN = 12
 _NAMED_TYPES = {bool, int, float, str, list, tuple, dict, set}
 
 
-class Explainer:
-    def __init__(self, examiner: Examiner, search: bool) -> None:
-        """`search` lets Hypothesis look for a small case when only large ones fail."""
-        self.examiner = examiner
-        self.assignment = examiner.suite.assignment
+def explain(
+    suite: Suite,
+    program: Program,
+    checks: Sequence[Check],
+    verdicts: Mapping[Check, Verdict],
+    attempt: Attempt,
+    search: bool,
+) -> dict[str, Failure]:
+    """An account of each flaw, by its check's id. `checks` also holds the other Parts' checks.
+
+    `search` lets Hypothesis look for a small case when only large ones fail.
+    """
+    explainer = _Explainer(suite, program, checks, verdicts, attempt, search)
+    failures = {}
+    for check, verdict in verdicts.items():
+        if verdict.flaw:
+            try:
+                failures[check.id] = explainer.explain(check, verdict.flaw)
+            except Exception as error:  # the points are settled, and must stand
+                message = f"This check failed, and the grader could not say more: {error!r}"
+                failures[check.id] = _failure("unexplained", printable(message), check.id)
+    return failures
+
+
+class _Explainer:
+    def __init__(
+        self,
+        suite: Suite,
+        program: Program,
+        checks: Sequence[Check],
+        verdicts: Mapping[Check, Verdict],
+        attempt: Attempt,
+        search: bool,
+    ) -> None:
+        self.suite = suite
+        self.assignment = suite.assignment
+        self.program = program
+        self.checks = checks
+        self.verdict = functools.cache(lambda it: verdicts.get(it) or attempt(it, program.source))
         self.search = search
-        self.narrower = Narrower(examiner)
+        self.narrower = Narrower(attempt, program.source)
         self.painter = Painter(self.assignment.symbols)
         self._causes: dict[Part, list[tuple[str, str | None]]] = {}
 
+    def verdicts(self, part: Part) -> dict[Check, Verdict]:
+        return {check: self.verdict(check) for check in self.checks if check.part is part}
+
     def explain(self, check: Check, flaw: Flaw) -> Failure:
-        part = check.part
-        target = self.examiner.target(part)
-        if target is None:
+        part, function = check.part, self.verdict(check).function
+        if function is None:
             failure = _failure("missing", f"Your file does not define {part.signature}.", part)
-            others = set(self.examiner.callables) - set(self.assignment.functions)
-            failure["hint"] = hints.for_missing(part, self.examiner.source, sorted(others))
+            others = set(self.program.callables) - set(self.assignment.functions)
+            failure["hint"] = hints.for_missing(part, self.program.source, sorted(others))
             return failure
         if flaw.call is None:
             return _failure("series", printable(flaw.message), check.id)
@@ -43,30 +82,28 @@ class Explainer:
         if flaw.kind == "constant":
             answer = printable(self.painter.text(flaw.call.result), 60)
             message = (
-                f"{target.function} always returns {answer} and changes nothing, so it earns"
+                f"{function.name} always returns {answer} and changes nothing, so it earns"
                 " nothing even where that happens to be right."
             )
             return _failure("constant", message, part)
-        narrowed = self.narrower.narrow(check, target, flaw.call, flaw.earlier)
+        narrowed = self.narrower.narrow(check, flaw.call, flaw.earlier)
         if self.search and narrowed.earlier == () and self._only_large_cases_fail(part):
-            narrowed = Narrowed(self.narrower.shrink(check, target, narrowed.call))
-        return self._describe(check, target, narrowed)
+            narrowed = Narrowed(self.narrower.shrink(check, narrowed.call))
+        return self._describe(check, function.name, narrowed)
 
     def _only_large_cases_fail(self, part: Part) -> bool:
-        flaws = [(it, self.examiner.verdict(it).flaw) for it in self.examiner.checks(part)]
-        enumerated = self.examiner.suite.enumerated
         return all(
-            check.drawn and len(flaw.earlier) >= enumerated[check.id]
-            for check, flaw in flaws
-            if flaw
+            check.drawn and len(verdict.flaw.earlier) >= self.suite.enumerated[check.id]
+            for check, verdict in self.verdicts(part).items()
+            if verdict.flaw
         )
 
-    def _describe(self, check: Check, target: Target, narrowed: Narrowed) -> Failure:
+    def _describe(self, check: Check, name: str, narrowed: Narrowed) -> Failure:
         part, call, stop = check.part, narrowed.call, narrowed.call.seen.stop
         expected = call.unmet or " or ".join(map(self.painter.text, call.expected_results))
         expected, returned = shortened(expected, self.painter.text(call.result))
         wrong = [] if stop else call.wrong_arguments
-        hint = self._hint(check, target, narrowed)
+        hint = self._hint(check, narrowed)
         aspects = [aspect for position in wrong for aspect in _wrong_fields(call, position)]
 
         if stop:
@@ -84,7 +121,7 @@ class Explainer:
             failure["returned"] = returned
 
         def text(case: tuple[object, ...]) -> str:
-            return reproduction.call_text(target.function, part.parameters, case)
+            return reproduction.call_text(name, part.parameters, case)
 
         earlier = narrowed.earlier or ()
         failure["call"] = text(call.args)
@@ -94,7 +131,7 @@ class Explainer:
             Frame(
                 line=line,
                 function=printable(function),
-                code=printable(line_of(target.source, line).strip().replace("\t", " "), 200),
+                code=printable(line_of(self.program.source, line).strip().replace("\t", " "), 200),
             )
             for line, function in (stop.frames if stop else ())
         ]
@@ -104,7 +141,7 @@ class Explainer:
         failure["through_part"] = self._faulty_part_entered(part, call)
         if len(earlier) <= _MAX_EARLIER_SHOWN:
             failure["reproduce"] = reproduction.script(
-                self.assignment, target.function, part.parameters, [*earlier, call.args], aspects
+                self.assignment, name, part.parameters, [*earlier, call.args], aspects
             )
         return failure
 
@@ -132,7 +169,7 @@ class Explainer:
             arguments.append(Argument(name=name, before=picture, expected=expected, actual=actual))
         return arguments
 
-    def _hint(self, check: Check, target: Target, narrowed: Narrowed) -> HintRecord | None:
+    def _hint(self, check: Check, narrowed: Narrowed) -> HintRecord | None:
         call = narrowed.call
         if narrowed.earlier is None:
             text = "The same call passed when it was tried again, so its result varies."
@@ -143,19 +180,21 @@ class Explainer:
                 " code remember something, in a global variable or a default argument?"
             )
             return HintRecord(kind="earlier_calls", text=text)
-        if hint := hints.for_undefined(call, target.source, self.assignment.support):
+        if hint := hints.for_undefined(call, self.program.source, self.assignment.support):
             return hint
         if hint := hints.for_call(check.part, call, self.assignment.constants):
             return hint
 
         def passes_with(source: str) -> bool:
-            mended = self.narrower.replay(check, target._replace(source=source), [call.args])
+            mended = self.narrower.replay(check, [call.args], source)
             return mended is not None and mended.passed
 
-        if hint := hints.by_experiment(target.source, call.seen.entered, passes_with):
+        if hint := hints.by_experiment(self.program.source, call.seen.entered, passes_with):
             return hint
         for authored in check.part.hints:
-            calls = self.examiner.calls(check.part)
+            calls = tuple(
+                it for verdict in self.verdicts(check.part).values() for it in verdict.calls
+            )
             with contextlib.suppress(Exception):  # a hint must never cost a student the grade
                 if found := authored(call, calls):
                     return HintRecord(kind=authored.__name__, text=printable(found))
@@ -165,10 +204,8 @@ class Explainer:
         frames = call.seen.stop.frames if call.seen.stop else ()
         entered = {*call.seen.entered, *(function for _, function in frames)}
         for earlier in self.assignment.parts[: part.number - 1]:
-            target = self.examiner.target(earlier) if entered & set(earlier.names) else None
-            if target and target.function in entered:
-                checks = self.examiner.checks(earlier)
-                if any(self.examiner.verdict(check).flaw for check in checks):
+            for verdict in self.verdicts(earlier).values() if entered & set(earlier.names) else ():
+                if verdict.flaw and verdict.function and verdict.function.name in entered:
                     return earlier.number
         return None
 

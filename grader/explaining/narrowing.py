@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from grader.authoring.call import Call
 from grader.authoring.part import Check
-from grader.judge.verdicts import Examiner, judge_call
-from grader.sandbox.packing import Again, Case
-from grader.sandbox.replies import SLOW
-from grader.sandbox.runner import Target
+from grader.runner.interface import BLOCKED, SLOW, Source
+from grader.runner.packing import Again, Case
+from grader.scoring.verdicts import Attempt
 
 MAX_REPLAYS = 40
 # A replay that ends the child costs up to a whole time limit, so a file gets only this many.
@@ -23,47 +22,47 @@ class Narrowed(NamedTuple):
 
 
 class Narrower:
-    def __init__(self, examiner: Examiner) -> None:
-        self.examiner = examiner
+    def __init__(self, attempt: Attempt, source: str) -> None:
+        self._attempt = attempt
+        self._source = source
         self._costly = 0
 
-    def replay(self, check: Check, target: Target, cases: Sequence[Case]) -> Call | None:
+    def replay(self, check: Check, cases: Sequence[Case], source: Source = "") -> Call | None:
         """The last of these calls on a fresh load, or None if it cannot be had."""
         if self._costly >= MAX_COSTLY_REPLAYS:
             return None
-        seen = self.examiner.runner.replay(target, cases)
-        self._costly += bool(seen[-1].stop and seen[-1].stop.ends_process)
-        return judge_call(check, cases[-1], seen[-1]) if len(seen) == len(cases) else None
+        calls = self._attempt(check, source or self._source, cases).calls
+        self._costly += bool(calls[-1].seen.stop and calls[-1].seen.stop.ends_run)
+        return calls[-1] if len(calls) == len(cases) else None
 
-    def narrow(self, check: Check, target: Target, call: Call, earlier: Sequence[Case]) -> Narrowed:
+    def narrow(self, check: Check, call: Call, earlier: Sequence[Case]) -> Narrowed:
         stop = call.seen.stop
-        if not check.cases or (stop and stop.ends_process and (not earlier or stop.error == SLOW)):
+        costly = stop and stop.ends_run and (not earlier or stop.error in (SLOW, BLOCKED))
+        if costly or not check.cases:
             return Narrowed(call)
-        alone = self.replay(check, target, [call.args])
+        alone = self.replay(check, [call.args])
         if alone is None:
             return Narrowed(call)
         if not alone.passed:
             return Narrowed(alone)
-        return self._with_history(check, target, call, list(earlier))
+        return self._with_history(check, call, list(earlier))
 
-    def shrink(self, check: Check, target: Target, call: Call) -> Call:
+    def shrink(self, check: Check, call: Call) -> Call:
         """Search for a smaller case than a frozen large one."""
         from grader.authoring.drawing import find_failing
 
         def fails(case: Case) -> bool:
-            tried = self.replay(check, target, [case])
+            tried = self.replay(check, [case])
             return tried is not None and not tried.passed
 
         case = find_failing(check, fails)
         if case and len(repr(case)) < len(repr(call.args)):
-            smaller = self.replay(check, target, [case])
+            smaller = self.replay(check, [case])
             if smaller and not smaller.passed:
                 return smaller
         return call
 
-    def _with_history(
-        self, check: Check, target: Target, call: Call, earlier: list[Case]
-    ) -> Narrowed:
+    def _with_history(self, check: Check, call: Call, earlier: list[Case]) -> Narrowed:
         """Drop ever smaller stretches of the earlier calls for as long as the last one fails."""
         best = Narrowed(call, None)
         replays = iter(range(MAX_REPLAYS))
@@ -72,7 +71,7 @@ class Narrower:
             nonlocal best
             if next(replays, None) is None:
                 return False
-            last = self.replay(check, target, [*history, call.args])
+            last = self.replay(check, [*history, call.args])
             if last is None or last.passed:
                 return False
             best = Narrowed(last, history)

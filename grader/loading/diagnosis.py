@@ -2,10 +2,10 @@
 
 import re
 
-from grader.judge.syntax import line_of, syntax_error
 from grader.printable import printable
 from grader.record import Problem
-from grader.sandbox.replies import Stop
+from grader.runner.interface import Stop
+from grader.syntax import line_of, syntax_error
 
 _SHOWN = 70
 # What to look for, in Python's message followed by the line, and what to say about it.

@@ -1,0 +1,1 @@
+"""The stages put together: for one file, and for many at once."""

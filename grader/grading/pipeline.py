@@ -1,0 +1,138 @@
+"""Grade one submission: program, verdicts, points, explanations, record."""
+
+import hashlib
+from typing import NamedTuple
+
+from grader.authoring.part import Check
+from grader.authoring.suite import Suite
+from grader.errors import GraderFault, InputError
+from grader.intake import Submission
+from grader.loading import diagnosis
+from grader.loading.header import header_warning
+from grader.loading.program import Program, load
+from grader.printable import printable
+from grader.record import FORMAT, PartRecord, Record, checks_of
+from grader.runner.confined import ConfinedRunner
+from grader.runner.interface import Runner
+from grader.scoring import points
+from grader.scoring.aside import Tests, here
+from grader.scoring.judge import Judge
+from grader.version import VERSION
+
+_CONFINEMENT = ("landlock", "seccomp", "resource_limits", "cpu_timer")
+
+
+class Options(NamedTuple):
+    part: int | None = None
+    salvage: bool = False
+    examples_only: bool = False
+    # Whether Hypothesis may spend seconds on a smaller explanation. It never changes a score.
+    search: bool = False
+
+
+def require_confinement(suite: Suite) -> None:
+    """Other people's code is run only where it is confined."""
+    with ConfinedRunner(suite.assignment.setup) as runner:
+        missing = [name for name in _CONFINEMENT if name not in runner.protections]
+    if missing:
+        raise InputError(
+            f"students' code cannot be confined on this machine (missing: {', '.join(missing)}),"
+            " so it could read or change your files. Use Linux 5.13 or later with libseccomp, or"
+            " pass --allow-unconfined to accept that."
+        )
+
+
+def chosen_checks(suite: Suite, options: Options) -> list[Check]:
+    parts = suite.assignment.parts
+    if options.part is not None and not 1 <= options.part <= len(parts):
+        raise InputError(f"there is no Part {options.part}: the Parts are 1 to {len(parts)}")
+    return [
+        check
+        for check in suite.assignment.checks
+        if options.part in (None, check.part.number)
+        and (check.kind == "example" or not options.examples_only)
+    ]
+
+
+def grade(
+    suite: Suite,
+    submission: Submission,
+    options: Options = Options(),  # noqa: B008 - a tuple
+    runner: Runner | None = None,
+    tests: Tests = here,
+) -> Record:
+    """Whatever the file does, and whatever breaks in the grader, the answer is a record."""
+    try:
+        with runner or ConfinedRunner(suite.assignment.setup) as runner:
+            record = _grade(suite, submission, options, runner, tests)
+            record["protections"] = runner.protections
+    except Exception as error:
+        reason = str(error) if isinstance(error, GraderFault) else repr(error)
+        return fault_record(suite, submission, options, reason)
+    return record
+
+
+def _grade(
+    suite: Suite, submission: Submission, options: Options, runner: Runner, tests: Tests
+) -> Record:
+    assignment, checks = suite.assignment, chosen_checks(suite, options)
+    program = load(assignment, runner, submission, options.salvage)
+    if not isinstance(program, Program):
+        record = _record(suite, submission, options, points.unrun(checks, 0))
+        record["status"], record["problem"] = "did_not_load", program
+        return record
+
+    judge = Judge(suite, runner, program)
+    verdicts = judge.verdicts(checks)
+    record = _record(suite, submission, options, points.award(verdicts, tests))
+    warnings = (program.warning, header_warning(assignment, submission.text))
+    record["warnings"] = [warning for warning in warnings if warning]
+    record["salvaged"] = program.salvaged
+    if record["score"] != record["max_score"]:
+        from grader.explaining.failures import explain
+
+        known = chosen_checks(suite, options._replace(part=None))
+        failures = explain(suite, program, known, verdicts, judge.attempt, options.search)
+        for check in checks_of(record):
+            check["failure"] = failures.get(check["id"])
+    return record
+
+
+def fault_record(suite: Suite, submission: Submission, options: Options, reason: str) -> Record:
+    record = _record(suite, submission, options, points.unrun(chosen_checks(suite, options), None))
+    record["status"] = "grader_error"
+    record["problem"] = diagnosis.problem(
+        f"The grader failed, which is not the student's fault: {reason}"
+    )
+    return record
+
+
+def _record(
+    suite: Suite, submission: Submission, options: Options, parts: list[PartRecord]
+) -> Record:
+    assignment, scores = suite.assignment, [part["score"] for part in parts]
+    return Record(
+        format=FORMAT,
+        assignment=assignment.name,
+        title=assignment.title,
+        status="graded",
+        score=None if None in scores else sum(filter(None, scores)),
+        max_score=sum(part["max_score"] for part in parts),
+        parts=parts,
+        problem=None,
+        warnings=[],
+        options={
+            "part": options.part,
+            "salvage": options.salvage,
+            "examples_only": options.examples_only,
+        },
+        salvaged=False,
+        file={
+            "name": printable(submission.name, 200),
+            "sha256": hashlib.sha256(submission.data).hexdigest(),
+        },
+        grader_version=VERSION,
+        case_set={"id": suite.id[:16], "seed": suite.seed},
+        protections=[],
+        symbols=assignment.legend,
+    )

@@ -1,1 +1,0 @@
-"""From observations to a record: verdicts, explanations and points."""

@@ -1,0 +1,1 @@
+"""Run a student's code: a source and calls go in, and observations come out."""

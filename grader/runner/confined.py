@@ -1,0 +1,210 @@
+"""The runner of every grade that counts: a confined child, and a new one when it has died."""
+
+import functools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from grader.child.main import BATCH, STEP, TRACE
+from grader.errors import GraderFault
+from grader.runner import limits, metering, protections, replies
+from grader.runner.interface import (
+    BLOCKED,
+    SLOW,
+    Function,
+    Loaded,
+    Observation,
+    Run,
+    Runner,
+    Setup,
+    Source,
+    Stop,
+)
+from grader.runner.packing import Batch, Case
+from grader.runner.process import Child
+
+T = TypeVar("T")
+Request = tuple[object, ...]
+
+
+class _Stopped(Exception):
+    def __init__(self, stop: Stop) -> None:
+        self.stop = stop
+
+
+class ConfinedRunner(Runner):
+    def __init__(self, setup: Setup, user: int | None = None) -> None:
+        """`user` is the account to run as, where Landlock is missing and the judge is root."""
+        self._setup = setup
+        self._offered = protections.available()._replace(user=user)
+        self._first = Child(setup.texts, self._offered)
+        self._child: Child | None = self._first
+        # After one death, every call is answered at once, so the next death names its call.
+        self._step = not self._offered.cpu_timer
+        self._overran: set[str] = set()
+        self._hung = self._out_of_time = False
+
+    @property
+    def protections(self) -> list[str]:
+        return self._first.in_force
+
+    def load(self, source: Source, *, as_main: bool = False) -> Loaded:
+        return self._load(source, limits.LOAD_SECONDS, [], as_main)
+
+    def run(self, function: Function, batch: Batch, *, traced: bool = False) -> Run:
+        if traced:
+            return self._run_in_steps(function, batch, TRACE)
+        return next(self.run_all([(function, batch)]))
+
+    def run_all(self, jobs: Sequence[tuple[Function, Batch]]) -> Iterator[Run]:
+        done = 0
+        while done < len(jobs) and not self._step:
+            for run in self._run_at_once(jobs[done:]):
+                done += 1
+                yield run
+        yield from (self._run_in_steps(function, batch, STEP) for function, batch in jobs[done:])
+
+    def begin(self, function: Function, *, again: bool = False) -> Stop | None:
+        if again:
+            return self._load(function.source, limits.RELOAD_SECONDS, []).stop
+        cpu = function.seconds * limits.SERIES_CPU
+        return self._begin(function, [0, cpu / limits.IMPATIENCE if self._out_of_time else cpu])
+
+    def call(self, function: Function, case: Case) -> Observation:
+        return next(self._steps(function, Batch([case], self._setup.classes), STEP))
+
+    def close(self) -> None:
+        if self._child is not None:
+            self._child.close()
+            self._child = None
+
+    def _load(
+        self, source: Source, cpu: float, budget: list[float], as_main: bool = False
+    ) -> Loaded:
+        self._alive().send([self._loading(source, cpu, budget, as_main)], self._wall(cpu))
+        try:
+            loaded, _ = self._receive(replies.read_load, cpu, self._wall(cpu), cpu)
+        except _Stopped as stopped:
+            return Loaded(stopped.stop)
+        if loaded.stop:
+            self.close()
+        return loaded
+
+    def _begin(self, function: Function, budget: list[float]) -> Stop | None:
+        """Load afresh, and start the clocks that limit one check's calls taken together."""
+        # A second try gets a new child, in case another check's leftovers spoilt this one.
+        for _ in range(1 if self._child is None else 2):
+            self._alive().allow_in_all(self._patience(function.seconds * limits.CHECK_WALL))
+            if not (stop := self._load(function.source, limits.RELOAD_SECONDS, budget).stop):
+                break
+        return stop
+
+    def _budget(self, function: Function) -> list[float]:
+        overran = self._out_of_time and function.name in self._overran
+        least = limits.LEAST_CPU_AFTER_OVERRUN if overran else limits.LEAST_CPU
+        return [
+            function.seconds * it for it in (0 if self._out_of_time else limits.FILE_CPU, least)
+        ]
+
+    def _run_at_once(self, jobs: Sequence[tuple[Function, Batch]]) -> Iterator[Run]:
+        """The child works ahead of the judge, and answers each batch in one line, until it ends."""
+        child, reload = self._alive(), limits.RELOAD_SECONDS
+        requests = []
+        for function, batch in jobs:
+            requests.append(self._loading(function.source, reload, self._budget(function), False))
+            requests.append(self._calling(function, batch, BATCH))
+        child.allow_in_all(math.inf)
+        child.send(requests, self._wall(reload))
+        for function, batch in jobs:
+            try:
+                if replies.read_load(child.receive(self._wall(reload), reload)).stop:
+                    raise replies.Damaged
+                line = child.receive(*self._waits(function))
+                run = replies.read_calls(line, self._setup, len(batch.cases))
+            except replies.Damaged:
+                self._step = True
+                self.close()
+                return
+            if (stop := run.seen[-1].stop) and stop.ends_run:
+                self.close()
+                yield run
+                return
+            yield run
+
+    def _run_in_steps(self, function: Function, batch: Batch, mode: int) -> Run:
+        if stop := self._begin(function, self._budget(function)):
+            return Run([Observation(stop=stop)])
+        return Run(list(self._steps(function, batch, mode)))
+
+    def _steps(self, function: Function, batch: Batch, mode: int) -> Iterator[Observation]:
+        self._alive().send([self._calling(function, batch, mode)], self._wall(function.seconds))
+        read = functools.partial(replies.read_calls, setup=self._setup, count=1)
+        room = limits.REPLY_BYTES
+        for _ in batch.cases:
+            try:
+                run, size = self._receive(read, self._cpu(function), *self._waits(function))
+                room -= size
+                seen = run.seen[0] if room >= 0 else Observation(stop=replies.TOO_MUCH)
+            except _Stopped as stopped:
+                seen = Observation(stop=stopped.stop)
+                if stopped.stop.kind == "timeout" and mode != TRACE:
+                    self._overran.add(function.name)
+                    self._hung |= stopped.stop.error == BLOCKED
+                    self._out_of_time |= stopped.stop.error == SLOW
+            if seen.stop and seen.stop.ends_run:
+                self.close()
+                yield seen
+                return
+            yield seen
+
+    def _loading(self, source: Source, cpu: float, budget: list[float], as_main: bool) -> Request:
+        name, room = ("__main__", limits.PROGRAM_OUTPUT_BYTES) if as_main else ("submission", 0)
+        file_name, steps = self._setup.file_name, int(cpu * limits.STEPS_PER_SECOND)
+        code = source if isinstance(source, str) else metering.compiled(source, file_name)
+        return "load", code, name, room, steps, cpu, budget
+
+    def _calling(self, function: Function, batch: Batch, mode: int) -> Request:
+        steps = 0 if isinstance(function.source, str) else function.steps
+        return "call", function.name, batch.packed, mode, steps, self._cpu(function)
+
+    def _cpu(self, function: Function) -> float:
+        return function.seconds * (limits.AFTER_OVERRUN if function.name in self._overran else 1)
+
+    def _waits(self, function: Function) -> tuple[float, float]:
+        """How long an answer may take on the clock, and how long of that without computing."""
+        wall = self._wall(function.seconds)
+        if function.name in self._overran:
+            wall = max(self._cpu(function), self._patience(wall))
+        return wall, self._patience(function.seconds * limits.CALL_IDLE)
+
+    def _receive(
+        self, read: Callable[[bytes], T], cpu: float, wall: float, idle: float
+    ) -> tuple[T, int]:
+        child = self._alive()
+        line = child.receive(wall, idle)
+        try:
+            return read(line), len(line)
+        except replies.Damaged:
+            self._child = None
+        if line and not line.startswith((b"Stack (", b"Fatal Python", b"Windows fatal", b"<")):
+            child.close()
+            raise _Stopped(replies.GARBLED)
+        status, rest = child.last_words()
+        stop = replies.read_death(status, line + rest, self._setup.file_name, cpu)
+        if child.timed_out and stop.kind != "timeout":
+            stop = Stop("timeout", "had not finished when the clock ran out", (), BLOCKED)
+        raise _Stopped(stop)
+
+    def _wall(self, cpu: float) -> float:
+        timer = self._offered.cpu_timer
+        return cpu * (limits.CALL_WALL if timer else limits.CALL_WALL_WITHOUT_CPU_TIMER)
+
+    def _patience(self, seconds: float) -> float:
+        return seconds / limits.IMPATIENCE if self._hung else seconds
+
+    def _alive(self) -> Child:
+        if self._child is None:
+            self._child = Child(self._setup.texts, self._offered)
+        if self._child.in_force != self.protections:
+            raise GraderFault("a protection that was in force could not be applied again")
+        return self._child

@@ -1,0 +1,140 @@
+"""The runner of the browser page. It confines nothing, so no grade that counts may use it.
+
+It needs no thread, signal or process: a loop is stopped by counting its steps.
+"""
+
+import builtins
+import contextlib
+import functools
+import operator
+import os
+import sys
+import time
+import traceback
+from collections.abc import Iterator
+from typing import NoReturn
+
+from grader.child.calling import RECURSION_LIMIT, Caller
+from grader.child.module import Loader
+from grader.runner import limits, metering, replies
+from grader.runner.interface import Function, Loaded, Observation, Run, Runner, Setup, Source, Stop
+from grader.runner.packing import Batch, Case
+from grader.syntax import parse, syntax_error
+
+_STREAMS = ("stdin", "stdout", "stderr", "__stdin__", "__stdout__", "__stderr__")
+_BORROWED = ((sys, (*_STREAMS, "argv")), (time, ("sleep",)), (os, ("_exit", "abort")))
+
+
+class InProcessRunner(Runner):
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._ended: Stop | None = None
+        self._overran: set[str] = set()
+        self._steps_left = 0
+        # What the student's code has in the shared places, while the judge has its own there.
+        self._names = dict(vars(builtins))
+        self._modules: dict[str, object] = {}
+        self._values = [{it: getattr(owner, it) for it in names} for owner, names in _BORROWED]
+        self._values[-1] = {"_exit": self._end, "abort": self._end}
+        with self._students_turn():
+            self._caller = Caller(Loader(*setup.texts))
+
+    @property
+    def protections(self) -> list[str]:
+        return []
+
+    def load(self, source: Source, *, as_main: bool = False) -> Loaded:
+        name, room = ("__main__", limits.PROGRAM_OUTPUT_BYTES) if as_main else ("submission", 0)
+        code = _code(source, self._setup.file_name)
+        steps = int(limits.LOAD_SECONDS * limits.STEPS_PER_SECOND)
+        with self._students_turn():
+            self._caller.surroundings.slept = 0.0
+            answer = self._caller.load(code, name, room, steps)
+        return Loaded(self._ended) if self._ended else replies.read_load(f"{answer}\n".encode())
+
+    def run(self, function: Function, batch: Batch, *, traced: bool = False) -> Run:
+        if stop := self.begin(function):
+            return Run([Observation(stop=stop)])
+        return self._calls(function, batch, traced)
+
+    def begin(self, function: Function, *, again: bool = False) -> Stop | None:
+        if not again:
+            self._steps_left = self._limit(function) * limits.SERIES_CPU
+        return self.load(function.source).stop
+
+    def call(self, function: Function, case: Case) -> Observation:
+        return self._calls(function, Batch([case], self._setup.classes), False).seen[0]
+
+    def close(self) -> None:
+        self._caller.objects.clear()
+        self._caller.loader.namespace.clear()
+
+    def _limit(self, function: Function) -> int:
+        return function.steps // (limits.IMPATIENCE if function.name in self._overran else 1)
+
+    def _calls(self, function: Function, batch: Batch, traced: bool) -> Run:
+        caller, steps, answers, size = self._caller, self._limit(function), [], 0
+        cases = batch.unpacked()
+        # It stands if the student's code spoils a built-in that the next lines need.
+        stop: Stop | None = replies.GARBLED
+        with contextlib.suppress(Exception), self._students_turn():
+            for case in cases:
+                stop = replies.GARBLED
+                caller.surroundings.slept = 0.0
+                answer = caller.observe(function.name, case, traced, steps)
+                self._steps_left -= steps - operator.length_hint(caller.surroundings.steps)
+                size += len(answer)
+                too_much = replies.TOO_MUCH if size > limits.REPLY_BYTES else None
+                stop = self._ended or (replies.TOO_SLOW if self._steps_left < 0 else too_much)
+                if stop:
+                    break
+                answers.append(answer)
+                if caller.exhausted:
+                    break
+        if isinstance(function.source, str) and (caller.surroundings.overran or stop):
+            self._overran.add(function.name)
+        if not answers:
+            return Run([Observation(stop=stop)])
+        run = replies.read_calls(f"[{','.join(answers)}]\n".encode(), self._setup, len(answers))
+        return Run([*run.seen, Observation(stop=stop)]) if stop else run
+
+    def _end(self, status: int = 1) -> NoReturn:
+        self._ended = replies.read_death(status, b"", "", 0)
+        raise SystemExit
+
+    @contextlib.contextmanager
+    def _students_turn(self) -> Iterator[None]:
+        """Swap the student's built-ins, streams and modules in, and the judge's back afterwards."""
+        setup, limit = self._setup, sys.getrecursionlimit()
+        names, modules = vars(builtins), vars(sys)["modules"]
+        theirs = ("__main__", "submission", setup.support_name, setup.file_name[: -len(".py")])
+        our_names, our_modules = dict(names), {it: modules.pop(it, None) for it in theirs}
+        ours = [{it: getattr(owner, it) for it in borrowed} for owner, borrowed in _BORROWED]
+        self._ended = None
+        sys.setrecursionlimit(RECURSION_LIMIT + sum(1 for _ in traceback.walk_stack(None)))
+        for (owner, _), values in zip(_BORROWED, self._values, strict=True):
+            vars(owner).update(values)
+        modules.update(self._modules)
+        names.update(self._names)
+        try:
+            yield
+        finally:
+            self._names = names.copy()
+            names.update(our_names)
+            for name in names.keys() - our_names.keys():
+                del names[name]
+            self._modules = {it: modules.pop(it) for it in theirs if it in modules}
+            modules.update({name: it for name, it in our_modules.items() if it})
+            self._values = [{it: vars(owner).get(it) for it in own} for owner, own in _BORROWED]
+            for (owner, _), values in zip(_BORROWED, ours, strict=True):
+                vars(owner).update(values)
+            sys.setrecursionlimit(limit)
+
+
+@functools.lru_cache(maxsize=4)
+def _code(source: Source, file_name: str) -> str | bytes:
+    """Text that does not compile stays text, so that loading it raises the error."""
+    if not isinstance(source, str):
+        return metering.compiled(source, file_name)
+    tree = None if syntax_error(source) else parse(source)
+    return metering.compiled(tree.body, file_name) if tree else source

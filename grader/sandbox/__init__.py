@@ -1,1 +1,0 @@
-"""The judge's side of the process boundary."""

@@ -1,0 +1,54 @@
+"""Start pytest on another core, while this process builds the cases and judges the calls."""
+
+import functools
+import json
+import os
+import sys
+from collections.abc import Callable, Mapping
+
+from grader.errors import GraderFault
+
+# From each check's complaint, which is empty if it has none, to whether its test passed.
+Tests = Callable[[Mapping[str, str]], dict[str, bool]]
+
+
+def here(complaints: Mapping[str, str]) -> dict[str, bool]:
+    return _run(tuple(complaints.items()))
+
+
+@functools.lru_cache(maxsize=1024)
+def _run(complaints: tuple[tuple[str, str], ...]) -> dict[str, bool]:
+    """In a class many files make the very same tests, which need running only once."""
+    from grader.scoring.session import run_tests
+
+    return run_tests(lambda: dict(complaints))
+
+
+def started_early() -> Tests:
+    """Good for one file. Call it before any thread has started."""
+    if sys.platform != "linux":
+        return here
+    (asked, asking), (answered, answering) = os.pipe(), os.pipe()
+    if os.fork() == 0:
+        try:
+            os.close(asking)
+            for descriptor in (0, 1, 2):
+                os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+            from grader.scoring.session import run_tests
+
+            with open(asked, "rb") as question, open(answering, "wb") as answer:
+                answer.write(json.dumps(run_tests(lambda: json.load(question))).encode())
+        finally:
+            os._exit(0)
+    os.close(asked)
+    os.close(answering)
+
+    def there(complaints: Mapping[str, str]) -> dict[str, bool]:
+        with open(asking, "wb") as question:
+            question.write(json.dumps(complaints).encode())
+        with open(answered, "rb") as answer:
+            if not (text := answer.read()):
+                raise GraderFault("pytest gave no report")
+        return dict(json.loads(text))
+
+    return there

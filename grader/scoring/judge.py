@@ -1,0 +1,84 @@
+"""Give each check of a suite its verdict for one program."""
+
+from collections.abc import Sequence
+
+from grader.authoring.call import Call, same
+from grader.authoring.part import Check, Part
+from grader.authoring.suite import Suite
+from grader.loading.program import Program
+from grader.runner.interface import Function, Runner, Source
+from grader.runner.packing import Batch, Case
+from grader.scoring.verdicts import Flaw, Series, Verdict, judge_run, judge_series
+
+
+class Judge:
+    def __init__(self, suite: Suite, runner: Runner, program: Program) -> None:
+        self._suite = suite
+        self._runner = runner
+        self._program = program
+        self._names: dict[Part, str | None] = {}
+        self._series: dict[Function, Series] = {}
+
+    def verdicts(self, checks: Sequence[Check]) -> dict[Check, Verdict]:
+        """A function that always gives the same answer fails even the checks that expect it."""
+        source = self._program.source
+        jobs = {
+            check: (Function(source, name, check.part.seconds), self._suite.batches[check.id])
+            for check in checks
+            if check.cases and (name := self._name(check.part))
+        }
+        runs = zip(jobs, self._runner.run_all(list(jobs.values())), strict=True)
+        judged = {check: judge_run(check, *jobs[check], run) for check, run in runs}
+        verdicts = {check: judged.get(check) or self.attempt(check, source) for check in checks}
+        for part in dict.fromkeys(check.part for check in checks):
+            own = {check: it for check, it in verdicts.items() if check.part is part}
+            if call := _constant_call(own):
+                flaw = Flaw("constant", call)
+                verdicts |= {check: it._replace(flaw=it.flaw or flaw) for check, it in own.items()}
+        return verdicts
+
+    def attempt(self, check: Check, source: Source, cases: Sequence[Case] = ()) -> Verdict:
+        """Try a version of the program on these cases, with a trace, or on the check's own."""
+        if (name := self._name(check.part)) is None:
+            return Verdict(None, 0, Flaw("missing"))
+        function = Function(source, name, check.part.seconds)
+        if not (cases or check.cases):
+            series = self._series.setdefault(function, Series(self._runner, function, check.part))
+            return judge_series(check, series)
+        classes = self._suite.assignment.classes
+        batch = Batch(cases, classes) if cases else self._suite.batches[check.id]
+        run = self._runner.run(function, batch, traced=bool(cases))
+        return judge_run(check, function, batch, run)
+
+    def _name(self, part: Part) -> str | None:
+        """Of the Part's names that the file defines, the first that is more than a stub."""
+        if part not in self._names:
+            names = [name for name in part.names if name in self._program.callables]
+            if len(names) > 1:
+                names = [name for name in names if not self._is_stub(part, name)] or names
+            self._names[part] = names[0] if names else None
+        return self._names[part]
+
+    def _is_stub(self, part: Part, name: str) -> bool:
+        batches, classes = self._suite.batches, self._suite.assignment.classes
+        cases = [batches[check.id].cases[0] for check in part.checks[:3] if check.cases]
+        function = Function(self._program.source, name, part.seconds)
+        return all(
+            seen.stop.error == "NotImplementedError" if seen.stop else seen.value is None
+            for seen in self._runner.run(function, Batch(cases, classes), traced=True).seen
+        )
+
+
+def _constant_call(verdicts: dict[Check, Verdict]) -> Call | None:
+    """One of the calls, if all gave the same answer and changed nothing, and a check failed."""
+    if not any(verdict.flaw for verdict in verdicts.values()):
+        return None
+    first: Call | None = None
+    for check, verdict in verdicts.items():
+        if not (check.cases or verdict.flaw):
+            return None
+        for call in verdict.calls:
+            first = first or call
+            if call.seen.stop or call.changed_something or not same(first.result, call.result):
+                return None
+    return first

@@ -1,0 +1,136 @@
+"""Decide one check for one function. Explaining a failure is not this module's job."""
+
+import contextlib
+import functools
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, Protocol
+
+from grader.authoring.call import Call, Unmet
+from grader.authoring.part import Check, Part
+from grader.errors import GraderFault
+from grader.runner import limits
+from grader.runner.interface import Function, Observation, Run, Runner, Source, Stop
+from grader.runner.packing import Batch, Case
+
+
+class Flaw(NamedTuple):
+    """Why a check failed: a call, after `earlier` ones on the same load, or else a sentence."""
+
+    kind: Literal["call", "missing", "constant", "series"]
+    call: Call | None = None
+    earlier: Sequence[Case] = ()
+    message: str = ""
+
+
+class Verdict(NamedTuple):
+    """`cases` counts the calls made. `calls` holds them, unless the check is a series."""
+
+    function: Function | None
+    cases: int
+    flaw: Flaw | None
+    calls: Sequence[Call] = ()
+
+
+class Attempt(Protocol):
+    """Try this program on these cases, or else on the check's own."""
+
+    def __call__(self, check: Check, source: Source, cases: Sequence[Case] = ()) -> Verdict: ...
+
+
+def judge_call(check: Check, case: Case, seen: Observation) -> Call:
+    call = Call(check.part.parameters, case, seen)
+    try:
+        check.claims(call, *case)
+    except Unmet:
+        pass
+    except Exception as error:
+        if not seen.stop:  # without a result, the rule runs only to say what it expected
+            raise GraderFault(f"the rule {check.id} raised {error!r}") from error
+    if not (call.claimed or seen.stop):
+        raise GraderFault(f"the rule {check.id} makes no claim about the case {case!r:.80}")
+    return call
+
+
+def judge_run(check: Check, function: Function, batch: Batch, run: Run) -> Verdict:
+    calls, flaw = (_remembered if len(batch.cases) > 1 else _judged)(check, batch, run)
+    return Verdict(function, len(calls), flaw, calls)
+
+
+def _judged(check: Check, batch: Batch, run: Run) -> tuple[list[Call], Flaw | None]:
+    calls = [judge_call(check, *pair) for pair in zip(batch.cases, run.seen, strict=False)]
+    for index, call in enumerate(calls):
+        if not call.passed:
+            return calls, Flaw("call", call, batch.cases[:index])
+    if len(calls) != len(batch.cases):
+        raise GraderFault(f"{check.id}: some cases were not run")
+    return calls, None
+
+
+_remembered = functools.lru_cache(maxsize=limits.REMEMBERED_RUNS)(_judged)
+
+
+def judge_series(check: Check, student: "Series") -> Verdict:
+    try:
+        with contextlib.suppress(Unmet):
+            student.begin()
+            check.claims(student)
+        student.settle()
+    except _Failed as failed:
+        return Verdict(student.function, student.count, failed.flaw)
+    except GraderFault:
+        raise
+    except Exception as error:
+        raise GraderFault(f"the rule {check.id} raised {error!r}") from error
+    if not student.count:
+        raise GraderFault(f"the rule {check.id} never calls the student's function")
+    return Verdict(student.function, student.count, None)
+
+
+class _Failed(Exception):
+    def __init__(self, flaw: Flaw) -> None:
+        self.flaw = flaw
+
+
+class Series:
+    """Implements `grader.Student`."""
+
+    def __init__(self, runner: Runner, function: Function, part: Part) -> None:
+        self.count = 0
+        self._runner = runner
+        self.function = function
+        self._part = part
+        self._last: Call | None = None
+
+    def begin(self) -> None:
+        self._loaded(self._runner.begin(self.function))
+
+    def restart(self) -> None:
+        self.settle()
+        self._loaded(self._runner.begin(self.function, again=True))
+
+    def _loaded(self, stop: Stop | None) -> None:
+        if stop:
+            raise _Failed(Flaw("series", message=f"Loaded once more, your file {stop.message}."))
+
+    def call(self, *args: Any) -> Call:
+        self.settle()
+        if len(args) != len(self._part.parameters):
+            raise GraderFault(f"a series calls {self._part.signature} with {len(args)} arguments")
+        self.count += 1
+        call = self._last = Call(
+            self._part.parameters, args, self._runner.call(self.function, args)
+        )
+        if call.seen.stop:
+            self.settle()
+        return call
+
+    def require(self, condition: bool, message: str) -> None:
+        self.settle()
+        if not condition:
+            raise _Failed(Flaw("series", message=message))
+
+    def settle(self) -> None:
+        """Hold the last call to the claims that the rule has made about it."""
+        last, self._last = self._last, None
+        if last and not last.passed:
+            raise _Failed(Flaw("call", last))
