@@ -25,7 +25,7 @@ Cell = tuple[int, int]
 Shooter = Callable[[list[tuple[int, int, str]], random.Random], Cell]
 
 
-class Function(NamedTuple):
+class Target(NamedTuple):
     module: str
     mean: float
     exact: bool = False  # The mean is known, so a sample must fall within 3 standard errors.
@@ -34,10 +34,10 @@ class Function(NamedTuple):
 
 TARGETS = {
     # The last of 17 ship cells among 100 comes, on average, at shot 17 * 101 / 18.
-    "random": Function("classic_project", 17 * 101 / 18, exact=True),
-    "hunt": Function("classic_project", 52),
-    "density": Function("classic_project", 44.7, milliseconds=25),
-    "best": Function("best_shot", 44.15, milliseconds=100),
+    "random": Target("classic_project", 17 * 101 / 18, exact=True),
+    "hunt": Target("classic_project", 52),
+    "density": Target("classic_project", 44.7, milliseconds=25),
+    "best": Target("best_shot", 44.15, milliseconds=100),
 }
 
 
@@ -105,7 +105,7 @@ def main() -> int:
 
     sys.path.insert(0, str(GAME))
     print(f"{options.games} fleets, seed {options.seed}")
-    print("Shooter    Mean  Std. error  Median  CPU ms/game  Function", flush=True)
+    print("Shooter    Mean  Std. error  Median  CPU ms/game  Target", flush=True)
     met = [measure(name, options.games, options.seed) for name in options.shooters]
     return 0 if all(met) else 1
 

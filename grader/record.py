@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple, TypedDict
 
 FORMAT = 1
-Status = Literal["graded", "did_not_load", "grader_error"]
+Status = Literal["graded", "did_not_load", "needs_newer_python", "grader_error"]
 
 
 class Picture(TypedDict):
@@ -116,6 +116,7 @@ class Record(TypedDict):
     salvaged: bool
     file: File
     grader_version: str
+    python_version: str
     case_set: CaseSet
     protections: list[str]
     symbols: list[Symbol]

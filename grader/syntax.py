@@ -54,3 +54,14 @@ def replaced(node: Node, **fields: object) -> Node:
     copy = type(node).__new__(type(node))
     vars(copy).update(vars(node), **fields)
     return copy
+
+
+def rewritten(source: str, node: ast.stmt | ast.expr, text: str = "(0)") -> str:
+    """The source with `text` in the node's place. It ends in ")", before which lines may break."""
+    lines = source.encode().split(b"\n")  # columns count bytes
+    decorators = getattr(node, "decorator_list", ())
+    first, last = min(it.lineno for it in (node, *decorators)), node.end_lineno or node.lineno
+    middle = text[:-1] + "\n" * (last - first) + text[-1]
+    new = lines[first - 1][: node.col_offset] + middle.encode()
+    lines[first - 1 : last] = [new + lines[last - 1][node.end_col_offset :]]
+    return b"\n".join(lines).decode()

@@ -10,6 +10,7 @@ from grader.authoring.assignment import BUILT_IN
 from grader.authoring.suite import load_suite
 from grader.errors import InputError
 from grader.gradescope.bundle import build
+from grader.reports.text import failure_text
 from grader.tools.auditing import audit
 from grader.tools.freezing import freeze
 from grader.tools.starting import new_assignment
@@ -42,6 +43,14 @@ def test_a_new_assignment_works_as_it_is(folder):
     assert len(text(folder / "rules.py").splitlines()) < 80
     assert refreeze(folder) == []
     assert not list(folder.rglob("__pycache__"))
+
+
+def test_small_values_stand_in_the_call(folder):
+    source = text(folder / "reference" / "homework.py").replace("items[:] =", "items =")
+    failure = failures(graded(source, str(folder)))[0]
+    assert failure["call"] == "remove_repeats([7, 7, 2, 7])"
+    assert "items before" not in failure_text(failure)
+    assert failure["reproduce"].endswith("print(remove_repeats(items))\nprint(items)")
 
 
 def test_new_never_overwrites(folder):

@@ -17,6 +17,28 @@ def hunt_shot(shots, rng):
     near = [(r, c) for r, c in free if hits & {(r - 1, c), (r + 1, c), (r, c - 1), (r, c + 1)}]
     return rng.choice(near or free)
 """
+# The instructions at their plainest: a sinking explains every hit, and the weights add up.
+PLAIN_DENSITY = """
+def density_shot(shots, rng):
+    hits, blocked, afloat = [], set(), list(SHIPS)
+    for row, col, result in shots:
+        if result == MISS:
+            blocked.add((row, col))
+            continue
+        hits.append((row, col))
+        if result != HIT:
+            afloat.remove(result)
+            blocked.update(hits)
+            hits = []
+    scores = dict.fromkeys(ALL_CELLS, 0)
+    for name in afloat:
+        for cells in PLACEMENTS[name]:
+            if not cells & blocked:
+                count = len(cells.intersection(hits))
+                for cell in cells:
+                    scores[cell] += 1 + 10 * count
+    return max(new_cells(shots), key=scores.get)
+"""
 
 
 def part(number, code):
@@ -27,7 +49,11 @@ def test_a_bare_hunter_earns_the_hunting_part_but_not_the_density_part():
     assert part(7, BEGINNER)["score"] == 15
     record = part(8, BEGINNER + "density_shot = hunt_shot")
     assert record["score"] == 7
-    assert "the most allowed is 49" in failures(record)[0]["message"]
+    assert "the most allowed is 55" in failures(record)[0]["message"]
+
+
+def test_a_plain_reading_of_the_density_instructions_earns_the_part():
+    assert part(8, PLAIN_DENSITY)["score"] == 15
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Filling in each LMS's gradebook. Every student here is invented."""
 
+import codecs
 import io
 import pickle
 import random
@@ -74,8 +75,31 @@ def test_only_the_scored_cells_change(book, lms, form):
     gradebook = book(SAVED_AS[form](text.format("", "")))
     filled = fill(gradebook, {sam: 94.5, pat: 0, "104": 50})
     assert gradebook.lms == lms
-    assert filled.data == SAVED_AS[form](text.format("94.5", "0"))
-    assert (filled.only_in_gradebook, filled.only_in_download, filled.notes) == ([dee], ["104"], [])
+    expected = SAVED_AS[form](text.format("94.5", "0"))
+    # Each LMS takes the first row as the header.
+    assert filled.data == expected.removeprefix(b"sep=;\n").removeprefix(b"Spring term\n\n")
+    assert (filled.only_in_gradebook, filled.only_in_download) == ([dee], ["104"])
+    unreadable = ("1252", "utf-16", "semicolons")[
+        : {"blackboard": 0, "canvas": 2, "moodle": 3}[lms]
+    ]
+    warned = form.startswith(unreadable) and not (expected.isascii() and "1252" in form)
+    assert ["expects UTF-8" in note for note in filled.notes] == [True] * warned
+
+
+@pytest.mark.parametrize(
+    "title", ["Project Final Score (4321)", "Current Points, A (1)", "Final Grade"]
+)
+def test_a_column_that_canvas_would_drop_is_refused(book, title):
+    with pytest.raises(InputError, match="Rename the assignment"):
+        book(CANVAS.format("", "").replace("Project (4321)", f'"{title}"'))
+
+
+@pytest.mark.parametrize(("yes", "no"), [("Ja", "Nein"), ("S\u00ed", "No"), ("Oui", "Non")])
+def test_a_lock_in_a_translated_worksheet_is_noted(book, yes, no):
+    text = "a,b,c,d,e,f,g,h,i\n" + MOODLE.format("", "").partition("\n")[2]
+    filled = fill(book(text.replace("Yes", no, 1).replace("Yes", yes)), {"501": 1, "502": 2})
+    assert filled.notes == ["501: not written; the grade is locked in Moodle."]
+    assert "which grades are locked" in fill(book(text.replace("Yes", "Bai")), {}).notes[0]
 
 
 @pytest.mark.parametrize("lms", BOOKS)
@@ -246,6 +270,6 @@ def test_a_damaged_gradebook_is_refused_or_kept_byte_for_byte(book):
         except InputError:
             continue
         opened += 1
-        assert fill(gradebook, dict.fromkeys(ids)).data == data
+        assert data.endswith(fill(gradebook, dict.fromkeys(ids)).data.lstrip(codecs.BOM_UTF8))
         assert fill(gradebook, dict.fromkeys(ids, 50)).data
     assert opened > 50

@@ -48,10 +48,10 @@ def autograde(root, source, **more):
         old.unlink()
     if source is not None:
         (root / "submission" / "course_project.py").write_text(source, encoding="utf-8")
-    subprocess.run(
-        ["bash", root / "run_autograder"], cwd=root, env=environment(root, **more), check=True
-    )
-    return json.loads(text(root / "results" / "results.json"))
+    ran = subprocess.run(["bash", root / "run_autograder"], cwd=root, env=environment(root, **more))
+    results = json.loads(text(root / "results" / "results.json"))
+    assert (ran.returncode == 0) == ("score" in results)
+    return results
 
 
 def test_the_bundle_has_scripts_pins_and_no_solution(bundle):
@@ -103,7 +103,8 @@ def test_a_failure_says_whose_fault_it_is(root):
     assert autograde(root, None)["extra_data"]["status"] == "did_not_load"
     results = autograde(root, BASE, GRADE_HOME=str(root / "missing"))
     assert results["extra_data"]["status"] == "grader_error"
-    assert "not the fault of your file" in results["output"]
+    assert "NOT GRADED" in results["output"] and not {"score", "tests"} & results.keys()
+    assert autograde(root, f"x = t'{{1}}'\n{BASE}")["extra_data"]["status"] == "needs_newer_python"
 
 
 def test_setup_fetches_a_python_when_none_is_suitable(root, tmp_path):

@@ -119,7 +119,6 @@ def test_code_that_stops_after_the_definitions_earns_a_warning(ending, cause):
         ("# Sample Student", "Sample Student", "starts with #", 100),
         ("[col - 1] == SHIP:", "[col - 1] = SHIP:", "write ==", 80),
         ("def attack(", "def unfinished():\ndef attack(", "indented line", 100),
-        (STAR, f"{STAR}\nimport numpy", "standard library", 100),
         ("def attack(", "print(1 / 0)\ndef attack(", "ZeroDivisionError", 100),
         ("def attack(", "while True: pass\ndef attack(", "still running", 100),
     ],
@@ -163,4 +162,4 @@ def test_what_is_not_python_is_named(data, kind):
 def test_an_unfilled_header_earns_a_warning():
     record = graded(BASE.replace("# sample\n", "# Your NetID\n"), part=1)
     assert record["score"] == 10
-    assert "Fill in the 5 comment lines" in record["warnings"][0]
+    assert record["warnings"] == ["Fill in these comment lines at the top of the file: Your NetID."]

@@ -12,7 +12,7 @@ from grader.reports.html import report_page
 from grader.reports.layout import WIDTH, width
 from grader.reports.text import render
 from tests.corpus import BASE, MISTAKES
-from tests.helpers import REFERENCE, ROOT, TWO_SLIPS, failures, graded, text
+from tests.helpers import REFERENCE, ROOT, TEMPLATE, TWO_SLIPS, failures, graded, text
 
 MISTAKE = {mistake.id: mistake for mistake in MISTAKES}
 
@@ -120,3 +120,25 @@ def test_shared_rows_are_named():
 def test_hints_about_names(source, kind):
     hints = [it["hint"] and it["hint"]["kind"] for it in failures(graded(source, part=3))]
     assert set(hints) == {kind}
+
+
+def test_a_function_that_is_not_started_takes_one_line():
+    record = graded(text(TEMPLATE))
+    report = plain(record).splitlines()
+    assert len(report) <= 20
+    assert sum("not started" in line for line in report) == 6
+    assert record["warnings"][0].endswith("Your first and last name; Your NetID; Your ID number.")
+
+
+def test_a_board_lists_only_the_fields_that_matter():
+    def facts(source, part):
+        failure = findings(graded(source, part=part))[0].shown.failure
+        return failure["arguments"][0]["before"]["facts"]
+
+    assert facts(text(TWO_SLIPS), 3) == []
+    assert facts(BASE + "def move_ship(*args): return 1 / 0", 5) == ["move_ability = True"]
+
+
+def test_a_page_needs_no_font_for_the_symbols():
+    page = report_page(graded(text(TWO_SLIPS)))
+    assert page.isascii() and ">[@]</td>" in page

@@ -165,3 +165,49 @@ def test_points_need_proof_of_a_pass(test):
 )
 def test_values_of_other_types_are_not_the_same(expected, actual):
     assert same(expected, expected) and not same(expected, actual)
+
+
+KEYS = """
+def key(row, col):
+    return str(row) + str(col)
+def memory(board):
+    return vars(board).setdefault("memory", {})
+def keys(board, *symbols):
+    rows = enumerate(board.cells, 1)
+    return {key(r, c) for r, row in rows for c, cell in enumerate(row, 1) if cell in symbols}
+"""
+COLLISIONS = {
+    "valid cells": (1, "return 0 < min(a[1:]) and key(*a[1:]) in keys(a[0], EMPTY, *OTHERS)"),
+    "cached answers": (1, "return memory(a[0]).setdefault(key(*a[1:]), right(*a))"),
+    "taken cells": (2, "return key(*a[1:]) not in keys(a[0], SHIP) and right(*a)"),
+    "placed": (2, "return memory(a[0]).setdefault(key(*a[1:]), a[1:]) == a[1:] and right(*a)"),
+    "bombs": (3, "return key(*a[1:]) not in keys(a[0], BOMB) and right(*a)"),
+    "afloat": (4, "return 100 if not keys(a[0], SHIP) - keys(a[0], BOMB) else right(*a)"),
+    "blocked": (5, "return key(*a[2]) not in keys(a[0], SHIP, BOMB) and right(*a)"),
+    "struck": (6, "twins = keys(a[1], BOMB) & keys(a[1], SHIP); return not twins and right(*a)"),
+}
+
+
+@pytest.mark.parametrize(("part", "body"), COLLISIONS.values(), ids=COLLISIONS)
+def test_positions_that_run_together_are_caught(part, body):
+    name = FUNCTIONS[part - 1]
+    source = f"{BASE}{KEYS}OTHERS = SHIP, BOMB, FOG, EXPLORED\nright = {name}\n"
+    source += f"def {name}(*a):\n    {body}\n"
+    assert 0 < graded(source, part=part)["score"] < FULL[part - 1]
+    apart = source.replace("str(row) + str(col)", "row, col")
+    assert graded(apart, part=part)["score"] == FULL[part - 1]
+
+
+def test_a_row_list_that_is_shared_between_calls_is_caught():
+    source = f"""{BASE}
+right = place_ship
+def place_ship(board, row, col, scratch=[]):
+    if not right(board, row, col):
+        return False
+    scratch[:] = board.cells[row - 1]
+    board.cells[row - 1] = scratch
+    return True
+"""
+    record = graded(source, part=2)
+    assert record["score"] < 20
+    assert len(failures(record)[0]["earlier_calls"]) == 1

@@ -46,4 +46,4 @@ def unchanged(kind: int, value: Any, data: Any, classes: dict[str, type]) -> boo
             return bool(dumps(value) == data)
     except Exception:
         return False
-    return kind == RANDOM or encode(value, classes, set()) == data
+    return kind == RANDOM or encode(value, classes, {}) == data

@@ -35,11 +35,13 @@ class Caller:
         self.reserve = [bytes(4_000_000)]
         # Keeping the objects of one load's calls alive gives each an id() of its own.
         self.objects: list[list[Any]] = []
+        self.lists: dict[int, object] = {}
         self.entered: set[str] = set()
         self.exhausted = False
 
     def load(self, code: str | bytes, name: str, room: int, steps: int) -> str:
         self.objects.clear()
+        self.lists.clear()
         self.surroundings.reset()
         self.surroundings.listen(room)
         self.surroundings.count_steps(steps)
@@ -84,10 +86,9 @@ class Caller:
             entered = ",".join(map(quote, sorted(self.entered)))
 
         changes = ""
-        lists: set[int] = set()
         for position, kind, _, data in slots:
             if not unchanged(kind, arguments[position], data, classes):
-                changes += f",[{position},{encode(arguments[position], classes, lists)}]"
+                changes += f",[{position},{encode(arguments[position], classes, self.lists)}]"
         answer = (
             "true" if result is True else "false" if result is False else encode(result, classes)
         )

@@ -29,15 +29,15 @@ class Foreign:
 
 
 class Shared(list["Any"]):
-    """A list that is the very same object as an earlier list in the call's arguments."""
+    """A list that is the very same object as another in this or an earlier call's arguments."""
 
 
 class _TooLarge(Exception):
     pass
 
 
-def encode(value: object, classes: Container[str], lists: set[int] | None = None) -> str:
-    """The value as JSON text. With `lists`, the ids of lists met so far, repeats are marked."""
+def encode(value: object, classes: Container[str], lists: dict[int, object] | None = None) -> str:
+    """The value as JSON text. With `lists`, the lists met so far by id, repeats are marked."""
     try:
         return _Writer(classes, lists).write(value, MAX_DEPTH)
     except _TooLarge:
@@ -45,10 +45,10 @@ def encode(value: object, classes: Container[str], lists: set[int] | None = None
 
 
 class _Writer:
-    def __init__(self, classes: Container[str], lists: set[int] | None) -> None:
+    def __init__(self, classes: Container[str], lists: dict[int, object] | None) -> None:
         self.classes = classes
         self.mark_shared = lists is not None
-        self.lists = set() if lists is None else lists
+        self.lists = {} if lists is None else lists
         self.room = MAX_ITEMS
 
     def spend(self, items: int) -> None:
@@ -98,7 +98,7 @@ class _Writer:
         if self.mark_shared:
             if id(value) in self.lists:
                 return f'{{"shared":{text}}}'
-            self.lists.add(id(value))
+            self.lists[id(value)] = value
         return text
 
     def write_grid(self, rows: list[Any]) -> str:
@@ -106,7 +106,11 @@ class _Writer:
         if not rows or set(map(type, rows)) != {list}:
             return ""
         width, ids = len(rows[0]), set(map(id, rows))
-        if set(map(len, rows)) != {width} or len(ids) < len(rows) or ids & self.lists:
+        if (
+            set(map(len, rows)) != {width}
+            or len(ids) < len(rows)
+            or not self.lists.keys().isdisjoint(ids)
+        ):
             return ""
         if not 0 < width * len(rows) <= self.room:
             return ""
@@ -117,7 +121,7 @@ class _Writer:
         if len(cells) != width * len(rows) or not all(map(all, rows)):
             return ""
         self.spend(len(cells))
-        self.lists |= ids
+        self.lists.update(zip(map(id, rows), rows, strict=True))
         return f'{{"grid":[{width},{quote(cells)}]}}'
 
     def write_items(self, items: Iterable[Any], depth: int) -> str:

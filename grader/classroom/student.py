@@ -14,7 +14,7 @@ from grader.reports.findings import findings
 from grader.reports.html import page
 
 # What must agree for a stored record to stand.
-_INPUTS = ("format", "file", "case_set", "options", "grader_version")
+_INPUTS = ("format", "file", "case_set", "options", "grader_version", "python_version")
 
 
 class Row(NamedTuple):

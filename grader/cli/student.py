@@ -66,9 +66,9 @@ def grade_file(
 
         html.parent.mkdir(parents=True, exist_ok=True)
         html.write_text(report_page(record), encoding="utf-8")
-    if record["score"] is None:
+    if record["status"] == "grader_error":
         return 3
-    return int(fail_under is not None and record["score"] < fail_under)
+    return int(fail_under is not None and (record["score"] or 0) < fail_under)
 
 
 def _is_page(path: Path) -> bool:

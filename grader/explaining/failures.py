@@ -12,6 +12,7 @@ from grader.authoring.suite import Suite
 from grader.explaining import hints, reproduction
 from grader.explaining.narrowing import Narrowed, Narrower
 from grader.explaining.pictures import Painter, is_grid, is_object, shortened
+from grader.intake import count_definitions
 from grader.loading.program import Program
 from grader.printable import printable
 from grader.record import Argument, Failure, Frame, HintRecord
@@ -19,6 +20,7 @@ from grader.scoring.verdicts import Attempt, Flaw, Verdict
 from grader.syntax import line_of
 
 _MAX_EARLIER_SHOWN = 12
+_CALLS_SAMPLED = 5
 _NAMED_TYPES = {bool, int, float, str, list, tuple, dict, set}
 
 
@@ -61,10 +63,23 @@ class _Explainer:
         self.program = program
         self.checks = checks
         self.verdict = functools.cache(lambda it: verdicts.get(it) or attempt(it, program.source))
+        self.changing = functools.cache(self._changing)
         self.search = search
         self.narrower = Narrower(attempt, program.source)
         self.painter = Painter(self.assignment.symbols)
         self._causes: dict[Part, list[tuple[str, str | None]]] = {}
+
+    def _changing(self, part: Part) -> set[str]:
+        """The fields that some call of the Part should change."""
+        return {
+            field
+            for verdict in self.verdicts(part).values()
+            for call in verdict.calls[:_CALLS_SAMPLED]
+            for position, after in (call.expected_after or {}).items()
+            if is_object(after) and is_object(call.args[position])
+            for field, value in vars(after).items()
+            if not same(value, vars(call.args[position]).get(field))
+        }
 
     def verdicts(self, part: Part) -> dict[Check, Verdict]:
         return {check: self.verdict(check) for check in self.checks if check.part is part}
@@ -75,7 +90,11 @@ class _Explainer:
             failure = _failure("missing", f"Your file does not define {part.signature}.", part)
             others = set(self.program.callables) - set(self.assignment.functions)
             failure["hint"] = hints.for_missing(part, self.program.source, sorted(others))
+            if left := self.program.lost.get(part.function):
+                failure["hint"] = hints.for_left_out(part.function, left)
             return failure
+        if self._is_not_started(part, function.name):
+            return _failure("not_started", f"{function.name} is not started.", part)
         if flaw.call is None:
             return _failure("series", printable(flaw.message), check.id)
 
@@ -90,6 +109,13 @@ class _Explainer:
         if self.search and narrowed.earlier == () and self._only_large_cases_fail(part):
             narrowed = Narrowed(self.narrower.shrink(check, narrowed.call))
         return self._describe(check, function.name, narrowed)
+
+    def _is_not_started(self, part: Part, name: str) -> bool:
+        calls = (call.seen for it in self.verdicts(part).values() for call in it.calls)
+        return count_definitions(self.program.source, [name]) == (0, 1) and all(
+            seen.stop.error == "NotImplementedError" if seen.stop else seen.value is None
+            for seen in calls
+        )
 
     def _only_large_cases_fail(self, part: Part) -> bool:
         return all(
@@ -126,7 +152,7 @@ class _Explainer:
         earlier = narrowed.earlier or ()
         failure["call"] = text(call.args)
         failure["expected"] = expected or None
-        failure["arguments"] = self._arguments(call, wrong)
+        failure["arguments"] = self._arguments(part, call, wrong)
         failure["traceback"] = [
             Frame(
                 line=line,
@@ -156,16 +182,19 @@ class _Explainer:
         known.append((symptom, remedy))
         return len(known) - 1
 
-    def _arguments(self, call: Call, wrong: list[int]) -> list[Argument]:
+    def _arguments(self, part: Part, call: Call, wrong: list[int]) -> list[Argument]:
         arguments = []
         for position, (name, before) in enumerate(zip(call.parameters, call.args, strict=True)):
-            if reproduction.is_inline(before):
+            if reproduction.is_inline(before) and position not in wrong:
                 continue
             expected = actual = None
             if position in wrong:
                 wanted = (call.expected_after or {}).get(position, before)
                 expected, actual = self.painter.compare(wanted, call.after(name))
-            picture = self.painter.picture(before)
+            fields = self.changing(part) | reproduction.unusual_fields(before)
+            if position in wrong:
+                fields |= {it.rpartition(".")[2] for it in _wrong_fields(call, position)}
+            picture = self.painter.picture(before, fields)
             arguments.append(Argument(name=name, before=picture, expected=expected, actual=actual))
         return arguments
 
@@ -180,7 +209,7 @@ class _Explainer:
                 " code remember something, in a global variable or a default argument?"
             )
             return HintRecord(kind="earlier_calls", text=text)
-        if hint := hints.for_undefined(call, self.program.source, self.assignment.support):
+        if hint := hints.for_undefined(call, self.program, self.assignment.support):
             return hint
         if hint := hints.for_call(check.part, call, self.assignment.constants):
             return hint

@@ -11,6 +11,8 @@ from grader.authoring.call import Call, same
 from grader.authoring.part import Part
 from grader.explaining.pictures import is_object
 from grader.loading.definitions import bound_by, is_main_block
+from grader.loading.leaving_out import LeftOut
+from grader.loading.program import Program
 from grader.printable import printable
 from grader.record import HintRecord
 from grader.syntax import parse
@@ -34,13 +36,21 @@ def for_missing(part: Part, source: str, others: Sequence[str]) -> HintRecord | 
     return None
 
 
-def for_undefined(call: Call, source: str, support: ModuleType) -> HintRecord | None:
+def for_left_out(name: str, left: LeftOut) -> HintRecord:
+    comes = "comes" if name in left.names else "may come"
+    text = f"{name} {comes} from line {left.line}, which was left out: it {left.cause}."
+    return HintRecord(kind="left_out", text=text)
+
+
+def for_undefined(call: Call, program: Program, support: ModuleType) -> HintRecord | None:
     """Where a name that the call could not find is to be had."""
     stop = call.seen.stop
     found = stop and stop.error == "NameError" and re.search(r"name '(\w+)'", stop.message)
-    if not found or not (tree := parse(source)):
+    if not found or not (tree := parse(program.source)):
         return None
     name = printable(found[1], 80)
+    if left := program.lost.get(name) or program.lost.get("*"):
+        return for_left_out(name, left)
     if name in vars(support):
         text = f"{name} comes from {support.__name__}.py. Is the template's import line missing?"
         return HintRecord(kind="not_imported", text=text)

@@ -1,6 +1,6 @@
 """Describe values for people, so that two values that differ never look alike."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any, TypeGuard
 
 from grader.authoring.call import ANY, same
@@ -79,16 +79,17 @@ class Painter:
     def text(self, value: object) -> str:
         return text_of(value, self.symbols)
 
-    def picture(self, value: Any) -> Picture:
-        """An argument before the call."""
+    def picture(self, value: Any, fields: Container[str] = ()) -> Picture:
+        """An argument before the call. Beside a grid stand only the `fields` named."""
         picture = Picture(grid=[], marks=[], facts=[])
         if not is_object(value):
             picture["facts"].append(printable(self.text(value), 2000))
             return picture
+        drawn = any(map(is_grid, vars(value).values()))
         for name, field in vars(value).items():
             if is_grid(field) and not picture["grid"]:
                 picture["grid"] = self._cells(field)
-            else:
+            elif name in fields or not drawn:
                 picture["facts"].append(f"{name} = {printable(self.text(field), LONGEST)}")
         return picture
 
@@ -121,7 +122,9 @@ class Painter:
     ) -> None:
         if not is_grid(found):
             if type(found) is list and any(type(row) is Shared for row in found):
-                fact = f"{name} holds the same list as more than one of its rows"
+                fact = (
+                    f"{name} holds the same list as more than one row, here or in an earlier call"
+                )
             else:
                 fact = f"{name} = {shortened(self.text(wanted), self.text(found))[1]}"
             right["facts"].append(fact)

@@ -1,7 +1,7 @@
 """A few lines of Python that repeat a failing call."""
 
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
 from grader.authoring.assignment import Assignment
@@ -9,22 +9,39 @@ from grader.authoring.call import same
 from grader.explaining.pictures import is_grid, is_object, text_of
 from grader.runner.packing import Again, Case, Seeded
 
-_LONGEST_INLINE = 24
+_LONGEST_INLINE = 48
 _WIDTH = 72
 
 
 def is_inline(value: object) -> bool:
     """Whether a value is written inside the call, rather than given a name before it."""
-    fixed = not (is_object(value) or isinstance(value, list | dict | set))
-    return type(value) is Seeded or (fixed and len(ascii(value)) <= _LONGEST_INLINE)
+    return type(value) is Seeded or (_is_plain(value) and len(ascii(value)) <= _LONGEST_INLINE)
 
 
-def call_text(function: str, parameters: Sequence[str], case: Case) -> str:
+def _is_plain(value: object) -> bool:
+    if isinstance(value, list | tuple | dict | set):
+        items = value.items() if isinstance(value, dict) else value
+        return len(value) <= _LONGEST_INLINE and all(map(_is_plain, items))
+    return not is_object(value)
+
+
+def call_text(
+    function: str, parameters: Sequence[str], case: Case, named: Container[str] = ()
+) -> str:
     shown = (
-        text_of(value, {}) if is_inline(value) else name
+        text_of(value, {}) if is_inline(value) and name not in named else name
         for name, value in zip(parameters, case, strict=True)
     )
     return f"{function}({', '.join(shown)})"
+
+
+def unusual_fields(value: Any) -> set[str]:
+    """The fields of an object that are not as its constructor leaves them."""
+    if not is_object(value):
+        return set()
+    arguments = _constructor_arguments(value)
+    fresh = {} if arguments is None else vars(type(value)(*arguments.values()))
+    return {name for name, field in vars(value).items() if not same(field, fresh.get(name))}
 
 
 def script(
@@ -43,13 +60,13 @@ def script(
         lines.append(f"import {assignment.support.__name__}")
     for index, case in enumerate(cases):
         for name, value in zip(parameters, case, strict=True):
-            if not is_inline(value):
+            if name in show or not is_inline(value):
                 reuse = index > 0 and type(case) is Again
                 try:
                     lines += _Builder(assignment).build(name, value, reuse)
                 except _Unwritable:
                     return None
-        lines.append(f"print({call_text(function, parameters, case)})")
+        lines.append(f"print({call_text(function, parameters, case, show)})")
     return "\n".join(lines + [f"print({expression})" for expression in show])
 
 

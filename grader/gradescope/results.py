@@ -10,13 +10,12 @@ from grader.reports.text import failure_text, problem_lines
 Results = dict[str, Any]
 
 
-def not_graded(reason: str) -> Results:
-    """Gradescope needs a number, so the text has to say that this 0 is not a grade."""
-    output = (
-        "NOT GRADED. The autograder failed, which is not the fault of your file. The 0 is only a"
-        f" placeholder: please tell your instructor.\n\n{reason}"
-    )
-    return _results(0, output, "grader_error", [])
+def not_graded(reason: str, status: str = "grader_error") -> Results:
+    """Without a score and tests, Gradescope reports a failed autograder and records no grade."""
+    output = f"NOT GRADED. This is not a score of 0: please tell your instructor.\n\n{reason}"
+    made = _results(0, output, status, [])
+    del made["score"], made["tests"]
+    return made
 
 
 def results(shown: Record, whole: Record, visibility: str) -> Results:
@@ -26,7 +25,7 @@ def results(shown: Record, whole: Record, visibility: str) -> Results:
     """
     for record in (shown, whole):
         if record["score"] is None and record["problem"]:
-            return not_graded(record["problem"]["message"])
+            return not_graded(record["problem"]["message"], record["status"])
     examples = {check["id"]: check for check in checks_of(shown)}
     tests = [
         {

@@ -50,6 +50,8 @@ def main(root: Path) -> None:
     unfinished = root / "results" / "results.unfinished"
     unfinished.write_text(json.dumps(made, indent=1), encoding="ascii")
     unfinished.replace(unfinished.with_suffix(".json"))
+    if "score" not in made:
+        sys.exit(made["output"])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Grade one submission: program, verdicts, points, explanations, record."""
 
 import hashlib
+import sys
 from typing import NamedTuple
 
 from grader.authoring.part import Check
@@ -9,6 +10,7 @@ from grader.errors import GraderFault, InputError
 from grader.intake import Submission
 from grader.loading import diagnosis
 from grader.loading.header import header_warning
+from grader.loading.newer_python import needs_newer_python
 from grader.loading.program import Program, load
 from grader.printable import printable
 from grader.record import FORMAT, PartRecord, Record, checks_of
@@ -76,16 +78,18 @@ def _grade(
     suite: Suite, submission: Submission, options: Options, runner: Runner, tests: Tests
 ) -> Record:
     assignment, checks = suite.assignment, chosen_checks(suite, options)
-    program = load(assignment, runner, submission, options.salvage)
+    newer = needs_newer_python(submission.text)
+    program = newer or load(assignment, runner, submission, options.salvage)
     if not isinstance(program, Program):
-        record = _record(suite, submission, options, points.unrun(checks, 0))
-        record["status"], record["problem"] = "did_not_load", program
+        record = _record(suite, submission, options, points.unrun(checks, None if newer else 0))
+        record["status"] = "needs_newer_python" if newer else "did_not_load"
+        record["problem"] = program
         return record
 
     judge = Judge(suite, runner, program)
     verdicts = judge.verdicts(checks)
     record = _record(suite, submission, options, points.award(verdicts, tests))
-    warnings = (program.warning, header_warning(assignment, submission.text))
+    warnings = (*program.warnings, header_warning(assignment, submission.text))
     record["warnings"] = [warning for warning in warnings if warning]
     record["salvaged"] = program.salvaged
     if record["score"] != record["max_score"]:
@@ -132,6 +136,7 @@ def _record(
             "sha256": hashlib.sha256(submission.data).hexdigest(),
         },
         grader_version=VERSION,
+        python_version=sys.version.split()[0],
         case_set={"id": suite.id[:16], "seed": suite.seed},
         protections=[],
         symbols=assignment.legend,

@@ -13,8 +13,18 @@ _BLACKBOARD_HEADER = re.compile(r"(?P<title>.*?)(?: ?\[(?P<points>[^][]*)\])? ?\
 _BLACKBOARD_POINTS = re.compile(r"[^:]*: ?(?P<words>\D*)(?P<maximum>\d[\d.,]*) ?(?P<display>.*)")
 _CANVAS_HEADER = re.compile(r"(?P<title>.*?) ?\((?P<id>\d+)\)")
 _CANVAS_TOTAL = re.compile(r"(current|final|override) (score|points|grade|status)")
+CANVAS_DROPS = re.compile(r"(Current|Final) (Score|Points|Grade)|Override (Score|Grade|Status)")
 _CANVAS_KEYS = ["id", "sis login id", "sis user id", "integration id"]
 _CANVAS_OTHERS = ["student", "lastname", "firstname", "root account", "section", "notes"]
+# As Moodle's translations fill "Grade can be changed".
+_YES = """
+    yes ja oui sí si sì sim tak ano áno da да так kyllä jah igen evet ναι はい
+    是 예 نعم כן có ya
+"""
+_NO = """
+    no nein non não nee nej nei nie ne ei nem nu нет ні не hayır όχι いいえ 否 不 아니오 아니요 لا לא
+    không tidak
+"""
 _PARTICIPANT = re.compile(r"\D+(\d+)")
 
 
@@ -49,7 +59,9 @@ class Sheet:
     keys: list[list[str]]
     logins: list[str]
     columns: list[Column]
-    locked: int | None = None
+    # The lines of the rows whose grade the LMS will not let change.
+    locked: frozenset[int] = frozenset()
+    notes: tuple[str, ...] = ()
 
 
 def lms_of(header: Row) -> Lms | None:
@@ -138,8 +150,9 @@ def _canvas(header: Row, rows: list[Row]) -> Sheet:
         if match := _CANVAS_HEADER.fullmatch(text):
             columns.append(Column(index, text, match["title"], match["id"], maximum))
         elif name and name not in _CANVAS_KEYS + _CANVAS_OTHERS:
-            read_only = _CANVAS_TOTAL.search(name) or (points and not NUMBER.fullmatch(maximum))
-            if not read_only:
+            # A total of Canvas's own has no maximum; an assignment with such a name is refused.
+            total = points or _CANVAS_TOTAL.search(name)
+            if NUMBER.fullmatch(maximum) or not total:
                 columns.append(Column(index, text, text, maximum=maximum))
     [logins] = _cells(header, students, "sis login id") or [[""] * len(students)]
     return Sheet(students, _cells(header, students, *_CANVAS_KEYS), logins, columns)
@@ -175,5 +188,23 @@ def _moodle(header: Row, rows: list[Row]) -> Sheet:
         for addresses in _cells(header, students, "email address")
     ]
     [logins] = _cells(header, students, "username") or [[""] * len(students)]
-    locked = names.index("grade can be changed") if "grade can be changed" in names else None
-    return Sheet(students, [ids, *others], logins, columns, locked)
+    # The column follows the maximum, after the marking workflow's if there is one.
+    candidates = [] if maximum is None or "identifier" in names else [maximum + 1, maximum + 2]
+    candidates += [at for at, name in enumerate(names) if name == "grade can be changed"]
+    return Sheet(students, [ids, *others], logins, columns, *_locks(header, students, candidates))
+
+
+def _locks(
+    header: Row, students: list[Row], candidates: list[int]
+) -> tuple[frozenset[int], tuple[str, ...]]:
+    yes, no = set(_YES.split()), set(_NO.split())
+    for index in candidates:
+        words = {row.line: row[index].casefold() for row in students}
+        if set(words.values()) & (yes | no):
+            open_words = yes if set(words.values()) & yes else set(words.values()) - no
+            return frozenset(at for at in words if words[at] and words[at] not in open_words), ()
+    note = (
+        "The worksheet does not show, in a language that grade knows, which grades are locked."
+        f' Moodle passes over those: look at the column "{header[min(candidates, default=0)]}".'
+    )
+    return frozenset(), (note,) * bool(candidates)

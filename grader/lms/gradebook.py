@@ -13,6 +13,7 @@ from typing import Self
 from grader.errors import InputError
 from grader.intake import ZIP, Refused, check_readable, kind_of, kind_of_zip, walk
 from grader.lms.columns import (
+    CANVAS_DROPS,
     NUMBER,
     Column,
     Sheet,
@@ -44,10 +45,10 @@ class Filled:
 class Gradebook:
     """A Blackboard, Canvas or Moodle gradebook, checked and with its column chosen."""
 
-    def __init__(self, lms: Lms, table: Table, sheet: Sheet, column: Column) -> None:
+    def __init__(self, lms: Lms, table: Table, header: Row, sheet: Sheet, column: Column) -> None:
         self.lms = lms
         self.column = column.header
-        self._table, self._sheet, self._column = table, sheet, column
+        self._table, self._header, self._sheet, self._column = table, header, sheet, column
         self._maximum = _maximum(column)
         self._logins = {
             key.casefold(): login
@@ -68,7 +69,14 @@ class Gradebook:
                 raise Refused("lists no students")
         except Refused as refusal:
             raise InputError(f"The gradebook {printable(str(path))} {refusal}.") from None
-        return cls(lms, table, sheet, pick_column(sheet.columns, column))
+        chosen = pick_column(sheet.columns, column)
+        if lms == "canvas" and (words := CANVAS_DROPS.search(chosen.header)):
+            raise InputError(
+                f'Canvas ignores, on import, any column with "{words[0]}" in its header, so no'
+                f' grade would arrive in "{chosen.title}". Rename the assignment in Canvas, and'
+                " export the gradebook again."
+            )
+        return cls(lms, table, header, sheet, chosen)
 
     def login_of(self, student: Student) -> str | None:
         """The login that the gradebook gives for this student, if it gives one."""
@@ -82,7 +90,7 @@ class Gradebook:
         namesakes = Counter(student.id.casefold() for student in students)
         scale = self._maximum / max_score if self._maximum else Decimal(1)
         point = self._decimal_point()
-        notes = self._column_notes(max_score)
+        notes = self._column_notes(max_score) + self._import_notes()
         values, matched, only_in_download = {}, set(), []
         for student in students:
             rows, score = rows_by_key.get(student.id.casefold(), []), scores.get(student.id)
@@ -97,7 +105,7 @@ class Gradebook:
                     notes.append(f"{student.id}: not written; two submissions fit this row.")
                 elif old.casefold() in _EXCUSED:
                     notes.append(f"{student.id}: not written; the cell says {old}.")
-                elif self._sheet.locked is not None and row[self._sheet.locked].lower() == "no":
+                elif row.line in self._sheet.locked:
                     notes.append(f"{student.id}: not written; the grade is locked in Moodle.")
                 elif (was := _number(old)) != new:
                     values[row.line] = f"{new:f}".replace(".", point)
@@ -107,7 +115,8 @@ class Gradebook:
         only_in_gradebook = sorted({key for key, row in keyed if key and row.line not in matched})
         if students and not matched:
             notes.append("No student of the download is in this gradebook. Is it the right file?")
-        data = self._table.with_column(self._column.index, values)
+        cells = {line: {self._column.index: value} for line, value in values.items()}
+        data = self._table.with_cells(self._header, cells)
         return Filled(data, only_in_gradebook, sorted(only_in_download), notes)
 
     def _rows_by_key(self, ids: set[str]) -> dict[str, list[Row]]:
@@ -127,6 +136,23 @@ class Gradebook:
             if NUMBER.fullmatch(text) and _number(text) is not None and not text.isdigit():
                 return max(".,", key=text.rfind)
         return "," if self._table.delimiter == ";" else "."
+
+    def _import_notes(self) -> list[str]:
+        """What would make the LMS turn the file away, or pass over a grade."""
+        table, notes = self._table, list(self._sheet.notes)
+        separators = {"canvas": ",;", "moodle": ","}.get(self.lms)
+        if separators and not (table.is_utf8 and table.delimiter in separators):
+            notes.append(
+                f"{self.lms.title()} expects UTF-8 with commas, and this gradebook was saved in"
+                " another form. Give the file as it was exported, or the upload may fail."
+            )
+        if self.lms == "canvas" and not self._column.id:
+            notes.append(
+                f'"{self._column.title}" has no id, so Canvas will ask which assignment it is.'
+            )
+        if self.lms == "canvas" and "Section" not in self._header.values:
+            notes.append("Canvas refuses a gradebook without its Section column. Export it again.")
+        return notes
 
     def _column_notes(self, max_score: int) -> list[str]:
         title, notes = self._column.title, []

@@ -4,7 +4,7 @@ The csv module cannot do that: it forgets which cells were quoted, and how each 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from grader.intake import decode, encodings
@@ -45,6 +45,7 @@ class Table:
         start = len(text) - len(text.lstrip("\ufeff"))
         self._mark, self._padding = text[:start], text[start + len(self._body) :]
         self.delimiter = delimiter
+        self.is_utf8 = not wide and not re.search("[\udc80-\udcff]", text)
 
     def rows(self) -> Iterator[Row]:
         plain = f"[^{self.delimiter}\r\n]*+"
@@ -59,15 +60,17 @@ class Table:
                 line += 1 + sum(text.count("\n") for text in written)
                 written = []
 
-    def with_column(self, index: int, values: dict[int, str]) -> bytes:
-        """The file, with these values in that column of the rows that start on those lines."""
+    def with_cells(self, header: Row, values: Mapping[int, Mapping[int, str]]) -> bytes:
+        """The file from its header on, with these values by their row's line and their column."""
         lines = []
         for row in self.rows():
+            if row.line < header.line:
+                continue
             cells = row.written
-            if (value := values.get(row.line)) is not None:
+            for index, value in values.get(row.line, {}).items():
                 cells = cells + [""] * (index + 1 - len(cells))
-                quoted = cells[index].lstrip().startswith('"') or self.delimiter in value
-                cells[index] = f'"{value}"' if quoted else value
+                quoted = cells[index].lstrip().startswith('"') or {self.delimiter, '"'} & set(value)
+                cells[index] = '"' + value.replace('"', '""') + '"' if quoted else value
             lines.append(self.delimiter.join(cells) + row.ending)
         return (self._mark + "".join(lines) + self._padding).encode(*self._codec)
 

@@ -3,6 +3,9 @@
 import ast
 from collections.abc import Collection, Iterator
 
+from grader.runner.interface import Stop
+from grader.syntax import first_line, last_line
+
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _REACHES_ANYWHERE = {"globals", "vars", "locals", "exec", "eval", "setattr"}
 
@@ -84,3 +87,10 @@ def _keeps_no_state(statement: ast.stmt) -> bool:
         case ast.FunctionDef(decorator_list=[], args=ast.arguments(defaults=[], kw_defaults=[])):
             return not any(isinstance(it, ast.Global) for it in ast.walk(statement))
     return False
+
+
+def statement_at(tree: ast.Module, stop: Stop) -> ast.stmt | None:
+    if not stop.frames or stop.frames[0][1] != "<module>":
+        return None
+    line = stop.frames[0][0]
+    return next((it for it in tree.body if first_line(it) <= line <= last_line(it)), None)

@@ -54,7 +54,7 @@ def diagnose(source: str, stop: Stop, support: str) -> Problem:
         found = f"{error.msg}\n{code}"
         advice = [text for pattern, text in _CAUSES if re.search(pattern, found)][:1]
         message = f"Python cannot read the file: {printable(error.msg, 200).rstrip('?.')}."
-        return _at(message, source, error.lineno, error.offset, advice)
+        return problem_at(message, source, error.lineno, error.offset, advice)
 
     advice = []
     code = line_of(source, stop.frames[-1][0] if stop.frames else 0)
@@ -62,12 +62,7 @@ def diagnose(source: str, stop: Stop, support: str) -> Problem:
     if stop.error in ("ImportError", "ModuleNotFoundError") and module and module in code.lower():
         advice = [f"Import {support} as the template does: from {module} import *"]
     elif stop.error == "ModuleNotFoundError":
-        allowed = f" and {support}" if support else ""
-        advice = [
-            f"Only Python's standard library{allowed} can be imported. An editor may have added"
-            " this import by itself; remove it if you do not use it. If the file is for another"
-            " assignment, name that with -a."
-        ]
+        advice = ["If the file is for another assignment, name that with -a."]
     elif stop.error == "NameError" and module not in source:
         advice = [f"The file never imports {support}."]
     elif stop.frames and stop.error != "PermissionError":
@@ -76,15 +71,15 @@ def diagnose(source: str, stop: Stop, support: str) -> Problem:
             ' end, under `if __name__ == "__main__":`.'
         ]
     message = f"Before its definitions had all run, the file {printable(stop.message)}."
-    return _at(message, source, stop.frames[-1][0] if stop.frames else None, None, advice)
+    return problem_at(message, source, stop.frames[-1][0] if stop.frames else None, None, advice)
 
 
 def problem(message: str) -> Problem:
     """A problem that no single line is to blame for."""
-    return _at(printable(message), "", None, None, [])
+    return problem_at(printable(message), "", None, None, [])
 
 
-def _at(
+def problem_at(
     message: str, source: str, line: int | None, offset: int | None, advice: list[str]
 ) -> Problem:
     if not line:

@@ -14,7 +14,11 @@ def header_warning(assignment: Assignment, source: str) -> str | None:
     wanted, found = assignment.settings.header, header_lines(source)
     if sum(bool(_value(line)) for line in found) >= len(wanted):
         return None
-    return f"Fill in the {len(wanted)} comment lines at the top of the file: {'; '.join(wanted)}."
+    own = [line for line in wanted if _PLACEHOLDER.match(line)]
+    if len(found) < len(wanted) or not own:
+        return f"Start the file with the template's {len(wanted)} comment lines, filled in."
+    unfilled = [line for line in own if line in found] or own
+    return f"Fill in these comment lines at the top of the file: {'; '.join(unfilled)}."
 
 
 def login_warning(assignment: Assignment, source: str, login: str | None) -> str | None:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from grader.record import CheckRecord, Failure, PartRecord, Record, part_name
+from grader.record import Argument, CheckRecord, Failure, PartRecord, Record, part_name
 
 EXAMPLES_ONLY = (
     "Only the examples were run. Many more checks count towards your grade, so full marks here"
@@ -31,7 +31,12 @@ class Finding(NamedTuple):
         part, parts = self.shown.part, {lost.part["number"] for lost in self.lost}
         others = f" and {len(parts) - 1} more" * (len(parts) > 1)
         points = f"{self.points} point{'s' * (self.points != 1)} lost"
-        return f"{part_name(part['number'])}, {part['function']}{others}: {points}"
+        state = "not started, " * self.not_started
+        return f"{part_name(part['number'])}, {part['function']}{others}: {state}{points}"
+
+    @property
+    def not_started(self) -> bool:
+        return self.shown.failure["kind"] == "not_started"
 
     @property
     def whole_part(self) -> bool:
@@ -63,3 +68,9 @@ def fix_first(failure: Failure) -> str | None:
         return None
     name = part_name(failure["through_part"])
     return f"This call went through your {name}, which has a fault of its own. Fix {name} first."
+
+
+def is_in_call(failure: Failure, argument: Argument) -> bool:
+    """Whether the call's own text already shows what the argument was."""
+    before = argument["before"]
+    return not before["grid"] and all(fact in (failure["call"] or "") for fact in before["facts"])

@@ -6,7 +6,8 @@ from pathlib import Path
 import jinja2
 
 from grader.record import Record, checks_of, part_name
-from grader.reports.findings import EXAMPLES_ONLY, findings, fix_first
+from grader.reports.findings import EXAMPLES_ONLY, findings, fix_first, is_in_call
+from grader.reports.layout import lettered
 
 
 @functools.cache
@@ -19,7 +20,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    helpers = (checks_of, findings, fix_first, part_name)
+    helpers = (checks_of, lettered, findings, fix_first, is_in_call, part_name)
     environment.globals.update({helper.__name__: helper for helper in helpers})
     environment.globals["EXAMPLES_ONLY"] = EXAMPLES_ONLY
     return environment

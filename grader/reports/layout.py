@@ -3,7 +3,7 @@
 import re
 import textwrap
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import zip_longest
 from typing import Any, TypeVar
 
@@ -91,12 +91,21 @@ def side_by_side(blocks: Iterable[list[str]], indent: str) -> list[str]:
 def encodable(value: T, symbols: list[Symbol], encoding: str) -> T:
     """Text, or a record, with letters for symbols and escapes for other text that cannot print."""
     drawn = "".join(it["symbol"] for it in symbols)
-    prints = drawn.encode(encoding, "replace").decode(encoding) == drawn
-    letters = {} if prints else {ord(it["symbol"]): it["ascii"] for it in symbols}
+    if drawn.encode(encoding, "replace").decode(encoding) != drawn:
+        value = lettered(value, symbols)
+    return _mapped(value, lambda text: text.encode(encoding, "backslashreplace").decode(encoding))
 
+
+def lettered(value: T, symbols: list[Symbol]) -> T:
+    """With a letter, which every font has, in place of each symbol."""
+    letters = {ord(it["symbol"]): it["ascii"] for it in symbols}
+    return _mapped(value, lambda text: text.translate(letters)) if letters else value
+
+
+def _mapped(value: T, change: Callable[[str], str]) -> T:
     def convert(part: Any) -> Any:
         if isinstance(part, str):
-            return part.translate(letters).encode(encoding, "backslashreplace").decode(encoding)
+            return change(part)
         if isinstance(part, list):
             return list(map(convert, part))
         return {key: convert(part[key]) for key in part} if isinstance(part, dict) else part

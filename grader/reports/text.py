@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from grader.record import Failure, Problem, Record, checks_of, part_name
-from grader.reports.findings import EXAMPLES_ONLY, Finding, findings, fix_first
+from grader.reports.findings import EXAMPLES_ONLY, Finding, findings, fix_first, is_in_call
 from grader.reports.layout import WIDTH, encodable, padded, panels, side_by_side, width, wrapped
 
 _LABEL = 12
@@ -26,8 +26,10 @@ def render(record: Record, encoding: str = "utf-8") -> str:
     if any(arg["before"]["grid"] for it in found for arg in it.shown.failure["arguments"]):
         key = ", ".join(f"{it['symbol']} {it['name']}" for it in record["symbols"])
         lines += ["", *wrapped(f"{key}; [ ] marks a cell that differs.", "Key: ")]
+    if not_started := [it for it in found if it.not_started]:
+        lines += ["", *(line for it in not_started for line in wrapped(it.heading))]
     for finding in found:
-        lines += ["", *_finding(finding)]
+        lines += [] if finding.not_started else ["", *_finding(finding)]
     return "\n".join(lines)
 
 
@@ -62,6 +64,7 @@ def _points(record: Record) -> Iterator[str]:
     tally = {
         "graded": f"{passed} of {len(checks)} checks, {cases:,} cases",
         "did_not_load": "did not load",
+        "needs_newer_python": "not graded",
         "grader_error": "not graded",
     }
     yield from _bold([row("Total", tally[record["status"]], record["score"], record["max_score"])])
@@ -123,6 +126,7 @@ def _panel_groups(failure: Failure) -> Iterator[list[list[str]]]:
     yield [
         block
         for argument in failure["arguments"]
+        if not is_in_call(failure, argument)
         for block in panels(f"{argument['name']} before", argument["before"], columns)
     ]
     for argument in failure["arguments"]:

@@ -16,7 +16,7 @@ def on_board(cell: Cell) -> bool:
 
 
 def ship_cells(start: Cell, size: int, direction: str) -> list[Cell] | None:
-    """Part 1. Return the list of the (row, col) cells that a ship covers.
+    """Part I. Return the list of the (row, col) cells that a ship covers.
 
     The list has size cells, in order from start: going right if direction is
     HORIZONTAL, and down if it is VERTICAL. If any of them is off the board,
@@ -50,7 +50,7 @@ def occupied_cells(fleet: Fleet) -> set[Cell]:
 
 
 def random_fleet(rng: random.Random) -> Fleet:
-    """Part 2. Return a dictionary from each name in SHIPS to that ship's cells.
+    """Part II. Return a dictionary from each name in SHIPS to that ship's cells.
 
     Each ship is a list such as ship_cells returns, of the size given in SHIPS.
     Ships may touch, but no two share a cell. Choose their starts and their
@@ -69,7 +69,7 @@ def fired_cells(shots: list[Shot]) -> set[Cell]:
 
 
 def fire(fleet: Fleet, shots: list[Shot], cell: Cell) -> str | None:
-    """Part 3. Fire at cell, append (row, col, result) to shots, and return the result.
+    """Part III. Fire at cell, append (row, col, result) to shots, and return the result.
 
     The result is MISS if no ship is there, the ship's name if every other cell
     of that ship has already been fired at, and HIT otherwise. If cell is off
@@ -90,7 +90,7 @@ def fire(fleet: Fleet, shots: list[Shot], cell: Cell) -> str | None:
 
 
 def fleet_status(fleet: Fleet, shots: list[Shot]) -> tuple[list[str], bool]:
-    """Part 4. Return the tuple (sunk, game_over), and change nothing.
+    """Part IV. Return the tuple (sunk, game_over), and change nothing.
 
     sunk lists the names of the ships whose every cell has been fired at, in
     the order that they have in fleet. game_over is True if every ship in
@@ -102,7 +102,7 @@ def fleet_status(fleet: Fleet, shots: list[Shot]) -> tuple[list[str], bool]:
 
 
 def cell_symbol(fleet: Fleet, shots: list[Shot], cell: Cell, reveal: bool) -> str:
-    """Part 5. Return the symbol to draw for cell, and change nothing.
+    """Part V. Return the symbol to draw for cell, and change nothing.
 
     A cell that has been fired at is HIT_SYMBOL if it holds a ship, and
     MISS_SYMBOL if not. Any other cell is SHIP_SYMBOL if it holds a ship and
@@ -129,7 +129,7 @@ def new_cells(shots: list[Shot]) -> list[Cell]:
 
 
 def random_shot(shots: list[Shot], rng: random.Random) -> Cell:
-    """Part 6. Return a (row, col) on the board that has not been fired at.
+    """Part VI. Return a (row, col) on the board that has not been fired at.
 
     Choose it at random, taking all chance from rng. Do not change shots.
     """
@@ -194,7 +194,7 @@ def longest_line(cell: Cell, wounds: set[Cell]) -> int:
 
 
 def hunt_shot(shots: list[Shot], rng: random.Random) -> Cell:
-    """Part 7. Return a (row, col) on the board that has not been fired at.
+    """Part VII. Return a (row, col) on the board that has not been fired at.
 
     While a ship is hit but not sunk, fire next to its hits, and follow them
     once they form a line. Otherwise fire at random on one colour of a
@@ -226,7 +226,7 @@ WOUND_WEIGHT = 10
 
 
 def density_shot(shots: list[Shot], rng: random.Random) -> Cell:
-    """Part 8. Return a (row, col) on the board that has not been fired at.
+    """Part VIII. Return a (row, col) on the board that has not been fired at.
 
     Count the placements that each ship afloat could still have, and fire at
     the cell that the most of them cover. A placement counts far more if it

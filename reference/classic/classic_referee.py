@@ -49,7 +49,7 @@ def ready_shooters() -> dict[str, Shooter]:
         "cell_symbol": (fleet, [], (2, 2), True),
     }
     missing = []
-    for part, (name, arguments) in enumerate(trials.items(), start=1):
+    for part, (name, arguments) in zip(["I", "II", "III", "IV", "V"], trials.items(), strict=True):
         if not is_written(getattr(project, name, unwritten), *arguments):
             missing.append(f"  Part {part}: {name}")
 
@@ -58,7 +58,7 @@ def ready_shooters() -> dict[str, Shooter]:
         if is_written(shooter, [], random.Random(0)):
             shooters[name] = shooter
     if not shooters:
-        missing.append("  Part 6: random_shot (or either of the other shooters)")
+        missing.append("  Part VI: random_shot (or either of the other shooters)")
     if missing:
         raise ProjectError(
             "\n".join(["The game needs these, which are not written yet:", *missing])

@@ -31,6 +31,8 @@ ROOMY = ((3, 3), (3, 4), (4, 3), (4, 6), (6, 4))
 TINY = ((1, 1), (1, 2), (2, 1), (2, 2), (1, 4), (4, 1), (2, 3), (3, 2))
 LARGE = ((2, 11), (11, 2), (10, 12), (1, 30), (30, 1), (30, 30))
 WATER = (EMPTY, FOG, EXPLORED)
+# Different cells whose row and column run together into the same digits or the same number.
+TWINS = (((1, 11), (11, 1)), ((1, 12), (11, 2)), ((1, 11), (2, 1)), ((1, 12), (2, 1)))
 UNKNOWN = ("?", "X", " ", "", "SHIP", EMPTY + SHIP, "\u25cb")
 
 
@@ -90,6 +92,17 @@ def fleets() -> Iterator[Board]:
         yield sea(3, 4, at=afloat | {(3, col): BOMB for col in range(1, bombs + 1)})
 
 
+def twins() -> Iterator[tuple[Position, Position]]:
+    for one, other in TWINS:
+        yield from ((one, other), (other, one))
+
+
+def twin_targets(others: tuple[str, ...], targets: tuple[str, ...]) -> Cases:
+    """A cell while its twin holds something else."""
+    for (target, twin), other, symbol in itertools.product(twins(), others, targets):
+        yield sea(12, 12, at={twin: other, target: symbol}), *target
+
+
 def with_each_flag(board: Board, *rest: object) -> Cases:
     return ((flagged(board, *flags), *rest) for flags in BOTH_FLAGS)
 
@@ -116,6 +129,11 @@ def location_anywhere() -> Cases:
         yield from ((board, row, col) for row, col in positions(rows, cols, 1))
     yield sea(2, 2), 1, 1
     yield from (Again((sea(2, 2), row, col)) for row, col in ((1, 1), (3, 1), (2, 2)))
+    for inside, twin in twins():
+        yield sea(*inside), *inside
+        yield Again((sea(*inside), *twin))
+        yield sea(*inside), *twin
+        yield Again((sea(*inside), *inside))
 
 
 # Part II. A board on which a ship may be placed has at most two ships, sunk ones included.
@@ -156,6 +174,10 @@ def place_anywhere() -> Cases:
     yield Again((sea(2, 2, at={(1, 1): SHIP}), 1, 2))
     yield Again((sea(2, 2, at={(2, 1): SHIP, (1, 2): SHIP}), 2, 1))
     yield Again((sea(2, 2, at={(2, 1): SHIP, (1, 2): SHIP}), 1, 1))
+    yield from twin_targets((EMPTY, SHIP), (EMPTY, SHIP))
+    for first, twin in twins():
+        yield sea(12, 12), *first
+        yield Again((sea(12, 12, at={first: SHIP}), *twin))
 
 
 # Part III
@@ -184,6 +206,11 @@ def attack_anywhere() -> Cases:
     yield sea(1, 2), 1, 1
     for symbol in (EXPLORED, SHIP, BOMB):
         yield Again((sea(1, 2, at={(1, 1): symbol}), 1, 1))
+    yield from twin_targets((SHIP, BOMB, EXPLORED), (EMPTY, SHIP, BOMB))
+    for first, twin in twins():
+        for before, after in ((SHIP, BOMB), (EMPTY, EXPLORED)):
+            yield sea(12, 12, at={first: before, twin: SHIP}), *first
+            yield Again((sea(12, 12, at={first: after, twin: SHIP}), *twin))
 
 
 # Part IV
@@ -251,6 +278,9 @@ def any_two_boards() -> Cases:
     yield sea(1, 2), sea(1, 2)
     for one, other in ((SHIP, SHIP), (SHIP, BOMB), (SHIP, SHIP), (BOMB, SHIP)):
         yield Again((sea(1, 2, at={(1, 1): one}), sea(1, 2, at={(1, 2): other})))
+    for (ship, twin), symbol in itertools.product(twins(), (BOMB, EXPLORED)):
+        board = sea(12, 12, at={ship: SHIP, twin: symbol})
+        yield from ((board, sea(1, 1, SHIP)), (sea(1, 1, SHIP), board))
 
 
 # Part V. The move ability is always still there.
@@ -315,14 +345,12 @@ def move_anywhere() -> Cases:
     for start, end in (((0, 0), (-1, -1)), ((0, 1), (1, 0)), ((3, 1), (1, 4)), ((0, 1), (0, 1))):
         yield move((2, 3), start, end)
     yield from ((board, (1, 1), (2, 1)) for board in fleets())
-    # Different cells whose row and column run together into the same digits or number.
-    for start, end in (
-        ((1, 11), (11, 1)),
-        ((1, 11), (2, 1)),
-        ((1, 12), (11, 2)),
-        ((1, 12), (2, 1)),
-    ):
-        yield move((12, 12), start, end)
+    for one, twin in twins():
+        yield move((12, 12), one, twin)
+        for symbol in (SHIP, BOMB):
+            yield sea(12, 12, at={(5, 5): SHIP, twin: symbol}), (5, 5), one
+            yield sea(12, 12, at={one: SHIP, twin: symbol}), one, (5, 5)
+        yield sea(12, 12, at={twin: SHIP}), one, (5, 5)
     # A refused move leaves the same board free to move later.
     yield move((1, 2), (1, 1), (1, 3))
     yield Again(move((1, 2), (1, 1), (1, 2), SHIP, SHIP))
@@ -382,3 +410,7 @@ def strike_anywhere() -> Cases:
     # A refused strike leaves the same boards free for a later one.
     yield sea(1, 2), sea(1, 2), 3
     yield Again((sea(1, 2), sea(1, 2), 2))
+    for (target, twin), symbols in itertools.product(
+        twins(), itertools.permutations(SYMBOLS[:3], 2)
+    ):
+        yield sea(1, 1), sea(12, 12, at=dict(zip((target, twin), symbols, strict=True))), target[1]

@@ -35,7 +35,7 @@ def cells_of(fleet: Fleet) -> list[Cell]:
     return list(itertools.chain(*fleet.values()))
 
 
-# Part 1
+# Part I
 
 
 def inner_ships(direction: str) -> Cases:
@@ -60,14 +60,14 @@ def all_ships() -> Cases:
     return itertools.product(itertools.product(range(SIZE + 2), repeat=2), SIZES, STEP)
 
 
-# Part 2
+# Part II
 
 
 def seeds() -> Cases:
     return ((Seeded(seed),) for seed in range(400))
 
 
-# Parts 3 to 5
+# Parts III to V
 
 
 def damaged(fleet: Fleet) -> Iterator[Game]:
@@ -156,7 +156,7 @@ def whole_boards() -> Cases:
     return ((WHOLE, shots, cell, shown) for cell in BOARD for shown in (True, False))
 
 
-# Parts 6 to 8
+# Parts VI to VIII
 
 EXAMPLE_FLEET: Fleet = WHOLE | {
     "Battleship": line((3, 1), 4, VERTICAL),

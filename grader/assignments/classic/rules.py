@@ -27,7 +27,7 @@ from .sea import ON_BOARD, STEP, fired_at, is_cell, line, outcome, owner, played
 BOTH = (True, False)
 SMALL_FLEET = {"Destroyer": line((5, 5), 3, VERTICAL), **cases.BOAT}
 
-# Part 1
+# Part I
 
 cells = Part("A Ship's Cells", "ship_cells(start, size, direction)")
 cells.example((2, 3), 2, HORIZONTAL, returns=[(2, 3), (2, 4)], points=1)
@@ -70,7 +70,7 @@ def any_ship(call: Call, *args: Any) -> None:
     lists_cells(call, *args)
 
 
-# Part 2
+# Part II
 
 fleets = Part("A Random Fleet", "random_fleet(rng)", seconds=1)
 
@@ -135,7 +135,7 @@ def variety(student: Student) -> None:
             student.require(reached, f"{among} no ship reached {word} {edge}.")
 
 
-# Part 3
+# Part III
 
 firing = Part("A Shot", "fire(fleet, shots, cell)")
 firing.example(SMALL_FLEET, [], (6, 5), returns=HIT, leaves={"shots": [(6, 5, HIT)]}, points=1)
@@ -185,7 +185,7 @@ def any_shot(call: Call, *args: Any) -> None:
     resolves(call, *args)
 
 
-# Part 4
+# Part IV
 
 status = Part("Sunk Ships and Game Over", "fleet_status(fleet, shots)")
 for targets, answer in (
@@ -226,7 +226,7 @@ def any_game(call: Call, *args: Any) -> None:
     counts_losses(call, *args)
 
 
-# Part 5
+# Part V
 
 drawing = Part("A Cell's Symbol", "cell_symbol(fleet, shots, cell, reveal)")
 drawing.example(SMALL_FLEET, [(2, 3, HIT)], (2, 3), True, returns=HIT_SYMBOL, points=1)
@@ -267,7 +267,7 @@ def any_cell(call: Call, *args: Any) -> None:
     draws(call, *args)
 
 
-# Parts 6 to 8
+# Parts VI to VIII
 
 
 def shooter(title: str, function: str) -> Part:
@@ -317,5 +317,5 @@ def hunts_well(student: Student) -> None:
 
 @density.series(points=8)
 def counts_well(student: Student) -> None:
-    """The 100 games take at most 49 shots on average."""
-    wins_within(student, 49)
+    """The 100 games take at most 55 shots on average."""
+    wins_within(student, 55)

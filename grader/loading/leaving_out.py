@@ -1,0 +1,150 @@
+"""Leave out the lines outside the functions that fail only because the file is being graded."""
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from grader.authoring.assignment import Assignment
+from grader.loading import definitions
+from grader.printable import printable
+from grader.runner.interface import Loaded, Runner, Stop
+from grader.syntax import first_line, last_line, line_of, parse, replaced, rewritten, syntax_error
+
+MAX_LEFT_OUT = 60
+MAX_TIMEOUTS = 2
+_ERRORS = {"ImportError", "ModuleNotFoundError", "EOFError", "OSError"}
+_ERRORS |= {"PermissionError", "FileNotFoundError", "UnsupportedOperation"}
+# Code that uses one of these depends on the computer that it runs on.
+_OUTSIDE = """
+    input open get_ipython display __file__ __spec__ __loader__ ctypes getpass glob importlib
+    inspect locale logging multiprocessing os pathlib pdb breakpoint platform shutil signal
+    socket sqlite3 subprocess argv argparse stdin stdout stderr tempfile time tkinter turtle
+    urllib webbrowser
+"""
+
+
+class LeftOut(NamedTuple):
+    """`names` are those that it would have defined. `cause` completes "the line ..."."""
+
+    line: int
+    code: str
+    cause: str
+    names: frozenset[str]
+
+    @property
+    def warning(self) -> str:
+        return (
+            f"Line {self.line} was left out: `{self.code}` {self.cause}. It may work on your own"
+            " computer. The rest of the file was graded."
+        )
+
+
+def leave_out(
+    assignment: Assignment, runner: Runner, source: str, loaded: Loaded
+) -> tuple[str, Loaded, list[LeftOut]]:
+    """Go on for as long as loading stops at such a line, before the last definition."""
+    left_out: list[LeftOut] = []
+    original, timeouts = source, 0
+    while (stop := loaded.stop) and len(left_out) < MAX_LEFT_OUT and timeouts < MAX_TIMEOUTS:
+        tree = None if syntax_error(source) else parse(source)
+        if not (tree and (statement := _stopped_at(tree, stop))):
+            break
+        needed = definitions.needed(tree, assignment.functions)
+        if not needed or first_line(statement) > max(map(last_line, needed)):
+            break
+        lost = {name for it in left_out for name in it.names}
+        if not (cause := _cause(tree, statement, stop, lost, assignment.support.__name__)):
+            break
+        line = stop.frames[0][0] if stop.frames else statement.lineno
+        for shorter, removed in _removals(source, statement, line):  # noqa: B007 - the last counts
+            if (loaded := runner.load(shorter)).stop != stop:
+                break
+        source, timeouts = shorter, timeouts + (stop.kind == "timeout")
+        code = printable(line_of(original, line).strip().replace("\t", " "), 80)
+        left_out.append(LeftOut(line, code, cause, frozenset(dict(definitions.bound_by(removed)))))
+    return source, loaded, left_out
+
+
+def _stopped_at(tree: ast.Module, stop: Stop) -> ast.stmt | None:
+    """A pause that is too long ends the process without naming its line."""
+    if stop.frames or "sleep" not in stop.message:
+        return definitions.statement_at(tree, stop)
+    plain = (it for it in tree.body if not isinstance(it, definitions.DEFINITIONS))
+    return next((it for it in plain if "sleep(" in ast.unparse(it)), None)
+
+
+def _cause(tree: ast.Module, statement: ast.stmt, stop: Stop, lost: set[str], support: str) -> str:
+    """Why the statement fails here and might not at home; nothing if it fails everywhere."""
+    quoted = re.search(r"'([\w.]+)'", stop.message)
+    name = printable(quoted[1], 80) if quoted else ""
+    if stop.error in ("ImportError", "ModuleNotFoundError"):
+        if isinstance(statement, ast.Import | ast.ImportFrom) and re.search(
+            rf"(?i)'{support}(\.py)?'", stop.message
+        ):
+            return ""  # a misspelling of what everyone has
+        if stop.message.startswith("raised ModuleNotFoundError: No module"):
+            return f"needs the module {name}, which grading does not have"
+    if stop.error == "NameError" and (name in lost or "*" in lost):
+        return f"needs {name}, from a line that was left out"
+    if stop.error in _ERRORS or _uses_the_outside(tree, statement, stop):
+        return printable(stop.message, 200)
+    return ""
+
+
+def _uses_the_outside(tree: ast.Module, statement: ast.stmt, stop: Stop) -> bool:
+    if stop.error == "ZeroDivisionError":
+        return False
+    if stop.error == "NameError":
+        return bool(re.search("'(get_ipython|display)'", stop.message))
+    words = _words(statement)
+    for used in definitions.needed(tree, words):
+        words |= _words(used)
+    return bool(words & (_ERRORS | set(_OUTSIDE.split())))
+
+
+def _words(statement: ast.stmt) -> set[str]:
+    found = (
+        getattr(node, field, None)
+        for node in ast.walk(statement)
+        for field in ("id", "attr", "name", "module")
+    )
+    return {word.partition(".")[0] for word in found if isinstance(word, str)}
+
+
+def _removals(source: str, statement: ast.stmt, line: int) -> Iterator[tuple[str, ast.AST]]:
+    """Ways to do without what fails on the line, from the least to the whole statement."""
+    tree = parse(source)
+    assert tree
+    on_line = list(_statements_on(tree.body, line))
+    for it in reversed(on_line):
+        if isinstance(it, ast.Import | ast.ImportFrom) and len(it.names) > 1:
+            for alias in it.names:
+                others = replaced(it, names=[other for other in it.names if other is not alias])
+                yield rewritten(source, it, f"{ast.unparse(others)}; (0)"), alias
+        if isinstance(it, ast.FunctionDef):
+            hints = [getattr(node, "annotation", None) for node in ast.walk(it.args)]
+            bare = source
+            for hint in sorted(filter(None, [*hints, it.returns]), key=_place, reverse=True):
+                bare = rewritten(bare, hint)
+            yield bare, it.args
+        yield rewritten(source, it), it
+    for it in reversed(on_line or [statement]):
+        source = rewritten(source, it)
+    yield source, ast.Module(on_line, [])
+
+
+def _place(node: ast.expr) -> tuple[int, int]:
+    return node.lineno, node.col_offset
+
+
+def _statements_on(body: list[ast.stmt], line: int) -> Iterator[ast.stmt]:
+    """Inside an `if` or a `try`, the failing statement goes and its neighbours stay."""
+    for statement in body:
+        if first_line(statement) <= line <= last_line(statement):
+            inner: list[ast.stmt] = []
+            if isinstance(statement, ast.If | ast.Try):
+                handled = [it for one in getattr(statement, "handlers", ()) for it in one.body]
+                final = getattr(statement, "finalbody", [])
+                inner = [*statement.body, *handled, *statement.orelse, *final]
+            yield from list(_statements_on(inner, line)) or [statement]
