@@ -46,7 +46,7 @@ def stages() -> Iterator[str]:
         yield "Run pytest's session"
         from grader.explaining.failures import explain
 
-        explain(suite, program, assignment.checks, verdicts, judge.attempt, search=True)
+        explain(suite, program, verdicts, assignment.checks, runner.run, search=True)
         yield "Explain the failures"
 
 

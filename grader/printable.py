@@ -8,3 +8,8 @@ def printable(text: str, longest: int = 1000) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def shown_line(line: str) -> str:
+    """A line of a student's code, with its indentation."""
+    return printable(line.expandtabs(4).rstrip(), 300)

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple, TypedDict
 
 FORMAT = 1
 Status = Literal["graded", "did_not_load", "needs_newer_python", "grader_error"]
+Why = Literal["repair", "raised", "looping", "wrote", "returned", "decided"]
 
 
 class Picture(TypedDict):
@@ -29,6 +30,30 @@ class Frame(TypedDict):
     code: str
 
 
+class Place(TypedDict):
+    """A line that has to do with a failure. `around` holds it and its neighbours, by number."""
+
+    line: int
+    code: str
+    why: Why
+    text: str
+    around: dict[str, str]
+
+
+class StepRecord(TypedDict):
+    """A line that ran. `pictures` holds each argument with a grid when it is new or changed."""
+
+    line: int
+    values: dict[str, str]
+    outcome: str
+    function: str
+    kind: str
+    skipped: int
+    variables: dict[str, str]
+    pictures: dict[str, Picture]
+    printed: str
+
+
 class HintRecord(TypedDict):
     kind: str
     text: str
@@ -48,6 +73,8 @@ class Failure(TypedDict):
     through_part: int | None
     reproduce: str | None
     cause: str
+    where: list[Place]
+    steps: list[StepRecord]
 
 
 class CheckRecord(TypedDict):
@@ -120,6 +147,7 @@ class Record(TypedDict):
     case_set: CaseSet
     protections: list[str]
     symbols: list[Symbol]
+    source: list[str]
 
 
 class Difference(NamedTuple):

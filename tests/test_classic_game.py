@@ -18,6 +18,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from grader.record import part_name
+
 ROOT = Path(__file__).resolve().parent.parent
 GAME = ROOT / "reference" / "classic"
 BOARD = [(row, col) for row in range(1, 11) for col in range(1, 11)]
@@ -316,7 +318,8 @@ def test_the_handout_runs_with_nothing_written(tmp_path):
     assert examples.returncode == 0
     assert examples.stdout.count("Testing") == 24
     assert driver.returncode == 1
-    assert all(f"Part {part}: {name}" in driver.stderr for part, name in enumerate(PARTS[:6], 1))
+    for number, name in enumerate(PARTS[:6], 1):
+        assert f"{part_name(number)}: {name}" in driver.stderr
     assert "{random,hunt,density}" in run("classic_driver.py", "--help").stdout
 
 

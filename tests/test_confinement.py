@@ -136,7 +136,7 @@ def honest():
     batch = Batch(cases.batches[check.id].cases[19:22], cases.assignment.classes)
     read = mock.patch.object(replies, "read_calls", wraps=replies.read_calls)
     with ConfinedRunner(cases.assignment.setup) as runner, read as spy:
-        runner.run(Function(BASE, "attack", 1), batch)
+        list(runner.run([(Function(BASE, "attack", 1), batch)]))
     return check, batch.cases, spy.call_args.args[0]
 
 
@@ -196,7 +196,7 @@ JSON = st.recursive(
 @settings(max_examples=40, suppress_health_check=list(HealthCheck), **SEEDED)
 @given(value=JSON, after=JSON, error=st.none() | JSON)
 def test_a_forged_reply_is_a_failure_and_never_a_fault(value, after, error):
-    forged = json.dumps([[value, [[0, after]], error, "", []]]).encode() + b"\n"
+    forged = json.dumps([[value, [[0, after]], error, "", None]]).encode() + b"\n"
     honest = Child.receive
 
     def receive(child, *seconds):

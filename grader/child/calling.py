@@ -1,23 +1,22 @@
 """Load a file and call its functions. Each answer is JSON text.
 
 A load is answered by `[error, callable names, printed]`. A call is answered by `[value]`, or by
-`[value, [[position, argument afterwards], ...], error, printed, functions entered]`.
+`[value, [[position, argument afterwards], ...], error, printed, trace or null]`.
 An error is `[type, message, [[line, function], ...]]` or null.
 """
 
 from __future__ import annotations
 
-import sys
 from _json import encode_basestring_ascii as quote
 
 from grader.child.arguments import OBJECT, build, unchanged
 from grader.child.module import Loader
 from grader.child.surroundings import OutOfSteps, Surroundings
+from grader.child.tracing import Tracer
 from grader.child.values import encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import FrameType
     from typing import Any
 
     from grader.child.arguments import Packed
@@ -36,7 +35,8 @@ class Caller:
         # Keeping the objects of one load's calls alive gives each an id() of its own.
         self.objects: list[list[Any]] = []
         self.lists: dict[int, object] = {}
-        self.entered: set[str] = set()
+        self.tracer = Tracer(lambda: loader.classes, self.surroundings.newly_heard)
+        self.surroundings.builtins.update(self.tracer.hooks)
         self.exhausted = False
 
     def load(self, code: str | bytes, name: str, room: int, steps: int) -> str:
@@ -53,8 +53,8 @@ class Caller:
             error = self.describe(raised)
         return f"[{error},[{','.join(names)}],{quote(self.surroundings.heard())}]"
 
-    def observe(self, name: str, case: Packed, trace: bool, steps: int) -> str:
-        """Make one call, and give its answer. `steps` is the limit for metered code."""
+    def observe(self, name: str, case: Packed, trace: int | None, steps: int) -> str:
+        """Make one call. `trace` is for the tracer, and `steps` is the limit for metered code."""
         arguments, slots, again = case
         function: Any = self.loader.namespace.get(name)
         classes = self.loader.classes
@@ -66,24 +66,21 @@ class Caller:
             arguments[position] = value
         self.objects.append(arguments)
 
-        result, error, printed, entered = None, "null", "", ""
+        result, error, printed, traced = None, "null", "", "null"
         self.exhausted = False
         if steps:
             self.surroundings.count_steps(steps)
+        if trace is not None:
+            self.surroundings.listen(MAX_PRINTED_BYTES)
+            self.tracer.start(arguments, trace)
         try:
-            if trace:
-                self.entered.clear()
-                self.surroundings.listen(MAX_PRINTED_BYTES)
-                sys.settrace(self.note)
             result = function(*arguments)
         except BaseException as raised:
             error = self.describe(raised)
         if steps and self.surroundings.overran:
             error = self.describe(self.surroundings.overran)
-        if trace:
-            sys.settrace(None)
-            printed = self.surroundings.heard()
-            entered = ",".join(map(quote, sorted(self.entered)))
+        if trace is not None:
+            printed, traced = self.surroundings.heard(), self.tracer.finish()
 
         changes = ""
         for position, kind, _, data in slots:
@@ -92,17 +89,13 @@ class Caller:
         answer = (
             "true" if result is True else "false" if result is False else encode(result, classes)
         )
-        if changes or trace or error != "null":
-            return f"[{answer},[{changes[1:]}],{error},{quote(printed)},[{entered}]]"
+        if changes or trace is not None or error != "null":
+            return f"[{answer},[{changes[1:]}],{error},{quote(printed)},{traced}]"
         return f"[{answer}]"
-
-    def note(self, frame: FrameType, event: str, argument: object) -> None:
-        if frame.f_code.co_filename == self.loader.file_name:
-            self.entered.add(frame.f_code.co_name)
 
     def describe(self, error: BaseException) -> str:
         self.exhausted = type(error) in (MemoryError, RecursionError, OutOfSteps)
-        if self.exhausted:
+        if type(error) is MemoryError:
             self.reserve.clear()
         frames = []
         step = error.__traceback__

@@ -21,8 +21,6 @@ if TYPE_CHECKING:
 else:
     import _signal  # `signal` would import enum
 
-# A call request is answered in one line, or in a line for each call, or that with a trace.
-BATCH, STEP, TRACE = range(3)
 _CALLS_PER_TIMER = 32
 
 
@@ -74,24 +72,30 @@ class Server:
         self.reply(self.caller.load(code, name, room, steps))
         self.allow(0)
 
-    def call(self, name: str, cases: bytes, mode: int, steps: int, cpu: float) -> None:
+    def call(
+        self, name: str, cases: bytes, at_once: bool, trace: int | None, steps: int, cpu: float
+    ) -> None:
+        """Answer in one line, or in a line for each call. Only the last call is traced."""
         caller, answers, start = self.caller, [], time.thread_time()
         self.allow_in_all(max(self.deadline - self.spent, 1e-6))
         # Calls that keep to the limit together keep to it singly. If a batch's do not, the judge
         # asks for them again one by one.
-        together = _CALLS_PER_TIMER if mode == BATCH else 1
-        for index, case in enumerate(marshal.loads(cases)):
+        together = _CALLS_PER_TIMER if at_once else 1
+        unpacked = marshal.loads(cases)
+        for index, case in enumerate(unpacked):
             if index % together == 0:
                 self.allow(cpu)
-            answers.append(caller.observe(name, case, mode == TRACE, steps))
-            if mode != BATCH:
+            answers.append(
+                caller.observe(name, case, trace if case is unpacked[-1] else None, steps)
+            )
+            if not at_once:
                 self.reply(f"[{answers.pop()}]")
             if caller.exhausted:
                 break
         self.allow(0)
         self.allow_in_all(0)
         self.spent += time.thread_time() - start
-        if mode == BATCH:
+        if at_once:
             self.reply(f"[{','.join(answers)}]")
 
 

@@ -94,6 +94,11 @@ class Surroundings:
     def listen(self, room: int) -> None:
         self.sink.room = room
         self.sink.kept.clear()
+        self.told = 0
+
+    def newly_heard(self) -> str:
+        start, self.told = self.told, len(self.sink.kept)
+        return self.sink.kept[start:].decode("utf-8", "replace")
 
     def heard(self) -> str:
         """What was printed since `listen`."""

@@ -36,20 +36,25 @@ class _TooLarge(Exception):
     pass
 
 
-def encode(value: object, classes: Container[str], lists: dict[int, object] | None = None) -> str:
+def encode(
+    value: object,
+    classes: Container[str],
+    lists: dict[int, object] | None = None,
+    room: int = MAX_ITEMS,
+) -> str:
     """The value as JSON text. With `lists`, the lists met so far by id, repeats are marked."""
     try:
-        return _Writer(classes, lists).write(value, MAX_DEPTH)
+        return _Writer(classes, lists, room).write(value, MAX_DEPTH)
     except _TooLarge:
         return '{"foreign":"a value too large or too deep to check"}'
 
 
 class _Writer:
-    def __init__(self, classes: Container[str], lists: dict[int, object] | None) -> None:
+    def __init__(self, classes: Container[str], lists: dict[int, object] | None, room: int) -> None:
         self.classes = classes
         self.mark_shared = lists is not None
         self.lists = {} if lists is None else lists
-        self.room = MAX_ITEMS
+        self.room = room
 
     def spend(self, items: int) -> None:
         self.room -= items

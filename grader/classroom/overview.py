@@ -1,11 +1,8 @@
 """The figures and examples on a class's index.html."""
 
-import base64
-import hashlib
 import statistics
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from grader.authoring.assignment import Assignment
@@ -41,7 +38,6 @@ def index_page(
     failed = Counter(name for row in ran for name in row.failed)
     listed = similar.listed
     most = sum(check.points for check in checks)
-    script = Path(__file__).with_name("sort.js").read_text(encoding="utf-8")
     return page(
         "index.html",
         title=assignment.title,
@@ -61,8 +57,6 @@ def index_page(
         flagged=similar.flagged,
         listed=len(listed),
         pairs=list(_side_by_side(listed[:PAIRS_SHOWN], rows, assignment.given_code())),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 

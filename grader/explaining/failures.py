@@ -1,284 +1,109 @@
-"""Turn a flaw into the record's account of it."""
+"""Explain a file's flaws: narrow each to a call, trace it, look for repairs, join the causes."""
 
 import contextlib
-import functools
-import hashlib
-import re
 from collections.abc import Mapping, Sequence
 
-from grader.authoring.call import Call, same
 from grader.authoring.part import Check, Part
 from grader.authoring.suite import Suite
-from grader.explaining import hints, reproduction
+from grader.explaining import hints
+from grader.explaining.account import Narrator, bare_failure
+from grader.explaining.instrumenting import instrumented
+from grader.explaining.lines import Locator
 from grader.explaining.narrowing import Narrowed, Narrower
-from grader.explaining.pictures import Painter, is_grid, is_object, shortened
-from grader.intake import count_definitions
+from grader.explaining.repairs import Repair, Repairer
 from grader.loading.program import Program
 from grader.printable import printable
-from grader.record import Argument, Failure, Frame, HintRecord
-from grader.scoring.verdicts import Attempt, Flaw, Verdict
-from grader.syntax import line_of
-
-_MAX_EARLIER_SHOWN = 12
-_CALLS_SAMPLED = 5
-_NAMED_TYPES = {bool, int, float, str, list, tuple, dict, set}
+from grader.record import Failure
+from grader.scoring.verdicts import Attempt, Verdict
 
 
 def explain(
     suite: Suite,
     program: Program,
-    checks: Sequence[Check],
     verdicts: Mapping[Check, Verdict],
+    checks: Sequence[Check],
     attempt: Attempt,
     search: bool,
 ) -> dict[str, Failure]:
-    """An account of each flaw, by its check's id. `checks` also holds the other Parts' checks.
+    """An account of each of the `checks` that has a flaw, by its id.
 
     `search` lets Hypothesis look for a small case when only large ones fail.
     """
-    explainer = _Explainer(suite, program, checks, verdicts, attempt, search)
-    failures = {}
-    for check, verdict in verdicts.items():
-        if verdict.flaw:
-            try:
-                failures[check.id] = explainer.explain(check, verdict.flaw)
-            except Exception as error:  # the points are settled, and must stand
-                message = f"This check failed, and the grader could not say more: {error!r}"
-                failures[check.id] = _failure("unexplained", printable(message), check.id)
+    flawed = [check for check in checks if verdicts[check].flaw]
+    try:
+        failures = _explain(suite, program, verdicts, flawed, attempt, search)
+    except Exception as error:  # the points are settled, and must stand
+        message = printable(f"This check failed, and the grader could not say more: {error!r}")
+        failures = {check: bare_failure("unexplained", message, check.part) for check in flawed}
+    return {check.id: failure for check, failure in failures.items()}
+
+
+def _explain(
+    suite: Suite,
+    program: Program,
+    verdicts: Mapping[Check, Verdict],
+    flawed: Sequence[Check],
+    attempt: Attempt,
+    search: bool,
+) -> dict[Check, Failure]:
+    narrator, narrower = Narrator(suite, program, verdicts), Narrower(suite, verdicts, attempt)
+    failures: dict[Check, Failure] = {}
+    calls: dict[Check, Narrowed] = {}
+    for check in flawed:
+        flaw = verdicts[check].flaw
+        assert flaw
+        if failure := narrator.without_a_call(check, flaw):
+            failures[check] = failure
+        elif flaw.call:
+            narrowed = narrower.narrow(check, flaw.call, flaw.earlier)
+            if search and narrowed.earlier == () and _only_large_fail(suite, verdicts, check.part):
+                narrowed = Narrowed(narrower.shrink(check, narrowed.call))
+            calls[check] = narrowed
+
+    repairs: list[Repair] = []
+    with contextlib.suppress(RecursionError):  # code that is nested too deeply to rewrite
+        traced = instrumented(program.source)
+        calls = {check: narrower.traced(check, it, traced) for check, it in calls.items()}
+        repeatable = {it: calls[it] for it in calls if it.cases and calls[it].earlier is not None}
+        repairs = Repairer(suite, program.source, verdicts, attempt).repairs(repeatable)
+
+    locator = Locator(program.source, program.written or program.source, narrator.painter)
+    for check in flawed:
+        if not (function := verdicts[check].function):
+            continue
+        own = [repair for repair in repairs if check in repair.mends]
+        call = calls[check].call if check in calls else None
+        if call:
+            hint = hints.for_repair(own[0].hint, own[0].line) if own else None
+            failures[check] = narrator.describe(check, function.name, calls[check], hint)
+            failures[check]["steps"] = locator.steps(call)
+        failures[check]["where"] = locator.places(function.name, call, [it.line for it in own])
+    _join_causes({check: failures[check] for check in flawed}, repairs)
     return failures
 
 
-class _Explainer:
-    def __init__(
-        self,
-        suite: Suite,
-        program: Program,
-        checks: Sequence[Check],
-        verdicts: Mapping[Check, Verdict],
-        attempt: Attempt,
-        search: bool,
-    ) -> None:
-        self.suite = suite
-        self.assignment = suite.assignment
-        self.program = program
-        self.checks = checks
-        self.verdict = functools.cache(lambda it: verdicts.get(it) or attempt(it, program.source))
-        self.changing = functools.cache(self._changing)
-        self.search = search
-        self.narrower = Narrower(attempt, program.source)
-        self.painter = Painter(self.assignment.symbols)
-        self._causes: dict[Part, list[tuple[str, str | None]]] = {}
-
-    def _changing(self, part: Part) -> set[str]:
-        """The fields that some call of the Part should change."""
-        return {
-            field
-            for verdict in self.verdicts(part).values()
-            for call in verdict.calls[:_CALLS_SAMPLED]
-            for position, after in (call.expected_after or {}).items()
-            if is_object(after) and is_object(call.args[position])
-            for field, value in vars(after).items()
-            if not same(value, vars(call.args[position]).get(field))
-        }
-
-    def verdicts(self, part: Part) -> dict[Check, Verdict]:
-        return {check: self.verdict(check) for check in self.checks if check.part is part}
-
-    def explain(self, check: Check, flaw: Flaw) -> Failure:
-        part, function = check.part, self.verdict(check).function
-        if function is None:
-            failure = _failure("missing", f"Your file does not define {part.signature}.", part)
-            others = set(self.program.callables) - set(self.assignment.functions)
-            failure["hint"] = hints.for_missing(part, self.program.source, sorted(others))
-            if left := self.program.lost.get(part.function):
-                failure["hint"] = hints.for_left_out(part.function, left)
-            return failure
-        if self._is_not_started(part, function.name):
-            return _failure("not_started", f"{function.name} is not started.", part)
-        if flaw.call is None:
-            return _failure("series", printable(flaw.message), check.id)
-
-        if flaw.kind == "constant":
-            answer = printable(self.painter.text(flaw.call.result), 60)
-            message = (
-                f"{function.name} always returns {answer} and changes nothing, so it earns"
-                " nothing even where that happens to be right."
-            )
-            return _failure("constant", message, part)
-        narrowed = self.narrower.narrow(check, flaw.call, flaw.earlier)
-        if self.search and narrowed.earlier == () and self._only_large_cases_fail(part):
-            narrowed = Narrowed(self.narrower.shrink(check, narrowed.call))
-        return self._describe(check, function.name, narrowed)
-
-    def _is_not_started(self, part: Part, name: str) -> bool:
-        calls = (call.seen for it in self.verdicts(part).values() for call in it.calls)
-        return count_definitions(self.program.source, [name]) == (0, 1) and all(
-            seen.stop.error == "NotImplementedError" if seen.stop else seen.value is None
-            for seen in calls
-        )
-
-    def _only_large_cases_fail(self, part: Part) -> bool:
-        return all(
-            check.drawn and len(verdict.flaw.earlier) >= self.suite.enumerated[check.id]
-            for check, verdict in self.verdicts(part).items()
-            if verdict.flaw
-        )
-
-    def _describe(self, check: Check, name: str, narrowed: Narrowed) -> Failure:
-        part, call, stop = check.part, narrowed.call, narrowed.call.seen.stop
-        expected = call.unmet or " or ".join(map(self.painter.text, call.expected_results))
-        expected, returned = shortened(expected, self.painter.text(call.result))
-        wrong = [] if stop else call.wrong_arguments
-        hint = self._hint(check, narrowed)
-        aspects = [aspect for position in wrong for aspect in _wrong_fields(call, position)]
-
-        if stop:
-            message = f"Your code {printable(stop.message)}."
-            # The same line failing in the same way is one cause, whichever Part reached it.
-            failure = _failure(stop.kind, message, stop.error, stop.frames[-1:] or part)
-        else:
-            faults = [_wrong_value(call)] * bool(call.unmet or call.wrong_result)
-            left = " and ".join(part.parameters[position] for position in wrong)
-            faults += [f"left {left} wrong"] * bool(wrong)
-            # Which cells are wrong varies with the case; a wrong answer names a cause by itself.
-            symptom = _symptom(call, returned) if call.unmet or call.wrong_result else aspects
-            cause = self._cause(part, ascii(symptom), hint)
-            failure = _failure("wrong", f"The call {' and '.join(faults)}.", part, cause)
-            failure["returned"] = returned
-
-        def text(case: tuple[object, ...]) -> str:
-            return reproduction.call_text(name, part.parameters, case)
-
-        earlier = narrowed.earlier or ()
-        failure["call"] = text(call.args)
-        failure["expected"] = expected or None
-        failure["arguments"] = self._arguments(part, call, wrong)
-        failure["traceback"] = [
-            Frame(
-                line=line,
-                function=printable(function),
-                code=printable(line_of(self.program.source, line).strip().replace("\t", " "), 200),
-            )
-            for line, function in (stop.frames if stop else ())
-        ]
-        failure["printed"] = "\n".join(map(printable, call.seen.printed.splitlines()[:10]))
-        failure["earlier_calls"] = [text(case) for case in earlier[-_MAX_EARLIER_SHOWN:]]
-        failure["hint"] = hint
-        failure["through_part"] = self._faulty_part_entered(part, call)
-        if len(earlier) <= _MAX_EARLIER_SHOWN:
-            failure["reproduce"] = reproduction.script(
-                self.assignment, name, part.parameters, [*earlier, call.args], aspects
-            )
-        return failure
-
-    def _cause(self, part: Part, symptom: str, hint: HintRecord | None) -> int:
-        """Two hints decide whether two failures have one cause; short of that, the symptoms do."""
-        remedy = hint and re.sub(r"(?<!Line )(?<!\d)-?\d+", "", hint["text"])
-        known = self._causes.setdefault(part, [])
-        for number, (its_symptom, its_remedy) in enumerate(known):
-            if remedy == its_remedy if remedy and its_remedy else symptom == its_symptom:
-                known[number] = (its_symptom, its_remedy or remedy)
-                return number
-        known.append((symptom, remedy))
-        return len(known) - 1
-
-    def _arguments(self, part: Part, call: Call, wrong: list[int]) -> list[Argument]:
-        arguments = []
-        for position, (name, before) in enumerate(zip(call.parameters, call.args, strict=True)):
-            if reproduction.is_inline(before) and position not in wrong:
-                continue
-            expected = actual = None
-            if position in wrong:
-                wanted = (call.expected_after or {}).get(position, before)
-                expected, actual = self.painter.compare(wanted, call.after(name))
-            fields = self.changing(part) | reproduction.unusual_fields(before)
-            if position in wrong:
-                fields |= {it.rpartition(".")[2] for it in _wrong_fields(call, position)}
-            picture = self.painter.picture(before, fields)
-            arguments.append(Argument(name=name, before=picture, expected=expected, actual=actual))
-        return arguments
-
-    def _hint(self, check: Check, narrowed: Narrowed) -> HintRecord | None:
-        call = narrowed.call
-        if narrowed.earlier is None:
-            text = "The same call passed when it was tried again, so its result varies."
-            return HintRecord(kind="varies", text=text)
-        if narrowed.earlier:
-            text = (
-                "This call passes by itself, so its result depends on earlier calls. Does your"
-                " code remember something, in a global variable or a default argument?"
-            )
-            return HintRecord(kind="earlier_calls", text=text)
-        if hint := hints.for_undefined(call, self.program, self.assignment.support):
-            return hint
-        if hint := hints.for_call(check.part, call, self.assignment.constants):
-            return hint
-
-        def passes_with(source: str) -> bool:
-            mended = self.narrower.replay(check, [call.args], source)
-            return mended is not None and mended.passed
-
-        if hint := hints.by_experiment(self.program.source, call.seen.entered, passes_with):
-            return hint
-        for authored in check.part.hints:
-            calls = tuple(
-                it for verdict in self.verdicts(check.part).values() for it in verdict.calls
-            )
-            with contextlib.suppress(Exception):  # a hint must never cost a student the grade
-                if found := authored(call, calls):
-                    return HintRecord(kind=authored.__name__, text=printable(found))
-        return None
-
-    def _faulty_part_entered(self, part: Part, call: Call) -> int | None:
-        frames = call.seen.stop.frames if call.seen.stop else ()
-        entered = {*call.seen.entered, *(function for _, function in frames)}
-        for earlier in self.assignment.parts[: part.number - 1]:
-            for verdict in self.verdicts(earlier).values() if entered & set(earlier.names) else ():
-                if verdict.flaw and verdict.function and verdict.function.name in entered:
-                    return earlier.number
-        return None
-
-
-def _wrong_value(call: Call) -> str:
-    wanted, found = {type(it) for it in call.expected_results}, type(call.result)
-    if len(wanted) == 1 and found not in wanted and wanted | {found} <= _NAMED_TYPES:
-        return f"returned the wrong value (of type {found.__name__}, not {wanted.pop().__name__})"
-    return "returned the wrong value"
-
-
-def _symptom(call: Call, returned: str) -> object:
-    simple = type(call.result) in (bool, type(None))
-    return returned if simple else (type(call.result).__name__, call.unmet)
-
-
-def _wrong_fields(call: Call, position: int) -> list[str]:
-    """Expressions that show what is wrong with an argument."""
-    name = call.parameters[position]
-    wanted, found = (call.expected_after or {}).get(position, call.args[position]), call.after(name)
-    if not (is_object(wanted) and is_object(found)):
-        return [name]
-    return [
-        name if is_grid(value) else f"{name}.{field}"
-        for field, value in vars(wanted).items()
-        if not same(value, vars(found).get(field))
-    ]
-
-
-def _failure(kind: str, message: str, *cause: object) -> Failure:
-    """Failures that agree in `kind` and `cause` are shown once."""
-    described = [item.function if isinstance(item, Part) else item for item in (kind, *cause)]
-    return Failure(
-        kind=kind,
-        message=message,
-        call=None,
-        arguments=[],
-        expected=None,
-        returned=None,
-        traceback=[],
-        printed="",
-        earlier_calls=[],
-        hint=None,
-        through_part=None,
-        reproduce=None,
-        cause=hashlib.sha256(ascii(described).encode()).hexdigest()[:8],
+def _only_large_fail(suite: Suite, verdicts: Mapping[Check, Verdict], part: Part) -> bool:
+    return all(
+        check.drawn and len(verdict.flaw.earlier) >= suite.enumerated[check.id]
+        for check, verdict in verdicts.items()
+        if verdict.flaw and check.part is part
     )
+
+
+def _join_causes(failures: Mapping[Check, Failure], repairs: Sequence[Repair]) -> None:
+    """Failures that point to one line are one cause. Without a repair, so are like symptoms."""
+    by_symptom: dict[str, str] = {}
+    by_line: dict[int, str] = {}
+
+    def repaired_at(check: Check) -> list[int]:
+        mending = [it.line for it in repairs if check in it.mends]
+        return mending or [it.line for it in repairs if check in it.helps]
+
+    for check in sorted(failures, key=lambda it: not repaired_at(it)):
+        failure, lines = failures[check], repaired_at(check)
+        if failure["where"] and failure["kind"] != "not_started":
+            line, symptom = (lines or [failure["where"][0]["line"]])[0], failure["cause"]
+            known = by_line.get(line) or (None if lines else by_symptom.get(symptom))
+            failure["cause"] = known or bare_failure("line", "", line)["cause"]
+            by_line.setdefault(line, failure["cause"])
+            by_symptom.setdefault(symptom, failure["cause"])

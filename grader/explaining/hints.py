@@ -1,10 +1,8 @@
 """Hints that hold for any assignment. Each needs evidence, and none gives the solution."""
 
-import ast
 import difflib
-import functools
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from types import ModuleType
 
 from grader.authoring.call import Call, same
@@ -17,7 +15,10 @@ from grader.printable import printable
 from grader.record import HintRecord
 from grader.syntax import parse
 
-_MAX_EXPERIMENTS = 4
+_MISUNDERSTOOD = {
+    "or_constant": "`or` and `and` join whole conditions. `x == A or B` does not compare x with B.",
+    "compared": "`==` only compares. It stores nothing.",
+}
 _QUOTED = HintRecord(kind="quoted", text="With quotes around it, a value is only a piece of text.")
 
 
@@ -112,84 +113,7 @@ def _misspelt(
     return None
 
 
-def by_experiment(
-    source: str, entered: Sequence[str], passes_with: Callable[[str], bool]
-) -> HintRecord | None:
-    """Mend a suspect line in a copy of the file, and speak only if the call then passes."""
-    suspects = [at for at, name in enumerate(_suspect_functions(source)) if name in entered]
-    for index in suspects[:_MAX_EXPERIMENTS]:
-        tree = parse(source)
-        assert tree
-        _, hint, mend = list(_all_suspects(tree))[index]
-        mend()
-        try:
-            mended = ast.unparse(ast.fix_missing_locations(tree))
-        except RecursionError:
-            return None
-        if passes_with(mended):
-            return hint
-    return None
-
-
-@functools.lru_cache(maxsize=1)
-def _suspect_functions(source: str) -> list[str]:
-    tree = parse(source)
-    return [name for name, _, _ in _all_suspects(tree)] if tree else []
-
-
-def _all_suspects(tree: ast.Module) -> Iterator[tuple[str, HintRecord, Callable[[], None]]]:
-    for function in tree.body:
-        if isinstance(function, ast.FunctionDef):
-            yield from ((function.name, *suspect) for suspect in _suspects(function))
-
-
-def _suspects(function: ast.FunctionDef) -> Iterator[tuple[HintRecord, Callable[[], None]]]:
-    for node in ast.walk(function):
-        if isinstance(node, ast.BoolOp | ast.Compare) and (mend := _mend_or(node)):
-            text = (
-                f"Line {node.lineno}: `or` and `and` join whole conditions. `x == A or B` does not"
-                " compare x with B; each value needs its own comparison."
-            )
-            yield HintRecord(kind="or_constant", text=text), mend
-        for block in (getattr(node, "body", None), getattr(node, "orelse", None)):
-            for index, statement in enumerate(block if isinstance(block, list) else ()):
-                if mend := _mend_comparison(statement, block, index):
-                    text = f"Line {statement.lineno}: `==` only compares. It stores nothing."
-                    yield HintRecord(kind="compared", text=text), mend
-
-
-def _is_constant(node: ast.expr) -> bool:
-    match node:
-        case ast.Name(name) | ast.Attribute(attr=name):
-            return name.isupper()
-    return isinstance(node, ast.Constant)
-
-
-def _mend_or(node: ast.BoolOp | ast.Compare) -> Callable[[], None] | None:
-    first = node if isinstance(node, ast.Compare) else node.values[0]
-    if not isinstance(first, ast.Compare) or len(first.ops) != 1:
-        return None
-    if not isinstance(first.ops[0], ast.Eq | ast.NotEq | ast.Is | ast.IsNot):
-        return None
-    if isinstance(node, ast.Compare):  # x == (A or B)
-        right = node.comparators[0]
-        options = right.values if isinstance(right, ast.BoolOp) else []
-    else:  # x == A or B
-        options = [first.comparators[0], *node.values[1:]]
-    if not options or not all(map(_is_constant, options)):
-        return None
-
-    def mend() -> None:
-        first.ops = [ast.In() if isinstance(first.ops[0], ast.Eq | ast.Is) else ast.NotIn()]
-        first.comparators = [ast.Tuple(options, ast.Load())]
-        if isinstance(node, ast.BoolOp):
-            node.values = [first, first]
-
-    return mend
-
-
-def _mend_comparison(statement: ast.stmt, block: object, index: int) -> Callable[[], None] | None:
-    match statement:
-        case ast.Expr(ast.Compare(left, [ast.Eq()], [right])) if isinstance(block, list):
-            return lambda: block.__setitem__(index, ast.Assign([left], right))
-    return None
+def for_repair(kind: str, line: int) -> HintRecord | None:
+    """The idea that was misunderstood, where the kind of edit shows it."""
+    text = _MISUNDERSTOOD.get(kind)
+    return HintRecord(kind=kind, text=f"Line {line}: {text}") if text else None

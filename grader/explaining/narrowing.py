@@ -1,17 +1,22 @@
 """Reduce a failed check to the fewest and smallest calls that still fail. No score changes here."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import copy
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from grader.authoring.call import Call
 from grader.authoring.part import Check
+from grader.authoring.suite import Suite
+from grader.child.tracing import FIRST_STEPS, LAST_STEPS
 from grader.runner.interface import BLOCKED, SLOW, Source
-from grader.runner.packing import Again, Case
-from grader.scoring.verdicts import Attempt
+from grader.runner.packing import Again, Batch, Case
+from grader.scoring.verdicts import Attempt, Verdict, judge_call
 
 MAX_REPLAYS = 40
 # A replay that ends the child costs up to a whole time limit, so a file gets only this many.
 MAX_COSTLY_REPLAYS = 8
+# A trace ends after this many loop rounds and function calls.
+_LOOPING_STEPS, _TRACED_STEPS = 1500, 20_000
 
 
 class Narrowed(NamedTuple):
@@ -22,18 +27,39 @@ class Narrowed(NamedTuple):
 
 
 class Narrower:
-    def __init__(self, attempt: Attempt, source: str) -> None:
+    def __init__(self, suite: Suite, verdicts: Mapping[Check, Verdict], attempt: Attempt) -> None:
+        self._classes = suite.assignment.classes
+        self._verdicts = verdicts
         self._attempt = attempt
-        self._source = source
         self._costly = 0
 
-    def replay(self, check: Check, cases: Sequence[Case], source: Source = "") -> Call | None:
+    def replay(self, check: Check, cases: Sequence[Case], **changes: Any) -> Call | None:
         """The last of these calls on a fresh load, or None if it cannot be had."""
-        if self._costly >= MAX_COSTLY_REPLAYS:
+        function = self._verdicts[check].function
+        if self._costly >= MAX_COSTLY_REPLAYS or not function:
             return None
-        calls = self._attempt(check, source or self._source, cases).calls
-        self._costly += bool(calls[-1].seen.stop and calls[-1].seen.stop.ends_run)
-        return calls[-1] if len(calls) == len(cases) else None
+        (run,) = self._attempt([(function._replace(**changes), Batch(cases, self._classes))])
+        seen = run.seen[-1]
+        self._costly += bool(seen.stop and seen.stop.is_costly)
+        if len(run.seen) < len(cases):
+            return None
+        return judge_call(check, cases[-1], seen) if check.cases else Call((), cases[-1], seen)
+
+    def traced(self, check: Check, narrowed: Narrowed, source: Source) -> Narrowed:
+        """The same failure, with the steps that the instrumented `source` takes on its way."""
+        call, stop = narrowed.call, narrowed.call.seen.stop
+        if stop and (stop.error in (SLOW, BLOCKED) or stop.kind == "exit"):
+            return narrowed
+        cases = [*(narrowed.earlier or ()), call.args]
+        steps = _LOOPING_STEPS if stop and stop.is_costly else _TRACED_STEPS
+        again = self.replay(check, cases, source=source, steps=steps, trace=FIRST_STEPS)
+        if again and (length := again.seen.trace.length) > FIRST_STEPS + LAST_STEPS:
+            again = self.replay(check, cases, source=source, steps=steps, trace=length - LAST_STEPS)
+        if not again:
+            return narrowed
+        call = copy.copy(call)
+        call.seen = call.seen._replace(trace=again.seen.trace, printed=again.seen.printed)
+        return narrowed._replace(call=call)
 
     def narrow(self, check: Check, call: Call, earlier: Sequence[Case]) -> Narrowed:
         stop = call.seen.stop

@@ -79,6 +79,13 @@ class Painter:
     def text(self, value: object) -> str:
         return text_of(value, self.symbols)
 
+    def brief(self, value: object) -> str:
+        """Short, and with the assignment's symbols by name."""
+        text = self.text(value)
+        for symbol, name in self.symbols.items():
+            text = text if symbol.isascii() else text.replace(f"'{symbol}'", name)
+        return printable(text, 80)
+
     def picture(self, value: Any, fields: Container[str] = ()) -> Picture:
         """An argument before the call. Beside a grid stand only the `fields` named."""
         picture = Picture(grid=[], marks=[], facts=[])

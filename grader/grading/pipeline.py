@@ -12,7 +12,7 @@ from grader.loading import diagnosis
 from grader.loading.header import header_warning
 from grader.loading.newer_python import needs_newer_python
 from grader.loading.program import Program, load
-from grader.printable import printable
+from grader.printable import printable, shown_line
 from grader.record import FORMAT, PartRecord, Record, checks_of
 from grader.runner.confined import ConfinedRunner
 from grader.runner.interface import Runner
@@ -95,8 +95,11 @@ def _grade(
     if record["score"] != record["max_score"]:
         from grader.explaining.failures import explain
 
-        known = chosen_checks(suite, options._replace(part=None))
-        failures = explain(suite, program, known, verdicts, judge.attempt, options.search)
+        # The Parts that were not asked for still tell which edits are repairs.
+        others = [it for it in chosen_checks(suite, options._replace(part=None)) if it.cases]
+        known = judge.verdicts([it for it in others if it not in verdicts]) | verdicts
+        known = {check: known[check] for check in assignment.checks if check in known}
+        failures = explain(suite, program, known, checks, runner.run, options.search)
         for check in checks_of(record):
             check["failure"] = failures.get(check["id"])
     return record
@@ -140,4 +143,5 @@ def _record(
         case_set={"id": suite.id[:16], "seed": suite.seed},
         protections=[],
         symbols=assignment.legend,
+        source=[shown_line(line) for line in submission.text.rstrip().split("\n")],
     )

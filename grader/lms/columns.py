@@ -18,12 +18,12 @@ _CANVAS_KEYS = ["id", "sis login id", "sis user id", "integration id"]
 _CANVAS_OTHERS = ["student", "lastname", "firstname", "root account", "section", "notes"]
 # As Moodle's translations fill "Grade can be changed".
 _YES = """
-    yes ja oui sí si sì sim tak ano áno da да так kyllä jah igen evet ναι はい
-    是 예 نعم כן có ya
+    yes ja oui sí si sì sim tak ano áno da да так kyllä jah igen evet ναι có ya
+    はい 是 예 نعم כן
 """
 _NO = """
-    no nein non não nee nej nei nie ne ei nem nu нет ні не hayır όχι いいえ 否 不 아니오 아니요 لا לא
-    không tidak
+    no nein non não nee nej nei nie ne ei nem nu нет ні не hayır όχι không tidak
+    いいえ 否 不 아니오 아니요 لا לא
 """
 _PARTICIPANT = re.compile(r"\D+(\d+)")
 

@@ -24,6 +24,7 @@ class Program(NamedTuple):
     """A submission's text in a form that loads, with each line at its own number.
 
     `lost` has, for each name that a line which was left out would have given, that line.
+    `written` is the text as it was handed in.
     """
 
     source: str
@@ -31,6 +32,7 @@ class Program(NamedTuple):
     warnings: tuple[str, ...] = ()
     lost: Mapping[str, LeftOut] = {}
     salvaged: bool = False
+    written: str = ""
 
 
 def load(
@@ -38,8 +40,13 @@ def load(
 ) -> Program | Problem:
     if submission.problem:
         return problem(submission.problem)
+    found = _load(assignment, runner, submission.text, salvage)
+    return found._replace(written=submission.text) if isinstance(found, Program) else found
+
+
+def _load(assignment: Assignment, runner: Runner, text: str, salvage: bool) -> Program | Problem:
     functions, start = assignment.functions, time.monotonic()
-    source, warnings = lifted(submission.text, functions)
+    source, warnings = lifted(text, functions)
     loaded = runner.load(source)
     if not loaded.stop and time.monotonic() - start > _SLOW_SECONDS:
         source = endings.without_idle_ending(source, functions)

@@ -53,14 +53,21 @@ def findings(record: Record) -> list[Finding]:
     return [Finding(min(group, key=_size), group) for group in by_cause.values()]
 
 
-def _size(lost: Lost) -> tuple[int, bool, int, int]:
+def _size(lost: Lost) -> tuple[int, bool, bool, int, int]:
     pictures = [argument["before"] for argument in lost.failure["arguments"]]
     cells = sum(len(row) for picture in pictures for row in picture["grid"])
     text = sum(
         len(fact) for picture in pictures if not picture["grid"] for fact in picture["facts"]
     )
     failure = lost.failure
-    return lost.part["number"], not failure["hint"], len(failure["earlier_calls"]), cells + text
+    repaired = any(place["why"] == "repair" for place in failure.get("where", ()))
+    return (
+        lost.part["number"],
+        not repaired,
+        not failure["hint"],
+        len(failure["earlier_calls"]),
+        cells + text,
+    )
 
 
 def fix_first(failure: Failure) -> str | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from grader.record import Failure, Problem, Record, checks_of, part_name
+from grader.record import Failure, Place, Problem, Record, checks_of, part_name
 from grader.reports.findings import EXAMPLES_ONLY, Finding, findings, fix_first, is_in_call
 from grader.reports.layout import WIDTH, encodable, padded, panels, side_by_side, width, wrapped
 
@@ -95,7 +95,8 @@ def _failure(failure: Failure) -> Iterator[str]:
     yield from field("Expected", failure["expected"])
     yield from field("Returned", failure["returned"])
     yield from field("Problem", failure["message"])
-    for frame in failure["traceback"]:
+    places = failure.get("where", [])
+    for frame in failure["traceback"] if failure["traceback"][1:] or not places else ():
         yield from field("", f"line {frame['line']}, in {frame['function']}:")
         yield from wrapped(frame["code"], " " * (_LABEL + 4))
     for index, line in enumerate(failure["printed"].splitlines()):
@@ -104,6 +105,9 @@ def _failure(failure: Failure) -> Iterator[str]:
     for group in _panel_groups(failure):
         for line in side_by_side(group, "  "):
             yield _MARKED.sub(_highlight, line) if line.lstrip()[:1].isdigit() else line
+
+    for index, place in enumerate(places):
+        yield from ("", *_bold(wrapped(place["text"], "  ")), *_excerpt(place, not index))
 
     notes = field("First", fix_first(failure))
     notes += field("Hint", failure["hint"] and failure["hint"]["text"])
@@ -118,6 +122,15 @@ def _failure(failure: Failure) -> Iterator[str]:
         for line in failure["reproduce"].split("\n"):
             # Not indented, so that they can be pasted as they are.
             yield from _styled([line] if len(line) <= WIDTH else wrapped(line), dim=True)
+
+
+def _excerpt(place: Place, with_neighbours: bool) -> Iterator[str]:
+    own = str(place["line"])
+    lines = {at: code for at, code in place["around"].items() if with_neighbours or at == own}
+    margin = min((len(it) - len(it.lstrip()) for it in lines.values() if it), default=0)
+    for number, code in lines.items():
+        pieces = wrapped(code[margin:], f"  {'>' if number == own else ' '} {number:>3} | ")
+        yield from _styled(pieces, fg="yellow") if number == own else pieces
 
 
 def _panel_groups(failure: Failure) -> Iterator[list[list[str]]]:

@@ -5,7 +5,6 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from grader.child.main import BATCH, STEP, TRACE
 from grader.errors import GraderFault
 from grader.runner import limits, metering, protections, replies
 from grader.runner.interface import (
@@ -39,8 +38,6 @@ class ConfinedRunner(Runner):
         self._offered = protections.available()._replace(user=user)
         self._first = Child(setup.texts, self._offered)
         self._child: Child | None = self._first
-        # After one death, every call is answered at once, so the next death names its call.
-        self._step = not self._offered.cpu_timer
         self._overran: set[str] = set()
         self._hung = self._out_of_time = False
 
@@ -51,18 +48,14 @@ class ConfinedRunner(Runner):
     def load(self, source: Source, *, as_main: bool = False) -> Loaded:
         return self._load(source, limits.LOAD_SECONDS, [], as_main)
 
-    def run(self, function: Function, batch: Batch, *, traced: bool = False) -> Run:
-        if traced:
-            return self._run_in_steps(function, batch, TRACE)
-        return next(self.run_all([(function, batch)]))
-
-    def run_all(self, jobs: Sequence[tuple[Function, Batch]]) -> Iterator[Run]:
-        done = 0
-        while done < len(jobs) and not self._step:
-            for run in self._run_at_once(jobs[done:]):
+    def run(self, jobs: Sequence[tuple[Function, Batch]]) -> Iterator[Run]:
+        done, at_once = 0, self._offered.cpu_timer
+        while done < len(jobs):
+            for run in self._run_at_once(jobs[done:]) if at_once else [None]:
+                # Once a batch has died, each call is answered at once, so a death names its call.
+                at_once = run is not None
+                yield run or self._run_in_steps(*jobs[done])
                 done += 1
-                yield run
-        yield from (self._run_in_steps(function, batch, STEP) for function, batch in jobs[done:])
 
     def begin(self, function: Function, *, again: bool = False) -> Stop | None:
         if again:
@@ -71,7 +64,7 @@ class ConfinedRunner(Runner):
         return self._begin(function, [0, cpu / limits.IMPATIENCE if self._out_of_time else cpu])
 
     def call(self, function: Function, case: Case) -> Observation:
-        return next(self._steps(function, Batch([case], self._setup.classes), STEP))
+        return next(self._steps(function, Batch([case], self._setup.classes)))
 
     def close(self) -> None:
         if self._child is not None:
@@ -106,13 +99,13 @@ class ConfinedRunner(Runner):
             function.seconds * it for it in (0 if self._out_of_time else limits.FILE_CPU, least)
         ]
 
-    def _run_at_once(self, jobs: Sequence[tuple[Function, Batch]]) -> Iterator[Run]:
+    def _run_at_once(self, jobs: Sequence[tuple[Function, Batch]]) -> Iterator[Run | None]:
         """The child works ahead of the judge, and answers each batch in one line, until it ends."""
         child, reload = self._alive(), limits.RELOAD_SECONDS
         requests = []
         for function, batch in jobs:
             requests.append(self._loading(function.source, reload, self._budget(function), False))
-            requests.append(self._calling(function, batch, BATCH))
+            requests.append(self._calling(function, batch, at_once=True))
         child.allow_in_all(math.inf)
         child.send(requests, self._wall(reload))
         for function, batch in jobs:
@@ -122,22 +115,22 @@ class ConfinedRunner(Runner):
                 line = child.receive(*self._waits(function))
                 run = replies.read_calls(line, self._setup, len(batch.cases))
             except replies.Damaged:
-                self._step = True
                 self.close()
+                yield None
                 return
-            if (stop := run.seen[-1].stop) and stop.ends_run:
+            if (stop := run.seen[-1].stop) and stop.is_costly:
                 self.close()
                 yield run
                 return
             yield run
 
-    def _run_in_steps(self, function: Function, batch: Batch, mode: int) -> Run:
+    def _run_in_steps(self, function: Function, batch: Batch) -> Run:
         if stop := self._begin(function, self._budget(function)):
             return Run([Observation(stop=stop)])
-        return Run(list(self._steps(function, batch, mode)))
+        return Run(list(self._steps(function, batch)))
 
-    def _steps(self, function: Function, batch: Batch, mode: int) -> Iterator[Observation]:
-        self._alive().send([self._calling(function, batch, mode)], self._wall(function.seconds))
+    def _steps(self, function: Function, batch: Batch) -> Iterator[Observation]:
+        self._alive().send([self._calling(function, batch, False)], self._wall(function.seconds))
         read = functools.partial(replies.read_calls, setup=self._setup, count=1)
         room = limits.REPLY_BYTES
         for _ in batch.cases:
@@ -147,12 +140,13 @@ class ConfinedRunner(Runner):
                 seen = run.seen[0] if room >= 0 else Observation(stop=replies.TOO_MUCH)
             except _Stopped as stopped:
                 seen = Observation(stop=stopped.stop)
-                if stopped.stop.kind == "timeout" and mode != TRACE:
+                if stopped.stop.kind == "timeout" and isinstance(function.source, str):
                     self._overran.add(function.name)
                     self._hung |= stopped.stop.error == BLOCKED
                     self._out_of_time |= stopped.stop.error == SLOW
-            if seen.stop and seen.stop.ends_run:
+            if seen.stop and seen.stop.is_costly:
                 self.close()
+            if seen.stop and seen.stop.ends_run:
                 yield seen
                 return
             yield seen
@@ -163,9 +157,17 @@ class ConfinedRunner(Runner):
         code = source if isinstance(source, str) else metering.compiled(source, file_name)
         return "load", code, name, room, steps, cpu, budget
 
-    def _calling(self, function: Function, batch: Batch, mode: int) -> Request:
-        steps = 0 if isinstance(function.source, str) else function.steps
-        return "call", function.name, batch.packed, mode, steps, self._cpu(function)
+    def _calling(self, function: Function, batch: Batch, at_once: bool) -> Request:
+        steps = 0 if isinstance(function.source, str) else function.step_limit
+        return (
+            "call",
+            function.name,
+            batch.packed,
+            at_once,
+            function.trace,
+            steps,
+            self._cpu(function),
+        )
 
     def _cpu(self, function: Function) -> float:
         return function.seconds * (limits.AFTER_OVERRUN if function.name in self._overran else 1)

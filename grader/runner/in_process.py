@@ -11,7 +11,7 @@ import os
 import sys
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NoReturn
 
 from grader.child.calling import RECURSION_LIMIT, Caller
@@ -52,10 +52,10 @@ class InProcessRunner(Runner):
             answer = self._caller.load(code, name, room, steps)
         return Loaded(self._ended) if self._ended else replies.read_load(f"{answer}\n".encode())
 
-    def run(self, function: Function, batch: Batch, *, traced: bool = False) -> Run:
-        if stop := self.begin(function):
-            return Run([Observation(stop=stop)])
-        return self._calls(function, batch, traced)
+    def run(self, jobs: Sequence[tuple[Function, Batch]]) -> Iterator[Run]:
+        for function, batch in jobs:
+            stop = self.begin(function)
+            yield Run([Observation(stop=stop)]) if stop else self._calls(function, batch)
 
     def begin(self, function: Function, *, again: bool = False) -> Stop | None:
         if not again:
@@ -63,16 +63,17 @@ class InProcessRunner(Runner):
         return self.load(function.source).stop
 
     def call(self, function: Function, case: Case) -> Observation:
-        return self._calls(function, Batch([case], self._setup.classes), False).seen[0]
+        return self._calls(function, Batch([case], self._setup.classes)).seen[0]
 
     def close(self) -> None:
         self._caller.objects.clear()
         self._caller.loader.namespace.clear()
 
     def _limit(self, function: Function) -> int:
-        return function.steps // (limits.IMPATIENCE if function.name in self._overran else 1)
+        impatient = function.name in self._overran and not function.steps
+        return function.step_limit // (limits.IMPATIENCE if impatient else 1)
 
-    def _calls(self, function: Function, batch: Batch, traced: bool) -> Run:
+    def _calls(self, function: Function, batch: Batch) -> Run:
         caller, steps, answers, size = self._caller, self._limit(function), [], 0
         cases = batch.unpacked()
         # It stands if the student's code spoils a built-in that the next lines need.
@@ -81,7 +82,8 @@ class InProcessRunner(Runner):
             for case in cases:
                 stop = replies.GARBLED
                 caller.surroundings.slept = 0.0
-                answer = caller.observe(function.name, case, traced, steps)
+                trace = function.trace if case is cases[-1] else None
+                answer = caller.observe(function.name, case, trace, steps)
                 self._steps_left -= steps - operator.length_hint(caller.surroundings.steps)
                 size += len(answer)
                 too_much = replies.TOO_MUCH if size > limits.REPLY_BYTES else None

@@ -13,6 +13,7 @@ StopKind = Literal["exception", "timeout", "memory", "exit"]
 Frames = tuple[tuple[int, str], ...]
 # The `error` of a stop that a check's calls caused together, and of a call that only waited.
 SLOW, BLOCKED = "slow", "blocked"
+OUT_OF_STEPS = "OutOfSteps"
 # A file's text, or its top-level statements. Statements always have their steps counted.
 Source = str | tuple[ast.stmt, ...]
 
@@ -32,16 +33,21 @@ class Setup:
 
 
 class Function(NamedTuple):
-    """A function to call, and its CPU limit for one call."""
+    """A function to call, and its CPU limit for one call.
+
+    `steps` lowers that limit for statements. With `trace`, the last call of a batch notes what it
+    printed, and the steps that its code reports: the first ones, and a stretch from this one on.
+    """
 
     source: Source
     name: str
     seconds: float
+    steps: int = 0
+    trace: int | None = None
 
     @property
-    def steps(self) -> int:
-        """The same limit, where steps are counted."""
-        return int(self.seconds * limits.STEPS_PER_SECOND)
+    def step_limit(self) -> int:
+        return self.steps or int(self.seconds * limits.STEPS_PER_SECOND)
 
 
 class Stop(NamedTuple):
@@ -56,11 +62,42 @@ class Stop(NamedTuple):
     def ends_run(self) -> bool:
         return self.kind != "exception" or self.error == "RecursionError"
 
+    @property
+    def is_costly(self) -> bool:
+        """Whether the process that ran the code is past use."""
+        return self.kind != "exception" and self.error != OUT_OF_STEPS
+
 
 class Loaded(NamedTuple):
     stop: Stop | None
     callables: tuple[str, ...] = ()
     printed: str = ""
+
+
+class Step(NamedTuple):
+    """A line that ran, and the state after it. `kind` is empty if it never finished.
+
+    `values` are those of the expressions on it; `changed` has the arguments that it changed.
+    """
+
+    number: int
+    line: int
+    function: str
+    depth: int
+    kind: str
+    values: Mapping[str, Any]
+    outcome: Any
+    variables: Mapping[str, Any]
+    changed: Mapping[int, Any]
+    printed: str
+
+
+class Trace(NamedTuple):
+    """`length` counts all steps, and `lines` has every line that ran, with its function."""
+
+    length: int = 0
+    lines: Frames = ()
+    steps: Sequence[Step] = ()
 
 
 class Observation(NamedTuple):
@@ -70,7 +107,11 @@ class Observation(NamedTuple):
     changed: Mapping[int, Any] = {}
     stop: Stop | None = None
     printed: str = ""
-    entered: tuple[str, ...] = ()
+    trace: Trace = Trace()
+
+    @property
+    def entered(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(function for _, function in self.trace.lines))
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,15 +134,11 @@ class Runner(ABC):
         """Run the file afresh: as an imported module, or as a program whose output is kept."""
 
     @abstractmethod
-    def run(self, function: Function, batch: Batch, *, traced: bool = False) -> Run:
-        """Load afresh and call for each case, up to the first call that ends the run.
+    def run(self, jobs: Sequence[tuple[Function, Batch]]) -> Iterator[Run]:
+        """For each job, load afresh and call for each case, up to a call that ends the run.
 
-        A traced call also notes what it printed and which functions it entered.
+        Use the runner for nothing else until the last run is taken.
         """
-
-    def run_all(self, jobs: Sequence[tuple[Function, Batch]]) -> Iterator[Run]:
-        """Each job's run. Use the runner for nothing else until the last is taken."""
-        return (self.run(function, batch) for function, batch in jobs)
 
     @abstractmethod
     def begin(self, function: Function, *, again: bool = False) -> Stop | None:

@@ -21,7 +21,16 @@ from grader.errors import GraderFault
 from grader.runner import limits
 from grader.runner.protections import Protections
 
-_MODULES = ("values", "arguments", "lockdown", "surroundings", "module", "calling", "main")
+_MODULES = (
+    "values",
+    "arguments",
+    "lockdown",
+    "surroundings",
+    "module",
+    "tracing",
+    "calling",
+    "main",
+)
 _BOOTSTRAP = """
 import marshal, sys
 modules, arguments = marshal.loads(sys.stdin.buffer.read(int.from_bytes(sys.stdin.buffer.read(4))))

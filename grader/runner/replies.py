@@ -11,7 +11,18 @@ from grader.child.calling import MAX_PRINTED_BYTES
 from grader.child.surroundings import OVERSLEPT
 from grader.child.values import MAX_DEPTH, untag
 from grader.runner import limits
-from grader.runner.interface import SLOW, Frames, Loaded, Observation, Run, Setup, Stop
+from grader.runner.interface import (
+    OUT_OF_STEPS,
+    SLOW,
+    Frames,
+    Loaded,
+    Observation,
+    Run,
+    Setup,
+    Step,
+    Stop,
+    Trace,
+)
 
 TOO_SLOW = Stop("timeout", "was too slow: its calls together used up their time", (), SLOW)
 GARBLED = Stop("exit", "garbled the grader's record of the call")
@@ -60,17 +71,40 @@ def _read_call(answer: object) -> Observation:
     if type(answer) is list and len(answer) == 1:
         return _PLAIN[answer[0]] if type(answer[0]) is bool else Observation(answer[0])
     match answer:
-        case [value, list(changes), error, str(printed), list(entered)]:
-            changed = {}
-            for change in changes:
-                if type(change) is not list or len(change) != 2 or type(change[0]) is not int:
-                    raise Damaged
-                changed[change[0]] = change[1]
-            stop = _read_error(error)
+        case [value, list(changes), error, str(printed), trace]:
+            changed, stop = _read_pairs(changes, int), _read_error(error)
             return Observation(
-                value, changed, stop, printed[:MAX_PRINTED_BYTES], _read_names(entered)
+                value, changed, stop, printed[:MAX_PRINTED_BYTES], _read_trace(trace)
             )
     raise Damaged
+
+
+def _read_trace(trace: object) -> Trace:
+    match trace:
+        case None:
+            return Trace()
+        case [int(length), list(lines), list(steps)]:
+            return Trace(length, tuple(map(_read_frame, lines)), list(map(_read_step, steps)))
+    raise Damaged
+
+
+def _read_step(step: Any) -> Step:
+    match step:
+        case [int(), int(), str(), int(), str(), list(), _, list(), list(), str()]:
+            found = Step._make(step)
+            return found._replace(
+                values=_read_pairs(found.values, str),
+                variables=_read_pairs(found.variables, str),
+                changed=_read_pairs(found.changed, int),
+            )
+    raise Damaged
+
+
+def _read_pairs(pairs: Any, key: type) -> dict[Any, Any]:
+    for pair in pairs:
+        if type(pair) is not list or len(pair) != 2 or type(pair[0]) is not key:
+            raise Damaged
+    return dict(pairs)
 
 
 def _parse(line: bytes, classes: Mapping[str, type]) -> Any:
@@ -120,7 +154,7 @@ def _raised(name: str, message: str, frames: Frames) -> Stop:
     if name == "MemoryError":
         text = f"asked for more than the {limits.MEMORY_BYTES // 2**20} MB of memory allowed"
         return Stop("memory", text, frames, name)
-    if name == "OutOfSteps":
+    if name == OUT_OF_STEPS:
         return Stop("timeout", "was still running when its time was up", frames, name)
     if name == "SystemExit":
         text = "tried to end the program with exit(), quit() or sys.exit()"

@@ -6,8 +6,8 @@ from grader.authoring.call import Call, same
 from grader.authoring.part import Check, Part
 from grader.authoring.suite import Suite
 from grader.loading.program import Program
-from grader.runner.interface import Function, Runner, Source
-from grader.runner.packing import Batch, Case
+from grader.runner.interface import Function, Runner
+from grader.runner.packing import Batch
 from grader.scoring.verdicts import Flaw, Series, Verdict, judge_run, judge_series
 
 
@@ -21,34 +21,30 @@ class Judge:
 
     def verdicts(self, checks: Sequence[Check]) -> dict[Check, Verdict]:
         """A function that always gives the same answer fails even the checks that expect it."""
-        source = self._program.source
         jobs = {
-            check: (Function(source, name, check.part.seconds), self._suite.batches[check.id])
+            check: (function, self._suite.batches[check.id])
             for check in checks
-            if check.cases and (name := self._name(check.part))
+            if check.cases and (function := self.function(check.part))
         }
-        runs = zip(jobs, self._runner.run_all(list(jobs.values())), strict=True)
+        runs = zip(jobs, self._runner.run(list(jobs.values())), strict=True)
         judged = {check: judge_run(check, *jobs[check], run) for check, run in runs}
-        verdicts = {check: judged.get(check) or self.attempt(check, source) for check in checks}
+        verdicts = {check: judged.get(check) or self._without_cases(check) for check in checks}
         for part in dict.fromkeys(check.part for check in checks):
             own = {check: it for check, it in verdicts.items() if check.part is part}
-            if call := _constant_call(own):
+            if len(own) > 1 and (call := _constant_call(own)):
                 flaw = Flaw("constant", call)
                 verdicts |= {check: it._replace(flaw=it.flaw or flaw) for check, it in own.items()}
         return verdicts
 
-    def attempt(self, check: Check, source: Source, cases: Sequence[Case] = ()) -> Verdict:
-        """Try a version of the program on these cases, with a trace, or on the check's own."""
-        if (name := self._name(check.part)) is None:
+    def function(self, part: Part) -> Function | None:
+        name = self._name(part)
+        return Function(self._program.source, name, part.seconds) if name else None
+
+    def _without_cases(self, check: Check) -> Verdict:
+        if not (function := self.function(check.part)):
             return Verdict(None, 0, Flaw("missing"))
-        function = Function(source, name, check.part.seconds)
-        if not (cases or check.cases):
-            series = self._series.setdefault(function, Series(self._runner, function, check.part))
-            return judge_series(check, series)
-        classes = self._suite.assignment.classes
-        batch = Batch(cases, classes) if cases else self._suite.batches[check.id]
-        run = self._runner.run(function, batch, traced=bool(cases))
-        return judge_run(check, function, batch, run)
+        series = self._series.setdefault(function, Series(self._runner, function, check.part))
+        return judge_series(check, series)
 
     def _name(self, part: Part) -> str | None:
         """Of the Part's names that the file defines, the first that is more than a stub."""
@@ -63,9 +59,10 @@ class Judge:
         batches, classes = self._suite.batches, self._suite.assignment.classes
         cases = [batches[check.id].cases[0] for check in part.checks[:3] if check.cases]
         function = Function(self._program.source, name, part.seconds)
+        (run,) = self._runner.run([(function, Batch(cases, classes))])
         return all(
             seen.stop.error == "NotImplementedError" if seen.stop else seen.value is None
-            for seen in self._runner.run(function, Batch(cases, classes), traced=True).seen
+            for seen in run.seen
         )
 
 

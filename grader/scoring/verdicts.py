@@ -2,14 +2,14 @@
 
 import contextlib
 import functools
-from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal, NamedTuple
 
 from grader.authoring.call import Call, Unmet
 from grader.authoring.part import Check, Part
 from grader.errors import GraderFault
 from grader.runner import limits
-from grader.runner.interface import Function, Observation, Run, Runner, Source, Stop
+from grader.runner.interface import Function, Observation, Run, Runner, Stop
 from grader.runner.packing import Batch, Case
 
 
@@ -31,10 +31,8 @@ class Verdict(NamedTuple):
     calls: Sequence[Call] = ()
 
 
-class Attempt(Protocol):
-    """Try this program on these cases, or else on the check's own."""
-
-    def __call__(self, check: Check, source: Source, cases: Sequence[Case] = ()) -> Verdict: ...
+# Try each of these versions of the program on its cases.
+Attempt = Callable[[Sequence[tuple[Function, Batch]]], Iterable[Run]]
 
 
 def judge_call(check: Check, case: Case, seen: Observation) -> Call:

@@ -96,9 +96,7 @@ def _catchers(suite: Suite, chunk: list[Mutant], reach: dict[int, set[str]]) -> 
                 suite, runner, Program(mutant.source, runner.load(mutant.source).callables)
             )
             touched = (it for it in checks if mutant.function in reach.get(it.part.number, ()))
-            kinds.append(
-                next((it.kind for it in touched if judge.attempt(it, mutant.source).flaw), None)
-            )
+            kinds.append(next((it.kind for it in touched if judge.verdicts([it])[it].flaw), None))
     return kinds
 
 

@@ -1,0 +1,92 @@
+"""How often the report names the line at fault, and what finding it costs.
+
+Run from the project's folder: python -m benchmarks.lines
+"""
+
+import difflib
+import random
+import statistics
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+from unittest import mock
+
+from grader.authoring.suite import Suite, load_suite
+from grader.grading.pipeline import grade
+from grader.grading.workers import Workers, cores
+from grader.intake import Submission
+from grader.record import Record, checks_of
+from grader.reports.findings import findings
+from grader.tools import mutants
+from tests.corpus import BASE, CORRECT, MISTAKES
+
+SLIPS_FOR_EACH_STYLE = 6
+
+
+class Sample(NamedTuple):
+    source: str
+    lines: set[int]
+
+
+def planted(suite: Suite) -> Iterator[Sample]:
+    """The audit's one-token slips, planted in each correct sample solution."""
+    for name, source in CORRECT.items():
+        functions = mutants.functions_of(source)
+        made = list(mutants.mutants(source, functions, suite.assignment.constants))
+        for mutant in random.Random(name).sample(made, min(len(made), SLIPS_FOR_EACH_STYLE)):
+            yield Sample(mutant.source, changed_lines(source, mutant.source))
+
+
+def changed_lines(right: str, wrong: str) -> set[int]:
+    """Where lines are missing, the lines on either side count."""
+    matcher = difflib.SequenceMatcher(None, right.split("\n"), wrong.split("\n"), autojunk=False)
+    spans = [(start, end) for tag, _, _, start, end in matcher.get_opcodes() if tag != "equal"]
+    return {at for start, end in spans for at in range(start + 1, end + 1) or (start, start + 1)}
+
+
+def timed(suite: Suite, source: str) -> tuple[Record, float]:
+    """The record, and how much longer it took than without a trace or a repair."""
+    submission = Submission("course_project.py", b"", source)
+    grade(suite, submission)
+    start = time.perf_counter()
+    record = grade(suite, submission)
+    middle = time.perf_counter()
+    with mock.patch("grader.explaining.failures.instrumented", side_effect=RecursionError):
+        grade(suite, submission)
+    return record, 2 * middle - start - time.perf_counter()
+
+
+def measure(title: str, samples: list[Sample], workers: Workers) -> None:
+    jobs = [workers.submit(timed, sample.source) for sample in samples]
+    results = [(it, *job.result()) for it, job in zip(samples, jobs, strict=True)]
+    faulty = [it for it in results if findings(it[1])]
+    first = among = repaired = single = 0
+    for sample, record, _ in faulty:
+        found = findings(record)
+        places = found[0].shown.failure["where"]
+        first += any(it["line"] in sample.lines for it in places[:1])
+        among += any(it["line"] in sample.lines for it in places)
+        repaired += any(at["why"] == "repair" for it in found for at in it.shown.failure["where"])
+        single += len(found) == 1
+    failures = [it["failure"] for _, record, _ in faulty for it in checks_of(record)]
+    ran = [it for it in failures if it and it["kind"] != "missing"]
+    added = sorted(seconds for _, _, seconds in faulty)
+    shares = " | ".join(f"{it / len(faulty):.0%}" for it in (first, among, repaired, single))
+    print(
+        f"| {title} | {len(faulty)} | {shares} | {sum(bool(it['where']) for it in ran)} of"
+        f" {len(ran)} | {statistics.median(added):.2f} s, {added[-1]:.2f} s |",
+        flush=True,
+    )
+
+
+def main() -> None:
+    suite = load_suite("battleship")
+    print("| Samples | Files | First | Among three | Repaired | One cause | With a line | Added |")
+    with Workers(suite, cores()) as workers:
+        measure("Planted slips", list(planted(suite)), workers)
+        written = [Sample(it.source, changed_lines(BASE, it.source)) for it in MISTAKES]
+        measure("Model-written mistakes", written, workers)
+
+
+if __name__ == "__main__":
+    main()

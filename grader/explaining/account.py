@@ -1,0 +1,236 @@
+"""The record's account of one failure: the call, the values, the pictures and a hint."""
+
+import contextlib
+import functools
+import hashlib
+import re
+from collections.abc import Mapping
+
+from grader.authoring.call import Call, same
+from grader.authoring.part import Check, Part
+from grader.authoring.suite import Suite
+from grader.explaining import hints, reproduction
+from grader.explaining.narrowing import Narrowed
+from grader.explaining.pictures import Painter, is_grid, is_object, shortened
+from grader.intake import count_definitions
+from grader.loading.program import Program
+from grader.printable import printable
+from grader.record import Argument, Failure, Frame, HintRecord
+from grader.scoring.verdicts import Flaw, Verdict
+from grader.syntax import line_of
+
+_MAX_EARLIER_SHOWN = 12
+_CALLS_SAMPLED = 5
+_NAMED_TYPES = {bool, int, float, str, list, tuple, dict, set}
+
+
+class Narrator:
+    def __init__(self, suite: Suite, program: Program, verdicts: Mapping[Check, Verdict]) -> None:
+        self.assignment = suite.assignment
+        self.program = program
+        self.painter = Painter(self.assignment.symbols)
+        self.changing = functools.cache(self._changing)
+        self._verdicts = verdicts
+        self._causes: dict[Part, list[tuple[str, str | None]]] = {}
+
+    def verdicts(self, part: Part) -> dict[Check, Verdict]:
+        return {check: it for check, it in self._verdicts.items() if check.part is part}
+
+    def _changing(self, part: Part) -> set[str]:
+        """The fields that some call of the Part should change."""
+        return {
+            field
+            for verdict in self.verdicts(part).values()
+            for call in verdict.calls[:_CALLS_SAMPLED]
+            for position, after in (call.expected_after or {}).items()
+            if is_object(after) and is_object(call.args[position])
+            for field, value in vars(after).items()
+            if not same(value, vars(call.args[position]).get(field))
+        }
+
+    def without_a_call(self, check: Check, flaw: Flaw) -> Failure | None:
+        """The account of a flaw that no single call shows, if this is one."""
+        part, function = check.part, self._verdicts[check].function
+        if function is None:
+            failure = bare_failure("missing", f"Your file does not define {part.signature}.", part)
+            others = set(self.program.callables) - set(self.assignment.functions)
+            failure["hint"] = hints.for_missing(part, self.program.source, sorted(others))
+            if left := self.program.lost.get(part.function):
+                failure["hint"] = hints.for_left_out(part.function, left)
+            return failure
+        if self._is_not_started(part, function.name):
+            return bare_failure("not_started", f"{function.name} is not started.", part)
+        if flaw.call is None:
+            return bare_failure("series", printable(flaw.message), check.id)
+
+        if flaw.kind == "constant":
+            answer = printable(self.painter.text(flaw.call.result), 60)
+            message = (
+                f"{function.name} always returns {answer} and changes nothing, so it earns"
+                " nothing even where that happens to be right."
+            )
+            return bare_failure("constant", message, part)
+        return None
+
+    def _is_not_started(self, part: Part, name: str) -> bool:
+        calls = (call.seen for it in self.verdicts(part).values() for call in it.calls)
+        return count_definitions(self.program.source, [name]) == (0, 1) and all(
+            seen.stop.error == "NotImplementedError" if seen.stop else seen.value is None
+            for seen in calls
+        )
+
+    def describe(
+        self, check: Check, name: str, narrowed: Narrowed, hint: HintRecord | None
+    ) -> Failure:
+        part, call, stop = check.part, narrowed.call, narrowed.call.seen.stop
+        expected = call.unmet or " or ".join(map(self.painter.text, call.expected_results))
+        expected, returned = shortened(expected, self.painter.text(call.result))
+        wrong = [] if stop else call.wrong_arguments
+        hint = hint or self._hint(check, narrowed)
+        aspects = [aspect for position in wrong for aspect in _wrong_fields(call, position)]
+
+        if stop:
+            message = f"Your code {printable(stop.message)}."
+            # The same line failing in the same way is one cause, whichever Part reached it.
+            failure = bare_failure(stop.kind, message, stop.error, stop.frames[-1:] or part)
+        else:
+            faults = [_wrong_value(call)] * bool(call.unmet or call.wrong_result)
+            left = " and ".join(part.parameters[position] for position in wrong)
+            faults += [f"left {left} wrong"] * bool(wrong)
+            # Which cells are wrong varies with the case; a wrong answer names a cause by itself.
+            symptom = _symptom(call, returned) if call.unmet or call.wrong_result else aspects
+            cause = self._cause(part, ascii(symptom), hint)
+            failure = bare_failure("wrong", f"The call {' and '.join(faults)}.", part, cause)
+            failure["returned"] = returned
+
+        def text(case: tuple[object, ...]) -> str:
+            return reproduction.call_text(name, part.parameters, case)
+
+        earlier = narrowed.earlier or ()
+        failure["call"] = text(call.args)
+        failure["expected"] = expected or None
+        failure["arguments"] = self._arguments(part, call, wrong)
+        failure["traceback"] = [
+            Frame(
+                line=line,
+                function=printable(function),
+                code=printable(line_of(self.program.source, line).strip().replace("\t", " "), 200),
+            )
+            for line, function in (stop.frames if stop else ())
+        ]
+        failure["printed"] = "\n".join(map(printable, call.seen.printed.splitlines()[:10]))
+        failure["earlier_calls"] = [text(case) for case in earlier[-_MAX_EARLIER_SHOWN:]]
+        failure["hint"] = hint
+        failure["through_part"] = self._faulty_part_entered(part, call)
+        if len(earlier) <= _MAX_EARLIER_SHOWN:
+            failure["reproduce"] = reproduction.script(
+                self.assignment, name, part.parameters, [*earlier, call.args], aspects
+            )
+        return failure
+
+    def _cause(self, part: Part, symptom: str, hint: HintRecord | None) -> int:
+        """Two hints decide whether two failures have one cause; short of that, the symptoms do."""
+        remedy = hint and re.sub(r"(?<!Line )(?<!\d)-?\d+", "", hint["text"])
+        known = self._causes.setdefault(part, [])
+        for number, (its_symptom, its_remedy) in enumerate(known):
+            if remedy == its_remedy if remedy and its_remedy else symptom == its_symptom:
+                known[number] = (its_symptom, its_remedy or remedy)
+                return number
+        known.append((symptom, remedy))
+        return len(known) - 1
+
+    def _arguments(self, part: Part, call: Call, wrong: list[int]) -> list[Argument]:
+        arguments = []
+        for position, (name, before) in enumerate(zip(call.parameters, call.args, strict=True)):
+            if reproduction.is_inline(before) and position not in wrong:
+                continue
+            expected = actual = None
+            if position in wrong:
+                wanted = (call.expected_after or {}).get(position, before)
+                expected, actual = self.painter.compare(wanted, call.after(name))
+            fields = self.changing(part) | reproduction.unusual_fields(before)
+            if position in wrong:
+                fields |= {it.rpartition(".")[2] for it in _wrong_fields(call, position)}
+            picture = self.painter.picture(before, fields)
+            arguments.append(Argument(name=name, before=picture, expected=expected, actual=actual))
+        return arguments
+
+    def _hint(self, check: Check, narrowed: Narrowed) -> HintRecord | None:
+        call = narrowed.call
+        if narrowed.earlier is None:
+            text = "The same call passed when it was tried again, so its result varies."
+            return HintRecord(kind="varies", text=text)
+        if narrowed.earlier:
+            text = (
+                "This call passes by itself, so its result depends on earlier calls. Does your"
+                " code remember something, in a global variable or a default argument?"
+            )
+            return HintRecord(kind="earlier_calls", text=text)
+        if hint := hints.for_undefined(call, self.program, self.assignment.support):
+            return hint
+        if hint := hints.for_call(check.part, call, self.assignment.constants):
+            return hint
+        for authored in check.part.hints:
+            calls = tuple(
+                it for verdict in self.verdicts(check.part).values() for it in verdict.calls
+            )
+            with contextlib.suppress(Exception):  # a hint must never cost a student the grade
+                if found := authored(call, calls):
+                    return HintRecord(kind=authored.__name__, text=printable(found))
+        return None
+
+    def _faulty_part_entered(self, part: Part, call: Call) -> int | None:
+        frames = call.seen.stop.frames if call.seen.stop else ()
+        entered = {*call.seen.entered, *(function for _, function in frames)}
+        for earlier in self.assignment.parts[: part.number - 1]:
+            for verdict in self.verdicts(earlier).values() if entered & set(earlier.names) else ():
+                if verdict.flaw and verdict.function and verdict.function.name in entered:
+                    return earlier.number
+        return None
+
+
+def _wrong_value(call: Call) -> str:
+    wanted, found = {type(it) for it in call.expected_results}, type(call.result)
+    if len(wanted) == 1 and found not in wanted and wanted | {found} <= _NAMED_TYPES:
+        return f"returned the wrong value (of type {found.__name__}, not {wanted.pop().__name__})"
+    return "returned the wrong value"
+
+
+def _symptom(call: Call, returned: str) -> object:
+    simple = type(call.result) in (bool, type(None))
+    return returned if simple else (type(call.result).__name__, call.unmet)
+
+
+def _wrong_fields(call: Call, position: int) -> list[str]:
+    """Expressions that show what is wrong with an argument."""
+    name = call.parameters[position]
+    wanted, found = (call.expected_after or {}).get(position, call.args[position]), call.after(name)
+    if not (is_object(wanted) and is_object(found)):
+        return [name]
+    return [
+        name if is_grid(value) else f"{name}.{field}"
+        for field, value in vars(wanted).items()
+        if not same(value, vars(found).get(field))
+    ]
+
+
+def bare_failure(kind: str, message: str, *cause: object) -> Failure:
+    """Failures that agree in `kind` and `cause` are shown once."""
+    described = [item.function if isinstance(item, Part) else item for item in (kind, *cause)]
+    return Failure(
+        kind=kind,
+        message=message,
+        call=None,
+        arguments=[],
+        expected=None,
+        returned=None,
+        traceback=[],
+        printed="",
+        earlier_calls=[],
+        hint=None,
+        through_part=None,
+        reproduce=None,
+        where=[],
+        steps=[],
+        cause=hashlib.sha256(ascii(described).encode()).hexdigest()[:8],
+    )

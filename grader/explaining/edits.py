@@ -1,0 +1,273 @@
+"""Versions of a file with one small edit each: of a token, a statement, or where one stands."""
+
+import ast
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from grader.explaining.token_edits import (
+    BROAD,
+    LIKELY,
+    PLAUSIBLE,
+    SPECIAL,
+    Change,
+    Vocabulary,
+    changes,
+)
+from grader.syntax import last_line, replaced
+
+Block = list[ast.stmt]
+_LOOPS = (ast.For, ast.While)
+_WRAPPERS = ("list", "tuple", "bool", "int", "float", "str", "sorted", "abs", "len")
+_REMOVABLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Return, ast.Break, ast.Continue, ast.If)
+
+
+class Edit(NamedTuple):
+    rank: int
+    line: int
+    statements: tuple[ast.stmt, ...]
+    hint: str
+
+
+class Evidence(NamedTuple):
+    """What the failing calls show.
+
+    `variables` is by function. `answers` are the results that they should have had, `guards` are
+    conditions for empty input with the answer then, and `writes` are assignments never made.
+    """
+
+    lines: Collection[int]
+    variables: Mapping[str, Mapping[str, type | None]]
+    words: Vocabulary
+    function: str
+    answers: Sequence[ast.expr]
+    guards: Sequence[tuple[int, ast.expr]]
+    writes: Sequence[tuple[int, str, ast.expr]]
+
+
+def edits(statements: Sequence[ast.stmt], evidence: Evidence) -> list[Edit]:
+    """The likeliest first. Only lines that a failing call ran are touched."""
+    editor = _Editor(evidence, None)
+    found = [
+        Edit(rank, line, tuple(block), hint)
+        for rank, line, block, hint in editor.block(list(statements), in_loop=False)
+    ]
+    return sorted(found, key=lambda edit: edit.rank)
+
+
+class _Editor:
+    def __init__(self, evidence: Evidence, function: ast.FunctionDef | None) -> None:
+        self.evidence = evidence
+        self.function = function
+        seen = evidence.variables.get(function.name if function else "<module>", {})
+        nodes = list(ast.walk(function)) if function else []
+        own = [it.arg for it in nodes if isinstance(it, ast.arg)]
+        own += [it.id for it in nodes if isinstance(it, ast.Name) and type(it.ctx) is ast.Store]
+        self.words = evidence.words._replace(variables=dict.fromkeys(own) | dict(seen))
+
+    def block(self, block: Block, in_loop: bool) -> Iterator[Change]:
+        for at, statement in enumerate(block):
+            span = range(statement.lineno, last_line(statement) + 1)
+            if not any(line in span for line in self.evidence.lines):
+                continue
+            before, after = block[:at], block[at + 1 :]
+            for rank, line, new, hint in self.statement(statement, in_loop):
+                yield rank, line, [*before, *(_placed(it, statement) for it in new), *after], hint
+            if not isinstance(statement, ast.FunctionDef | ast.ClassDef):
+                for rank, line, moved in _moves(before, statement, after):
+                    yield rank, line, [_placed(it, statement) for it in moved], ""
+
+    def statement(self, node: Any, in_loop: bool) -> Iterator[Change]:
+        """Each change is a list of statements to stand in this one's place."""
+        inner = _Editor(self.evidence, node) if isinstance(node, ast.FunctionDef) else self
+        if inner is not self:
+            yield from (
+                (rank, line, [replaced(node, body=body)], "")
+                for rank, line, body in inner.ends(node)
+            )
+        elif node.lineno in self.evidence.lines and not isinstance(node, ast.ClassDef):
+            yield from (
+                (rank, line, [new], hint) for rank, line, new, hint in changes(node, self.words)
+            )
+            yield from (
+                (rank, node.lineno, new, hint) for rank, new, hint in self.whole(node, in_loop)
+            )
+        for name in ("body", "orelse", "finalbody", "handlers"):
+            looping = (in_loop and inner is self) or (isinstance(node, _LOOPS) and name == "body")
+            for rank, line, block, hint in inner.block(getattr(node, name, []), looping):
+                yield rank, line, [replaced(node, **{name: block})], hint
+
+    def whole(self, node: ast.stmt, in_loop: bool) -> Iterator[tuple[int, Sequence[ast.stmt], str]]:
+        match node:
+            case ast.Expr(
+                ast.Compare(
+                    ast.Name() | ast.Attribute() | ast.Subscript() as left, [ast.Eq()], [right]
+                )
+            ):
+                yield LIKELY, [ast.Assign([replaced(left, ctx=ast.Store())], right)], "compared"
+            case ast.Expr(ast.Call(ast.Name("print"), [value])) if self.function:
+                yield LIKELY, [ast.Return(value)], ""
+            case ast.Expr(value):
+                yield from ((PLAUSIBLE, [it], "") for it in self.kept(value))
+            case ast.Assign([ast.Name() | ast.Attribute() | ast.Subscript() as target], value):
+                yield PLAUSIBLE, [ast.AugAssign(target, ast.Add(), value)], ""
+                if isinstance(value, ast.Call):
+                    yield PLAUSIBLE, [ast.Expr(value)], ""
+                if isinstance(value, ast.Name):
+                    yield PLAUSIBLE, [replaced(node, value=_call("list", value))], ""
+                if isinstance(target, ast.Name) and self.words.variables.get(target.id) is list:
+                    all_of = ast.Subscript(
+                        replaced(target, ctx=ast.Load()), ast.Slice(), ast.Store()
+                    )
+                    yield PLAUSIBLE, [replaced(node, targets=[all_of])], ""
+            case ast.AugAssign(target, _, value):
+                yield PLAUSIBLE, [ast.Assign([target], value)], ""
+            case ast.Return(value):
+                yield from ((BROAD, [ast.Return(it)], "") for it in self.other_results(value))
+                yield from (
+                    (
+                        BROAD,
+                        [
+                            it(),
+                        ],
+                        "",
+                    )
+                    for it in (ast.Break, ast.Continue)
+                    if in_loop
+                )
+                yield from ((BROAD, [write, node], "") for write in self.writes())
+            case ast.Break() | ast.Continue():
+                yield LIKELY, [ast.Continue() if isinstance(node, ast.Break) else ast.Break()], ""
+            case ast.For(iter=items):
+                yield from (
+                    (BROAD, [replaced(node, iter=it)], "")
+                    for it in (_call("list", items), _reversed(_call("list", items)))
+                )
+            case ast.If(test, body, orelse):
+                yield PLAUSIBLE, [replaced(node, test=ast.UnaryOp(ast.Not(), test))], ""
+                yield from (
+                    (BROAD, [replaced(node, body=[*body, ast.Break()])], "") for _ in range(in_loop)
+                )
+                yield BROAD, [ast.While(test, body, orelse)], ""
+                yield BROAD, body, ""
+                if orelse:  # `elif` for `if`, or an `else` too many
+                    yield BROAD, [replaced(node, orelse=[]), *orelse], ""
+                    yield BROAD, [replaced(node, orelse=[])], ""
+                yield from ((BROAD, [replaced(node, test=it)], "") for it in self.other_tests(test))
+        if isinstance(node, _REMOVABLE):
+            yield BROAD, [ast.Pass()], ""
+
+    def kept(self, value: ast.expr) -> Iterator[ast.stmt]:
+        """A value that was worked out and thrown away."""
+        if self.function:
+            yield ast.Return(value)
+        match value:
+            case (
+                ast.Call(ast.Attribute(ast.Name(name)))
+                | ast.Call(args=[ast.Name(name), *_])
+                | ast.BinOp(ast.Name(name))
+            ):
+                yield ast.Assign([ast.Name(name, ast.Store())], value)
+
+    def other_tests(self, test: ast.expr) -> Iterator[ast.expr]:
+        """With one more case, for a constant that the condition forgot."""
+        first = test.values[0] if isinstance(test, ast.BoolOp) else test
+        match first:
+            case ast.Compare(_, [ast.Eq() | ast.NotEq() as operator], [ast.Name(name)]) if (
+                name in self.words.constants
+            ):
+                joiner = ast.Or() if isinstance(operator, ast.Eq) else ast.And()
+                for other, value in self.words.constants.items():
+                    if type(value) is type(self.words.constants[name]) and other != name:
+                        more = replaced(first, comparators=[ast.Name(other, ast.Load())])
+                        yield ast.BoolOp(joiner, [test, more])
+
+    def other_results(self, value: ast.expr | None) -> Iterator[ast.expr]:
+        if value and not isinstance(value, ast.Constant):
+            yield from (_call(name, value) for name in _WRAPPERS)
+            yield from (ast.UnaryOp(ast.Not(), value), _reversed(value))
+        yield from self.results()
+
+    def results(self) -> Iterator[ast.expr]:
+        """What a `return` that is missing might give."""
+        for name, kind in self.words.variables.items():
+            yield ast.Name(name, ast.Load())
+            if kind in (list, tuple, str, dict):
+                yield _call("len", ast.Name(name, ast.Load()))
+        yield from self.evidence.answers
+
+    def parameter(self, position: int) -> ast.expr | None:
+        """The graded function's own name for an argument."""
+        function = self.function
+        if function and function.name == self.evidence.function and function.args.args[position:]:
+            return ast.Name(function.args.args[position].arg, ast.Load())
+        return None
+
+    def writes(self) -> Iterator[ast.stmt]:
+        for position, field, value in self.evidence.writes:
+            if owner := self.parameter(position):
+                yield ast.Assign([ast.Attribute(owner, field, ast.Store())], value)
+
+    def ends(self, function: ast.FunctionDef) -> Iterator[tuple[int, int, Block]]:
+        """A last `return` that is missing, or a guard for empty input."""
+        body, last = function.body, function.body[-1]
+        if not isinstance(last, ast.Return):
+            for value in self.results():
+                yield PLAUSIBLE, last_line(last), [*body, _placed(ast.Return(value), last)]
+        start = int(ast.get_docstring(function) is not None and len(body) > 1)
+        for position, answer in self.evidence.guards:
+            if empty := self.parameter(position):
+                guard = ast.If(ast.UnaryOp(ast.Not(), empty), [ast.Return(answer)], [])
+                yield SPECIAL, body[start].lineno, [_placed(guard, body[start]), *body]
+
+
+def _moves(before: Block, node: Any, after: Block) -> Iterator[tuple[int, int, Block]]:
+    """A statement into or out of this one's blocks, or past its neighbour."""
+    for name in ("body", "orelse") if isinstance(node, (*_LOOPS, ast.If, ast.With)) else ():
+        if not (inner := getattr(node, name, [])):
+            continue
+
+        def with_inner(block: Block, name: str = name) -> ast.stmt:
+            new: ast.stmt = replaced(node, **{name: block or [ast.Pass()]})
+            return new
+
+        last = inner[-1]
+        if len(inner) > 1 or name == "orelse":
+            yield PLAUSIBLE, last.lineno, [*before, with_inner(inner[:-1]), last, *after]
+        if len(inner) > 1:
+            yield PLAUSIBLE, inner[0].lineno, [*before, inner[0], with_inner(inner[1:]), *after]
+        if after and not isinstance(after[0], ast.FunctionDef | ast.ClassDef):
+            yield PLAUSIBLE, after[0].lineno, [*before, with_inner([*inner, after[0]]), *after[1:]]
+        if before and isinstance(before[-1], ast.Assign | ast.AugAssign):
+            yield BROAD, before[-1].lineno, [*before[:-1], with_inner([before[-1], *inner]), *after]
+        if isinstance(node, _LOOPS) and isinstance(last, ast.If) and last.orelse:
+            branch, otherwise = _without_else(last)
+            yield (
+                PLAUSIBLE,
+                otherwise[0].lineno,
+                [*before, with_inner([*inner[:-1], branch]), *otherwise, *after],
+            )
+    if isinstance(node, ast.If) and not node.orelse and after and isinstance(after[0], ast.If):
+        yield PLAUSIBLE, after[0].lineno, [*before, replaced(node, orelse=after[:1]), *after[1:]]
+    if after and not isinstance(after[0], ast.FunctionDef | ast.ClassDef):
+        yield BROAD, node.lineno, [*before, after[0], node, *after[1:]]
+
+
+def _without_else(node: ast.If) -> tuple[ast.If, Block]:
+    """A chain of `if` and `elif` without its last branch, and that branch."""
+    match node.orelse:
+        case [ast.If(orelse=[_, *_]) as inner]:
+            shorter, otherwise = _without_else(inner)
+            return replaced(node, orelse=[shorter]), otherwise
+    return replaced(node, orelse=[]), node.orelse
+
+
+def _call(name: str, value: ast.expr) -> ast.expr:
+    return ast.Call(ast.Name(name, ast.Load()), [value], [])
+
+
+def _reversed(value: ast.expr) -> ast.expr:
+    return ast.Subscript(value, ast.Slice(step=ast.Constant(-1)), ast.Load())
+
+
+def _placed(new: ast.stmt, place: ast.stmt) -> ast.stmt:
+    return new if hasattr(new, "lineno") else ast.copy_location(new, place)

@@ -1,0 +1,273 @@
+"""Read from a failing call's trace which of the student's lines decided it."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+from grader.authoring.call import Call, same
+from grader.child.values import Foreign
+from grader.explaining.pictures import Painter, is_object
+from grader.loading.definitions import bound_by
+from grader.printable import printable, shown_line
+from grader.record import Place, StepRecord, Why
+from grader.runner.interface import Step, Stop
+from grader.syntax import last_line, parse
+
+MAX_PLACES = 3
+MAX_STEPS = 80
+_VALUES_SAID = 4
+# A line, the kind of evidence, and that evidence in a sentence.
+Clue = tuple[int, Why, str]
+Path = tuple[object, ...]
+
+
+class Locator:
+    def __init__(self, source: str, written: str, painter: Painter) -> None:
+        """`source` is what ran, and `written` what the student wrote."""
+        self._lines = written.split("\n")
+        self._painter = painter
+        self._statements = [
+            it for it in ast.walk(parse(source) or ast.Pass()) if isinstance(it, ast.stmt)
+        ]
+
+    def places(self, name: str, call: Call | None, repaired: Sequence[int]) -> list[Place]:
+        """Up to three lines, the likeliest first, and never none for a function in the file."""
+        clues = list(self._clues(name, call)) if call else []
+        clues = clues or self._without_a_trace(name, call)
+        mended: list[Clue] = [
+            (line, "repair", f"A small change on line {line} makes this pass.") for line in repaired
+        ]
+        places: dict[int, Place] = {}
+        for line, why, text in (*mended, *clues):
+            if (
+                line in places
+                and places[line]["why"] == "repair"
+                and text not in places[line]["text"]
+            ):
+                places[line]["text"] += f" {text}"
+            elif line not in places and 1 <= line <= len(self._lines):
+                near = range(max(1, line - 1), min(line + 1, len(self._lines)) + 1)
+                around = {str(it): shown_line(self._lines[it - 1]) for it in near}
+                code = around[str(line)].strip()
+                places[line] = Place(line=line, code=code, why=why, text=text, around=around)
+        return list(places.values())[:MAX_PLACES]
+
+    def steps(self, call: Call) -> list[StepRecord]:
+        steps = list(call.seen.trace.steps)
+        steps[MAX_STEPS // 4 : max(MAX_STEPS // 4, len(steps) - 3 * MAX_STEPS // 4)] = []
+        records: list[StepRecord] = []
+        previous, text = -1, self._painter.brief
+        for step in steps:
+            changed = {**({} if records else dict(enumerate(call.args))), **step.changed}
+            pictures = {
+                name: self._painter.picture(changed[at], vars(changed[at]))
+                for at, name in enumerate(call.parameters)
+                if is_object(changed.get(at))
+            }
+            records.append(
+                StepRecord(
+                    line=step.line,
+                    values={printable(it): text(value) for it, value in _shown(step.values)},
+                    outcome=text(step.outcome) if step.kind in ("test", "return") else "",
+                    function=printable(step.function, 80),
+                    kind=printable(step.kind, 20),
+                    skipped=max(0, step.number - previous - 1),
+                    variables={
+                        printable(it, 80): text(value) for it, value in _shown(step.variables)
+                    },
+                    pictures=pictures,
+                    printed=printable(step.printed.rstrip("\n"), 200),
+                )
+            )
+            previous = step.number
+        return records
+
+    def _clues(self, name: str, call: Call) -> Iterator[Clue]:
+        steps, stop = call.seen.trace.steps, call.seen.stop
+        if stop and stop.kind in ("timeout", "memory"):
+            yield from self._looping(steps, stop)
+        if stop and stop.frames and stop.kind != "timeout":
+            line = stop.frames[-1][0]
+            step = next((it for it in reversed(steps) if self._holds(it.line, line)), None)
+            yield line, "raised", f"Line {line} raised it{self._with(step)}."
+            yield from self._decided(steps)
+            yield from self._assigned(steps, step)
+        if stop or not steps:
+            return
+        wrong_result = bool(call.unmet or call.wrong_result)
+        wrote = list(self._wrote(call))
+        if not wrong_result:
+            yield from wrote
+        last = next((it for it in reversed(steps) if it.depth == 0), steps[-1])
+        if last.kind != "return":
+            ends = [last_line(it) for it in self._definitions(last.function)] or [last.line]
+            if wrong_result:
+                yield (
+                    ends[-1],
+                    "returned",
+                    f"The function ended at line {ends[-1]} without a `return`.",
+                )
+            yield from (*wrote, *self._decided(steps))
+            yield last.line, "returned", f"Line {last.line} was the last to run."
+            return
+        # The answer of a helper that the last condition or `return` relied on.
+        returned = [last]
+        asked = next((it for it in reversed(steps) if it.kind == "test" and it.depth == 0), last)
+        for step in (last, asked):
+            inner = next((it for it in steps if it.number == step.number - 1), None)
+            returned += [inner] if inner and inner.kind == "return" and inner.depth else []
+        said: list[Clue] = [
+            (
+                it.line,
+                "returned",
+                f"Line {it.line} returned {self._painter.brief(it.outcome)}{self._with(it)}.",
+            )
+            for it in returned
+        ]
+        if last.values and wrong_result:
+            yield from (*said[:2], *wrote, *self._assigned(steps, last), *self._decided(steps))
+        else:
+            yield from (*self._decided(steps), *wrote[:1], *said[1:2], said[0])
+
+    def _decided(self, steps: Sequence[Step]) -> Iterator[Clue]:
+        tests = [it for it in steps if it.kind == "test"]
+        if not tests:
+            return
+        step = tests[-1]
+        values = self._values(step)
+        because = f"{values}, so " * bool(values)
+        text = f"Line {step.line} decided it: {because}this was {step.outcome is True}."
+        branch = next((it for it in self._statements if it.lineno == step.line), None)
+        if isinstance(branch, ast.If) and (other := branch.orelse if step.outcome else branch.body):
+            ran = any(it.line == other[0].lineno for it in steps)
+            text += f" Line {other[0].lineno} was not reached." * (not ran and not step.outcome)
+        yield step.line, "decided", text
+
+    def _assigned(self, steps: Sequence[Step], user: Step | None) -> Iterator[Clue]:
+        """The line that last changed a variable which `user` reads."""
+        own = [it for it in steps if user and it.depth == user.depth and it.number <= user.number]
+        for before, step in reversed(list(pairwise(own[:-1]))):
+            for name, value in _shown(step.variables):
+                new = name not in before.variables or not same(value, before.variables[name])
+                if user and name in user.values and new and step.kind == "statement":
+                    text = (
+                        f"Line {step.line} made {printable(name, 80)} {self._painter.brief(value)}."
+                    )
+                    yield step.line, "wrote", text
+                    return
+
+    def _wrote(self, call: Call) -> Iterator[Clue]:
+        for position in call.wrong_arguments:
+            name, state = call.parameters[position], call.args[position]
+            wrong = list(
+                _differences((call.expected_after or {}).get(position, state), call.after(name))
+            )
+            found = None
+            for step in (it for it in call.seen.trace.steps if position in it.changed):
+                for path in _differences(state, step.changed[position]):
+                    if any(path[: len(it)] == it[: len(path)] for it in wrong):
+                        found = step, path
+                state = step.changed[position]
+            if found:
+                step, path = found
+                target = printable(name + "".join(map(str, path)), 80)
+                yield step.line, "wrote", f"Line {step.line} wrote {target}{self._with(step)}."
+
+    def _looping(self, steps: Sequence[Step], stop: Stop) -> Iterator[Clue]:
+        """The innermost loop that holds all the last steps of the outermost function in them."""
+        tail = [it for it in steps[-40:] if it.depth == min(step.depth for step in steps[-40:])]
+        lines = [it.line for it in tail] or [line for line, _ in stop.frames[-1:]]
+        loops = [
+            it
+            for it in self._statements
+            if isinstance(it, ast.While | ast.For)
+            and lines
+            and all(it.lineno <= at <= last_line(it) for at in lines[-20:])
+        ]
+        if not loops:
+            yield from (
+                (at, "looping", f"Line {at} was running when the time ran out.")
+                for at in lines[-1:]
+                if stop.kind == "timeout"
+            )
+            return
+        loop = max(loops, key=lambda it: it.lineno)
+        text = f"The loop at line {loop.lineno} never ended."
+        rounds = [it for it in tail if it.line == loop.lineno and it.kind]
+        if len(rounds) > 2:
+            states = [it.values or it.variables for it in rounds[-3:]]
+            stuck = [
+                f"{printable(name, 80)} stayed {self._painter.brief(value)}"
+                for name, value in _shown(states[-1])
+                if all(same(value, it.get(name)) for it in states)
+            ]
+            text += f" Round after round, {' and '.join(stuck[:_VALUES_SAID])}." * bool(stuck)
+        yield loop.lineno, "looping", text
+        yield from self._decided([it for it in tail if it.line != loop.lineno])
+
+    def _without_a_trace(self, name: str, call: Call | None) -> list[Clue]:
+        stop = call.seen.stop if call else None
+        for definition in self._definitions(name)[-1:]:
+            if stop:
+                why: Why = "looping" if stop.kind == "timeout" else "raised"
+                return [
+                    (
+                        definition.lineno,
+                        why,
+                        f"It happened in the call to line {definition.lineno}.",
+                    )
+                ]
+            line = last_line(definition)
+            return [
+                (line, "returned", f"The function's answers come from here, up to line {line}.")
+            ]
+        return []
+
+    def _definitions(self, name: str) -> list[ast.stmt]:
+        named = (ast.FunctionDef, ast.ClassDef, ast.Assign, ast.ImportFrom)
+        return [
+            it for it in self._statements if isinstance(it, named) and name in dict(bound_by(it))
+        ]
+
+    def _holds(self, first: int, line: int) -> bool:
+        """Whether the statement that starts on `first` may be the one on `line`."""
+        return first <= line and not any(first < it.lineno <= line for it in self._statements)
+
+    def _values(self, step: Step) -> str:
+        brief = self._painter.brief
+        said = [f"{printable(it)} is {brief(value)}" for it, value in _shown(step.values)][
+            -_VALUES_SAID:
+        ]
+        return " and ".join(filter(None, [", ".join(said[:-1]), *said[-1:]]))
+
+    def _with(self, step: Step | None) -> str:
+        return f", where {values}" if step and (values := self._values(step)) else ""
+
+
+def _shown(values: Any) -> list[tuple[str, Any]]:
+    """Objects are drawn instead, and some values cannot be shown at all."""
+    return [
+        (name, value)
+        for name, value in values.items()
+        if not is_object(value) and type(value) is not Foreign
+    ]
+
+
+def _differences(one: Any, other: Any, path: Path = ()) -> Iterator[Path]:
+    """The places inside two values at which they differ, as `.field` and `[index]`."""
+    if same(one, other):
+        return
+    if is_object(one) and is_object(other):
+        for name, value in vars(one).items():
+            yield from _differences(value, vars(other).get(name), (*path, f".{name}"))
+    elif (
+        isinstance(one, list)
+        and isinstance(other, list)
+        and len(one) == len(other)
+        and one != other
+    ):
+        for at, pair in enumerate(zip(one, other, strict=True)):
+            yield from _differences(*pair, (*path, f"[{at}]"))
+    else:
+        yield path
