@@ -22,7 +22,7 @@ def stored(request, tmp_path):
 def keys(value, path=""):
     """The path of every key, at any depth."""
     if isinstance(value, list):
-        return {key for item in value for key in keys(item, path)}
+        return {path} | {key for item in value for key in keys(item, path)}
     if isinstance(value, dict):
         return {path} | {key for name in value for key in keys(value[name], f"{path}.{name}")}
     return {path}

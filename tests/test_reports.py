@@ -76,7 +76,8 @@ def test_a_fault_in_part_one_is_named_first(part):
     record = graded(text(REFERENCE).replace("return 1 <= row", "return 0 <= row"), part=part)
     later = [it for it in failures(record) if not it["call"].startswith("is_valid")]
     assert later and all(it["through_part"] == 1 for it in later)
-    assert "Fix Part I first" in report_page(record)
+    assert len(findings(record)) == 1
+    assert ("Fix Part I first" in report_page(record)) == bool(part)
 
 
 def test_a_traceback_has_only_the_students_lines():

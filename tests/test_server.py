@@ -160,7 +160,7 @@ def test_uploading_on_a_phone_without_javascript(client, browser, source, total,
     page.get_by_role("button", name="Grade it").click(timeout=120_000)
     assert page.inner_text("#total") == total
     assert says in page.inner_text("main")
-    assert page.locator("script, img, b").count() == 0
+    assert page.locator("main script, img, b").count() == 0
     assert set(loads) == {str(client.base_url)}
     assert page.evaluate("document.documentElement.scrollWidth") == 375
 

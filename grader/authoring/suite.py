@@ -40,7 +40,7 @@ class Suite:
                     f"a case of {check.id} is {case!r:.60}, but must be a tuple of the"
                     f" {count} argument(s) of {check.part.signature}"
                 )
-        self.batches[check.id] = Batch(cases, self.assignment.classes)
+        self.batches[check.id] = Batch(cases, self.assignment.classes, lasting=True)
 
 
 def load_suite(name_or_folder: str, seed: int | None = None) -> Suite:

@@ -45,13 +45,12 @@ class Evidence(NamedTuple):
 
 
 def edits(statements: Sequence[ast.stmt], evidence: Evidence) -> list[Edit]:
-    """The likeliest first. Only lines that a failing call ran are touched."""
+    """Only lines that a failing call ran are touched."""
     editor = _Editor(evidence, None)
-    found = [
+    return [
         Edit(rank, line, tuple(block), hint)
         for rank, line, block, hint in editor.block(list(statements), in_loop=False)
     ]
-    return sorted(found, key=lambda edit: edit.rank)
 
 
 class _Editor:
@@ -64,8 +63,17 @@ class _Editor:
         own += [it.id for it in nodes if isinstance(it, ast.Name) and type(it.ctx) is ast.Store]
         self.words = evidence.words._replace(variables=dict.fromkeys(own) | dict(seen))
 
-    def block(self, block: Block, in_loop: bool) -> Iterator[Change]:
+    def block(self, block: list[Any], in_loop: bool) -> Iterator[Change]:
         for at, statement in enumerate(block):
+            if isinstance(statement, ast.match_case):
+                for rank, line, body, hint in self.block(statement.body, in_loop):
+                    yield (
+                        rank,
+                        line,
+                        [*block[:at], replaced(statement, body=body), *block[at + 1 :]],
+                        hint,
+                    )
+                continue
             span = range(statement.lineno, last_line(statement) + 1)
             if not any(line in span for line in self.evidence.lines):
                 continue
@@ -91,7 +99,7 @@ class _Editor:
             yield from (
                 (rank, node.lineno, new, hint) for rank, new, hint in self.whole(node, in_loop)
             )
-        for name in ("body", "orelse", "finalbody", "handlers"):
+        for name in ("body", "orelse", "finalbody", "handlers", "cases"):
             looping = (in_loop and inner is self) or (isinstance(node, _LOOPS) and name == "body")
             for rank, line, block, hint in inner.block(getattr(node, name, []), looping):
                 yield rank, line, [replaced(node, **{name: block})], hint

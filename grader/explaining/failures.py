@@ -61,8 +61,8 @@ def _explain(
             calls[check] = narrowed
 
     repairs: list[Repair] = []
-    with contextlib.suppress(RecursionError):  # code that is nested too deeply to rewrite
-        traced = instrumented(program.source)
+    with contextlib.suppress(Exception):  # code that cannot be rewritten still gets its calls
+        traced = instrumented(program.source, {name for it in calls for name in it.part.names})
         calls = {check: narrower.traced(check, it, traced) for check, it in calls.items()}
         repeatable = {it: calls[it] for it in calls if it.cases and calls[it].earlier is not None}
         repairs = Repairer(suite, program.source, verdicts, attempt).repairs(repeatable)

@@ -1,8 +1,10 @@
 """Put the tracer's hooks into a copy of the student's code. child/tracing.py holds the hooks."""
 
 import ast
+from collections.abc import Collection
 from typing import Any
 
+from grader.loading.definitions import needed
 from grader.syntax import parse, replaced
 
 _LONGEST_WATCHED = 40
@@ -11,10 +13,12 @@ _SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Delete, ast.A
 _OWN_SCOPE = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
-def instrumented(source: str) -> tuple[ast.stmt, ...]:
+def instrumented(source: str, functions: Collection[str]) -> tuple[ast.stmt, ...]:
+    """The file's statements, with hooks in these functions and in all that they use."""
     tree = parse(source)
     assert tree
-    return tuple(map(ast.fix_missing_locations, _block(tree.body, True)))
+    used = needed(tree, functions)
+    return tuple(new for it in tree.body for new in (_statement(it, True) if it in used else [it]))
 
 
 def _block(block: list[Any], traced: bool) -> list[Any]:
@@ -29,6 +33,8 @@ def _statement(node: Any, traced: bool) -> list[Any]:
     match node if traced else None:
         case ast.If(test) | ast.While(test):
             node.test = _step(node, "test", test)
+        case ast.Match(subject):
+            node.subject = _step(node, "match", subject)
         case ast.Return(value):
             node.value = _step(node, "return", value or ast.Constant(None))
         case ast.For(iter=items):

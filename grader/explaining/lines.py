@@ -56,12 +56,19 @@ class Locator:
     def steps(self, call: Call) -> list[StepRecord]:
         steps = list(call.seen.trace.steps)
         steps[MAX_STEPS // 4 : max(MAX_STEPS // 4, len(steps) - 3 * MAX_STEPS // 4)] = []
+        fields = {
+            str(path[0]).removeprefix(".")
+            for step in steps
+            for at, value in step.changed.items()
+            for path in _differences(dict(enumerate(call.args)).get(at), value)
+            if path
+        }
         records: list[StepRecord] = []
         previous, text = -1, self._painter.brief
         for step in steps:
             changed = {**({} if records else dict(enumerate(call.args))), **step.changed}
             pictures = {
-                name: self._painter.picture(changed[at], vars(changed[at]))
+                name: self._painter.picture(changed[at], fields)
                 for at, name in enumerate(call.parameters)
                 if is_object(changed.get(at))
             }

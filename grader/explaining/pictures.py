@@ -97,7 +97,7 @@ class Painter:
             if is_grid(field) and not picture["grid"]:
                 picture["grid"] = self._cells(field)
             elif name in fields or not drawn:
-                picture["facts"].append(f"{name} = {printable(self.text(field), LONGEST)}")
+                picture["facts"].append(printable(f"{name} = {self.text(field)}", LONGEST))
         return picture
 
     def compare(self, expected: Any, actual: Any) -> tuple[Picture, Picture]:

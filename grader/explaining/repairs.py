@@ -26,6 +26,7 @@ from grader.syntax import parse
 MAX_EDITS = 900
 MAX_EDITS_FOR_A_PART = 450
 MAX_CONFIRMATIONS = 16
+MAX_CASES_CONFIRMED = 12_000
 MAX_DEATHS = 3
 MAX_LINES = 2000
 _ROUND = 60
@@ -54,7 +55,7 @@ class Repairer:
         self._attempt = attempt
         self._tree = parse(source) if source.count("\n") < MAX_LINES else None
         self._edits_left, self._confirmations_left = MAX_EDITS, MAX_CONFIRMATIONS
-        self._deaths = 0
+        self._cases_left, self._deaths = MAX_CASES_CONFIRMED, 0
 
     def repairs(self, failing: Mapping[Check, Narrowed]) -> list[Repair]:
         """The likeliest first."""
@@ -69,19 +70,24 @@ class Repairer:
         function = self._verdicts[next(iter(failing))].function
         assert function and self._tree
         body = [it for it in self._tree.body if not definitions.is_main_block(it)]
-        candidates = edits(body, self._evidence(function.name, failing))[:MAX_EDITS_FOR_A_PART]
+        # Among edits of one rank, those nearer to the end of the run come first.
+        steps = [step for it in failing.values() for step in it.call.seen.trace.steps]
+        last_run = {step.line: step.number for step in sorted(steps, key=lambda it: it.number)}
+        candidates = edits(body, self._evidence(function.name, failing))
+        candidates.sort(key=lambda edit: (edit.rank, -last_run.get(edit.line, 0)))
+        del candidates[MAX_EDITS_FOR_A_PART:]
         # Test code at the top level is left out while screening, since it may be slow.
         idle = {it for it in body if not isinstance(it, ast.Import | ast.ImportFrom)}
         idle -= self._reach(part)
         guards = self._passing_cases(part)
         found: list[Repair] = []
         for rank in sorted({edit.rank for edit in candidates}):
-            if failing.keys() <= {check for repair in found for check in repair.mends}:
+            if self._spent() or failing.keys() <= {it for repair in found for it in repair.mends}:
                 break
             tried = [it for it in candidates if it.rank == rank][: self._edits_left]
             self._edits_left -= len(tried)
             hopeful = self._screen(function, tried, idle, failing, guards)
-            while hopeful and self._confirmations_left and self._deaths < MAX_DEATHS:
+            while hopeful and not self._spent():
                 edit, helps = hopeful.pop(0)
                 rivals = [it for it in found if helps <= it.mends]
                 if len(rivals) >= 3 or any(it.line == edit.line for it in rivals):
@@ -95,6 +101,9 @@ class Repairer:
                         function, [it for it, _ in hopeful], idle, failing, guards
                     )
         return found
+
+    def _spent(self) -> bool:
+        return min(self._confirmations_left, self._cases_left, MAX_DEATHS - self._deaths) <= 0
 
     def _screen(
         self,
@@ -172,6 +181,7 @@ class Repairer:
             }
             for check, run in zip(jobs, self._counted(list(jobs.values())), strict=True):
                 before = self._verdicts[check]
+                self._cases_left -= len(run.seen)
                 try:
                     after = judge_run(check, *jobs[check], run)
                 except GraderFault:
@@ -213,6 +223,7 @@ class Repairer:
             constants=self._suite.assignment.constants,
             fields=sorted({field for it in objects for field in vars(it)}),
             literals=[it for it in expected.values() if type(it) in (bool, int, str)][:4],
+            raised={line for it in calls if it.seen.stop for line, _ in it.seen.stop.frames},
         )
         guards = {
             (position, text_of(call.expected_results[0], {}))

@@ -2,7 +2,7 @@
 
 import ast
 import difflib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from grader.syntax import replaced
@@ -47,12 +47,14 @@ class Vocabulary(NamedTuple):
     """What a name, a field or a constant could have been meant as.
 
     `variables` has the type that each had in the failing calls, where that is known.
+    `raised` has the lines that an exception passed through.
     """
 
     variables: Mapping[str, type | None]
     constants: Mapping[str, object]
     fields: Sequence[str]
     literals: Sequence[object]
+    raised: Container[int]
 
 
 # A rank, the line, the new node, and the kind of hint that the edit would bear out.
@@ -155,12 +157,13 @@ def _near_constants(value: object) -> list[Any]:
 def _like(name: str, node: ast.Name, words: Vocabulary) -> Iterator[tuple[int, str]]:
     if name in words.variables:
         kind = words.variables[name]
-        alike = [
-            it for it, other in words.variables.items() if None in (kind, other) or other is kind
-        ]
-        alike.sort(key=lambda it: -difflib.SequenceMatcher(None, name, it).ratio())
+        others = [it for it in words.variables if it != name]
+        others.sort(key=lambda it: -len(set(name) & set(it)) / len(set(name) | set(it)))
+        alike = [it for it in others if not kind or words.variables[it] in (kind, None)]
         rank = PLAUSIBLE if isinstance(node.ctx, ast.Load) else BROAD
-        yield from ((rank, it) for it in alike[: _NAMES_TRIED + 1] if it != name)
+        yield from ((rank, it) for it in alike[:_NAMES_TRIED])
+        if node.lineno in words.raised:  # there, the type itself may be the slip
+            yield from ((PLAUSIBLE, it) for it in others[: 2 * _NAMES_TRIED] if it not in alike)
     elif name in words.constants:
         yield from ((LIKELY, it) for it in _like_constant(name, words))
     else:

@@ -18,6 +18,10 @@ from grader.reports.layout import lettered
 TEMPLATES = Path(__file__).with_name("templates")
 
 
+def has_steps(record: Record) -> bool:
+    return any(finding.shown.failure.get("steps") for finding in findings(record))
+
+
 def highlighted(lines: list[str]) -> list[Markup]:
     """Each line as HTML, which Pygments has escaped."""
     code = "\n".join(lines) + "\n"
@@ -47,7 +51,7 @@ def _environment() -> jinja2.Environment:
         auto_reload=False,
     )
     helpers = (checks_of, findings, fix_first, is_in_call, lettered, part_name)
-    for helper in (*helpers, highlighted, script, script_source):
+    for helper in (*helpers, has_steps, highlighted, script, script_source):
         environment.globals[helper.__name__] = helper
     environment.globals["EXAMPLES_ONLY"] = EXAMPLES_ONLY
     return environment

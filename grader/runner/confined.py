@@ -113,7 +113,7 @@ class ConfinedRunner(Runner):
                 if replies.read_load(child.receive(self._wall(reload), reload)).stop:
                     raise replies.Damaged
                 line = child.receive(*self._waits(function))
-                run = replies.read_calls(line, self._setup, len(batch.cases))
+                run = replies.read_calls(line, self._setup, len(batch.cases), batch.lasting)
             except replies.Damaged:
                 self.close()
                 yield None

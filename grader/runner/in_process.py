@@ -97,7 +97,9 @@ class InProcessRunner(Runner):
             self._overran.add(function.name)
         if not answers:
             return Run([Observation(stop=stop)])
-        run = replies.read_calls(f"[{','.join(answers)}]\n".encode(), self._setup, len(answers))
+        run = replies.read_calls(
+            f"[{','.join(answers)}]\n".encode(), self._setup, len(answers), batch.lasting
+        )
         return Run([*run.seen, Observation(stop=stop)]) if stop else run
 
     def _end(self, status: int = 1) -> NoReturn:

@@ -41,7 +41,7 @@ def _piece(statement: ast.stmt, file_name: str, flags: int) -> CodeType:
 @functools.lru_cache(maxsize=8192)
 def _metered(node: Any) -> Any:
     """A copy; the node itself stays as it is."""
-    if not node._fields:
+    if not (node._fields or isinstance(node, ast.stmt)):
         return node
     # A node that an edit has made needs some place, and any will do.
     fields: dict[str, Any] = {} if hasattr(node, "lineno") else dict(_ANYWHERE)

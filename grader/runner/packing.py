@@ -30,9 +30,12 @@ class Again(tuple[Any, ...]):
 
 
 class Batch:
-    """Cases that share one load, packed once for any number of students."""
+    """Cases that share one load. A `lasting` batch is packed once for any number of students."""
 
-    def __init__(self, cases: Sequence[Case], classes: Mapping[str, type]) -> None:
+    def __init__(
+        self, cases: Sequence[Case], classes: Mapping[str, type], lasting: bool = False
+    ) -> None:
+        self.lasting = lasting
         self.cases = cases
         self.packed = marshal.dumps([_pack(case, classes) for case in cases])
 

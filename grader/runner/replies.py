@@ -47,10 +47,10 @@ def read_load(line: bytes) -> Loaded:
     raise Damaged
 
 
-def read_calls(line: bytes, setup: Setup, count: int) -> Run:
+def read_calls(line: bytes, setup: Setup, count: int, lasting: bool = False) -> Run:
     """The `count` observations on a line; fewer only if the last one ended the run."""
     # Most students' replies to a batch are the same, byte for byte, and need reading only once.
-    remember = len(line) <= _LONGEST_REMEMBERED and count > 1
+    remember = len(line) <= _LONGEST_REMEMBERED and lasting
     return (_remembered if remember else _read_calls)(line, setup, count)
 
 

@@ -50,7 +50,7 @@ def judge_call(check: Check, case: Case, seen: Observation) -> Call:
 
 
 def judge_run(check: Check, function: Function, batch: Batch, run: Run) -> Verdict:
-    calls, flaw = (_remembered if len(batch.cases) > 1 else _judged)(check, batch, run)
+    calls, flaw = (_remembered if batch.lasting else _judged)(check, batch, run)
     return Verdict(function, len(calls), flaw, calls)
 
 
