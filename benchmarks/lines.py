@@ -12,12 +12,13 @@ from typing import NamedTuple
 from unittest import mock
 
 from grader.authoring.suite import Suite, load_suite
+from grader.child.calling import PROGRAM
+from grader.deriving import mutants
 from grader.grading.pipeline import grade
 from grader.grading.workers import Workers, cores
 from grader.intake import Submission
 from grader.record import Record, checks_of
 from grader.reports.findings import findings
-from grader.tools import mutants
 from tests.corpus import BASE, CORRECT, MISTAKES
 
 SLIPS_FOR_EACH_STYLE = 6
@@ -31,7 +32,7 @@ class Sample(NamedTuple):
 def planted(suite: Suite) -> Iterator[Sample]:
     """The audit's one-token slips, planted in each correct sample solution."""
     for name, source in CORRECT.items():
-        functions = mutants.functions_of(source)
+        functions = mutants.functions_of(source).keys() - {PROGRAM}
         made = list(mutants.mutants(source, functions, suite.assignment.constants))
         for mutant in random.Random(name).sample(made, min(len(made), SLIPS_FOR_EACH_STYLE)):
             yield Sample(mutant.source, changed_lines(source, mutant.source))

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple, TypedDict
 
 FORMAT = 1
 Status = Literal["graded", "did_not_load", "needs_newer_python", "grader_error"]
-Why = Literal["repair", "raised", "looping", "wrote", "returned", "decided"]
+Why = Literal["repair", "raised", "looping", "wrote", "returned", "decided", "construct"]
 
 
 class Picture(TypedDict):
@@ -28,6 +28,21 @@ class Frame(TypedDict):
     line: int
     function: str
     code: str
+
+
+class TextLine(TypedDict):
+    """`typed` follows the text on the screen. A line that `differs` has its white space shown."""
+
+    text: str
+    typed: str | None
+    differs: bool
+
+
+class Text(TypedDict):
+    """A dialogue, or a file's text."""
+
+    title: str
+    lines: list[TextLine]
 
 
 class Place(TypedDict):
@@ -73,6 +88,7 @@ class Failure(TypedDict):
     through_part: int | None
     reproduce: str | None
     cause: str
+    texts: list[Text]
     where: list[Place]
     steps: list[StepRecord]
 

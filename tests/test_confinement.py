@@ -12,6 +12,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from grader.grading.output import run_program
 from grader.reports.html import report_page
 from grader.reports.text import render
 from grader.runner import replies
@@ -105,8 +106,9 @@ def test_limits_cannot_be_raised(attempt):
 
 def test_the_environment_is_withheld(monkeypatch):
     monkeypatch.setenv("COURSE_TOKEN", "secret")
-    with ConfinedRunner(suite("battleship").assignment.setup) as runner:
-        printed = runner.load("import os; print(os.environ)", as_main=True).printed
+    assignment = suite("battleship").assignment
+    runner = ConfinedRunner(assignment.setup)
+    printed, _ = run_program(assignment, "import os; print(os.environ)", runner)
     assert "PYTHONHASHSEED" in printed and "secret" not in printed
 
 
@@ -196,7 +198,7 @@ JSON = st.recursive(
 @settings(max_examples=40, suppress_health_check=list(HealthCheck), **SEEDED)
 @given(value=JSON, after=JSON, error=st.none() | JSON)
 def test_a_forged_reply_is_a_failure_and_never_a_fault(value, after, error):
-    forged = json.dumps([[value, [[0, after]], error, "", None]]).encode() + b"\n"
+    forged = json.dumps([[value, [[0, after]], error, "", None, [], []]]).encode() + b"\n"
     honest = Child.receive
 
     def receive(child, *seconds):

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from grader.authoring.call import same
+from grader.authoring.comparing import same
 from grader.errors import GraderFault
 from grader.record import checks_of
 from grader.reports.findings import findings

@@ -3,7 +3,8 @@
 import contextlib
 import tempfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 from unittest import mock
 
 import hypothesis
@@ -13,31 +14,34 @@ from hypothesis.internal.constants_ast import Constants
 
 from grader.authoring import frozen
 from grader.authoring.assignment import Assignment
-from grader.authoring.part import Check
+from grader.authoring.part import Check, Drawing
 from grader.child.values import encode
-from grader.runner.packing import Case
+from grader.errors import InputError
+from grader.runner.packing import Case, Given
 
 CASES_PER_RULE = 20
 SEARCH_CASES = 200
 SEARCH_CALLS = 600
 
 
-def draw_all(assignment: Assignment, seed: int) -> str:
+def draw_all(assignment: Assignment, seed: int, answered: Mapping[str, Sequence[Given]]) -> str:
     """The text of a cases.json."""
     with assignment.blame_author():
         cases = {
             check.id: _draw(assignment, check, seed) for check in assignment.checks if check.drawn
         }
-        return frozen.dumps(seed, cases, assignment.classes)
+        return frozen.dumps(seed, cases, answered, assignment.classes)
 
 
 def _draw(assignment: Assignment, check: Check, seed: int) -> list[Case]:
     distinct: dict[str, Case] = {}
 
     def keep(case: Case) -> None:
+        if type(case) is Given:
+            raise InputError(f"{check.id}: drawn= gives plain arguments; yield a Given from cases=")
         distinct[encode(case, assignment.classes)] = case
 
-    _explore(check, seed, 2 * CASES_PER_RULE, keep)
+    explore(check.id, check.drawn, seed, 2 * CASES_PER_RULE, keep)
     # Hypothesis starts with its simplest cases, which the enumerated layer already has.
     texts = sorted(list(distinct)[-CASES_PER_RULE:], key=len)
     return [distinct[text] for text in texts]
@@ -64,15 +68,17 @@ def find_failing(check: Check, fails: Callable[[Case], bool]) -> Case | None:
             raise _Fails
 
     with contextlib.suppress(_Fails, _Enough, hypothesis.errors.Flaky):
-        _explore(check, 0, SEARCH_CASES, attempt)
+        explore(check.id, check.drawn, 0, SEARCH_CASES, attempt)
     return min(reversed(failing), key=lambda case: len(repr(case)), default=None)
 
 
-def _explore(check: Check, seed: int, count: int, visit: Callable[[Case], None]) -> None:
-    assert check.drawn
-    drawn = check.drawn
+def explore(
+    name: str, drawn: Drawing | None, seed: int, count: int, visit: Callable[[Any], None]
+) -> None:
+    """Visit up to `count` drawn cases, which follow from the name and the seed."""
+    assert drawn
 
-    @hypothesis.seed(zlib.crc32(f"{seed} {check.id}".encode()))
+    @hypothesis.seed(zlib.crc32(f"{seed} {name}".encode()))
     @hypothesis.settings(
         max_examples=count,
         derandomize=False,
@@ -86,11 +92,11 @@ def _explore(check: Check, seed: int, count: int, visit: Callable[[Case], None])
         backend="hypothesis",
     )
     @hypothesis.given(strategies.data())
-    def explore(data: strategies.DataObject) -> None:
+    def test(data: strategies.DataObject) -> None:
         visit(drawn(data.draw, strategies))
 
     with _isolated():
-        explore()
+        test()
 
 
 @contextlib.contextmanager

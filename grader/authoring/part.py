@@ -3,10 +3,15 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
-from grader.authoring.call import ANY, Call
+from grader.authoring.answers import claim
+from grader.authoring.call import Call
+from grader.authoring.comparing import ANY, TOLERANCE
+from grader.authoring.console import Strictness
+from grader.authoring.constructs import Construct
+from grader.child.calling import PROGRAM
 from grader.errors import InputError
 from grader.runner import limits
-from grader.runner.packing import Case
+from grader.runner.packing import Case, Given
 
 Claims = Callable[..., None]
 # Takes Hypothesis's `draw` and its `strategies` module, so that grading imports neither.
@@ -33,7 +38,10 @@ class Student(Hashable, Protocol):
 
 
 class Check(NamedTuple):
-    """An example or a rule. One without `cases` is a series: `claims` takes a Student."""
+    """An example or a rule. It has `cases`, or a `construct`, or else is a series.
+
+    A series' `claims` take a Student. The cases of a `group` are frozen with their answers.
+    """
 
     part: "Part"
     id: str
@@ -43,28 +51,40 @@ class Check(NamedTuple):
     claims: Claims
     cases: Callable[[], Iterable[Case]] | None
     drawn: Drawing | None = None
+    construct: Construct | None = None
+    group: str = ""
+
+    @property
+    def is_series(self) -> bool:
+        return not (self.cases or self.construct)
 
 
 class Part:
     def __init__(
         self,
         title: str,
-        signature: str,
+        signature: str | None = None,
         *,
+        prints: bool = False,
         also_named: Sequence[str] = (),
         seconds: float = limits.CALL_SECONDS,
         hints: Sequence[Hint] = (),
     ) -> None:
-        """`signature` is like "median(numbers)"; `seconds` is the CPU limit for one call."""
-        name, bracket, rest = signature.replace(" ", "").partition("(")
+        """`signature` is like "median(numbers)" or "Stack()"; without one, the whole program.
+
+        `prints` keeps what each call prints, and `seconds` is the CPU limit for one call.
+        """
+        name, bracket, rest = (signature or "program()").replace(" ", "").partition("(")
+        self.id = name
+        self.prints = prints or signature is None
         self.title = title
-        self.names = (name, *also_named)
+        self.names = (name, *also_named) if signature else (PROGRAM,)
         self.parameters = tuple(filter(None, rest.removesuffix(")").split(",")))
         self.seconds = seconds
         self.hints = hints
         self.checks: list[Check] = []
         self.number = 0  # set when the assignment loads
-        words = (*self.names, *self.parameters)
+        words = (name, *also_named, *self.parameters)
         if not (bracket and rest.endswith(")") and all(map(str.isidentifier, words))):
             raise InputError(f"{signature!r} is not a signature like 'median(numbers)'")
         if not seconds > 0:
@@ -76,7 +96,7 @@ class Part:
 
     @property
     def signature(self) -> str:
-        return f"{self.function}({', '.join(self.parameters)})"
+        return self.function + f"({', '.join(self.parameters)})" * (self.function != PROGRAM)
 
     @property
     def points(self) -> int:
@@ -88,28 +108,37 @@ class Part:
         points: int,
         returns: Any = ANY,
         leaves: Mapping[str, Any] | None = None,
+        raises: type[BaseException] | None = None,
+        prints: str | None = None,
         claims: Claims | None = None,
     ) -> None:
         """One call that students are shown. Arguments not in `leaves` must not change.
 
-        Where many results are right, give `claims`, a function like a rule's.
+        Where many results are right, give `claims`, a function like a rule's. One `Given` can
+        stand for the arguments.
         """
+        case = args[0] if len(args) == 1 and type(args[0]) is Given else args
+        self.prints |= prints is not None
 
         def stated(call: Call, *args: Any) -> None:
             if returns is not ANY:
                 call.returns(returns)
+            if raises:
+                call.raises(raises)
+            if prints is not None:
+                call.prints(prints)
             call.leaves(**leaves or {})
             if claims:
                 claims(call, *args)
 
         number = 1 + sum(check.kind == "example" for check in self.checks)
-        name = f"{self.function}.example_{number}"
-        if returns is ANY and not leaves and not claims:
-            raise InputError(f"{name} needs returns=, leaves= or claims=")
+        name = f"{self.id}.example_{number}"
+        if returns is ANY and prints is None and not (leaves or raises or claims):
+            raise InputError(f"{name} needs returns=, leaves=, raises=, prints= or claims=")
         if unknown := set(leaves or ()) - set(self.parameters):
             raise InputError(f"{name} leaves {min(unknown)!r}, which is not a parameter")
         title = f"Example {number} must come out as in the expected output."
-        self._add(Check(self, name, "example", title, points, stated, lambda: [args]))
+        self._add(Check(self, name, "example", title, points, stated, lambda: [case]))
 
     def rule(
         self, *, points: int, cases: Callable[[], Iterable[Case]], drawn: Drawing | None = None
@@ -126,6 +155,42 @@ class Part:
         """Decorate `def name(student)`: a rule that makes its own calls, one after another."""
         return lambda claims: self._add_rule(claims, points, None, None)
 
+    def like_solution(
+        self,
+        group: str,
+        title: str,
+        *,
+        points: int,
+        unchanged: bool = False,
+        strictness: Strictness = "usual",
+        tolerance: float = TOLERANCE,
+    ) -> None:
+        """A group of cases that `grade freeze` finds, with the answers that the solution gave.
+
+        With `unchanged`, an argument that the solution leaves alone must not change.
+        """
+
+        def claims(call: Call, *args: Any) -> None:
+            claim(call, unchanged, strictness, tolerance)
+
+        kind: Literal["example", "rule"] = "example" if group.startswith("example") else "rule"
+        self._add(Check(self, f"{self.id}.{group}", kind, title, points, claims, list, group=group))
+
+    def forbids(self, *words: str, points: int) -> None:
+        """None of these is used by the function or its helpers: "sorted", "while", "import"."""
+        self._add_construct(f"Do not use {' or '.join(words)}.", words, False, points)
+
+    def requires(self, *words: str, points: int) -> None:
+        """One of these is used by the function or its helpers: "recursion", "for"."""
+        self._add_construct(f"Use {' or '.join(words)}.", words, True, points)
+
+    def _add_construct(self, title: str, words: Sequence[str], required: bool, points: int) -> None:
+        if not words or not all(type(word) is str and word.isidentifier() for word in words):
+            raise InputError(f'{self.id}: name each construct by one word, like "sorted"')
+        name = f"{self.id}.{'uses' if required else 'no'}_{words[0]}"
+        construct = Construct(words, required, self.names)
+        self._add(Check(self, name, "rule", title, points, _no_claims, None, construct=construct))
+
     def _add_rule(
         self,
         claims: F,
@@ -133,7 +198,7 @@ class Part:
         cases: Callable[[], Iterable[Case]] | None,
         drawn: Drawing | None,
     ) -> F:
-        name = f"{self.function}.{claims.__name__}"
+        name = f"{self.id}.{claims.__name__}"
         if not (title := " ".join((claims.__doc__ or "").split())):
             raise InputError(f"{name} needs a docstring: the rule in a sentence")
         self._add(Check(self, name, "rule", title, points, claims, cases, drawn))
@@ -145,3 +210,7 @@ class Part:
         if any(other.id == check.id for other in self.checks):
             raise InputError(f"{check.id} is defined twice")
         self.checks.append(check)
+
+
+def _no_claims() -> None:
+    """A construct is judged by reading the file."""

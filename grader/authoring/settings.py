@@ -23,6 +23,7 @@ class Settings(NamedTuple):
     login_line: int = 0
     extra_credit: float = 0.0
     not_graded: list[str] = []  # noqa: RUF012
+    typed: list[str] = []  # noqa: RUF012
     ascii: dict[str, str] = {}  # noqa: RUF012
 
 

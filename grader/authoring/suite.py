@@ -6,8 +6,9 @@ from grader.authoring import frozen
 from grader.authoring.assignment import Assignment
 from grader.authoring.part import Check
 from grader.authoring.settings import read_text
+from grader.child.calling import PROGRAM
 from grader.errors import InputError
-from grader.runner.packing import Batch, Case
+from grader.runner.packing import Batch, Case, Given
 
 
 class Suite:
@@ -27,6 +28,13 @@ class Suite:
 
     def _gather(self, check: Check, cases: list[Case]) -> None:
         self.enumerated[check.id] = len(cases)
+        if check.group:
+            if check.id not in self._drawn.answered:
+                raise InputError(
+                    f"{check.id} has no frozen cases; run `grade freeze`, and take the rule out"
+                    " if the solution no longer has such cases"
+                )
+            cases += self._drawn.answered[check.id]
         if check.drawn:
             if check.id not in self._drawn.cases:
                 raise InputError(f"{check.id} has no frozen cases; run `grade freeze`")
@@ -35,22 +43,21 @@ class Suite:
             raise InputError(f"{check.id} has no cases")
         count = len(check.part.parameters)
         for case in cases:
-            if not isinstance(case, tuple) or len(case) != count:
+            if (
+                not isinstance(case, tuple)
+                or len(case) > count
+                or (len(case) < count and type(case) is not Given)
+            ):
                 raise InputError(
                     f"a case of {check.id} is {case!r:.60}, but must be a tuple of the"
                     f" {count} argument(s) of {check.part.signature}"
                 )
+        if check.part.function == PROGRAM:
+            cases = [case if type(case) is Given else Given() for case in cases]
+        if any(type(case) is Given and case.typed for case in cases) and not check.part.prints:
+            raise InputError(f"{check.id} types lines, so its Part needs prints=True")
         self.batches[check.id] = Batch(cases, self.assignment.classes, lasting=True)
 
 
-def load_suite(name_or_folder: str, seed: int | None = None) -> Suite:
-    return drawn_suite(Assignment(name_or_folder), seed)
-
-
-def drawn_suite(assignment: Assignment, seed: int | None) -> Suite:
-    """With a seed, draw new large cases in place of the frozen ones."""
-    if seed is None:
-        return Suite(assignment)
-    from grader.authoring.drawing import draw_all
-
-    return Suite(assignment, draw_all(assignment, seed))
+def load_suite(name_or_folder: str) -> Suite:
+    return Suite(Assignment(name_or_folder))

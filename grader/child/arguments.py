@@ -1,8 +1,9 @@
 """How arguments travel from the judge to the child, and how a change to one is noticed.
 
-A packed case is `(arguments, slots, again)`. Values that cannot change sit in `arguments`;
+A packed case is `(arguments, slots, again, given)`. Values that cannot change sit in `arguments`;
 each other one has a slot `(position, kind, class name, data)`. Only the judge writes these,
-so they may use marshal, which is many times quicker than JSON.
+so they may use marshal, which is many times quicker than JSON. `given` is None, or the lines to
+type, the files, and the methods to call as JSON.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     Slot = tuple[int, int, str, Any]
-    Packed = tuple[list[Any], list[Slot], bool]
+    Packed = tuple[list[Any], list[Slot], bool, tuple[list[str], dict[str, str], str] | None]
 
 OBJECT, PLAIN, NESTED, RANDOM = range(4)
 

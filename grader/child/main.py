@@ -60,7 +60,7 @@ class Server:
             _signal.setitimer(_signal.ITIMER_VIRTUAL, cpu_seconds)
 
     def load(
-        self, code: str | bytes, name: str, room: int, steps: int, cpu: float, budget: list[float]
+        self, code: str | bytes, name: str, steps: int, cpu: float, budget: list[float]
     ) -> None:
         """A `budget` is the CPU time for all of the file's calls, and the least for the next."""
         if budget:
@@ -69,11 +69,18 @@ class Server:
             os.dup2(self.null, descriptor)
         sys.setrecursionlimit(RECURSION_LIMIT)
         self.allow(cpu)
-        self.reply(self.caller.load(code, name, room, steps))
+        self.reply(self.caller.load(code, name, steps))
         self.allow(0)
 
     def call(
-        self, name: str, cases: bytes, at_once: bool, trace: int | None, steps: int, cpu: float
+        self,
+        name: str,
+        cases: bytes,
+        at_once: bool,
+        room: int,
+        trace: int | None,
+        steps: int,
+        cpu: float,
     ) -> None:
         """Answer in one line, or in a line for each call. Only the last call is traced."""
         caller, answers, start = self.caller, [], time.thread_time()
@@ -86,7 +93,7 @@ class Server:
             if index % together == 0:
                 self.allow(cpu)
             answers.append(
-                caller.observe(name, case, trace if case is unpacked[-1] else None, steps)
+                caller.observe(name, case, room, trace if case is unpacked[-1] else None, steps)
             )
             if not at_once:
                 self.reply(f"[{answers.pop()}]")

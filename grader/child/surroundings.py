@@ -9,6 +9,8 @@ import sys
 import time
 from itertools import chain, repeat
 
+from grader.child.console import Keyboard
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
@@ -66,7 +68,9 @@ class Surroundings:
         self.sink = sink = _Sink()
         self.stdout = stdout = _text(sink)
         self.stderr = _text(_Sink())
-        streams = {"stdin": _text(io.BytesIO()), "stdout": stdout, "stderr": self.stderr}
+        self.told = self.dialogue_told = 0
+        self.keyboard = Keyboard(self.heard_in_dialogue)
+        streams = {"stdin": self.keyboard, "stdout": stdout, "stderr": self.stderr}
         for name, stream in streams.items():
             setattr(sys, name, stream)
             setattr(sys, f"__{name}__", stream)
@@ -74,13 +78,13 @@ class Surroundings:
         def quick_print(
             *values: object, sep: Any = " ", end: Any = "\n", file: Any = None, flush: Any = False
         ) -> None:
-            # Printing is never graded, so output that nobody keeps must cost next to no time.
+            # Output that nobody keeps must cost next to no time.
             if sink.room or file is not None or sys.stdout is not stdout or sink.closed:
                 _print(*values, sep=sep, end=end, file=file, flush=flush)
 
         quick_print.__qualname__ = "print"
         names = builtins.__dict__
-        names.update(self.builtins, print=quick_print)
+        names.update(self.builtins, print=quick_print, input=self.keyboard.input)
         for name in names.keys() - self.builtins.keys():
             del names[name]
         time.sleep = self.sleep  # type: ignore[assignment]
@@ -94,18 +98,26 @@ class Surroundings:
     def listen(self, room: int) -> None:
         self.sink.room = room
         self.sink.kept.clear()
-        self.told = 0
+        self.told = self.dialogue_told = 0
+
+    def heard_in_dialogue(self) -> str:
+        self.flush()
+        start, self.dialogue_told = self.dialogue_told, len(self.sink.kept)
+        return self.sink.kept[start:].decode("utf-8", "replace")
 
     def newly_heard(self) -> str:
         start, self.told = self.told, len(self.sink.kept)
         return self.sink.kept[start:].decode("utf-8", "replace")
 
-    def heard(self) -> str:
-        """What was printed since `listen`."""
+    def flush(self) -> None:
         try:  # noqa: SIM105 - contextlib is slow to import
             sys.stdout.flush()
         except Exception:
             pass
+
+    def heard(self) -> str:
+        """What was printed since `listen`."""
+        self.flush()
         self.sink.room = 0
         return self.sink.kept.decode("utf-8", "replace")
 

@@ -32,6 +32,32 @@ class Shared(list["Any"]):
     """A list that is the very same object as another in this or an earlier call's arguments."""
 
 
+class Do:
+    """A method to call on the student's object; as an argument, one of their classes to build."""
+
+    __slots__ = ("args", "name")
+
+    def __init__(self, name: str, *args: Any) -> None:
+        self.name = name
+        self.args = args
+
+    def __repr__(self) -> str:
+        return f"{self.name}({', '.join(map(repr, self.args))})"
+
+
+class Raised:
+    """In a list of results, an exception: its type and its own parents, and its line."""
+
+    __slots__ = ("line", "names")
+
+    def __init__(self, names: list[str], line: int) -> None:
+        self.names = names
+        self.line = line
+
+    def __repr__(self) -> str:
+        return f"raises {self.names[0]}"
+
+
 class _TooLarge(Exception):
     pass
 
@@ -90,6 +116,12 @@ class _Writer:
             if issubclass(kind, base):
                 self.spend(base.__len__(value))
                 return f'{{"{base.__name__}":{self.write_items(base.__iter__(value), depth)}}}'
+        if kind is Do:
+            return f'{{"do":{self.write_items([value.name, *value.args], depth)}}}'
+        if kind is Raised:
+            return f'{{"raised":{self.write_items([value.line, *value.names], depth)}}}'
+        if kind.__module__.partition(".")[0] == "pathlib":
+            return f'{{"path":{quote(value.as_posix())}}}'
         for ancestor in kind.__mro__:
             if ancestor.__name__ in self.classes and kind.__dictoffset__:
                 fields = self.write_pairs(object.__getattribute__(value, "__dict__"), depth)
@@ -150,11 +182,19 @@ def untag(classes: Mapping[str, type], tagged: dict[str, Any]) -> object:
             return Foreign(content)
         if tag == "float":
             return float(content)
+        if tag == "path":
+            import pathlib
+
+            return pathlib.Path(content)
     elif type(content) is list and len(content) <= MAX_ITEMS:
         if tag == "grid":
             width, text = content
             cells = list(map(sys.intern, text[:MAX_ITEMS]))
             return [cells[start : start + width] for start in range(0, len(cells), width)]
+        if tag == "do":
+            return Do(*content)
+        if tag == "raised":
+            return Raised([str(content[1]), *map(str, content[2:])], int(content[0]))
         if tag != "object":
             return _CONTAINERS[tag](content)
         name, fields = content

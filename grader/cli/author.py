@@ -5,12 +5,35 @@ from pathlib import Path
 import click
 
 from grader.cli import common
+from grader.errors import InputError
 
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=common.PATH)
-def new(folder: Path) -> None:
+@click.option(
+    "--from",
+    "solution",
+    type=common.PATH,
+    metavar="SOLUTION.py",
+    help="Make it from this solution.",
+)
+@click.option(
+    "--typed",
+    type=common.PATH,
+    multiple=True,
+    metavar="SAMPLE.txt",
+    help="Lines that a user types. Repeat it for each sample.",
+)
+def new(folder: Path, solution: Path | None, typed: tuple[Path, ...]) -> None:
     """Start an assignment of your own in DIR."""
+    if typed and not solution:
+        raise InputError("--typed needs --from")
+    if solution:
+        from grader.tools.from_solution import from_solution
+
+        lines = from_solution(folder, solution, typed)
+        common.show([*lines, f"Made the assignment in {folder}. Try: grade {solution} -a {folder}"])
+        return
     from grader.tools.starting import new_assignment
 
     reference = new_assignment(folder)

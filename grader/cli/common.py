@@ -4,9 +4,13 @@ import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 import click
+
+if TYPE_CHECKING:
+    from grader.authoring.assignment import Assignment
+    from grader.authoring.suite import Suite
 
 PATH = click.Path(path_type=Path)
 FOLDER = click.Path(path_type=Path, file_okay=False)
@@ -37,6 +41,17 @@ jobs_option = click.option(
     help="How many files to grade at once. The default is one for each core.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
+
+
+def suite_of(assignment: "Assignment", seed: int | None) -> "Suite":
+    """With a seed, draw new large cases in place of the frozen ones."""
+    from grader.authoring.suite import Suite
+
+    if seed is None:
+        return Suite(assignment)
+    from grader.tools.freezing import private_cases
+
+    return Suite(assignment, private_cases(assignment, seed))
 
 
 def encoding() -> str:

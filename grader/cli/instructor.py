@@ -45,7 +45,7 @@ def grade_class(
     """Grade a whole class: an LMS download or a folder."""
     from collections import Counter
 
-    from grader.authoring.suite import load_suite
+    from grader.authoring.assignment import Assignment
     from grader.classroom import run
     from grader.classroom.folder import ClassFolder
     from grader.grading.pipeline import Options, require_confinement
@@ -56,7 +56,7 @@ def grade_class(
         raise InputError("--gradebook takes whole scores, so it cannot go with --part")
     if column and not gradebook:
         raise InputError("--column needs --gradebook")
-    suite = load_suite(name, seed)
+    suite = common.suite_of(Assignment(name), seed)
     if not allow_unconfined:
         require_confinement(suite)
     plan = run.Plan(
@@ -191,12 +191,12 @@ def serve(
 @common.seed_option
 def gradescope(out: Path, name: str, visibility: str, seed: int | None) -> None:
     """Build a Gradescope autograder bundle."""
-    from grader.authoring.suite import load_suite
+    from grader.authoring.assignment import Assignment
     from grader.gradescope.bundle import build
 
     if out.suffix.lower() != ".zip":
         raise InputError(f"{out} must end in .zip")
-    data = build(load_suite(name, seed), visibility)
+    data = build(common.suite_of(Assignment(name), seed), visibility)
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_bytes(data)
     common.show([f"wrote {out}"])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import click
 
 from grader.authoring.suite import Suite
-from grader.explaining.reproduction import call_text
+from grader.explaining.reproduction import statements
 from grader.record import part_name
 from grader.reports.layout import wrapped
 
@@ -26,8 +26,9 @@ def rule_lines(suite: Suite) -> Iterator[str]:
             text = check.title
             if check.cases:
                 cases = suite.batches[check.id].cases
-                if check.kind == "example":
-                    text = f"Example: {call_text(part.function, part.parameters, cases[0])}"
+                if check.kind == "example" and not check.group:
+                    calls = statements(part.function, part.parameters, cases[0])
+                    text = f"Example: {'; '.join(calls)}"
                 else:
                     text += f" ({len(cases)} cases)"
             yield from wrapped(text, f"  {check.points:>2}  ")

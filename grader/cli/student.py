@@ -52,12 +52,11 @@ def grade_file(
         raise InputError(f"--html would overwrite {html}; name a page, such as report.html")
     assignment = Assignment(name)
     with ConfinedRunner(assignment.setup) as runner:  # its child starts during what follows
-        from grader.authoring.suite import drawn_suite
         from grader.grading.pipeline import Options, grade
         from grader.intake import read_submission
         from grader.reports.text import render
 
-        suite = drawn_suite(assignment, seed)
+        suite = common.suite_of(assignment, seed)
         submission = read_submission(file, assignment.functions, assignment.file_name)
         record = grade(suite, submission, Options(part, salvage, search=True), runner, tests)
     common.show([json.dumps(record, indent=1) if as_json else render(record, common.encoding())])

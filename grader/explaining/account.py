@@ -4,23 +4,30 @@ import contextlib
 import functools
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from grader.authoring.call import Call, same
+from grader.authoring.call import Call
+from grader.authoring.comparing import ANY, same
 from grader.authoring.part import Check, Part
 from grader.authoring.suite import Suite
-from grader.explaining import hints, reproduction
+from grader.child.calling import PROGRAM
+from grader.child.values import Foreign, Raised
+from grader.explaining import hints, reproduction, texts
 from grader.explaining.narrowing import Narrowed
 from grader.explaining.pictures import Painter, is_grid, is_object, shortened
 from grader.intake import count_definitions
 from grader.loading.program import Program
-from grader.printable import printable
+from grader.printable import printable, shown_line
 from grader.record import Argument, Failure, Frame, HintRecord
 from grader.scoring.verdicts import Flaw, Verdict
 from grader.syntax import line_of
 
 _MAX_EARLIER_SHOWN = 12
 _CALLS_SAMPLED = 5
+_LAZY = re.compile(
+    r"type (generator|map|filter|zip|range|enumerate|\w*iterator|reversed|dict_\w+)$"
+)
 _NAMED_TYPES = {bool, int, float, str, list, tuple, dict, set}
 
 
@@ -61,12 +68,14 @@ class Narrator:
         if self._is_not_started(part, function.name):
             return bare_failure("not_started", f"{function.name} is not started.", part)
         if flaw.call is None:
-            return bare_failure("series", printable(flaw.message), check.id)
+            return bare_failure(flaw.kind, printable(flaw.message), check.id)
 
         if flaw.kind == "constant":
             answer = printable(self.painter.text(flaw.call.result), 60)
+            does = "prints the same" if part.prints else f"returns {answer}"
+            does = "gives the same answers" if flaw.call.given.then else does
             message = (
-                f"{function.name} always returns {answer} and changes nothing, so it earns"
+                f"{function.name} always {does} and changes nothing, so it earns"
                 " nothing even where that happens to be right."
             )
             return bare_failure("constant", message, part)
@@ -74,55 +83,73 @@ class Narrator:
 
     def _is_not_started(self, part: Part, name: str) -> bool:
         calls = (call.seen for it in self.verdicts(part).values() for call in it.calls)
-        return count_definitions(self.program.source, [name]) == (0, 1) and all(
-            seen.stop.error == "NotImplementedError" if seen.stop else seen.value is None
+        written, defined = count_definitions(self.program.source_of(name), [name])
+        return (written, defined) == (0, name != PROGRAM) and all(
+            seen.stop.error == "NotImplementedError"
+            if seen.stop
+            else not any(it.printed for it in seen.dialogue)
             for seen in calls
         )
 
     def describe(
         self, check: Check, name: str, narrowed: Narrowed, hint: HintRecord | None
     ) -> Failure:
-        part, call, stop = check.part, narrowed.call, narrowed.call.seen.stop
-        expected = call.unmet or " or ".join(map(self.painter.text, call.expected_results))
-        expected, returned = shortened(expected, self.painter.text(call.result))
+        part, call, stop = check.part, narrowed.call, narrowed.call.crash
+        wanted, result = _last_results(call)
+        options = [
+            *map(self.painter.text, wanted),
+            *(f"raises {it}" for it in call.expected_errors),
+        ]
+        expected, returned = shortened(
+            call.unmet or " or ".join(options), self.painter.text(result)
+        )
         wrong = [] if stop else call.wrong_arguments
         hint = hint or self._hint(check, narrowed)
         aspects = [aspect for position in wrong for aspect in _wrong_fields(call, position)]
+        subject = "The program" if name == PROGRAM else "The call"
 
-        if stop:
+        if stop and not texts.asked_too_much(call):
             message = f"Your code {printable(stop.message)}."
             # The same line failing in the same way is one cause, whichever Part reached it.
             failure = bare_failure(stop.kind, message, stop.error, stop.frames[-1:] or part)
         else:
-            faults = [_wrong_value(call)] * bool(call.unmet or call.wrong_result)
+            bad_result = not stop and bool(call.unmet or call.wrong_result)
+            faults = [_wrong_value(call, wanted, result)] * bad_result
             left = " and ".join(part.parameters[position] for position in wrong)
-            faults += [f"left {left} wrong"] * bool(wrong)
+            faults += [f"left {left} wrong"] * bool(wrong) + list(texts.faults(call))
             # Which cells are wrong varies with the case; a wrong answer names a cause by itself.
-            symptom = _symptom(call, returned) if call.unmet or call.wrong_result else aspects
+            symptom = _symptom(call, returned) if bad_result else aspects or faults[0][:16]
             cause = self._cause(part, ascii(symptom), hint)
-            failure = bare_failure("wrong", f"The call {' and '.join(faults)}.", part, cause)
-            failure["returned"] = returned
-
-        def text(case: tuple[object, ...]) -> str:
-            return reproduction.call_text(name, part.parameters, case)
+            message = printable(f"{subject} {' and '.join(faults)}.")
+            failure = bare_failure("wrong", message, part, cause)
+            silent = result is None and not (wanted or call.expected_errors)
+            failure["returned"] = None if call.seen.stop or silent else returned
 
         earlier = narrowed.earlier or ()
-        failure["call"] = text(call.args)
+        *before, failure["call"] = [
+            text
+            for case in (*earlier[-_MAX_EARLIER_SHOWN:], call.args)
+            for text in reproduction.statements(name, part.parameters, case)
+        ]
+        if name == PROGRAM:
+            failure["call"] = f"python {self.assignment.file_name}"
         failure["expected"] = expected or None
         failure["arguments"] = self._arguments(part, call, wrong)
         failure["traceback"] = [
             Frame(
                 line=line,
                 function=printable(function),
-                code=printable(line_of(self.program.source, line).strip().replace("\t", " "), 200),
+                code=shown_line(line_of(self.program.source_of(name), line)).strip(),
             )
             for line, function in (stop.frames if stop else ())
         ]
-        failure["printed"] = "\n".join(map(printable, call.seen.printed.splitlines()[:10]))
-        failure["earlier_calls"] = [text(case) for case in earlier[-_MAX_EARLIER_SHOWN:]]
+        if not call.seen.dialogue:
+            failure["printed"] = "\n".join(map(printable, call.seen.printed.splitlines()[:10]))
+        failure["texts"] = list(texts.texts(call))
+        failure["earlier_calls"] = before
         failure["hint"] = hint
         failure["through_part"] = self._faulty_part_entered(part, call)
-        if len(earlier) <= _MAX_EARLIER_SHOWN:
+        if len(earlier) <= _MAX_EARLIER_SHOWN and name != PROGRAM:
             failure["reproduce"] = reproduction.script(
                 self.assignment, name, part.parameters, [*earlier, call.args], aspects
             )
@@ -189,11 +216,28 @@ class Narrator:
         return None
 
 
-def _wrong_value(call: Call) -> str:
-    wanted, found = {type(it) for it in call.expected_results}, type(call.result)
+def _last_results(call: Call) -> tuple[Sequence[Any], Any]:
+    """What was expected and what came; of a list of method calls, those of the last one."""
+    wanted, result, count = call.expected_results, call.seen.value, len(call.given.then)
+    lists = [it for it in (*wanted, result) if type(it) is list and len(it) == count]
+    if count and wanted and len(lists) == len(wanted) + 1:
+        return [it[-1] for it in wanted if it[-1] is not ANY], result[-1]
+    return wanted, result
+
+
+def _wrong_value(call: Call, expected: Sequence[Any], result: Any) -> str:
+    wanted, found = {type(it) for it in expected}, type(result)
+    if found is Raised:
+        return f"raised {result.names[0]}"
+    if call.expected_errors or wanted & {Raised, type}:
+        return "returned, where it should have raised an exception"
+    if found is Foreign and (lazy := _LAZY.search(result.description)) and wanted <= _NAMED_TYPES:
+        kind = "a generator" if lazy[1] == "generator" else f"a {lazy[1]} object"
+        asked = " or ".join(sorted(it.__name__ for it in wanted)) or "list"
+        return f"returned {kind}, which yields items one by one, where a {asked} was asked for"
     if len(wanted) == 1 and found not in wanted and wanted | {found} <= _NAMED_TYPES:
         return f"returned the wrong value (of type {found.__name__}, not {wanted.pop().__name__})"
-    return "returned the wrong value"
+    return "returned the wrong value" if expected or result is not None else "broke this rule"
 
 
 def _symptom(call: Call, returned: str) -> object:
@@ -230,6 +274,7 @@ def bare_failure(kind: str, message: str, *cause: object) -> Failure:
         hint=None,
         through_part=None,
         reproduce=None,
+        texts=[],
         where=[],
         steps=[],
         cause=hashlib.sha256(ascii(described).encode()).hexdigest()[:8],

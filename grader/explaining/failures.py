@@ -62,12 +62,16 @@ def _explain(
 
     repairs: list[Repair] = []
     with contextlib.suppress(Exception):  # code that cannot be rewritten still gets its calls
-        traced = instrumented(program.source, {name for it in calls for name in it.part.names})
-        calls = {check: narrower.traced(check, it, traced) for check, it in calls.items()}
+        for source in {program.source_of(check.part.function) for check in calls}:
+            own_checks = [it for it in calls if program.source_of(it.part.function) == source]
+            traced = instrumented(source, {name for it in own_checks for name in it.part.names})
+            calls |= {it: narrower.traced(it, calls[it], traced) for it in own_checks}
         repeatable = {it: calls[it] for it in calls if it.cases and calls[it].earlier is not None}
-        repairs = Repairer(suite, program.source, verdicts, attempt).repairs(repeatable)
+        repairs = Repairer(suite, verdicts, attempt).repairs(repeatable)
 
-    locator = Locator(program.source, program.written or program.source, narrator.painter)
+    locator = Locator(
+        program.source if program.salvaged else program.written or program.source, narrator.painter
+    )
     for check in flawed:
         if not (function := verdicts[check].function):
             continue
@@ -77,7 +81,10 @@ def _explain(
             hint = hints.for_repair(own[0].hint, own[0].line) if own else None
             failures[check] = narrator.describe(check, function.name, calls[check], hint)
             failures[check]["steps"] = locator.steps(call)
-        failures[check]["where"] = locator.places(function.name, call, [it.line for it in own])
+        if failures[check]["kind"] == "construct" and (flaw := verdicts[check].flaw):
+            failures[check]["where"] = [locator.place(flaw.line, "construct", "It is here:")]
+        else:
+            failures[check]["where"] = locator.places(function.name, call, [it.line for it in own])
     _join_causes({check: failures[check] for check in flawed}, repairs)
     return failures
 
@@ -101,7 +108,7 @@ def _join_causes(failures: Mapping[Check, Failure], repairs: Sequence[Repair]) -
 
     for check in sorted(failures, key=lambda it: not repaired_at(it)):
         failure, lines = failures[check], repaired_at(check)
-        if failure["where"] and failure["kind"] != "not_started":
+        if failure["where"] and failure["kind"] not in ("not_started", "construct"):
             line, symptom = (lines or [failure["where"][0]["line"]])[0], failure["cause"]
             known = by_line.get(line) or (None if lines else by_symptom.get(symptom))
             failure["cause"] = known or bare_failure("line", "", line)["cause"]

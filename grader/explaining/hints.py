@@ -5,10 +5,11 @@ import re
 from collections.abc import Mapping, Sequence
 from types import ModuleType
 
-from grader.authoring.call import Call, same
+from grader.authoring.call import Call
+from grader.authoring.comparing import same
 from grader.authoring.part import Part
+from grader.definitions import bound_by, is_main_block
 from grader.explaining.pictures import is_object
-from grader.loading.definitions import bound_by, is_main_block
 from grader.loading.leaving_out import LeftOut
 from grader.loading.program import Program
 from grader.printable import printable
@@ -66,7 +67,7 @@ def for_undefined(call: Call, program: Program, support: ModuleType) -> HintReco
 
 def for_call(part: Part, call: Call, constants: Mapping[str, object]) -> HintRecord | None:
     """What one call shows by itself. `constants` are the support module's."""
-    stop, expected = call.seen.stop, call.expected_results
+    stop, expected = call.crash, call.expected_results
     if stop:
         if stop.error == "TypeError" and not stop.frames:
             text = f"The function is called as {part.signature}. Keep those parameters."
@@ -85,7 +86,7 @@ def for_call(part: Part, call: Call, constants: Mapping[str, object]) -> HintRec
                 return hint
             if any(same(repr(wanted[name]), vars(after).get(name)) for name in wrong):
                 return _QUOTED
-    if not call.wrong_result:
+    if not call.wrong_result or call.expected_errors:
         return None
     texts = [str(value).lower() for value in expected if type(value) is not str]
     texts += [

@@ -4,7 +4,8 @@ import ast
 from collections.abc import Collection
 from typing import Any
 
-from grader.loading.definitions import needed
+from grader.child.calling import PROGRAM
+from grader.definitions import needed
 from grader.syntax import parse, replaced
 
 _LONGEST_WATCHED = 40
@@ -17,7 +18,7 @@ def instrumented(source: str, functions: Collection[str]) -> tuple[ast.stmt, ...
     """The file's statements, with hooks in these functions and in all that they use."""
     tree = parse(source)
     assert tree
-    used = needed(tree, functions)
+    used = tree.body if PROGRAM in functions else needed(tree, functions)
     return tuple(new for it in tree.body for new in (_statement(it, True) if it in used else [it]))
 
 

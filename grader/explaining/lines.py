@@ -1,14 +1,16 @@
 """Read from a failing call's trace which of the student's lines decided it."""
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
-from grader.authoring.call import Call, same
-from grader.child.values import Foreign
+from grader.authoring.call import Call
+from grader.authoring.comparing import same
+from grader.child.values import Foreign, Raised
+from grader.definitions import bound_by
 from grader.explaining.pictures import Painter, is_object
-from grader.loading.definitions import bound_by
 from grader.printable import printable, shown_line
 from grader.record import Place, StepRecord, Why
 from grader.runner.interface import Step, Stop
@@ -23,9 +25,8 @@ Path = tuple[object, ...]
 
 
 class Locator:
-    def __init__(self, source: str, written: str, painter: Painter) -> None:
-        """`source` is what ran, and `written` what the student wrote."""
-        self._lines = written.split("\n")
+    def __init__(self, source: str, painter: Painter) -> None:
+        self._lines = source.split("\n")
         self._painter = painter
         self._statements = [
             it for it in ast.walk(parse(source) or ast.Pass()) if isinstance(it, ast.stmt)
@@ -34,6 +35,13 @@ class Locator:
     def places(self, name: str, call: Call | None, repaired: Sequence[int]) -> list[Place]:
         """Up to three lines, the likeliest first, and never none for a function in the file."""
         clues = list(self._clues(name, call)) if call else []
+        ran = {line for line, _ in call.seen.trace.lines} if call else set()
+        idle = [
+            it.lineno for it in self._statements if isinstance(it, ast.Pass) and it.lineno in ran
+        ]
+        clues[1:1] = [
+            (at, "decided", f"Line {at} was reached, and does nothing.") for at in idle[:1]
+        ]
         clues = clues or self._without_a_trace(name, call)
         mended: list[Clue] = [
             (line, "repair", f"A small change on line {line} makes this pass.") for line in repaired
@@ -47,11 +55,13 @@ class Locator:
             ):
                 places[line]["text"] += f" {text}"
             elif line not in places and 1 <= line <= len(self._lines):
-                near = range(max(1, line - 1), min(line + 1, len(self._lines)) + 1)
-                around = {str(it): shown_line(self._lines[it - 1]) for it in near}
-                code = around[str(line)].strip()
-                places[line] = Place(line=line, code=code, why=why, text=text, around=around)
+                places[line] = self.place(line, why, text)
         return list(places.values())[:MAX_PLACES]
+
+    def place(self, line: int, why: Why, text: str) -> Place:
+        near = range(max(1, line - 1), min(line + 1, len(self._lines)) + 1)
+        around = {str(it): shown_line(self._lines[it - 1]) for it in near}
+        return Place(line=line, code=around[str(line)].strip(), why=why, text=text, around=around)
 
     def steps(self, call: Call) -> list[StepRecord]:
         steps = list(call.seen.trace.steps)
@@ -91,7 +101,7 @@ class Locator:
         return records
 
     def _clues(self, name: str, call: Call) -> Iterator[Clue]:
-        steps, stop = call.seen.trace.steps, call.seen.stop
+        steps, stop = call.seen.trace.steps, call.crash
         if stop and stop.kind in ("timeout", "memory"):
             yield from self._looping(steps, stop)
         if stop and stop.frames and stop.kind != "timeout":
@@ -103,7 +113,14 @@ class Locator:
         if stop or not steps:
             return
         wrong_result = bool(call.unmet or call.wrong_result)
-        wrote = list(self._wrote(call))
+        wrote = [*self._wrote(call), *self._printed(call)]
+        if (
+            call.given.then
+            and type(call.seen.value) is list
+            and type(call.seen.value[-1]) is Raised
+        ):
+            line = call.seen.value[-1].line
+            yield line, "raised", f"Line {line} raised it{self._with(steps[-1])}."
         if not wrong_result:
             yield from wrote
         last = next((it for it in reversed(steps) if it.depth == 0), steps[-1])
@@ -181,6 +198,25 @@ class Locator:
                 target = printable(name + "".join(map(str, path)), 80)
                 yield step.line, "wrote", f"Line {step.line} wrote {target}{self._with(step)}."
 
+    def _printed(self, call: Call) -> Iterator[Clue]:
+        steps = call.seen.trace.steps
+        found = call.wrong_dialogue
+        if found and found.actual_at < len(found.actual):
+            ends = accumulate(len(step.printed) for step in steps)
+            start = found.actual[found.actual_at].start
+            for step in [it for it, end in zip(steps, ends, strict=True) if end > start][:1]:
+                yield step.line, "wrote", f"Line {step.line} printed it{self._with(step)}."
+                yield from self._assigned(steps, step)
+                yield from self._decided([it for it in steps if it.number < step.number])
+        for step in reversed(steps) if call.wrong_files else ():
+            if re.search(r"\.write|file *=", self._lines[step.line - 1]):
+                yield (
+                    step.line,
+                    "wrote",
+                    f"Line {step.line} last wrote to a file{self._with(step)}.",
+                )
+                return
+
     def _looping(self, steps: Sequence[Step], stop: Stop) -> Iterator[Clue]:
         """The innermost loop that holds all the last steps of the outermost function in them."""
         tail = [it for it in steps[-40:] if it.depth == min(step.depth for step in steps[-40:])]
@@ -215,7 +251,7 @@ class Locator:
 
     def _without_a_trace(self, name: str, call: Call | None) -> list[Clue]:
         stop = call.seen.stop if call else None
-        for definition in self._definitions(name)[-1:]:
+        for definition in self._definitions(name)[-1:] or self._statements[:1]:
             if stop:
                 why: Why = "looping" if stop.kind == "timeout" else "raised"
                 return [

@@ -70,7 +70,7 @@ class Narrower:
         if alone is None:
             return Narrowed(call)
         if not alone.passed:
-            return Narrowed(alone)
+            return Narrowed(self._fewer_methods(check, alone))
         return self._with_history(check, call, list(earlier))
 
     def shrink(self, check: Check, call: Call) -> Call:
@@ -86,6 +86,20 @@ class Narrower:
             smaller = self.replay(check, [case])
             if smaller and not smaller.passed:
                 return smaller
+        return call
+
+    def _fewer_methods(self, check: Check, call: Call) -> Call:
+        """End at the first method call that goes wrong, and drop those that play no part in it."""
+        for count in range(1, len(call.given.then)):
+            shorter = self.replay(check, [call.given.but(then=call.given.then[:count])])
+            if shorter and not shorter.passed:
+                call = shorter
+                break
+        # A frozen answer holds for its own sequence and for the start of it, and no other.
+        for at in reversed(range(len(call.given.then) - 1)) if not call.given.answer else ():
+            then = call.given.then
+            shorter = self.replay(check, [call.given.but(then=[*then[:at], *then[at + 1 :]])])
+            call = shorter if shorter and not shorter.passed else call
         return call
 
     def _with_history(self, check: Check, call: Call, earlier: list[Case]) -> Narrowed:

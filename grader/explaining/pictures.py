@@ -1,10 +1,11 @@
 """Describe values for people, so that two values that differ never look alike."""
 
 from collections.abc import Container, Mapping
+from pathlib import PurePath
 from typing import Any, TypeGuard
 
-from grader.authoring.call import ANY, same
-from grader.child.values import Foreign, Shared
+from grader.authoring.comparing import ANY, same
+from grader.child.values import Do, Foreign, Raised, Shared
 from grader.printable import printable
 from grader.record import Picture
 from grader.runner.packing import Seeded
@@ -21,6 +22,12 @@ def text_of(value: Any, symbols: Mapping[str, str]) -> str:
         return f"<{printable(value.description, 80)}>"
     if kind is Seeded:
         return f"random.Random({value.seed})"
+    if kind is type:
+        return f"raises {value.__name__}"
+    if kind is Do or kind is Raised:
+        return printable(repr(value), 2000)
+    if isinstance(value, PurePath):
+        return f"Path({value.as_posix()!a})"
     if kind is str:
         return "".join(char if char in symbols else ascii(char)[1:-1] if char > "~" else char
                        for char in repr(value))  # fmt: skip
@@ -44,7 +51,12 @@ def text_of(value: Any, symbols: Mapping[str, str]) -> str:
 
 
 def is_object(value: object) -> bool:
-    return hasattr(value, "__dict__") and value is not ANY and type(value) not in (Foreign, Shared)
+    return (
+        hasattr(value, "__dict__")
+        and value is not ANY
+        and type(value) not in (Foreign, Shared, type)
+        and not isinstance(value, PurePath)
+    )
 
 
 def is_grid(value: object) -> TypeGuard[list[list[Any]]]:

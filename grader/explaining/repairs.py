@@ -5,18 +5,21 @@ Every bound is a count, so the same file gets the same lines everywhere.
 
 import ast
 import contextlib
+import copy
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from grader.authoring.call import Call, same
+from grader.authoring.call import Call
+from grader.authoring.comparing import same
 from grader.authoring.part import Check, Part
 from grader.authoring.suite import Suite
+from grader.child.calling import PROGRAM
+from grader.definitions import is_main_block, needed
 from grader.errors import GraderFault
 from grader.explaining.edits import Edit, Evidence, edits
 from grader.explaining.narrowing import Narrowed
 from grader.explaining.pictures import is_object, text_of
 from grader.explaining.token_edits import Vocabulary
-from grader.loading import definitions
 from grader.runner import metering
 from grader.runner.interface import Function, Run
 from grader.runner.packing import Again, Batch, Case
@@ -47,20 +50,18 @@ Probe = tuple[Check, Case]
 
 
 class Repairer:
-    def __init__(
-        self, suite: Suite, source: str, verdicts: Mapping[Check, Verdict], attempt: Attempt
-    ) -> None:
+    def __init__(self, suite: Suite, verdicts: Mapping[Check, Verdict], attempt: Attempt) -> None:
         self._suite = suite
         self._verdicts = verdicts
         self._attempt = attempt
-        self._tree = parse(source) if source.count("\n") < MAX_LINES else None
+        self._tree = ast.Module([], [])
         self._edits_left, self._confirmations_left = MAX_EDITS, MAX_CONFIRMATIONS
         self._cases_left, self._deaths = MAX_CASES_CONFIRMED, 0
 
     def repairs(self, failing: Mapping[Check, Narrowed]) -> list[Repair]:
         """The likeliest first."""
         found: list[Repair] = []
-        for part in dict.fromkeys(check.part for check in failing) if self._tree else ():
+        for part in dict.fromkeys(check.part for check in failing):
             mended = {check for repair in found for check in repair.mends}
             if own := {it: failing[it] for it in failing if it.part is part and it not in mended}:
                 found += self._for_part(part, own)
@@ -68,8 +69,11 @@ class Repairer:
 
     def _for_part(self, part: Part, failing: Mapping[Check, Narrowed]) -> list[Repair]:
         function = self._verdicts[next(iter(failing))].function
-        assert function and self._tree
-        body = [it for it in self._tree.body if not definitions.is_main_block(it)]
+        assert function and isinstance(function.source, str)
+        if function.source.count("\n") >= MAX_LINES or not (tree := parse(function.source)):
+            return []
+        self._tree = tree
+        body = [it for it in tree.body if function.name == PROGRAM or not is_main_block(it)]
         # Among edits of one rank, those nearer to the end of the run come first.
         steps = [step for it in failing.values() for step in it.call.seen.trace.steps]
         last_run = {step.line: step.number for step in sorted(steps, key=lambda it: it.number)}
@@ -167,17 +171,25 @@ class Repairer:
         parts = [
             it for it in self._suite.assignment.parts if it is own or touched & self._reach(it)
         ]
-        if any(not check.cases for part in parts for check in part.checks):
-            return frozenset(), []  # playing a series again takes too long
+        checks = [check for part in parts for check in part.checks]
+        if not all(map(self._is_replayable, checks)):
+            return frozenset(), []
+        for check in checks:
+            kept = check in self._verdicts and not self._verdicts[check].flaw
+            support = self._suite.assignment.support.__name__
+            if kept and check.construct and check.construct.offence(_located(edit), support):
+                return frozenset(), []
         mends = set()
         for part in sorted(parts, key=lambda it: it is not own):
+            whole = part.function == PROGRAM and part is not own
+            source = (*edit.statements, *(it for it in self._tree.body if whole and it not in body))
             jobs = {
                 check: (
-                    it.function._replace(source=edit.statements, steps=_CONFIRMING_STEPS),
+                    it.function._replace(source=source, steps=_CONFIRMING_STEPS),
                     self._suite.batches[check.id],
                 )
                 for check, it in self._verdicts.items()
-                if check.part is part and it.function
+                if check.part is part and check.cases and it.function
             }
             for check, run in zip(jobs, self._counted(list(jobs.values())), strict=True):
                 before = self._verdicts[check]
@@ -194,8 +206,11 @@ class Repairer:
         return frozenset(mends), []
 
     def _reach(self, part: Part) -> set[ast.stmt]:
-        assert self._tree
-        return set(definitions.needed(self._tree, part.names))
+        return set(self._tree.body if part.function == PROGRAM else needed(self._tree, part.names))
+
+    def _is_replayable(self, check: Check) -> bool:
+        """Playing a series or a conversation again would take too long."""
+        return not (check.is_series or (check.cases and self._suite.batches[check.id].converses))
 
     def _passing_cases(self, part: Part) -> list[Probe]:
         """A few of each check's first cases that pass as the file stands."""
@@ -249,6 +264,10 @@ class Repairer:
             guards=[(at, it) for at, text in sorted(guards) for it in _literal(text)],
             writes=[(at, field, it) for at, field, text in sorted(writes) for it in _literal(text)],
         )
+
+
+def _located(edit: Edit) -> list[ast.stmt]:
+    return [ast.fix_missing_locations(copy.deepcopy(it)) for it in edit.statements]
 
 
 def _literal(text: str) -> list[Any]:

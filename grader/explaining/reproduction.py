@@ -2,15 +2,28 @@
 
 import inspect
 from collections.abc import Container, Iterator, Sequence
+from pathlib import PurePath
 from typing import Any
 
 from grader.authoring.assignment import Assignment
-from grader.authoring.call import same
+from grader.authoring.comparing import same
 from grader.explaining.pictures import is_grid, is_object, text_of
-from grader.runner.packing import Again, Case, Seeded
+from grader.runner.packing import Again, Case, Given, Seeded
 
 _LONGEST_INLINE = 48
 _WIDTH = 72
+_SPELLINGS = {
+    "__str__": "str({0})",
+    "__repr__": "repr({0})",
+    "__len__": "len({0})",
+    "__contains__": "{2} in {0}",
+    "__getitem__": "{0}[{2}]",
+    "__eq__": "{0} == {2}",
+    "__lt__": "{0} < {2}",
+    "__add__": "{0} + {2}",
+    "__sub__": "{0} - {2}",
+    "__mul__": "{0} * {2}",
+}
 
 
 def is_inline(value: object) -> bool:
@@ -30,9 +43,24 @@ def call_text(
 ) -> str:
     shown = (
         text_of(value, {}) if is_inline(value) and name not in named else name
-        for name, value in zip(parameters, case, strict=True)
+        for name, value in zip(parameters, case, strict=False)
     )
     return f"{function}({', '.join(shown)})"
+
+
+def statements(
+    function: str, parameters: Sequence[str], case: Case, named: Container[str] = ()
+) -> list[str]:
+    """The call; or, for a class, the line that makes the object and each call of a method."""
+    call = call_text(function, parameters, case, named)
+    if not (isinstance(case, Given) and case.then):
+        return [call]
+    name = function.lower() if function.lower() != function else "it"
+    lines = [f"{name} = {call}"]
+    for do in case.then:
+        arguments = ", ".join(text_of(value, {}) for value in do.args)
+        lines.append(_SPELLINGS.get(do.name, "{0}.{1}({2})").format(name, do.name, arguments))
+    return lines
 
 
 def unusual_fields(value: Any) -> set[str]:
@@ -55,18 +83,26 @@ def script(
     lines = []
     if any(type(value) is Seeded for case in cases for value in case):
         lines.append("import random")
+    if any(isinstance(value, PurePath) for case in cases for value in case):
+        lines.append("from pathlib import Path")
     if assignment.settings.support:
         # Not `from ... import *`, which would mend a file that lacks or mistypes a constant.
         lines.append(f"import {assignment.support.__name__}")
     for index, case in enumerate(cases):
-        for name, value in zip(parameters, case, strict=True):
+        for name, value in zip(parameters, case, strict=False):
             if name in show or not is_inline(value):
                 reuse = index > 0 and type(case) is Again
                 try:
                     lines += _Builder(assignment).build(name, value, reuse)
                 except _Unwritable:
                     return None
-        lines.append(f"print({call_text(function, parameters, case, show)})")
+        for name, text in case.files.items() if isinstance(case, Given) else ():
+            lines += [
+                f"with open({name!a}, 'w', encoding='utf-8') as file:",
+                f"    file.write({text!a})",
+            ]
+        *before, last = statements(function, parameters, case, show)
+        lines += [*before, f"print({last})"]
     return "\n".join(lines + [f"print({expression})" for expression in show])
 
 

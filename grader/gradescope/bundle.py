@@ -20,7 +20,15 @@ from grader.gradescope.results import not_graded
 FORMAT = 1
 _SCRIPTS = ("setup.sh", "run_autograder")
 _DISTRIBUTION = "battleship-grader"
-_LEFT_OUT = ("assignments", "student_template", "expected_output", "tools", "server", "classroom")
+_LEFT_OUT = (
+    "assignments",
+    "student_template",
+    "expected_output",
+    "tools",
+    "deriving",
+    "server",
+    "classroom",
+)
 _THERE = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix", "extra": ""}
 
 

@@ -2,20 +2,44 @@
 
 import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from grader.authoring.assignment import Assignment
+from grader.authoring.console import screen
 from grader.authoring.settings import read_text
+from grader.child.calling import PROGRAM
 from grader.intake import Submission
 from grader.loading import diagnosis
 from grader.printable import printable
 from grader.record import Comparison, Difference, part_name
 from grader.runner import limits
-from grader.runner.interface import Runner
+from grader.runner.interface import Function, Runner, Stop
+from grader.runner.packing import Batch, Given
 from grader.syntax import syntax_error
 
 MAX_LINES_COMPARED = 2000
 _HEADING = re.compile(r"PART ([1-9]\d?)\b")
+
+
+def run_program(
+    assignment: Assignment, source: str, runner: Runner, given: Mapping[str, str] | None = None
+) -> tuple[str, Stop | None]:
+    """The screen of the file run as a program, with the assignment's first sample typed in.
+
+    It finds the `given` files, or else those that are handed out.
+    """
+    settings = assignment.settings
+    data = (
+        assignment.template_folder / it
+        for it in settings.handed_out
+        if it[-3:] not in (".py", ".md")
+    )
+    files = {path.name: read_text(path) for path in data if path.is_file()}
+    case = Given(typed="".join(settings.typed[:1]), files=files if given is None else given)
+    program = Function(source, PROGRAM, limits.LOAD_SECONDS, prints=True)
+    with runner:
+        (run,) = runner.run([(program, Batch([case], {}))])
+    return screen(run.seen[0].dialogue), run.seen[0].stop
 
 
 def compare_output(
@@ -23,25 +47,24 @@ def compare_output(
 ) -> Comparison:
     if submission.problem:
         return Comparison([], diagnosis.problem(submission.problem))
-    with runner:
-        ran = runner.load(submission.text, as_main=True)
+    printed, stop = run_program(assignment, submission.text, runner)
     problem = None
-    if ran.stop and ran.stop.error != "SystemExit":
-        problem = diagnosis.diagnose(submission.text, ran.stop, assignment.settings.support)
+    if stop:
+        problem = diagnosis.diagnose(submission.text, stop, assignment.settings.support)
         if not syntax_error(submission.text):
-            problem.update({"message": f"The program {printable(ran.stop.message)}.", "advice": []})
-    elif not ran.printed:
+            problem.update({"message": f"The program {printable(stop.message)}.", "advice": []})
+    elif not printed:
         problem = diagnosis.problem(
             "The program printed nothing. Is the template's main block still there?"
         )
-    elif len(ran.printed.encode(errors="replace")) >= limits.PROGRAM_OUTPUT_BYTES:
+    elif len(printed.encode(errors="replace")) >= limits.PROGRAM_OUTPUT_BYTES:
         problem = diagnosis.problem(
             f"Only the first {limits.PROGRAM_OUTPUT_BYTES // 1024} KB were kept."
         )
-    if not ran.printed:
+    if not printed:
         return Comparison([], problem)
     expected = read_text(assignment.expected_output)
-    return Comparison(list(_differences(expected, ran.printed, exact)), problem)
+    return Comparison(list(_differences(expected, printed, exact)), problem)
 
 
 def _differences(expected: str, printed: str, exact: bool) -> Iterator[Difference]:

@@ -96,7 +96,9 @@ def _grade(
         from grader.explaining.failures import explain
 
         # The Parts that were not asked for still tell which edits are repairs.
-        others = [it for it in chosen_checks(suite, options._replace(part=None)) if it.cases]
+        others = [
+            it for it in chosen_checks(suite, options._replace(part=None)) if not it.is_series
+        ]
         known = judge.verdicts([it for it in others if it not in verdicts]) | verdicts
         known = {check: known[check] for check in assignment.checks if check in known}
         failures = explain(suite, program, known, checks, runner.run, options.search)

@@ -3,19 +3,24 @@
 import re
 from collections.abc import Collection
 
+from grader.child.calling import PROGRAM
+
 _DEFINITION = re.compile(
-    r"^(?P<indent>[ \t]*+)(?:def[ \t]+(?P<name>\w++)(?!\(self\b)|(?P<bound>\w++) *= *lambda\b)",
+    r"^(?P<indent>[ \t]*+)"
+    r"(?:(?:def|class)[ \t]+(?P<name>\w++)(?!\(self\b)|(?P<bound>\w++) *= *lambda\b)",
     re.MULTILINE,
 )
 _PROSE = re.compile(r"#.*|(\"\"\"|''')[\s\S]*?(?:\1|\Z)")
-_SIGNATURE = re.compile(r"[^()]*+\([^)]*+\)[^:\n]*+:?|.*")
-_STUB_LINE = re.compile(r"pass|\.\.\.|return( +None)?|raise NotImplementedError.*|")
+_SIGNATURE = re.compile(r" *:|[^()]*+\([^)]*+\)[^:\n]*+:?|.*")
+_STUB_LINE = re.compile(r"pass|\.\.\.|return( +None)?|raise NotImplementedError.*|def .*:|@.*|")
 
 
 def count_definitions(text: str, functions: Collection[str]) -> tuple[int, int]:
     """How many of the functions are written, and how many are there at all, stubs included."""
     found = [d for d in _DEFINITION.finditer(text) if (d["name"] or d["bound"]) in functions]
     written = {}
+    if PROGRAM in functions and re.search(r"\b(print|input) *\(|\bsys\.std", _PROSE.sub("", text)):
+        written[PROGRAM] = True
     for index, definition in enumerate(found, 1):
         end = found[index].start() if index < len(found) else len(text)
         is_written = not definition["name"] or not _is_stub(

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from grader.loading import definitions
+from grader.definitions import cannot_affect, is_main_block, needed, statement_at
 from grader.runner.interface import Stop
 from grader.syntax import first_line, last_line, parse, syntax_error
 
@@ -10,11 +10,11 @@ from grader.syntax import first_line, last_line, parse, syntax_error
 def without_idle_ending(source: str, functions: Collection[str]) -> str:
     """The file without the test code after its definitions, if that can change no answer."""
     tree = parse(source)
-    if not (tree and (needed := definitions.needed(tree, functions))):
+    if not (tree and (used := needed(tree, functions))):
         return source
-    end = max(map(last_line, needed))
-    rest = [it for it in tree.body if last_line(it) > end and not definitions.is_main_block(it)]
-    if any(first_line(it) <= end for it in rest) or not definitions.cannot_affect(rest, needed):
+    end = max(map(last_line, used))
+    rest = [it for it in tree.body if last_line(it) > end and not is_main_block(it)]
+    if any(first_line(it) <= end for it in rest) or not cannot_affect(rest, used):
         return source
     return "\n".join(source.split("\n")[:end])
 
@@ -22,11 +22,11 @@ def without_idle_ending(source: str, functions: Collection[str]) -> str:
 def without_ending(source: str, stop: Stop, functions: Collection[str]) -> Iterator[str]:
     """The file cut off where it stopped, or after its definitions, if those came first."""
     tree = None if syntax_error(source) else parse(source)
-    needed = definitions.needed(tree, functions) if tree else []
-    if not (tree and needed):
+    used = needed(tree, functions) if tree else []
+    if not (tree and used):
         return
-    end = max(last_line(statement) for statement in needed)
-    stopped = definitions.statement_at(tree, stop)
+    end = max(last_line(statement) for statement in used)
+    stopped = statement_at(tree, stop.frames)
     if stopped and first_line(stopped) <= end:
         return
     lines = source.split("\n")

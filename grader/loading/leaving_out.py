@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from grader.authoring.assignment import Assignment
-from grader.loading import definitions
+from grader.definitions import DEFINITIONS, bound_by, needed, statement_at
 from grader.printable import printable
 from grader.runner.interface import Loaded, Runner, Stop
 from grader.syntax import first_line, last_line, line_of, parse, replaced, rewritten, syntax_error
@@ -41,17 +41,21 @@ class LeftOut(NamedTuple):
 
 
 def leave_out(
-    assignment: Assignment, runner: Runner, source: str, loaded: Loaded
+    assignment: Assignment, runner: Runner, source: str, loaded: Loaded, whole: bool = False
 ) -> tuple[str, Loaded, list[LeftOut]]:
-    """Go on for as long as loading stops at such a line, before the last definition."""
+    """Go on for as long as loading stops at such a line, before the last definition.
+
+    In a `whole` program, such a line can only be an import.
+    """
     left_out: list[LeftOut] = []
     original, timeouts = source, 0
     while (stop := loaded.stop) and len(left_out) < MAX_LEFT_OUT and timeouts < MAX_TIMEOUTS:
         tree = None if syntax_error(source) else parse(source)
         if not (tree and (statement := _stopped_at(tree, stop))):
             break
-        needed = definitions.needed(tree, assignment.functions)
-        if not needed or first_line(statement) > max(map(last_line, needed)):
+        used = needed(tree, assignment.functions)
+        early = used and first_line(statement) <= max(map(last_line, used))
+        if not (isinstance(statement, ast.Import | ast.ImportFrom) if whole else early):
             break
         lost = {name for it in left_out for name in it.names}
         if not (cause := _cause(tree, statement, stop, lost, assignment.support.__name__)):
@@ -62,15 +66,15 @@ def leave_out(
                 break
         source, timeouts = shorter, timeouts + (stop.kind == "timeout")
         code = printable(line_of(original, line).strip().replace("\t", " "), 80)
-        left_out.append(LeftOut(line, code, cause, frozenset(dict(definitions.bound_by(removed)))))
+        left_out.append(LeftOut(line, code, cause, frozenset(dict(bound_by(removed)))))
     return source, loaded, left_out
 
 
 def _stopped_at(tree: ast.Module, stop: Stop) -> ast.stmt | None:
     """A pause that is too long ends the process without naming its line."""
     if stop.frames or "sleep" not in stop.message:
-        return definitions.statement_at(tree, stop)
-    plain = (it for it in tree.body if not isinstance(it, definitions.DEFINITIONS))
+        return statement_at(tree, stop.frames)
+    plain = (it for it in tree.body if not isinstance(it, DEFINITIONS))
     return next((it for it in plain if "sleep(" in ast.unparse(it)), None)
 
 
@@ -98,7 +102,7 @@ def _uses_the_outside(tree: ast.Module, statement: ast.stmt, stop: Stop) -> bool
     if stop.error == "NameError":
         return bool(re.search("'(get_ipython|display)'", stop.message))
     words = _words(statement)
-    for used in definitions.needed(tree, words):
+    for used in needed(tree, words):
         words |= _words(used)
     return bool(words & (_ERRORS | set(_OUTSIDE.split())))
 

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Collection
 
-from grader.loading.definitions import DEFINITIONS, bound_by, is_main_block, needed
+from grader.definitions import DEFINITIONS, bound_by, is_main_block, needed
 from grader.printable import printable
 from grader.syntax import parse, rewritten
 

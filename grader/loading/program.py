@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from grader.authoring.assignment import Assignment
+from grader.child.calling import PROGRAM
 from grader.intake import Submission
 from grader.loading import endings
 from grader.loading.diagnosis import diagnose, problem
@@ -14,6 +15,7 @@ from grader.loading.salvage import salvaged
 from grader.printable import printable
 from grader.record import Problem
 from grader.runner.interface import Runner
+from grader.syntax import syntax_error
 
 # A file that takes longer than this to load would be slow to load again for every check.
 _SLOW_SECONDS = 0.1
@@ -24,7 +26,7 @@ class Program(NamedTuple):
     """A submission's text in a form that loads, with each line at its own number.
 
     `lost` has, for each name that a line which was left out would have given, that line.
-    `written` is the text as it was handed in.
+    `written` is the text as it was handed in, and `script` is what runs as a whole program.
     """
 
     source: str
@@ -33,6 +35,10 @@ class Program(NamedTuple):
     lost: Mapping[str, LeftOut] = {}
     salvaged: bool = False
     written: str = ""
+    script: str = ""
+
+    def source_of(self, name: str) -> str:
+        return self.script if name == PROGRAM else self.source
 
 
 def load(
@@ -40,8 +46,20 @@ def load(
 ) -> Program | Problem:
     if submission.problem:
         return problem(submission.problem)
-    found = _load(assignment, runner, submission.text, salvage)
-    return found._replace(written=submission.text) if isinstance(found, Program) else found
+    text, has_script = submission.text, PROGRAM in assignment.functions
+    if assignment.functions == [PROGRAM] and not syntax_error(text):
+        found: Program | Problem = Program(text, ())
+    else:
+        found = _load(assignment, runner, text, salvage)
+    if not isinstance(found, Program):
+        return found
+    if has_script and not found.salvaged:
+        # Code outside the functions is the very thing asked for, so only imports are left out.
+        script, _, left_out = leave_out(assignment, runner, text, runner.load(text), whole=True)
+        warnings = tuple(it.warning for it in left_out)
+        lost = {name: it for it in left_out for name in it.names}
+        found = Program(found.source, (*found.callables, PROGRAM), warnings, lost, script=script)
+    return found._replace(written=text)
 
 
 def _load(assignment: Assignment, runner: Runner, text: str, salvage: bool) -> Program | Problem:

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Collection
 
-from grader.loading import definitions
+from grader.definitions import DEFINITIONS, statement_at
 from grader.runner.interface import Runner
 from grader.syntax import first_line, last_line, parse, syntax_error, without_lines
 
@@ -26,8 +26,8 @@ def salvaged(
             return (source, loaded.callables) if found else None
         if not (tree := parse(source)):
             return None
-        kept = (*definitions.DEFINITIONS, ast.Import, ast.ImportFrom, ast.Assign)
-        culprit = definitions.statement_at(tree, loaded.stop)
+        kept = (*DEFINITIONS, ast.Import, ast.ImportFrom, ast.Assign)
+        culprit = statement_at(tree, loaded.stop.frames)
         dropped = [culprit] if culprit else [it for it in tree.body if not isinstance(it, kept)]
         if not dropped:
             return None

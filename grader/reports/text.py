@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from grader.record import Failure, Place, Problem, Record, checks_of, part_name
+from grader.record import Failure, Place, Problem, Record, Text, checks_of, part_name
 from grader.reports.findings import EXAMPLES_ONLY, Finding, findings, fix_first, is_in_call
 from grader.reports.layout import WIDTH, encodable, padded, panels, side_by_side, width, wrapped
 
@@ -106,6 +106,7 @@ def _failure(failure: Failure) -> Iterator[str]:
         for line in side_by_side(group, "  "):
             yield _MARKED.sub(_highlight, line) if line.lstrip()[:1].isdigit() else line
 
+    yield from side_by_side(map(_text_block, failure.get("texts", ())), "  ")
     for index, place in enumerate(places):
         yield from ("", *_bold(wrapped(place["text"], "  ")), *_excerpt(place, not index))
 
@@ -122,6 +123,14 @@ def _failure(failure: Failure) -> Iterator[str]:
         for line in failure["reproduce"].split("\n"):
             # Not indented, so that they can be pasted as they are.
             yield from _styled([line] if len(line) <= WIDTH else wrapped(line), dim=True)
+
+
+def _text_block(text: Text) -> list[str]:
+    lines = [f"{text['title']}:"]
+    for line in text["lines"]:
+        typed = "" if line["typed"] is None else f"{line['typed']}   (typed)"
+        lines += wrapped(line["text"] + typed, "> | " if line["differs"] else "  | ", WIDTH - 2)
+    return lines
 
 
 def _excerpt(place: Place, with_neighbours: bool) -> Iterator[str]:

@@ -45,8 +45,8 @@ class ConfinedRunner(Runner):
     def protections(self) -> list[str]:
         return self._first.in_force
 
-    def load(self, source: Source, *, as_main: bool = False) -> Loaded:
-        return self._load(source, limits.LOAD_SECONDS, [], as_main)
+    def load(self, source: Source) -> Loaded:
+        return self._load(Function(source, "", 0), limits.LOAD_SECONDS, [])
 
     def run(self, jobs: Sequence[tuple[Function, Batch]]) -> Iterator[Run]:
         done, at_once = 0, self._offered.cpu_timer
@@ -59,7 +59,7 @@ class ConfinedRunner(Runner):
 
     def begin(self, function: Function, *, again: bool = False) -> Stop | None:
         if again:
-            return self._load(function.source, limits.RELOAD_SECONDS, []).stop
+            return self._load(function, limits.RELOAD_SECONDS, []).stop
         cpu = function.seconds * limits.SERIES_CPU
         return self._begin(function, [0, cpu / limits.IMPATIENCE if self._out_of_time else cpu])
 
@@ -71,10 +71,8 @@ class ConfinedRunner(Runner):
             self._child.close()
             self._child = None
 
-    def _load(
-        self, source: Source, cpu: float, budget: list[float], as_main: bool = False
-    ) -> Loaded:
-        self._alive().send([self._loading(source, cpu, budget, as_main)], self._wall(cpu))
+    def _load(self, function: Function, cpu: float, budget: list[float]) -> Loaded:
+        self._alive().send([self._loading(function, cpu, budget)], self._wall(cpu))
         try:
             loaded, _ = self._receive(replies.read_load, cpu, self._wall(cpu), cpu)
         except _Stopped as stopped:
@@ -88,7 +86,7 @@ class ConfinedRunner(Runner):
         # A second try gets a new child, in case another check's leftovers spoilt this one.
         for _ in range(1 if self._child is None else 2):
             self._alive().allow_in_all(self._patience(function.seconds * limits.CHECK_WALL))
-            if not (stop := self._load(function.source, limits.RELOAD_SECONDS, budget).stop):
+            if not (stop := self._load(function, limits.RELOAD_SECONDS, budget).stop):
                 break
         return stop
 
@@ -104,7 +102,7 @@ class ConfinedRunner(Runner):
         child, reload = self._alive(), limits.RELOAD_SECONDS
         requests = []
         for function, batch in jobs:
-            requests.append(self._loading(function.source, reload, self._budget(function), False))
+            requests.append(self._loading(function, reload, self._budget(function)))
             requests.append(self._calling(function, batch, at_once=True))
         child.allow_in_all(math.inf)
         child.send(requests, self._wall(reload))
@@ -151,11 +149,11 @@ class ConfinedRunner(Runner):
                 return
             yield seen
 
-    def _loading(self, source: Source, cpu: float, budget: list[float], as_main: bool) -> Request:
-        name, room = ("__main__", limits.PROGRAM_OUTPUT_BYTES) if as_main else ("submission", 0)
+    def _loading(self, function: Function, cpu: float, budget: list[float]) -> Request:
+        source = function.source
         file_name, steps = self._setup.file_name, int(cpu * limits.STEPS_PER_SECOND)
         code = source if isinstance(source, str) else metering.compiled(source, file_name)
-        return "load", code, name, room, steps, cpu, budget
+        return "load", code, function.name, steps, cpu, budget
 
     def _calling(self, function: Function, batch: Batch, at_once: bool) -> Request:
         steps = 0 if isinstance(function.source, str) else function.step_limit

@@ -43,13 +43,12 @@ class InProcessRunner(Runner):
     def protections(self) -> list[str]:
         return []
 
-    def load(self, source: Source, *, as_main: bool = False) -> Loaded:
-        name, room = ("__main__", limits.PROGRAM_OUTPUT_BYTES) if as_main else ("submission", 0)
+    def load(self, source: Source, name: str = "") -> Loaded:
         code = _code(source, self._setup.file_name)
         steps = int(limits.LOAD_SECONDS * limits.STEPS_PER_SECOND)
         with self._students_turn():
             self._caller.surroundings.slept = 0.0
-            answer = self._caller.load(code, name, room, steps)
+            answer = self._caller.load(code, name, steps)
         return Loaded(self._ended) if self._ended else replies.read_load(f"{answer}\n".encode())
 
     def run(self, jobs: Sequence[tuple[Function, Batch]]) -> Iterator[Run]:
@@ -60,7 +59,7 @@ class InProcessRunner(Runner):
     def begin(self, function: Function, *, again: bool = False) -> Stop | None:
         if not again:
             self._steps_left = self._limit(function) * limits.SERIES_CPU
-        return self.load(function.source).stop
+        return self.load(function.source, function.name).stop
 
     def call(self, function: Function, case: Case) -> Observation:
         return self._calls(function, Batch([case], self._setup.classes)).seen[0]
@@ -83,7 +82,7 @@ class InProcessRunner(Runner):
                 stop = replies.GARBLED
                 caller.surroundings.slept = 0.0
                 trace = function.trace if case is cases[-1] else None
-                answer = caller.observe(function.name, case, trace, steps)
+                answer = caller.observe(function.name, case, function.room, trace, steps)
                 self._steps_left -= steps - operator.length_hint(caller.surroundings.steps)
                 size += len(answer)
                 too_much = replies.TOO_MUCH if size > limits.REPLY_BYTES else None

@@ -14,6 +14,7 @@ Frames = tuple[tuple[int, str], ...]
 # The `error` of a stop that a check's calls caused together, and of a call that only waited.
 SLOW, BLOCKED = "slow", "blocked"
 OUT_OF_STEPS = "OutOfSteps"
+NO_MORE_LINES = ("EOFError", "OutOfLines")
 # A file's text, or its top-level statements. Statements always have their steps counted.
 Source = str | tuple[ast.stmt, ...]
 
@@ -35,6 +36,7 @@ class Setup:
 class Function(NamedTuple):
     """A function to call, and its CPU limit for one call.
 
+    With `prints`, each call's dialogue is kept.
     `steps` lowers that limit for statements. With `trace`, the last call of a batch notes what it
     printed, and the steps that its code reports: the first ones, and a stretch from this one on.
     """
@@ -42,8 +44,13 @@ class Function(NamedTuple):
     source: Source
     name: str
     seconds: float
+    prints: bool = False
     steps: int = 0
     trace: int | None = None
+
+    @property
+    def room(self) -> int:
+        return limits.PROGRAM_OUTPUT_BYTES if self.prints else 0
 
     @property
     def step_limit(self) -> int:
@@ -57,6 +64,8 @@ class Stop(NamedTuple):
     message: str
     frames: Frames = ()
     error: str = ""
+    # The student's own exception classes above `error`, and the built-in one above those.
+    parents: tuple[str, ...] = ()
 
     @property
     def ends_run(self) -> bool:
@@ -71,7 +80,14 @@ class Stop(NamedTuple):
 class Loaded(NamedTuple):
     stop: Stop | None
     callables: tuple[str, ...] = ()
-    printed: str = ""
+
+
+class Turn(NamedTuple):
+    """What was printed, then a question if `prompt` is set, then the answer if there was one."""
+
+    printed: str
+    prompt: str | None = None
+    typed: str | None = None
 
 
 class Step(NamedTuple):
@@ -108,6 +124,8 @@ class Observation(NamedTuple):
     stop: Stop | None = None
     printed: str = ""
     trace: Trace = Trace()
+    dialogue: Sequence[Turn] = ()
+    files: Mapping[str, str] = {}
 
     @property
     def entered(self) -> tuple[str, ...]:
@@ -130,8 +148,8 @@ class Runner(ABC):
         """The names of those in force."""
 
     @abstractmethod
-    def load(self, source: Source, *, as_main: bool = False) -> Loaded:
-        """Run the file afresh: as an imported module, or as a program whose output is kept."""
+    def load(self, source: Source) -> Loaded:
+        """Run the file afresh, as an imported module."""
 
     @abstractmethod
     def run(self, jobs: Sequence[tuple[Function, Batch]]) -> Iterator[Run]:

@@ -3,11 +3,11 @@
 import functools
 import marshal
 import sys
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from grader.child.arguments import NESTED, OBJECT, PLAIN, RANDOM
-from grader.child.values import encode
+from grader.child.values import Do, encode
 
 if TYPE_CHECKING:
     from grader.child.arguments import Packed, Slot
@@ -29,6 +29,40 @@ class Again(tuple[Any, ...]):
     """
 
 
+class Given(tuple[Any, ...]):
+    """A case with more than arguments: lines to type, text files by name, or methods to call.
+
+    `typed` may be a function, from the screen so far to the next line, or to None at the end.
+    """
+
+    typed: Sequence[str] | Callable[[str], str | None]
+    files: Mapping[str, str]
+    then: Sequence[Do]
+    # What the solution made of it, where that was frozen.
+    answer: Any = None
+
+    def __new__(
+        cls,
+        *args: Any,
+        typed: Sequence[str] | Callable[[str], str | None] = (),
+        files: Mapping[str, str] = {},
+        then: Sequence[Do] = (),
+    ) -> Self:
+        case = super().__new__(cls, args)
+        case.typed = typed.splitlines() if isinstance(typed, str) else typed
+        case.files, case.then = files, then
+        return case
+
+    @property
+    def lines(self) -> list[str]:
+        return [] if callable(self.typed) else list(map(str, self.typed))
+
+    def but(self, **changes: Any) -> "Given":
+        case = Given(*self)
+        vars(case).update(vars(self), **changes)
+        return case
+
+
 class Batch:
     """Cases that share one load. A `lasting` batch is packed once for any number of students."""
 
@@ -36,6 +70,7 @@ class Batch:
         self, cases: Sequence[Case], classes: Mapping[str, type], lasting: bool = False
     ) -> None:
         self.lasting = lasting
+        self.converses = any(type(it) is Given and callable(it.typed) for it in cases)
         self.cases = cases
         self.packed = marshal.dumps([_pack(case, classes) for case in cases])
 
@@ -67,7 +102,10 @@ def _pack(case: Case, classes: Mapping[str, type]) -> "Packed":
             if '{"foreign":' in text:
                 raise TypeError(f"argument {position + 1} cannot be sent: {text[:200]}") from None
             slots.append((position, NESTED, "", text))
-    return fixed, slots, type(case) is Again
+    if type(case) is not Given:
+        return fixed, slots, type(case) is Again, None
+    methods = encode(list(case.then), classes) if case.then else ""
+    return fixed, slots, False, (case.lines, dict(case.files), methods)
 
 
 def _dumps(value: Any) -> bytes:

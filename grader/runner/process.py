@@ -21,16 +21,7 @@ from grader.errors import GraderFault
 from grader.runner import limits
 from grader.runner.protections import Protections
 
-_MODULES = (
-    "values",
-    "arguments",
-    "lockdown",
-    "surroundings",
-    "module",
-    "tracing",
-    "calling",
-    "main",
-)
+_MODULES = "values arguments lockdown console disk surroundings module tracing calling main"
 _BOOTSTRAP = """
 import marshal, sys
 modules, arguments = marshal.loads(sys.stdin.buffer.read(int.from_bytes(sys.stdin.buffer.read(4))))
@@ -172,5 +163,5 @@ def interpreter() -> str:
 def _code() -> list[tuple[str, object]]:
     """The child's modules, compiled, in the order in which they import each other."""
     folder = os.path.dirname(child.__file__)
-    names = {f"{child.__name__}.{it}": os.path.join(folder, f"{it}.py") for it in _MODULES}
+    names = {f"{child.__name__}.{it}": os.path.join(folder, f"{it}.py") for it in _MODULES.split()}
     return [(name, SourceFileLoader(name, path).get_code(name)) for name, path in names.items()]

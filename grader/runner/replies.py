@@ -12,6 +12,7 @@ from grader.child.surroundings import OVERSLEPT
 from grader.child.values import MAX_DEPTH, untag
 from grader.runner import limits
 from grader.runner.interface import (
+    NO_MORE_LINES,
     OUT_OF_STEPS,
     SLOW,
     Frames,
@@ -22,6 +23,7 @@ from grader.runner.interface import (
     Step,
     Stop,
     Trace,
+    Turn,
 )
 
 TOO_SLOW = Stop("timeout", "was too slow: its calls together used up their time", (), SLOW)
@@ -42,8 +44,8 @@ class Damaged(Exception):
 
 def read_load(line: bytes) -> Loaded:
     match _parse(line, {}):
-        case [error, list(names), str(printed)]:
-            return Loaded(_read_error(error), _read_names(names), printed)
+        case [error, list(names)]:
+            return Loaded(_read_error(error), _read_names(names))
     raise Damaged
 
 
@@ -71,11 +73,26 @@ def _read_call(answer: object) -> Observation:
     if type(answer) is list and len(answer) == 1:
         return _PLAIN[answer[0]] if type(answer[0]) is bool else Observation(answer[0])
     match answer:
-        case [value, list(changes), error, str(printed), trace]:
+        case [value, list(changes), error, str(printed), trace, list(turns), list(files)]:
             changed, stop = _read_pairs(changes, int), _read_error(error)
+            written = _read_pairs(files, str)
+            _read_names(list(written.values()))
             return Observation(
-                value, changed, stop, printed[:MAX_PRINTED_BYTES], _read_trace(trace)
+                value,
+                changed,
+                stop,
+                printed[:MAX_PRINTED_BYTES],
+                _read_trace(trace),
+                list(map(_read_turn, turns)),
+                written,
             )
+    raise Damaged
+
+
+def _read_turn(turn: object) -> Turn:
+    match turn:
+        case [str(printed), str() | None as prompt, str() | None as typed]:
+            return Turn(printed, prompt, typed)
     raise Damaged
 
 
@@ -138,8 +155,9 @@ def _read_error(error: object) -> Stop | None:
     match error:
         case None:
             return None
-        case [str(name), str(message), list(frames)]:
-            return _raised(name[:60], message[:300], tuple(map(_read_frame, frames[:10])))
+        case [[str(name), *parents], str(message), list(frames)]:
+            stop = _raised(name[:60], message[:300], tuple(map(_read_frame, frames[:10])))
+            return stop._replace(parents=_read_names(parents))
     raise Damaged
 
 
@@ -158,7 +176,7 @@ def _raised(name: str, message: str, frames: Frames) -> Stop:
         return Stop("timeout", "was still running when its time was up", frames, name)
     if name == "SystemExit":
         text = "tried to end the program with exit(), quit() or sys.exit()"
-    elif name == "EOFError":
+    elif name in NO_MORE_LINES:
         text = "called input(), but nobody is there to type while a file is graded"
     elif name == "PermissionError":
         text = f"tried to use a file or the system, which grading forbids ({message})"

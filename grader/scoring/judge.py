@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
-from grader.authoring.call import Call, same
+from grader.authoring.call import Call
+from grader.authoring.comparing import same
 from grader.authoring.part import Check, Part
 from grader.authoring.suite import Suite
 from grader.loading.program import Program
 from grader.runner.interface import Function, Runner
 from grader.runner.packing import Batch
+from grader.scoring.conversing import converse
 from grader.scoring.verdicts import Flaw, Series, Verdict, judge_run, judge_series
+from grader.syntax import parse
 
 
 class Judge:
@@ -26,6 +29,9 @@ class Judge:
             for check in checks
             if check.cases and (function := self.function(check.part))
         }
+        jobs = {
+            it: (function, self._talked(function, batch)) for it, (function, batch) in jobs.items()
+        }
         runs = zip(jobs, self._runner.run(list(jobs.values())), strict=True)
         judged = {check: judge_run(check, *jobs[check], run) for check, run in runs}
         verdicts = {check: judged.get(check) or self._without_cases(check) for check in checks}
@@ -38,11 +44,29 @@ class Judge:
 
     def function(self, part: Part) -> Function | None:
         name = self._name(part)
-        return Function(self._program.source, name, part.seconds) if name else None
+        if name is None:
+            return None
+        return Function(self._program.source_of(name), name, part.seconds, part.prints)
+
+    def _talked(self, function: Function, batch: Batch) -> Batch:
+        """With the lines settled for each case that chooses them by what is on the screen."""
+        if not batch.converses:
+            return batch
+        classes = self._suite.assignment.classes
+        return Batch([converse(self._runner, function, it, classes) for it in batch.cases], classes)
 
     def _without_cases(self, check: Check) -> Verdict:
         if not (function := self.function(check.part)):
             return Verdict(None, 0, Flaw("missing"))
+        if check.construct:
+            tree = parse(self._program.written or self._program.source) or parse(
+                self._program.source
+            )
+            support = self._suite.assignment.support.__name__
+            line, message = check.construct.offence(tree.body if tree else [], support) or (0, "")
+            return Verdict(
+                function, 0, Flaw("construct", None, (), message, line) if line else None
+            )
         series = self._series.setdefault(function, Series(self._runner, function, check.part))
         return judge_series(check, series)
 
@@ -68,14 +92,23 @@ class Judge:
 
 def _constant_call(verdicts: dict[Check, Verdict]) -> Call | None:
     """One of the calls, if all gave the same answer and changed nothing, and a check failed."""
-    if not any(verdict.flaw for verdict in verdicts.values()):
+    if not any(verdict.flaw and not check.construct for check, verdict in verdicts.items()):
         return None
     first: Call | None = None
     for check, verdict in verdicts.items():
-        if not (check.cases or verdict.flaw):
+        if check.is_series and not verdict.flaw:
             return None
         for call in verdict.calls:
             first = first or call
-            if call.seen.stop or call.changed_something or not same(first.result, call.result):
+            if call.seen.stop or call.changed_something or call.seen.files:
+                return None
+            if not same(_answer(first), _answer(call)):
                 return None
     return first
+
+
+def _answer(call: Call) -> object:
+    value = call.seen.value
+    if call.given.then and type(value) is list:  # as long as the list of methods, whatever they do
+        value = [item for item in value if item is not None]
+    return value, "".join(turn.printed for turn in call.seen.dialogue)

@@ -12,14 +12,18 @@ from grader.runner import limits
 from grader.runner.interface import Function, Observation, Run, Runner, Stop
 from grader.runner.packing import Batch, Case
 
+# A rule that trips over a student's value has found it wrong.
+_UNUSABLE = "a value of the kind that this rule describes"
+
 
 class Flaw(NamedTuple):
     """Why a check failed: a call, after `earlier` ones on the same load, or else a sentence."""
 
-    kind: Literal["call", "missing", "constant", "series"]
+    kind: Literal["call", "missing", "constant", "series", "construct"]
     call: Call | None = None
     earlier: Sequence[Case] = ()
     message: str = ""
+    line: int = 0
 
 
 class Verdict(NamedTuple):
@@ -41,8 +45,12 @@ def judge_call(check: Check, case: Case, seen: Observation) -> Call:
         check.claims(call, *case)
     except Unmet:
         pass
+    except GraderFault:
+        raise
     except Exception as error:
-        if not seen.stop:  # without a result, the rule runs only to say what it expected
+        if call.inspected:
+            call.unmet = _UNUSABLE
+        elif not seen.stop:  # without a result, the rule runs only to say what it expected
             raise GraderFault(f"the rule {check.id} raised {error!r}") from error
     if not (call.claimed or seen.stop):
         raise GraderFault(f"the rule {check.id} makes no claim about the case {case!r:.80}")
@@ -78,7 +86,10 @@ def judge_series(check: Check, student: "Series") -> Verdict:
     except GraderFault:
         raise
     except Exception as error:
-        raise GraderFault(f"the rule {check.id} raised {error!r}") from error
+        if not (student.latest and student.latest.inspected):
+            raise GraderFault(f"the rule {check.id} raised {error!r}") from error
+        student.latest.unmet = _UNUSABLE
+        return Verdict(student.function, student.count, Flaw("call", student.latest))
     if not student.count:
         raise GraderFault(f"the rule {check.id} never calls the student's function")
     return Verdict(student.function, student.count, None)
@@ -98,6 +109,7 @@ class Series:
         self.function = function
         self._part = part
         self._last: Call | None = None
+        self.latest: Call | None = None
 
     def begin(self) -> None:
         self._loaded(self._runner.begin(self.function))
@@ -115,7 +127,7 @@ class Series:
         if len(args) != len(self._part.parameters):
             raise GraderFault(f"a series calls {self._part.signature} with {len(args)} arguments")
         self.count += 1
-        call = self._last = Call(
+        call = self._last = self.latest = Call(
             self._part.parameters, args, self._runner.call(self.function, args)
         )
         if call.seen.stop:

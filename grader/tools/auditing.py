@@ -8,16 +8,17 @@ from typing import NamedTuple
 
 from grader.authoring.settings import read_text
 from grader.authoring.suite import Suite
+from grader.deriving import mutants
+from grader.deriving.mutants import Mutant
 from grader.errors import InputError
 from grader.grading.pipeline import Options, chosen_checks
 from grader.grading.workers import Workers, cores
-from grader.loading.program import Program
+from grader.intake import Submission
+from grader.loading.program import Program, load
 from grader.record import part_name
 from grader.runner.confined import ConfinedRunner
 from grader.scoring.judge import Judge
-from grader.tools import mutants
 from grader.tools.freezing import confirm_reference, confirm_template
-from grader.tools.mutants import Mutant
 
 FORMAT = 1
 FILE_NAME = "survivors.toml"
@@ -80,7 +81,7 @@ def audit(suite: Suite, reference: Path, part: int | None) -> Audit:
         lines.append(explained.get(_key(mutant), "UNEXPLAINED: it keeps full marks."))
     if gaps:
         lines += ["", f"Add cases that catch these, or say in {FILE_NAME} why none should:", ""]
-        lines += _entry(gaps[0])
+        lines += entry(gaps[0])
     if stale := [key for key in explained.keys() - set(map(_key, survivors)) if key[0] in names]:
         lines += ["", *(f"No longer a survivor: {key[0]}: {key[2]}" for key in sorted(stale))]
     return Audit(lines, bool(gaps))
@@ -92,9 +93,11 @@ def _catchers(suite: Suite, chunk: list[Mutant], reach: dict[int, set[str]]) -> 
     kinds: list[str | None] = []
     for mutant in chunk:
         with ConfinedRunner(suite.assignment.setup) as runner:
-            judge = Judge(
-                suite, runner, Program(mutant.source, runner.load(mutant.source).callables)
-            )
+            program = load(suite.assignment, runner, Submission("", b"", mutant.source))
+            if not isinstance(program, Program):
+                kinds.append("example")
+                continue
+            judge = Judge(suite, runner, program)
             touched = (it for it in checks if mutant.function in reach.get(it.part.number, ()))
             kinds.append(next((it.kind for it in touched if judge.verdicts([it])[it].flaw), None))
     return kinds
@@ -104,11 +107,12 @@ def _key(mutant: Mutant) -> Key:
     return mutant.function, mutant.old, mutant.new
 
 
-def _entry(mutant: Mutant) -> Iterator[str]:
+def entry(mutant: Mutant, reason: str = "") -> Iterator[str]:
     yield "[[survivor]]"
     for name, value in zip(("function", "old", "new"), _key(mutant), strict=True):
         yield f"{name} = {json.dumps(value, ensure_ascii=False)}"
-    yield from ('verdict = "equivalent"  # or "ungraded"', 'reason = ""')
+    yield 'verdict = "ungraded"' if reason else 'verdict = "equivalent"  # or "ungraded"'
+    yield f"reason = {json.dumps(reason)}"
 
 
 def _read_explanations(path: Path) -> dict[Key, str]:
@@ -119,14 +123,14 @@ def _read_explanations(path: Path) -> dict[Key, str]:
         if table.get("format") != FORMAT:
             raise InputError(f"{path} must start with format = {FORMAT}")
         explained = {}
-        for entry in table.get("survivor", ()):
-            if entry["verdict"] not in _VERDICTS or not entry["reason"].strip():
+        for row in table.get("survivor", ()):
+            if row["verdict"] not in _VERDICTS or not row["reason"].strip():
                 raise InputError(
-                    f"{path}: the entry for {entry['new']!r} needs a reason, and a verdict of"
+                    f"{path}: the entry for {row['new']!r} needs a reason, and a verdict of"
                     f" {' or '.join(_VERDICTS)}"
                 )
-            key = (entry["function"], entry["old"], entry["new"])
-            explained[key] = f"{entry['verdict']}: {entry['reason']}"
+            key = (row["function"], row["old"], row["new"])
+            explained[key] = f"{row['verdict']}: {row['reason']}"
     except KeyError as key:
         raise InputError(f"{path}: a [[survivor]] has no {key}") from None
     except (AttributeError, TypeError, ValueError) as error:

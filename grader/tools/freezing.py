@@ -1,6 +1,7 @@
 """Generate an assignment's frozen cases, template and expected output from its reference."""
 
 import marshal
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from grader.authoring import frozen
@@ -8,14 +9,19 @@ from grader.authoring.assignment import Assignment
 from grader.authoring.drawing import draw_all
 from grader.authoring.settings import read_text
 from grader.authoring.suite import Suite
+from grader.deriving.choosing import Derived, Samples, derive
 from grader.errors import InputError
+from grader.grading.output import run_program
 from grader.grading.pipeline import grade
 from grader.intake import Submission
 from grader.record import Record, checks_of
 from grader.reports.text import render
 from grader.runner.confined import ConfinedRunner
-from grader.runner.packing import Batch
+from grader.runner.interface import NO_MORE_LINES
+from grader.runner.packing import Batch, Given
 from grader.tools.template import make_template
+
+Answers = Mapping[str, Sequence[Given]]
 
 
 def handouts(assignment: Assignment, reference: Path) -> dict[Path, str]:
@@ -28,17 +34,43 @@ def handouts(assignment: Assignment, reference: Path) -> dict[Path, str]:
         if not reference.with_name(name).is_file():
             raise InputError(f"{name} must lie beside {reference}")
         files[assignment.template_folder / name] = read_text(reference.with_name(name))
-    with ConfinedRunner(assignment.setup) as runner:
-        ran = runner.load(source, as_main=True)
-    if ran.stop:
-        raise InputError(f"run as a program, the reference {ran.stop.message}")
-    return files | {assignment.expected_output: ran.printed}
+    given = {path.name: text for path, text in files.items()}
+    printed, stop = run_program(assignment, source, ConfinedRunner(assignment.setup), given)
+    if stop and stop.error not in NO_MORE_LINES:
+        raise InputError(f"run as a program, the reference {stop.message}")
+    return files | {assignment.expected_output: printed}
 
 
-def freeze(name_or_folder: str, reference: Path, seed: int) -> list[Path]:
+def answers_of(derived: Sequence[Derived]) -> Answers:
+    return {f"{it.unit.id}.{group.name}": group.cases for it in derived for group in it.groups}
+
+
+def _answers(assignment: Assignment, reference: Path, seed: int) -> Answers:
+    """What the reference makes of the cases of each `like_solution` rule."""
+    if not (named := [check.id for check in assignment.checks if check.group]):
+        return {}
+    if not reference.is_file():
+        raise InputError(f"new cases need the solution's answers, and {reference} is missing")
+    beside = (reference.with_name(name) for name in assignment.settings.handed_out)
+    source = read_text(reference)
+    files = {it.name: read_text(it) for it in beside if it.name in source and it.suffix != ".py"}
+    samples = Samples(assignment.settings.typed, files)
+    found = answers_of(derive(source, assignment.file_name, samples, seed, named))
+    return {name: found[name] for name in named if name in found}
+
+
+def private_cases(assignment: Assignment, seed: int) -> str:
+    reference = assignment.folder / "reference" / assignment.file_name
+    return draw_all(assignment, seed, _answers(assignment, reference, seed))
+
+
+def freeze(
+    name_or_folder: str, reference: Path, seed: int, answers: Answers | None = None
+) -> list[Path]:
     """Nothing is written unless all is well. Returns the files that changed."""
     assignment = Assignment(name_or_folder, reference.parent)
-    suite = Suite(assignment, draw_all(assignment, seed))
+    answers = answers or _answers(assignment, reference, seed)
+    suite = Suite(assignment, draw_all(assignment, seed, answers))
     confirm_reference(suite, read_text(reference))
     files = handouts(assignment, reference)
     confirm_template(suite, files[assignment.template_folder / assignment.file_name])
@@ -79,5 +111,5 @@ def _plain(batch: Batch) -> object:
     """What a batch holds, without marshal's marks of which objects are shared."""
     return [
         (fixed, [marshal.loads(data) if type(data) is bytes else data for *_, data in slots])
-        for fixed, slots, _ in batch.unpacked()
+        for fixed, slots, *_ in batch.unpacked()
     ]

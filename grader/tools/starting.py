@@ -9,10 +9,14 @@ from grader.tools.freezing import freeze
 _SCAFFOLD = Path(__file__).with_name("scaffold")
 
 
-def new_assignment(folder: Path) -> Path:
-    """Returns the path of its reference."""
+def require_empty(folder: Path) -> None:
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder} already exists and is not an empty folder")
+
+
+def new_assignment(folder: Path) -> Path:
+    """Returns the path of its reference."""
+    require_empty(folder)
     shutil.copytree(
         _SCAFFOLD,
         folder,

@@ -1,9 +1,11 @@
 """Copies of a reference with one small slip each, of the kinds that beginners make."""
 
 import ast
+import itertools
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple, TypeGuard
 
+from grader.child.calling import PROGRAM
 from grader.syntax import replaced
 
 _OPERATORS: dict[type, tuple[type, ...]] = {
@@ -48,11 +50,27 @@ class Mutant(NamedTuple):
     source: str
 
 
-def functions_of(source: str) -> dict[str, ast.FunctionDef]:
-    return {it.name: it for it in ast.parse(source).body if isinstance(it, ast.FunctionDef)}
+Definition = ast.FunctionDef | ast.ClassDef
 
 
-def reached_from(name: str, functions: Mapping[str, ast.FunctionDef]) -> set[str]:
+def functions_of(source: str) -> dict[str, Definition]:
+    """The functions and classes, and the rest of the file as if it were one more."""
+    body = ast.parse(source).body
+    found: dict[str, Definition] = {it.name: it for it in body if isinstance(it, Definition)}
+    rest = [it for it in body if not isinstance(it, Definition | ast.Import | ast.ImportFrom)]
+    program = ast.parse("def program(): pass").body[0]
+    assert isinstance(program, ast.FunctionDef)
+    return found | {PROGRAM: replaced(program, name=PROGRAM, body=rest, lineno=0, end_lineno=None)}
+
+
+def promises(function: ast.FunctionDef) -> list[ast.Assert]:
+    """The `assert` lines that open a function: what its callers promise."""
+    body = function.body[ast.get_docstring(function) is not None :]
+    opening = itertools.takewhile(lambda it: isinstance(it, ast.Assert), body)
+    return [it for it in opening if isinstance(it, ast.Assert)]
+
+
+def reached_from(name: str, functions: Mapping[str, Definition]) -> set[str]:
     """The function, and those that it calls, directly or not."""
     reached, pending = set(), [name]
     while pending:
@@ -70,8 +88,8 @@ def mutants(
     # Columns in a syntax tree count bytes.
     lines = source.encode().splitlines(keepends=True)
     seen = {source}
-    for function in (functions[name] for name in functions if name in names):
-        body = function.body[ast.get_docstring(function) is not None :]
+    for name, function in _bodies({it: functions[it] for it in functions if it in names}):
+        body = function.body[(ast.get_docstring(function) is not None) + len(promises(function)) :]
         parameters = {
             it.arg: ast.dump(it.annotation) if it.annotation else "" for it in function.args.args
         }
@@ -89,9 +107,14 @@ def mutants(
                 text = b"".join([*lines[:first], new, *lines[last + 1 :]]).decode()
                 if text not in seen:
                     seen.add(text)
-                    yield Mutant(
-                        function.name, node.lineno, _flat(lead + old), _flat(lead + new), text
-                    )
+                    yield Mutant(name, node.lineno, _flat(lead + old), _flat(lead + new), text)
+
+
+def _bodies(definitions: Mapping[str, Definition]) -> Iterator[tuple[str, ast.FunctionDef]]:
+    for name, definition in definitions.items():
+        for inner in definition.body if isinstance(definition, ast.ClassDef) else [definition]:
+            if isinstance(inner, ast.FunctionDef):
+                yield name, inner
 
 
 def _flat(code: bytes) -> str:

@@ -1,9 +1,8 @@
 """Which top-level statements of a file the graded functions depend on."""
 
 import ast
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
-from grader.runner.interface import Stop
 from grader.syntax import first_line, last_line
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -89,8 +88,9 @@ def _keeps_no_state(statement: ast.stmt) -> bool:
     return False
 
 
-def statement_at(tree: ast.Module, stop: Stop) -> ast.stmt | None:
-    if not stop.frames or stop.frames[0][1] != "<module>":
+def statement_at(tree: ast.Module, frames: Sequence[tuple[int, str]]) -> ast.stmt | None:
+    """The top-level statement that was running."""
+    if not frames or frames[0][1] != "<module>":
         return None
-    line = stop.frames[0][0]
+    line = frames[0][0]
     return next((it for it in tree.body if first_line(it) <= line <= last_line(it)), None)

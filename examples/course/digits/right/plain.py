@@ -1,0 +1,5 @@
+def digit_sum(n):
+    # No str(n) here.
+    if n == 0:
+        return 0
+    return n % 10 + digit_sum(n // 10)

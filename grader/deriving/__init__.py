@@ -1,0 +1,1 @@
+"""From a solution alone to the cases, answers and rules of an assignment."""

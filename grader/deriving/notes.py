@@ -1,0 +1,76 @@
+"""What the solution decides that its docstring may not, and what the cases cannot catch."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from grader.deriving.choosing import Derived
+from grader.deriving.values import atoms
+from grader.explaining.reproduction import statements
+from grader.printable import printable
+from grader.runner.packing import Given
+
+
+def decisions(derived: Derived) -> Iterator[str]:
+    """Each is graded as the solution has it, though no docstring has a word for it."""
+    unit = derived.unit
+    said = " ".join(re.sub(r"(?m)^\s*>>>.*", "", text) for text in unit.docstrings).lower()
+    groups = {group.name: group.cases for group in derived.groups}
+    cases = [case for own in groups.values() for case in own]
+
+    def silent(pattern: str) -> bool:
+        return not re.search(pattern, said)
+
+    def shown(case: Given) -> str:
+        call = "; ".join(statements(unit.name, list(map(repr, case)), case))
+        answer = case.answer
+        outcome = (
+            [f"raises {answer.error}"]
+            if answer.error
+            else [f"gives {it!r}" for it in answer.results.values()]
+        )
+        return printable(f"{call} {''.join(outcome[-1:]) or 'is graded'}", 140)
+
+    empty = [
+        it
+        for it in cases
+        if any(isinstance(arg, list | tuple | dict | set | str) and not arg for arg in it)
+    ]
+    if empty and silent("empty|no items"):
+        yield f"empty input: {shown(empty[0])}"
+    negative = [
+        it for it in cases if any(type(atom) in (int, float) and atom < 0 for _, atom in atoms(it))
+    ]
+    if negative and silent("negative|below zero|any (int|number)"):
+        yield f"negative numbers: {shown(negative[0])}"
+    ranks = any(isinstance(it, ast.keyword) and it.arg == "key" for it in unit.nodes)
+    ranks |= bool(unit.words & {"index", "most_common"})
+    ranks |= any(isinstance(it, ast.For | ast.While) for it in unit.nodes) and any(
+        isinstance(it, ast.Lt | ast.Gt | ast.LtE | ast.GtE) for it in unit.nodes
+    )
+    if ranks and "repeats" in groups and silent(r"\bties?\b|equal|same|stable"):
+        tied = groups["repeats"]
+        yield f"the order of equal items, or which one wins a tie: {shown(tied[len(tied) // 4])}"
+    if (
+        "set" in unit.called
+        and any(type(it) is list for case in cases for it in case.answer.results.values())
+        and not unit.words & {"sorted", "sort"}
+    ):
+        yield "the order of a list that may come from a set, which nobody can predict"
+    for at in sorted({at for case in cases for at in case.answer.after}):
+        if silent("in place|change|modif|mutat|remove|add|append|updat"):
+            yield f"it changes {unit.signature.parameters[at]}, so students must change it too"
+    raising = {case.answer.error: case for case in reversed(cases) if case.answer.error}
+    yield from (
+        f"an exception: {shown(it)}" for name, it in raising.items() if silent(name.lower())
+    )
+    if unit.words & {"lower", "upper", "casefold"} and silent("case|capital"):
+        yield "capital and small letters are treated alike somewhere"
+    if any(case.answer.dialogue for case in cases) and silent("print"):
+        yield "what it prints is graded word for word"
+
+
+def gaps(derived: Derived) -> Iterator[str]:
+    yield from (f"no case runs line {line}" for line in derived.unrun)
+    for mutant in derived.survivors:
+        yield f"this mutant of line {mutant.line} survives: {mutant.new}"

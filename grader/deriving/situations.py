@@ -1,0 +1,204 @@
+"""Cases to ask the solution about: arguments, method calls, typed lines and files."""
+
+import contextlib
+import itertools
+import random
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from grader.child.values import Do
+from grader.deriving.solution import Signature, Unit
+from grader.deriving.values import LARGE, SMALL, TINY, WORDS, Palette, Pick, atoms, size_of
+from grader.runner.packing import Given
+
+MAX_ENUMERATED = 500
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_PIECES = re.compile(r"-?\d+(?:\.\d+)?|[^\W\d_]+")
+
+
+class Situations:
+    def __init__(
+        self, unit: Unit, shown: Sequence[Given], typed: Sequence[str], files: Mapping[str, str]
+    ) -> None:
+        """`shown` are the docstring's cases; `typed` and `files` are the author's samples."""
+        self._unit = unit
+        self._shown = shown
+        self._typed = [sample.splitlines() for sample in typed] if unit.asks else []
+        self._files = files
+        named = [pair for it in shown for pair in zip(unit.signature.parameters, it, strict=False)]
+        self.palette = Palette(unit, [((name,), value) for name, value in named])
+        self._commands = {it.lower() for it in unit.constants if isinstance(it, str)}
+        self._numbers = [it for it in unit.constants if type(it) is int and abs(it) < 10**6]
+        self._fixed = {name: text for name, text in files.items() if name in _texts_in(unit)}
+
+    def known(self) -> list[Given]:
+        """The docstring's examples and the typed samples, with the files that they name."""
+        cases = list(self._shown)
+        if self._typed:
+            first = cases or [Given(*it) for it in self._every(self._unit.signature)[:1]]
+            cases = [it.but(typed=lines) for it, lines in zip(itertools.cycle(first), self._typed)]
+        return [
+            it.but(
+                files=self._fixed
+                | {str(name): self._files[str(name)] for name in it if str(name) in self._files}
+            )
+            for it in cases
+        ]
+
+    def enumerated(self) -> list[Given]:
+        unit, pick = self._unit, random.Random(0).choice
+        if self._typed or unit.signature.files or self._fixed:
+            return [self.some(pick, TINY) for _ in range(MAX_ENUMERATED // 3)]
+        if not unit.methods:
+            return [Given(*it) for it in self._every(unit.signature)]
+        calls = [Do(it.name, *args) for it in unit.methods for args in self._every(it)[:2]]
+        stories = (it for size in (1, 2, 3, 4) for it in itertools.product(calls, repeat=size))
+        made = self._every(unit.signature)[:3]
+        cases = (Given(*args, then=then) for then in stories for args in made)
+        return list(itertools.islice(cases, 3 * MAX_ENUMERATED))
+
+    def some(self, pick: Pick, size: int) -> Given:
+        unit = self._unit
+        args = self._arguments(unit.signature, pick, size)
+        case = Given(*args, files={name: self._text(name, pick, size) for name in self._fixed})
+        count = pick(range(6, 14) if size == LARGE else range(2, 7)) if unit.methods else 0
+        scale = pick((TINY, SMALL))
+        methods = [pick(unit.methods) for _ in range(count)]
+        case.then = [Do(it.name, *self._arguments(it, pick, scale)) for it in methods]
+        for at, mode in unit.signature.files.items():
+            if at < len(args) and (mode == "r" or pick((True, False, False))):
+                case.files = {**case.files, str(args[at]): self._text(str(args[at]), pick, size)}
+        if self._typed:
+            # Lines that the solution does not ask for are dropped afterwards.
+            case.typed = self._varied(pick(self._typed), pick, size) + pick(self._typed) * 2
+        return case
+
+    def _every(self, signature: Signature) -> list[tuple[Any, ...]]:
+        pairs = zip(signature.kinds, signature.parameters, strict=True)
+        options = [self.palette.every(kind, (name,)) for kind, name in pairs]
+        share = int((40 * MAX_ENUMERATED) ** (1 / max(1, len(options))))
+        rows = sorted(itertools.product(*(it[: max(2, share)] for it in options)), key=size_of)
+        shorter = [row[: len(row) - signature.optional] for row in rows[:1] if signature.optional]
+        return shorter + rows[:MAX_ENUMERATED]
+
+    def _arguments(self, signature: Signature, pick: Pick, size: int) -> list[Any]:
+        pairs = zip(signature.kinds, signature.parameters, strict=True)
+        args = [self.palette.some(kind, (name,), pick, size) for kind, name in pairs]
+        for _ in range(pick((0, 1, 2, 3, 4)) if self._unit.promises else 0):
+            with contextlib.suppress(TypeError, IndexError):
+                args = _tidied(args, pick)
+        if len(args) > 1 and pick((True, False)):
+            args = _coinciding(args, pick)
+        for at, mode in signature.files.items():
+            samples = [
+                str(it[at]) for it in self._shown if at < len(it) and str(it[at]) in self._files
+            ]
+            name = pick(samples) if samples else f"{'data' if mode == 'r' else 'out'}{at or ''}.txt"
+            args[at] = Path(name) if signature.kinds[at].name == "Path" else name
+        return args[: len(args) - pick((0, 0, *range(signature.optional + 1)))]
+
+    def _text(self, name: str, pick: Pick, size: int) -> str:
+        """A file like the author's sample; without one, words or numbers."""
+        if sample := self._files.get(name) or pick([*self._files.values()] or [""]):
+            first, *rest = sample.splitlines()
+            heads = bool(rest) and bool(_NUMBER.search(rest[0])) and not _NUMBER.search(first)
+            rows = rest if heads else [first, *rest]
+            count = range(pick(range(6, 15) if size == LARGE else range(4)))
+            lines = [first] * heads + [self._like(pick(rows), rows, pick) for _ in count]
+        else:
+            numeric = self._unit.called & {"int", "float"}
+            count = range(pick(range(5, 12) if size == LARGE else range(4)))
+            items = [str(it) for it in range(-3, 30)] if numeric else WORDS
+            widths = (1,) if numeric else (0, 1, 1, 2, 3, 5)
+            lines = [" ".join(pick(items) for _ in range(pick(widths))) for _ in count]
+        return "\n".join(lines) + "\n" * (bool(lines) and pick((True, True, True, False)))
+
+    def _varied(self, lines: list[str], pick: Pick, size: int) -> list[str]:
+        everything = [line for sample in self._typed for line in sample]
+        lines = [
+            self._like(line, everything, pick) if pick((0, 1, size)) else line for line in lines
+        ]
+        for _ in range(pick((0, 1, 2, 6)) * size if lines else 0):
+            at, other = pick(range(len(lines))), self._like(pick(everything), everything, pick)
+            lines[at : at + 1] = (
+                pick(([], [lines[at]] * 2, [other, lines[at]])) or lines[at:][: len(lines) < 2]
+            )
+        return lines
+
+    def _like(self, line: str, others: Sequence[str], pick: Pick) -> str:
+        """The line with other numbers and words. Numbers keep to the samples' range, or a constant."""
+        pieces = [it for other in others for it in _PIECES.findall(other)]
+        numbers = [float(it) for it in pieces if _NUMBER.fullmatch(it)]
+
+        def replacement(found: re.Match[str]) -> str:
+            old = found[0]
+            if not pick((0, 1, 1)):
+                return old
+            if old.lower() in self._commands:
+                return str(pick([it for it in pieces if it.lower() in self._commands]))
+            if not _NUMBER.fullmatch(old):
+                words = [it for it in pieces if it.isalpha() and it.lower() not in self._commands]
+                return str(
+                    pick(
+                        [
+                            *words,
+                            *(it.title() if old.istitle() else it.lower() for it in WORDS[3:9]),
+                        ]
+                    )
+                )
+            low, high = int(min(*numbers, 1)), int(max(*numbers, 9))
+            near = [it + step for it in self._numbers for step in (-1, 0, 1) if it + step >= low]
+            new = pick(pick((range(low, high + 1), near or [1], [int(it) for it in numbers])))
+            return f"{new}.{pick((0, 25, 5, 8))}" if "." in old else str(new)
+
+        return _PIECES.sub(replacement, line)
+
+
+def _tidied(args: list[Any], pick: Pick) -> list[Any]:
+    """Nearer to what callers commonly promise: sorted, different, positive, in range."""
+    at = pick(range(len(args)))
+    value, kind = args[at], type(args[at])
+    sizes = [len(it) for it in args if isinstance(it, list | tuple | str)]
+    options: list[Callable[[], Any]] = [lambda: _positive(value)]
+    if kind in (list, tuple):
+        field = pick((0, 1, -1))
+        options += [
+            lambda: kind(sorted(value)),
+            lambda: kind(sorted(value, reverse=pick((True, False)))),
+            lambda: kind({repr(it): it for it in value}.values()),
+            lambda: kind({it[field]: it for it in value}.values()),
+            lambda: value[: min(sizes)],
+            lambda: kind(row[: len(value)] for row in value[: len(value[0])]),
+        ]
+    elif kind is str:
+        options = [value.lower, value.upper, lambda: "".join(filter(str.isalpha, value))]
+        options.append(lambda: value[: pick((1, min(sizes)))])
+    elif kind is int:
+        options.append(lambda: value % (pick([*sizes, 10]) + 1))
+    return [*args[:at], pick(options)(), *args[at + 1 :]]
+
+
+def _positive(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(_positive, value))
+    return (abs(value) or type(value)(1)) if type(value) in (int, float) else value
+
+
+def _coinciding(args: list[Any], pick: Pick) -> list[Any]:
+    """With one argument equal to another, to an item of another, or to its length."""
+    at = pick(range(len(args)))
+    others = args[:at] + args[at + 1 :]
+    found = [*others, *(atom for _, atom in atoms(others))]
+    found += [
+        len(it) + by for it in others if isinstance(it, list | tuple | str) for by in (-1, 0, 1)
+    ]
+    found += [it[start : start + 2] for it in others if type(it) is str for start in (0, 1)]
+    found += [word for it in others if type(it) is str for word in it.split()]
+    alike = [it for it in found if type(it) is type(args[at]) and type(it) in (int, float, str)]
+    return [*args[:at], pick(alike), *args[at + 1 :]] if alike else args
+
+
+def _texts_in(unit: Unit) -> Iterator[object]:
+    return (getattr(node, "value", None) for node in unit.nodes)

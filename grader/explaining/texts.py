@@ -1,0 +1,76 @@
+"""Dialogues and files as the record shows them, with the first difference marked."""
+
+from collections.abc import Iterator, Sequence
+
+from grader.authoring.call import Call
+from grader.authoring.console import Line, Mismatch, lines_of
+from grader.printable import printable
+from grader.record import Text, TextLine
+from grader.runner.interface import NO_MORE_LINES, Turn
+
+_BEFORE, _AFTER = 14, 4
+_VISIBLE = str.maketrans({" ": "\u00b7", "\t": "\u2192"})
+
+
+def faults(call: Call) -> Iterator[str]:
+    """Each completes "The call ..." or "The program ..."."""
+    typed = len(call.given.lines)
+    if asked_too_much(call):
+        yield f"asked for one line too many: it called input() again after the last of {typed}"
+    elif call.expected_dialogue and call.unread > 0:
+        yield f"asked for too few lines: it read {typed - call.unread} of the {typed} typed"
+    elif found := call.wrong_dialogue:
+        if found.actual_at >= len(found.actual):
+            yield "printed too little" if found.actual else "printed nothing"
+        else:
+            too_much = found.expected_at >= len(found.expected)
+            yield "printed too much" if too_much else "printed a wrong line"
+    for name, found in call.wrong_files.items():
+        yield f"left the wrong text in {name}" if found else f"did not write {name}"
+
+
+def asked_too_much(call: Call) -> bool:
+    return bool(call.crash and call.crash.error in NO_MORE_LINES and call.seen.dialogue)
+
+
+def texts(call: Call) -> Iterator[Text]:
+    for name, text in call.given.files.items():
+        yield _text(f"{name} holds", lines_of([Turn(text)], False))
+    found = None if call.crash and not asked_too_much(call) else call.wrong_dialogue
+    if found:
+        yield from _both("The screen should show", "Your code showed", found)
+    elif lines := lines_of(call.seen.dialogue, False):
+        yield _text("Your code showed", lines[-_BEFORE:])
+    if call.unread > 0 and (call.crash or not call.expected_dialogue or not found):
+        yield _text(
+            "Still to be typed",
+            lines_of([Turn("\n".join(call.given.lines[-call.unread :]))], False),
+        )
+    for name, found in call.wrong_files.items() if not call.crash else ():
+        if found:
+            yield from _both(f"{name} should hold", "Your code left in it", found)
+
+
+def _both(wanted: str, got: str, found: Mismatch) -> Iterator[Text]:
+    yield _text(wanted, found.expected, found.expected_at)
+    yield _text(got, found.actual, found.actual_at)
+
+
+def _text(title: str, lines: Sequence[Line], differs: int = -1) -> Text:
+    first, last = max(0, differs - _BEFORE), differs + _AFTER if differs >= 0 else _BEFORE
+    shown = [
+        TextLine(
+            text=printable(
+                line.text.translate(_VISIBLE) if at == differs else line.text.expandtabs(), 200
+            ),
+            typed=None if line.typed is None else printable(line.typed, 200),
+            differs=at == differs,
+        )
+        for at, line in enumerate(lines[first:last], first)
+    ]
+    more = TextLine(text="...", typed=None, differs=False)
+    end = TextLine(
+        text="(nothing more)" if lines else "(nothing)", typed=None, differs=differs >= 0
+    )
+    ending = [end] if differs >= len(lines) or not lines else [more] * (last < len(lines))
+    return Text(title=printable(title, 100), lines=[*[more] * bool(first), *shown, *ending])

@@ -1,0 +1,28 @@
+"""Settle the typed lines of a case that chooses each one from what the program has printed."""
+
+from collections.abc import Mapping
+
+from grader.authoring.console import screen
+from grader.runner.interface import Function, Runner
+from grader.runner.packing import Batch, Case, Given
+
+MAX_TYPED_LINES = 250
+
+
+def converse(runner: Runner, function: Function, case: Case, classes: Mapping[str, type]) -> Case:
+    """Run it again with one more line each time it asks for one, so the rule stays out here."""
+    if not (isinstance(case, Given) and callable(choose := case.typed)):
+        return case
+    lines: list[str] = []
+    while len(lines) < MAX_TYPED_LINES:
+        (run,) = runner.run([(function, Batch([case.but(typed=lines)], classes))])
+        turns = run.seen[0].dialogue
+        waiting = [at for at, it in enumerate(turns) if it.prompt is not None and it.typed is None]
+        try:
+            line = choose(screen(turns[: waiting[0] + 1])) if waiting else None
+        except Exception:  # it can make nothing of this screen, so nothing more is typed
+            line = None
+        if line is None:
+            break
+        lines.append(str(line))
+    return case.but(typed=lines)
