@@ -95,7 +95,7 @@ def test_a_rule_that_breaks_is_the_graders_fault_not_a_zero(folder, tmp_path):
     edit(
         folder / "rules.py",
         "call.returns((min(numbers), max(numbers)))",
-        "call.require(len(call.result) == 2, 'a pair')",
+        "call.returns(min(numbers) // 0)",
     )
     (tmp_path / "class").mkdir()
     shutil.copy(folder / "student_template" / "homework.py", tmp_path / "class" / "sam.py")
@@ -106,6 +106,14 @@ def test_a_rule_that_breaks_is_the_graders_fault_not_a_zero(folder, tmp_path):
     )
     assert ran.returncode == 3
     assert text(tmp_path / "out" / "grades.csv").endswith("grader_error,,,,,\n")
+
+
+@pytest.mark.parametrize("result", ["None", "7", "[[]]", "(n for n in numbers)", "{1: 2}"])
+def test_an_odd_value_fails_a_rule_that_trips_over_it(folder, result):
+    claim = "call.require(call.result[0] + 1 > call.result[1] - 99, 'a pair')"
+    edit(folder / "rules.py", "call.returns((min(numbers), max(numbers)))", claim)
+    record = graded(f"def extremes(numbers): return {result}", str(folder), part=2)
+    assert (record["status"], record["score"]) == ("graded", 0)
 
 
 def test_objects_inside_other_values_travel_both_ways(folder):

@@ -105,14 +105,11 @@ def test_edits_that_loop_or_eat_memory_lose_only_themselves():
 
 
 def test_an_edit_that_spoils_another_part_is_no_repair():
-    source = (
-        BASE
-        + "\nright = attack\ndef attack(b, r, c):\n    return is_valid_location(b, r - 1, c) and right(b, r, c)\n"
-    )
-    record = graded(source)
+    line = "return is_valid_location(b, r - 1, c) and right(b, r, c)"
+    record = graded(f"{BASE}\nright = attack\ndef attack(b, r, c):\n    {line}\n")
     assert scores(record)[0] == 10
     repaired = {it["code"] for f in failures(record) for it in f["where"] if it["why"] == "repair"}
-    assert repaired == {"return is_valid_location(b, r - 1, c) and right(b, r, c)"}
+    assert repaired == {line}
 
 
 def test_pytest_names_the_line(tmp_path):

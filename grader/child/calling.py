@@ -133,8 +133,8 @@ class Caller:
         for do in build(NESTED, "", methods, loader.classes):
             self.surroundings.keyboard.pause()
             try:
-                found = getattr(made, do.name)
-                result = found(*map(self.built, do.args)) if callable(found) else found
+                found = getattr(made, do.name.removeprefix("."))
+                result = found if do.name[0] == "." else found(*map(self.built, do.args))
                 results.append(encode(self.plain(result), loader.classes))
             except (MemoryError, RecursionError):
                 raise

@@ -33,7 +33,10 @@ class Shared(list["Any"]):
 
 
 class Do:
-    """A method to call on the student's object; as an argument, one of their classes to build."""
+    """A method to call on the student's object; as an argument, one of their classes to build.
+
+    A name that starts with a dot is a property to read.
+    """
 
     __slots__ = ("args", "name")
 

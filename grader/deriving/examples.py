@@ -63,7 +63,7 @@ def _stories(unit: Unit, lines: list[tuple[ast.stmt, str]]) -> Iterator[Example]
                 case ast.Call(ast.Name(name), [owner]) if name in _BUILT_INS:
                     do = Do(methods[_BUILT_INS[name]].name)
                 case ast.Attribute(owner, name):
-                    do = Do(methods[name].name)
+                    do = Do(methods[f".{name}"].name)
                 case ast.BinOp(owner, operator, other):
                     do = Do(methods[_OPERATORS[type(operator)]].name, _value(other, known))
                 case _:

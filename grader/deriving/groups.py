@@ -50,7 +50,7 @@ def grouped(
     for case in small:
         name = _shape(case, boundaries)
         if not name and case.then:
-            name = f"after_{case.then[-1].name.strip('_')}"
+            name = f"after_{case.then[-1].name.strip('._')}"
             titles[name] = f"A few calls that end with {case.then[-1].name} give the right results."
         elif not name and few and case.answer.results and not case.answer.after:
             name = (

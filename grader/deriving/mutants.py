@@ -93,9 +93,11 @@ def mutants(
         parameters = {
             it.arg: ast.dump(it.annotation) if it.annotation else "" for it in function.args.args
         }
+        annotations = filter(None, (getattr(it, "annotation", None) for it in ast.walk(function)))
+        hints = {node for annotation in annotations for node in ast.walk(annotation)}
         swaps = _Swaps(parameters, constants, fields)
         for node in (it for statement in body for it in ast.walk(statement)):
-            if not isinstance(node, ast.expr | ast.stmt):
+            if not isinstance(node, ast.expr | ast.stmt) or node in hints:
                 continue
             first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
             old = b"".join(lines[first : last + 1])

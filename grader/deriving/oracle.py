@@ -13,7 +13,7 @@ from grader.deriving.values import atoms
 from grader.errors import InputError
 from grader.explaining.reproduction import statements
 from grader.runner import limits
-from grader.runner.interface import NO_MORE_LINES, Function, Observation, Runner
+from grader.runner.interface import NO_MORE_LINES, Function, Observation, Runner, Stop
 from grader.runner.packing import Batch, Given
 from grader.syntax import last_line
 
@@ -21,6 +21,7 @@ from grader.syntax import last_line
 STEPS = 20_000
 _PATIENT_STEPS = 5_000_000
 _BATCH = 150
+_MAX_DEATHS = 8
 _WOBBLE = "def __wobble__(value):\n    return value * {} if type(value) is float else value"
 
 
@@ -31,7 +32,7 @@ class Oracle:
         self._promised = {at for it in unit.promises for at in range(it.lineno, last_line(it) + 1)}
         self._raises = {it.lineno for it in unit.nodes if isinstance(it, ast.Raise)}
         self._slow: list[Given] = []
-        self.broke_a_promise = 0
+        self._deaths = self.broke_a_promise = 0
 
     def observe(
         self, tree: ast.Module, cases: Sequence[Given], steps: int = STEPS
@@ -56,6 +57,9 @@ class Oracle:
                 self.broke_a_promise += 1
             elif seen.stop and seen.stop.ends_run:
                 self._slow.append(case)
+                self._deaths += seen.stop.is_costly
+                if self._deaths > _MAX_DEATHS:
+                    raise self._endless(case, seen.stop)
             elif crashed := [it for it in lines if it not in self._raises]:
                 if not (guessed and (case.lines or case.files)):
                     raise self._crash(case, seen, crashed[0])
@@ -77,10 +81,13 @@ class Oracle:
                 and max(numbers, default=0) < 900
                 and not case.lines
             ):
-                raise InputError(
-                    f"{self.describe(case)} {seen.stop.message}: it loops, or is too slow. Mend"
-                    f" {self._unit.name}, or open it with an `assert` that rules such input out."
-                )
+                raise self._endless(case, seen.stop)
+
+    def _endless(self, case: Given, stop: Stop) -> InputError:
+        return InputError(
+            f"{self.describe(case)} {stop.message}: it loops, or is too slow. Mend"
+            f" {self._unit.name}, or open it with an `assert` that rules such input out."
+        )
 
     def confirm_it_repeats(self, cases: Sequence[Given]) -> None:
         if case := self.first_difference(ast.parse(self._source), cases[::-1]):

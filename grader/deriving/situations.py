@@ -128,7 +128,7 @@ class Situations:
         return lines
 
     def _like(self, line: str, others: Sequence[str], pick: Pick) -> str:
-        """The line with other numbers and words. Numbers keep to the samples' range, or a constant."""
+        """The line with other numbers and words. Numbers stay near the samples or a constant."""
         pieces = [it for other in others for it in _PIECES.findall(other)]
         numbers = [float(it) for it in pieces if _NUMBER.fullmatch(it)]
 

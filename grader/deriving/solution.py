@@ -155,17 +155,23 @@ def _unit(
         )
     special = [f"__{name}__" for name in _SPECIAL_METHODS.split()]
     methods = {
-        it.name: _signature(it.name, it, names, code, f"{definition.name}.")
+        it.name: _signature(
+            "." * _is_property(it) + it.name, it, names, code, f"{definition.name}."
+        )
         for it in _methods(definition, names)
         if (it.name[0] != "_" or it.name in special)
         and not any(isinstance(mark, ast.Attribute) for mark in it.decorator_list)  # a setter
     }
     if not methods:
         raise InputError(
-            f"{definition.name} has no public method to grade. Add one, or name it _{definition.name}."
+            f"{definition.name} has no public method. Add one, or start its name with _."
         )
     made = _signature(definition.name, constructor(definition), names, code, "the class ")
     return Unit(made, list(methods.values()), code, docstrings, promised)
+
+
+def _is_property(method: ast.FunctionDef) -> bool:
+    return "property" in map(ast.unparse, method.decorator_list)
 
 
 def _methods(definition: ast.ClassDef, names: Mapping[str, ast.AST]) -> Iterator[ast.FunctionDef]:

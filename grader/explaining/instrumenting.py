@@ -19,7 +19,12 @@ def instrumented(source: str, functions: Collection[str]) -> tuple[ast.stmt, ...
     tree = parse(source)
     assert tree
     used = tree.body if PROGRAM in functions else needed(tree, functions)
-    return tuple(new for it in tree.body for new in (_statement(it, True) if it in used else [it]))
+    return tuple(_as_one(_statement(it, True)) if it in used else it for it in tree.body)
+
+
+def _as_one(statements: list[ast.stmt]) -> ast.stmt:
+    """Each top-level statement runs in a frame of its own, which its hooks must share."""
+    return ast.If(ast.Constant(True), statements, []) if statements[1:] else statements[0]
 
 
 def _block(block: list[Any], traced: bool) -> list[Any]:

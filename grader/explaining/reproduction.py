@@ -59,7 +59,8 @@ def statements(
     lines = [f"{name} = {call}"]
     for do in case.then:
         arguments = ", ".join(text_of(value, {}) for value in do.args)
-        lines.append(_SPELLINGS.get(do.name, "{0}.{1}({2})").format(name, do.name, arguments))
+        usual = "{0}{1}" if do.name.startswith(".") else "{0}.{1}({2})"
+        lines.append(_SPELLINGS.get(do.name, usual).format(name, do.name, arguments))
     return lines
 
 

@@ -39,6 +39,12 @@ class Finding(NamedTuple):
         return self.shown.failure["kind"] == "not_started"
 
     @property
+    def also(self) -> str:
+        """Why checks that happen to pass are lost too, unless the failure shown says so."""
+        constant = [it.failure for it in self.lost if it.failure["kind"] == "constant"]
+        return constant[0]["message"] if constant and not self.whole_part else ""
+
+    @property
     def whole_part(self) -> bool:
         """Whether the cause is the function as a whole, so that naming rules adds nothing."""
         return self.shown.failure["kind"] in ("missing", "constant")
@@ -53,16 +59,18 @@ def findings(record: Record) -> list[Finding]:
     return [Finding(min(group, key=_size), group) for group in by_cause.values()]
 
 
-def _size(lost: Lost) -> tuple[int, bool, bool, int, int]:
+def _size(lost: Lost) -> tuple[int, bool, bool, bool, int, int]:
     pictures = [argument["before"] for argument in lost.failure["arguments"]]
     cells = sum(len(row) for picture in pictures for row in picture["grid"])
     text = sum(
         len(fact) for picture in pictures if not picture["grid"] for fact in picture["facts"]
     )
     failure = lost.failure
+    no_call = not failure["call"]
     repaired = any(place["why"] == "repair" for place in failure.get("where", ()))
     return (
         lost.part["number"],
+        no_call,
         not repaired,
         not failure["hint"],
         len(failure["earlier_calls"]),

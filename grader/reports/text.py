@@ -79,8 +79,9 @@ def _finding(finding: Finding) -> Iterator[str]:
         yield from _bold(
             wrapped(elsewhere + lost.check["title"], f"  -{lost.check['max_score']:<3}")
         )
-        if lost is not finding.shown and lost.failure["call"]:
+        if lost.failure["call"] not in (None, failure["call"]):
             yield from wrapped(f"Fails at {lost.failure['call']}", " " * 6)
+    yield from wrapped(finding.also, "  ") if finding.also else ()
     yield from _failure(failure)
 
 

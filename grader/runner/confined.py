@@ -162,6 +162,7 @@ class ConfinedRunner(Runner):
             function.name,
             batch.packed,
             at_once,
+            function.room,
             function.trace,
             steps,
             self._cpu(function),

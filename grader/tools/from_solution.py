@@ -167,7 +167,7 @@ def _instructions(name: str, source: str, derived: Sequence[Derived], samples: S
 def _summary(derived: Sequence[Derived]) -> Iterator[str]:
     for one in derived:
         count = sum(len(group.cases) for group in one.groups)
-        yield f"{one.unit.name}: {len(one.groups)} checks, {count} cases"
+        yield f"{one.unit.name}: checks: {len(one.groups)}, cases: {count}"
         yield from (
             f"  The solution decides, and the docstring may not: {it}"
             for it in notes.decisions(one)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from grader import Call, Case, Part
+from grader import Call, Case, Part, about
 
 
 def small_lists(*lengths: int) -> Iterator[Case]:
@@ -35,9 +35,8 @@ def one_middle(call: Call, numbers: list[int]) -> None:
 @median.rule(points=4, cases=partial(small_lists, 2, 4), drawn=long_list)
 def any_length(call: Call, numbers: list[int]) -> None:
     """Any list works; one of even length gives the mean of its two middle numbers."""
-    middle = statistics.median(numbers)
+    call.returns(about(float(statistics.median(numbers))))
     call.changes_nothing()
-    call.require(type(call.result) in (int, float) and call.result == middle, str(middle))
 
 
 extremes = Part("Smallest and Largest", "extremes(numbers)")

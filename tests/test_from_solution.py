@@ -1,0 +1,107 @@
+"""`grade new --from`: the example course, and the solutions that are refused."""
+
+import json
+import shutil
+
+import pytest
+
+from grader.errors import InputError
+from grader.reports.html import report_page
+from grader.reports.text import render
+from grader.runner.in_process import InProcessRunner
+from grader.tools.from_solution import from_solution
+from tests.course import EXERCISES, make, samples
+from tests.helpers import failures, graded, run, table, text
+
+# What the report on some of the mistakes must say.
+SAYS = {
+    "generator": "returned a generator",
+    "asks_once_more": "one line too many",
+    "asks_only_twice": "too few lines",
+    "two_spaces": "Right!\u00b7Guesses:\u00b7\u00b7",
+    "returns_the_error": "should have raised",
+    "uses_str": "Line 5 uses str",
+    "no_line_ends": "wrong text in",
+    "cannot_empty": "account = Account(",
+}
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_right_files_earn_everything_and_wrong_ones_do_not(name, tmp_path):
+    make(name, folder := tmp_path / name)
+    assert graded(text(folder / "student_template" / f"{name}.py"), str(folder))["score"] == 0
+    for kind in ("right", "wrong"):
+        for sample, source in samples(name, kind).items():
+            record = graded(source, str(folder))
+            assert (record["score"] == record["max_score"]) == (kind == "right"), sample
+            assert all(it["where"] for it in failures(record)), sample
+            assert SAYS.get(sample, "") in " ".join(render(record).split())
+            assert report_page(record)
+            assert graded(source, str(folder), runner=InProcessRunner)["score"] == record["score"]
+
+
+def derived(tmp_path, source, typed=()):
+    (tmp_path / "task.py").write_text(source)
+    for number, lines in enumerate(typed):
+        (tmp_path / f"{number}.txt").write_text(lines)
+    said = from_solution(tmp_path / "out", tmp_path / "task.py", sorted(tmp_path.glob("*.txt")))
+    return "\n".join(said)
+
+
+def test_every_command_works_on_the_result(tmp_path, confined):
+    make("marks", folder := tmp_path / "marks")
+    solution, on = folder / "reference" / "marks.py", ("-a", folder)
+    assert "up to date" in run("freeze", solution, *on).stdout
+    for command in (("audit", solution), ("diff", solution), ("rules",), ("gradescope", "b.zip")):
+        assert run(*command, *on, cwd=tmp_path).returncode == 0, command
+    assert json.loads(run(solution, "--json", "--seed", 4, *on).stdout)["score"] == 10
+    run("start", tmp_path / "class" / "pat", *on)
+    shutil.copy(solution, tmp_path / "class" / "sam.py")
+    run("class", tmp_path / "class", "--out", tmp_path / "out", *on)
+    assert [it["score"] for it in table(tmp_path / "out" / "grades.csv")] == ["0", "10"]
+
+
+@pytest.mark.parametrize(
+    ("source", "says"),
+    [
+        ("def f(n): return n", "f has no type hint for n"),
+        ("def f(g: Callable): return 1", "f: no values can be made"),
+        ("import random\ndef f(n: int): return random.randint(0, 9)", "f is random"),
+        ("from time import time\ndef f(n: int): return time() > n", "f reads the clock"),
+        ("def f(a: list[int]): return max(a)", r"f crashes at line 1: f\(\[\]\).*`assert`"),
+        ("def f(n: int):\n    while n: n -= 2\n    return n", "loops, or is too slow. Mend f"),
+        ("def f(n: int):\n    assert n * 7919 % 104729 == 77\n    return n", "f accepts only 0"),
+        ("seen = []\ndef f(n: int): seen.append(n); return len(seen)", "two different answers"),
+        ("def f(n: int): yield n", "cannot be compared"),
+        ("def f(n: int):\n    '>>> f(1)\\n3'\n    return n", "the docstring says"),
+        ("print(input())", "Give --typed"),
+        ("def f(:", "task.py, line 1"),
+    ],
+)
+def test_an_unfit_solution_is_refused_and_nothing_is_written(tmp_path, source, says):
+    with pytest.raises(InputError, match=says):
+        derived(tmp_path, source)
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_author_hears_what_the_solution_decides_and_what_survives(tmp_path):
+    source = "def longest(words: list[str]):\n    len(words)\n"
+    said = derived(tmp_path, source + "    return max(words, key=len, default=None)")
+    for words in ("empty input: longest([]) gives None", "wins a tie", "line 2 survives"):
+        assert words in said
+
+
+@pytest.mark.parametrize("otherwise", ["True", "False"])
+def test_the_examples_by_rote_earn_at_most_four_points(tmp_path, otherwise):
+    doc = "'>>> once(1, [1, 2])\\nTrue\\n>>> once(2, [2, 2])\\nFalse'"
+    derived(tmp_path, f"def once(x: int, a: list[int]):\n    {doc}\n    return a.count(x) == 1")
+    rote = f"def once(x, a): return {{'[1, 2]': True, '[2, 2]': False}}.get(str(a), {otherwise})"
+    assert graded(rote, str(tmp_path / "out"))["score"] <= 4
+
+
+def test_a_program_may_have_functions_and_an_unused_import(tmp_path):
+    source = "def twice(n: int): return 2 * n\nprint(twice(int(input('n? '))))\n"
+    derived(tmp_path, source, ["3\n"])
+    student = "import numpy\nn = int(input())\ndef twice(n): return n + n\nprint(twice(n))\n"
+    record = graded(student, str(tmp_path / "out"))
+    assert (record["score"], len(record["warnings"])) == (20, 1)
