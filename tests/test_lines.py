@@ -37,9 +37,9 @@ SLIPS = {
     "compared": ("count += 1", "count == 1  #"),
     "printed": ("return COMPUTER_LOST", "print(COMPUTER_LOST)  #"),
     "last return": ("COMPUTER_LOST\n    return 0", "COMPUTER_LOST  #"),
-    "reset in the loop": (
-        "    count = 0\n    for row in board.cells:",
-        "    for row in board.cells:\n        count = 0  #",
+    "inside the loop": (
+        "        return True\n    return False",
+        "        return True\n        return False  #",
     ),
     "else in the loop": (
         "count += 1\n    if count > 0:\n        return True\n    return False",

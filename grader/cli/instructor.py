@@ -202,4 +202,17 @@ def gradescope(out: Path, name: str, visibility: str, seed: int | None) -> None:
     common.show([f"wrote {out}"])
 
 
-COMMANDS = (grade_class, similar, serve, gradescope)
+@click.command()
+@click.argument("out", metavar="OUT", type=common.FOLDER)
+@common.assignment_option
+@click.option("--pyodide", type=common.FOLDER, metavar="DIR", help="A local copy of Pyodide.")
+def site(out: Path, name: str, pyodide: Path | None) -> None:
+    """Write a static page that checks a file in the browser."""
+    from grader.authoring.suite import load_suite
+    from grader.site.building import build_site
+
+    size = build_site(load_suite(name), out, pyodide)
+    common.show([f"wrote {out / 'index.html'} ({size / 2**20:.0f} MB in all), for any web host"])
+
+
+COMMANDS = (grade_class, similar, serve, site, gradescope)

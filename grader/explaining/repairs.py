@@ -72,6 +72,8 @@ class Repairer:
         assert function and isinstance(function.source, str)
         if function.source.count("\n") >= MAX_LINES or not (tree := parse(function.source)):
             return []
+        if not all(map(self._is_replayable, part.checks)):
+            return []
         self._tree = tree
         body = [it for it in tree.body if function.name == PROGRAM or not is_main_block(it)]
         # Among edits of one rank, those nearer to the end of the run come first.

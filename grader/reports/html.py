@@ -18,6 +18,12 @@ from grader.reports.layout import lettered
 TEMPLATES = Path(__file__).with_name("templates")
 
 
+def instructions_html(markdown: str) -> Markup:
+    from markdown_it import MarkdownIt
+
+    return Markup(MarkdownIt("commonmark", {"html": False}).enable("table").render(markdown))
+
+
 def has_steps(record: Record) -> bool:
     return any(finding.shown.failure.get("steps") for finding in findings(record))
 
@@ -57,7 +63,7 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
-def page(template: str, **values: object) -> str:
+def page(template: str, /, **values: object) -> str:
     return _environment().get_template(template).render(values)
 
 

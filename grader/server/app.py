@@ -11,7 +11,6 @@ from collections.abc import Callable
 
 import python_multipart  # noqa: F401 - Starlette would miss it only at the first upload
 import uvicorn
-from markdown_it import MarkdownIt
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -23,7 +22,7 @@ from grader.errors import InputError
 from grader.grading.pipeline import Options
 from grader.grading.workers import Workers
 from grader.intake import decode
-from grader.reports.html import page
+from grader.reports.html import instructions_html, page
 from grader.server.queue import Queue
 from grader.server.uploads import read_upload
 
@@ -34,12 +33,11 @@ _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 def create_app(suite: Suite, options: Options, queue: Queue) -> Starlette:
     assignment = suite.assignment
     handouts = assignment.handouts()
-    markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
     always = {
         "title": assignment.title,
         "file_name": assignment.file_name,
         "examples_only": options.examples_only,
-        "instructions": markdown.render(decode(handouts.get("INSTRUCTIONS.md", b""))),
+        "instructions": instructions_html(decode(handouts.get("INSTRUCTIONS.md", b""))),
     }
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as zipped:

@@ -1,0 +1,1 @@
+"""The static page that grades in the browser: building it here, and running it there."""

@@ -1,0 +1,127 @@
+"""Write the folder of static files."""
+
+import hashlib
+import importlib.util
+import io
+import json
+import re
+import zipfile
+from collections.abc import Iterator, Mapping
+from importlib import metadata
+from pathlib import Path
+
+from grader.authoring.export import exported
+from grader.authoring.suite import Suite
+from grader.errors import InputError
+from grader.intake import MAX_FILE_BYTES, decode
+from grader.reports.html import instructions_html, page
+from grader.site.pyodide import VERSION, pyodide_files
+
+FORMAT = 1
+_MANIFEST = "site.json"
+# What grading and the report import, by distribution. All of it runs as plain Python.
+_LIBRARIES = {
+    "pytest": "pytest _pytest py",
+    "pluggy": "pluggy",
+    "iniconfig": "iniconfig",
+    "packaging": "packaging",
+    "pytest-json-report": "pytest_jsonreport",
+    "pygments": "pygments",
+    "jinja2": "jinja2",
+    "markupsafe": "markupsafe",
+    "charset-normalizer": "charset_normalizer",
+}
+_UNUSED = re.compile(r"pygments/lexers/(?!(__init__|_mapping|python|diff)\.py)")
+_HERE = Path(__file__).parent
+
+
+def build_site(suite: Suite, out: Path, local_pyodide: Path | None) -> int:
+    """Returns the size in bytes. An earlier site in `out` is replaced, and nothing else is."""
+    earlier = _earlier_files(out)
+    assignment = suite.assignment
+    handouts = assignment.handouts()
+    python = exported(suite, (".py", ".ini", ".html", ".css", ".js")) | dict(_libraries())
+    python[f"assignment/expected_output/{assignment.expected_output.name}"] = handouts[
+        assignment.expected_output.name
+    ]
+    python |= {f"assignment/student_template/{name}": data for name, data in handouts.items()}
+
+    # Each name changes with its content, so no cache can hold a stale copy.
+    parts = {
+        f"pyodide-{VERSION}/{name}": data for name, data in pyodide_files(local_pyodide).items()
+    }
+    parts |= _stamped(
+        {"grader.zip": _zipped(python), "worker.js": (_HERE / "worker.js").read_bytes()}
+    )
+    (script,) = app = _stamped({"app.js": (_HERE / "app.js").read_bytes()})
+    (template,) = start = _stamped({"template.zip": _zipped(handouts)})
+    index = page(
+        "site.html",
+        title=assignment.title,
+        file_name=assignment.file_name,
+        instructions=instructions_html(decode(handouts.get("INSTRUCTIONS.md", b""))),
+        template=template,
+        app=script,
+        sizes={name: len(data) for name, data in parts.items()},
+        most_bytes=MAX_FILE_BYTES,
+    )
+    files = parts | app | start
+    kept = f"const FILES = {json.dumps(list(files))};\n".encode()
+    files |= {
+        "offline.js": kept + (_HERE / "offline.js").read_bytes(),
+        "index.html": index.encode(),
+    }
+
+    out.mkdir(parents=True, exist_ok=True)
+    (out / _MANIFEST).write_text(json.dumps({"format": FORMAT, "files": [*earlier, *files]}))
+    for name, data in files.items():
+        (out / name).parent.mkdir(exist_ok=True)
+        (out / name).write_bytes(data)
+    for path in list(out.rglob("*")):
+        if path.relative_to(out).as_posix() in set(earlier) - set(files):
+            path.unlink()
+    (out / _MANIFEST).write_text(json.dumps({"format": FORMAT, "files": list(files)}))
+    return sum(map(len, files.values()))
+
+
+def _earlier_files(out: Path) -> list[str]:
+    try:
+        return list(map(str, json.loads((out / _MANIFEST).read_bytes())["files"]))
+    except (OSError, LookupError, TypeError, ValueError):
+        if taken := [it for it in ("index.html", "offline.js", _MANIFEST) if (out / it).exists()]:
+            raise InputError(
+                f"{out / taken[0]} would be overwritten; choose another folder"
+            ) from None
+        return []
+
+
+def _libraries() -> Iterator[tuple[str, bytes]]:
+    for distribution, modules in _LIBRARIES.items():
+        for module in modules.split():
+            spec = importlib.util.find_spec(module)
+            assert spec and spec.origin
+            origin = Path(spec.origin)
+            top = origin.parent if spec.submodule_search_locations else origin
+            for path in sorted(top.rglob("*.py")) or [top]:
+                if not _UNUSED.match(name := path.relative_to(top.parent).as_posix()):
+                    yield name, path.read_bytes()
+        for file in metadata.files(distribution) or ():
+            if file.name.startswith("LICENSE"):
+                yield f"licenses/{distribution}/{file.name}", file.read_binary()
+
+
+def _zipped(files: Mapping[str, bytes]) -> bytes:
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as zipped:
+        for name, data in files.items():
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = 0o644 << 16
+            zipped.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    return archive.getvalue()
+
+
+def _stamped(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    return {
+        name.replace(".", f"-{hashlib.sha256(data).hexdigest()[:10]}."): data
+        for name, data in files.items()
+    }

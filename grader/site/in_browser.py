@@ -1,0 +1,88 @@
+"""What the page's worker runs: the same grading, with the runner in process."""
+
+import gc
+import importlib
+import json
+import os
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from grader.authoring.suite import Suite, load_suite
+from grader.grading.output import compare_output
+from grader.grading.pipeline import Options, grade
+from grader.intake import submission_from_bytes
+from grader.reports.html import page
+from grader.runner import limits
+from grader.runner.in_process import InProcessRunner
+from grader.runner.interface import BLOCKED, Function, Loaded, Observation, Run, Setup, Source, Stop
+from grader.runner.packing import Batch, Case
+from grader.scoring.aside import here
+
+# Counting steps cannot stop a loop inside Python itself. The page does, after this many times a
+# Part's limit for a call; and a function that has ended this many workers is not called again.
+_PATIENCE = 24
+_MAX_DEATHS = 3
+_STOPS = {
+    "silent": Stop("timeout", "was still running when the page stopped it", (), BLOCKED),
+    "died": Stop("exit", "ended Python, perhaps for want of memory"),
+}
+
+
+class WatchedRunner(InProcessRunner):
+    """Tells the page what it is about to run, and passes over what has ended a worker before."""
+
+    def __init__(self, setup: Setup, fatal: Mapping[str, str]) -> None:
+        super().__init__(setup)
+        self._fatal = fatal
+
+    def load(self, source: Source, name: str = "") -> Loaded:
+        if name:
+            return super().load(source, name)
+        stop = self._announce("the file", repr(source).encode(), limits.CALL_SECONDS, True)
+        return Loaded(stop) if stop else super().load(source)
+
+    def run(self, jobs: Sequence[tuple[Function, Batch]]) -> Iterator[Run]:
+        for function, batch in jobs:
+            key = batch.packed if batch.lasting else b""
+            stop = self._announce(function.name, key, function.seconds, batch.lasting)
+            yield from [Run([Observation(stop=stop)])] if stop else super().run([(function, batch)])
+
+    def call(self, function: Function, case: Case) -> Observation:
+        stop = self._announce(function.name, b"series", function.seconds / 2, True)
+        return Observation(stop=stop) if stop else super().call(function, case)
+
+    def _announce(self, name: str, what: bytes, seconds: float, counts: bool) -> Stop | None:
+        key = f"{name} {zlib.crc32(what)}"
+        earlier = [how for it, how in self._fatal.items() if it.rpartition(" ")[0] == name]
+        if key in self._fatal or len(earlier) >= (_MAX_DEATHS if counts else 1):
+            return _STOPS[self._fatal.get(key, earlier[0])]
+        news = {"key": key, "name": name, "seconds": seconds * _PATIENCE}
+        os.write(2, f"{json.dumps(news)}\n".encode())
+        return None
+
+
+def prepare(folder: str) -> Suite:
+    """Do all that can be done before there is a file."""
+    gc.set_threshold(1_000_000)
+    suite = load_suite(folder)
+    importlib.import_module("grader.explaining.failures")
+    here(dict.fromkeys((check.id for check in suite.assignment.checks), ""))
+    _report(suite, "", b"(", {})
+    return suite
+
+
+def check(suite: Suite, request: str) -> str:
+    """The report, as HTML, on the file that the worker has stored beside the request."""
+    asked = json.loads(Path(request).read_bytes())
+    return _report(suite, asked["name"], Path(asked["path"]).read_bytes(), asked["fatal"])
+
+
+def _report(suite: Suite, name: str, data: bytes, fatal: Mapping[str, str]) -> str:
+    assignment = suite.assignment
+    submission = submission_from_bytes(name, data, assignment.functions, assignment.file_name)
+    record = grade(suite, submission, Options(), WatchedRunner(assignment.setup, fatal))
+    comparison = None
+    if record["status"] == "graded":
+        comparison = compare_output(assignment, submission, WatchedRunner(assignment.setup, fatal))
+    return page("result.html", record=record, comparison=comparison)
