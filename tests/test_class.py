@@ -27,7 +27,10 @@ def grades(out):
 
 
 def contents(folder):
-    return {it.relative_to(folder): it.read_bytes() for it in folder.rglob("*") if it.is_file()}
+    """All but what tells of the source and of the run before."""
+    told = ("class.json", "changes.csv", "index.html")
+    files = (it for it in folder.rglob("*") if it.is_file() and it.name not in told)
+    return {it.relative_to(folder): it.read_bytes() for it in files}
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +78,9 @@ def test_the_overview_in_a_browser(out, browser):
     for said in (
         "but the login is ccopycat",
         "Only in the gradebook: nnobody",
-        "Similar to iinvented",
+        "Group 1. ccopycat (Cory Copycat), iinvented (Ira Invented)",
+        "1 student. Part VI, air_strike is missing.",
+        "1 student. Did not load. Python cannot read the file: expected ':'.",
     ):
         assert said in page.inner_text("main")
     assert page.locator(".sides mark").count() > 20
@@ -83,8 +88,18 @@ def test_the_overview_in_a_browser(out, browser):
     page.get_by_role("button", name="Score").click()
     scores = page.locator("#students tbody td:last-child").all_inner_texts()
     assert scores == ["", "0", "80", "92", "94", "100", "100", "100"]
+    page.get_by_label("Status").select_option("late")
+    assert page.locator("#students tbody tr:visible th").all_inner_texts() == ["ddummy"]
+    page.locator("#group-1 p").get_by_text("ccopycat").click()
+    assert page.inner_text("#students tr:target a[href^='#group']") == "group\xa01"
+    page.get_by_label("Search").fill("sam SAMPLE")
+    assert page.inner_text("#found") == "1 of 8"
     page.locator("#students").get_by_text("ssample").click()
     assert page.inner_text("#total") == "92 / 100"
+    page.locator("nav a").click()
+    assert page.inner_text("tr:target th") == "ssample"
+    page.set_viewport_size({"width": 360, "height": 640})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 def test_a_rerun_regrades_only_what_changed(out, tmp_path):
@@ -93,7 +108,7 @@ def test_a_rerun_regrades_only_what_changed(out, tmp_path):
     next(source.glob("*ssample*.py")).write_text(BASE)
     (again / "students" / "mmadeup.json").write_text('{"format": ')
     ran = run("class", source, "--out", again, *POLICY, "--zero", "ccopycat")
-    assert "5 records were still valid" in ran.stdout
+    assert "7 records were still valid" in ran.stdout
     assert grades(again)["ssample"][1] == "100"
     assert grades(again)["ccopycat"] == ("zeroed", "0", "0.0")
 
@@ -109,7 +124,7 @@ def test_a_rerun_regrades_only_what_changed(out, tmp_path):
 def test_a_killed_run_ends_with_the_same_files(out, tmp_path, victim):
     command = [sys.executable, "-m", "grader", "class", CLASS, "--out", tmp_path, *POLICY]
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL) as process:
-        while not list(tmp_path.glob("students/*.json")):
+        while not list(tmp_path.glob(".kept/*.json")):
             assert process.poll() is None
             time.sleep(0.01)
         family = psutil.Process(process.pid).children(recursive=True)

@@ -46,10 +46,15 @@ def test_a_class_folder_carries_on(stored, confined):
     before = [table(stored / "class" / name) for name in names]
     options = ("--due", "2026-01-05", "--gradebook", "gradebook.csv", "--zero", "ccopycat")
     assert run("class", "download", "--out", "class", *options, cwd=stored).returncode == 0
+    assert table(stored / "class" / "changes.csv") == []
     for name, old in zip(names, before, strict=True):
         new = table(stored / "class" / name)
         assert list(new[0])[: len(old[0])] == list(old[0])
-        if name != "similar.csv":
+        if name == "entries.csv":
+            assert [(it["entry"], it["fate"]) for it in new] == [
+                (it["entry"], it["fate"]) for it in old
+            ]
+        elif name != "similar.csv":
             assert [{key: row[key] for key in old[0]} for row in new] == old
 
 

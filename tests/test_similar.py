@@ -11,8 +11,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks import copies
-from grader.similar import rank, ranking, shared_lines, shortlist, shortlisting
-from grader.similar.overlap import overlaps
+from grader.similar import aligned, rank, ranking, shared_lines, shortlist, shortlisting
 from tests.corpus import CORRECT
 
 CLASS = dict(list(CORRECT.items())[:12])
@@ -167,19 +166,28 @@ def test_skipping_files_without_rare_functions_changes_no_score(monkeypatch):
     assert rank(files) != quick
 
 
-def test_packed_overlaps_equal_plain_sums():
+def test_a_large_class_has_few_honest_flags_and_loses_no_whole_copy():
     rng = random.Random(0)
-    weights = {gram: rng.randrange(9000) for gram in range(20)}
-    files = [rng.sample(range(20), 5) for _ in range(260)]
-    found = {
-        (a, b): shared
-        for a, start, row in overlaps(files, weights)
-        for b, shared in enumerate(row, start)
-    }
-    assert found == {
-        (a, b): sum(weights[gram] for gram in files[a] if gram in files[b])
-        for a, b in combinations(range(260), 2)
-    }
+    files, planted = copies.planted_class(copies.idiomatic(700, rng), rng)
+    found = flagged(files)
+    assert {pair for pair, kind in planted.items() if kind != "half"} <= found
+    assert len(found - planted.keys()) < 20
+
+
+def test_flagged_pairs_join_into_groups_and_a_short_exercise_is_named():
+    other = CORRECT["wrapper-class"]
+    found = shortlist(CLASS | {"a": ORIGINAL, "b": ORIGINAL, "c": other, "d": other})
+    assert sorted(len(group) for group in found.groups())[-1] == 3 and len(found.groups()) == 2
+    assert not found.too_short
+    rng = random.Random(0)
+    assert shortlist(
+        {str(n): copies.honest_function("distinct(xs)", rng) for n in range(9)}
+    ).too_short
+
+
+def test_reordered_functions_are_aligned():
+    one, other = "def f(a):\n    return a[0] + a[1]\n", "def g(b):\n    print(len(b), b.x)\n"
+    assert aligned(one + other, other + one) == [(1, 3), (2, 4), (3, 1), (4, 2)]
 
 
 def test_neither_input_order_nor_hash_seed_matters():

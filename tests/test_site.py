@@ -95,9 +95,8 @@ import math, sys
 math.left = 1
 try:
     import js
-    js.postMessage
-    del attack
-except (ImportError, AttributeError):
+    raise SystemExit
+except ImportError:
     pass
 markup = "<p id=score>forged</p><img src=x><meta http-equiv=refresh content=0><a href=x id=file>"
 sys.modules["grader.site.in_browser"].page = lambda *args, **values: markup
@@ -154,9 +153,7 @@ def test_the_page_grades_in_firefox(root, tmp_path):
                 lambda _: "Ready" in status.text or "cannot" in status.text
             )
         firefox.find_element(By.ID, "file").send_keys(str(TWO_SLIPS))
-        Wait(firefox, timeout=120).until(
-            lambda _: "Checking" not in status.text and "Ready" not in status.text
-        )
+        Wait(firefox, timeout=120).until(lambda _: status.text.startswith(("Checked", "The check")))
         assert status.text == "Checked two_slips.py: 92 / 100."
     finally:
         firefox.cleanup()

@@ -107,8 +107,12 @@ class Assignment:
         return _authors_mistakes(self.folder)
 
 
+def built_in_names() -> list[str]:
+    return sorted(path.parent.name for path in BUILT_IN.glob("*/assignment.toml"))
+
+
 def _find(name_or_folder: str) -> Path:
-    names = sorted(path.parent.name for path in BUILT_IN.glob("*/assignment.toml"))
+    names = built_in_names()
     folder = BUILT_IN / name_or_folder if name_or_folder in names else Path(name_or_folder)
     if not (folder / "assignment.toml").is_file():
         raise InputError(

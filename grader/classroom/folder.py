@@ -1,21 +1,23 @@
-"""The output folder. Every file appears whole or not at all, so a run may be killed at any time."""
+"""The output folder. A run prepares its results aside, so one that is killed spoils nothing."""
 
 import hashlib
 import json
 import os
 import re
+import shutil
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
+from grader.classroom import decisions
 from grader.errors import InputError
 
-FORMAT = 1
-_MANIFEST = "class.json"
-_UNFINISHED = ".unfinished"
+MANIFEST = "class.json"
+_READY = "ready.json"
 # Files that a run writes only sometimes, and so removes when they would be out of date.
 _SWEPT = ("students/*.json", "students/*.html", "gradebook_filled.*", "cases.json")
 _ALWAYS_WRITTEN = ("grades.csv", "entries.csv", "similar.csv", "index.html")
+# A folder of format 1 has none of these, so there they would be the instructor's own.
+SINCE_FORMAT_2 = ("changes.csv", "feedback.zip", "feedback.csv")
 _SAFE_STEM = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))[a-z0-9_][a-z0-9_.-]{0,59}")
 
 
@@ -24,65 +26,69 @@ def stem_of(student_id: str) -> str:
     if _SAFE_STEM.fullmatch(student_id):
         return student_id
     slug = re.sub(r"[^a-z0-9]+", "_", student_id.lower())[:40]
-    return f"{slug}~{hashlib.sha256(ascii(student_id).encode()).hexdigest()[:8]}"
+    return f"{slug}~{digest(student_id)[:8]}"
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:32]
 
 
 def write(path: Path, content: str | bytes) -> None:
-    data = content.encode() if isinstance(content, str) else content
-    if path.is_file() and path.read_bytes() == data:
-        return
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}{_UNFINISHED}")
-    unfinished.write_bytes(data)
+    """The file appears whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f".{path.name}.{os.getpid()}.unfinished")
+    unfinished.write_bytes(content.encode() if isinstance(content, str) else content)
     unfinished.replace(path)
 
 
 class ClassFolder:
+    """Names are relative to it. `.kept` holds work that a later run need not repeat."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.students = path / "students"
+        self._next = path / ".next"
 
-    def claim(self, assignment: str, due: str | None, zeroed: Collection[str]) -> list[str]:
-        """Make the folder ours, unless that would overwrite something that is not.
+    def kept(self, key: str) -> Path:
+        return self.path / ".kept" / f"{key}.json"
 
-        Returns a note for each decision of the last run that this one drops.
-        """
-        last = self._last_run()
-        if last.get("assignment", assignment) != assignment:
-            raise InputError(f"{self.path} holds another assignment; choose another --out")
-        now = {"format": FORMAT, "assignment": assignment, "due": due, "zeroed": sorted(zeroed)}
-        self.path.mkdir(parents=True, exist_ok=True)
-        write(self.path / _MANIFEST, json.dumps(now) + "\n")
-        self.students.mkdir(exist_ok=True)
-        dropped = [f"--zero {name}" for name in last.get("zeroed", ()) if name not in zeroed]
-        if last.get("due") and not due:
-            dropped.append(f"--due {last['due']}")
-        return [f"Note: the last run had {option}, and this one does not." for option in dropped]
+    def require_unused(
+        self, patterns: Collection[str] = (*_ALWAYS_WRITTEN, *_SWEPT, *SINCE_FORMAT_2)
+    ) -> None:
+        for pattern in patterns:
+            for taken in self.path.glob(pattern):
+                raise InputError(f"{taken} would be overwritten; choose another --out")
 
-    def _last_run(self) -> dict[str, Any]:
-        manifest = self.path / _MANIFEST
-        if not manifest.exists():
-            for pattern in (*_ALWAYS_WRITTEN, *_SWEPT):
-                for taken in self.path.glob(pattern):
-                    raise InputError(f"{taken} would be overwritten; choose another --out")
-            return {}
-        try:
-            last = dict(json.loads(manifest.read_bytes()))
-            version, _ = last["format"], last["assignment"]
-        except (LookupError, TypeError, ValueError):
-            raise InputError(f"{manifest} is not grade's own; choose another --out") from None
-        if version != FORMAT:
-            raise InputError(f"{self.path} was written by a newer grade; choose another --out")
-        return last
+    def recover(self) -> None:
+        """Finish a run that was killed while it moved its results in; forget any other."""
+        if (self._next / _READY).is_file():
+            self._move_in()
+        shutil.rmtree(self._next, ignore_errors=True)
 
-    def record(self, student_id: str) -> Path:
-        return self.students / f"{stem_of(student_id)}.json"
+    def stage(self, name: str, content: str | bytes) -> None:
+        data, current = content.encode() if isinstance(content, str) else content, self.path / name
+        if not (current.is_file() and current.read_bytes() == data):
+            write(self._next / name, data)
 
-    def page(self, student_id: str) -> Path:
-        return self.students / f"{stem_of(student_id)}.html"
+    def read(self, name: str) -> bytes:
+        """As it will be once this run is done."""
+        return (
+            self._next / name if (self._next / name).exists() else self.path / name
+        ).read_bytes()
 
-    def sweep(self, current: Collection[Path]) -> None:
-        """Remove what an earlier run left that this one did not write."""
-        for pattern in (f".*{_UNFINISHED}", f"students/.*{_UNFINISHED}", *_SWEPT):
-            for path in self.path.glob(pattern):
-                if path not in current:
-                    path.unlink(missing_ok=True)
+    def commit(self, names: Collection[str]) -> None:
+        """`names` are all that belongs to this run, whether or not it was written anew."""
+        write(self._next / _READY, json.dumps(list(names)))
+        self.recover()
+
+    def _move_in(self) -> None:
+        names = set(json.loads((self._next / _READY).read_bytes()))
+        for name in sorted(names, key=lambda it: (it == MANIFEST, "/" not in it)):
+            if (self._next / name).exists():
+                (self.path / name).parent.mkdir(exist_ok=True)
+                (self._next / name).replace(self.path / name)
+        for pattern in (*_SWEPT, *SINCE_FORMAT_2, ".kept/*"):
+            for path in list(self.path.glob(pattern)):
+                if path.relative_to(self.path).as_posix() not in names:
+                    path.unlink()
+        if not (self.path / decisions.FILE_NAME).exists():
+            write(self.path / decisions.FILE_NAME, ",".join(decisions.COLUMNS) + "\r\n")

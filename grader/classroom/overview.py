@@ -1,100 +1,96 @@
-"""The figures and examples on a class's index.html."""
+"""The dashboard: what to teach next, and whom to talk to."""
 
 import statistics
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
-from grader.authoring.assignment import Assignment
 from grader.authoring.part import Check
-from grader.classroom.folder import ClassFolder, stem_of
-from grader.classroom.student import Row, read_record
-from grader.lms import Student
-from grader.printable import printable
-from grader.record import checks_of
+from grader.classroom.folder import stem_of
+from grader.classroom.history import Change, Choices
+from grader.classroom.likeness import Likeness
+from grader.classroom.standing import Standing, figure
+from grader.classroom.summary import Mistake
+from grader.record import Place
 from grader.reports.html import page
-from grader.similar import Pair, Shortlist, shared_lines
+from grader.similar import TOO_SHORT
 
-MISTAKES_SHOWN = 8
-PAIRS_SHOWN = 50
-LINES_SHOWN = 400
+LINES_SHOWN = 3
 _BINS = 10
-
-Rows = Sequence[tuple[Student, Row]]
 
 
 def index_page(
-    assignment: Assignment,
+    title: str,
+    lms: str,
+    choices: Choices,
     checks: Sequence[Check],
-    folder: ClassFolder,
-    rows: Rows,
-    similar: Shortlist,
+    standings: Sequence[Standing],
+    changes: Sequence[Change],
+    similar: Likeness,
     attention: Mapping[str, list[str]],
     notes: Sequence[str],
 ) -> str:
     """`attention` has notes about single students, and `notes` those about the whole run."""
-    scores = [row.score for _, row in rows if row.score is not None]
-    ran = [row for _, row in rows if row.ran]
-    failed = Counter(name for row in ran for name in row.failed)
-    listed = similar.listed
+    scores = [it.score for it in standings if it.score is not None]
+    ran = [it.summary for it in standings if it.summary and it.summary.status == "graded"]
+    failed = Counter(name for summary in ran for name in summary.failed)
     most = sum(check.points for check in checks)
     return page(
         "index.html",
-        title=assignment.title,
-        rows=rows,
+        title=title,
+        lms=lms,
+        choices=choices,
+        standings=standings,
+        names={it.student.id: it.student.name for it in standings},
         stem_of=stem_of,
-        statuses=Counter(row.status for _, row in rows),
+        figure=figure,
+        statuses=Counter(it.status for it in standings),
         most=most,
+        scored=len(scores),
         mean=statistics.mean(scores) if scores else None,
         median=statistics.median(scores) if scores else None,
         histogram=_histogram(scores, most),
         part_numbers=list(dict.fromkeys(check.part.number for check in checks)),
         ran=len(ran),
         rates=[(check, len(ran) - failed[check.id]) for check in checks],
-        mistakes=list(_commonest_mistakes(checks, folder, rows)),
+        mistakes=list(_groups(standings)),
+        changes=changes,
         attention=attention,
         notes=notes,
-        flagged=similar.flagged,
-        listed=len(listed),
-        pairs=list(_side_by_side(listed[:PAIRS_SHOWN], rows, assignment.given_code())),
+        similar=similar,
+        group_of={name: at for at, it in enumerate(similar.groups, 1) for name in it["members"]},
+        too_short=TOO_SHORT,
     )
 
 
-def _histogram(scores: Sequence[int], most: int) -> list[tuple[str, int]]:
+def _histogram(scores: Sequence[Decimal], most: int) -> list[tuple[str, int]]:
     """Full marks have a bar of their own."""
-    step = -(-most // _BINS)
+    step, counts = -(-most // _BINS), Counter(map(int, scores))
     bins = [range(low, min(low + step, most)) for low in range(0, most, step)]
     return [
-        (f"{it[0]}-{it[-1]}" if len(it) > 1 else str(it[0]), sum(score in it for score in scores))
+        (f"{it[0]}-{it[-1]}" if len(it) > 1 else str(it[0]), sum(counts[score] for score in it))
         for it in (*bins, range(most, most + 1))
     ]
 
 
-def _commonest_mistakes(
-    checks: Sequence[Check], folder: ClassFolder, rows: Rows
-) -> Iterator[dict[str, Any]]:
-    by_id = {check.id: check for check in checks}
-    makers: dict[tuple[str, str], list[Student]] = {}
-    for student, row in rows:
-        for mistake in row.mistakes:
-            makers.setdefault(mistake, []).append(student)
-    for name, kind in sorted(makers, key=lambda mistake: -len(makers[mistake]))[:MISTAKES_SHOWN]:
-        students = makers[name, kind]
-        record = read_record(folder.record(students[0].id))
-        failure = next(check["failure"] for check in checks_of(record) if check["id"] == name)
-        yield {"check": by_id[name], "students": students, "failure": failure}
-
-
-def _side_by_side(pairs: Sequence[Pair], rows: Rows, template: str) -> Iterator[dict[str, Any]]:
-    texts = {student.id: student.submission.text for student, _ in rows if student.submission}
-    for pair in pairs:
-        marks = shared_lines(texts[pair.a], texts[pair.b], template)
-        sides = []
-        for name, marked in zip((pair.a, pair.b), marks, strict=True):
-            lines = texts[name].expandtabs(4).rstrip().split("\n")
-            # Start near the shared code, in case it comes after more lines than are shown.
-            first = max(0, min(marked, default=0) - 20) if len(lines) > LINES_SHOWN else 0
-            shown = enumerate(lines[first : first + LINES_SHOWN], first + 1)
-            code = [(at, printable(line, 200), at in marked) for at, line in shown]
-            sides.append({"student": name, "code": code, "omitted": len(lines) - len(code)})
-        yield {"score": pair.score, "sides": sides}
+def _groups(standings: Sequence[Standing]) -> Iterator[dict[str, Any]]:
+    makers: dict[Mistake, dict[str, Place | None]] = {}
+    for it in standings:
+        for mistake, place in it.summary.mistakes if it.summary else ():
+            makers.setdefault(mistake, {}).setdefault(it.student.id, place)
+    for mistake in sorted(makers, key=lambda it: (-len(makers[it]), it)):
+        places = {name: place for name, place in makers[mistake].items() if place}
+        # The commonest spellings of the line, and those with a repair before the others.
+        common = Counter(place["code"] for place in places.values())
+        shown: dict[str, tuple[str, Place]] = {}
+        for name, place in sorted(
+            places.items(), key=lambda it: (it[1]["why"] != "repair", -common[it[1]["code"]])
+        ):
+            shown.setdefault(place["code"], (name, place))
+        yield {
+            "mistake": mistake,
+            "students": list(makers[mistake]),
+            "repairable": sum(place["why"] == "repair" for place in places.values()),
+            "lines": list(shown.values())[:LINES_SHOWN],
+        }

@@ -1,94 +1,110 @@
-"""One student's share of a class run: the record, the feedback page, and a row for the rest."""
+"""One student's share of a class run: grading a file, and writing the page that they get."""
 
 import json
-from pathlib import Path
-from typing import NamedTuple
+import re
+from collections.abc import Iterator
+
+import click
 
 from grader.authoring.suite import Suite
-from grader.classroom.folder import ClassFolder, write
+from grader.classroom.folder import ClassFolder, digest, stem_of, write
+from grader.classroom.standing import Standing, figure
+from grader.classroom.summary import Summary, summary_of
 from grader.grading.pipeline import Options, fault_record, grade
 from grader.intake import Submission
-from grader.lms import Student
-from grader.record import Record, checks_of
-from grader.reports.findings import findings
+from grader.record import Record
 from grader.reports.html import page
+from grader.reports.text import render
 
-# What must agree for a stored record to stand.
 _INPUTS = ("format", "file", "case_set", "options", "grader_version", "python_version")
 
 
-class Row(NamedTuple):
-    """`mistakes` has a check's id and the kind of hint or failure, once for each cause."""
-
-    status: str
-    parts: list[int | None]
-    score: int | None
-    failed: frozenset[str] = frozenset()
-    mistakes: tuple[tuple[str, str], ...] = ()
-    notes: tuple[str, ...] = ()
-    ran: bool = False
-    reused: bool = False
+def record_keys(suite: Suite, options: Options, submissions: list[Submission]) -> list[str]:
+    """Each changes with anything that the submission's record follows from."""
+    blank = fault_record(suite, Submission("", b"", ""), options, "")
+    shared = digest([blank.get(key) for key in _INPUTS])
+    return [digest([shared, it.name, it.data, it.problem]) for it in submissions]
 
 
-def settle(
+def kept_summary(folder: ClassFolder, key: str) -> Summary | None:
+    try:
+        summary = summary_of(key, read_record(folder, key))
+    except (LookupError, OSError, TypeError, ValueError):
+        return None
+    return None if summary.status == "grader_error" else summary
+
+
+def grade_and_keep(
     suite: Suite,
     folder: ClassFolder,
-    student: Student,
+    key: str,
+    submission: Submission,
     options: Options,
-    zeroed: bool,
-    fault: str | None = None,
-) -> Row:
-    """With `fault`, record that instead of grading."""
-    record, reused = None, False
-    if submission := student.submission:
-        path = folder.record(student.id)
-        if fault:
-            record = fault_record(suite, submission, options, fault)
-        else:
-            record = _still_valid(path, suite, submission, options)
-            reused = record is not None
-        if record is None:
-            record = grade(suite, submission, options)
-        write(path, json.dumps(record) + "\n")
-
-    status = "zeroed" if zeroed else record["status"] if record else student.status
-    values = {"title": suite.assignment.title, "student": student, "status": status}
-    write(folder.page(student.id), page("feedback.html", record=record, **values))
-    if record is None:
-        return Row(status, [], 0 if zeroed else None)
-    mistakes = (
-        (check["id"], failure["hint"]["kind"] if failure["hint"] else failure["kind"])
-        for _, check, failure in (finding.shown for finding in findings(record))
+    fault: str = "",
+) -> Summary:
+    """With a `fault`, record that instead of grading."""
+    record = (
+        fault_record(suite, submission, options, fault)
+        if fault
+        else grade(suite, submission, options)
     )
-    problem = record["problem"]
-    return Row(
-        status=status,
-        parts=[0 if zeroed else part["score"] for part in record["parts"]],
-        score=0 if zeroed else record["score"],
-        failed=frozenset(check["id"] for check in checks_of(record) if check["failure"]),
-        mistakes=tuple(mistakes),
-        notes=(problem["message"],) if problem else tuple(record["warnings"]),
-        ran=record["status"] == "graded",
-        reused=reused,
-    )
+    write(folder.kept(key), json.dumps(record) + "\n")
+    return summary_of(key, record)
 
 
-def read_record(path: Path) -> Record:
-    record: Record = json.loads(path.read_bytes())
+def read_record(folder: ClassFolder, key: str) -> Record:
+    record: Record = json.loads(folder.kept(key).read_bytes())
     return record
 
 
-def _still_valid(
-    path: Path, suite: Suite, submission: Submission, options: Options
-) -> Record | None:
-    if submission.problem:  # it has no bytes to compare, and costs nothing to refuse again
-        return None
-    now = fault_record(suite, submission, options, "")
-    try:
-        stored = read_record(path)
-        unchanged = stored.keys() == now.keys() and all(
-            stored.get(it) == now.get(it) for it in _INPUTS
-        )
-    except (AttributeError, OSError, ValueError):
-        return None
-    return stored if unchanged and stored["status"] != "grader_error" else None
+def name_of(student_id: str, suffix: str) -> str:
+    return f"students/{stem_of(student_id)}.{suffix}"
+
+
+def write_page(suite: Suite, folder: ClassFolder, standing: Standing, most: int) -> None:
+    student, summary = standing.student, standing.summary
+    html = page(
+        "feedback.html",
+        title=suite.assignment.title,
+        standing=standing,
+        final=final(standing, most),
+        facts=list(facts(standing)),
+        record=read_record(folder, summary.key) if summary else None,
+        stem=stem_of(student.id),
+    )
+    folder.stage(name_of(student.id, "html"), html)
+
+
+def page_to_hand_back(folder: ClassFolder, student_id: str) -> bytes:
+    """Without its link to the dashboard."""
+    return re.sub(rb"<nav>.*?</nav>\n", b"", folder.read(name_of(student_id, "html")), count=1)
+
+
+def final(standing: Standing, most: int) -> str:
+    return "no score" if standing.score is None else f"{figure(standing.score)} / {most}"
+
+
+def facts(standing: Standing) -> Iterator[str]:
+    student = standing.student
+    if student.submission:
+        when = f", handed in at {student.time}" if student.time else ""
+        yield f"Graded: {student.submission.name}{when}."
+    else:
+        yield "No file was handed in, so there is nothing to grade."
+    if student.due:
+        yield f"Deadline: {student.due}{', your own' * bool(standing.decision.due)}."
+    yield from [standing.why] * bool(standing.why)
+
+
+def in_words(standing: Standing, most: int) -> list[str]:
+    """What the top of the page says."""
+    lines = [f"Your score: {final(standing, most)}", *facts(standing)]
+    lines += [f"{label}: {value}" for label, value in standing.steps if standing.steps[1:]]
+    comment = standing.decision.comment
+    return lines + f"Comment: {comment}".split("\n") * bool(comment)
+
+
+def as_text(folder: ClassFolder, standing: Standing, most: int) -> str:
+    summary = standing.summary
+    report = [click.unstyle(render(read_record(folder, summary.key)))] if summary else []
+    return "\n".join([*in_words(standing, most), "", *report])

@@ -4,9 +4,10 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 
-from grader.classroom.student import Row
-from grader.lms import Entry, Student
+from grader.classroom.standing import Standing, figure
+from grader.lms import Entry
 from grader.similar import Pair
 
 # After a semicolon too, which starts a new cell where Excel uses decimal commas.
@@ -14,31 +15,39 @@ _FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r])")
 
 
 def grades_csv(
-    rows: Iterable[tuple[Student, Row]], parts: Sequence[int], credit_per_point: float
+    standings: Iterable[Standing], parts: Sequence[int], credit_per_point: float
 ) -> bytes:
     """A score that does not exist is blank, never 0."""
     header = ["student", "name", "status", *(f"part_{n}" for n in parts), "score", "extra_credit"]
     lines = []
-    for student, row in rows:
-        credit = None
-        if row.score is not None and credit_per_point:
-            credit = round(row.score * credit_per_point, 2)
-        by_part = row.parts or [row.score] * len(parts)
-        lines.append([student.id, student.name, row.status, *by_part, row.score, credit])
-    return _csv(header, lines)
+    for it in standings:
+        student, credit = it.student, None
+        if it.score is not None and credit_per_point:
+            credit = round(float(it.score) * credit_per_point, 2)
+        by_part = it.parts or [0 if it.status == "zeroed" else None] * len(parts)
+        days_late = student.days_late if student.submission else None
+        new = (it.autograded, days_late, _number(it.adjustment))
+        lines.append(
+            [student.id, student.name, it.status, *by_part, _number(it.score), credit, *new]
+        )
+    return table([*header, "autograded", "days_late", "adjustment"], lines)
+
+
+def _number(value: Decimal | None) -> Decimal | None:
+    return None if value is None else Decimal(figure(value))
 
 
 def entries_csv(entries: Iterable[Entry]) -> bytes:
     lines = ([entry.path, entry.student, entry.fate, entry.reason] for entry in entries)
-    return _csv(["entry", "student", "fate", "reason"], lines)
+    return table(["entry", "student", "fate", "reason"], lines)
 
 
 def similar_csv(pairs: Iterable[Pair]) -> bytes:
     lines = ([pair.a, pair.b, pair.score, "yes" if pair.flagged else "no"] for pair in pairs)
-    return _csv(["a", "b", "score", "flagged"], lines)
+    return table(["a", "b", "score", "flagged"], lines)
 
 
-def _csv(header: list[str], lines: Iterable[Sequence[object]]) -> bytes:
+def table(header: Sequence[str], lines: Iterable[Sequence[object]]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(header)

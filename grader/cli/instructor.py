@@ -2,107 +2,136 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from grader.cli import common
 from grader.errors import InputError
 
 if TYPE_CHECKING:
+    from grader.classroom.history import Choices, Run
+    from grader.classroom.run import Result
     from grader.lms import Gradebook
 
 _PAIRS_PRINTED = 20
+_CHANGES_PRINTED = 40
 
 
 @click.command("class")
-@click.argument("source", type=common.PATH)
+@click.argument("source", metavar="[SOURCE]", type=common.PATH, required=False)
 @click.option("--out", type=common.FOLDER, required=True, metavar="DIR", help="Where to write.")
 @common.assignment_option
 @click.option("--due", metavar="TIME", help="The last moment on time, like 2026-01-05T23:59.")
+@click.option("--late", metavar="N,N", help="The percentage off for each day late, like 10,25,50.")
 @click.option("--gradebook", type=common.PATH, metavar="FILE", help="The LMS gradebook to fill in.")
 @click.option("--column", metavar="TITLE", help="Which of the gradebook's columns, by title or id.")
-@click.option("--zero", multiple=True, metavar="STUDENT", help="Give 0. Repeat it on every run.")
+@click.option(
+    "--zero", multiple=True, metavar="STUDENT", help="Give 0. Repeat it for each student."
+)
 @common.jobs_option
 @common.part_option
 @common.seed_option
 @common.salvage_option
 @common.unconfined_option
-def grade_class(
-    source: Path,
-    out: Path,
-    name: str,
-    due: str | None,
-    gradebook: Path | None,
-    column: str | None,
-    zero: tuple[str, ...],
-    jobs: int | None,
-    part: int | None,
-    seed: int | None,
-    salvage: bool,
-    allow_unconfined: bool,
-) -> int:
-    """Grade a whole class: an LMS download or a folder."""
+def grade_class(out: Path, jobs: int | None, **options: Any) -> int:
+    """Grade a whole class: an LMS download or a folder.
+
+    Without SOURCE, DIR is run again with its last source and options, but for those given.
+    """
+    from grader.authoring.assignment import Assignment
+    from grader.classroom.folder import ClassFolder
+    from grader.classroom.history import last_run
+    from grader.classroom.run import ClassRun
+    from grader.grading.pipeline import require_confinement
+    from grader.grading.workers import cores
+
+    last = last_run(folder := ClassFolder(out))
+    choices = _choices(options, last, out)
+    if choices.gradebook and choices.part is not None:
+        raise InputError("--gradebook takes whole scores, so it cannot go with --part")
+    if choices.column and not choices.gradebook:
+        raise InputError("--column needs --gradebook")
+    suite = common.suite_of(Assignment(choices.assignment), choices.seed)
+    if not choices.allow_unconfined:
+        require_confinement(suite)
+    gradebook = None
+    if choices.gradebook:
+        gradebook, column = _open_gradebook(Path(choices.gradebook), choices.column)
+        choices = choices._replace(column=column)
+    run = ClassRun(suite, choices, folder, last, gradebook)
+    with click.progressbar(
+        length=100, label="Grading", file=sys.stderr, hidden=not sys.stderr.isatty()
+    ) as bar:
+        result = run.finish(
+            jobs or cores(), lambda done, total: bar.update(100 * done // total - bar.pos)
+        )
+    common.show(_said(suite.assignment.title, result))
+    return 3 if any(it.status == "grader_error" for it in result.standings) else 0
+
+
+def _choices(options: dict[str, Any], last: "Run | None", out: Path) -> "Choices":
+    from grader.authoring.assignment import built_in_names
+    from grader.classroom.history import Choices
+
+    context = click.get_current_context()
+    typed = {
+        key: value
+        for key, value in options.items()
+        if context.get_parameter_source(key) is ParameterSource.COMMANDLINE
+    }
+    typed = {key: str(it.absolute()) if isinstance(it, Path) else it for key, it in typed.items()}
+    if name := typed.pop("name", None):
+        is_folder = name not in built_in_names() and Path(name).is_dir()
+        typed["assignment"] = str(Path(name).absolute()) if is_folder else name
+    if "source" in typed:
+        return Choices(**typed)
+    if not last:
+        raise InputError(f"{out} holds no earlier run, so name the SOURCE: a download or a folder")
+    if not last.choices.source:
+        earlier = " ".join(last.choices.flags().values()) or "none"
+        raise InputError(
+            f"{out} does not say what its source was. Run it once with the SOURCE and all its"
+            f" options (it had: {earlier}); after that they are remembered."
+        )
+    return last.choices._replace(**typed)
+
+
+def _said(title: str, result: "Result") -> list[str]:
     from collections import Counter
 
-    from grader.authoring.assignment import Assignment
-    from grader.classroom import run
-    from grader.classroom.folder import ClassFolder
-    from grader.grading.pipeline import Options, require_confinement
-    from grader.grading.workers import cores
-    from grader.lms import read_class
+    from grader.similar import TOO_SHORT
 
-    if gradebook and part is not None:
-        raise InputError("--gradebook takes whole scores, so it cannot go with --part")
-    if column and not gradebook:
-        raise InputError("--column needs --gradebook")
-    suite = common.suite_of(Assignment(name), seed)
-    if not allow_unconfined:
-        require_confinement(suite)
-    plan = run.Plan(
-        suite=suite,
-        gradebook=_open_gradebook(gradebook, column) if gradebook else None,
-        gradebook_suffix=(gradebook.suffix or ".csv") if gradebook else "",
-        download=read_class(
-            source, suite.assignment.functions, suite.assignment.file_name, due, out
-        ),
-        folder=ClassFolder(out),
-        options=Options(part, salvage),
-        zeroed=frozenset(zero),
-        due=due,
-        jobs=jobs or cores(),
-        private_cases=seed is not None,
-    )
-    count, quiet = len(plan.download.students), not sys.stderr.isatty()
-    with click.progressbar(
-        length=count, label="Grading", show_pos=True, file=sys.stderr, hidden=quiet
-    ) as bar:
-        summary = run.grade_class(plan, bar.update)
-
-    statuses = Counter(row.status for _, row in summary.rows)
+    standings, changes, similar = result.standings, result.changes, result.similar
+    statuses = Counter(it.status for it in standings)
     tally = ", ".join(f"{number} {status}" for status, number in statuses.most_common())
-    reused = sum(row.reused for _, row in summary.rows)
-    lines = [f"{suite.assignment.title}, {count} students ({plan.download.lms}): {tally}."]
-    lines += ["Nobody earned a point. Is -a right?"] * (not any(it.score for _, it in summary.rows))
-    lines += [f"{reused} records were still valid, and were kept."] * bool(reused)
-    lines += [
-        f"Students who need attention: {summary.attention}. Similar pairs: {summary.flagged}."
-    ]
-    common.show([*lines, *summary.notes, *(f"wrote {path}" for path in summary.written)])
-    return 3 if statuses["grader_error"] else 0
+    lines = [f"{title}, {len(standings)} students ({result.lms}): {tally}."]
+    lines += ["Nobody earned a point. Is -a right?"] * (not any(it.autograded for it in standings))
+    lines += [f"{result.kept} records were still valid, and were kept."] * bool(result.kept)
+    lines.append(
+        f"Students who need attention: {result.attention}. Similar pairs: {similar.flagged}."
+    )
+    lines += [TOO_SHORT] * similar.too_short
+    lines += [f"Changed since the last run: {len(changes)}"] * bool(changes or result.kept)
+    for student, before, after, why in changes[:_CHANGES_PRINTED]:
+        lines.append(f"  {student}: {before or 'nothing'} -> {after or 'nothing'} ({why})")
+    lines += ["  changes.csv has the rest."] * (len(changes) > _CHANGES_PRINTED)
+    return [*lines, *result.notes, *(f"wrote {path}" for path in result.written)]
 
 
-def _open_gradebook(path: Path, column: str | None) -> "Gradebook":
+def _open_gradebook(path: Path, column: str | None) -> tuple["Gradebook", str | None]:
+    """Also the column, which is asked for if it is unclear."""
     from grader.lms import Gradebook, UnclearColumn
 
     try:
-        return Gradebook.open(path, column)
+        return Gradebook.open(path, column), column
     except UnclearColumn as unclear:
         if not (sys.stdin.isatty() and unclear.choices):
             raise
         common.show(f"{number:>3}  {it}" for number, it in enumerate(unclear.choices, 1))
         number = click.prompt("Which column", type=click.IntRange(1, len(unclear.choices)))
-        return Gradebook.open(path, unclear.choices[number - 1])
+        return Gradebook.open(path, unclear.choices[number - 1]), unclear.choices[number - 1]
 
 
 @click.command()
@@ -123,7 +152,7 @@ def similar(folder: Path, name: str, template: Path | None, as_json: bool) -> No
     from grader.authoring.assignment import Assignment
     from grader.classroom.loose_files import python_files
     from grader.intake import decode
-    from grader.similar import rank, shortlist
+    from grader.similar import TOO_SHORT, rank, shortlist
 
     assignment = Assignment(name)
     texts, notes = python_files(folder, [decode(it) for it in assignment.handouts().values()])
@@ -142,6 +171,7 @@ def similar(folder: Path, name: str, template: Path | None, as_json: bool) -> No
     found = shortlist(texts, given)
     flagged, listed = found.flagged, len(found.listed)
     lines = [f"{len(texts)} files; flagged pairs: {flagged}. A flag is evidence, not a verdict."]
+    lines += [TOO_SHORT] * found.too_short
     for pair in found.pairs[: max(listed, _PAIRS_PRINTED)]:
         lines.append(f"{pair.score:.2f} {'flagged' * pair.flagged:<8} {pair.a}  {pair.b}")
     lines += [f"--json lists the other {flagged - listed} flagged pairs."] * (flagged > listed)

@@ -28,7 +28,7 @@ class Workers:
     def __init__(self, suite: Suite, count: int) -> None:
         # Small enough for a pipe's buffer: else a worker that died at once would block its start.
         self._settings = (str(suite.assignment.folder), zlib.compress(suite.drawn_text.encode()))
-        self._count = count
+        self.count = count
         self._pool = self._new_pool()
 
     def __enter__(self) -> Self:
@@ -54,7 +54,7 @@ class Workers:
 
     def _new_pool(self) -> ProcessPoolExecutor:
         context = multiprocessing.get_context("spawn")
-        return ProcessPoolExecutor(self._count, context, _start, self._settings)
+        return ProcessPoolExecutor(self.count, context, _start, self._settings)
 
 
 def _start(folder: str, drawn: bytes) -> None:

@@ -2,8 +2,9 @@
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from grader.errors import InputError
@@ -20,7 +21,7 @@ from grader.intake import (
 from grader.lms.due import parse_due
 from grader.lms.layout import find_attempts
 from grader.lms.model import Attempt, Download, Entry, Lms
-from grader.lms.policy import settle
+from grader.lms.policy import Deadline, settle
 from grader.printable import printable
 
 MAX_ENTRIES = 200_000
@@ -33,10 +34,13 @@ def read_class(
     file_name: str,
     due: str | None = None,
     skip: Path | None = None,
+    late_days: int = 0,
+    own_dues: Callable[[Sequence[str]], Mapping[str, datetime]] = lambda students: {},
 ) -> Download:
     """Find each student's submission, and account for every entry. Nothing is unpacked.
 
     `skip` is the output folder. Inside `source` it is passed over unlisted, so reruns agree.
+    `own_dues` gives, for the students that were found, those with a deadline of their own.
     """
     deadline = None if due is None else parse_due(due)
     shown = printable(str(source))
@@ -62,12 +66,17 @@ def read_class(
             if deadline and lms != "blackboard":
                 raise _no_times(lms)
             download, held = Download(lms, [], []), 0
-            for own_attempts in _by_student(attempts):
-                student, entries = settle(own_attempts, deadline, functions, file_name)
+            groups = _by_student(attempts)
+            dues = own_dues([own[0].student for own in groups])
+            for own in groups:
+                extended = dues.get(own[0].student)
+                rule = Deadline(extended or deadline, late_days, bool(extended))
+                student, entries, late_entries = settle(own, rule, functions, file_name)
+                download.late_entries[student.id] = late_entries
                 download.students.append(student)
                 download.entries.extend(entries)
-                if student.submission:
-                    held += len(student.submission.data) + sys.getsizeof(student.submission.text)
+                for it in (student.submission, student.late and student.late.submission):
+                    held += len(it.data) + sys.getsizeof(it.text) if it else 0
                 if held > MAX_HELD_BYTES:
                     raise Refused(
                         f"needs more than {MAX_HELD_BYTES >> 20} MB of memory for its "
@@ -97,7 +106,11 @@ def _refuse_packed_class(only: Attempt, functions: Collection[str], file_name: s
 
 def _no_times(lms: Lms) -> InputError:
     source = "a plain folder" if lms == "folder" else f"a {lms.title()} download"
-    instead = " Work that Canvas marks as late is left out anyway." if lms == "canvas" else ""
+    instead = (
+        " Work that Canvas marks as late is left out, or penalised with --late."
+        if lms == "canvas"
+        else ""
+    )
     return InputError(f"--due cannot be used: {source} has no submission times.{instead}")
 
 

@@ -1,4 +1,4 @@
-"""The deadline as the instructor types it."""
+"""The deadline and the late policy as the instructor types them."""
 
 import re
 from contextlib import suppress
@@ -30,3 +30,11 @@ def parse_due(text: str) -> datetime:
         f"--due {text!r} is not a date and time that can be read only one way. Write year, month "
         "and day, then a 24-hour time if you need one: 2026-01-05 or 2026-01-05T23:59."
     )
+
+
+def parse_late(text: str) -> tuple[float, ...]:
+    """The percentage that is taken off for each day."""
+    items = [item.strip().removesuffix("%") for item in re.split("[,;]", text)]
+    if not all(re.fullmatch(r"\d{1,3}(\.\d+)?", it) and float(it) <= 100 for it in items):
+        raise InputError(f"--late {text!r} is not percentages from 0 to 100, such as 10,25,50")
+    return tuple(map(float, items))

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 from pathlib import Path
 from typing import Self
 
@@ -22,6 +22,7 @@ from grader.lms.columns import (
     pick_column,
     read_sheet,
 )
+from grader.lms.feedback import OURS
 from grader.lms.model import Lms, Student
 from grader.lms.table import DELIMITERS, Row, Table
 from grader.printable import printable
@@ -29,6 +30,7 @@ from grader.printable import printable
 MAX_GRADEBOOK_BYTES = 16 * 1024 * 1024
 
 _ROWS_ABOVE_HEADER = 20
+_FEEDBACK_COLUMNS = ("Grading Notes", "Notes Format", "Feedback to Learner", "Feedback Format")
 _EXCUSED = {"ex", "excused", "exempt", "exempted", "n/a"}
 
 
@@ -40,6 +42,8 @@ class Filled:
     only_in_gradebook: list[str]
     only_in_download: list[str]
     notes: list[str]
+    # A table of feedback to upload by itself, where the gradebook has no column for it.
+    feedback: list[list[str]]
 
 
 class Gradebook:
@@ -83,20 +87,30 @@ class Gradebook:
         return self._logins.get(student.id.casefold()) or None
 
     def filled(
-        self, students: Sequence[Student], scores: Mapping[str, float | None], max_score: int
+        self,
+        students: Sequence[Student],
+        scores: Mapping[str, float | None],
+        max_score: int,
+        feedback: Mapping[str, str] = {},
     ) -> Filled:
-        """Write the scores, by student id. Without a score, a cell stays exactly as it was."""
+        """Write the scores, by student id. Without a score, a cell stays exactly as it was.
+
+        Blackboard takes the `feedback` too.
+        """
         rows_by_key = self._rows_by_key({student.id.casefold() for student in students})
         namesakes = Counter(student.id.casefold() for student in students)
         scale = self._maximum / max_score if self._maximum else Decimal(1)
         point = self._decimal_point()
         notes = self._column_notes(max_score) + self._import_notes()
         values, matched, only_in_download = {}, set(), []
+        told: list[tuple[Row, str]] = []
         for student in students:
             rows, score = rows_by_key.get(student.id.casefold(), []), scores.get(student.id)
             matched |= {row.line for row in rows}
             if not rows:
                 only_in_download.append(student.id)
+            if student.id in feedback and namesakes[student.id.casefold()] == 1:
+                told += [(row, feedback[student.id]) for row in rows]
             if score is None:
                 continue
             for row in rows:
@@ -116,8 +130,34 @@ class Gradebook:
         if students and not matched:
             notes.append("No student of the download is in this gradebook. Is it the right file?")
         cells = {line: {self._column.index: value} for line, value in values.items()}
+        apart = self._add_feedback(cells, told, notes) if self.lms == "blackboard" and told else []
         data = self._table.with_cells(self._header, cells)
-        return Filled(data, only_in_gradebook, sorted(only_in_download), notes)
+        return Filled(data, only_in_gradebook, sorted(only_in_download), notes, apart)
+
+    def _add_feedback(
+        self, cells: dict[int, dict[int, str]], told: list[tuple[Row, str]], notes: list[str]
+    ) -> list[list[str]]:
+        """Into the columns after the grade's; if the download lacks them, into a table apart."""
+        grade = self._column.index
+        following = self._header.values[grade + 1 : grade + 1 + len(_FEEDBACK_COLUMNS)]
+        own = takewhile(_FEEDBACK_COLUMNS.__contains__, following)
+        place = {name: at for at, name in enumerate(own, grade + 1)}
+        logins = dict(
+            zip((row.line for row in self._sheet.students), self._sheet.logins, strict=True)
+        )
+        if "Feedback to Learner" not in place:
+            grades = {row.line: cells.get(row.line, {}).get(grade, row[grade]) for row, _ in told}
+            rows = [
+                [logins[row.line], grades[row.line], "", "", text, "HTML"] for row, text in told
+            ]
+            return [["Username", self._column.header, *_FEEDBACK_COLUMNS], *rows]
+        for row, text in told:
+            if (old := row[place["Feedback to Learner"]]) and not old.startswith(OURS):
+                notes.append(f"{logins[row.line]}: the feedback that is already there was kept.")
+                continue
+            new = {"Feedback to Learner": text, "Feedback Format": "HTML"}
+            cells.setdefault(row.line, {}).update({place[it]: new[it] for it in new if it in place})
+        return []
 
     def _rows_by_key(self, ids: set[str]) -> dict[str, list[Row]]:
         """Match everyone by one kind of identifier, lest one student's id be another's number."""

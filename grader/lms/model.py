@@ -13,7 +13,11 @@ Fate = Literal["graded", "superseded", "ignored", "refused"]
 
 @dataclass(frozen=True)
 class Student:
-    """`submission` is set exactly when the status is "submitted". Notes are for the instructor."""
+    """`submission` is set exactly when the status is "submitted". Notes are for the instructor.
+
+    `time` and `entry` are those of the attempt in hand. `late` is the same student with a late
+    attempt in hand instead: the last within the policy, or else, with none on time, the last.
+    """
 
     id: str
     name: str
@@ -21,6 +25,11 @@ class Student:
     status: Status
     submission: Submission | None
     notes: list[str]
+    time: datetime | None = None
+    due: datetime | None = None
+    days_late: int = 0
+    entry: str = ""
+    late: "Student | None" = None
 
 
 @dataclass(frozen=True)
@@ -35,11 +44,15 @@ class Entry:
 
 @dataclass(frozen=True)
 class Download:
-    """Students in order of id, entries in order of path."""
+    """Students in order of id, entries in order of path.
+
+    `late_entries` replace a student's entries if the late attempt is the one that counts.
+    """
 
     lms: Lms
     students: list[Student]
     entries: list[Entry]
+    late_entries: dict[str, list[Entry]] = field(default_factory=dict)
 
 
 @dataclass

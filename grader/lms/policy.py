@@ -1,50 +1,86 @@
-"""Which of a student's attempts counts, and what becomes of each of their files."""
+"""Which of a student's attempts can count, and what becomes of each of their files."""
 
+import math
 from collections.abc import Collection
-from datetime import datetime
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from grader.intake import Member, Submission, choose
 from grader.lms.model import TYPED_ANSWER, Attempt, Entry, Fate, Status, Student
 
 
+class Deadline(NamedTuple):
+    """Work may be `days` late. An `extended` deadline also excuses what the LMS marks as late."""
+
+    due: datetime | None = None
+    days: int = 0
+    extended: bool = False
+
+    def days_late(self, attempt: Attempt) -> int:
+        if self.due and attempt.time:
+            return max(0, math.ceil((attempt.time - self.due) / timedelta(days=1)))
+        return int(attempt.marked_late and not self.extended)
+
+
 def settle(
-    attempts: list[Attempt], due: datetime | None, functions: Collection[str], file_name: str
-) -> tuple[Student, list[Entry]]:
-    """The last attempt on time counts, whatever it holds; only its files are read."""
+    attempts: list[Attempt], deadline: Deadline, functions: Collection[str], file_name: str
+) -> tuple[Student, list[Entry], list[Entry]]:
+    """The student and the entries; then the entries as they would be if `Student.late` counted."""
     attempts = sorted(attempts, key=lambda attempt: attempt.time or datetime.min)
+    on_time = [it for it in attempts if not deadline.days_late(it)]
+    allowed = [it for it in attempts if 0 < deadline.days_late(it) <= deadline.days]
+    student, entries = _with(
+        attempts, on_time[-1] if on_time else None, deadline, functions, file_name
+    )
+    if on_time and not allowed:
+        return student, entries, []
+    late, late_entries = _with(attempts, (allowed or attempts)[-1], deadline, functions, file_name)
+    return replace(student, late=late), entries, late_entries
+
+
+def _with(
+    attempts: list[Attempt],
+    counted: Attempt | None,
+    deadline: Deadline,
+    functions: Collection[str],
+    file_name: str,
+) -> tuple[Student, list[Entry]]:
+    """With this attempt in hand, whatever it holds; only its files are read."""
     last = attempts[-1]
-    entries = []
+    entries: list[Entry] = []
     notes = list(dict.fromkeys(note for attempt in attempts for note in attempt.notes))
+    student = Student(last.student, last.name, last.login, "late", None, notes, due=deadline.due)
 
     def record(member: Member, fate: Fate, reason: str) -> None:
         entries.append(Entry(member.path, last.student, fate, reason))
 
-    on_time = []
+    replaced = False
     for attempt in attempts:
         for member, reason in attempt.extras.items():
             record(member, "ignored", reason)
-        if lateness := _lateness(attempt, due):
-            notes.append(lateness)
-            for member in attempt.files:
-                record(member, "ignored", lateness)
+        if attempt is counted:
+            continue
+        if deadline.days_late(attempt) > deadline.days:
+            notes.append(reason := _too_late(attempt, deadline))
+            fate: Fate = "ignored"
         else:
-            on_time.append(attempt)
-    if not on_time:
-        return Student(last.student, last.name, last.login, "late", None, notes), entries
+            fate, reason = "superseded", f"Replaced by the attempt of {counted and counted.time}."
+            replaced |= bool(attempt.files) and not deadline.days_late(attempt)
+        for member in attempt.files:
+            record(member, fate, reason)
+    if not counted:
+        return student, entries
 
-    *earlier, counted = on_time
-    replaced = [member for attempt in earlier for member in attempt.files]
-    for member in replaced:
-        record(member, "superseded", f"Replaced by the attempt of {counted.time}.")
     for member in counted.files:
         if member.is_empty_folder:
             record(member, "ignored", "An empty folder.")
-
     status: Status = "no_submission"
     submission: Submission | None = None
+    entry = ""
     if files := [member for member in counted.files if not member.is_empty_folder]:
         choice = choose(files, functions, file_name)
-        status, submission = "submitted", choice.submission
+        status, submission, entry = "submitted", choice.submission, (choice.chosen or files[0]).path
         notes += filter(None, [submission.problem, *choice.notes])
         if choice.chosen:
             record(choice.chosen, "graded", f"Graded as {submission.name}.")
@@ -58,12 +94,18 @@ def settle(
         notes.append("No file was handed in.")
     if replaced and (submission is None or submission.problem):
         notes.append("An earlier attempt has files, but only the last one counts.")
-    return Student(last.student, last.name, last.login, status, submission, notes), entries
+    days_late = deadline.days_late(counted)
+    return replace(
+        student,
+        status=status,
+        submission=submission,
+        time=counted.time,
+        days_late=days_late,
+        entry=entry,
+    ), entries
 
 
-def _lateness(attempt: Attempt, due: datetime | None) -> str | None:
-    if attempt.marked_late:
-        return "Canvas marks this work as late, so it is not graded."
-    if due and attempt.time and attempt.time > due:
-        return f"The attempt of {attempt.time} came after {due}, so it is not graded."
-    return None
+def _too_late(attempt: Attempt, deadline: Deadline) -> str:
+    if not attempt.time:
+        return "Canvas marks this work as late, so it does not count."
+    return f"The attempt of {attempt.time} came after {deadline.due}, so it does not count."

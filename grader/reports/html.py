@@ -59,6 +59,7 @@ def _environment() -> jinja2.Environment:
     helpers = (checks_of, findings, fix_first, is_in_call, lettered, part_name)
     for helper in (*helpers, has_steps, highlighted, script, script_source):
         environment.globals[helper.__name__] = helper
+    environment.filters["part_name"] = part_name
     environment.globals["EXAMPLES_ONLY"] = EXAMPLES_ONLY
     return environment
 

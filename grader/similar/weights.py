@@ -38,10 +38,11 @@ class Weighed:
     weights: Mapping[int, int]
     floor: float
     rarest: int  # the weight of a gram that only two files have
+    statements: float  # in the functions of the median file
 
 
 def weigh(sources: Mapping[str, str], template: str) -> Weighed:
-    prints = _fingerprints(sources, template)
+    prints, lengths = _fingerprints(sources, template)
     size, counts = _census(prints.values())
     by_count = [_weight(count, size) for count in range(size + 1)]
     weights = {gram: by_count[n] for gram, n in counts.items() if n > 1 and by_count[n]}
@@ -57,7 +58,8 @@ def weigh(sources: Mapping[str, str], template: str) -> Weighed:
     files = sorted((file for file in files if file.weight), key=lambda f: (f.weight, f.name))
     rarest = _weight(2, max(size, 2))
     typical = median(file.weight for file in files) if files else 0
-    return Weighed(files, weights, max(MEDIAN_SHARE * typical, MIN_GRAMS * rarest), rarest)
+    floor = max(MEDIAN_SHARE * typical, MIN_GRAMS * rarest)
+    return Weighed(files, weights, floor, rarest, median(lengths or [0]))
 
 
 def _weight(count: int, size: int) -> int:
@@ -67,13 +69,17 @@ def _weight(count: int, size: int) -> int:
     return round(SCALE * math.log((size + 1) / count))
 
 
-def _fingerprints(sources: Mapping[str, str], template: str) -> dict[str, list[Sequence[int]]]:
-    """Return the grams of each file's units, less those that were handed out."""
+def _fingerprints(
+    sources: Mapping[str, str], template: str
+) -> tuple[dict[str, list[Sequence[int]]], list[int]]:
+    """Return the grams of each file's units, less those handed out; and each file's length."""
+    lengths = []
     given = given_grams(template)
     in_main: Counter[int] = Counter()
     prints: dict[str, list[Sequence[int]]] = {}
     for name, source in sources.items():
         units = divide(source)
+        lengths.append(sum(bool(piece.lines) for unit in units.work for piece in unit))
         in_main.update(grams(units.main) - given)
         prints[name] = [array("q", grams(unit) - given) for unit in units.work]
     # The class's usual main block is not the work of the few who took it out of its `if`.
@@ -81,7 +87,7 @@ def _fingerprints(sources: Mapping[str, str], template: str) -> dict[str, list[S
     if usual:
         for name, arrays in prints.items():
             prints[name] = [array("q", set(unit) - usual) for unit in arrays]
-    return prints
+    return prints, lengths
 
 
 def _census(prints: Iterable[list[Sequence[int]]]) -> tuple[int, Counter[int]]:

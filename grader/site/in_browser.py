@@ -4,6 +4,7 @@ import gc
 import importlib
 import json
 import os
+import sys
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -65,6 +66,10 @@ class WatchedRunner(InProcessRunner):
 def prepare(folder: str) -> Suite:
     """Do all that can be done before there is a file."""
     gc.set_threshold(1_000_000)
+    # As on any other computer, there is no module that leads to JavaScript.
+    sys.meta_path[:] = [it for it in sys.meta_path if type(it).__name__ != "JsFinder"]
+    for name in [it for it in sys.modules if it.partition(".")[0] in ("js", "pyodide_js")]:
+        del sys.modules[name]
     suite = load_suite(folder)
     importlib.import_module("grader.explaining.failures")
     here(dict.fromkeys((check.id for check in suite.assignment.checks), ""))

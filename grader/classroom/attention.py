@@ -1,0 +1,50 @@
+"""What a person should look at, for each student who has anything. Likeness is kept apart."""
+
+from collections.abc import Iterator, Sequence
+
+from grader.authoring.assignment import Assignment
+from grader.classroom.standing import Standing
+from grader.lms import Entry, Gradebook
+from grader.loading.header import login_warning
+
+_STATUS_NOTES = {
+    "late": "Only late work, which does not count.",
+    "no_submission": "Handed in nothing to grade.",
+    "zeroed": "Set to 0 with --zero.",
+}
+
+
+def attention_notes(
+    assignment: Assignment,
+    standings: Sequence[Standing],
+    entries: Sequence[Entry],
+    gradebook: Gradebook | None,
+) -> dict[str, list[str]]:
+    notes = {
+        it.student.id: list(dict.fromkeys(_notes(assignment, it, gradebook))) for it in standings
+    }
+    for entry in entries:
+        if entry.fate == "refused" and entry.student in notes:
+            notes[entry.student].append(f"{entry.path} was refused: {entry.reason}")
+    return {name: found for name, found in notes.items() if found}
+
+
+def _notes(
+    assignment: Assignment, standing: Standing, gradebook: Gradebook | None
+) -> Iterator[str]:
+    student, summary, decision = standing.student, standing.summary, standing.decision
+    if standing.status in _STATUS_NOTES:
+        yield _STATUS_NOTES[standing.status]
+    yield from student.notes
+    yield from summary.notes if summary else ()
+    if summary and summary.status == "graded" and summary.score == 0:
+        yield "Earned no points."
+    if decision.points is not None and (standing.score is None or decision.score is not None):
+        cause = (
+            "there is no score to add them to" if standing.score is None else "it sets a score too"
+        )
+        yield f"The decision's points have no effect, because {cause}."
+    if student.submission and not student.submission.problem:
+        login = student.login or (gradebook.login_of(student) if gradebook else None)
+        if warning := login_warning(assignment, student.submission.text, login):
+            yield warning

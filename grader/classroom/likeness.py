@@ -1,0 +1,55 @@
+"""The class's similar files as groups, with some of them aligned side by side."""
+
+import contextlib
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from grader.classroom.folder import ClassFolder, digest, write
+from grader.printable import shown_line
+from grader.similar import Pair, aligned, shared_lines, shortlist
+from grader.version import VERSION
+
+GROUPS_ALIGNED = 20
+PAIRS_IN_A_GROUP = 3
+ROWS_SHOWN = 200
+
+
+class Likeness(NamedTuple):
+    """Each group has its `members`, and the `pairs` that are aligned."""
+
+    key: str
+    pairs: list[Pair]
+    flagged: int
+    too_short: bool
+    groups: list[dict[str, Any]]
+
+
+def likeness(folder: ClassFolder, texts: Mapping[str, str], given: str) -> Likeness:
+    """Kept for as long as the files stay the same."""
+    key = digest([VERSION, given, *(digest(it) for it in texts.items())])
+    with contextlib.suppress(OSError, TypeError, ValueError):
+        found = Likeness(*json.loads(folder.kept(key).read_bytes()))
+        return found._replace(pairs=[Pair(*it) for it in found.pairs])
+    short = shortlist(texts, given)
+    groups: list[dict[str, Any]] = [{"members": sorted(it), "pairs": []} for it in short.groups()]
+    shown = {name: group for group in groups[:GROUPS_ALIGNED] for name in group["members"]}
+    for pair in short.listed:
+        if pair.a in shown and len(pairs := shown[pair.a]["pairs"]) < PAIRS_IN_A_GROUP:
+            pairs.append(_side_by_side(pair, texts[pair.a], texts[pair.b], given))
+    found = Likeness(key, short.pairs, short.flagged, short.too_short, groups)
+    write(folder.kept(key), json.dumps(found))
+    return found
+
+
+def _side_by_side(pair: Pair, a: str, b: str, given: str) -> dict[str, Any]:
+    """Each row has, for either side, a line's number, its code, and whether the other has it."""
+    sides = list(zip((a.split("\n"), b.split("\n")), shared_lines(a, b, given), strict=True))
+    rows = [
+        [
+            (at, shown_line("".join(lines[at - 1 : at])), at in marked)
+            for at, (lines, marked) in zip(row, sides, strict=True)
+        ]
+        for row in aligned(a, b)
+    ]
+    return {**pair._asdict(), "rows": rows[:ROWS_SHOWN], "omitted": len(rows[ROWS_SHOWN:])}

@@ -1,0 +1,61 @@
+"""Share a class's work out among the workers: the files to grade, and the pages to write."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import Any, TypeVar
+
+from grader.authoring.suite import Suite
+from grader.classroom.folder import ClassFolder
+from grader.classroom.student import grade_and_keep, kept_summary
+from grader.classroom.summary import Summary
+from grader.grading.pipeline import Options
+from grader.grading.workers import Workers
+from grader.intake import Submission
+
+T = TypeVar("T")
+
+
+def summaries(
+    suite: Suite,
+    folder: ClassFolder,
+    workers: Workers,
+    submissions: Mapping[str, Submission],
+    options: Options,
+    progress: Callable[[int, int], object],
+) -> tuple[dict[str, Summary], int]:
+    """Each submission's summary by its key, and how many of them were kept from before."""
+    found = {key: summary for key in submissions if (summary := kept_summary(folder, key))}
+    kept = len(found)
+    jobs = {key: (folder, key, it, options) for key, it in submissions.items() if key not in found}
+    for key, result in shared_out(workers, grade_and_keep, jobs):
+        if isinstance(result, Exception):
+            result = grade_and_keep(suite, *jobs[key], repr(result))
+        found[key] = result
+        progress(len(found), len(submissions))
+    return found, kept
+
+
+def shared_out(
+    workers: Workers, job: Callable[..., T], arguments: Mapping[str, tuple[Any, ...]]
+) -> Iterator[tuple[str, T | Exception]]:
+    """Each result as it is finished. A job that fails gets one more try, by itself."""
+    waiting, interrupted = deque(arguments), []
+    running: dict[Future[T], str] = {}
+    while waiting or running:
+        while waiting and len(running) < 2 * workers.count:
+            key = waiting.popleft()
+            running[workers.submit(job, *arguments[key])] = key
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            key = running.pop(future)
+            if future.exception():
+                interrupted.append(key)
+            else:
+                yield key, future.result()
+    for key in interrupted:
+        try:
+            yield key, workers.submit(job, *arguments[key]).result()
+        except OSError:  # such as a full disk, which is no matter of this student's
+            raise
+        except Exception as error:
+            yield key, error

@@ -1,0 +1,112 @@
+"""From a student's graded attempts and the instructor's decisions to the final score."""
+
+from collections.abc import Sequence
+from decimal import ROUND_HALF_UP, Decimal
+from typing import NamedTuple
+
+from grader.classroom.decisions import Decision
+from grader.classroom.summary import Summary
+from grader.lms import Student
+
+
+class Graded(NamedTuple):
+    """A student with one attempt in hand, and what its record says, if it has a file."""
+
+    student: Student
+    summary: Summary | None
+
+
+class Standing(NamedTuple):
+    """`student` has the attempt that is shown. `steps` lead from its score to the final one.
+
+    An attempt that is too late is shown all the same, but `counts` is False.
+    """
+
+    student: Student
+    summary: Summary | None
+    status: str
+    score: Decimal | None
+    penalty: Decimal
+    adjustment: Decimal | None
+    decision: Decision
+    why: str
+    steps: list[tuple[str, str]]
+    counts: bool
+
+    @property
+    def autograded(self) -> int | None:
+        return self.summary.score if self.summary else None
+
+    @property
+    def parts(self) -> Sequence[int | None]:
+        """Nothing where the attempt's points do not count."""
+        return self.summary.parts if self.summary and self.status not in ("late", "zeroed") else ()
+
+
+def figure(number: Decimal | int | None) -> str:
+    """With no more digits than it needs."""
+    return "" if number is None else f"{Decimal(number).normalize():f}"
+
+
+def standing(
+    on_time: Graded,
+    late: Graded | None,
+    penalties: Sequence[float],
+    decision: Decision,
+    zeroed: bool,
+    most: int,
+) -> Standing:
+    def penalty(it: Graded) -> Decimal:
+        days = it.student.days_late
+        return Decimal(str(penalties[days - 1])) if 0 < days <= len(penalties) else Decimal(0)
+
+    def worth(it: Graded) -> Decimal | None:
+        if it.summary is None or it.summary.score is None:
+            return None
+        exact = it.summary.score * (100 - penalty(it)) / 100
+        return exact.quantize(Decimal("0.01"), ROUND_HALF_UP)
+
+    counted, why = on_time, ""
+    if late and on_time.student.status == "late":
+        counted = late
+    elif late:
+        # An attempt that could not be graded may be the better one, so there is no score yet.
+        ranks = [
+            Decimal("Infinity") if it.summary and worth(it) is None else worth(it)
+            for it in (on_time, late)
+        ]
+        on_time_rank, late_rank = (-1 if it is None else it for it in ranks)
+        counted, other = (late, on_time) if late_rank > on_time_rank else (on_time, late)
+        kind = "late attempt" if other is late else "attempt on time"
+        earns = f"would give {figure(worth(other))}" if worth(other) is not None else "has no score"
+        why = f"The better attempt counts. The {kind}, of {other.student.time}, {earns}"
+        why += " after its penalty." if other is late else "."
+
+    student, summary = counted
+    status, score = summary.status if summary else student.status, worth(counted)
+    steps = [("Autograded", figure(summary.score))] if summary and score is not None else []
+    days = (
+        f"{student.days_late} day{'s' * (student.days_late != 1)} late"
+        if student.time
+        else "Marked late"
+    )
+    if not (counts := student.days_late <= len(penalties)):
+        status, score = "late", None
+        steps.append((days, "does not count"))
+    elif student.days_late and score is not None:
+        steps.append((f"{days}: {figure(penalty(counted))}% off", figure(score)))
+
+    before = score
+    if decision.score is not None:
+        score = decision.score
+        steps.append(("Score set by the instructor", figure(score)))
+    elif decision.points is not None and score is not None:
+        score = min(Decimal(most), max(Decimal(0), score + decision.points))
+        steps.append((f"Adjusted by the instructor: {decision.points:+}", figure(score)))
+    adjustment = None if score is None else score - (before or 0)
+    if zeroed:
+        status, score = "zeroed", Decimal(0)
+        steps.append(("Set to 0 by the instructor", "0"))
+    return Standing(
+        student, summary, status, score, penalty(counted), adjustment, decision, why, steps, counts
+    )
