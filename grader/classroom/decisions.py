@@ -152,6 +152,7 @@ class Decisions:
             raise self._error(
                 row, f"{text!r} names a time zone, but the LMS's times have none. {like}"
             )
+        readings: set[tuple[datetime, ...]]
         try:
             readings = {
                 tuple(parser.parse(plain, default=it, **order) for it in _DEFAULTS)
@@ -169,7 +170,6 @@ class Decisions:
             raise self._error(
                 row, f"the date {text!r} is ambiguous: which number is the month? {like}"
             )
-        one: datetime
         ((one, other),) = readings
         if one.hour != other.hour:
             return one.replace(hour=23, minute=59, second=59)
