@@ -14,7 +14,7 @@ from grader.reports.text import failure_text
 from grader.tools.auditing import audit
 from grader.tools.freezing import freeze
 from grader.tools.starting import new_assignment
-from tests.helpers import CLASSIC, REFERENCE, failures, graded, run, scores, suite, text
+from tests.helpers import CLASSIC, REFERENCE, failures, graded, run, scores, suite, table, text
 
 
 @pytest.fixture(scope="module")
@@ -105,7 +105,8 @@ def test_a_rule_that_breaks_is_the_graders_fault_not_a_zero(folder, tmp_path):
         "class", tmp_path / "class", "--out", tmp_path / "out", "-a", folder, "--allow-unconfined"
     )
     assert ran.returncode == 3
-    assert text(tmp_path / "out" / "grades.csv").endswith("grader_error,,,,,\n")
+    (row,) = table(tmp_path / "out" / "grades.csv")
+    assert (row["status"], row["score"], row["autograded"]) == ("grader_error", "", "")
 
 
 @pytest.mark.parametrize("result", ["None", "7", "[[]]", "(n for n in numbers)", "{1: 2}"])

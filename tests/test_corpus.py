@@ -4,6 +4,7 @@ import pytest
 
 from grader.reports.layout import WIDTH, width
 from grader.reports.text import failure_text
+from grader.runner.in_process import InProcessRunner
 from tests.corpus import BASE, CORRECT, MISTAKES
 from tests.helpers import FULL, failures, graded, scores
 
@@ -22,8 +23,8 @@ def test_a_correct_solution_scores_100(source, runner):
 
 
 @pytest.mark.parametrize("mistake", MISTAKES, ids=lambda mistake: mistake.id)
-def test_a_mistake_costs_its_own_part_only_and_gets_no_wrong_hint(mistake, runner):
-    record = graded(mistake.source, runner=runner)
+def test_a_mistake_costs_its_own_part_only_and_gets_no_wrong_hint(mistake, monkeypatch):
+    record = graded(mistake.source)
     points, own = scores(record), mistake.part - 1
     assert points[own] < FULL[own]
     assert points[:own] + points[own + 1 :] == FULL[:own] + FULL[own + 1 :]
@@ -35,3 +36,6 @@ def test_a_mistake_costs_its_own_part_only_and_gets_no_wrong_hint(mistake, runne
     assert {LABELS.get(kind, kind.replace("_", "-")) for kind in kinds} <= mistake.true_hints
     for failure in failures(record):
         assert max(map(width, failure_text(failure).splitlines())) <= WIDTH
+
+    monkeypatch.setattr("grader.explaining.failures.explain", lambda *args: {})
+    assert scores(graded(mistake.source, runner=InProcessRunner)) == points

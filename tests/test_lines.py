@@ -38,8 +38,8 @@ SLIPS = {
     "printed": ("return COMPUTER_LOST", "print(COMPUTER_LOST)  #"),
     "last return": ("COMPUTER_LOST\n    return 0", "COMPUTER_LOST  #"),
     "inside the loop": (
-        "        return True\n    return False",
-        "        return True\n        return False  #",
+        "    if count > 0:\n        return True\n    return False",
+        "        return count > 0  #",
     ),
     "else in the loop": (
         "count += 1\n    if count > 0:\n        return True\n    return False",

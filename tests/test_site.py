@@ -99,7 +99,7 @@ try:
 except ImportError:
     pass
 markup = "<p id=score>forged</p><img src=x><meta http-equiv=refresh content=0><a href=x id=file>"
-sys.modules["grader.site.in_browser"].page = lambda *args, **values: markup
+sys.modules["grader.site.in_browser"].page = markup.format
 """
     assert checked(page, source) == "forged"
     assert page.inner_html("#result") == '<p id="score">forged</p><a></a>'

@@ -71,7 +71,8 @@ def test_a_term_plays_through(tmp_path):
 
     assert step("--zero", "ccopycat")["ccopycat"] == ["100", "0", "option added: --zero ccopycat"]
     page = text(out / "students" / "ccopycat.html")
-    assert '<span id="final">0 / 100' in page and "iinvented" not in page
+    assert '<span id="final">0 / 100' in page
+    assert "iinvented" not in page.replace("# iinvented", "")  # the copied file's own header
     assert step("--due", "2026-01-06").keys() == {"ddummy", "mmadeup"}
     assert (
         step("class", "--gradebook", GRADEBOOK)["ccopycat"][2] == "option dropped: --zero ccopycat"
