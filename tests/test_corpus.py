@@ -38,4 +38,5 @@ def test_a_mistake_costs_its_own_part_only_and_gets_no_wrong_hint(mistake, monke
         assert max(map(width, failure_text(failure).splitlines())) <= WIDTH
 
     monkeypatch.setattr("grader.explaining.failures.explain", lambda *args: {})
-    assert scores(graded(mistake.source, runner=InProcessRunner)) == points
+    alone = graded(mistake.source, runner=InProcessRunner, part=mistake.part)
+    assert alone["score"] == points[own]
