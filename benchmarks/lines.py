@@ -3,6 +3,7 @@
 Run from the project's folder: python -m benchmarks.lines
 """
 
+import contextlib
 import difflib
 import random
 import statistics
@@ -11,6 +12,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from unittest import mock
 
+from benchmarks.common import invented_class
 from grader.authoring.suite import Suite, load_suite
 from grader.child.calling import PROGRAM
 from grader.deriving import mutants
@@ -22,6 +24,7 @@ from grader.reports.findings import findings
 from tests.corpus import BASE, CORRECT, MISTAKES
 
 SLIPS_FOR_EACH_STYLE = 6
+CLASS_SIZE = 200
 
 
 class Sample(NamedTuple):
@@ -45,16 +48,29 @@ def changed_lines(right: str, wrong: str) -> set[int]:
     return {at for start, end in spans for at in range(start + 1, end + 1) or (start, start + 1)}
 
 
+def graded(suite: Suite, source: str, lines: bool) -> Record:
+    """Without `lines` there is no trace and no search for a repair."""
+    without = mock.patch("grader.explaining.failures.instrumented", side_effect=RecursionError)
+    with contextlib.nullcontext() if lines else without:
+        return grade(suite, Submission("course_project.py", b"", source))
+
+
 def timed(suite: Suite, source: str) -> tuple[Record, float]:
-    """The record, and how much longer it took than without a trace or a repair."""
-    submission = Submission("course_project.py", b"", source)
-    grade(suite, submission)
+    """The record, and how much longer it took than without lines."""
+    graded(suite, source, True)
     start = time.perf_counter()
-    record = grade(suite, submission)
+    record = graded(suite, source, True)
     middle = time.perf_counter()
-    with mock.patch("grader.explaining.failures.instrumented", side_effect=RecursionError):
-        grade(suite, submission)
+    graded(suite, source, False)
     return record, 2 * middle - start - time.perf_counter()
+
+
+def class_seconds(suite: Suite, lines: bool) -> float:
+    sources, start = invented_class(CLASS_SIZE).values(), time.perf_counter()
+    with Workers(suite, cores()) as workers:
+        for job in [workers.submit(graded, source, lines) for source in sources]:
+            job.result()
+    return time.perf_counter() - start
 
 
 def measure(title: str, samples: list[Sample], workers: Workers) -> None:
@@ -87,6 +103,8 @@ def main() -> None:
         measure("Planted slips", list(planted(suite)), workers)
         written = [Sample(it.source, changed_lines(BASE, it.source)) for it in MISTAKES]
         measure("Model-written mistakes", written, workers)
+    with_lines, without = class_seconds(suite, True), class_seconds(suite, False)
+    print(f"a class, half faulty: {with_lines:.1f} s, and {without:.1f} s without lines")
 
 
 if __name__ == "__main__":
