@@ -48,6 +48,10 @@ table.querySelectorAll("thead th").forEach((heading, column) => {
 element("filters").hidden = false;
 element("filters").addEventListener("input", show);
 element("all").addEventListener("click", showAll);
-addEventListener("beforeprint", showAll);
+addEventListener("beforeprint", () => {
+  showAll();
+  // Similar files are long, and are printed only where the reader has opened them.
+  document.querySelectorAll("details:not([id])").forEach((it) => (it.open = true));
+});
 addEventListener("hashchange", follow);
 follow();
