@@ -105,3 +105,18 @@ def test_a_program_may_have_functions_and_an_unused_import(tmp_path):
     student = "import numpy\nn = int(input())\ndef twice(n): return n + n\nprint(twice(n))\n"
     record = graded(student, str(tmp_path / "out"))
     assert (record["score"], len(record["warnings"])) == (20, 1)
+
+
+def test_a_typed_sample_gives_the_same_cases_however_its_file_ends(tmp_path):
+    source = "while (word := input()) != 'quit':\n    print(len(word))\n"
+    made = []
+    for name, sample in (("clean", "cat\nquit\n"), ("untidy", "cat \r\nquit \r\n\r\n  ")):
+        (folder := tmp_path / name).mkdir()
+        derived(folder, source, [sample])
+        made.append(text(folder / "out" / "cases.json"))
+    assert made[0] == made[1]
+
+
+def test_a_solution_with_nothing_to_grade_is_refused(tmp_path):
+    with pytest.raises(InputError, match="nothing to grade"):
+        derived(tmp_path, "def _hidden(n: int): return n\n")

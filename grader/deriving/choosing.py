@@ -72,6 +72,9 @@ def _derive(
 ) -> Derived:
     shown = examples(unit)
     situations = Situations(unit, [it.case for it in shown], *samples)
+    seen = [oracle.ask(situations.known(), guessed=False)]
+    if not any("" in case.lines for case, _ in seen[0]):  # then they only end a sample's file
+        situations.forget_empty_lines()
     pick = random.Random(unit.name).choice
     pool = situations.enumerated()
     pool += [situations.some(pick, size) for size, count in _POOL.items() for _ in range(count)]
@@ -84,7 +87,6 @@ def _derive(
         drawn.append,
     )
 
-    seen = [oracle.ask(situations.known(), guessed=False)]
     seen += [oracle.ask(sorted(_distinct(it), key=_size), guessed=True) for it in (pool, drawn)]
     oracle.confirm_it_ends()
     cases = iter(answered([pair for own in seen for pair in own]))

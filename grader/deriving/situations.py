@@ -25,7 +25,7 @@ class Situations:
         """`shown` are the docstring's cases; `typed` and `files` are the author's samples."""
         self._unit = unit
         self._shown = shown
-        self._typed = [sample.splitlines() for sample in typed] if unit.asks else []
+        self._typed = [[it.rstrip() for it in sample.splitlines()] for sample in typed if unit.asks]
         self._files = files
         named = [pair for it in shown for pair in zip(unit.signature.parameters, it, strict=False)]
         self.palette = Palette(unit, [((name,), value) for name, value in named])
@@ -46,6 +46,9 @@ class Situations:
             )
             for it in cases
         ]
+
+    def forget_empty_lines(self) -> None:
+        self._typed = [list(filter(None, sample)) for sample in self._typed]
 
     def enumerated(self) -> list[Given]:
         unit, pick = self._unit, random.Random(0).choice

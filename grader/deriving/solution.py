@@ -105,6 +105,10 @@ def read_solution(
     wanted = [it for name, it in public.items() if not only or name in only]
     units = [_unit(it, tree, names, about[:1]) for it in wanted]
     units += [Unit(Signature(PROGRAM), (), tree.body, about, ())] * is_program
+    if is_program and not (_words(tree.body) & {"print", "stdout", "open", "write_text", "input"}):
+        raise InputError(
+            f"{file_name} has nothing to grade: no public function or class, and no printing."
+        )
     for unit in units:
         _refuse_chance(unit)
         if unit.asks and not has_typed:
