@@ -120,3 +120,13 @@ def test_a_typed_sample_gives_the_same_cases_however_its_file_ends(tmp_path):
 def test_a_solution_with_nothing_to_grade_is_refused(tmp_path):
     with pytest.raises(InputError, match="nothing to grade"):
         derived(tmp_path, "def _hidden(n: int): return n\n")
+
+
+@pytest.mark.parametrize("day", ["18", "7"])
+def test_a_parameter_keeps_to_the_field_that_the_examples_give_it(tmp_path, day):
+    doc = f'"""\n    >>> born("{day}", [("May", "15"), ("June", "18")])\n    """'
+    head = "def born(day: str, dates: list[tuple[str, str]]):"
+    derived(tmp_path, f"{head}\n    {doc}\n    return sum(it[1] == day for it in dates)")
+    for test, right in (("day in it", 1), ("int(day) == int(it[1])", 1), ("day in it[1]", 0)):
+        student = f"def born(day, dates): return sum({test} for it in dates)"
+        assert (graded(student, str(tmp_path / "out"))["score"] == 10) == right, test

@@ -93,7 +93,8 @@ class Situations:
             with contextlib.suppress(TypeError, IndexError):
                 args = _tidied(args, pick)
         if len(args) > 1 and pick((True, False)):
-            args = _coinciding(args, pick)
+            at = pick(range(len(args)))
+            args = _coinciding(args, at, self.palette.vocabulary((signature.parameters[at],)), pick)
         for at, mode in signature.files.items():
             samples = [
                 str(it[at]) for it in self._shown if at < len(it) and str(it[at]) in self._files
@@ -189,9 +190,8 @@ def _positive(value: Any) -> Any:
     return (abs(value) or type(value)(1)) if type(value) in (int, float) else value
 
 
-def _coinciding(args: list[Any], pick: Pick) -> list[Any]:
+def _coinciding(args: list[Any], at: int, vocabulary: list[str], pick: Pick) -> list[Any]:
     """With one argument equal to another, to an item of another, or to its length."""
-    at = pick(range(len(args)))
     others = args[:at] + args[at + 1 :]
     found = [*others, *(atom for _, atom in atoms(others))]
     found += [
@@ -200,6 +200,7 @@ def _coinciding(args: list[Any], pick: Pick) -> list[Any]:
     found += [it[start : start + 2] for it in others if type(it) is str for start in (0, 1)]
     found += [word for it in others if type(it) is str for word in it.split()]
     alike = [it for it in found if type(it) is type(args[at]) and type(it) in (int, float, str)]
+    alike = [it for it in alike if it in vocabulary or not vocabulary]  # a month is never a day
     return [*args[:at], pick(alike), *args[at + 1 :]] if alike else args
 
 

@@ -105,7 +105,7 @@ class Palette:
             return pick(pick((range(-50, 100), range(self._widest + 1), range(25))))
         if name == "float" and size == LARGE:
             return pick(range(-5000, 20_001)) / 100
-        if name == "str" and size != TINY and len(place) == 1 and not self._vocabulary(place):
+        if name == "str" and size != TINY and len(place) == 1 and not self.vocabulary(place):
             return self._text(place, pick, size)
         return pick(options[:4] if size == TINY else options)
 
@@ -117,23 +117,33 @@ class Palette:
         if kind.name == "str":
             own = [*self._texts, *(it.swapcase() for it in self._texts)]
             usual = (*WORDS, *own, *seen, *_TEXTS * (len(place) == 1))
-            return list(dict.fromkeys(self._vocabulary(place) or usual))
+            return list(dict.fromkeys(self.vocabulary(place) or usual))
         known: dict[str, Sequence[Any]] = {"int": self._ints, "float": self._floats}
         known |= {"bool": (True, False), "one_of": kind.parts, "Path": [Path("data.txt")]}
         return list(dict.fromkeys([*known[kind.name], *seen]))
 
-    def _vocabulary(self, place: Place) -> list[str]:
+    def vocabulary(self, place: Place) -> list[str]:
         """The texts of the examples' field, for that field or for a parameter that names one."""
         own = [it for it in self._seen.get(place, ()) if type(it) is str]
-        for other, values in self._seen.items():
-            texts = [it for it in values if type(it) is str]
-            in_a_field = len(other) > 2 and isinstance(other[-1], int)
-            if in_a_field and texts and (other == place or (len(place) == 1 and {*own} & {*texts})):
-                if all(it.isdigit() for it in texts):  # one may be the start of another
-                    texts += [texts[0][0], texts[0][0] + "2", "2", "21"]
-                texts = list(dict.fromkeys(texts + own))
-                return [*texts, *[it for it in (*self._texts, *WORDS) if not texts[1:]][:2]]
-        return []
+        fields = {
+            other: texts
+            for other, values in self._seen.items()
+            if len(other) > 2
+            and isinstance(other[-1], int)
+            and (texts := [it for it in values if type(it) is str])
+        }
+        found = [fields[place]] if place in fields else []
+        if own and len(place) == 1:
+            alike = [it for it in fields.values() if _digits(it) == _digits(own)]
+            found = [it for it in fields.values() if {*own} & {*it}]
+            found = found or alike * (len(alike) == 1 < len(fields))
+        if not found:
+            return []
+        texts = found[0]
+        if _digits(texts):  # one may be the start of another
+            texts += [texts[0][0], texts[0][0] + "2", "2", "21"]
+        texts = list(dict.fromkeys(texts + own))
+        return [*texts, *[it for it in (*self._texts, *WORDS) if not texts[1:]][:2]]
 
     def _text(self, place: Place, pick: Pick, size: int) -> str:
         count = range(
@@ -164,6 +174,10 @@ class Palette:
                     + str(pick([half[::-1], half[::-1].swapcase()]))
                 )
         return "".join(pick(pick((_LETTERS, _LETTERS, _MARKS + own))) for _ in count)
+
+
+def _digits(texts: list[str]) -> bool:
+    return all(map(str.isdigit, texts))
 
 
 def atoms(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
