@@ -1,5 +1,6 @@
 """Score the pairs of files that may be alike, and keep the most alike."""
 
+import functools
 import heapq
 import itertools
 import math
@@ -48,13 +49,24 @@ def score_pairs(weighed: Weighed) -> Iterator[Pair]:
     growth = math.log(max(1, len(weighed.files) / _SMALL_CLASS)) / math.log(50)
     bar = FLAG_FROM + _RISE * min(growth, 1.25)
     unusual = [may_give_evidence(file, weighed) for file in weighed.files]
-    for share, lighter, heavier in _search(weighed):
+    # Files with the same functions are scored once for all: a ring has very many pairs.
+    first: dict[int, int] = {}
+    model = [
+        first.setdefault(hash((it.weight, *(frozenset(grams) for _, grams in it.units))), at)
+        for at, it in enumerate(weighed.files)
+    ]
+
+    @functools.lru_cache(maxsize=2**14)
+    def scored(share: float, lighter: int, heavier: int) -> tuple[float, bool]:
         a, b = weighed.files[lighter], weighed.files[heavier]
         lift = LIFT * evidence(a, b, weighed) if unusual[lighter] and unusual[heavier] else 0
         score = round(share + (1 - share) * lift, 4)
-        names = (a.name, b.name) if a.name < b.name else (b.name, a.name)
         near = score >= max(FLAG_FROM, bar - _ALLOWANCE)
-        yield Pair(*names, score, score >= bar or (near and _throughout(a, b, weighed)))
+        return score, score >= bar or (near and _throughout(a, b, weighed))
+
+    for share, lighter, heavier in _search(weighed):
+        a, b = weighed.files[lighter].name, weighed.files[heavier].name
+        yield Pair(min(a, b), max(a, b), *scored(share, model[lighter], model[heavier]))
 
 
 def _throughout(a: File, b: File, weighed: Weighed) -> bool:
