@@ -1,6 +1,7 @@
 """What the benchmarks share: invented classes, and a way to watch a process tree's memory."""
 
 import ast
+import contextlib
 import random
 import subprocess
 import sys
@@ -45,8 +46,12 @@ def megabytes(pid: int) -> float:
     """The resident memory of a process and its descendants; shared pages count in each."""
     total = 0
     try:
-        for process in (psutil.Process(pid), *psutil.Process(pid).children(recursive=True)):
-            total += process.memory_info().rss if process.is_running() else 0
+        total = psutil.Process(pid).memory_info().rss
+        for process in psutil.Process(pid).children(recursive=True):
+            # Until it starts its own program, a new process has its parent's very memory.
+            with contextlib.suppress(psutil.Error):
+                if process.cmdline() != psutil.Process(process.ppid()).cmdline():
+                    total += process.memory_info().rss
     except psutil.Error:
         pass
     return total / 2**20
