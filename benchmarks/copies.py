@@ -257,11 +257,12 @@ def main() -> None:
     accuracy("The sample solutions", lambda _: list(CORRECT.values()))
     accuracy("30 students with shared idioms", lambda rng: idiomatic(30, rng))
     accuracy("200 students with shared idioms", lambda rng: idiomatic(200, rng))
-    accuracy("5,000 students with shared idioms", lambda rng: idiomatic(5000, rng), classes=5)
     for kind in ("idiomatic", "recombined"):
         for size in (500, 5000):
             with ProcessPoolExecutor(1, get_context("spawn")) as fresh_process:
                 print(fresh_process.submit(cost, kind, size).result())
+    # Last, since a new process starts with its parent's peak memory as its own.
+    accuracy("5,000 students with shared idioms", lambda rng: idiomatic(5000, rng), classes=5)
 
 
 if __name__ == "__main__":
