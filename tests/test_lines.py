@@ -9,7 +9,7 @@ from grader.reports.findings import findings
 from grader.reports.html import report_page
 from grader.reports.text import render
 from tests.corpus import BASE
-from tests.helpers import TWO_SLIPS, failures, graded, run, scores, text
+from tests.helpers import RUNNERS, TWO_SLIPS, failures, graded, run, scores, text
 
 STATUS = """
 def afloat(board):
@@ -86,6 +86,13 @@ def test_without_a_repair_the_run_names_the_line(body, why, says, runner):
     place = next(it for it in failure["where"] if it["why"] != "repair")
     assert ([place["line"]], place["why"]) == (marked, why)
     assert says in place["text"] and 0 < len(failure["steps"]) <= 80
+
+
+def test_an_endless_loop_has_the_same_steps_under_both_runners():
+    body = "def game_status(a, b):\n    n = 0\n    while True:\n        n += 1\n"
+    records = [status(body, runner=it, examples_only=True)[0] for it in RUNNERS.values()]
+    confined, in_process = (failures(it)[0]["steps"] for it in records)
+    assert confined and confined == in_process
 
 
 def test_the_line_that_wrote_a_wrong_cell_is_found_among_many_steps():

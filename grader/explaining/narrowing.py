@@ -51,7 +51,7 @@ class Narrower:
         if stop and (stop.error in (SLOW, BLOCKED) or stop.kind == "exit"):
             return narrowed
         cases = [*(narrowed.earlier or ()), call.args]
-        steps = _LOOPING_STEPS if stop and stop.is_costly else _TRACED_STEPS
+        steps = _LOOPING_STEPS if stop and stop.kind != "exception" else _TRACED_STEPS
         again = self.replay(check, cases, source=source, steps=steps, trace=FIRST_STEPS)
         if again and (length := again.seen.trace.length) > FIRST_STEPS + LAST_STEPS:
             again = self.replay(check, cases, source=source, steps=steps, trace=length - LAST_STEPS)
