@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -5,6 +6,9 @@ import pytest
 
 from grader.runner.confined import ConfinedRunner
 from tests.helpers import RUNNERS, suite
+
+# As the commands do: at Python's default, the collector keeps walking the cases.
+gc.set_threshold(100_000)
 
 
 def unavailable(what):
