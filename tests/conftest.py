@@ -1,4 +1,3 @@
-import gc
 import os
 import shutil
 
@@ -6,9 +5,6 @@ import pytest
 
 from grader.runner.confined import ConfinedRunner
 from tests.helpers import RUNNERS, suite
-
-# As the commands do: at Python's default, the collector keeps walking the cases.
-gc.set_threshold(100_000)
 
 
 def unavailable(what):
