@@ -17,7 +17,6 @@ from grader.grading.pipeline import grade
 from grader.grading.workers import cores
 from grader.intake import Submission
 from grader.record import Record, checks_of
-from grader.reports.findings import findings
 from grader.runner.protections import WITHOUT
 from tests.corpus import BASE, MISTAKES
 
@@ -37,7 +36,6 @@ def hints(suite: Suite) -> None:
     hinted = [any(it["failure"] and it["failure"]["hint"] for it in checks_of(r)) for r in records]
     due = [has for has, mistake in zip(hinted, MISTAKES, strict=True) if mistake.true_hints]
     print(f"hinted: {sum(hinted)} of {len(MISTAKES)}; of the {len(due)} that one fits: {sum(due)}")
-    print(f"shown as one cause: {sum(len(findings(record)) == 1 for record in records)}")
 
 
 def slowest(suite: Suite) -> None:
