@@ -58,11 +58,7 @@ def test_the_folder_is_small_and_holds_no_solution(root):
 
 def test_a_student_gets_from_the_template_to_100_without_a_network(page):
     with page.expect_download() as download:
-        page.evaluate("""async () => {
-            const link = document.querySelector("a[download]");
-            link.href = URL.createObjectURL(await (await fetch(link.href)).blob());
-            link.click();
-        }""")
+        page.get_by_role("link", name="Download the template").click()
     with zipfile.ZipFile(download.value.path()) as zipped:
         assert checked(page, zipped.read("course_project.py").decode()) == "0 / 100"
     page.set_input_files("input[type=file]", TWO_SLIPS)

@@ -1,5 +1,6 @@
 """Write the folder of static files."""
 
+import base64
 import hashlib
 import importlib.util
 import io
@@ -54,18 +55,18 @@ def build_site(suite: Suite, out: Path, local_pyodide: Path | None) -> int:
         {"grader.zip": _zipped(python), "worker.js": (_HERE / "worker.js").read_bytes()}
     )
     (script,) = app = _stamped({"app.js": (_HERE / "app.js").read_bytes()})
-    (template,) = start = _stamped({"template.zip": _zipped(handouts)})
     index = page(
         "site.html",
         title=assignment.title,
         file_name=assignment.file_name,
         instructions=instructions_html(decode(handouts.get("INSTRUCTIONS.md", b""))),
-        template=template,
+        # In the link itself: offline, Chromium does not ask the service worker for a download.
+        template=f"data:application/zip;base64,{base64.b64encode(_zipped(handouts)).decode()}",
         app=script,
         sizes={name: len(data) for name, data in parts.items()},
         most_bytes=MAX_FILE_BYTES,
     )
-    files = parts | app | start
+    files = parts | app
     kept = f"const FILES = {json.dumps(list(files))};\n".encode()
     files |= {
         "offline.js": kept + (_HERE / "offline.js").read_bytes(),
