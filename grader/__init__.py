@@ -1,9 +1,8 @@
-"""All that an assignment's rules import. docs/authoring.md shows how to use it."""
+"""All that an assignment's rules import. docs/rules.md describes each name."""
 
 from grader.authoring.call import Call
-from grader.authoring.comparing import ANY, about
 from grader.authoring.part import Part, Student
-from grader.child.values import Do
-from grader.runner.packing import Again, Case, Given, Seeded
+from grader.cases.case import Again, Case, Given
+from grader.values import ANY, Do, Seeded, about
 
 __all__ = ["ANY", "Again", "Call", "Case", "Do", "Given", "Part", "Seeded", "Student", "about"]

@@ -24,7 +24,8 @@ class Argument(TypedDict):
     actual: Picture | None
 
 
-class Frame(TypedDict):
+class TracebackLine(TypedDict):
+    file: str
     line: int
     function: str
     code: str
@@ -48,6 +49,7 @@ class Text(TypedDict):
 class Place(TypedDict):
     """A line that has to do with a failure. `around` holds it and its neighbours, by number."""
 
+    file: str
     line: int
     code: str
     why: Why
@@ -76,12 +78,13 @@ class HintRecord(TypedDict):
 
 class Failure(TypedDict):
     kind: str
+    error: str | None
     message: str
     call: str | None
     arguments: list[Argument]
     expected: str | None
     returned: str | None
-    traceback: list[Frame]
+    traceback: list[TracebackLine]
     printed: str
     earlier_calls: list[str]
     hint: HintRecord | None
@@ -114,9 +117,14 @@ class PartRecord(TypedDict):
 
 
 class Problem(TypedDict):
-    """Why a file was not graded. `column` counts the characters of `code` from 1."""
+    """Why a file was not graded. `column` counts the characters of `code` from 1.
+
+    `cause` is the message without its particulars, which files with the same mistake share.
+    """
 
     message: str
+    cause: str
+    file: str | None
     line: int | None
     column: int | None
     code: str | None
@@ -158,6 +166,8 @@ class Record(TypedDict):
     options: RecordedOptions
     salvaged: bool
     file: File
+    files: list[File]
+    faults: list[str]
     grader_version: str
     python_version: str
     case_set: CaseSet

@@ -1,6 +1,7 @@
 """Look at a student's source without running it, whatever it holds."""
 
 import ast
+import itertools
 import warnings
 from typing import TypeVar
 
@@ -47,6 +48,13 @@ def first_line(statement: ast.stmt) -> int:
 
 def last_line(statement: ast.stmt) -> int:
     return statement.end_lineno or statement.lineno
+
+
+def promises(function: ast.FunctionDef) -> list[ast.Assert]:
+    """The `assert` lines that open a function: what its callers promise."""
+    body = function.body if ast.get_docstring(function) is None else function.body[1:]
+    opening = itertools.takewhile(lambda it: isinstance(it, ast.Assert), body)
+    return [it for it in opening if isinstance(it, ast.Assert)]
 
 
 def replaced(node: Node, **fields: object) -> Node:

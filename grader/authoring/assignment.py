@@ -12,7 +12,8 @@ from typing import Any
 
 from grader.authoring.part import Check, Part
 from grader.authoring.settings import read_settings, read_text
-from grader.child.values import classes_of, intern_strings
+from grader.child.arguments import Start
+from grader.child.module import classes_of, intern_strings
 from grader.errors import InputError
 from grader.record import Symbol
 from grader.runner.interface import Setup
@@ -62,6 +63,11 @@ class Assignment:
     @property
     def functions(self) -> list[str]:
         return [name for part in self.parts for name in part.names]
+
+    @property
+    def definitions(self) -> list[str]:
+        """The names of the functions and classes among them."""
+        return [name for part in self.parts if part.start == Start.CALL for name in part.names]
 
     @property
     def constants(self) -> dict[str, object]:

@@ -3,14 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from grader.authoring.comparing import same
 from grader.authoring.console import Mismatch, Strictness, mismatch, screen
+from grader.cases.case import Given
 from grader.errors import GraderFault
-from grader.runner.interface import Observation, Stop, Turn
-from grader.runner.packing import Case, Given
+from grader.runner.interface import Observation, Turn
+from grader.runner.stops import Stop
+from grader.values import copy, same
 
 _NOTHING: Mapping[int, Any] = {}
-_NO_MORE = Given()
+_RESULT = -1
 
 
 class Unmet(Exception):
@@ -18,7 +19,11 @@ class Unmet(Exception):
 
 
 class Call:
-    """A rule states its claims with the methods from `returns` to `require`."""
+    """A rule states its claims with the methods from `returns` to `require`.
+
+    `case` and `seen` are shared with other rules and other students, so nothing may change them.
+    A rule gets copies of its own, and its claims are about those.
+    """
 
     expected_errors: tuple[str, ...] = ()
     expected_dialogue: tuple[Sequence[Turn], Strictness] | None = None
@@ -26,9 +31,15 @@ class Call:
     # Whether the rule has taken a value of the student's into its own hands.
     inspected = False
 
-    def __init__(self, parameters: tuple[str, ...], args: Case, seen: Observation) -> None:
-        self.parameters = parameters[: len(args)]
-        self.args = args
+    def __init__(
+        self, parameters: tuple[str, ...], case: Given, seen: Observation, args: Given | None = None
+    ) -> None:
+        """`args` is a copy of the case, if there is one at hand."""
+        self.parameters = parameters[: len(case)]
+        self.case = case
+        self._args = args
+        # The copies that the rule has taken: of the result, and of arguments by position.
+        self._taken: dict[int, Any] = {}
         self.seen = seen
         self.expected_results: tuple[Any, ...] = ()
         self.expected_after: Mapping[int, Any] | None = None
@@ -36,10 +47,16 @@ class Call:
         self._passed: bool | None = None
 
     @property
+    def args(self) -> Given:
+        """The case."""
+        if self._args is None:
+            self._args = self.case.copy()
+        return self._args
+
+    @property
     def result(self) -> Any:
         """What the function returned. It may be of any type."""
-        self.inspected = True
-        return self.seen.value
+        return self._take(_RESULT, self.seen.value)
 
     @property
     def printed(self) -> str:
@@ -63,12 +80,12 @@ class Call:
     def files(self) -> Mapping[str, str]:
         """The text of each file after the call."""
         self.inspected = True
-        return {**self.given.files, **self.seen.files}
+        return {**self.case.files, **self.seen.files}
 
     def after(self, parameter: str) -> Any:
         """An argument as the function left it."""
-        position, self.inspected = self.parameters.index(parameter), True
-        return self.seen.changed.get(position, self.args[position])
+        position = self.parameters.index(parameter)
+        return self._take(position, self.left(position))
 
     def returns(self, value: Any, *or_else: Any) -> None:
         """The result is one of these values, with exactly their types."""
@@ -91,7 +108,7 @@ class Call:
 
     def writes(self, files: Mapping[str, str], *, strictness: Strictness = "usual") -> None:
         """These files end up with this text, and the others that were given do not change."""
-        self.expected_files = {**self.given.files, **files}, strictness
+        self.expected_files = {**self.case.files, **files}, strictness
 
     def changes_nothing(self) -> None:
         """No argument changes."""
@@ -111,9 +128,19 @@ class Call:
             raise GraderFault("a rule about printing needs a Part with prints=True")
         return self.seen.dialogue
 
-    @property
-    def given(self) -> Given:
-        return self.args if isinstance(self.args, Given) else _NO_MORE
+    def _take(self, key: int, value: Any) -> Any:
+        self.inspected = True
+        if key not in self._taken:
+            self._taken[key] = copy(value)
+        return self._taken[key]
+
+    def left(self, position: int) -> Any:
+        """An argument as the function left it, to be read only."""
+        return self.seen.changed.get(position, self.case[position])
+
+    def wanted(self, position: int) -> Any:
+        """An argument as it should have been left."""
+        return (self.expected_after or _NOTHING).get(position, self.case[position])
 
     @property
     def claimed(self) -> bool:
@@ -138,14 +165,14 @@ class Call:
     def crash(self) -> Stop | None:
         """Why the call did not return, unless that is what the rule asks for."""
         stop = self.seen.stop
-        if stop and {stop.error, *stop.parents}.intersection(self.expected_errors):
+        if stop and set(stop.errors).intersection(self.expected_errors):
             return None
         return stop
 
     @property
     def unread(self) -> int:
         """How many lines were there to be typed, and never asked for."""
-        return len(self.given.lines) - sum(it.typed is not None for it in self.seen.dialogue)
+        return len(self.case.lines) - sum(it.typed is not None for it in self.seen.dialogue)
 
     @property
     def wrong_dialogue(self) -> Mismatch | None:
@@ -156,7 +183,7 @@ class Call:
     def wrong_files(self) -> dict[str, Mismatch | None]:
         """None stands for a file that was never written."""
         expected, strictness = self.expected_files or ({}, "usual")
-        found = {**self.given.files, **self.seen.files}
+        found = {**self.case.files, **self.seen.files}
         return {
             name: mismatch([Turn(text)], [Turn(found[name])], strictness) if name in found else None
             for name, text in expected.items()
@@ -168,7 +195,7 @@ class Call:
         if self.expected_errors and self.seen.stop:
             return False
         for expected in self.expected_results:
-            if same(expected, self.seen.value):
+            if same(expected, self._taken.get(_RESULT, self.seen.value)):
                 return False
         return bool(self.expected_results or self.expected_errors)
 
@@ -180,12 +207,12 @@ class Call:
             return []
         return [
             at
-            for at, before in enumerate(self.args)
+            for at, before in enumerate(self.case)
             if (at in expected or at in changed)
-            and not same(expected.get(at, before), changed.get(at, before))
+            and not same(expected.get(at, before), self._taken.get(at, changed.get(at, before)))
         ]
 
     @property
     def changed_something(self) -> bool:
         changed = self.seen.changed
-        return any(not same(old, changed.get(at, old)) for at, old in enumerate(self.args))
+        return any(not same(old, changed.get(at, old)) for at, old in enumerate(self.case))

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from grader.runner.interface import Turn
 
-Strictness = Literal["exact", "usual", "loose"]
+Strictness = Literal["exact", "usual", "loose", "any_order"]
 _LIKE_A_PROMPT = re.compile(r"[:?>]\s*$")
 
 
@@ -48,7 +48,9 @@ def lines_of(dialogue: Sequence[Turn], any_prompt: bool) -> list[Line]:
             lines += [Line(text, start, True) for text in above]
             lines.append(Line(last, start, True, turn.typed, True))
             pending, start = "", start + len(pending)
-    return lines + [Line(pending, start)] * bool(pending)
+    if pending:
+        lines.append(Line(pending, start))
+    return lines
 
 
 class Mismatch(NamedTuple):
@@ -67,6 +69,8 @@ def mismatch(
         left, right = (_written(dialogue) for dialogue in (expected, actual))
     else:
         left, right = lines_of(expected, False), lines_of(actual, True)
+    if strictness == "any_order":
+        left = _in_the_order_of(right, left)
     ours, theirs = (_compared(lines, strictness) for lines in (left, right))
     # Each state is how many lines of either side are accounted for.
     pending, reached = [(0, 0)], {(0, 0)}
@@ -75,12 +79,26 @@ def mismatch(
         wanted, found = ours[one : one + 1], theirs[other : other + 1]
         if not (wanted or found):
             return None
-        moves = [(one + 1, other)] * any(optional for _, optional in wanted)
-        moves += [(one, other + 1)] * any(optional for _, optional in found)
-        moves += [(one + 1, other + 1)] * bool(wanted and found and wanted[0][0] == found[0][0])
+        moves = []
+        if any(optional for _, optional in wanted):
+            moves.append((one + 1, other))
+        if any(optional for _, optional in found):
+            moves.append((one, other + 1))
+        if wanted and found and wanted[0][0] == found[0][0]:
+            moves.append((one + 1, other + 1))
         pending += [move for move in moves if move not in reached]
         reached.update(moves)
     return Mismatch(left, right, *max(reached, key=lambda state: (sum(state), state)))
+
+
+def _in_the_order_of(model: list[Line], lines: list[Line]) -> list[Line]:
+    """The lines that the model has, in its order, and then the others."""
+    rest, ordered = list(lines), []
+    for line in model:
+        if twin := next((it for it in rest if it.text.rstrip() == line.text.rstrip()), None):
+            rest.remove(twin)
+            ordered.append(twin)
+    return ordered + rest
 
 
 def _written(dialogue: Sequence[Turn]) -> list[Line]:

@@ -15,9 +15,9 @@ from hypothesis.internal.constants_ast import Constants
 from grader.authoring import frozen
 from grader.authoring.assignment import Assignment
 from grader.authoring.part import Check, Drawing
-from grader.child.values import encode
+from grader.cases.case import Case, Given
 from grader.errors import InputError
-from grader.runner.packing import Case, Given
+from grader.values import pack
 
 CASES_PER_RULE = 20
 SEARCH_CASES = 200
@@ -39,7 +39,7 @@ def _draw(assignment: Assignment, check: Check, seed: int) -> list[Case]:
     def keep(case: Case) -> None:
         if type(case) is Given:
             raise InputError(f"{check.id}: drawn= gives plain arguments; yield a Given from cases=")
-        distinct[encode(case, assignment.classes)] = case
+        distinct[pack(case, assignment.classes)] = case
 
     explore(check.id, check.drawn, seed, 2 * CASES_PER_RULE, keep)
     # Hypothesis starts with its simplest cases, which the enumerated layer already has.

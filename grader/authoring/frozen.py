@@ -1,27 +1,29 @@
-"""The stored form of drawn cases: JSON, one case a line."""
+"""The stored form of drawn cases and of a solution's answers: JSON, one case a line."""
 
 import functools
-import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from grader.authoring.answers import Answer
-from grader.child.values import encode, untag
+from grader.cases.case import Case, Given
+from grader.child.arguments import Start
 from grader.errors import InputError
 from grader.runner.interface import Turn
-from grader.runner.packing import Case, Given
+from grader.values import Raised, pack, unpack_tag
 
-# Format 2 adds "answers", and is written only where there are any.
-FORMATS = (1, 2)
+# Format 1 has drawn cases alone, and is still written where there are no answers.
+# Format 2 has each answer as a list of nine values, and format 3 as a dict by name.
+FORMAT = 3
 FILE_NAME = "cases.json"
+_ROOM = 10**8
+_CASE_DEFAULTS = {"typed": [], "files": {}, "then": [], "start": Start.CALL}
 
 
 class Drawn(NamedTuple):
     seed: int
     cases: Mapping[str, list[list[object]]]
     answered: Mapping[str, list[Given]]
-    digest: str
 
 
 def dumps(
@@ -30,34 +32,56 @@ def dumps(
     answered: Mapping[str, Sequence[Given]],
     classes: Mapping[str, type],
 ) -> str:
-    def line(values: Sequence[object]) -> str:
-        tagged = json.loads(encode(list(values), classes, room=10**6))
+    def line(value: object) -> str:
+        tagged = json.loads(pack(value, classes, room=_ROOM))
         return json.dumps(tagged, ensure_ascii=False, separators=(",", ":"))
 
-    def table(rows: Mapping[str, Sequence[Sequence[object]]]) -> str:
+    def table(rows: Mapping[str, Sequence[object]]) -> str:
         rules = [f'"{rule}": [\n' + ",\n".join(map(line, rows[rule])) + "\n]" for rule in rows]
         return "{\n" + ",\n".join(rules) + "\n}"
 
-    text = f'{{"format": {1 + bool(answered)}, "seed": {seed}, "rules": {table(cases)}'
+    drawn = table({rule: list(map(list, own)) for rule, own in cases.items()})
+    text = f'{{"format": {FORMAT if answered else 1}, "seed": {seed}, "rules": {drawn}'
     if answered:
-        rows = {
-            rule: [[tuple(it), it.lines, it.files, list(it.then), *it.answer] for it in own]
-            for rule, own in answered.items()
-        }
-        text += f', "answers": {table(rows)}'
+        answers = table({rule: list(map(_row, own)) for rule, own in answered.items()})
+        text += f', "answers": {answers}'
     return text + "}\n"
 
 
-def _answered(row: list[Any]) -> Given:
-    args, typed, files, then, results, error, after, turns, written = row
-    dialogue = None if turns is None else [Turn(*turn) for turn in turns]
-    case = Given(*args, typed=typed, files=files, then=then)
-    case.answer = Answer(results, error, after, dialogue, written)
-    return case
+def _row(case: Given) -> dict[str, Any]:
+    """Whatever has its default is left out."""
+    own = {"typed": case.lines, "files": dict(case.files), "then": list(case.then)}
+    row = {"args": list(case), **own, "start": case.start}
+    row = {key: it for key, it in row.items() if key == "args" or it != _CASE_DEFAULTS[key]}
+    answer = case.answer._asdict()
+    row["answer"] = {key: it for key, it in answer.items() if it != Answer._field_defaults[key]}
+    return row
+
+
+def _case(row: dict[str, Any]) -> Given:
+    answer = Answer(**row.pop("answer"))
+    if answer.dialogue is not None:
+        answer = answer._replace(dialogue=[Turn(*turn) for turn in answer.dialogue])
+    return Given().but(**row, answer=answer)
+
+
+def _from_format_2(row: list[Any]) -> dict[str, Any]:
+    args, typed, files, then, results, error, after, dialogue, written = row
+    # It held what `__contains__` itself gave, of which the operator `in` makes a truth value.
+    for at, do in enumerate(then):
+        if do.name == "__contains__" and at in results and type(results[at]) is not Raised:
+            results[at] = bool(results[at])
+    answer = Answer(results, error, after, dialogue, written)._asdict()
+    return {"args": args, "typed": typed, "files": files, "then": then, "answer": answer}
+
+
+def seed_of(text: str) -> int:
+    """Of a text that `loads` has read before."""
+    return int(json.loads(text)["seed"])
 
 
 def loads(text: str, classes: Mapping[str, type]) -> Drawn:
-    tag = functools.partial(untag, classes)
+    tag = functools.partial(unpack_tag, classes)
 
     def hook(table: dict[str, object]) -> object:
         # A rule's id holds a dot, and no tag does.
@@ -65,12 +89,12 @@ def loads(text: str, classes: Mapping[str, type]) -> Drawn:
 
     try:
         stored = json.loads(text, object_hook=hook)
-        if stored["format"] not in FORMATS:
-            raise InputError(f"{FILE_NAME}: this version of grade reads only formats 1 and 2")
-        digest = hashlib.sha256(text.encode()).hexdigest()
+        if stored["format"] not in range(1, FORMAT + 1):
+            raise InputError(f"{FILE_NAME}: this version of grade reads formats 1 to {FORMAT}")
         answered = {
-            it: list(map(_answered, rows)) for it, rows in stored.get("answers", {}).items()
+            rule: [_case(_from_format_2(row) if stored["format"] == 2 else row) for row in rows]
+            for rule, rows in stored.get("answers", {}).items()
         }
-        return Drawn(int(stored["seed"]), dict(stored["rules"]), answered, digest)
-    except (LookupError, TypeError, ValueError) as error:
+        return Drawn(int(stored["seed"]), dict(stored["rules"]), answered)
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{FILE_NAME} is damaged ({error}); run `grade freeze`") from None

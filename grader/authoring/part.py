@@ -5,13 +5,14 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from grader.authoring.answers import claim
 from grader.authoring.call import Call
-from grader.authoring.comparing import ANY, TOLERANCE
 from grader.authoring.console import Strictness
 from grader.authoring.constructs import Construct
-from grader.child.calling import PROGRAM
+from grader.cases.case import Case, Given
+from grader.child.arguments import Start
 from grader.errors import InputError
 from grader.runner import limits
-from grader.runner.packing import Case, Given
+from grader.uses import PROGRAM
+from grader.values import ANY, TOLERANCE
 
 Claims = Callable[..., None]
 # Takes Hypothesis's `draw` and its `strategies` module, so that grading imports neither.
@@ -79,7 +80,9 @@ class Part:
         self.prints = prints or signature is None
         self.title = title
         self.names = (name, *also_named) if signature else (PROGRAM,)
+        self.start = Start.CALL if signature else Start.RUN
         self.parameters = tuple(filter(None, rest.removesuffix(")").split(",")))
+        self.signature = f"{name}({', '.join(self.parameters)})" if signature else PROGRAM
         self.seconds = seconds
         self.hints = hints
         self.checks: list[Check] = []
@@ -93,10 +96,6 @@ class Part:
     @property
     def function(self) -> str:
         return self.names[0]
-
-    @property
-    def signature(self) -> str:
-        return self.function + f"({', '.join(self.parameters)})" * (self.function != PROGRAM)
 
     @property
     def points(self) -> int:

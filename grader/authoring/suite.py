@@ -1,14 +1,16 @@
 """An assignment with all of its cases, ready for any number of students."""
 
 import hashlib
+from functools import cached_property
 
-from grader.authoring import frozen
+from grader.authoring import frozen, stored
 from grader.authoring.assignment import Assignment
 from grader.authoring.part import Check
 from grader.authoring.settings import read_text
-from grader.child.calling import PROGRAM
+from grader.cases.batch import Batch
+from grader.cases.case import Case, Given
+from grader.child.arguments import Start
 from grader.errors import InputError
-from grader.runner.packing import Batch, Case, Given
 
 
 class Suite:
@@ -16,47 +18,59 @@ class Suite:
         """`drawn_text` replaces the assignment's own cases.json."""
         self.assignment = assignment
         self.drawn_text = drawn_text or read_text(assignment.folder / frozen.FILE_NAME)
-        self._drawn = frozen.loads(self.drawn_text, assignment.classes)
-        self.seed = self._drawn.seed
-        self.id = hashlib.sha256((assignment.digest() + self._drawn.digest).encode()).hexdigest()
-        self.batches: dict[str, Batch] = {}
-        self.enumerated: dict[str, int] = {}
-        with assignment.blame_author():
-            for check in assignment.checks:
-                if check.cases:
-                    self._gather(check, list(check.cases()))
+        digest = hashlib.sha256(self.drawn_text.encode()).hexdigest()
+        self.id = hashlib.sha256((assignment.digest() + digest).encode()).hexdigest()
+        gathered = stored.load(assignment, self.id)
+        if gathered is None:
+            drawn = frozen.loads(self.drawn_text, assignment.classes)
+            with assignment.blame_author():
+                gathered = {it.id: self._gather(it, drawn) for it in assignment.checks if it.cases}
+            if not drawn.seed:  # private cases are written nowhere
+                stored.save(assignment, self.id, gathered)
+        self.batches = {name: batch for name, (batch, _) in gathered.items()}
+        self.enumerated = {name: count for name, (_, count) in gathered.items()}
 
-    def _gather(self, check: Check, cases: list[Case]) -> None:
-        self.enumerated[check.id] = len(cases)
+    @cached_property
+    def seed(self) -> int:
+        return frozen.seed_of(self.drawn_text)
+
+    def _gather(self, check: Check, drawn: frozen.Drawn) -> tuple[Batch, int]:
+        """Its cases, and how many of them are enumerated."""
+        assert check.cases
+        cases = list(check.cases())
+        enumerated = len(cases)
         if check.group:
-            if check.id not in self._drawn.answered:
+            if check.id not in drawn.answered:
                 raise InputError(
                     f"{check.id} has no frozen cases; run `grade freeze`, and take the rule out"
                     " if the solution no longer has such cases"
                 )
-            cases += self._drawn.answered[check.id]
+            cases += drawn.answered[check.id]
         if check.drawn:
-            if check.id not in self._drawn.cases:
+            if check.id not in drawn.cases:
                 raise InputError(f"{check.id} has no frozen cases; run `grade freeze`")
-            cases += map(tuple, self._drawn.cases[check.id])
+            cases += map(tuple, drawn.cases[check.id])
         if not cases:
             raise InputError(f"{check.id} has no cases")
-        count = len(check.part.parameters)
-        for case in cases:
-            if (
-                not isinstance(case, tuple)
-                or len(case) > count
-                or (len(case) < count and type(case) is not Given)
-            ):
-                raise InputError(
-                    f"a case of {check.id} is {case!r:.60}, but must be a tuple of the"
-                    f" {count} argument(s) of {check.part.signature}"
-                )
-        if check.part.function == PROGRAM:
-            cases = [case if type(case) is Given else Given() for case in cases]
-        if any(type(case) is Given and case.typed for case in cases) and not check.part.prints:
-            raise InputError(f"{check.id} types lines, so its Part needs prints=True")
-        self.batches[check.id] = Batch(cases, self.assignment.classes, lasting=True)
+        fitted = [_fitted(check, case) for case in cases]
+        return Batch(fitted, self.assignment.classes, lasting=True), enumerated
+
+
+def _fitted(check: Check, case: Case) -> Given:
+    """Only a `Given` may leave arguments to their defaults."""
+    part, count = check.part, len(check.part.parameters)
+    fits = isinstance(case, tuple) and (
+        len(case) == count or (len(case) < count and type(case) is Given)
+    )
+    if not fits:
+        raise InputError(
+            f"a case of {check.id} is {case!r:.60}, but must be a tuple of the"
+            f" {count} argument(s) of {part.signature}"
+        )
+    given = Given.of(case)
+    if given.typed and not part.prints:
+        raise InputError(f"{check.id} types lines, so its Part needs prints=True")
+    return given if part.start == Start.CALL else given.but(start=part.start)
 
 
 def load_suite(name_or_folder: str) -> Suite:

@@ -1,50 +1,53 @@
-"""How arguments travel from the judge to the child, and how a change to one is noticed.
+"""How a case travels from the judge to the child, and how a change to an argument is noticed.
 
 A packed case is `(arguments, slots, again, given)`. Values that cannot change sit in `arguments`;
-each other one has a slot `(position, kind, class name, data)`. Only the judge writes these,
-so they may use marshal, which is many times quicker than JSON. `given` is None, or the lines to
-type, the files, and the methods to call as JSON.
+each other one has a slot `(position, form, class name, data)`. Only the judge writes these,
+so they may use marshal, which is many times quicker than JSON. `given` is None, or how the case
+starts, the lines to type, the files, and the later calls as JSON.
 """
 
 from __future__ import annotations
 
 from marshal import dumps, loads
 
-from grader.child.values import encode, untag
+from grader.values import Seeded, unpack
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from typing import Any
 
     Slot = tuple[int, int, str, Any]
-    Packed = tuple[list[Any], list[Slot], bool, tuple[list[str], dict[str, str], str] | None]
+    Extras = tuple[str, list[str], dict[str, str], str]
+    Packed = tuple[list[Any], list[Slot], bool, Extras | None]
 
-OBJECT, PLAIN, NESTED, RANDOM = range(4)
+# An object's fields in marshal, a plain value in marshal, a seed, or any value in JSON.
+OBJECT, PLAIN, SEED, NESTED = range(4)
 
 
-def build(kind: int, name: str, data: Any, classes: dict[str, type]) -> Any:
-    if kind == OBJECT:
-        instance: object = object.__new__(classes[name])
+class Start:
+    """How a case starts."""
+
+    CALL = "call"  # the Part's function or class is called with the arguments
+    IMPORT = "import"  # the file is imported afresh
+    RUN = "run"  # the file is run as a program
+
+
+def stored_value(form: int, class_name: str, data: Any, classes: Mapping[str, type]) -> Any:
+    if form == OBJECT:
+        instance: object = object.__new__(classes[class_name])
         object.__setattr__(instance, "__dict__", loads(data))  # works on frozen classes too
         return instance
-    if kind == PLAIN:
+    if form == PLAIN:
         return loads(data)
-    if kind == RANDOM:
-        import random
-
-        return random.Random(data)
-    import json
-
-    return json.loads(data, object_hook=lambda tagged: untag(classes, tagged))
+    return Seeded(data) if form == SEED else unpack(data, classes)
 
 
-def unchanged(kind: int, value: Any, data: Any, classes: dict[str, type]) -> bool:
+def is_unchanged(form: int, value: Any, data: bytes) -> bool:
     """True proves it, for types and shared lists too. False only means that the judge must look."""
+    if form == SEED:
+        return True
     try:
-        if kind == OBJECT:
-            return bool(dumps(value.__dict__) == data)
-        if kind == PLAIN:
-            return bool(dumps(value) == data)
-    except Exception:
+        return dumps(value.__dict__ if form == OBJECT else value) == data
+    except (AttributeError, ValueError):
         return False
-    return kind == RANDOM or encode(value, classes, {}) == data

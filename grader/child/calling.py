@@ -2,28 +2,30 @@
 
 A load is answered by `[error, callable names]`. A call is answered by `[value]`, or by
 `[value, [[position, argument afterwards], ...], error, printed, trace, dialogue, files]`.
-An error is `[[type, its own parents...], message, [[line, function], ...]]` or null.
+An error is `[[type, its own parents...], message, missing name, [frame, ...]]` or null, and a
+frame is `[file, line, function]`.
 """
 
 from __future__ import annotations
 
+import sys
 from _json import encode_basestring_ascii as quote
 
-from grader.child.arguments import NESTED, OBJECT, build, unchanged
+from grader.child.arguments import NESTED, OBJECT, SEED, Start, is_unchanged, stored_value
 from grader.child.disk import Disk
 from grader.child.module import Loader
+from grader.child.operators import call_method
+from grader.child.own import MODULE_NAME, Workshop, generator
 from grader.child.surroundings import OutOfSteps, Surroundings
 from grader.child.tracing import Tracer
-from grader.child.values import Do, Raised, encode
+from grader.values import Raised, pack, unpack
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from grader.child.arguments import Packed
+    from grader.child.arguments import Extras, Packed
 
-# Stands where a function's name does, for the file run as a whole.
-PROGRAM = "the program"
 MAX_PRINTED_BYTES = 500
 RECURSION_LIMIT = 1000
 _MAX_FRAMES = 6
@@ -34,6 +36,7 @@ class Caller:
         self.loader = loader
         self.code: str | bytes = ""
         self.surroundings = Surroundings()
+        self.workshop = Workshop(loader)
         # Freed after a MemoryError, to leave room for reporting it.
         self.reserve = [bytes(4_000_000)]
         # Keeping the objects of one load's calls alive gives each an id() of its own.
@@ -43,17 +46,18 @@ class Caller:
         self.surroundings.builtins.update(self.tracer.hooks)
         self.exhausted = False
 
-    def load(self, code: str | bytes, name: str, steps: int) -> str:
-        """`name` is what will be called. The program is not run before then."""
+    def load(self, code: str | bytes, imported: bool, steps: int) -> str:
+        """Unless it is `imported` now, the file first runs when a case starts it."""
         self.code = code
         self.objects.clear()
         self.lists.clear()
+        self.workshop.origins.clear()
         self.surroundings.reset()
         self.surroundings.count_steps(steps)
-        if name == PROGRAM:
+        if not imported:
             return "[null,[]]"
         try:
-            self.loader.load(code, "submission")
+            self.loader.load(code, MODULE_NAME)
             names = [quote(key) for key, value in self.loader.namespace.items() if callable(value)]
         except BaseException as raised:
             return f"[{self.describe(raised)},[]]"
@@ -66,49 +70,80 @@ class Caller:
         """
         arguments, slots, again, given = case
         classes, surroundings = self.loader.classes, self.surroundings
-        for position, kind, class_name, data in slots:
-            value = build(kind, class_name, data, classes)
-            if again and kind == OBJECT and self.objects:
-                fields, value = vars(value), self.objects[-1][position]
-                vars(value).update(fields)
-            arguments[position] = value
-        self.objects.append(arguments)
-
         answer, error, self.exhausted = "null", "null", False
-        watched = room or given or trace is not None
         if steps:
             surroundings.count_steps(steps)
+        watched = room or given or trace is not None
+        disk = Disk(given[2]) if given else None
+        # By position: how each argument that marshal cannot hold looked before the call.
+        before: dict[int, str] = {}
+        try:
+            for position, form, class_name, data in slots:
+                value = stored_value(form, class_name, data, classes)
+                if form == NESTED:
+                    value = self.workshop.built(value)
+                    before[position] = self.packed(value, {})
+                elif form == SEED:
+                    value = generator(value)
+                elif again and form == OBJECT and self.objects:
+                    fields, value = vars(value), self.objects[-1][position]
+                    vars(value).update(fields)
+                arguments[position] = value
+        except BaseException as raised:  # from a constructor of the student's
+            return f'[null,[],{self.describe(raised)},"",null,[],[]]'
+        self.objects.append(arguments)
+
         if watched:
-            surroundings.listen(room or MAX_PRINTED_BYTES * (trace is not None))
-            surroundings.keyboard.start(given[0] if given else [])
+            surroundings.listen(room or (0 if trace is None else MAX_PRINTED_BYTES))
+            surroundings.keyboard.start(given[1] if given else [])
             self.tracer.start(arguments, trace)
-        disk = Disk(given[1]) if given else None
         try:
             if given and disk:
                 with disk:
-                    answer = self.perform(name, arguments, given[2])
+                    answer = self.perform(name, arguments, given)
             else:
                 result = self.loader.namespace[name](*arguments)
-                answer = "true" if result is True else encode(result, classes)
+                if type(result) is bool:
+                    answer = "true" if result else "false"
+                else:
+                    answer = self.packed(result)
         except BaseException as raised:
             error = self.describe(raised)
         if steps and surroundings.overran:
             error = self.describe(surroundings.overran)
+        rest = self.watched(room, trace, disk) if watched else '"",null,[],[]'
 
         changes = ""
-        for position, kind, _, data in slots:
-            if not unchanged(kind, arguments[position], data, classes):
-                changes += f",[{position},{encode(arguments[position], classes, self.lists)}]"
+        for position, form, _, data in slots:
+            value = arguments[position]
+            if form == NESTED:
+                unchanged = self.packed(value, {}) == before[position]
+            else:
+                unchanged = is_unchanged(form, value, data)
+            if not unchanged:
+                changes += f",[{position},{self.packed(value, self.lists)}]"
         if not (changes or watched or error != "null"):
             return f"[{answer}]"
-        rest = self.watched(room, trace, disk) if watched else '"",null,[],[]'
         return f"[{answer},[{changes[1:]}],{error},{rest}]"
+
+    def packed(self, value: Any, lists: dict[int, object] | None = None) -> str:
+        return pack(value, self.loader.classes, lists, describe=self.described)
+
+    def described(self, value: Any) -> Any:
+        """What the student's methods do meanwhile is no part of the call."""
+        resume, self.tracer.resume = self.tracer.resume, None
+        try:
+            return None if self.surroundings.overran else self.workshop.describe(value)
+        except OutOfSteps:
+            return None
+        finally:
+            self.tracer.resume = resume
 
     def watched(self, room: int, trace: int | None, disk: Disk | None) -> str:
         keyboard = self.surroundings.keyboard
         keyboard.pause()
         printed = quote(self.surroundings.heard()[:MAX_PRINTED_BYTES])
-        traced = "null" if trace is None else self.tracer.finish()
+        traced = "null" if trace is None else self.tracer.finish(self.loader.file_name)
         dialogue = ",".join(
             f"[{','.join('null' if text is None else quote(text) for text in turn)}]"
             for turn in (keyboard.turns if room else ())
@@ -117,49 +152,45 @@ class Caller:
         files = ",".join(f"[{quote(name)},{quote(text)}]" for name, text in changed)
         return f"{printed},{traced},[{dialogue}],[{files}]"
 
-    def perform(self, name: str, arguments: list[Any], methods: str) -> str:
-        """Run the program; or make the call, and then each method call on what it returned."""
-        loader = self.loader
-        if name == PROGRAM:
-            try:  # noqa: SIM105 - contextlib is slow to import
-                loader.load(self.code, "__main__")
-            except SystemExit:
-                pass
-            return "null"
-        made = loader.namespace[name](*map(self.built, arguments))
-        if not methods:
-            return encode(self.plain(made), loader.classes)
+    def perform(self, name: str, arguments: list[Any], given: Extras) -> str:
+        """Start the case, and then make each of its later calls on what that gave."""
+        start, _, _, then = given
+        made = self.started(start, name, arguments)
+        if not then:
+            return self.packed(made)
         results = []
-        for do in build(NESTED, "", methods, loader.classes):
+        for do in unpack(then, self.loader.classes):
             self.surroundings.keyboard.pause()
             try:
-                found = getattr(made, do.name.removeprefix("."))
-                result = found if do.name[0] == "." else found(*map(self.built, do.args))
-                results.append(encode(self.plain(result), loader.classes))
+                values = list(map(self.workshop.built, do.args))
+                results.append(self.packed(call_method(made, do.name, values)))
             except (MemoryError, RecursionError):
                 raise
-            except Exception as raised:
-                line = [(0, ""), *self.frames(raised)][-1][0]
-                results.append(encode(Raised(_names(raised), line), ()))
+            except Exception as raised:  # the student's, and a result like any other
+                frames = self.frames(raised)
+                results.append(pack(Raised(_names(raised), frames[-1][1] if frames else 0)))
         return f"[{','.join(results)}]"
 
-    def built(self, value: Any) -> Any:
-        return self.loader.namespace[value.name](*value.args) if type(value) is Do else value
+    def started(self, start: str, name: str, arguments: list[Any]) -> Any:
+        if start == Start.CALL:
+            return self.loader.namespace[name](*arguments)
+        if start == Start.IMPORT:
+            with self.surroundings.unheard():
+                self.loader.load(self.code, MODULE_NAME)
+            return sys.modules[MODULE_NAME]
+        try:
+            self.loader.load(self.code, "__main__")
+        except SystemExit:
+            return None
+        return None
 
-    def plain(self, value: Any) -> Any:
-        """An object of the student's own class is known only by how it prints, if it says."""
-        kind = type(value)
-        if kind.__module__ != "submission" or isinstance(value, (tuple, list, dict)):
-            return value
-        prints = any({"__str__", "__repr__"} & vars(it).keys() for it in kind.__mro__[:-1])
-        return Do(kind.__name__, *[str(value) for _ in range(prints)])
-
-    def frames(self, error: BaseException) -> list[tuple[int, str]]:
+    def frames(self, error: BaseException) -> list[tuple[str, int, str]]:
         frames = []
         step = error.__traceback__
         while step is not None:
-            frame = step.tb_lineno or 0, step.tb_frame.f_code.co_name
-            if step.tb_frame.f_code.co_filename == self.loader.file_name and frame not in frames:
+            code = step.tb_frame.f_code
+            frame = code.co_filename, step.tb_lineno or 0, code.co_name
+            if code.co_filename == self.loader.file_name and frame not in frames:
                 frames.append(frame)
             step = step.tb_next
         del frames[1 : 1 - _MAX_FRAMES]
@@ -169,19 +200,24 @@ class Caller:
         self.exhausted = type(error) in (MemoryError, RecursionError, OutOfSteps)
         if type(error) is MemoryError:
             self.reserve.clear()
-        frames = ",".join(f"[{line},{quote(name)}]" for line, name in self.frames(error))
+        frames = ",".join(
+            f"[{quote(file)},{line},{quote(name)}]" for file, line, name in self.frames(error)
+        )
         try:
             message = quote(str(error)[:300])
-        except BaseException:
+        except BaseException:  # the student's own __str__ failed
             message = '""'
-        return f"[{encode(_names(error), ())},{message},[{frames}]]"
+        lacks_a_name = type(error) in (NameError, AttributeError, ImportError, ModuleNotFoundError)
+        missing = getattr(error, "name", None) if lacks_a_name else None
+        name = quote(missing[:80] if type(missing) is str else "")
+        return f"[{pack(_names(error))},{message},{name},[{frames}]]"
 
 
 def _names(error: BaseException) -> list[str]:
     """Its type, and the parents up to the first that is built in."""
     names = []
-    for kind in type(error).__mro__:
-        names.append(kind.__name__[:60])
-        if kind.__module__ == "builtins":
+    for cls in type(error).__mro__:
+        names.append(cls.__name__[:60])
+        if cls.__module__ == "builtins":
             break
     return names

@@ -60,7 +60,7 @@ class Server:
             _signal.setitimer(_signal.ITIMER_VIRTUAL, cpu_seconds)
 
     def load(
-        self, code: str | bytes, name: str, steps: int, cpu: float, budget: list[float]
+        self, code: str | bytes, imported: bool, steps: int, cpu: float, budget: list[float]
     ) -> None:
         """A `budget` is the CPU time for all of the file's calls, and the least for the next."""
         if budget:
@@ -69,7 +69,7 @@ class Server:
             os.dup2(self.null, descriptor)
         sys.setrecursionlimit(RECURSION_LIMIT)
         self.allow(cpu)
-        self.reply(self.caller.load(code, name, steps))
+        self.reply(self.caller.load(code, imported, steps))
         self.allow(0)
 
     def call(

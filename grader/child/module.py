@@ -5,10 +5,9 @@ from __future__ import annotations
 import marshal
 import sys
 
-from grader.child.values import classes_of, intern_strings
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from types import CodeType, ModuleType
     from typing import Any
 
@@ -94,3 +93,22 @@ def _merged(ours: type, theirs: type) -> type:
         return type(ours.__name__, bases, own_init)
     except TypeError:
         return ours
+
+
+def intern_strings(namespace: dict[str, Any]) -> None:
+    """Make a module's text constants the same objects as the equal texts inside arguments.
+
+    In a real program `cell is SHIP` works, because every cell holds the constant itself.
+    """
+    for name, value in list(namespace.items()):
+        if type(value) is str:
+            namespace[name] = sys.intern(value)
+
+
+def classes_of(namespace: Mapping[str, Any]) -> dict[str, type]:
+    """The classes that a module defines."""
+    return {
+        name: value
+        for name, value in namespace.items()
+        if isinstance(value, type) and value.__module__ == namespace["__name__"]
+    }

@@ -45,6 +45,17 @@ class _Sink(io.RawIOBase):
         return len(data)
 
 
+class _Muted:
+    def __init__(self, sink: _Sink) -> None:
+        self.sink, self.room = sink, sink.room
+
+    def __enter__(self) -> None:
+        self.sink.room = 0
+
+    def __exit__(self, *_: object) -> None:
+        self.sink.room = self.room
+
+
 class Surroundings:
     """Set up anew for each load, so that no check inherits another's leftovers."""
 
@@ -110,10 +121,14 @@ class Surroundings:
         return self.sink.kept[start:].decode("utf-8", "replace")
 
     def flush(self) -> None:
-        try:  # noqa: SIM105 - contextlib is slow to import
+        try:
             sys.stdout.flush()
-        except Exception:
-            pass
+        except Exception:  # the student has closed it, or put anything in its place
+            return
+
+    def unheard(self) -> _Muted:
+        """What is printed inside this `with` block is dropped."""
+        return _Muted(self.sink)
 
     def heard(self) -> str:
         """What was printed since `listen`."""

@@ -1,6 +1,6 @@
 """Note each step of one call. The judge has put calls to these hooks into the student's code.
 
-The answer is `[steps made, [[line, function], ...], [step, ...]]`, and a step is
+The answer is `[steps made, [[file, line, function], ...], [step, ...]]`, and a step is
 `[number, line, function, depth, kind, values, outcome, variables, arguments, printed]`.
 Only the first steps, a later stretch, and those that write or print are kept.
 """
@@ -11,7 +11,8 @@ import marshal
 import sys
 from _json import encode_basestring_ascii as quote
 
-from grader.child.values import encode
+from grader.values import pack
+from grader.values.kinds import OBJECT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,16 +68,16 @@ class Tracer:
         return True
 
     def saw(self, text: str, value: Any) -> Any:
-        step = self.open.get(sys._getframe(1))
+        step = None if self.resume is None else self.open.get(sys._getframe(1))
         # Outside the stretches, a step may yet be kept for what it writes or calls.
         if step and (step.kept or type(value) in (int, bool, str, float)):
-            step.values.setdefault(text, encode(value, self.classes(), room=_VALUE_ITEMS))
+            step.values.setdefault(text, pack(value, self.classes(), room=_VALUE_ITEMS))
         return value
 
     def did(self, kind: str, value: Any = None) -> Any:
         value = bool(value) if kind == "test" else value
         frame = sys._getframe(1)
-        if not (step := self.open.get(frame)):
+        if self.resume is None or not (step := self.open.get(frame)):
             return value
         if step.number != self.count - 1:  # back from a function of the student's
             values, step = step.values, _Step(step.line, step.function, step.depth)
@@ -90,9 +91,9 @@ class Tracer:
             self.writes += 1
             self.keep(step)
         if step.kept:
-            step.kind, step.outcome = kind, encode(value, classes, room=_VALUE_ITEMS)
+            step.kind, step.outcome = kind, pack(value, classes, room=_VALUE_ITEMS)
             step.variables = self.variables(frame)
-            pairs = (f"[{at},{encode(self.arguments[at], classes)}]" for at in changed)
+            pairs = (f"[{at},{pack(self.arguments[at], classes)}]" for at in changed)
             step.arguments = ",".join(pairs)
             self.size += len(step.arguments) + len(step.variables) + len(step.printed)
         return value
@@ -116,18 +117,19 @@ class Tracer:
         ]
         classes = self.classes()
         return _pairs(
-            (name, encode(value, classes, room=_VALUE_ITEMS))
+            (name, pack(value, classes, room=_VALUE_ITEMS))
             for name, value in shown[:_MAX_VARIABLES]
         )
 
-    def finish(self) -> str:
+    def finish(self, file_name: str) -> str:
         steps = ",".join(
             f"[{it.number},{it.line},{quote(it.function)},{it.depth},{quote(it.kind)},"
             f"[{_pairs(it.values.items())}],{it.outcome},[{it.variables}],[{it.arguments}],"
             f"{quote(it.printed[:500])}]"
             for it in self.steps
         )
-        lines = ",".join(f"[{line},{quote(function)}]" for line, function in self.lines)
+        file = quote(file_name)
+        lines = ",".join(f"[{file},{line},{quote(function)}]" for line, function in self.lines)
         answer = f"[{self.count},[{lines}],[{steps}]]"
         self.start([], None)
         return answer
@@ -140,6 +142,6 @@ def _pairs(pairs: Iterable[tuple[str, str]]) -> str:
 def _state(value: Any, classes: Container[str]) -> object:
     """Differs whenever the value does. Version 2 does not depend on reference counts."""
     try:
-        return marshal.dumps(getattr(value, "__dict__", value), 2)
-    except Exception:
-        return encode(value, classes, {})
+        return marshal.dumps(OBJECT.fields(value) or value, 2)
+    except ValueError:
+        return pack(value, classes, {})

@@ -21,7 +21,7 @@ _INPUTS = ("format", "file", "case_set", "options", "grader_version", "python_ve
 
 def record_keys(suite: Suite, options: Options, submissions: list[Submission]) -> list[str]:
     """Each changes with anything that the submission's record follows from."""
-    blank = fault_record(suite, Submission("", b"", ""), options, "")
+    blank = fault_record(suite, Submission(""), options, "")
     shared = digest([blank.get(key) for key in _INPUTS])
     return [digest([shared, it.name, it.data, it.problem]) for it in submissions]
 

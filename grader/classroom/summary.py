@@ -1,6 +1,5 @@
 """The little that the class as a whole needs of each record."""
 
-import re
 from typing import NamedTuple
 
 from grader.record import Place, Record, checks_of, part_name
@@ -13,7 +12,6 @@ _WAYS = {
     "memory": "runs out of memory",
     "exit": "ends Python",
 }
-_PARTICULARS = re.compile(r"'[^']*'|\([^()]*\)|\b(on|at) line \d+|(?<=Error): .*")
 
 
 class Mistake(NamedTuple):
@@ -41,15 +39,19 @@ def summary_of(key: str, record: Record) -> Summary:
     mistakes = [(_mistake(it), next(iter(it.shown.failure["where"]), None)) for it in found]
     advice = [*record["warnings"], *(line for it in found for line in _advice(it))]
     if problem := record["problem"]:
-        advice.append(problem["message"] + f" (line {problem['line']})" * bool(problem["line"]))
+        where = f" (line {problem['line']})" if problem["line"] else ""
+        advice.append(problem["message"] + where)
     if problem and record["status"] == "did_not_load":
-        cause = problem["message"].replace(record["file"]["name"], "The file", 1).partition(". ")[0]
-        cause = " ".join(
-            _PARTICULARS.sub(lambda it: it[0] * (len(it[0]) < 4), cause).split()
-        ).rstrip(" .:")
         line, code = problem["line"] or 0, problem["code"] or ""
-        place = Place(line=line, code=code, why="raised", text="", around={str(line): code})
-        mistakes.append((Mistake(f"Did not load. {cause}."), place if line else None))
+        place = Place(
+            file=record["file"]["name"],
+            line=line,
+            code=code,
+            why="raised",
+            text="",
+            around={str(line): code},
+        )
+        mistakes.append((Mistake(f"Did not load. {problem['cause']}."), place if line else None))
     return Summary(
         key=key,
         status=record["status"],
@@ -70,11 +72,10 @@ def _mistake(finding: Finding) -> Mistake:
     subject = f"{part_name(part['number'])}, {part['function']}"
     if way := _WAYS.get(failure["kind"]):
         return Mistake(f"{subject} {way}.")
-    error = re.match(r"Your code (raised \w+|kept calling itself)", failure["message"])
-    way = f"{error[1]}, and " if error else ""
+    way = f"raised {failure['error']}, and " if failure["error"] else ""
     if len(rules) > 1 and len(own) == len(part["checks"]):
         return Mistake(f"{subject} {way}fails every check.")
-    more = f" And {len(rules) - 1} more." * (len(rules) > 1)
+    more = f" And {len(rules) - 1} more." if len(rules) > 1 else ""
     return Mistake(
         f"{subject} {way}fails: {rules[0]['title']}{more}", tuple(it["title"] for it in rules)
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import click
 
 from grader.authoring.suite import Suite
-from grader.explaining.reproduction import statements
+from grader.cases.notation import statements
 from grader.record import part_name
 from grader.reports.layout import wrapped
 
@@ -16,7 +16,8 @@ def rule_lines(suite: Suite) -> Iterator[str]:
     yield click.style(f"{assignment.title}: {points} points", bold=True)
     yield from wrapped(
         "A check earns its points only if all of its cases pass, one after another in the same"
-        " program. A function that always gives the same answer and changes nothing earns nothing."
+        " program. A function that always gives the same answer, or always raises, and"
+        " changes nothing earns nothing."
     )
     for part in assignment.parts:
         heading = f"{part_name(part.number)}: {part.title} ({part.points} points)"
@@ -27,7 +28,7 @@ def rule_lines(suite: Suite) -> Iterator[str]:
             if check.cases:
                 cases = suite.batches[check.id].cases
                 if check.kind == "example" and not check.group:
-                    calls = statements(part.function, part.parameters, cases[0])
+                    calls = statements(part.function, cases[0], part.parameters)
                     text = f"Example: {'; '.join(calls)}"
                 else:
                     text += f" ({len(cases)} cases)"

@@ -54,12 +54,25 @@ def grade_file(
     with ConfinedRunner(assignment.setup) as runner:  # its child starts during what follows
         from grader.grading.pipeline import Options, grade
         from grader.intake import read_submission
-        from grader.reports.text import render
+        from grader.record import Record
+        from grader.reports.text import account_lines, points_lines
 
         suite = common.suite_of(assignment, seed)
         submission = read_submission(file, assignment.functions, assignment.file_name)
-        record = grade(suite, submission, Options(part, salvage, search=True), runner, tests)
-    common.show([json.dumps(record, indent=1) if as_json else render(record, common.encoding())])
+        shown: list[Record] = []
+
+        def show_points(record: Record) -> None:
+            if not as_json and not any(it is record for it in shown):
+                shown.append(record)
+                common.show(points_lines(record, common.encoding()))
+
+        options = Options(part, salvage, search=True)
+        record = grade(suite, submission, options, runner, tests, show_points)
+    show_points(record)
+    if as_json:
+        common.show([json.dumps(record, indent=1)])
+    elif lines := account_lines(record, common.encoding()):
+        common.show(lines)
     if html:
         from grader.reports.html import report_page
 

@@ -1,47 +1,41 @@
 """The record's account of one failure: the call, the values, the pictures and a hint."""
 
-import contextlib
 import functools
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from grader.authoring.call import Call
-from grader.authoring.comparing import ANY, same
 from grader.authoring.part import Check, Part
-from grader.authoring.suite import Suite
-from grader.child.calling import PROGRAM
-from grader.child.values import Foreign, Raised
+from grader.cases.notation import is_inline, statements
+from grader.child.arguments import Start
 from grader.explaining import hints, reproduction, texts
+from grader.explaining.inquiry import Inquiry
 from grader.explaining.narrowing import Narrowed
-from grader.explaining.pictures import Painter, is_grid, is_object, shortened
+from grader.explaining.pictures import Painter, is_grid, shortened
 from grader.intake import count_definitions
-from grader.loading.program import Program
 from grader.printable import printable, shown_line
-from grader.record import Argument, Failure, Frame, HintRecord
-from grader.scoring.verdicts import Flaw, Verdict
+from grader.record import Argument, Failure, HintRecord, TracebackLine
+from grader.scoring.verdicts import Flaw
 from grader.syntax import line_of
+from grader.values import ANY, Foreign, Raised, is_object, same
 
 _MAX_EARLIER_SHOWN = 12
 _CALLS_SAMPLED = 5
-_LAZY = re.compile(
-    r"type (generator|map|filter|zip|range|enumerate|\w*iterator|reversed|dict_\w+)$"
-)
+_LAZY_TYPES = re.compile(r"generator|map|filter|zip|range|enumerate|\w*iterator|reversed|dict_\w+")
 _NAMED_TYPES = {bool, int, float, str, list, tuple, dict, set}
 
 
 class Narrator:
-    def __init__(self, suite: Suite, program: Program, verdicts: Mapping[Check, Verdict]) -> None:
-        self.assignment = suite.assignment
-        self.program = program
+    def __init__(self, inquiry: Inquiry) -> None:
+        self.assignment = inquiry.suite.assignment
+        self.program = inquiry.program
         self.painter = Painter(self.assignment.symbols)
         self.changing = functools.cache(self._changing)
-        self._verdicts = verdicts
+        self.verdicts = inquiry.verdicts_of
+        self._inquiry = inquiry
         self._causes: dict[Part, list[tuple[str, str | None]]] = {}
-
-    def verdicts(self, part: Part) -> dict[Check, Verdict]:
-        return {check: it for check, it in self._verdicts.items() if check.part is part}
 
     def _changing(self, part: Part) -> set[str]:
         """The fields that some call of the Part should change."""
@@ -50,14 +44,14 @@ class Narrator:
             for verdict in self.verdicts(part).values()
             for call in verdict.calls[:_CALLS_SAMPLED]
             for position, after in (call.expected_after or {}).items()
-            if is_object(after) and is_object(call.args[position])
+            if is_object(after) and is_object(call.case[position])
             for field, value in vars(after).items()
-            if not same(value, vars(call.args[position]).get(field))
+            if not same(value, vars(call.case[position]).get(field))
         }
 
     def without_a_call(self, check: Check, flaw: Flaw) -> Failure | None:
         """The account of a flaw that no single call shows, if this is one."""
-        part, function = check.part, self._verdicts[check].function
+        part, function = check.part, self._inquiry.verdicts[check].function
         if function is None:
             failure = bare_failure("missing", f"Your file does not define {part.signature}.", part)
             others = set(self.program.callables) - set(self.assignment.functions)
@@ -65,30 +59,41 @@ class Narrator:
             if left := self.program.lost.get(part.function):
                 failure["hint"] = hints.for_left_out(part.function, left)
             return failure
-        if self._is_not_started(part, function.name):
+        if flaw.kind == "not_started" or self._is_not_started(part, function.name):
             return bare_failure("not_started", f"{function.name} is not started.", part)
         if flaw.call is None:
             return bare_failure(flaw.kind, printable(flaw.message), check.id)
-
         if flaw.kind == "constant":
-            answer = printable(self.painter.text(flaw.call.result), 60)
-            does = "prints the same" if part.prints else f"returns {answer}"
-            does = "gives the same answers" if flaw.call.given.then else does
             message = (
-                f"{function.name} always {does} and changes nothing, so it earns"
-                " nothing even where that happens to be right."
+                f"{function.name} always {self._habit(part, flaw.call)} and changes nothing, so it"
+                " earns nothing even where that happens to be right."
             )
             return bare_failure("constant", message, part)
         return None
 
+    def _habit(self, part: Part, call: Call) -> str:
+        """What a stub does."""
+        if stop := call.seen.stop:
+            return "raises an exception" if stop.kind == "exception" else "fails to return"
+        if call.case.then:
+            return "gives the same answers"
+        if part.prints:
+            return "prints the same"
+        return f"returns {printable(self.painter.text(call.seen.value), 60)}"
+
     def _is_not_started(self, part: Part, name: str) -> bool:
         calls = (call.seen for it in self.verdicts(part).values() for call in it.calls)
         written, defined = count_definitions(self.program.source_of(name), [name])
-        return (written, defined) == (0, name != PROGRAM) and all(
-            seen.stop.error == "NotImplementedError"
-            if seen.stop
-            else not any(it.printed for it in seen.dialogue)
-            for seen in calls
+        # A program has no heading of its own to find.
+        return (
+            not written
+            and (defined > 0 or part.start == Start.RUN)
+            and all(
+                seen.stop.error == "NotImplementedError"
+                if seen.stop
+                else not any(it.printed for it in seen.dialogue)
+                for seen in calls
+            )
         )
 
     def describe(
@@ -106,42 +111,43 @@ class Narrator:
         wrong = [] if stop else call.wrong_arguments
         hint = hint or self._hint(check, narrowed)
         aspects = [aspect for position in wrong for aspect in _wrong_fields(call, position)]
-        subject = "The program" if name == PROGRAM else "The call"
+        is_run = call.case.start == Start.RUN
 
         if stop and not texts.asked_too_much(call):
             message = f"Your code {printable(stop.message)}."
             # The same line failing in the same way is one cause, whichever Part reached it.
             failure = bare_failure(stop.kind, message, stop.error, stop.frames[-1:] or part)
+            failure["error"] = printable(stop.error) if stop.kind == "exception" else None
         else:
-            bad_result = not stop and bool(call.unmet or call.wrong_result)
-            faults = [_wrong_value(call, wanted, result)] * bad_result
-            left = " and ".join(part.parameters[position] for position in wrong)
-            faults += [f"left {left} wrong"] * bool(wrong) + list(texts.faults(call))
+            faults = _faults(call, wrong)
             # Which cells are wrong varies with the case; a wrong answer names a cause by itself.
-            symptom = _symptom(call, returned) if bad_result else aspects or faults[0][:16]
-            cause = self._cause(part, ascii(symptom), hint)
-            message = printable(f"{subject} {' and '.join(faults)}.")
-            failure = bare_failure("wrong", message, part, cause)
+            if faults[0].kind == "result":
+                symptom = _symptom(call, returned)
+            else:
+                symptom = aspects or faults[0].kind
+            subject = "The program" if is_run else "The call"
+            message = printable(f"{subject} {' and '.join(it.words for it in faults)}.")
+            failure = bare_failure("wrong", message, part, self._cause(part, ascii(symptom), hint))
             silent = result is None and not (wanted or call.expected_errors)
             failure["returned"] = None if call.seen.stop or silent else returned
 
         earlier = narrowed.earlier or ()
+        start = f"python {self.assignment.file_name}" if is_run else name
         *before, failure["call"] = [
             text
-            for case in (*earlier[-_MAX_EARLIER_SHOWN:], call.args)
-            for text in reproduction.statements(name, part.parameters, case)
+            for case in (*earlier[-_MAX_EARLIER_SHOWN:], call.case)
+            for text in statements(start, case, part.parameters)
         ]
-        if name == PROGRAM:
-            failure["call"] = f"python {self.assignment.file_name}"
         failure["expected"] = expected or None
         failure["arguments"] = self._arguments(part, call, wrong)
         failure["traceback"] = [
-            Frame(
-                line=line,
-                function=printable(function),
-                code=shown_line(line_of(self.program.source_of(name), line)).strip(),
+            TracebackLine(
+                file=self._inquiry.file,
+                line=frame.line,
+                function=printable(frame.function),
+                code=shown_line(line_of(self.program.source_of(name), frame.line)).strip(),
             )
-            for line, function in (stop.frames if stop else ())
+            for frame in (stop.frames if stop else ())
         ]
         if not call.seen.dialogue:
             failure["printed"] = "\n".join(map(printable, call.seen.printed.splitlines()[:10]))
@@ -149,15 +155,15 @@ class Narrator:
         failure["earlier_calls"] = before
         failure["hint"] = hint
         failure["through_part"] = self._faulty_part_entered(part, call)
-        if len(earlier) <= _MAX_EARLIER_SHOWN and name != PROGRAM:
+        if len(earlier) <= _MAX_EARLIER_SHOWN and not is_run:
             failure["reproduce"] = reproduction.script(
-                self.assignment, name, part.parameters, [*earlier, call.args], aspects
+                self.assignment, name, part.parameters, [*earlier, call.case], aspects
             )
         return failure
 
     def _cause(self, part: Part, symptom: str, hint: HintRecord | None) -> int:
         """Two hints decide whether two failures have one cause; short of that, the symptoms do."""
-        remedy = hint and re.sub(r"(?<!Line )(?<!\d)-?\d+", "", hint["text"])
+        remedy = hint["kind"] if hint else None
         known = self._causes.setdefault(part, [])
         for number, (its_symptom, its_remedy) in enumerate(known):
             if remedy == its_remedy if remedy and its_remedy else symptom == its_symptom:
@@ -168,13 +174,12 @@ class Narrator:
 
     def _arguments(self, part: Part, call: Call, wrong: list[int]) -> list[Argument]:
         arguments = []
-        for position, (name, before) in enumerate(zip(call.parameters, call.args, strict=True)):
-            if reproduction.is_inline(before) and position not in wrong:
+        for position, (name, before) in enumerate(zip(call.parameters, call.case, strict=True)):
+            if is_inline(before) and position not in wrong:
                 continue
             expected = actual = None
             if position in wrong:
-                wanted = (call.expected_after or {}).get(position, before)
-                expected, actual = self.painter.compare(wanted, call.after(name))
+                expected, actual = self.painter.compare(call.wanted(position), call.left(position))
             fields = self.changing(part) | reproduction.unusual_fields(before)
             if position in wrong:
                 fields |= {it.rpartition(".")[2] for it in _wrong_fields(call, position)}
@@ -184,15 +189,9 @@ class Narrator:
 
     def _hint(self, check: Check, narrowed: Narrowed) -> HintRecord | None:
         call = narrowed.call
-        if narrowed.earlier is None:
-            text = "The same call passed when it was tried again, so its result varies."
-            return HintRecord(kind="varies", text=text)
-        if narrowed.earlier:
-            text = (
-                "This call passes by itself, so its result depends on earlier calls. Does your"
-                " code remember something, in a global variable or a default argument?"
-            )
-            return HintRecord(kind="earlier_calls", text=text)
+        if narrowed.earlier is None or narrowed.earlier:
+            source = self.program.source_of(check.part.function)
+            return hints.for_unsteady(check.part, source, repeatable=bool(narrowed.earlier))
         if hint := hints.for_undefined(call, self.program, self.assignment.support):
             return hint
         if hint := hints.for_call(check.part, call, self.assignment.constants):
@@ -201,14 +200,14 @@ class Narrator:
             calls = tuple(
                 it for verdict in self.verdicts(check.part).values() for it in verdict.calls
             )
-            with contextlib.suppress(Exception):  # a hint must never cost a student the grade
+            with self._inquiry.faults.contained(f"the hint {authored.__name__}"):
                 if found := authored(call, calls):
                     return HintRecord(kind=authored.__name__, text=printable(found))
         return None
 
     def _faulty_part_entered(self, part: Part, call: Call) -> int | None:
         frames = call.seen.stop.frames if call.seen.stop else ()
-        entered = {*call.seen.entered, *(function for _, function in frames)}
+        entered = {*call.seen.entered, *(frame.function for frame in frames)}
         for earlier in self.assignment.parts[: part.number - 1]:
             for verdict in self.verdicts(earlier).values() if entered & set(earlier.names) else ():
                 if verdict.flaw and verdict.function and verdict.function.name in entered:
@@ -218,11 +217,21 @@ class Narrator:
 
 def _last_results(call: Call) -> tuple[Sequence[Any], Any]:
     """What was expected and what came; of a list of method calls, those of the last one."""
-    wanted, result, count = call.expected_results, call.seen.value, len(call.given.then)
+    wanted, result, count = call.expected_results, call.seen.value, len(call.case.then)
     lists = [it for it in (*wanted, result) if type(it) is list and len(it) == count]
     if count and wanted and len(lists) == len(wanted) + 1:
         return [it[-1] for it in wanted if it[-1] is not ANY], result[-1]
     return wanted, result
+
+
+def _faults(call: Call, wrong_arguments: Sequence[int]) -> list[texts.Fault]:
+    faults = []
+    if not call.crash and (call.unmet or call.wrong_result):
+        faults.append(texts.Fault("result", _wrong_value(call, *_last_results(call))))
+    if wrong_arguments:
+        left = " and ".join(call.parameters[position] for position in wrong_arguments)
+        faults.append(texts.Fault("arguments", f"left {left} wrong"))
+    return [*faults, *texts.faults(call)]
 
 
 def _wrong_value(call: Call, expected: Sequence[Any], result: Any) -> str:
@@ -231,8 +240,8 @@ def _wrong_value(call: Call, expected: Sequence[Any], result: Any) -> str:
         return f"raised {result.names[0]}"
     if call.expected_errors or wanted & {Raised, type}:
         return "returned, where it should have raised an exception"
-    if found is Foreign and (lazy := _LAZY.search(result.description)) and wanted <= _NAMED_TYPES:
-        kind = "a generator" if lazy[1] == "generator" else f"a {lazy[1]} object"
+    if found is Foreign and _LAZY_TYPES.fullmatch(result.type_name) and wanted <= _NAMED_TYPES:
+        kind = "a generator" if result.type_name == "generator" else f"a {result.type_name} object"
         asked = " or ".join(sorted(it.__name__ for it in wanted)) or "list"
         return f"returned {kind}, which yields items one by one, where a {asked} was asked for"
     if len(wanted) == 1 and found not in wanted and wanted | {found} <= _NAMED_TYPES:
@@ -241,14 +250,14 @@ def _wrong_value(call: Call, expected: Sequence[Any], result: Any) -> str:
 
 
 def _symptom(call: Call, returned: str) -> object:
-    simple = type(call.result) in (bool, type(None))
-    return returned if simple else (type(call.result).__name__, call.unmet)
+    simple = type(call.seen.value) in (bool, type(None))
+    return returned if simple else (type(call.seen.value).__name__, call.unmet)
 
 
 def _wrong_fields(call: Call, position: int) -> list[str]:
     """Expressions that show what is wrong with an argument."""
     name = call.parameters[position]
-    wanted, found = (call.expected_after or {}).get(position, call.args[position]), call.after(name)
+    wanted, found = call.wanted(position), call.left(position)
     if not (is_object(wanted) and is_object(found)):
         return [name]
     return [
@@ -263,6 +272,7 @@ def bare_failure(kind: str, message: str, *cause: object) -> Failure:
     described = [item.function if isinstance(item, Part) else item for item in (kind, *cause)]
     return Failure(
         kind=kind,
+        error=None,
         message=message,
         call=None,
         arguments=[],

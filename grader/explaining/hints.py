@@ -6,20 +6,20 @@ from collections.abc import Mapping, Sequence
 from types import ModuleType
 
 from grader.authoring.call import Call
-from grader.authoring.comparing import same
 from grader.authoring.part import Part
-from grader.definitions import bound_by, is_main_block
-from grader.explaining.pictures import is_object
 from grader.loading.leaving_out import LeftOut
 from grader.loading.program import Program
 from grader.printable import printable
 from grader.record import HintRecord
 from grader.syntax import parse
+from grader.uses import bound_by, is_main_block, modules_in, needed
+from grader.values import is_object, same
 
 _MISUNDERSTOOD = {
     "or_constant": "`or` and `and` join whole conditions. `x == A or B` does not compare x with B.",
     "compared": "`==` only compares. It stores nothing.",
 }
+_CHANCE = {"random", "secrets", "uuid", "time", "datetime"}
 _QUOTED = HintRecord(kind="quoted", text="With quotes around it, a value is only a piece of text.")
 
 
@@ -47,16 +47,17 @@ def for_left_out(name: str, left: LeftOut) -> HintRecord:
 def for_undefined(call: Call, program: Program, support: ModuleType) -> HintRecord | None:
     """Where a name that the call could not find is to be had."""
     stop = call.seen.stop
-    found = stop and stop.error == "NameError" and re.search(r"name '(\w+)'", stop.message)
-    if not found or not (tree := parse(program.source)):
+    if not (stop and stop.error == "NameError" and stop.missing):
         return None
-    name = printable(found[1], 80)
+    if not (tree := parse(program.source)):
+        return None
+    name = printable(stop.missing, 80)
     if left := program.lost.get(name) or program.lost.get("*"):
         return for_left_out(name, left)
     if name in vars(support):
         text = f"{name} comes from {support.__name__}.py. Is the template's import line missing?"
         return HintRecord(kind="not_imported", text=text)
-    if any(name in dict(bound_by(it)) for it in tree.body if is_main_block(it)):
+    if any(name in bound_by(it) for it in tree.body if is_main_block(it)):
         text = (
             f'{name} is set only under `if __name__ == "__main__":`, which does not run when the'
             " file is imported. A function can use its parameters and top-level names."
@@ -73,14 +74,13 @@ def for_call(part: Part, call: Call, constants: Mapping[str, object]) -> HintRec
             text = f"The function is called as {part.signature}. Keep those parameters."
             return HintRecord(kind="parameters", text=text)
         if stop.error == "AttributeError":
-            used = re.findall(r"has no attribute '(\w+)'", stop.message)
-            return _misspelt(call, used, "read")
+            return _misspelt(call, [stop.missing], "read")
         return None
     for position in call.wrong_arguments:
-        before, after = call.args[position], call.seen.changed.get(position)
+        before, after = call.case[position], call.seen.changed.get(position)
         if is_object(before) and is_object(after):
             added = [name for name in vars(after) if name not in vars(before)]
-            wanted = vars((call.expected_after or {}).get(position, before))
+            wanted = vars(call.wanted(position))
             wrong = [name for name in wanted if not same(wanted[name], vars(after).get(name))]
             if hint := _misspelt(call, added, "set", wrong):
                 return hint
@@ -92,21 +92,46 @@ def for_call(part: Part, call: Call, constants: Mapping[str, object]) -> HintRec
     texts += [
         name.lower() for name in constants if any(same(it, constants[name]) for it in expected)
     ]
-    if type(call.result) is str and call.result.lower() in texts:
+    if type(call.seen.value) is str and call.seen.value.lower() in texts:
         return _QUOTED
-    if call.result is None:
+    if call.seen.value is None:
         if set(texts) & set(call.seen.printed.lower().splitlines()):
             text = "The answer was printed, not returned. The caller sees only what you return."
             return HintRecord(kind="printed", text=text)
-        text = "A function gives None when it ends without reaching a `return` with a value."
-        return HintRecord(kind="no_return", text=text)
+        if _fell_off_the_end(call):
+            text = "A function gives None when it ends without reaching a `return` with a value."
+            return HintRecord(kind="no_return", text=text)
     return None
+
+
+def _fell_off_the_end(call: Call) -> bool:
+    """Whether the trace shows that, or a `return` with nothing worked out on it."""
+    own = [step for step in call.seen.trace.steps if step.depth == 0]
+    return bool(own) and (own[-1].kind != "return" or not own[-1].values)
+
+
+def for_unsteady(part: Part, source: str, repeatable: bool) -> HintRecord:
+    """For a call that passes by itself. It is `repeatable` if it fails after the same calls."""
+    tree = parse(source)
+    code = needed(tree.body, part.names) if tree else []
+    stars = [it for it in tree.body if "*" in bound_by(it)] if tree else []
+    if chance := sorted(modules_in([*code, *stars]) & _CHANCE):
+        text = f"This call passes at other times. Your code uses {chance[0]}, so its result varies."
+        return HintRecord(kind="varies", text=text)
+    if not repeatable:
+        text = "The same call passed when it was tried again, so its result varies."
+        return HintRecord(kind="varies", text=text)
+    text = (
+        "This call passes by itself, so its result depends on earlier calls. Does your"
+        " code remember something, in a global variable or a default argument?"
+    )
+    return HintRecord(kind="earlier_calls", text=text)
 
 
 def _misspelt(
     call: Call, used: Sequence[str], verb: str, among: Sequence[str] | None = None
 ) -> HintRecord | None:
-    fields = among or [name for value in call.args if is_object(value) for name in vars(value)]
+    fields = among or [name for value in call.case if is_object(value) for name in vars(value)]
     for name in used[:20]:
         if name not in fields and (near := difflib.get_close_matches(name[:80], fields, n=1)):
             text = f"You {verb} .{printable(name, 80)}, but the field is called .{near[0]}."

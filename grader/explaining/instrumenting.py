@@ -1,12 +1,11 @@
 """Put the tracer's hooks into a copy of the student's code. child/tracing.py holds the hooks."""
 
 import ast
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from grader.child.calling import PROGRAM
-from grader.definitions import needed
-from grader.syntax import parse, replaced
+from grader.syntax import replaced
+from grader.uses import needed
 
 _LONGEST_WATCHED = 40
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
@@ -14,12 +13,10 @@ _SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Delete, ast.A
 _OWN_SCOPE = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
-def instrumented(source: str, functions: Collection[str]) -> tuple[ast.stmt, ...]:
+def instrumented(body: Sequence[ast.stmt], functions: Collection[str]) -> tuple[ast.stmt, ...]:
     """The file's statements, with hooks in these functions and in all that they use."""
-    tree = parse(source)
-    assert tree
-    used = tree.body if PROGRAM in functions else needed(tree, functions)
-    return tuple(_as_one(_statement(it, True)) if it in used else it for it in tree.body)
+    used = needed(body, functions)
+    return tuple(_as_one(_statement(it, True)) if it in used else it for it in body)
 
 
 def _as_one(statements: list[ast.stmt]) -> ast.stmt:

@@ -7,14 +7,15 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from grader.authoring.call import Call
-from grader.authoring.comparing import same
-from grader.child.values import Foreign, Raised
-from grader.definitions import bound_by
-from grader.explaining.pictures import Painter, is_object
+from grader.explaining.pictures import Painter
+from grader.explaining.repairs import Repair
 from grader.printable import printable, shown_line
 from grader.record import Place, StepRecord, Why
-from grader.runner.interface import Step, Stop
+from grader.runner.interface import Step
+from grader.runner.stops import Stop
 from grader.syntax import last_line, parse
+from grader.uses import bound_by
+from grader.values import Foreign, Raised, is_object, same
 
 MAX_PLACES = 3
 MAX_STEPS = 80
@@ -25,17 +26,18 @@ Path = tuple[object, ...]
 
 
 class Locator:
-    def __init__(self, source: str, painter: Painter) -> None:
+    def __init__(self, file: str, source: str, painter: Painter) -> None:
+        self._file = file
         self._lines = source.split("\n")
         self._painter = painter
         self._statements = [
             it for it in ast.walk(parse(source) or ast.Pass()) if isinstance(it, ast.stmt)
         ]
 
-    def places(self, name: str, call: Call | None, repaired: Sequence[int]) -> list[Place]:
+    def places(self, name: str, call: Call | None, repairs: Sequence[Repair]) -> list[Place]:
         """Up to three lines, the likeliest first, and never none for a function in the file."""
         clues = list(self._clues(name, call)) if call else []
-        ran = {line for line, _ in call.seen.trace.lines} if call else set()
+        ran = {frame.line for frame in call.seen.trace.lines} if call else set()
         idle = [
             it.lineno for it in self._statements if isinstance(it, ast.Pass) and it.lineno in ran
         ]
@@ -43,9 +45,7 @@ class Locator:
             (at, "decided", f"Line {at} was reached, and does nothing.") for at in idle[:1]
         ]
         clues = clues or self._without_a_trace(name, call)
-        mended: list[Clue] = [
-            (line, "repair", f"A small change on line {line} makes this pass.") for line in repaired
-        ]
+        mended: list[Clue] = [(it.line, "repair", _mends(it)) for it in repairs]
         places: dict[int, Place] = {}
         for line, why, text in (*mended, *clues):
             if (
@@ -61,7 +61,14 @@ class Locator:
     def place(self, line: int, why: Why, text: str) -> Place:
         near = range(max(1, line - 1), min(line + 1, len(self._lines)) + 1)
         around = {str(it): shown_line(self._lines[it - 1]) for it in near}
-        return Place(line=line, code=around[str(line)].strip(), why=why, text=text, around=around)
+        return Place(
+            file=self._file,
+            line=line,
+            code=around[str(line)].strip(),
+            why=why,
+            text=text,
+            around=around,
+        )
 
     def steps(self, call: Call) -> list[StepRecord]:
         steps = list(call.seen.trace.steps)
@@ -70,13 +77,13 @@ class Locator:
             str(path[0]).removeprefix(".")
             for step in steps
             for at, value in step.changed.items()
-            for path in _differences(dict(enumerate(call.args)).get(at), value)
+            for path in _differences(dict(enumerate(call.case)).get(at), value)
             if path
         }
         records: list[StepRecord] = []
         previous, text = -1, self._painter.brief
         for step in steps:
-            changed = {**({} if records else dict(enumerate(call.args))), **step.changed}
+            changed = {**({} if records else dict(enumerate(call.case))), **step.changed}
             pictures = {
                 name: self._painter.picture(changed[at], fields)
                 for at, name in enumerate(call.parameters)
@@ -105,7 +112,7 @@ class Locator:
         if stop and stop.kind in ("timeout", "memory"):
             yield from self._looping(steps, stop)
         if stop and stop.frames and stop.kind != "timeout":
-            line = stop.frames[-1][0]
+            line = stop.frames[-1].line
             step = next((it for it in reversed(steps) if self._holds(it.line, line)), None)
             yield line, "raised", f"Line {line} raised it{self._with(step)}."
             yield from self._decided(steps)
@@ -115,8 +122,9 @@ class Locator:
         wrong_result = bool(call.unmet or call.wrong_result)
         wrote = [*self._wrote(call), *self._printed(call)]
         if (
-            call.given.then
+            call.case.then
             and type(call.seen.value) is list
+            and call.seen.value
             and type(call.seen.value[-1]) is Raised
         ):
             line = call.seen.value[-1].line
@@ -160,12 +168,13 @@ class Locator:
             return
         step = tests[-1]
         values = self._values(step)
-        because = f"{values}, so " * bool(values)
+        because = f"{values}, so " if values else ""
         text = f"Line {step.line} decided it: {because}this was {step.outcome is True}."
         branch = next((it for it in self._statements if it.lineno == step.line), None)
         if isinstance(branch, ast.If) and (other := branch.orelse if step.outcome else branch.body):
             ran = any(it.line == other[0].lineno for it in steps)
-            text += f" Line {other[0].lineno} was not reached." * (not ran and not step.outcome)
+            if not ran and not step.outcome:
+                text += f" Line {other[0].lineno} was not reached."
         yield step.line, "decided", text
 
     def _assigned(self, steps: Sequence[Step], user: Step | None) -> Iterator[Clue]:
@@ -183,10 +192,8 @@ class Locator:
 
     def _wrote(self, call: Call) -> Iterator[Clue]:
         for position in call.wrong_arguments:
-            name, state = call.parameters[position], call.args[position]
-            wrong = list(
-                _differences((call.expected_after or {}).get(position, state), call.after(name))
-            )
+            name, state = call.parameters[position], call.case[position]
+            wrong = list(_differences(call.wanted(position), call.left(position)))
             found = None
             for step in (it for it in call.seen.trace.steps if position in it.changed):
                 for path in _differences(state, step.changed[position]):
@@ -220,7 +227,7 @@ class Locator:
     def _looping(self, steps: Sequence[Step], stop: Stop) -> Iterator[Clue]:
         """The innermost loop that holds all the last steps of the outermost function in them."""
         tail = [it for it in steps[-40:] if it.depth == min(step.depth for step in steps[-40:])]
-        lines = [it.line for it in tail] or [line for line, _ in stop.frames[-1:]]
+        lines = [it.line for it in tail] or [frame.line for frame in stop.frames[-1:]]
         loops = [
             it
             for it in self._statements
@@ -245,7 +252,8 @@ class Locator:
                 for name, value in _shown(states[-1])
                 if all(same(value, it.get(name)) for it in states)
             ]
-            text += f" Round after round, {' and '.join(stuck[:_VALUES_SAID])}." * bool(stuck)
+            if stuck:
+                text += f" Round after round, {' and '.join(stuck[:_VALUES_SAID])}."
         yield loop.lineno, "looping", text
         yield from self._decided([it for it in tail if it.line != loop.lineno])
 
@@ -269,9 +277,7 @@ class Locator:
 
     def _definitions(self, name: str) -> list[ast.stmt]:
         named = (ast.FunctionDef, ast.ClassDef, ast.Assign, ast.ImportFrom)
-        return [
-            it for it in self._statements if isinstance(it, named) and name in dict(bound_by(it))
-        ]
+        return [it for it in self._statements if isinstance(it, named) and name in bound_by(it)]
 
     def _holds(self, first: int, line: int) -> bool:
         """Whether the statement that starts on `first` may be the one on `line`."""
@@ -286,6 +292,16 @@ class Locator:
 
     def _with(self, step: Step | None) -> str:
         return f", where {values}" if step and (values := self._values(step)) else ""
+
+
+def _mends(repair: Repair) -> str:
+    if repair.partner is None:
+        return f"A small change on line {repair.line} makes this pass."
+    if repair.partner == repair.line:
+        return f"Two small changes on line {repair.line} make this pass."
+    return (
+        f"A small change on line {repair.line}, with one on line {repair.partner}, makes this pass."
+    )
 
 
 def _shown(values: Any) -> list[tuple[str, Any]]:

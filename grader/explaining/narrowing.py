@@ -1,16 +1,17 @@
 """Reduce a failed check to the fewest and smallest calls that still fail. No score changes here."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from grader.authoring.call import Call
 from grader.authoring.part import Check
-from grader.authoring.suite import Suite
+from grader.cases.batch import Batch
+from grader.cases.case import Case, Given
 from grader.child.tracing import FIRST_STEPS, LAST_STEPS
-from grader.runner.interface import BLOCKED, SLOW, Source
-from grader.runner.packing import Again, Batch, Case
-from grader.scoring.verdicts import Attempt, Verdict, judge_call
+from grader.explaining.inquiry import Inquiry
+from grader.runner.interface import Source
+from grader.scoring.verdicts import judge_call
 
 MAX_REPLAYS = 40
 # A replay that ends the child costs up to a whole time limit, so a file gets only this many.
@@ -23,24 +24,25 @@ class Narrowed(NamedTuple):
     """`earlier` are the calls to make first. It is None if the failure could not be repeated."""
 
     call: Call
-    earlier: Sequence[Case] | None = ()
+    earlier: Sequence[Given] | None = ()
 
 
 class Narrower:
-    def __init__(self, suite: Suite, verdicts: Mapping[Check, Verdict], attempt: Attempt) -> None:
-        self._classes = suite.assignment.classes
-        self._verdicts = verdicts
-        self._attempt = attempt
+    def __init__(self, inquiry: Inquiry) -> None:
+        self._classes = inquiry.suite.assignment.classes
+        self._verdicts = inquiry.verdicts
+        self._attempt = inquiry.attempt
         self._costly = 0
 
-    def replay(self, check: Check, cases: Sequence[Case], **changes: Any) -> Call | None:
+    def replay(self, check: Check, cases: Sequence[Given], **changes: Any) -> Call | None:
         """The last of these calls on a fresh load, or None if it cannot be had."""
         function = self._verdicts[check].function
         if self._costly >= MAX_COSTLY_REPLAYS or not function:
             return None
         (run,) = self._attempt([(function._replace(**changes), Batch(cases, self._classes))])
         seen = run.seen[-1]
-        self._costly += bool(seen.stop and seen.stop.is_costly)
+        if seen.stop and seen.stop.is_costly:
+            self._costly += 1
         if len(run.seen) < len(cases):
             return None
         return judge_call(check, cases[-1], seen) if check.cases else Call((), cases[-1], seen)
@@ -48,9 +50,9 @@ class Narrower:
     def traced(self, check: Check, narrowed: Narrowed, source: Source) -> Narrowed:
         """The same failure, with the steps that the instrumented `source` takes on its way."""
         call, stop = narrowed.call, narrowed.call.seen.stop
-        if stop and (stop.error in (SLOW, BLOCKED) or stop.kind == "exit"):
+        if stop and (not stop.is_repeatable or stop.kind == "exit"):
             return narrowed
-        cases = [*(narrowed.earlier or ()), call.args]
+        cases = [*(narrowed.earlier or ()), call.case]
         steps = _LOOPING_STEPS if stop and stop.kind != "exception" else _TRACED_STEPS
         again = self.replay(check, cases, source=source, steps=steps, trace=FIRST_STEPS)
         if again and (length := again.seen.trace.length) > FIRST_STEPS + LAST_STEPS:
@@ -61,12 +63,12 @@ class Narrower:
         call.seen = call.seen._replace(trace=again.seen.trace, printed=again.seen.printed)
         return narrowed._replace(call=call)
 
-    def narrow(self, check: Check, call: Call, earlier: Sequence[Case]) -> Narrowed:
+    def narrow(self, check: Check, call: Call, earlier: Sequence[Given]) -> Narrowed:
         stop = call.seen.stop
-        costly = stop and stop.ends_run and (not earlier or stop.error in (SLOW, BLOCKED))
+        costly = stop and stop.ends_run and (not earlier or not stop.is_repeatable)
         if costly or not check.cases:
             return Narrowed(call)
-        alone = self.replay(check, [call.args])
+        alone = self.replay(check, [call.case])
         if alone is None:
             return Narrowed(call)
         if not alone.passed:
@@ -78,50 +80,50 @@ class Narrower:
         from grader.authoring.drawing import find_failing
 
         def fails(case: Case) -> bool:
-            tried = self.replay(check, [case])
+            tried = self.replay(check, [Given.of(case)])
             return tried is not None and not tried.passed
 
         case = find_failing(check, fails)
-        if case and len(repr(case)) < len(repr(call.args)):
-            smaller = self.replay(check, [case])
+        if case and len(repr(case)) < len(repr(call.case)):
+            smaller = self.replay(check, [Given.of(case)])
             if smaller and not smaller.passed:
                 return smaller
         return call
 
     def _fewer_methods(self, check: Check, call: Call) -> Call:
         """End at the first method call that goes wrong, and drop those that play no part in it."""
-        for count in range(1, len(call.given.then)):
-            shorter = self.replay(check, [call.given.but(then=call.given.then[:count])])
+        for count in range(1, len(call.case.then)):
+            shorter = self.replay(check, [call.case.but(then=call.case.then[:count])])
             if shorter and not shorter.passed:
                 call = shorter
                 break
         # A frozen answer holds for its own sequence and for the start of it, and no other.
-        for at in reversed(range(len(call.given.then) - 1)) if not call.given.answer else ():
-            then = call.given.then
-            shorter = self.replay(check, [call.given.but(then=[*then[:at], *then[at + 1 :]])])
+        for at in reversed(range(len(call.case.then) - 1)) if not call.case.answer else ():
+            then = call.case.then
+            shorter = self.replay(check, [call.case.but(then=[*then[:at], *then[at + 1 :]])])
             call = shorter if shorter and not shorter.passed else call
         return call
 
-    def _with_history(self, check: Check, call: Call, earlier: list[Case]) -> Narrowed:
+    def _with_history(self, check: Check, call: Call, earlier: list[Given]) -> Narrowed:
         """Drop ever smaller stretches of the earlier calls for as long as the last one fails."""
         best = Narrowed(call, None)
         replays = iter(range(MAX_REPLAYS))
 
-        def still_fails(history: list[Case]) -> bool:
+        def still_fails(history: list[Given]) -> bool:
             nonlocal best
             if next(replays, None) is None:
                 return False
-            last = self.replay(check, [*history, call.args])
+            last = self.replay(check, [*history, call.case])
             if last is None or last.passed:
                 return False
             best = Narrowed(last, history)
             return True
 
-        if type(call.args) is Again:  # only its own story may come before it
-            start = max(at for at, case in enumerate(earlier) if type(case) is not Again)
+        if call.case.again:  # only its own story may come before it
+            start = max(at for at, case in enumerate(earlier) if not case.again)
             if still_fails(earlier[start:]):
                 return best
-        if not still_fails(earlier) or any(type(it) is Again for it in (*earlier, call.args)):
+        if not still_fails(earlier) or any(it.again for it in (*earlier, call.case)):
             return best
         stretch = len(earlier)
         while stretch > 1:

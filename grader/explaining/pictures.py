@@ -1,62 +1,15 @@
 """Describe values for people, so that two values that differ never look alike."""
 
 from collections.abc import Container, Mapping
-from pathlib import PurePath
 from typing import Any, TypeGuard
 
-from grader.authoring.comparing import ANY, same
-from grader.child.values import Do, Foreign, Raised, Shared
 from grader.printable import printable
 from grader.record import Picture
-from grader.runner.packing import Seeded
+from grader.values import ANY, Shared, is_object, same, show
 
 LONGEST = 300
 _MAX_GRID_SIDE = 40
 _MAX_FIELDS = 12
-
-
-def text_of(value: Any, symbols: Mapping[str, str]) -> str:
-    """Like repr, in a fixed order, with look-alikes of the assignment's symbols escaped."""
-    kind = type(value)
-    if kind is Foreign:
-        return f"<{printable(value.description, 80)}>"
-    if kind is Seeded:
-        return f"random.Random({value.seed})"
-    if kind is type:
-        return f"raises {value.__name__}"
-    if kind is Do or kind is Raised:
-        return printable(repr(value), 2000)
-    if isinstance(value, PurePath):
-        return f"Path({value.as_posix()!a})"
-    if kind is str:
-        return "".join(char if char in symbols else ascii(char)[1:-1] if char > "~" else char
-                       for char in repr(value))  # fmt: skip
-    if kind is dict:
-        pairs = (f"{text_of(key, symbols)}: {text_of(value[key], symbols)}" for key in value)
-        return "{" + ", ".join(pairs) + "}"
-    if kind in (list, Shared, tuple, set, frozenset):
-        items = [text_of(item, symbols) for item in value]
-        if kind is Shared:
-            return f"<the same list again: [{', '.join(items)}]>"
-        if kind is list:
-            return f"[{', '.join(items)}]"
-        if kind is tuple:
-            return f"({', '.join(items)}{',' * (len(items) == 1)})"
-        inner = "{" + ", ".join(sorted(items)) + "}" if items else ""
-        return inner if inner and kind is set else f"{kind.__name__}({inner})"
-    if is_object(value):
-        fields = (f"{printable(key)}={text_of(it, symbols)}" for key, it in vars(value).items())
-        return f"{kind.__name__}({', '.join(fields)})"
-    return repr(value)
-
-
-def is_object(value: object) -> bool:
-    return (
-        hasattr(value, "__dict__")
-        and value is not ANY
-        and type(value) not in (Foreign, Shared, type)
-        and not isinstance(value, PurePath)
-    )
 
 
 def is_grid(value: object) -> TypeGuard[list[list[Any]]]:
@@ -89,7 +42,7 @@ class Painter:
         self.symbols = symbols
 
     def text(self, value: object) -> str:
-        return text_of(value, self.symbols)
+        return show(value, self.symbols)
 
     def brief(self, value: object) -> str:
         """Short, and with the assignment's symbols by name."""

@@ -1,67 +1,17 @@
 """A few lines of Python that repeat a failing call."""
 
 import inspect
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import Any
 
 from grader.authoring.assignment import Assignment
-from grader.authoring.comparing import same
-from grader.explaining.pictures import is_grid, is_object, text_of
-from grader.runner.packing import Again, Case, Given, Seeded
+from grader.cases.case import Given
+from grader.cases.notation import is_inline, statements
+from grader.explaining.pictures import is_grid
+from grader.values import Seeded, inside, is_object, same, show
 
-_LONGEST_INLINE = 48
 _WIDTH = 72
-_SPELLINGS = {
-    "__str__": "str({0})",
-    "__repr__": "repr({0})",
-    "__len__": "len({0})",
-    "__contains__": "{2} in {0}",
-    "__getitem__": "{0}[{2}]",
-    "__eq__": "{0} == {2}",
-    "__lt__": "{0} < {2}",
-    "__add__": "{0} + {2}",
-    "__sub__": "{0} - {2}",
-    "__mul__": "{0} * {2}",
-}
-
-
-def is_inline(value: object) -> bool:
-    """Whether a value is written inside the call, rather than given a name before it."""
-    return type(value) is Seeded or (_is_plain(value) and len(ascii(value)) <= _LONGEST_INLINE)
-
-
-def _is_plain(value: object) -> bool:
-    if isinstance(value, list | tuple | dict | set):
-        items = value.items() if isinstance(value, dict) else value
-        return len(value) <= _LONGEST_INLINE and all(map(_is_plain, items))
-    return not is_object(value)
-
-
-def call_text(
-    function: str, parameters: Sequence[str], case: Case, named: Container[str] = ()
-) -> str:
-    shown = (
-        text_of(value, {}) if is_inline(value) and name not in named else name
-        for name, value in zip(parameters, case, strict=False)
-    )
-    return f"{function}({', '.join(shown)})"
-
-
-def statements(
-    function: str, parameters: Sequence[str], case: Case, named: Container[str] = ()
-) -> list[str]:
-    """The call; or, for a class, the line that makes the object and each call of a method."""
-    call = call_text(function, parameters, case, named)
-    if not (isinstance(case, Given) and case.then):
-        return [call]
-    name = function.lower() if function.lower() != function else "it"
-    lines = [f"{name} = {call}"]
-    for do in case.then:
-        arguments = ", ".join(text_of(value, {}) for value in do.args)
-        usual = "{0}{1}" if do.name.startswith(".") else "{0}.{1}({2})"
-        lines.append(_SPELLINGS.get(do.name, usual).format(name, do.name, arguments))
-    return lines
 
 
 def unusual_fields(value: Any) -> set[str]:
@@ -77,34 +27,35 @@ def script(
     assignment: Assignment,
     function: str,
     parameters: Sequence[str],
-    cases: Sequence[Case],
-    show: Sequence[str],
+    cases: Sequence[Given],
+    printed: Sequence[str],
 ) -> str | None:
-    """Meant for the student's own file. `show` lists expressions to print."""
+    """Meant for the student's own file. `printed` lists expressions to print."""
     lines = []
-    if any(type(value) is Seeded for case in cases for value in case):
+    values = [it for case in cases for value in (*case, *case.then) for it in inside(value)]
+    if any(type(value) is Seeded for value in values):
         lines.append("import random")
-    if any(isinstance(value, PurePath) for case in cases for value in case):
+    if any(isinstance(value, PurePath) for value in values):
         lines.append("from pathlib import Path")
     if assignment.settings.support:
         # Not `from ... import *`, which would mend a file that lacks or mistypes a constant.
         lines.append(f"import {assignment.support.__name__}")
     for index, case in enumerate(cases):
         for name, value in zip(parameters, case, strict=False):
-            if name in show or not is_inline(value):
-                reuse = index > 0 and type(case) is Again
+            if name in printed or not is_inline(value):
+                reuse = index > 0 and case.again
                 try:
                     lines += _Builder(assignment).build(name, value, reuse)
                 except _Unwritable:
                     return None
-        for name, text in case.files.items() if isinstance(case, Given) else ():
+        for name, text in case.files.items():
             lines += [
                 f"with open({name!a}, 'w', encoding='utf-8') as file:",
                 f"    file.write({text!a})",
             ]
-        *before, last = statements(function, parameters, case, show)
+        *before, last = statements(function, case, parameters, printed)
         lines += [*before, f"print({last})"]
-    return "\n".join(lines + [f"print({expression})" for expression in show])
+    return "\n".join(lines + [f"print({expression})" for expression in printed])
 
 
 class _Unwritable(Exception):
@@ -130,7 +81,7 @@ class _Builder:
             return f"({', '.join(map(self.code, value))}{',' * (len(value) == 1)})"
         if type(value) is dict:
             return "{" + ", ".join(f"{self.code(it)}: {self.code(value[it])}" for it in value) + "}"
-        return text_of(value, {})
+        return show(value)
 
     def construct(self, kind: type, arguments: dict[str, Any]) -> str:
         return f"{self.prefix}{kind.__name__}({', '.join(map(self.code, arguments.values()))})"
@@ -195,6 +146,6 @@ def _constructor_arguments(value: Any) -> dict[str, Any] | None:
     try:
         arguments = {name: vars(value)[name] for name in inspect.signature(type(value)).parameters}
         type(value)(*arguments.values())
-    except Exception:
+    except Exception:  # the author's constructor may refuse in any way
         return None
     return arguments

@@ -1,40 +1,53 @@
 """Dialogues and files as the record shows them, with the first difference marked."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from grader.authoring.call import Call
 from grader.authoring.console import Line, Mismatch, lines_of
 from grader.printable import printable
 from grader.record import Text, TextLine
-from grader.runner.interface import NO_MORE_LINES, Turn
+from grader.runner.interface import Turn
 
 _BEFORE, _AFTER = 14, 4
 _VISIBLE = str.maketrans({" ": "\u00b7", "\t": "\u2192"})
 
 
-def faults(call: Call) -> Iterator[str]:
-    """Each completes "The call ..." or "The program ..."."""
-    typed = len(call.given.lines)
+class Fault(NamedTuple):
+    """`words` complete "The call ..." or "The program ..."."""
+
+    kind: str
+    words: str
+
+
+def faults(call: Call) -> Iterator[Fault]:
+    typed = len(call.case.lines)
     if asked_too_much(call):
-        yield f"asked for one line too many: it called input() again after the last of {typed}"
+        words = f"asked for one line too many: it called input() again after the last of {typed}"
+        yield Fault("asks_more", words)
     elif call.expected_dialogue and call.unread > 0:
-        yield f"asked for too few lines: it read {typed - call.unread} of the {typed} typed"
+        words = f"asked for too few lines: it read {typed - call.unread} of the {typed} typed"
+        yield Fault("asks_less", words)
     elif found := call.wrong_dialogue:
         if found.actual_at >= len(found.actual):
-            yield "printed too little" if found.actual else "printed nothing"
+            yield Fault("prints_less", "printed too little" if found.actual else "printed nothing")
+        elif found.expected_at >= len(found.expected):
+            yield Fault("prints_more", "printed too much")
         else:
-            too_much = found.expected_at >= len(found.expected)
-            yield "printed too much" if too_much else "printed a wrong line"
+            yield Fault("prints_other", "printed a wrong line")
     for name, found in call.wrong_files.items():
-        yield f"left the wrong text in {name}" if found else f"did not write {name}"
+        if found:
+            yield Fault("writes_other", f"left the wrong text in {name}")
+        else:
+            yield Fault("writes_nothing", f"did not write {name}")
 
 
 def asked_too_much(call: Call) -> bool:
-    return bool(call.crash and call.crash.error in NO_MORE_LINES and call.seen.dialogue)
+    return bool(call.crash and call.crash.ran_out_of_lines and call.seen.dialogue)
 
 
 def texts(call: Call) -> Iterator[Text]:
-    for name, text in call.given.files.items():
+    for name, text in call.case.files.items():
         yield _text(f"{name} holds", lines_of([Turn(text)], False))
     found = None if call.crash and not asked_too_much(call) else call.wrong_dialogue
     if found:
@@ -44,7 +57,7 @@ def texts(call: Call) -> Iterator[Text]:
     if call.unread > 0 and (call.crash or not call.expected_dialogue or not found):
         yield _text(
             "Still to be typed",
-            lines_of([Turn("\n".join(call.given.lines[-call.unread :]))], False),
+            lines_of([Turn("\n".join(call.case.lines[-call.unread :]))], False),
         )
     for name, found in call.wrong_files.items() if not call.crash else ():
         if found:
@@ -72,5 +85,10 @@ def _text(title: str, lines: Sequence[Line], differs: int = -1) -> Text:
     end = TextLine(
         text="(nothing more)" if lines else "(nothing)", typed=None, differs=differs >= 0
     )
-    ending = [end] if differs >= len(lines) or not lines else [more] * (last < len(lines))
-    return Text(title=printable(title, 100), lines=[*[more] * bool(first), *shown, *ending])
+    if first:
+        shown.insert(0, more)
+    if differs >= len(lines) or not lines:
+        shown.append(end)
+    elif last < len(lines):
+        shown.append(more)
+    return Text(title=printable(title, 100), lines=shown)

@@ -7,14 +7,16 @@ from collections.abc import Iterator, Mapping
 from grader.authoring.assignment import Assignment
 from grader.authoring.console import screen
 from grader.authoring.settings import read_text
-from grader.child.calling import PROGRAM
+from grader.cases.batch import Batch
+from grader.cases.case import Given
+from grader.child.arguments import Start
 from grader.intake import Submission
 from grader.loading import diagnosis
 from grader.printable import printable
 from grader.record import Comparison, Difference, part_name
 from grader.runner import limits
-from grader.runner.interface import Function, Runner, Stop
-from grader.runner.packing import Batch, Given
+from grader.runner.interface import Function, Runner
+from grader.runner.stops import Stop
 from grader.syntax import syntax_error
 
 MAX_LINES_COMPARED = 2000
@@ -36,9 +38,9 @@ def run_program(
     )
     files = {path.name: read_text(path) for path in data if path.is_file()}
     case = Given(typed="".join(settings.typed[:1]), files=files if given is None else given)
-    program = Function(source, PROGRAM, limits.LOAD_SECONDS, prints=True)
+    program = Function(source, assignment.file_name, limits.LOAD_SECONDS, prints=True)
     with runner:
-        (run,) = runner.run([(program, Batch([case], {}))])
+        (run,) = runner.run([(program, Batch([case.but(start=Start.RUN)], {}))])
     return screen(run.seen[0].dialogue), run.seen[0].stop
 
 

@@ -2,18 +2,20 @@
 
 import hashlib
 import sys
+from collections.abc import Callable
 from typing import NamedTuple
 
 from grader.authoring.part import Check
 from grader.authoring.suite import Suite
-from grader.errors import GraderFault, InputError
+from grader.errors import InputError
+from grader.faults import Faults
 from grader.intake import Submission
 from grader.loading import diagnosis
 from grader.loading.header import header_warning
 from grader.loading.newer_python import needs_newer_python
 from grader.loading.program import Program, load
 from grader.printable import printable, shown_line
-from grader.record import FORMAT, PartRecord, Record, checks_of
+from grader.record import FORMAT, File, PartRecord, Record, checks_of
 from grader.runner.confined import ConfinedRunner
 from grader.runner.interface import Runner
 from grader.scoring import points
@@ -62,20 +64,29 @@ def grade(
     options: Options = Options(),  # noqa: B008 - a tuple
     runner: Runner | None = None,
     tests: Tests = here,
+    scored: Callable[[Record], object] | None = None,
 ) -> Record:
-    """Whatever the file does, and whatever breaks in the grader, the answer is a record."""
-    try:
-        with runner or ConfinedRunner(suite.assignment.setup) as runner:
-            record = _grade(suite, submission, options, runner, tests)
-            record["protections"] = runner.protections
-    except Exception as error:
-        reason = str(error) if isinstance(error, GraderFault) else repr(error)
-        return fault_record(suite, submission, options, reason)
-    return record
+    """Whatever the file does, and whatever breaks in the grader, the answer is a record.
+
+    `scored` is shown the record once its points are fixed, before anything is explained.
+    """
+    faults = Faults()
+    with faults.contained("grading"), runner or ConfinedRunner(suite.assignment.setup) as runner:
+        record = _grade(suite, submission, options, runner, tests, scored, faults)
+        record["protections"] = runner.protections
+        record["faults"] = faults.found
+        return record
+    return fault_record(suite, submission, options, faults.found[-1])
 
 
 def _grade(
-    suite: Suite, submission: Submission, options: Options, runner: Runner, tests: Tests
+    suite: Suite,
+    submission: Submission,
+    options: Options,
+    runner: Runner,
+    tests: Tests,
+    scored: Callable[[Record], object] | None,
+    faults: Faults,
 ) -> Record:
     assignment, checks = suite.assignment, chosen_checks(suite, options)
     newer = needs_newer_python(submission.text)
@@ -84,6 +95,8 @@ def _grade(
         record = _record(suite, submission, options, points.unrun(checks, None if newer else 0))
         record["status"] = "needs_newer_python" if newer else "did_not_load"
         record["problem"] = program
+        if program["line"]:
+            program["file"] = record["file"]["name"]
         return record
 
     judge = Judge(suite, runner, program)
@@ -92,8 +105,11 @@ def _grade(
     warnings = (*program.warnings, header_warning(assignment, submission.text))
     record["warnings"] = [warning for warning in warnings if warning]
     record["salvaged"] = program.salvaged
+    if scored:
+        scored(record)
     if record["score"] != record["max_score"]:
         from grader.explaining.failures import explain
+        from grader.explaining.inquiry import Inquiry
 
         # The Parts that were not asked for still tell which edits are repairs.
         others = [
@@ -101,7 +117,9 @@ def _grade(
         ]
         known = judge.verdicts([it for it in others if it not in verdicts]) | verdicts
         known = {check: known[check] for check in assignment.checks if check in known}
-        failures = explain(suite, program, known, checks, runner.run, options.search)
+        name = record["file"]["name"]
+        inquiry = Inquiry(suite, program, name, known, runner.run, faults)
+        failures = explain(inquiry, checks, options.search)
         for check in checks_of(record):
             check["failure"] = failures.get(check["id"])
     return record
@@ -110,6 +128,7 @@ def _grade(
 def fault_record(suite: Suite, submission: Submission, options: Options, reason: str) -> Record:
     record = _record(suite, submission, options, points.unrun(chosen_checks(suite, options), None))
     record["status"] = "grader_error"
+    record["faults"] = [reason]
     record["problem"] = diagnosis.problem(
         f"The grader failed, which is not the student's fault: {reason}"
     )
@@ -136,10 +155,9 @@ def _record(
             "examples_only": options.examples_only,
         },
         salvaged=False,
-        file={
-            "name": printable(submission.name, 200),
-            "sha256": hashlib.sha256(submission.data).hexdigest(),
-        },
+        file=_file(submission.name, submission.data),
+        files=[_file(it.name, it.data) for it in submission.files],
+        faults=[],
         grader_version=VERSION,
         python_version=sys.version.split()[0],
         case_set={"id": suite.id[:16], "seed": suite.seed},
@@ -147,3 +165,7 @@ def _record(
         symbols=assignment.legend,
         source=[shown_line(line) for line in submission.text.rstrip().split("\n")],
     )
+
+
+def _file(name: str, data: bytes) -> File:
+    return File(name=printable(name, 200), sha256=hashlib.sha256(data).hexdigest())

@@ -4,7 +4,7 @@ from grader.intake.choice import Choice, choose
 from grader.intake.definitions import count_definitions
 from grader.intake.kinds import HEAD_BYTES, ZIP, kind_of, kind_of_zip
 from grader.intake.reading import check_readable, read_submission, submission_from_bytes
-from grader.intake.submission import MAX_FILE_BYTES, Submission
+from grader.intake.submission import MAX_FILE_BYTES, SourceFile, Submission
 from grader.intake.text import decode, encodings, header_lines
 from grader.intake.walk import Member, Refused, walk
 
@@ -15,6 +15,7 @@ __all__ = [
     "Choice",
     "Member",
     "Refused",
+    "SourceFile",
     "Submission",
     "check_readable",
     "choose",

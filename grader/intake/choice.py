@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from grader.intake.definitions import count_definitions
 from grader.intake.kinds import HEAD_BYTES, ZIP, kind_of, kind_of_zip
-from grader.intake.submission import MAX_FILE_BYTES, Submission
+from grader.intake.submission import MAX_FILE_BYTES, SourceFile, Submission
 from grader.intake.text import decode
 from grader.intake.walk import MAX_ENTRY_BYTES, Member, Refused, walk
 
@@ -80,7 +80,7 @@ class _Reader:
             elif not (text := decode(data)).strip():
                 raise Refused("is empty")
             else:
-                yield _File(label, Submission(member.name, data, text))
+                yield _File(label, Submission(member.name, (SourceFile(member.name, data, text),)))
         except Refused as refusal:
             yield _File(label, reason=str(refusal))
 
@@ -174,14 +174,16 @@ def choose(
     else:
         findings = _some(unread + unrelated, "; ") or f"{name} holds no Python file"
         problem = f"{findings}. Hand in {file_name} itself, as your Python editor saved it."
-    return Choice(Submission(name, b"", "", problem), None, ignored, refused, [])
+    return Choice(Submission(name, problem=problem), None, ignored, refused, [])
 
 
 def _rank(source: Submission, functions: Collection[str], file_name: str) -> _Rank:
     written, defined = count_definitions(source.text, functions)
     name, expected = source.name.lower(), file_name.lower()
     copy_name = re.escape(expected.removesuffix(".py")) + r"( ?\(\d+\)|[- ]\d+)?(\.py)*(\.txt)?"
-    likeness = (name == expected) + bool(re.fullmatch(copy_name, name))
+    likeness = 0
+    if re.fullmatch(copy_name, name):
+        likeness = 2 if name == expected else 1
     return _Rank(written, defined > 0, likeness, name.endswith(".py"))
 
 

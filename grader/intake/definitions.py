@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from grader.child.calling import PROGRAM
+from grader.uses import PROGRAM
 
 _DEFINITION = re.compile(
     r"^(?P<indent>[ \t]*+)"

@@ -27,7 +27,7 @@ def read_submission(path: Path, functions: Collection[str], file_name: str) -> S
         with walk(path, MAX_ENTRIES) as members:
             return choose(members, functions, file_name, folder=name).submission
     except Refused as refusal:
-        return Submission(name, b"", "", f"{name} {refusal}. Give {file_name} itself.")
+        return Submission(name, problem=f"{name} {refusal}. Give {file_name} itself.")
 
 
 def submission_from_bytes(

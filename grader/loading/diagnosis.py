@@ -4,10 +4,11 @@ import re
 
 from grader.printable import printable
 from grader.record import Problem
-from grader.runner.interface import Stop
+from grader.runner.stops import Stop
 from grader.syntax import line_of, syntax_error
 
 _SHOWN = 70
+_PARTICULARS = re.compile(r"'[^']*'|\([^()]*\)|\b(on|at) line \d+")
 # What to look for, in Python's message followed by the line, and what to say about it.
 _CAUSES = (
     (
@@ -54,10 +55,11 @@ def diagnose(source: str, stop: Stop, support: str) -> Problem:
         found = f"{error.msg}\n{code}"
         advice = [text for pattern, text in _CAUSES if re.search(pattern, found)][:1]
         message = f"Python cannot read the file: {printable(error.msg, 200).rstrip('?.')}."
-        return problem_at(message, source, error.lineno, error.offset, advice)
+        cause = f"Python cannot read the file: {_without_particulars(error.msg)}"
+        return problem_at(message, source, error.lineno, error.offset, advice, cause)
 
     advice = []
-    code = line_of(source, stop.frames[-1][0] if stop.frames else 0)
+    code = line_of(source, stop.frames[-1].line if stop.frames else 0)
     module = support.removesuffix(".py")
     if stop.error in ("ImportError", "ModuleNotFoundError") and module and module in code.lower():
         advice = [f"Import {support} as the template does: from {module} import *"]
@@ -71,23 +73,53 @@ def diagnose(source: str, stop: Stop, support: str) -> Problem:
             ' end, under `if __name__ == "__main__":`.'
         ]
     message = f"Before its definitions had all run, the file {printable(stop.message)}."
-    return problem_at(message, source, stop.frames[-1][0] if stop.frames else None, None, advice)
+    cause = f"Before its definitions had all run, the file {stop.in_general}"
+    line = stop.frames[-1].line if stop.frames else None
+    return problem_at(message, source, line, None, advice, cause)
 
 
-def problem(message: str) -> Problem:
+def _without_particulars(message: str) -> str:
+    """Python's own message, without the names and lines that differ from file to file."""
+    first = printable(message, 200).partition(". ")[0]
+    general = _PARTICULARS.sub(lambda it: it[0] if len(it[0]) < 4 else "", first)
+    return " ".join(general.split()).rstrip(" .:?")
+
+
+def problem(message: str, cause: str = "") -> Problem:
     """A problem that no single line is to blame for."""
-    return problem_at(printable(message), "", None, None, [])
+    return problem_at(printable(message), "", None, None, [], cause)
 
 
 def problem_at(
-    message: str, source: str, line: int | None, offset: int | None, advice: list[str]
+    message: str,
+    source: str,
+    line: int | None,
+    offset: int | None,
+    advice: list[str],
+    cause: str = "",
 ) -> Problem:
     if not line:
-        return Problem(message=message, line=None, column=None, code=None, advice=advice)
+        return Problem(
+            message=message,
+            cause=cause,
+            file=None,
+            line=None,
+            column=None,
+            code=None,
+            advice=advice,
+        )
     code = line_of(source, line).replace("\t", " ")
     indent = len(code) - len(code.lstrip(" "))
     at = max(indent, min((offset or 0) - 1, len(code)))
     before, after = printable(code[indent:at][-_SHOWN:]), printable(code[at:])
     before = before[-max(_SHOWN // 2, _SHOWN - len(after)) :]
     shown = printable(before + after, _SHOWN)
-    return Problem(message=message, line=line, column=len(before) + 1, code=shown, advice=advice)
+    return Problem(
+        message=message,
+        cause=cause,
+        file=None,
+        line=line,
+        column=len(before) + 1,
+        code=shown,
+        advice=advice,
+    )

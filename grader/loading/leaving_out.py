@@ -1,15 +1,16 @@
 """Leave out the lines outside the functions that fail only because the file is being graded."""
 
 import ast
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from grader.authoring.assignment import Assignment
-from grader.definitions import DEFINITIONS, bound_by, needed, statement_at
+from grader.loading.endings import statement_at
 from grader.printable import printable
-from grader.runner.interface import Loaded, Runner, Stop
+from grader.runner.interface import Loaded, Runner
+from grader.runner.stops import Reason, Stop
 from grader.syntax import first_line, last_line, line_of, parse, replaced, rewritten, syntax_error
+from grader.uses import DEFINITIONS, bound_by, needed, words_in
 
 MAX_LEFT_OUT = 60
 MAX_TIMEOUTS = 2
@@ -53,26 +54,28 @@ def leave_out(
         tree = None if syntax_error(source) else parse(source)
         if not (tree and (statement := _stopped_at(tree, stop))):
             break
-        used = needed(tree, assignment.functions)
+        used = needed(tree.body, assignment.definitions)
         early = used and first_line(statement) <= max(map(last_line, used))
         if not (isinstance(statement, ast.Import | ast.ImportFrom) if whole else early):
             break
         lost = {name for it in left_out for name in it.names}
         if not (cause := _cause(tree, statement, stop, lost, assignment.support.__name__)):
             break
-        line = stop.frames[0][0] if stop.frames else statement.lineno
+        line = stop.frames[0].line if stop.frames else statement.lineno
         for shorter, removed in _removals(source, statement, line):  # noqa: B007 - the last counts
             if (loaded := runner.load(shorter)).stop != stop:
                 break
-        source, timeouts = shorter, timeouts + (stop.kind == "timeout")
+        source = shorter
+        if stop.kind == "timeout":
+            timeouts += 1
         code = printable(line_of(original, line).strip().replace("\t", " "), 80)
-        left_out.append(LeftOut(line, code, cause, frozenset(dict(bound_by(removed)))))
+        left_out.append(LeftOut(line, code, cause, frozenset(bound_by(removed))))
     return source, loaded, left_out
 
 
 def _stopped_at(tree: ast.Module, stop: Stop) -> ast.stmt | None:
     """A pause that is too long ends the process without naming its line."""
-    if stop.frames or "sleep" not in stop.message:
+    if stop.frames or stop.reason != Reason.OVERSLEPT:
         return statement_at(tree, stop.frames)
     plain = (it for it in tree.body if not isinstance(it, DEFINITIONS))
     return next((it for it in plain if "sleep(" in ast.unparse(it)), None)
@@ -80,14 +83,12 @@ def _stopped_at(tree: ast.Module, stop: Stop) -> ast.stmt | None:
 
 def _cause(tree: ast.Module, statement: ast.stmt, stop: Stop, lost: set[str], support: str) -> str:
     """Why the statement fails here and might not at home; nothing if it fails everywhere."""
-    quoted = re.search(r"'([\w.]+)'", stop.message)
-    name = printable(quoted[1], 80) if quoted else ""
+    name = printable(stop.missing, 80)
     if stop.error in ("ImportError", "ModuleNotFoundError"):
-        if isinstance(statement, ast.Import | ast.ImportFrom) and re.search(
-            rf"(?i)'{support}(\.py)?'", stop.message
-        ):
+        is_import = isinstance(statement, ast.Import | ast.ImportFrom)
+        if is_import and name.lower().removesuffix(".py") == support.lower():
             return ""  # a misspelling of what everyone has
-        if stop.message.startswith("raised ModuleNotFoundError: No module"):
+        if stop.error == "ModuleNotFoundError" and name:
             return f"needs the module {name}, which grading does not have"
     if stop.error == "NameError" and (name in lost or "*" in lost):
         return f"needs {name}, from a line that was left out"
@@ -100,20 +101,10 @@ def _uses_the_outside(tree: ast.Module, statement: ast.stmt, stop: Stop) -> bool
     if stop.error == "ZeroDivisionError":
         return False
     if stop.error == "NameError":
-        return bool(re.search("'(get_ipython|display)'", stop.message))
-    words = _words(statement)
-    for used in needed(tree, words):
-        words |= _words(used)
+        return stop.missing in ("get_ipython", "display")
+    words = words_in([statement])
+    words |= words_in(needed(tree.body, words))
     return bool(words & (_ERRORS | set(_OUTSIDE.split())))
-
-
-def _words(statement: ast.stmt) -> set[str]:
-    found = (
-        getattr(node, field, None)
-        for node in ast.walk(statement)
-        for field in ("id", "attr", "name", "module")
-    )
-    return {word.partition(".")[0] for word in found if isinstance(word, str)}
 
 
 def _removals(source: str, statement: ast.stmt, line: int) -> Iterator[tuple[str, ast.AST]]:

@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Collection
 
-from grader.definitions import DEFINITIONS, bound_by, is_main_block, needed
 from grader.printable import printable
 from grader.syntax import parse, rewritten
+from grader.uses import DEFINITIONS, bound_by, is_main_block, needed
 
 _SET_UP = (*DEFINITIONS, ast.Import, ast.ImportFrom)
 
@@ -17,21 +17,21 @@ def lifted(source: str, functions: Collection[str]) -> tuple[str, list[str]]:
     if not (tree and isinstance(block, ast.If)) or block.orelse:
         return source, []
     outside = [it for it in tree.body if not is_main_block(it)]
-    known = {name for statement in outside for name, _ in bound_by(statement)}
-    inside = [it for it in block.body if not known & dict(bound_by(it)).keys()]
-    used = [it for it in needed(ast.Module(outside + inside, []), functions) if it in inside]
+    known = {name for statement in outside for name in bound_by(statement)}
+    inside = [it for it in block.body if not known & bound_by(it)]
+    used = [it for it in needed(outside + inside, functions) if it in inside]
     graded = any(getattr(it, "name", "") in functions for it in used)
     # A variable that an outside function reads from here is its own mistake, and stays one.
     kept = [it for it in used if graded or isinstance(it, _SET_UP)]
     if not kept:
         return source, []
     if graded:
-        kept += [it for it in inside if "*" in dict(bound_by(it))]
+        kept += [it for it in inside if "*" in bound_by(it)]
     for statement in reversed(block.body):
         if statement not in kept:
             source = rewritten(source, statement)
     names = printable(
-        ", ".join(name for it in kept for name, _ in bound_by(it) if name != "*"), 200
+        ", ".join(name for it in kept for name in sorted(bound_by(it)) if name != "*"), 200
     )
     warning = (
         f'Only the main block at line {block.lineno} (`if __name__ == "__main__":`) defines'

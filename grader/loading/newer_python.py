@@ -9,7 +9,8 @@ from grader.loading.diagnosis import problem_at
 from grader.record import Problem
 from grader.syntax import syntax_error
 
-NEWEST = 14
+# The newest that Ruff knows. A test fails when it learns another.
+NEWEST = 15
 _SECONDS = 20
 
 

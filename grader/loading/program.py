@@ -1,11 +1,9 @@
 """Make of a submission a program that loads, or find why there is none."""
 
-import time
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from grader.authoring.assignment import Assignment
-from grader.child.calling import PROGRAM
 from grader.intake import Submission
 from grader.loading import endings
 from grader.loading.diagnosis import diagnose, problem
@@ -16,9 +14,8 @@ from grader.printable import printable
 from grader.record import Problem
 from grader.runner.interface import Runner
 from grader.syntax import syntax_error
+from grader.uses import PROGRAM
 
-# A file that takes longer than this to load would be slow to load again for every check.
-_SLOW_SECONDS = 0.1
 _MAX_WARNINGS = 8
 
 
@@ -45,9 +42,9 @@ def load(
     assignment: Assignment, runner: Runner, submission: Submission, salvage: bool = False
 ) -> Program | Problem:
     if submission.problem:
-        return problem(submission.problem)
+        return problem(submission.problem, "There is no Python file to grade")
     text, has_script = submission.text, PROGRAM in assignment.functions
-    if assignment.functions == [PROGRAM] and not syntax_error(text):
+    if not assignment.definitions and not syntax_error(text):
         found: Program | Problem = Program(text, ())
     else:
         found = _load(assignment, runner, text, salvage)
@@ -63,11 +60,11 @@ def load(
 
 
 def _load(assignment: Assignment, runner: Runner, text: str, salvage: bool) -> Program | Problem:
-    functions, start = assignment.functions, time.monotonic()
+    functions = assignment.definitions
     source, warnings = lifted(text, functions)
     loaded = runner.load(source)
-    if not loaded.stop and time.monotonic() - start > _SLOW_SECONDS:
-        source = endings.without_idle_ending(source, functions)
+    if not loaded.stop:
+        source = endings.without_idle_ending(source, functions, assignment.support.__name__)
     source, loaded, left_out = leave_out(assignment, runner, source, loaded)
     warnings += [it.warning for it in left_out[:_MAX_WARNINGS]]
     if more := left_out[_MAX_WARNINGS:]:
@@ -78,7 +75,7 @@ def _load(assignment: Assignment, runner: Runner, text: str, salvage: bool) -> P
 
     for shorter in endings.without_ending(source, stop, functions):
         if not (loaded := runner.load(shorter)).stop:
-            place = f" at line {stop.frames[0][0]}" if stop.frames else ""
+            place = f" at line {stop.frames[0].line}" if stop.frames else ""
             warnings.append(
                 f"After your definitions, the code{place} {printable(stop.message)}. It was left"
                 " out, and the functions were graded all the same. Put test code under"

@@ -4,9 +4,10 @@ import ast
 import re
 from collections.abc import Collection
 
-from grader.definitions import DEFINITIONS, statement_at
+from grader.loading.endings import statement_at
 from grader.runner.interface import Runner
 from grader.syntax import first_line, last_line, parse, syntax_error, without_lines
+from grader.uses import DEFINITIONS
 
 MAX_SALVAGE_LOADS = 12
 _MAX_PIECES_JOINED = 30

@@ -16,10 +16,23 @@ _MARKED = re.compile(r"\[[^\s\[\]]+\]")
 
 def render(record: Record, encoding: str = "utf-8") -> str:
     """With colour codes, which `click.echo` or `click.unstyle` takes out where unwanted."""
+    return "\n".join([*points_lines(record, encoding), *account_lines(record, encoding)])
+
+
+def points_lines(record: Record, encoding: str) -> list[str]:
+    """The first half of the report, which needs no explanation."""
     record = encodable(record, record["symbols"], encoding)
     lines = [*_bold(wrapped(f"{record['title']}: {record['file']['name']}")), "", *_points(record)]
-    for warning in [EXAMPLES_ONLY] * record["options"]["examples_only"] + record["warnings"]:
+    notice = [EXAMPLES_ONLY] if record["options"]["examples_only"] else []
+    for warning in notice + record["warnings"]:
         lines += ["", *_styled(wrapped(warning, "Warning: "), fg="yellow")]
+    return lines
+
+
+def account_lines(record: Record, encoding: str) -> list[str]:
+    """The second half: why points were lost."""
+    record = encodable(record, record["symbols"], encoding)
+    lines = []
     if record["problem"]:
         lines += ["", *problem_lines(record["problem"], record["status"] == "did_not_load")]
     found = findings(record)
@@ -29,8 +42,9 @@ def render(record: Record, encoding: str = "utf-8") -> str:
     if not_started := [it for it in found if it.not_started]:
         lines += ["", *(line for it in not_started for line in wrapped(it.heading))]
     for finding in found:
-        lines += [] if finding.not_started else ["", *_finding(finding)]
-    return "\n".join(lines)
+        if not finding.not_started:
+            lines += ["", *_finding(finding)]
+    return lines
 
 
 def failure_text(failure: Failure) -> str:
@@ -39,7 +53,9 @@ def failure_text(failure: Failure) -> str:
 
 
 def problem_lines(problem: Problem, scores_zero: bool = False) -> list[str]:
-    lines = _styled(["Your file did not load, so it scores 0."] * scores_zero, fg="red", bold=True)
+    lines = []
+    if scores_zero:
+        lines = _styled(["Your file did not load, so it scores 0."], fg="red", bold=True)
     lines += wrapped(problem["message"])
     if problem["code"] is not None:
         before = problem["code"][: (problem["column"] or 1) - 1]
@@ -75,7 +91,7 @@ def _finding(finding: Finding) -> Iterator[str]:
     heading = f"--- {finding.heading} "
     yield click.style(heading.ljust(WIDTH, "-")[:WIDTH], fg="red", bold=True)
     for lost in () if finding.whole_part else finding.lost:
-        elsewhere = f"{part_name(lost.part['number'])}: " * (lost.part is not part)
+        elsewhere = f"{part_name(lost.part['number'])}: " if lost.part is not part else ""
         yield from _bold(
             wrapped(elsewhere + lost.check["title"], f"  -{lost.check['max_score']:<3}")
         )

@@ -5,22 +5,13 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from grader.cases.batch import Batch
+from grader.cases.case import Given
 from grader.errors import GraderFault
 from grader.runner import limits, metering, protections, replies
-from grader.runner.interface import (
-    BLOCKED,
-    SLOW,
-    Function,
-    Loaded,
-    Observation,
-    Run,
-    Runner,
-    Setup,
-    Source,
-    Stop,
-)
-from grader.runner.packing import Batch, Case
+from grader.runner.interface import Function, Loaded, Observation, Run, Runner, Setup, Source
 from grader.runner.process import Child
+from grader.runner.stops import Reason, Stop
 
 T = TypeVar("T")
 Request = tuple[object, ...]
@@ -63,7 +54,7 @@ class ConfinedRunner(Runner):
         cpu = function.seconds * limits.SERIES_CPU
         return self._begin(function, [0, cpu / limits.IMPATIENCE if self._out_of_time else cpu])
 
-    def call(self, function: Function, case: Case) -> Observation:
+    def call(self, function: Function, case: Given) -> Observation:
         return next(self._steps(function, Batch([case], self._setup.classes)))
 
     def close(self) -> None:
@@ -71,8 +62,10 @@ class ConfinedRunner(Runner):
             self._child.close()
             self._child = None
 
-    def _load(self, function: Function, cpu: float, budget: list[float]) -> Loaded:
-        self._alive().send([self._loading(function, cpu, budget)], self._wall(cpu))
+    def _load(
+        self, function: Function, cpu: float, budget: list[float], imported: bool = True
+    ) -> Loaded:
+        self._alive().send([self._loading(function, cpu, budget, imported)], self._wall(cpu))
         try:
             loaded, _ = self._receive(replies.read_load, cpu, self._wall(cpu), cpu)
         except _Stopped as stopped:
@@ -81,12 +74,12 @@ class ConfinedRunner(Runner):
             self.close()
         return loaded
 
-    def _begin(self, function: Function, budget: list[float]) -> Stop | None:
+    def _begin(self, function: Function, budget: list[float], imported: bool = True) -> Stop | None:
         """Load afresh, and start the clocks that limit one check's calls taken together."""
         # A second try gets a new child, in case another check's leftovers spoilt this one.
         for _ in range(1 if self._child is None else 2):
             self._alive().allow_in_all(self._patience(function.seconds * limits.CHECK_WALL))
-            if not (stop := self._load(function, limits.RELOAD_SECONDS, budget).stop):
+            if not (stop := self._load(function, limits.RELOAD_SECONDS, budget, imported).stop):
                 break
         return stop
 
@@ -102,7 +95,9 @@ class ConfinedRunner(Runner):
         child, reload = self._alive(), limits.RELOAD_SECONDS
         requests = []
         for function, batch in jobs:
-            requests.append(self._loading(function, reload, self._budget(function)))
+            requests.append(
+                self._loading(function, reload, self._budget(function), batch.needs_load)
+            )
             requests.append(self._calling(function, batch, at_once=True))
         child.allow_in_all(math.inf)
         child.send(requests, self._wall(reload))
@@ -111,7 +106,7 @@ class ConfinedRunner(Runner):
                 if replies.read_load(child.receive(self._wall(reload), reload)).stop:
                     raise replies.Damaged
                 line = child.receive(*self._waits(function))
-                run = replies.read_calls(line, self._setup, len(batch.cases), batch.lasting)
+                run = replies.read_calls(line, self._setup, batch.count, batch.lasting)
             except replies.Damaged:
                 self.close()
                 yield None
@@ -123,7 +118,7 @@ class ConfinedRunner(Runner):
             yield run
 
     def _run_in_steps(self, function: Function, batch: Batch) -> Run:
-        if stop := self._begin(function, self._budget(function)):
+        if stop := self._begin(function, self._budget(function), batch.needs_load):
             return Run([Observation(stop=stop)])
         return Run(list(self._steps(function, batch)))
 
@@ -131,17 +126,17 @@ class ConfinedRunner(Runner):
         self._alive().send([self._calling(function, batch, False)], self._wall(function.seconds))
         read = functools.partial(replies.read_calls, setup=self._setup, count=1)
         room = limits.REPLY_BYTES
-        for _ in batch.cases:
+        for _ in range(batch.count):
             try:
                 run, size = self._receive(read, self._cpu(function), *self._waits(function))
                 room -= size
-                seen = run.seen[0] if room >= 0 else Observation(stop=replies.TOO_MUCH)
+                seen = run.seen[0] if room >= 0 else Observation(stop=Stop(Reason.TOO_MUCH))
             except _Stopped as stopped:
                 seen = Observation(stop=stopped.stop)
                 if stopped.stop.kind == "timeout" and isinstance(function.source, str):
                     self._overran.add(function.name)
-                    self._hung |= stopped.stop.error == BLOCKED
-                    self._out_of_time |= stopped.stop.error == SLOW
+                    self._hung |= stopped.stop.reason == Reason.BLOCKED
+                    self._out_of_time |= stopped.stop.reason == Reason.TOO_SLOW
             if seen.stop and seen.stop.is_costly:
                 self.close()
             if seen.stop and seen.stop.ends_run:
@@ -149,11 +144,13 @@ class ConfinedRunner(Runner):
                 return
             yield seen
 
-    def _loading(self, function: Function, cpu: float, budget: list[float]) -> Request:
+    def _loading(
+        self, function: Function, cpu: float, budget: list[float], imported: bool
+    ) -> Request:
         source = function.source
         file_name, steps = self._setup.file_name, int(cpu * limits.STEPS_PER_SECOND)
         code = source if isinstance(source, str) else metering.compiled(source, file_name)
-        return "load", code, function.name, steps, cpu, budget
+        return "load", code, imported, steps, cpu, budget
 
     def _calling(self, function: Function, batch: Batch, at_once: bool) -> Request:
         steps = 0 if isinstance(function.source, str) else function.step_limit
@@ -189,11 +186,11 @@ class ConfinedRunner(Runner):
             self._child = None
         if line and not line.startswith((b"Stack (", b"Fatal Python", b"Windows fatal", b"<")):
             child.close()
-            raise _Stopped(replies.GARBLED)
+            raise _Stopped(Stop(Reason.GARBLED))
         status, rest = child.last_words()
         stop = replies.read_death(status, line + rest, self._setup.file_name, cpu)
         if child.timed_out and stop.kind != "timeout":
-            stop = Stop("timeout", "had not finished when the clock ran out", (), BLOCKED)
+            stop = Stop(Reason.BLOCKED, "the clock ran out")
         raise _Stopped(stop)
 
     def _wall(self, cpu: float) -> float:

@@ -14,15 +14,19 @@ import traceback
 from collections.abc import Iterator, Sequence
 from typing import NoReturn
 
+from grader.cases.batch import Batch
+from grader.cases.case import Given
 from grader.child.calling import RECURSION_LIMIT, Caller
 from grader.child.module import Loader
 from grader.runner import limits, metering, replies
-from grader.runner.interface import Function, Loaded, Observation, Run, Runner, Setup, Source, Stop
-from grader.runner.packing import Batch, Case
+from grader.runner.interface import Function, Loaded, Observation, Run, Runner, Setup, Source
+from grader.runner.stops import Reason, Stop
 from grader.syntax import parse, syntax_error
 
 _STREAMS = ("stdin", "stdout", "stderr", "__stdin__", "__stdout__", "__stderr__")
 _BORROWED = ((sys, (*_STREAMS, "argv")), (time, ("sleep",)), (os, ("_exit", "abort")))
+# What our own code raises once the student's has replaced or deleted a built-in.
+_SPOILT = (AttributeError, LookupError, NameError, TypeError, ValueError)
 
 
 class InProcessRunner(Runner):
@@ -31,6 +35,7 @@ class InProcessRunner(Runner):
         self._ended: Stop | None = None
         self._overran: set[str] = set()
         self._steps_left = 0
+        self._recursion_limit = RECURSION_LIMIT
         # What the student's code has in the shared places, while the judge has its own there.
         self._names = dict(vars(builtins))
         self._modules: dict[str, object] = {}
@@ -43,25 +48,30 @@ class InProcessRunner(Runner):
     def protections(self) -> list[str]:
         return []
 
-    def load(self, source: Source, name: str = "") -> Loaded:
+    def load(self, source: Source) -> Loaded:
+        return self._load(source, imported=True)
+
+    def _load(self, source: Source, imported: bool) -> Loaded:
+        self._recursion_limit = RECURSION_LIMIT
         code = _code(source, self._setup.file_name)
         steps = int(limits.LOAD_SECONDS * limits.STEPS_PER_SECOND)
         with self._students_turn():
             self._caller.surroundings.slept = 0.0
-            answer = self._caller.load(code, name, steps)
+            answer = self._caller.load(code, imported, steps)
         return Loaded(self._ended) if self._ended else replies.read_load(f"{answer}\n".encode())
 
     def run(self, jobs: Sequence[tuple[Function, Batch]]) -> Iterator[Run]:
         for function, batch in jobs:
-            stop = self.begin(function)
+            self._steps_left = self._limit(function) * limits.SERIES_CPU
+            stop = self._load(function.source, batch.needs_load).stop
             yield Run([Observation(stop=stop)]) if stop else self._calls(function, batch)
 
     def begin(self, function: Function, *, again: bool = False) -> Stop | None:
         if not again:
             self._steps_left = self._limit(function) * limits.SERIES_CPU
-        return self.load(function.source, function.name).stop
+        return self._load(function.source, imported=True).stop
 
-    def call(self, function: Function, case: Case) -> Observation:
+    def call(self, function: Function, case: Given) -> Observation:
         return self._calls(function, Batch([case], self._setup.classes)).seen[0]
 
     def close(self) -> None:
@@ -76,17 +86,16 @@ class InProcessRunner(Runner):
         caller, steps, answers, size = self._caller, self._limit(function), [], 0
         cases = batch.unpacked()
         # It stands if the student's code spoils a built-in that the next lines need.
-        stop: Stop | None = replies.GARBLED
-        with contextlib.suppress(Exception), self._students_turn():
+        stop: Stop | None = Stop(Reason.GARBLED)
+        with contextlib.suppress(*_SPOILT), self._students_turn():
             for case in cases:
-                stop = replies.GARBLED
+                stop = Stop(Reason.GARBLED)
                 caller.surroundings.slept = 0.0
                 trace = function.trace if case is cases[-1] else None
                 answer = caller.observe(function.name, case, function.room, trace, steps)
                 self._steps_left -= steps - operator.length_hint(caller.surroundings.steps)
                 size += len(answer)
-                too_much = replies.TOO_MUCH if size > limits.REPLY_BYTES else None
-                stop = self._ended or (replies.TOO_SLOW if self._steps_left < 0 else too_much)
+                stop = self._ended or self._past_a_limit(size)
                 if stop:
                     break
                 answers.append(answer)
@@ -101,6 +110,11 @@ class InProcessRunner(Runner):
         )
         return Run([*run.seen, Observation(stop=stop)]) if stop else run
 
+    def _past_a_limit(self, reply_bytes: int) -> Stop | None:
+        if self._steps_left < 0:
+            return Stop(Reason.TOO_SLOW)
+        return Stop(Reason.TOO_MUCH) if reply_bytes > limits.REPLY_BYTES else None
+
     def _end(self, status: int = 1) -> NoReturn:
         self._ended = replies.read_death(status, b"", "", 0)
         raise SystemExit
@@ -114,7 +128,8 @@ class InProcessRunner(Runner):
         our_names, our_modules = dict(names), {it: modules.pop(it, None) for it in theirs}
         ours = [{it: getattr(owner, it) for it in borrowed} for owner, borrowed in _BORROWED]
         self._ended = None
-        sys.setrecursionlimit(RECURSION_LIMIT + sum(1 for _ in traceback.walk_stack(None)))
+        granted = self._recursion_limit + sum(1 for _ in traceback.walk_stack(None))
+        sys.setrecursionlimit(granted)
         for (owner, _), values in zip(_BORROWED, self._values, strict=True):
             vars(owner).update(values)
         modules.update(self._modules)
@@ -131,6 +146,8 @@ class InProcessRunner(Runner):
             self._values = [{it: vars(owner).get(it) for it in own} for owner, own in _BORROWED]
             for (owner, _), values in zip(_BORROWED, ours, strict=True):
                 vars(owner).update(values)
+            if sys.getrecursionlimit() != granted:
+                self._recursion_limit = sys.getrecursionlimit()
             sys.setrecursionlimit(limit)
 
 

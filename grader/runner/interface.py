@@ -4,17 +4,13 @@ import ast
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
+from grader.cases.batch import Batch
+from grader.cases.case import Given
 from grader.runner import limits
-from grader.runner.packing import Batch, Case
+from grader.runner.stops import Frame, Stop
 
-StopKind = Literal["exception", "timeout", "memory", "exit"]
-Frames = tuple[tuple[int, str], ...]
-# The `error` of a stop that a check's calls caused together, and of a call that only waited.
-SLOW, BLOCKED = "slow", "blocked"
-OUT_OF_STEPS = "OutOfSteps"
-NO_MORE_LINES = ("EOFError", "OutOfLines")
 # A file's text, or its top-level statements. Statements always have their steps counted.
 Source = str | tuple[ast.stmt, ...]
 
@@ -57,26 +53,6 @@ class Function(NamedTuple):
         return self.steps or int(self.seconds * limits.STEPS_PER_SECOND)
 
 
-class Stop(NamedTuple):
-    """Why code did not return. `frames` are lines and their functions, outermost first."""
-
-    kind: StopKind
-    message: str
-    frames: Frames = ()
-    error: str = ""
-    # The student's own exception classes above `error`, and the built-in one above those.
-    parents: tuple[str, ...] = ()
-
-    @property
-    def ends_run(self) -> bool:
-        return self.kind != "exception" or self.error == "RecursionError"
-
-    @property
-    def is_costly(self) -> bool:
-        """Whether the process that ran the code is past use."""
-        return self.kind != "exception" and self.error != OUT_OF_STEPS
-
-
 class Loaded(NamedTuple):
     stop: Stop | None
     callables: tuple[str, ...] = ()
@@ -112,7 +88,7 @@ class Trace(NamedTuple):
     """`length` counts all steps, and `lines` has every line that ran, with its function."""
 
     length: int = 0
-    lines: Frames = ()
+    lines: Sequence[Frame] = ()
     steps: Sequence[Step] = ()
 
 
@@ -129,7 +105,7 @@ class Observation(NamedTuple):
 
     @property
     def entered(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(function for _, function in self.trace.lines))
+        return tuple(dict.fromkeys(frame.function for frame in self.trace.lines))
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,7 +139,7 @@ class Runner(ABC):
         """Load afresh for a series of single calls; `again` within one, on the same clock."""
 
     @abstractmethod
-    def call(self, function: Function, case: Case) -> Observation:
+    def call(self, function: Function, case: Given) -> Observation:
         """One more call of a series."""
 
     @abstractmethod

@@ -16,19 +16,26 @@ from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any
 
-from grader import child
 from grader.errors import GraderFault
 from grader.runner import limits
 from grader.runner.protections import Protections
 
-_MODULES = "values arguments lockdown console disk surroundings module tracing calling main"
+# The child imports these packages from the code that is piped to it, and from no file.
 _BOOTSTRAP = """
 import marshal, sys
 modules, arguments = marshal.loads(sys.stdin.buffer.read(int.from_bytes(sys.stdin.buffer.read(4))))
-for name, code in modules:
-    module = sys.modules[name] = type(sys)(name)
-    exec(code, vars(module))
-module.main(*arguments)
+class Piped:
+    def find_spec(name, path, target=None):
+        if name in modules:
+            return type(sys.__spec__)(name, Piped, is_package=True)
+    def create_module(spec):
+        return None
+    def exec_module(module):
+        exec(modules[module.__name__], vars(module))
+sys.meta_path.insert(0, Piped)
+from grader.child.main import main
+sys.meta_path.remove(Piped)
+main(*arguments)
 """
 # What an interpreter may need in order to start at all.
 _INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME")
@@ -160,8 +167,12 @@ def interpreter() -> str:
 
 
 @functools.cache
-def _code() -> list[tuple[str, object]]:
-    """The child's modules, compiled, in the order in which they import each other."""
-    folder = os.path.dirname(child.__file__)
-    names = {f"{child.__name__}.{it}": os.path.join(folder, f"{it}.py") for it in _MODULES.split()}
-    return [(name, SourceFileLoader(name, path).get_code(name)) for name, path in names.items()]
+def _code() -> dict[str, object]:
+    """The modules that the child imports, compiled, by name."""
+    root = Path(__file__).parent.parent
+    modules: dict[str, object] = {"grader": compile("", "grader", "exec")}
+    for path in (*root.glob("child/*.py"), *root.glob("values/**/*.py")):
+        name = ".".join(["grader", *path.relative_to(root).with_suffix("").parts])
+        name = name.removesuffix(".__init__")
+        modules[name] = SourceFileLoader(name, str(path)).get_code(name)
+    return modules

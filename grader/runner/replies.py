@@ -8,27 +8,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from grader.child.calling import MAX_PRINTED_BYTES
-from grader.child.surroundings import OVERSLEPT
-from grader.child.values import MAX_DEPTH, untag
+from grader.child.surroundings import OVERSLEPT, OutOfSteps
 from grader.runner import limits
-from grader.runner.interface import (
-    NO_MORE_LINES,
-    OUT_OF_STEPS,
-    SLOW,
-    Frames,
-    Loaded,
-    Observation,
-    Run,
-    Setup,
-    Step,
-    Stop,
-    Trace,
-    Turn,
-)
+from grader.runner.interface import Loaded, Observation, Run, Setup, Step, Trace, Turn
+from grader.runner.stops import Frame, Reason, Stop
+from grader.values import MAX_DEPTH, unpack_tag
 
-TOO_SLOW = Stop("timeout", "was too slow: its calls together used up their time", (), SLOW)
-GARBLED = Stop("exit", "garbled the grader's record of the call")
-TOO_MUCH = Stop("memory", f"gave back over {limits.REPLY_BYTES // 2**20} MB in this check")
+_REASONS = {"MemoryError": Reason.OUT_OF_MEMORY, OutOfSteps.__name__: Reason.OUT_OF_STEPS}
 _DUMPED_FRAME = re.compile(r'^  File "(.*)", line (\d{1,9}) in (.{1,80})$', re.MULTILINE)
 _SIGNALS = {-number: number.name for number in signal.Signals}
 _NOT_MARKS = bytes(set(range(256)) - set(b'[]"'))
@@ -126,7 +112,9 @@ def _read_pairs(pairs: Any, key: type) -> dict[Any, Any]:
 
 def _parse(line: bytes, classes: Mapping[str, type]) -> Any:
     try:
-        parsed = json.loads(line.decode("ascii"), object_hook=functools.partial(untag, classes))
+        parsed = json.loads(
+            line.decode("ascii"), object_hook=functools.partial(unpack_tag, classes)
+        )
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
         raise Damaged from None
     if not line.endswith(b"\n") or _too_deep(line):
@@ -155,50 +143,31 @@ def _read_error(error: object) -> Stop | None:
     match error:
         case None:
             return None
-        case [[str(name), *parents], str(message), list(frames)]:
-            stop = _raised(name[:60], message[:300], tuple(map(_read_frame, frames[:10])))
-            return stop._replace(parents=_read_names(parents))
+        case [[str(), *_] as names, str(message), str(missing), list(frames)]:
+            errors = tuple(name[:60] for name in _read_names(list(names)))
+            reason = _REASONS.get(errors[0], Reason.RAISED)
+            places = tuple(map(_read_frame, frames[:10]))
+            return Stop(reason, message[:300], places, errors, missing[:80])
     raise Damaged
 
 
-def _read_frame(frame: object) -> tuple[int, str]:
+def _read_frame(frame: object) -> Frame:
     match frame:
-        case [int(line), str(function)] if 0 <= line < 10**9:
-            return int(line), function[:80]
+        case [str(file), int(line), str(function)] if 0 <= line < 10**9:
+            return Frame(file[:200], int(line), function[:80])
     raise Damaged
-
-
-def _raised(name: str, message: str, frames: Frames) -> Stop:
-    if name == "MemoryError":
-        text = f"asked for more than the {limits.MEMORY_BYTES // 2**20} MB of memory allowed"
-        return Stop("memory", text, frames, name)
-    if name == OUT_OF_STEPS:
-        return Stop("timeout", "was still running when its time was up", frames, name)
-    if name == "SystemExit":
-        text = "tried to end the program with exit(), quit() or sys.exit()"
-    elif name in NO_MORE_LINES:
-        text = "called input(), but nobody is there to type while a file is graded"
-    elif name == "PermissionError":
-        text = f"tried to use a file or the system, which grading forbids ({message})"
-    elif name == "RecursionError":
-        text = "kept calling itself until Python gave up (RecursionError)"
-    else:
-        message = re.sub(r" at 0x[0-9a-fA-F]+", "", message)  # differs from run to run
-        text = f"raised {name}: {message}" if message else f"raised {name}"
-    return Stop("exception", text, frames, name)
 
 
 def read_death(status: int, output: bytes, file_name: str, cpu: float) -> Stop:
     """Why the process ended, from its exit status and what faulthandler wrote."""
     dumped = _DUMPED_FRAME.findall(output.decode("ascii", "replace"))
-    innermost = dict.fromkeys((int(line), name) for file, line, name in dumped if file == file_name)
-    frames = tuple(reversed(list(innermost)[:6]))
+    own = (Frame(file, int(line), name) for file, line, name in dumped if file == file_name)
+    frames = tuple(reversed(list(dict.fromkeys(own))[:6]))
     name = _SIGNALS.get(status)
     if name == "SIGPROF":
-        return Stop("timeout", f"was still running after {cpu:g} s of CPU time", frames)
+        return Stop(Reason.OUT_OF_CPU, f"{cpu:g}", frames)
     if name == "SIGVTALRM":
-        return TOO_SLOW
+        return Stop(Reason.TOO_SLOW)
     if status == OVERSLEPT:
-        return Stop("timeout", "asked to sleep for too long")
-    how = f"killed by {name}" if name else f"exit status {status}"
-    return Stop("exit", f"ended the Python process ({how})", frames)
+        return Stop(Reason.OVERSLEPT)
+    return Stop(Reason.ENDED, f"killed by {name}" if name else f"exit status {status}", frames)

@@ -3,15 +3,16 @@
 from collections.abc import Mapping
 
 from grader.authoring.console import screen
+from grader.cases.batch import Batch
+from grader.cases.case import Given
 from grader.runner.interface import Function, Runner
-from grader.runner.packing import Batch, Case, Given
 
 MAX_TYPED_LINES = 250
 
 
-def converse(runner: Runner, function: Function, case: Case, classes: Mapping[str, type]) -> Case:
+def converse(runner: Runner, function: Function, case: Given, classes: Mapping[str, type]) -> Given:
     """Run it again with one more line each time it asks for one, so the rule stays out here."""
-    if not (isinstance(case, Given) and callable(choose := case.typed)):
+    if not callable(choose := case.typed):
         return case
     lines: list[str] = []
     while len(lines) < MAX_TYPED_LINES:
@@ -20,7 +21,9 @@ def converse(runner: Runner, function: Function, case: Case, classes: Mapping[st
         waiting = [at for at, it in enumerate(turns) if it.prompt is not None and it.typed is None]
         try:
             line = choose(screen(turns[: waiting[0] + 1])) if waiting else None
-        except Exception:  # it can make nothing of this screen, so nothing more is typed
+        except (
+            Exception
+        ):  # the author's function can make nothing of this screen, so nothing more is typed
             line = None
         if line is None:
             break

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
-from grader.authoring.call import Call
-from grader.authoring.comparing import same
+from grader.authoring.constructs import Construct
 from grader.authoring.part import Check, Part
 from grader.authoring.suite import Suite
+from grader.cases.batch import Batch
+from grader.intake import count_definitions
 from grader.loading.program import Program
 from grader.runner.interface import Function, Runner
-from grader.runner.packing import Batch
 from grader.scoring.conversing import converse
+from grader.scoring.stubs import stub_call
 from grader.scoring.verdicts import Flaw, Series, Verdict, judge_run, judge_series
 from grader.syntax import parse
 
@@ -23,7 +24,7 @@ class Judge:
         self._series: dict[Function, Series] = {}
 
     def verdicts(self, checks: Sequence[Check]) -> dict[Check, Verdict]:
-        """A function that always gives the same answer fails even the checks that expect it."""
+        """A stub fails even the checks that it happens to meet."""
         jobs = {
             check: (function, self._suite.batches[check.id])
             for check in checks
@@ -37,7 +38,7 @@ class Judge:
         verdicts = {check: judged.get(check) or self._without_cases(check) for check in checks}
         for part in dict.fromkeys(check.part for check in checks):
             own = {check: it for check, it in verdicts.items() if check.part is part}
-            if len(own) > 1 and (call := _constant_call(own)):
+            if len(own) > 1 and (call := stub_call(own)):
                 flaw = Flaw("constant", call)
                 verdicts |= {check: it._replace(flaw=it.flaw or flaw) for check, it in own.items()}
         return verdicts
@@ -59,27 +60,29 @@ class Judge:
         if not (function := self.function(check.part)):
             return Verdict(None, 0, Flaw("missing"))
         if check.construct:
-            tree = parse(self._program.written or self._program.source) or parse(
-                self._program.source
-            )
-            support = self._suite.assignment.support.__name__
-            line, message = check.construct.offence(tree.body if tree else [], support) or (0, "")
-            return Verdict(
-                function, 0, Flaw("construct", None, (), message, line) if line else None
-            )
+            return Verdict(function, 0, self._offence(check.construct))
         series = self._series.setdefault(function, Series(self._runner, function, check.part))
         return judge_series(check, series)
+
+    def _offence(self, construct: Construct) -> Flaw | None:
+        program = self._program
+        tree = parse(program.written) or parse(program.source)
+        support = self._suite.assignment.support.__name__
+        if found := construct.offence(tree.body if tree else [], support):
+            return Flaw("construct", line=found[0], message=found[1])
+        written, defined = count_definitions(program.written, construct.functions)
+        return Flaw("not_started") if defined and not written else None
 
     def _name(self, part: Part) -> str | None:
         """Of the Part's names that the file defines, the first that is more than a stub."""
         if part not in self._names:
             names = [name for name in part.names if name in self._program.callables]
             if len(names) > 1:
-                names = [name for name in names if not self._is_stub(part, name)] or names
+                names = [name for name in names if not self._does_nothing(part, name)] or names
             self._names[part] = names[0] if names else None
         return self._names[part]
 
-    def _is_stub(self, part: Part, name: str) -> bool:
+    def _does_nothing(self, part: Part, name: str) -> bool:
         batches, classes = self._suite.batches, self._suite.assignment.classes
         cases = [batches[check.id].cases[0] for check in part.checks[:3] if check.cases]
         function = Function(self._program.source, name, part.seconds)
@@ -88,27 +91,3 @@ class Judge:
             seen.stop.error == "NotImplementedError" if seen.stop else seen.value is None
             for seen in run.seen
         )
-
-
-def _constant_call(verdicts: dict[Check, Verdict]) -> Call | None:
-    """One of the calls, if all gave the same answer and changed nothing, and a check failed."""
-    if not any(verdict.flaw and not check.construct for check, verdict in verdicts.items()):
-        return None
-    first: Call | None = None
-    for check, verdict in verdicts.items():
-        if check.is_series and not verdict.flaw:
-            return None
-        for call in verdict.calls:
-            first = first or call
-            if call.seen.stop or call.changed_something or call.seen.files:
-                return None
-            if not same(_answer(first), _answer(call)):
-                return None
-    return first
-
-
-def _answer(call: Call) -> object:
-    value = call.seen.value
-    if call.given.then and type(value) is list:  # as long as the list of methods, whatever they do
-        value = [item for item in value if item is not None]
-    return value, "".join(turn.printed for turn in call.seen.dialogue)

@@ -7,10 +7,12 @@ from typing import Any, Literal, NamedTuple
 
 from grader.authoring.call import Call, Unmet
 from grader.authoring.part import Check, Part
+from grader.cases.batch import Batch
+from grader.cases.case import Given
 from grader.errors import GraderFault
 from grader.runner import limits
-from grader.runner.interface import Function, Observation, Run, Runner, Stop
-from grader.runner.packing import Batch, Case
+from grader.runner.interface import Function, Observation, Run, Runner
+from grader.runner.stops import Stop
 
 # A rule that trips over a student's value has found it wrong.
 _UNUSABLE = "a value of the kind that this rule describes"
@@ -19,9 +21,9 @@ _UNUSABLE = "a value of the kind that this rule describes"
 class Flaw(NamedTuple):
     """Why a check failed: a call, after `earlier` ones on the same load, or else a sentence."""
 
-    kind: Literal["call", "missing", "constant", "series", "construct"]
+    kind: Literal["call", "missing", "not_started", "constant", "series", "construct"]
     call: Call | None = None
-    earlier: Sequence[Case] = ()
+    earlier: Sequence[Given] = ()
     message: str = ""
     line: int = 0
 
@@ -39,10 +41,11 @@ class Verdict(NamedTuple):
 Attempt = Callable[[Sequence[tuple[Function, Batch]]], Iterable[Run]]
 
 
-def judge_call(check: Check, case: Case, seen: Observation) -> Call:
-    call = Call(check.part.parameters, case, seen)
+def judge_call(check: Check, case: Given, seen: Observation, copy: Given | None = None) -> Call:
+    """`copy` is one of the case for the rule to keep, if there is one at hand."""
+    call = Call(check.part.parameters, case, seen, copy)
     try:
-        check.claims(call, *case)
+        check.claims(call, *call.args)
     except Unmet:
         pass
     except GraderFault:
@@ -63,11 +66,12 @@ def judge_run(check: Check, function: Function, batch: Batch, run: Run) -> Verdi
 
 
 def _judged(check: Check, batch: Batch, run: Run) -> tuple[list[Call], Flaw | None]:
-    calls = [judge_call(check, *pair) for pair in zip(batch.cases, run.seen, strict=False)]
+    rows = zip(batch.cases, run.seen, batch.copies(), strict=False)
+    calls = [judge_call(check, *row) for row in rows]
     for index, call in enumerate(calls):
         if not call.passed:
             return calls, Flaw("call", call, batch.cases[:index])
-    if len(calls) != len(batch.cases):
+    if len(calls) != batch.count:
         raise GraderFault(f"{check.id}: some cases were not run")
     return calls, None
 
@@ -127,9 +131,9 @@ class Series:
         if len(args) != len(self._part.parameters):
             raise GraderFault(f"a series calls {self._part.signature} with {len(args)} arguments")
         self.count += 1
-        call = self._last = self.latest = Call(
-            self._part.parameters, args, self._runner.call(self.function, args)
-        )
+        case = Given.of(args)
+        seen = self._runner.call(self.function, case)
+        call = self._last = self.latest = Call(self._part.parameters, case, seen, case)
         if call.seen.stop:
             self.settle()
         return call

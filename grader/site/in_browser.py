@@ -10,14 +10,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from grader.authoring.suite import Suite, load_suite
+from grader.cases.batch import Batch
+from grader.cases.case import Given
 from grader.grading.output import compare_output
 from grader.grading.pipeline import Options, grade
 from grader.intake import submission_from_bytes
 from grader.reports.html import page
 from grader.runner import limits
 from grader.runner.in_process import InProcessRunner
-from grader.runner.interface import BLOCKED, Function, Loaded, Observation, Run, Setup, Source, Stop
-from grader.runner.packing import Batch, Case
+from grader.runner.interface import Function, Loaded, Observation, Run, Setup, Source
+from grader.runner.stops import Reason, Stop
 from grader.scoring.aside import here
 
 # Counting steps cannot stop a loop inside Python itself. The page does, after this many times a
@@ -25,8 +27,8 @@ from grader.scoring.aside import here
 _PATIENCE = 24
 _MAX_DEATHS = 3
 _STOPS = {
-    "silent": Stop("timeout", "was still running when the page stopped it", (), BLOCKED),
-    "died": Stop("exit", "ended Python, perhaps for want of memory"),
+    "silent": Stop(Reason.BLOCKED, "the page stopped it"),
+    "died": Stop(Reason.ENDED, "perhaps for want of memory"),
 }
 
 
@@ -37,9 +39,7 @@ class WatchedRunner(InProcessRunner):
         super().__init__(setup)
         self._fatal = fatal
 
-    def load(self, source: Source, name: str = "") -> Loaded:
-        if name:
-            return super().load(source, name)
+    def load(self, source: Source) -> Loaded:
         stop = self._announce("the file", repr(source).encode(), limits.CALL_SECONDS, True)
         return Loaded(stop) if stop else super().load(source)
 
@@ -49,7 +49,7 @@ class WatchedRunner(InProcessRunner):
             stop = self._announce(function.name, key, function.seconds, batch.lasting)
             yield from [Run([Observation(stop=stop)])] if stop else super().run([(function, batch)])
 
-    def call(self, function: Function, case: Case) -> Observation:
+    def call(self, function: Function, case: Given) -> Observation:
         stop = self._announce(function.name, b"series", function.seconds / 2, True)
         return Observation(stop=stop) if stop else super().call(function, case)
 

@@ -1,5 +1,6 @@
 """Measure how strong an assignment's rules are, by grading mutants of its reference."""
 
+import ast
 import json
 import tomllib
 from collections.abc import Iterator
@@ -8,8 +9,7 @@ from typing import NamedTuple
 
 from grader.authoring.settings import read_text
 from grader.authoring.suite import Suite
-from grader.deriving import mutants
-from grader.deriving.mutants import Mutant
+from grader.editing.mutants import Mutant, mutants, owner
 from grader.errors import InputError
 from grader.grading.pipeline import Options, chosen_checks
 from grader.grading.workers import Workers, cores
@@ -19,6 +19,7 @@ from grader.record import part_name
 from grader.runner.confined import ConfinedRunner
 from grader.scoring.judge import Judge
 from grader.tools.freezing import confirm_reference, confirm_template
+from grader.uses import needed
 
 FORMAT = 1
 FILE_NAME = "survivors.toml"
@@ -47,12 +48,13 @@ def audit(suite: Suite, reference: Path, part: int | None) -> Audit:
     parts = list(
         dict.fromkeys(it.part for it in checks if part or (it.kind == "rule" and it.cases))
     )
-    functions = mutants.functions_of(source)
-    reach = {it.number: mutants.reached_from(it.function, functions) for it in parts}
+    body = ast.parse(source).body
+    reach = {it.number: set(map(owner, needed(body, [it.function]))) for it in parts}
     names = {name for reached in reach.values() for name in reached}
-    made = list(mutants.mutants(source, names, assignment.constants))
+    made = list(mutants(source, body, [it.function for it in parts], assignment.constants))
     with Workers(suite, cores()) as workers:
-        chunks = (made[start : start + _CHUNK] for start in range(0, len(made), _CHUNK))
+        texts = [(it.function, it.source) for it in made]
+        chunks = (texts[start : start + _CHUNK] for start in range(0, len(made), _CHUNK))
         jobs = [workers.submit(_catchers, chunk, reach) for chunk in chunks]
         caught_by = [kind for job in jobs for kind in job.result()]
 
@@ -87,18 +89,20 @@ def audit(suite: Suite, reference: Path, part: int | None) -> Audit:
     return Audit(lines, bool(gaps))
 
 
-def _catchers(suite: Suite, chunk: list[Mutant], reach: dict[int, set[str]]) -> list[str | None]:
-    """For each mutant, the kind of the first check that it fails; examples are tried first."""
+def _catchers(
+    suite: Suite, chunk: list[tuple[str, str]], reach: dict[int, set[str]]
+) -> list[str | None]:
+    """For each mutant's function and text, the kind of the first check that it fails."""
     checks = sorted(suite.assignment.checks, key=lambda check: check.kind != "example")
     kinds: list[str | None] = []
-    for mutant in chunk:
+    for function, source in chunk:
         with ConfinedRunner(suite.assignment.setup) as runner:
-            program = load(suite.assignment, runner, Submission("", b"", mutant.source))
+            program = load(suite.assignment, runner, Submission.of("", source))
             if not isinstance(program, Program):
                 kinds.append("example")
                 continue
             judge = Judge(suite, runner, program)
-            touched = (it for it in checks if mutant.function in reach.get(it.part.number, ()))
+            touched = (it for it in checks if function in reach.get(it.part.number, ()))
             kinds.append(next((it.kind for it in touched if judge.verdicts([it])[it].flaw), None))
     return kinds
 

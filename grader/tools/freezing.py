@@ -1,6 +1,5 @@
 """Generate an assignment's frozen cases, template and expected output from its reference."""
 
-import marshal
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from grader.authoring.assignment import Assignment
 from grader.authoring.drawing import draw_all
 from grader.authoring.settings import read_text
 from grader.authoring.suite import Suite
+from grader.cases.case import Given
 from grader.deriving.choosing import Derived, Samples, derive
 from grader.errors import InputError
 from grader.grading.output import run_program
@@ -17,8 +17,6 @@ from grader.intake import Submission
 from grader.record import Record, checks_of
 from grader.reports.text import render
 from grader.runner.confined import ConfinedRunner
-from grader.runner.interface import NO_MORE_LINES
-from grader.runner.packing import Batch, Given
 from grader.tools.template import make_template
 
 Answers = Mapping[str, Sequence[Given]]
@@ -36,7 +34,7 @@ def handouts(assignment: Assignment, reference: Path) -> dict[Path, str]:
         files[assignment.template_folder / name] = read_text(reference.with_name(name))
     given = {path.name: text for path, text in files.items()}
     printed, stop = run_program(assignment, source, ConfinedRunner(assignment.setup), given)
-    if stop and stop.error not in NO_MORE_LINES:
+    if stop and not stop.ran_out_of_lines:
         raise InputError(f"run as a program, the reference {stop.message}")
     return files | {assignment.expected_output: printed}
 
@@ -88,9 +86,6 @@ def confirm_reference(suite: Suite, source: str) -> None:
     record = _grade(suite, source)
     if record["score"] != record["max_score"]:
         raise InputError(f"the reference does not earn full marks.\n\n{render(record)}")
-    for name, batch in suite.batches.items():
-        if _plain(Batch(batch.cases, suite.assignment.classes)) != _plain(batch):
-            raise InputError(f"the rule {name} changes its arguments; let it work on a copy")
 
 
 def confirm_template(suite: Suite, source: str) -> None:
@@ -104,12 +99,4 @@ def confirm_template(suite: Suite, source: str) -> None:
 
 def _grade(suite: Suite, source: str) -> Record:
     name = suite.assignment.file_name
-    return grade(suite, Submission(name=name, data=source.encode(), text=source, problem=None))
-
-
-def _plain(batch: Batch) -> object:
-    """What a batch holds, without marshal's marks of which objects are shared."""
-    return [
-        (fixed, [marshal.loads(data) if type(data) is bytes else data for *_, data in slots])
-        for fixed, slots, *_ in batch.unpacked()
-    ]
+    return grade(suite, Submission.of(name, source))

@@ -1,31 +1,18 @@
-"""Versions of a file with one small edit each: of a token, a statement, or where one stands."""
+"""The edits that may undo a slip: of a token, of a statement, or of where one stands."""
 
 import ast
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from grader.explaining.token_edits import (
-    BROAD,
-    LIKELY,
-    PLAUSIBLE,
-    SPECIAL,
-    Change,
-    Vocabulary,
-    changes,
-)
+from grader.editing.engine import Edit, Site, children, sites, top
+from grader.editing.tokens import BROAD, LIKELY, PLAUSIBLE, SPECIAL, Vocabulary, token_edits
 from grader.syntax import last_line, replaced
 
 Block = list[ast.stmt]
 _LOOPS = (ast.For, ast.While)
+_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 _WRAPPERS = ("list", "tuple", "bool", "int", "float", "str", "sorted", "abs", "len")
 _REMOVABLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Return, ast.Break, ast.Continue, ast.If)
-
-
-class Edit(NamedTuple):
-    rank: int
-    line: int
-    statements: tuple[ast.stmt, ...]
-    hint: str
 
 
 class Evidence(NamedTuple):
@@ -46,14 +33,10 @@ class Evidence(NamedTuple):
 
 def edits(statements: Sequence[ast.stmt], evidence: Evidence) -> list[Edit]:
     """Only lines that a failing call ran are touched."""
-    editor = _Editor(evidence, None)
-    return [
-        Edit(rank, line, tuple(block), hint)
-        for rank, line, block, hint in editor.block(list(statements), in_loop=False)
-    ]
+    return list(_Proposer(evidence, None).inside(top(statements), in_loop=False))
 
 
-class _Editor:
+class _Proposer:
     def __init__(self, evidence: Evidence, function: ast.FunctionDef | None) -> None:
         self.evidence = evidence
         self.function = function
@@ -63,46 +46,34 @@ class _Editor:
         own += [it.id for it in nodes if isinstance(it, ast.Name) and type(it.ctx) is ast.Store]
         self.words = evidence.words._replace(variables=dict.fromkeys(own) | dict(seen))
 
-    def block(self, block: list[Any], in_loop: bool) -> Iterator[Change]:
-        for at, statement in enumerate(block):
-            if isinstance(statement, ast.match_case):
-                for rank, line, body, hint in self.block(statement.body, in_loop):
-                    yield (
-                        rank,
-                        line,
-                        [*block[:at], replaced(statement, body=body), *block[at + 1 :]],
-                        hint,
-                    )
-                continue
-            span = range(statement.lineno, last_line(statement) + 1)
-            if not any(line in span for line in self.evidence.lines):
-                continue
-            before, after = block[:at], block[at + 1 :]
-            for rank, line, new, hint in self.statement(statement, in_loop):
-                yield rank, line, [*before, *(_placed(it, statement) for it in new), *after], hint
-            if not isinstance(statement, ast.FunctionDef | ast.ClassDef):
-                for rank, line, moved in _moves(before, statement, after):
-                    yield rank, line, [_placed(it, statement) for it in moved], ""
+    def inside(self, site: Site, in_loop: bool) -> Iterator[Edit]:
+        """Edits of the statements in its blocks."""
+        for child in children(site):
+            looping = in_loop or (isinstance(site.node, _LOOPS) and child.field == "body")
+            if isinstance(child.node, ast.match_case | ast.ExceptHandler):
+                yield from self.inside(child, looping)
+            elif isinstance(child.node, ast.stmt):
+                span = range(child.node.lineno, last_line(child.node) + 1)
+                if any(line in span for line in self.evidence.lines):
+                    yield from self.statement(child, looping)
 
-    def statement(self, node: Any, in_loop: bool) -> Iterator[Change]:
-        """Each change is a list of statements to stand in this one's place."""
-        inner = _Editor(self.evidence, node) if isinstance(node, ast.FunctionDef) else self
-        if inner is not self:
-            yield from (
-                (rank, line, [replaced(node, body=body)], "")
-                for rank, line, body in inner.ends(node)
-            )
-        elif node.lineno in self.evidence.lines and not isinstance(node, ast.ClassDef):
-            yield from (
-                (rank, line, [new], hint) for rank, line, new, hint in changes(node, self.words)
-            )
-            yield from (
-                (rank, node.lineno, new, hint) for rank, new, hint in self.whole(node, in_loop)
-            )
-        for name in ("body", "orelse", "finalbody", "handlers", "cases"):
-            looping = (in_loop and inner is self) or (isinstance(node, _LOOPS) and name == "body")
-            for rank, line, block, hint in inner.block(getattr(node, name, []), looping):
-                yield rank, line, [replaced(node, **{name: block})], hint
+    def statement(self, site: Site, in_loop: bool) -> Iterator[Edit]:
+        node = site.node
+        if isinstance(node, ast.FunctionDef):
+            inner = _Proposer(self.evidence, node)
+            for rank, line, body in inner.ends(node):
+                yield Edit(site, [replaced(node, body=body)], line, rank)
+            yield from inner.inside(site, in_loop=False)
+            return
+        if node.lineno in self.evidence.lines and not isinstance(node, ast.ClassDef):
+            heading = (it for it in children(site) if it.field not in _BLOCKS)
+            for token in (site, *(it for child in heading for it in sites(child))):
+                yield from token_edits(token, self.words)
+            for rank, new, idea in self.whole(node, in_loop):
+                yield Edit(site, new, node.lineno, rank, idea)
+        yield from self.inside(site, in_loop)
+        if not isinstance(node, ast.ClassDef):
+            yield from _moves(site)
 
     def whole(self, node: ast.stmt, in_loop: bool) -> Iterator[tuple[int, Sequence[ast.stmt], str]]:
         match node:
@@ -131,17 +102,9 @@ class _Editor:
                 yield PLAUSIBLE, [ast.Assign([target], value)], ""
             case ast.Return(value):
                 yield from ((BROAD, [ast.Return(it)], "") for it in self.other_results(value))
-                yield from (
-                    (
-                        BROAD,
-                        [
-                            it(),
-                        ],
-                        "",
-                    )
-                    for it in (ast.Break, ast.Continue)
-                    if in_loop
-                )
+                if in_loop:
+                    yield BROAD, [ast.Break()], ""
+                    yield BROAD, [ast.Continue()], ""
                 yield from ((BROAD, [write, node], "") for write in self.writes())
             case ast.Break() | ast.Continue():
                 yield LIKELY, [ast.Continue() if isinstance(node, ast.Break) else ast.Break()], ""
@@ -152,9 +115,8 @@ class _Editor:
                 )
             case ast.If(test, body, orelse):
                 yield PLAUSIBLE, [replaced(node, test=ast.UnaryOp(ast.Not(), test))], ""
-                yield from (
-                    (BROAD, [replaced(node, body=[*body, ast.Break()])], "") for _ in range(in_loop)
-                )
+                if in_loop:
+                    yield BROAD, [replaced(node, body=[*body, ast.Break()])], ""
                 yield BROAD, [ast.While(test, body, orelse)], ""
                 yield BROAD, body, ""
                 if orelse:  # `elif` for `if`, or an `else` too many
@@ -220,44 +182,52 @@ class _Editor:
         body, last = function.body, function.body[-1]
         if not isinstance(last, ast.Return):
             for value in self.results():
-                yield PLAUSIBLE, last_line(last), [*body, _placed(ast.Return(value), last)]
+                yield (
+                    PLAUSIBLE,
+                    last_line(last),
+                    [*body, ast.copy_location(ast.Return(value), last)],
+                )
         start = int(ast.get_docstring(function) is not None and len(body) > 1)
         for position, answer in self.evidence.guards:
             if empty := self.parameter(position):
                 guard = ast.If(ast.UnaryOp(ast.Not(), empty), [ast.Return(answer)], [])
-                yield SPECIAL, body[start].lineno, [_placed(guard, body[start]), *body]
+                yield SPECIAL, body[start].lineno, [ast.copy_location(guard, body[start]), *body]
 
 
-def _moves(before: Block, node: Any, after: Block) -> Iterator[tuple[int, int, Block]]:
+def _moves(site: Site) -> Iterator[Edit]:
     """A statement into or out of this one's blocks, or past its neighbour."""
+    assert site.index is not None
+    node, block = site.node, site.siblings
+    previous = block[site.index - 1] if site.index else None
+    following = next(iter(block[site.index + 1 :]), None)
+    if isinstance(following, ast.FunctionDef | ast.ClassDef):
+        following = None
     for name in ("body", "orelse") if isinstance(node, (*_LOOPS, ast.If, ast.With)) else ():
         if not (inner := getattr(node, name, [])):
             continue
 
-        def with_inner(block: Block, name: str = name) -> ast.stmt:
-            new: ast.stmt = replaced(node, **{name: block or [ast.Pass()]})
-            return new
+        def holding(statements: Block, name: str = name) -> Any:
+            return replaced(node, **{name: statements or [ast.Pass()]})
 
-        last = inner[-1]
+        first, last = inner[0], inner[-1]
         if len(inner) > 1 or name == "orelse":
-            yield PLAUSIBLE, last.lineno, [*before, with_inner(inner[:-1]), last, *after]
+            yield Edit(site, [holding(inner[:-1]), last], last.lineno, PLAUSIBLE)
         if len(inner) > 1:
-            yield PLAUSIBLE, inner[0].lineno, [*before, inner[0], with_inner(inner[1:]), *after]
-        if after and not isinstance(after[0], ast.FunctionDef | ast.ClassDef):
-            yield PLAUSIBLE, after[0].lineno, [*before, with_inner([*inner, after[0]]), *after[1:]]
-        if before and isinstance(before[-1], ast.Assign | ast.AugAssign):
-            yield BROAD, before[-1].lineno, [*before[:-1], with_inner([before[-1], *inner]), *after]
+            yield Edit(site, [first, holding(inner[1:])], first.lineno, PLAUSIBLE)
+        if following:
+            yield Edit(site, [holding([*inner, following])], following.lineno, PLAUSIBLE, count=2)
+        if isinstance(previous, ast.Assign | ast.AugAssign):
+            earlier = site._replace(node=previous, index=site.index - 1)
+            yield Edit(earlier, [holding([previous, *inner])], previous.lineno, BROAD, count=2)
         if isinstance(node, _LOOPS) and isinstance(last, ast.If) and last.orelse:
             branch, otherwise = _without_else(last)
-            yield (
-                PLAUSIBLE,
-                otherwise[0].lineno,
-                [*before, with_inner([*inner[:-1], branch]), *otherwise, *after],
-            )
-    if isinstance(node, ast.If) and not node.orelse and after and isinstance(after[0], ast.If):
-        yield PLAUSIBLE, after[0].lineno, [*before, replaced(node, orelse=after[:1]), *after[1:]]
-    if after and not isinstance(after[0], ast.FunctionDef | ast.ClassDef):
-        yield BROAD, node.lineno, [*before, after[0], node, *after[1:]]
+            moved = [holding([*inner[:-1], branch]), *otherwise]
+            yield Edit(site, moved, otherwise[0].lineno, PLAUSIBLE)
+    if isinstance(node, ast.If) and not node.orelse and isinstance(following, ast.If):
+        chained = replaced(node, orelse=[following])
+        yield Edit(site, [chained], following.lineno, PLAUSIBLE, count=2)
+    if following:
+        yield Edit(site, [following, node], node.lineno, BROAD, count=2)
 
 
 def _without_else(node: ast.If) -> tuple[ast.If, Block]:
@@ -275,7 +245,3 @@ def _call(name: str, value: ast.expr) -> ast.expr:
 
 def _reversed(value: ast.expr) -> ast.expr:
     return ast.Subscript(value, ast.Slice(step=ast.Constant(-1)), ast.Load())
-
-
-def _placed(new: ast.stmt, place: ast.stmt) -> ast.stmt:
-    return new if hasattr(new, "lineno") else ast.copy_location(new, place)

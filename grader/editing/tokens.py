@@ -5,6 +5,7 @@ import difflib
 from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from grader.editing.engine import Edit, Site
 from grader.syntax import replaced
 
 # Lower ranks are tried first, and preferred where several lines can be repaired.
@@ -40,7 +41,6 @@ _MISTAKEN = """
 """
 _ALIKE = [pair.split(":") for pair in _MISTAKEN.split()]
 _NAMES_TRIED = 5
-_SUITES = ("body", "orelse", "finalbody", "handlers", "cases", "decorator_list", "annotation")
 
 
 class Vocabulary(NamedTuple):
@@ -57,31 +57,26 @@ class Vocabulary(NamedTuple):
     raised: Container[int]
 
 
-# A rank, the line, the new node, and the kind of hint that the edit would bear out.
-Change = tuple[int, int, Any, str]
-
-
-def changes(node: Any, words: Vocabulary, counted: bool = False) -> Iterator[Change]:
-    """The node with one edit somewhere in it, but not in the statements under it.
-
-    `counted` says that it stands where a number can be off by one.
-    """
+def token_edits(site: Site, words: Vocabulary) -> Iterator[Edit]:
+    """Edits of this node itself."""
+    node = site.node
     if isinstance(node, ast.expr | ast.AugAssign):
-        yield from ((rank, node.lineno, new, "") for rank, new in _own(node, words, counted))
-        yield from ((LIKELY, node.lineno, new, "or_constant") for new in _each_compared(node))
-    for name, value in ast.iter_fields(node):
-        if name in _SUITES and not isinstance(node, ast.expr):
-            continue
-        counts = name in ("slice", "lower", "upper", "comparators", "left") or (
-            (name == "args" and getattr(getattr(node, "func", None), "id", "") == "range")
-            or (name == "value" and isinstance(node, ast.Return | ast.Assign))
-        )
-        counts = counts and not isinstance(node, ast.BinOp)
-        for at, child in enumerate(value if isinstance(value, list) else [value]):
-            if isinstance(child, ast.AST) and child._fields:
-                for rank, line, new, hint in changes(child, words, counts):
-                    held = [*value[:at], new, *value[at + 1 :]] if isinstance(value, list) else new
-                    yield rank, line, replaced(node, **{name: held}), hint
+        for rank, new in _own(node, words, _is_counted(site)):
+            yield Edit(site, [new], node.lineno, rank)
+        for new in _each_compared(node):
+            yield Edit(site, [new], node.lineno, LIKELY, "or_constant")
+
+
+def _is_counted(site: Site) -> bool:
+    """Whether it stands where a number can be off by one."""
+    match site.parent and site.parent.node:
+        case ast.BinOp():
+            return False
+        case ast.Call(ast.Name("range")):
+            return site.field == "args"
+        case ast.Return() | ast.Assign():
+            return site.field == "value"
+    return site.field in ("slice", "lower", "upper", "comparators", "left")
 
 
 def _own(node: Any, words: Vocabulary, counted: bool) -> Iterator[tuple[int, Any]]:
@@ -148,7 +143,8 @@ def _near_constants(value: object) -> list[Any]:
     if type(value) is bool:
         return [not value]
     if type(value) is int:
-        return [value + 1, value - 1, *[bool(value)] * (value in (0, 1))]
+        truth = [bool(value)] if value in (0, 1) else []
+        return [value + 1, value - 1, *truth]
     if type(value) is str:
         return [value == "True"] if value in ("True", "False") else []
     return []

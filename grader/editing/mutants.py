@@ -1,12 +1,12 @@
 """Copies of a reference with one small slip each, of the kinds that beginners make."""
 
 import ast
-import itertools
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeGuard
 
-from grader.child.calling import PROGRAM
-from grader.syntax import replaced
+from grader.editing.engine import Edit, Site, children, sites, spliced, top
+from grader.syntax import last_line, promises, replaced
+from grader.uses import IMPORTS, PROGRAM, needed, nodes_in
 
 _OPERATORS: dict[type, tuple[type, ...]] = {
     ast.Lt: (ast.LtE, ast.Gt),
@@ -48,75 +48,57 @@ class Mutant(NamedTuple):
     old: str
     new: str
     source: str
+    edit: Edit
 
 
-Definition = ast.FunctionDef | ast.ClassDef
-
-
-def functions_of(source: str) -> dict[str, Definition]:
-    """The functions and classes, and the rest of the file as if it were one more."""
-    body = ast.parse(source).body
-    found: dict[str, Definition] = {it.name: it for it in body if isinstance(it, Definition)}
-    rest = [it for it in body if not isinstance(it, Definition | ast.Import | ast.ImportFrom)]
-    program = ast.parse("def program(): pass").body[0]
-    assert isinstance(program, ast.FunctionDef)
-    return found | {PROGRAM: replaced(program, name=PROGRAM, body=rest, lineno=0, end_lineno=None)}
-
-
-def promises(function: ast.FunctionDef) -> list[ast.Assert]:
-    """The `assert` lines that open a function: what its callers promise."""
-    body = function.body[ast.get_docstring(function) is not None :]
-    opening = itertools.takewhile(lambda it: isinstance(it, ast.Assert), body)
-    return [it for it in opening if isinstance(it, ast.Assert)]
-
-
-def reached_from(name: str, functions: Mapping[str, Definition]) -> set[str]:
-    """The function, and those that it calls, directly or not."""
-    reached, pending = set(), [name]
-    while pending:
-        if (current := pending.pop()) in functions and current not in reached:
-            reached.add(current)
-            pending += [it.id for it in ast.walk(functions[current]) if isinstance(it, ast.Name)]
-    return reached
+def owner(statement: ast.stmt) -> str:
+    """The name under which a top-level statement's mutants are listed."""
+    return statement.name if isinstance(statement, ast.FunctionDef | ast.ClassDef) else PROGRAM
 
 
 def mutants(
-    source: str, names: Collection[str], constants: Mapping[str, object]
+    source: str, body: Sequence[ast.stmt], names: Collection[str], constants: Mapping[str, object]
 ) -> Iterator[Mutant]:
-    functions = functions_of(source)
-    fields = {it.attr for name in names for it in ast.walk(functions[name]) if _is_field(it)}
-    # Columns in a syntax tree count bytes.
-    lines = source.encode().splitlines(keepends=True)
+    """Slips in the named functions, and in those that they use. `body` is the parsed source."""
+    code = [it for it in needed(body, names) if owner(it) != PROGRAM or PROGRAM in names]
+    fields = {it.attr for it in nodes_in(code) if _is_field(it)}
+    lines = source.encode().splitlines(keepends=True)  # columns in a syntax tree count bytes
     seen = {source}
-    for name, function in _bodies({it: functions[it] for it in functions if it in names}):
-        body = function.body[(ast.get_docstring(function) is not None) + len(promises(function)) :]
-        parameters = {
-            it.arg: ast.dump(it.annotation) if it.annotation else "" for it in function.args.args
-        }
-        annotations = filter(None, (getattr(it, "annotation", None) for it in ast.walk(function)))
-        hints = {node for annotation in annotations for node in ast.walk(annotation)}
+    for name, function, statements in _bodies(top(body), code):
+        listed = function.args.args if function else []
+        parameters = {it.arg: ast.dump(it.annotation) if it.annotation else "" for it in listed}
         swaps = _Swaps(parameters, constants, fields)
-        for node in (it for statement in body for it in ast.walk(statement)):
-            if not isinstance(node, ast.expr | ast.stmt) or node in hints:
-                continue
-            first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
-            old = b"".join(lines[first : last + 1])
-            own = b"".join(lines[function.lineno : function.end_lineno])
-            lead = lines[first - 1] if own.count(old.strip()) > 1 else b""
-            for variant in swaps.variants(node):
-                code = ast.unparse(variant).encode()
-                new = lines[first][: node.col_offset] + code + lines[last][node.end_col_offset :]
-                text = b"".join([*lines[:first], new, *lines[last + 1 :]]).decode()
+        own = b"".join(lines[function.lineno : function.end_lineno] if function else lines)
+        for site in (it for statement in statements for it in sites(statement)):
+            for variant in swaps.variants(site.node):
+                edit = Edit(site, [variant], site.node.lineno)
+                first, last = edit.line - 1, last_line(site.node)
+                old, new = b"".join(lines[first:last]), spliced(lines, edit)
+                text = b"".join([*lines[:first], new, *lines[last:]]).decode()
                 if text not in seen:
                     seen.add(text)
-                    yield Mutant(name, node.lineno, _flat(lead + old), _flat(lead + new), text)
+                    lead = lines[first - 1] if own.count(old.strip()) > 1 else b""
+                    yield Mutant(name, edit.line, _flat(lead + old), _flat(lead + new), text, edit)
 
 
-def _bodies(definitions: Mapping[str, Definition]) -> Iterator[tuple[str, ast.FunctionDef]]:
-    for name, definition in definitions.items():
-        for inner in definition.body if isinstance(definition, ast.ClassDef) else [definition]:
-            if isinstance(inner, ast.FunctionDef):
-                yield name, inner
+def _bodies(
+    file: Site, code: Collection[ast.stmt]
+) -> Iterator[tuple[str, ast.FunctionDef | None, list[Site]]]:
+    """Each function and method, past its docstring and promises; then the code outside them."""
+    loose = []
+    for site in children(file):
+        if site.node not in code or isinstance(site.node, IMPORTS):
+            continue
+        if owner(site.node) == PROGRAM:
+            loose.append(site)
+            continue
+        for inner in children(site) if isinstance(site.node, ast.ClassDef) else [site]:
+            if isinstance(function := inner.node, ast.FunctionDef):
+                statements = [it for it in children(inner) if it.field == "body"]
+                opening = len(promises(function)) + (1 if ast.get_docstring(function) else 0)
+                yield owner(site.node), function, statements[opening:]
+    has_docstring = ast.get_docstring(file.node) is not None
+    yield PROGRAM, None, [it for it in loose if it.index or not has_docstring]
 
 
 def _flat(code: bytes) -> str:

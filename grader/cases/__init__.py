@@ -1,0 +1,1 @@
+"""A case, a batch of them packed for the child, and how one is written for people."""

@@ -1,0 +1,49 @@
+"""A case as the lines of Python, or the command, that a person would write for it."""
+
+from collections.abc import Container, Sequence
+
+from grader.cases.case import Given
+from grader.child.arguments import Start
+from grader.child.operators import SPELLINGS
+from grader.values import Do, inside, is_object, show
+
+_LONGEST_INLINE = 48
+
+
+def is_inline(value: object) -> bool:
+    """Whether a value is written inside the call, rather than given a name before it."""
+    if is_object(value) or any(map(is_object, inside(value))):
+        return False
+    return len(show(value)) <= _LONGEST_INLINE
+
+
+def statements(
+    function: str, case: Given, parameters: Sequence[str] = (), named: Container[str] = ()
+) -> list[str]:
+    """How the case starts, and each of its later calls.
+
+    An argument that is long, or `named`, stands as its name, if `parameters` gives it one.
+    """
+    if case.start == Start.RUN:
+        return [function]
+    if case.start == Start.IMPORT:
+        return [show(do) for do in case.then]
+    arguments = list(map(show, case))
+    for at, (name, value) in enumerate(zip(parameters, case, strict=False)):
+        if name in named or not is_inline(value):
+            arguments[at] = name
+    call = f"{function}({', '.join(arguments)})"
+    if not case.then:
+        return [call]
+    variable = function.lower() if function.lower() != function else "it"
+    return [f"{variable} = {call}", *(_method_call(variable, do) for do in case.then)]
+
+
+def _method_call(owner: str, do: Do) -> str:
+    if do.name.startswith("."):
+        return owner + do.name
+    arguments = list(map(show, do.args))
+    spelling = SPELLINGS.get(do.name, "")
+    if spelling.count("{") == 1 + len(arguments):
+        return spelling.format(owner, *arguments)
+    return f"{owner}.{do.name}({', '.join(arguments)})"

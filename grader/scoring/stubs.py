@@ -1,0 +1,53 @@
+"""Recognise a stub: it always gives the same answer, or always raises, and changes nothing."""
+
+from collections.abc import Mapping
+
+from grader.authoring.call import Call
+from grader.authoring.part import Check
+from grader.scoring.verdicts import Verdict
+from grader.values import Raised, same
+
+_NON_ANSWERS = (None, False, 0, 0.0, "", [], (), {})
+
+
+def stub_call(verdicts: Mapping[Check, Verdict]) -> Call | None:
+    """One of the Part's calls, if they show a stub and one of them is wrong."""
+    if not any(verdict.flaw and not check.construct for check, verdict in verdicts.items()):
+        return None
+    if any(check.is_series and not verdict.flaw for check, verdict in verdicts.items()):
+        return None
+    first: Call | None = None
+    answers: dict[str, object] = {}
+    for verdict in verdicts.values():
+        for call in verdict.calls:
+            first = first or call
+            if call.changed_something or call.seen.files or _printed(call) != _printed(first):
+                return None
+            for name, answer in _answers(call):
+                if not _alike(answers.setdefault(name, answer), answer):
+                    return None
+    # A class with several methods that each have a real answer of their own is no stub.
+    real = [it for it in answers.values() if not _is_non_answer(it)]
+    return first if all(same(real[0], it) for it in real[1:]) else None
+
+
+def _printed(call: Call) -> str:
+    return "".join(turn.printed for turn in call.seen.dialogue)
+
+
+def _answers(call: Call) -> list[tuple[str, object]]:
+    """By the name of the later call that gave it; the case's own has none."""
+    seen, then = call.seen, call.case.then
+    if seen.stop:
+        return [("", Raised([seen.stop.error], 0))]
+    if then and type(seen.value) is list:
+        return [("", None), *((do.name, it) for do, it in zip(then, seen.value, strict=False))]
+    return [("", seen.value)]
+
+
+def _alike(one: object, other: object) -> bool:
+    return (type(one) is Raised and type(other) is Raised) or same(one, other)
+
+
+def _is_non_answer(answer: object) -> bool:
+    return type(answer) is Raised or any(same(it, answer) for it in _NON_ANSWERS)

@@ -1,0 +1,36 @@
+"""Values: how they are packed, built, compared, copied and shown.
+
+`kinds/` has a class for each kind of value. The walks here know no kind but the list.
+This package also runs in the child, so it imports only the quickest parts of the standard library.
+"""
+
+from grader.values.kinds.containers import Shared
+from grader.values.kinds.objects import Foreign, Raised, Seeded
+from grader.values.kinds.own import Do, Instance
+from grader.values.kinds.patterns import ANY, TOLERANCE, AnyOrder
+from grader.values.packing import MAX_DEPTH, TooLarge, pack, unpack, unpack_tag
+from grader.values.walks import about, copy, inside, is_object, mapped, same, show
+
+__all__ = [
+    "ANY",
+    "MAX_DEPTH",
+    "TOLERANCE",
+    "AnyOrder",
+    "Do",
+    "Foreign",
+    "Instance",
+    "Raised",
+    "Seeded",
+    "Shared",
+    "TooLarge",
+    "about",
+    "copy",
+    "inside",
+    "is_object",
+    "mapped",
+    "pack",
+    "same",
+    "show",
+    "unpack",
+    "unpack_tag",
+]
