@@ -28,7 +28,7 @@ SLOW = {
 
 
 def record_of(suite: Suite, source: str) -> Record:
-    return grade(suite, Submission("course_project.py", source.encode(), source))
+    return grade(suite, Submission.of("course_project.py", source))
 
 
 def hints(suite: Suite) -> None:

@@ -5,7 +5,6 @@ Run from the project's folder: python -m benchmarks.lines
 
 import contextlib
 import difflib
-import random
 import statistics
 import time
 from collections.abc import Iterator
@@ -14,16 +13,13 @@ from unittest import mock
 
 from benchmarks.common import invented_class
 from grader.authoring.suite import Suite, load_suite
-from grader.child.calling import PROGRAM
-from grader.deriving import mutants
 from grader.grading.pipeline import grade
 from grader.grading.workers import Workers, cores
 from grader.intake import Submission
 from grader.record import Record, checks_of
 from grader.reports.findings import findings
-from tests.corpus import BASE, CORRECT, MISTAKES
+from tests.corpus import BASE, MISTAKES
 
-SLIPS_FOR_EACH_STYLE = 6
 CLASS_SIZE = 200
 
 
@@ -52,7 +48,7 @@ def graded(suite: Suite, source: str, lines: bool) -> Record:
     """Without `lines` there is no trace and no search for a repair."""
     without = mock.patch("grader.explaining.failures.instrumented", side_effect=RecursionError)
     with contextlib.nullcontext() if lines else without:
-        return grade(suite, Submission("course_project.py", b"", source))
+        return grade(suite, Submission.of("course_project.py", source))
 
 
 def timed(suite: Suite, source: str) -> tuple[Record, float]:

@@ -31,7 +31,7 @@ def stages() -> Iterator[str]:
     yield "Import Click and the grader"
     suite = load_suite("battleship")
     assignment = suite.assignment
-    yield "Build and pack the cases"
+    yield "Load the cases"
     importlib.import_module("grader.scoring.session")
     yield "Import pytest"
     submission = read_submission(FILE, assignment.functions, assignment.file_name)
@@ -45,8 +45,11 @@ def stages() -> Iterator[str]:
         award(verdicts)
         yield "Run pytest's session"
         from grader.explaining.failures import explain
+        from grader.explaining.inquiry import Inquiry
+        from grader.faults import Faults
 
-        explain(suite, program, verdicts, assignment.checks, runner.run, search=True)
+        inquiry = Inquiry(suite, program, FILE.name, verdicts, runner.run, Faults())
+        explain(inquiry, assignment.checks, search=True)
         yield "Explain the failures"
 
 

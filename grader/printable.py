@@ -13,3 +13,8 @@ def printable(text: str, longest: int = 1000) -> str:
 def shown_line(line: str) -> str:
     """A line of a student's code, with its indentation."""
     return printable(line.expandtabs(4).rstrip(), 300)
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as "1 day" and "2 days"."""
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

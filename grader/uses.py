@@ -73,7 +73,7 @@ def words_in(statements: Iterable[ast.AST]) -> set[str]:
 
 def modules_in(statements: Iterable[ast.AST]) -> set[str]:
     """The top-level modules that they import, at any depth."""
-    modules = set()
+    modules: set[str] = set()
     for node in nodes_in(statements):
         if isinstance(node, ast.Import):
             modules.update(alias.name.partition(".")[0] for alias in node.names)

@@ -36,14 +36,22 @@ def table(path):
 
 
 def graded(
-    source, assignment="battleship", name="course_project.py", runner=ConfinedRunner, **options
+    source,
+    assignment="battleship",
+    name="course_project.py",
+    runner=ConfinedRunner,
+    faulty=False,
+    **options,
 ):
+    """A fault of the grader's own fails the test, unless the test has made it `faulty`."""
     cases = suite(assignment)
     data = source if isinstance(source, bytes) else source.encode()
     submission = submission_from_bytes(
         name, data, cases.assignment.functions, cases.assignment.file_name
     )
-    return grade(cases, submission, Options(**options), runner(cases.assignment.setup))
+    record = grade(cases, submission, Options(**options), runner(cases.assignment.setup))
+    assert faulty or record["faults"] == []
+    return record
 
 
 def scores(record):

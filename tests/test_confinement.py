@@ -9,6 +9,7 @@ from unittest import mock
 
 import click
 import pytest
+from grader.runner.packing import Batch
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -18,7 +19,6 @@ from grader.reports.text import render
 from grader.runner import replies
 from grader.runner.confined import ConfinedRunner
 from grader.runner.interface import Function
-from grader.runner.packing import Batch
 from grader.runner.process import Child
 from grader.scoring.verdicts import judge_call
 from tests.corpus import BASE

@@ -5,10 +5,10 @@ import ast
 import pytest
 
 from grader import about
-from grader.authoring.comparing import same
 from grader.authoring.console import mismatch
 from grader.authoring.constructs import Construct
 from grader.runner.interface import Turn
+from grader.values import same
 from tests.helpers import CLASSIC, failures, graded, text
 
 

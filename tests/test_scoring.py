@@ -4,8 +4,8 @@ import json
 import shutil
 
 import pytest
-
 from grader.authoring.comparing import same
+
 from grader.errors import GraderFault
 from grader.record import checks_of
 from grader.reports.findings import findings

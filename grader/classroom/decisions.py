@@ -173,7 +173,7 @@ class Decisions:
         ((one, other),) = readings
         if one.hour != other.hour:
             return one.replace(hour=23, minute=59, second=59)
-        moment = one.replace(minute=one.minute * (one.minute == other.minute))
+        moment = one if one.minute == other.minute else one.replace(minute=0)
         if moment.time() == datetime.min.time():
             raise self._error(
                 row, f"{text!r} is ambiguous: the start of that day, or its end? {like}"

@@ -30,12 +30,10 @@ class Choices(NamedTuple):
         """Each option that is set, as it is typed."""
         flags = {f"zero {name}": f"--zero {name}" for name in self.zero}
         for key, value in self._asdict().items():
-            if (
-                key not in ("source", "assignment", "zero")
-                and value is not None
-                and value is not False
-            ):
-                flags[key] = f"--{key.replace('_', '-')}" + f" {value}" * (value is not True)
+            if key in ("source", "assignment", "zero") or value is None or value is False:
+                continue
+            flag = f"--{key.replace('_', '-')}"
+            flags[key] = flag if value is True else f"{flag} {value}"
         return flags
 
 
@@ -57,7 +55,7 @@ class State(NamedTuple):
         return self.score or self.status
 
 
-class Run(NamedTuple):
+class Snapshot(NamedTuple):
     """`rules` tells one version of the assignment, and of the grader, from another."""
 
     name: str
@@ -85,7 +83,7 @@ class Change(NamedTuple):
     why: str
 
 
-def last_run(folder: ClassFolder) -> Run | None:
+def last_run(folder: ClassFolder) -> Snapshot | None:
     folder.recover()
     manifest = folder.path / MANIFEST
     if not manifest.exists():
@@ -99,7 +97,7 @@ def last_run(folder: ClassFolder) -> Run | None:
             raise InputError(f"{folder.path} was written by a newer grade; choose another --out")
         choices = Choices(**stored["choices"])
         states = {name: State(**state) for name, state in stored["students"].items()}
-        return Run(
+        return Snapshot(
             stored["assignment"],
             choices._replace(zero=tuple(choices.zero)),
             stored["rules"],
@@ -109,7 +107,7 @@ def last_run(folder: ClassFolder) -> Run | None:
         raise InputError(f"{manifest} is not grade's own; choose another --out") from None
 
 
-def _from_format_1(folder: ClassFolder, stored: dict[str, Any]) -> Run:
+def _from_format_1(folder: ClassFolder, stored: dict[str, Any]) -> Snapshot:
     """It named no source, and had the scores only in grades.csv and the records."""
     folder.require_unused(SINCE_FORMAT_2)
     choices = Choices(due=stored.get("due"), zero=tuple(stored.get("zeroed", ())))
@@ -125,10 +123,10 @@ def _from_format_1(folder: ClassFolder, stored: dict[str, Any]) -> Run:
             )
             options, seed = record["options"], record["case_set"]["seed"] or None
             choices = choices._replace(part=options["part"], salvage=options["salvage"], seed=seed)
-    return Run(stored["assignment"], choices, "", states)
+    return Snapshot(stored["assignment"], choices, "", states)
 
 
-def changes(last: Run | None, now: Run) -> Iterator[Change]:
+def changes(last: Snapshot | None, now: Snapshot) -> Iterator[Change]:
     for name in sorted({*last.students, *now.students}) if last else ():
         assert last
         old, new = last.students.get(name), now.students.get(name)
@@ -137,11 +135,12 @@ def changes(last: Run | None, now: Run) -> Iterator[Change]:
             yield Change(name, old.shown if old else "", new.shown if new else "", why)
         elif (old.status, old.score) != (new.status, new.score):
             reasons = list(_reasons(name, old, new, last, now)) or ["graded again"]
-            reasons += [f"now {new.status}"] * (old.shown == new.shown)
+            if old.shown == new.shown:
+                reasons.append(f"now {new.status}")
             yield Change(name, old.shown, new.shown, "; ".join(reasons))
 
 
-def _reasons(name: str, old: State, new: State, last: Run, now: Run) -> Iterator[str]:
+def _reasons(name: str, old: State, new: State, last: Snapshot, now: Snapshot) -> Iterator[str]:
     before, after = last.choices.flags(), now.choices.flags()
 
     def options(*keys: str) -> list[str]:
@@ -161,9 +160,10 @@ def _reasons(name: str, old: State, new: State, last: Run, now: Run) -> Iterator
     ):
         yield "a new file"
     if old.file == new.file and old.autograded != new.autograded:
-        yield from options("part", "seed", "salvage") or ["changed rules"] * (
-            last.rules != now.rules
-        )
+        if grading := options("part", "seed", "salvage"):
+            yield from grading
+        elif last.rules != now.rules:
+            yield "changed rules"
     if (old.penalty, old.attempt, old.status == "late") != (
         new.penalty,
         new.attempt,

@@ -11,7 +11,7 @@ from grader.classroom import decisions, history, student, tables
 from grader.classroom.attention import attention_notes
 from grader.classroom.decisions import Decision, Decisions
 from grader.classroom.folder import MANIFEST, ClassFolder, digest
-from grader.classroom.history import Change, Choices, Run, State
+from grader.classroom.history import Change, Choices, Snapshot, State
 from grader.classroom.likeness import Likeness, likeness
 from grader.classroom.marking import shared_out, summaries
 from grader.classroom.overview import index_page
@@ -19,7 +19,7 @@ from grader.classroom.standing import Graded, Standing, figure, standing
 from grader.errors import InputError
 from grader.grading.pipeline import Options, chosen_checks
 from grader.grading.workers import Workers
-from grader.lms import Download, Entry, Gradebook, Student, read_class
+from grader.lms import Download, Entry, Gradebook, Learner, read_class
 from grader.lms.due import parse_late
 from grader.lms.feedback import feedback_cell, feedback_zip
 from grader.version import VERSION
@@ -47,7 +47,7 @@ class ClassRun:
         suite: Suite,
         choices: Choices,
         folder: ClassFolder,
-        last: Run | None,
+        last: Snapshot | None,
         gradebook: Gradebook | None,
     ) -> None:
         self.suite, self.choices, self.folder, self.last = suite, choices, folder, last
@@ -86,7 +86,7 @@ class ClassRun:
         folder, assignment = self.folder, self.suite.assignment
         with Workers(self.suite, jobs) as workers:
             standings, keys, kept = self._standings(workers, progress)
-            now = Run(
+            now = Snapshot(
                 assignment.name,
                 self.choices,
                 digest([assignment.digest(), self.suite.id, VERSION]),
@@ -149,7 +149,7 @@ class ClassRun:
         distinct = {key_of[id(it)]: it for it in handed}
         found, kept = summaries(self.suite, self.folder, workers, distinct, self.options, progress)
 
-        def graded(it: Student) -> Graded:
+        def graded(it: Learner) -> Graded:
             return Graded(it, found[key_of[id(it.submission)]] if it.submission else None)
 
         standings = []
@@ -185,7 +185,9 @@ class ClassRun:
             )
         return states
 
-    def _write_pages(self, workers: Workers, standings: Sequence[Standing], now: Run) -> list[str]:
+    def _write_pages(
+        self, workers: Workers, standings: Sequence[Standing], now: Snapshot
+    ) -> list[str]:
         """Only those that would differ are written again. Returns the names of all."""
         folder, names, jobs = self.folder, [], {}
         for it in standings:
@@ -253,7 +255,8 @@ class ClassRun:
             ("gradebook", filled.only_in_gradebook),
             ("download", filled.only_in_download),
         ):
-            notes += [f"Only in the {place}: {', '.join(names)}"] * bool(names)
+            if names:
+                notes.append(f"Only in the {place}: {', '.join(names)}")
         return files
 
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from grader.classroom.decisions import Decision
 from grader.classroom.summary import Summary
-from grader.lms import Student
+from grader.lms import Learner
+from grader.printable import counted
 
 
 class Graded(NamedTuple):
     """A student with one attempt in hand, and what its record says, if it has a file."""
 
-    student: Student
+    student: Learner
     summary: Summary | None
 
 
@@ -22,7 +23,7 @@ class Standing(NamedTuple):
     An attempt that is too late is shown all the same, but `counts` is False.
     """
 
-    student: Student
+    student: Learner
     summary: Summary | None
     status: str
     score: Decimal | None
@@ -66,9 +67,9 @@ def standing(
         exact = it.summary.score * (100 - penalty(it)) / 100
         return exact.quantize(Decimal("0.01"), ROUND_HALF_UP)
 
-    counted, why = on_time, ""
+    chosen, why = on_time, ""
     if late and on_time.student.status == "late":
-        counted = late
+        chosen = late
     elif late:
         # An attempt that could not be graded may be the better one, so there is no score yet.
         ranks = [
@@ -76,25 +77,21 @@ def standing(
             for it in (on_time, late)
         ]
         on_time_rank, late_rank = (-1 if it is None else it for it in ranks)
-        counted, other = (late, on_time) if late_rank > on_time_rank else (on_time, late)
+        chosen, other = (late, on_time) if late_rank > on_time_rank else (on_time, late)
         kind = "late attempt" if other is late else "attempt on time"
         earns = f"would give {figure(worth(other))}" if worth(other) is not None else "has no score"
         why = f"The better attempt counts. The {kind}, of {other.student.time}, {earns}"
         why += " after its penalty." if other is late else "."
 
-    student, summary = counted
-    status, score = summary.status if summary else student.status, worth(counted)
+    student, summary = chosen
+    status, score = summary.status if summary else student.status, worth(chosen)
     steps = [("Autograded", figure(summary.score))] if summary and score is not None else []
-    days = (
-        f"{student.days_late} day{'s' * (student.days_late != 1)} late"
-        if student.time
-        else "Marked late"
-    )
+    days = f"{counted(student.days_late, 'day')} late" if student.time else "Marked late"
     if not (counts := student.days_late <= len(penalties)):
         status, score = "late", None
         steps.append((days, "does not count"))
     elif student.days_late and score is not None:
-        steps.append((f"{days}: {figure(penalty(counted))}% off", figure(score)))
+        steps.append((f"{days}: {figure(penalty(chosen))}% off", figure(score)))
 
     before = score
     if decision.score is not None:
@@ -108,5 +105,5 @@ def standing(
         status, score = "zeroed", Decimal(0)
         steps.append(("Set to 0 by the instructor", "0"))
     return Standing(
-        student, summary, status, score, penalty(counted), adjustment, decision, why, steps, counts
+        student, summary, status, score, penalty(chosen), adjustment, decision, why, steps, counts
     )

@@ -92,16 +92,19 @@ def facts(standing: Standing) -> Iterator[str]:
     else:
         yield "No file was handed in, so there is nothing to grade."
     if student.due:
-        yield f"Deadline: {student.due}{', your own' * bool(standing.decision.due)}."
-    yield from [standing.why] * bool(standing.why)
+        whose = ", your own" if standing.decision.due else ""
+        yield f"Deadline: {student.due}{whose}."
+    if standing.why:
+        yield standing.why
 
 
 def in_words(standing: Standing, most: int) -> list[str]:
     """What the top of the page says."""
     lines = [f"Your score: {final(standing, most)}", *facts(standing)]
     lines += [f"{label}: {value}" for label, value in standing.steps if standing.steps[1:]]
-    comment = standing.decision.comment
-    return lines + f"Comment: {comment}".split("\n") * bool(comment)
+    if comment := standing.decision.comment:
+        lines += f"Comment: {comment}".split("\n")
+    return lines
 
 
 def as_text(folder: ClassFolder, standing: Standing, most: int) -> str:

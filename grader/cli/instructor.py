@@ -11,7 +11,7 @@ from grader.cli import common
 from grader.errors import InputError
 
 if TYPE_CHECKING:
-    from grader.classroom.history import Choices, Run
+    from grader.classroom.history import Choices, Snapshot
     from grader.classroom.run import Result
     from grader.lms import Gradebook
 
@@ -71,7 +71,7 @@ def grade_class(out: Path, jobs: int | None, **options: Any) -> int:
     return 3 if any(it.status == "grader_error" for it in result.standings) else 0
 
 
-def _choices(options: dict[str, Any], last: "Run | None", out: Path) -> "Choices":
+def _choices(options: dict[str, Any], last: "Snapshot | None", out: Path) -> "Choices":
     from grader.authoring.assignment import built_in_names
     from grader.classroom.history import Choices
 
@@ -107,16 +107,21 @@ def _said(title: str, result: "Result") -> list[str]:
     statuses = Counter(it.status for it in standings)
     tally = ", ".join(f"{number} {status}" for status, number in statuses.most_common())
     lines = [f"{title}, {len(standings)} students ({result.lms}): {tally}."]
-    lines += ["Nobody earned a point. Is -a right?"] * (not any(it.autograded for it in standings))
-    lines += [f"{result.kept} records were still valid, and were kept."] * bool(result.kept)
+    if not any(it.autograded for it in standings):
+        lines.append("Nobody earned a point. Is -a right?")
+    if result.kept:
+        lines.append(f"{result.kept} records were still valid, and were kept.")
     lines.append(
         f"Students who need attention: {result.attention}. Similar pairs: {similar.flagged}."
     )
-    lines += [TOO_SHORT] * similar.too_short
-    lines += [f"Changed since the last run: {len(changes)}"] * bool(changes or result.kept)
+    if similar.too_short:
+        lines.append(TOO_SHORT)
+    if changes or result.kept:
+        lines.append(f"Changed since the last run: {len(changes)}")
     for student, before, after, why in changes[:_CHANGES_PRINTED]:
         lines.append(f"  {student}: {before or 'nothing'} -> {after or 'nothing'} ({why})")
-    lines += ["  changes.csv has the rest."] * (len(changes) > _CHANGES_PRINTED)
+    if len(changes) > _CHANGES_PRINTED:
+        lines.append("  changes.csv has the rest.")
     return [*lines, *result.notes, *(f"wrote {path}" for path in result.written)]
 
 
@@ -163,7 +168,8 @@ def similar(folder: Path, name: str, template: Path | None, as_json: bool) -> No
         # Written pair by pair, since there can be millions.
         sys.stdout.write('{"pairs": [')
         for place, pair in enumerate(rank(texts, given)):
-            sys.stdout.write(f"{',' * bool(place)}\n {json.dumps(pair._asdict())}")
+            separator = "," if place else ""
+            sys.stdout.write(f"{separator}\n {json.dumps(pair._asdict())}")
         sys.stdout.write("\n]}\n")
         return
     if len(texts) < 2:
@@ -171,10 +177,13 @@ def similar(folder: Path, name: str, template: Path | None, as_json: bool) -> No
     found = shortlist(texts, given)
     flagged, listed = found.flagged, len(found.listed)
     lines = [f"{len(texts)} files; flagged pairs: {flagged}. A flag is evidence, not a verdict."]
-    lines += [TOO_SHORT] * found.too_short
+    if found.too_short:
+        lines.append(TOO_SHORT)
     for pair in found.pairs[: max(listed, _PAIRS_PRINTED)]:
-        lines.append(f"{pair.score:.2f} {'flagged' * pair.flagged:<8} {pair.a}  {pair.b}")
-    lines += [f"--json lists the other {flagged - listed} flagged pairs."] * (flagged > listed)
+        flag = "flagged" if pair.flagged else ""
+        lines.append(f"{pair.score:.2f} {flag:<8} {pair.a}  {pair.b}")
+    if flagged > listed:
+        lines.append(f"--json lists the other {flagged - listed} flagged pairs.")
     common.show(lines)
 
 

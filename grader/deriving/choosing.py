@@ -6,27 +6,31 @@ import random
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from grader.authoring.comparing import about, same
 from grader.authoring.drawing import explore
-from grader.child.calling import PROGRAM
-from grader.child.values import encode
-from grader.deriving import mutants
+from grader.cases.case import Given
+from grader.child.arguments import Start
+from grader.deriving.answering import answered
 from grader.deriving.examples import examples
 from grader.deriving.groups import Group, grouped
-from grader.deriving.oracle import Oracle, answered
+from grader.deriving.memory import in_sequences
+from grader.deriving.oracle import Oracle
+from grader.deriving.palette import LARGE, SMALL, TINY, size_of
 from grader.deriving.situations import Situations
 from grader.deriving.solution import Unit, read_solution
-from grader.deriving.values import LARGE, SMALL, TINY, size_of
+from grader.editing.engine import Edit, applied, sites, top
+from grader.editing.mutants import Mutant, mutants
 from grader.errors import InputError
 from grader.runner.confined import ConfinedRunner
 from grader.runner.interface import Setup
-from grader.runner.packing import Given
+from grader.syntax import syntax_error
+from grader.values import AnyOrder, about, pack, same
 
 SMALLEST, SPREAD, LARGE_CASES = 150, 200, 30
 MAX_MUTANTS = 400
 _POOL = {TINY: 300, SMALL: 1500, LARGE: 700}
 _DRAWN = 120
 _FEWEST = 8
+_BRANCHING = (ast.If, ast.For, ast.While, ast.ExceptHandler)
 
 
 class Derived(NamedTuple):
@@ -34,7 +38,7 @@ class Derived(NamedTuple):
 
     unit: Unit
     groups: list[Group]
-    survivors: list[mutants.Mutant]
+    survivors: list[Mutant]
     unrun: list[int]
     tried: int
 
@@ -57,13 +61,13 @@ def derive(
     units = read_solution(
         source, file_name, bool(samples.typed), named and {it.partition(".")[0] for it in named}
     )
-    has_program = any(unit.name == PROGRAM for unit in units)
+    has_program = any(unit.start == Start.RUN for unit in units)
     with ConfinedRunner(Setup(file_name, "no_support", "", {})) as runner:
         return [
             _derive(
                 source, unit, Oracle(runner, source, unit, has_program), samples, seed, named or ()
             )
-            for unit in units
+            for unit in in_sequences(units, runner, source)
         ]
 
 
@@ -89,9 +93,10 @@ def _derive(
 
     seen += [oracle.ask(sorted(_distinct(it), key=_size), guessed=True) for it in (pool, drawn)]
     oracle.confirm_it_ends()
-    cases = iter(answered([pair for own in seen for pair in own]))
+    cases = iter(answered(unit, [pair for own in seen for pair in own]))
     known, pool, drawn = ([next(cases) for _ in own] for own in seen)
     _confirm_examples(unit, oracle, known, {_key(it.case): it.stated for it in shown})
+    known, pool, drawn = map(oracle.without_set_order, (known, pool, drawn))
     pool = sorted(_distinct(pool, known), key=_size)
     _confirm_enough(unit, oracle, len(known) + len(pool))
     oracle.confirm_it_repeats([*known, *pool[:SMALLEST]])
@@ -130,33 +135,21 @@ def _rare(pool: Sequence[Given]) -> list[Given]:
     return [case for own in few for case in own[:: len(own) // 20 + 1]]
 
 
-def _mutants(source: str, unit: Unit) -> Iterator[tuple[mutants.Mutant | int, ast.Module]]:
+def _mutants(source: str, unit: Unit) -> Iterator[tuple[Mutant | int, ast.Module]]:
     """Each slip; and, by its line, each branch made to raise, which shows whether it is run."""
-    names = mutants.reached_from(unit.name, mutants.functions_of(source))
-    made = list(mutants.mutants(source, names, {}))
+    body = ast.parse(source).body
+    made = list(mutants(source, body, [unit.name], {}))
     for mutant in made[:: len(made) // MAX_MUTANTS + 1]:
-        with contextlib.suppress(SyntaxError):
-            compile(mutant.source, "", "exec")
-            yield mutant, ast.parse(mutant.source)
-    branches = (
-        getattr(it, name, None)
-        for it in unit.nodes
-        if isinstance(it, ast.If | ast.For | ast.While | ast.ExceptHandler)
-        for name in ("body", "orelse")
-    )
-    for line in sorted({block[0].lineno for block in branches if block}):
-        tree = ast.parse(source)
-        for block in [
-            getattr(it, name, None) for it in ast.walk(tree) for name in ("body", "orelse")
-        ]:
-            if (
-                isinstance(block, list)
-                and block
-                and block[0].lineno == line
-                and block is not tree.body
-            ):
-                block.insert(0, ast.parse("raise KeyboardInterrupt").body[0])
-        yield line, tree
+        if not syntax_error(mutant.source):
+            yield mutant, ast.Module(list(applied(mutant.edit)), [])
+    own_lines = {it.lineno for it in unit.nodes if isinstance(it, ast.stmt)}
+    for site in sites(top(body)):
+        opens = site.field in ("body", "orelse") and site.position == 0
+        if opens and site.parent and isinstance(site.parent.node, _BRANCHING):
+            line = site.node.lineno
+            if line in own_lines:
+                alarm = ast.Raise(ast.Name("KeyboardInterrupt", ast.Load()), None)
+                yield line, ast.Module(list(applied(Edit(site, [alarm], line, replaces=0))), [])
 
 
 def _confirm_examples(
@@ -165,7 +158,8 @@ def _confirm_examples(
     for case in known:
         with contextlib.suppress(LookupError, SyntaxError, ValueError):
             wanted, found = ast.literal_eval(stated[_key(case)]), case.answer.results[0]
-            if not (wanted == found or same(about(wanted, 0.01), found)):
+            close = about(wanted, 0.01)
+            if not (wanted == found or same(close, found) or same(AnyOrder(close), found)):
                 raise InputError(
                     f"the docstring says that {oracle.describe(case)} is {wanted!r}, but"
                     f" {unit.name} gives {found!r}. Mend one of the two."
@@ -188,7 +182,7 @@ def _confirm_enough(unit: Unit, oracle: Oracle, count: int) -> None:
 
 def _key(case: Given) -> str:
     parts = [sorted(it, key=repr) if isinstance(it, set | frozenset) else it for it in case]
-    return encode([parts, case.lines, dict(case.files), list(case.then)], ())
+    return pack([parts, case.lines, dict(case.files), list(case.then)], room=10**8)
 
 
 def _distinct(cases: Iterable[Given], others: Iterable[Given] = ()) -> Iterator[Given]:

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from grader.child.values import Do
+from grader.cases.case import Given
+from grader.child.arguments import Start
 from grader.deriving.solution import Signature, Unit
 from grader.errors import InputError
-from grader.runner.packing import Given
+from grader.values import Do
 
 _BUILT_INS = {"print": "__str__", "str": "__str__", "repr": "__repr__", "len": "__len__"}
 _OPERATORS = {ast.Add: "__add__", ast.Sub: "__sub__", ast.Mult: "__mul__"}
@@ -33,7 +34,11 @@ def examples(unit: Unit) -> list[Example]:
             raise InputError(
                 f"an example in the docstring of {unit.name} is broken: {error}"
             ) from None
-        found += _stories(unit, lines) if unit.methods else _calls(unit, lines)
+        if unit.start == Start.IMPORT:
+            calls = [Do(unit.name, *it.case) for it in _calls(unit, lines)]
+            found += [Example(Given(then=calls))] if calls else []
+        else:
+            found += _stories(unit, lines) if unit.methods else _calls(unit, lines)
     return found
 
 
@@ -44,7 +49,9 @@ def _calls(unit: Unit, lines: list[tuple[ast.stmt, str]]) -> Iterator[Example]:
             if isinstance(node, ast.Call) and ast.unparse(node.func) == unit.name:
                 with contextlib.suppress(LookupError, ValueError):
                     alone = isinstance(line, ast.Expr) and line.value is node
-                    yield Example(Given(*_arguments(node, unit.signature, known)), want * alone)
+                    yield Example(
+                        Given(*_arguments(node, unit.signature, known)), want if alone else ""
+                    )
         _remember(line, known)
 
 
@@ -71,7 +78,8 @@ def _stories(unit: Unit, lines: list[tuple[ast.stmt, str]]) -> Iterator[Example]
             label, made = ast.unparse(owner), _value(owner, known)
             own = [it for it in stories if it[0] == label and it[1] is made]
             if type(made) is Do and made.name == unit.name:
-                stories += [(label, made, [])] * (not own)
+                if not own:
+                    stories.append((label, made, []))
                 (own or stories)[-1][2].append(do)
         _remember(line, known)
     return (Example(Given(*made.args, then=then)) for _, made, then in stories)
@@ -98,4 +106,11 @@ def _value(node: ast.expr, known: dict[str, Any]) -> Any:
             return Path(_value(text, known))
         case ast.Call(ast.Name(name), arguments, []) if name[0].isupper():
             return Do(name, *(_value(it, known) for it in arguments))
+        case ast.List(items):
+            return [_value(it, known) for it in items]
+        case ast.Tuple(items):
+            return tuple(_value(it, known) for it in items)
+        case ast.Dict(keys, values) if all(keys):
+            pairs = zip(filter(None, keys), values, strict=True)
+            return {ast.literal_eval(key): _value(it, known) for key, it in pairs}
     return ast.literal_eval(node)

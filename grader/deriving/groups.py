@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from grader.child.values import Raised
+from grader.cases.case import Given
+from grader.deriving.palette import atoms
 from grader.deriving.solution import Unit
-from grader.deriving.values import atoms
-from grader.runner.packing import Given
+from grader.values import Raised
 
 POINTS = 10
 # What a file earns at most by knowing the examples and giving one answer otherwise.
@@ -46,6 +46,7 @@ def grouped(
     """`named` are groups that rules.py already has, which stay even if they are small."""
     outcomes = list(dict.fromkeys(_outcome(it) for it in small if not it.answer.error))
     few = 1 < len(outcomes) <= _MAX_OUTCOMES and all(len(it) < 24 for it in outcomes)
+    by_outcome = _names_of(outcomes, named)
     titles, cases = dict(_TITLES), dict[str, list[Given]]()
     for case in small:
         name = _shape(case, boundaries)
@@ -53,10 +54,7 @@ def grouped(
             name = f"after_{case.then[-1].name.strip('._')}"
             titles[name] = f"A few calls that end with {case.then[-1].name} give the right results."
         elif not name and few and case.answer.results and not case.answer.after:
-            name = (
-                "gives_"
-                + "".join(filter(str.isalnum, _outcome(case).replace("-", "minus"))).lower()
-            )
+            name = by_outcome[_outcome(case)]
             titles[name] = f"It gives {_outcome(case)} when it should."
         cases.setdefault(name or "ordinary", []).append(case)
 
@@ -91,6 +89,17 @@ def grouped(
     )
 
 
+def _names_of(outcomes: Sequence[str], named: Collection[str]) -> dict[str, str]:
+    """A group's name for each outcome. "A" and "A+" differ, unless rules.py has them as one."""
+    names: dict[str, str] = {}
+    for outcome in sorted(outcomes, key=len):
+        plain = "gives_" + "".join(filter(str.isalnum, outcome.replace("-", "minus"))).lower()
+        options = itertools.chain([plain], (f"{plain}_{number}" for number in itertools.count(2)))
+        name = next(it for it in options if it not in names.values())
+        names[outcome] = plain if plain in named and name not in named else name
+    return names
+
+
 def _with_points(groups: list[Group], total: int) -> list[Group]:
     """The points that are left go to groups that no single answer passes, the last ones first."""
     varied = [it.name for it in reversed(groups) if not _only_outcome(it.cases)]
@@ -122,7 +131,7 @@ def _shape(case: Given, boundaries: Collection[float]) -> str:
     values += [text.splitlines() for text in case.files.values()]
     if case.lines:
         values += [int(it) for it in case.lines if it.removeprefix("-").isdecimal()]
-        return "boundaries" * any(it in boundaries for it in values if type(it) is int)
+        return "boundaries" if any(it in boundaries for it in values if type(it) is int) else ""
     sized = [it for it in values if isinstance(it, _SIZED)]
     containers = [it for it in sized if not isinstance(it, str)] or sized
     numbers = [it for it in values if type(it) in (int, float)]
@@ -135,7 +144,7 @@ def _shape(case: Given, boundaries: Collection[float]) -> str:
     if any(it in boundaries for it in numbers):
         return "boundaries"
     inside = [it for _, it in atoms(values) if type(it) in (int, float)]
-    return "negative" * any(it <= 0 for it in inside)
+    return "negative" if any(it <= 0 for it in inside) else ""
 
 
 def _repeats(values: Mapping[int, Any]) -> bool:

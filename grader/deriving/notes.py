@@ -4,11 +4,13 @@ import ast
 import re
 from collections.abc import Iterator
 
+from grader.cases.case import Given
+from grader.cases.notation import statements
+from grader.child.arguments import Start
 from grader.deriving.choosing import Derived
-from grader.deriving.values import atoms
-from grader.explaining.reproduction import statements
+from grader.deriving.palette import atoms
 from grader.printable import printable
-from grader.runner.packing import Given
+from grader.values import AnyOrder, inside
 
 
 def decisions(derived: Derived) -> Iterator[str]:
@@ -22,7 +24,7 @@ def decisions(derived: Derived) -> Iterator[str]:
         return not re.search(pattern, said)
 
     def shown(case: Given) -> str:
-        call = "; ".join(statements(unit.name, list(map(repr, case)), case))
+        call = "; ".join(statements(unit.name, case))
         answer = case.answer
         outcome = (
             [f"raises {answer.error}"]
@@ -51,12 +53,8 @@ def decisions(derived: Derived) -> Iterator[str]:
     if ranks and "repeats" in groups and silent(r"\bties?\b|equal|same|stable"):
         tied = groups["repeats"]
         yield f"the order of equal items, or which one wins a tie: {shown(tied[len(tied) // 4])}"
-    if (
-        "set" in unit.called
-        and any(type(it) is list for case in cases for it in case.answer.results.values())
-        and not unit.words & {"sorted", "sort"}
-    ):
-        yield "the order of a list that may come from a set, which nobody can predict"
+    if unit.start == Start.IMPORT and silent("each (call|time)|earlier|next|so far"):
+        yield f"it remembers earlier calls: {shown(cases[len(cases) // 8])}"
     for at in sorted({at for case in cases for at in case.answer.after}):
         if silent("in place|change|modif|mutat|remove|add|append|updat"):
             yield f"it changes {unit.signature.parameters[at]}, so students must change it too"
@@ -68,6 +66,13 @@ def decisions(derived: Derived) -> Iterator[str]:
         yield "capital and small letters are treated alike somewhere"
     if any(case.answer.dialogue for case in cases) and silent("print"):
         yield "what it prints is graded word for word"
+
+
+def left_open(derived: Derived) -> Iterator[str]:
+    answers = [case.answer for group in derived.groups for case in group.cases]
+    values = inside([[dict(it.results), dict(it.after)] for it in answers])
+    if any(it.any_order for it in answers) or any(type(it) is AnyOrder for it in values):
+        yield "the order of what comes from a set"
 
 
 def gaps(derived: Derived) -> Iterator[str]:

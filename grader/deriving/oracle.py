@@ -1,28 +1,31 @@
 """Ask the solution, in the confined child, what it makes of each case."""
 
 import ast
+import contextlib
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-from grader.authoring.answers import Answer, claim
+from grader.authoring.answers import claim
 from grader.authoring.call import Call
-from grader.authoring.comparing import TOLERANCE, same
-from grader.child.values import Foreign, Raised, encode
+from grader.cases.batch import Batch
+from grader.cases.case import Given
+from grader.cases.notation import statements
+from grader.deriving import twins
+from grader.deriving.answering import Observed, in_any_order
+from grader.deriving.palette import atoms
 from grader.deriving.solution import Unit, runnable
-from grader.deriving.values import atoms
 from grader.errors import InputError
-from grader.explaining.reproduction import statements
 from grader.runner import limits
-from grader.runner.interface import NO_MORE_LINES, Function, Observation, Runner, Stop
-from grader.runner.packing import Batch, Given
+from grader.runner.interface import Function, Observation, Runner
+from grader.runner.stops import Stop
 from grader.syntax import last_line
+from grader.values import TOLERANCE, Foreign, Raised, inside, pack
 
 # A case is used only if the solution needs no more steps, so that slower right answers pass too.
 STEPS = 20_000
 _PATIENT_STEPS = 5_000_000
 _BATCH = 150
 _MAX_DEATHS = 8
-_WOBBLE = "def __wobble__(value):\n    return value * {} if type(value) is float else value"
+_LONGEST_ANSWER = 4000
 
 
 class Oracle:
@@ -38,6 +41,7 @@ class Oracle:
         self, tree: ast.Module, cases: Sequence[Given], steps: int = STEPS
     ) -> Iterator[Observation]:
         source = runnable(tree, self._unit, self._beside_a_program)
+        cases = [self._started(case) for case in cases]
         function = Function(source, self._unit.name, 4 * limits.CALL_SECONDS, True, steps)
         done = 0
         while done < len(cases):
@@ -45,19 +49,25 @@ class Oracle:
             done += len(run.seen)
             yield from run.seen
 
-    def ask(self, cases: Sequence[Given], guessed: bool) -> list[tuple[Given, Observation]]:
+    def _started(self, case: Given) -> Given:
+        start = self._unit.start
+        return case if start == case.start else case.but(start=start)
+
+    def ask(self, cases: Sequence[Given], guessed: bool) -> list[Observed]:
         """The cases that keep the promises, with what came of each.
 
         Typed lines and files that were `guessed` may be nonsense, so a crash only drops those.
         """
         usable = []
+        cases = [self._started(case) for case in cases]
         for case, seen in zip(cases, self.observe(ast.parse(self._source), cases), strict=True):
             lines = self._lines_that_raised(case, seen)
             if self._promised.intersection(lines):
                 self.broke_a_promise += 1
             elif seen.stop and seen.stop.ends_run:
                 self._slow.append(case)
-                self._deaths += seen.stop.is_costly
+                if seen.stop.is_costly:
+                    self._deaths += 1
                 if self._deaths > _MAX_DEATHS:
                     raise self._endless(case, seen.stop)
             elif crashed := [it for it in lines if it not in self._raises]:
@@ -93,7 +103,7 @@ class Oracle:
         if case := self.first_difference(ast.parse(self._source), cases[::-1]):
             raise InputError(
                 f"{self.describe(case)} gave two different answers. Make {self._unit.name} depend"
-                " on its arguments alone, and not on chance or on earlier calls."
+                " on its arguments and on earlier calls alone."
             )
 
     def first_difference(self, tree: ast.Module, cases: Sequence[Given]) -> Given | None:
@@ -107,23 +117,27 @@ class Oracle:
     def steady(self, cases: Sequence[Given]) -> list[Given]:
         """Without those whose answer would flip with the last digit of a float."""
         kept = list(cases)
-        for factor in ("(1 + 1e-13)", "(1 - 1e-13)"):
-            tree = _Wobbling().visit(ast.parse(self._source))
-            opening = (it for it in tree.body if isinstance(it, ast.Expr | ast.ImportFrom))
-            future = [it for it in opening if getattr(it, "module", "") == "__future__"]
-            tree.body.insert(
-                tree.body.index(future[-1]) + 1 if future else 0,
-                ast.parse(_WOBBLE.format(factor)).body[0],
-            )
-            seen = self.observe(ast.fix_missing_locations(tree), kept, 10 * STEPS)
+        for tree in twins.with_other_last_digits(self._source):
+            seen = self.observe(tree, kept, 10 * STEPS)
             kept = [it for it, found in zip(kept, seen, strict=True) if self._passes(it, found)]
         return kept if 2 * len(kept) > len(cases) else list(cases)
 
+    def without_set_order(self, cases: Sequence[Given]) -> list[Given]:
+        """With no answer that rests on the order of a set: it is left open, or the case goes."""
+        tree = twins.with_sets_reversed(self._source)
+        kept = []
+        for case, seen in zip(cases, self.observe(tree, cases, 10 * STEPS), strict=True):
+            if self._passes(case, seen):
+                kept.append(case)
+                continue
+            with contextlib.suppress(twins.Different):
+                if self._passes(loosened := in_any_order(case, seen), seen):
+                    kept.append(loosened)
+        return kept
+
     def describe(self, case: Given) -> str:
-        signature = self._unit.signature
-        text = "; ".join(statements(signature.name, [repr(it) for it in case], case))
-        text = text.removesuffix("()") if self._unit.id != signature.name else text
-        return text + f" with {case.lines} typed" * bool(case.lines)
+        text = "; ".join(statements(self._unit.name, self._started(case)))
+        return f"{text} with {case.lines} typed" if case.lines else text
 
     def _passes(self, case: Given, seen: Observation) -> bool:
         call = Call(self._unit.signature.parameters, case, seen)
@@ -132,7 +146,7 @@ class Oracle:
 
     def _lines_that_raised(self, case: Given, seen: Observation) -> list[int]:
         if seen.stop:
-            own = [line for line, _ in seen.stop.frames]
+            own = [frame.line for frame in seen.stop.frames]
             return [it for it in own if it in self._promised] or own[-1:] or [0]
         return [it.line for it in seen.value if type(it) is Raised] if case.then else []
 
@@ -140,7 +154,7 @@ class Oracle:
         remedy = (
             "Mend it, open it with an `assert` that rules such input out, or `raise` on purpose."
         )
-        if seen.stop and seen.stop.error in NO_MORE_LINES:
+        if seen.stop and seen.stop.ran_out_of_lines:
             return InputError(
                 f"{self.describe(case)} asked for more lines. Add them to the --typed file."
             )
@@ -158,60 +172,16 @@ class Oracle:
         )
 
     def _is_comparable(self, case: Given, seen: Observation) -> bool:
-        for _, atom in atoms([seen.value, *seen.changed.values()]):
-            if type(atom) is Foreign and "too large" not in atom.description:
-                raise InputError(
-                    f"{self.describe(case)} gives {atom.description}, which cannot be compared."
-                    f" Let {self._unit.name} return plain values, such as a list."
-                )
+        outcome = [seen.value, *seen.changed.values()]
+        if foreign := [it for it in inside(outcome) if type(it) is Foreign]:
+            if not foreign[0].type_name:  # it is merely too large
+                return False
+            raise InputError(
+                f"{self.describe(case)} gives {foreign[0]}, which cannot be compared."
+                f" Let {self._unit.name} return plain values, such as a list."
+            )
         # A right answer by recursion or by counting may take as many steps as the result is large.
         largest = max((abs(it) for it in case if type(it) is int), default=0)
         explodes = type(seen.value) is int and largest > 20 and seen.value > max(5000, 10 * largest)
-        text = encode([seen.value, *seen.changed.values(), list(seen.dialogue)], ())
-        return not explodes and len(text) < 4000 and '{"foreign"' not in text
-
-
-def answered(observed: Sequence[tuple[Given, Observation]]) -> list[Given]:
-    """Each case with its answer. What the solution never does, a student is free to do."""
-    prints = any(
-        turn.printed or turn.prompt is not None for _, it in observed for turn in it.dialogue
-    )
-    changed = {
-        at for case, it in observed for at in it.changed if not same(case[at], it.changed[at])
-    }
-
-    def results(case: Given, seen: Observation) -> list[tuple[str, Any]]:
-        if seen.stop:
-            return []
-        return (
-            list(zip([it.name for it in case.then], seen.value, strict=True))
-            if case.then
-            else [("", seen.value)]
-        )
-
-    returning = {
-        name
-        for pair in observed
-        for name, it in results(*pair)
-        if it is not None and type(it) is not Raised
-    }
-    cases = []
-    for case, seen in observed:
-        graded = {
-            at: it
-            for at, (name, it) in enumerate(results(case, seen))
-            if name in returning or type(it) is Raised
-        }
-        after = {at: seen.changed.get(at, case[at]) for at in changed if at < len(case)}
-        error = seen.stop.error if seen.stop else ""
-        dialogue = seen.dialogue if prints else None
-        cases.append(case.but(answer=Answer(graded, error, after, dialogue, seen.files)))
-    return cases
-
-
-class _Wobbling(ast.NodeTransformer):
-    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
-        self.generic_visit(node)
-        if isinstance(node.op, ast.BitOr):  # as in a type hint
-            return node
-        return ast.Call(ast.Name("__wobble__", ast.Load()), [node], [])
+        size = len(pack([*outcome, list(seen.dialogue)], room=10**7))
+        return not explodes and size < _LONGEST_ANSWER

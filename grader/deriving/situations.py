@@ -8,10 +8,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from grader.child.values import Do
+from grader.cases.case import Given
+from grader.child.arguments import Start
+from grader.deriving.palette import LARGE, SMALL, TINY, WORDS, Palette, Pick, atoms, size_of
+from grader.deriving.shapes import fits
 from grader.deriving.solution import Signature, Unit
-from grader.deriving.values import LARGE, SMALL, TINY, WORDS, Palette, Pick, atoms, size_of
-from grader.runner.packing import Given
+from grader.values import Do
 
 MAX_ENUMERATED = 500
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
@@ -25,6 +27,8 @@ class Situations:
         """`shown` are the docstring's cases; `typed` and `files` are the author's samples."""
         self._unit = unit
         self._shown = shown
+        # What a case starts with. Importing the file takes no arguments.
+        self._opening = unit.signature if unit.start == Start.CALL else Signature(unit.name)
         self._typed = [[it.rstrip() for it in sample.splitlines()] for sample in typed if unit.asks]
         self._files = files
         named = [pair for it in shown for pair in zip(unit.signature.parameters, it, strict=False)]
@@ -37,15 +41,12 @@ class Situations:
         """The docstring's examples and the typed samples, with the files that they name."""
         cases = list(self._shown)
         if self._typed:
-            first = cases or [Given(*it) for it in self._every(self._unit.signature)[:1]]
+            first = cases or [Given(*it) for it in self._every(self._opening)[:1]]
             cases = [it.but(typed=lines) for it, lines in zip(itertools.cycle(first), self._typed)]
-        return [
-            it.but(
-                files=self._fixed
-                | {str(name): self._files[str(name)] for name in it if str(name) in self._files}
-            )
-            for it in cases
-        ]
+        return [it.but(files=self._fixed | self._named_by(it)) for it in cases]
+
+    def _named_by(self, case: Given) -> dict[str, str]:
+        return {str(name): self._files[str(name)] for name in case if str(name) in self._files}
 
     def forget_empty_lines(self) -> None:
         self._typed = [list(filter(None, sample)) for sample in self._typed]
@@ -55,21 +56,24 @@ class Situations:
         if self._typed or unit.signature.files or self._fixed:
             return [self.some(pick, TINY) for _ in range(MAX_ENUMERATED // 3)]
         if not unit.methods:
-            return [Given(*it) for it in self._every(unit.signature)]
+            return [Given(*it) for it in self._every(self._opening)]
         calls = [Do(it.name, *args) for it in unit.methods for args in self._every(it)[:2]]
         stories = (it for size in (1, 2, 3, 4) for it in itertools.product(calls, repeat=size))
-        made = self._every(unit.signature)[:3]
-        cases = (Given(*args, then=then) for then in stories for args in made)
+        made = self._every(self._opening)[:3]
+        cases = (Given(*args, then=then) for then in stories if self._tells(then) for args in made)
         return list(itertools.islice(cases, 3 * MAX_ENUMERATED))
 
     def some(self, pick: Pick, size: int) -> Given:
         unit = self._unit
-        args = self._arguments(unit.signature, pick, size)
+        args = self._arguments(self._opening, pick, size)
         case = Given(*args, files={name: self._text(name, pick, size) for name in self._fixed})
         count = pick(range(6, 14) if size == LARGE else range(2, 7)) if unit.methods else 0
         scale = pick((TINY, SMALL))
         methods = [pick(unit.methods) for _ in range(count)]
-        case.then = [Do(it.name, *self._arguments(it, pick, scale)) for it in methods]
+        if methods:
+            if not self._tells(methods):
+                methods.insert(pick(range(count)), unit.signature)
+            case.then = [Do(it.name, *self._arguments(it, pick, scale)) for it in methods]
         for at, mode in unit.signature.files.items():
             if at < len(args) and (mode == "r" or pick((True, False, False))):
                 case.files = {**case.files, str(args[at]): self._text(str(args[at]), pick, size)}
@@ -78,29 +82,34 @@ class Situations:
             case.typed = self._varied(pick(self._typed), pick, size) + pick(self._typed) * 2
         return case
 
+    def _tells(self, calls: Sequence[Do | Signature]) -> bool:
+        """Whether these later calls are about the unit, and not only about its neighbours."""
+        return self._unit.start != Start.IMPORT or any(it.name == self._unit.name for it in calls)
+
     def _every(self, signature: Signature) -> list[tuple[Any, ...]]:
-        pairs = zip(signature.kinds, signature.parameters, strict=True)
-        options = [self.palette.every(kind, (name,)) for kind, name in pairs]
+        pairs = zip(signature.shapes, signature.parameters, strict=True)
+        options = [self.palette.every(shape, (name,)) for shape, name in pairs]
         share = int((40 * MAX_ENUMERATED) ** (1 / max(1, len(options))))
         rows = sorted(itertools.product(*(it[: max(2, share)] for it in options)), key=size_of)
         shorter = [row[: len(row) - signature.optional] for row in rows[:1] if signature.optional]
         return shorter + rows[:MAX_ENUMERATED]
 
     def _arguments(self, signature: Signature, pick: Pick, size: int) -> list[Any]:
-        pairs = zip(signature.kinds, signature.parameters, strict=True)
-        args = [self.palette.some(kind, (name,), pick, size) for kind, name in pairs]
+        pairs = zip(signature.shapes, signature.parameters, strict=True)
+        args = [self.palette.some(shape, (name,), pick, size) for shape, name in pairs]
         for _ in range(pick((0, 1, 2, 3, 4)) if self._unit.promises else 0):
             with contextlib.suppress(TypeError, IndexError):
-                args = _tidied(args, pick)
+                args = _if_fitting(signature, _tidied(args, pick), args)
         if len(args) > 1 and pick((True, False)):
             at = pick(range(len(args)))
-            args = _coinciding(args, at, self.palette.vocabulary((signature.parameters[at],)), pick)
+            vocabulary = self.palette.vocabulary((signature.parameters[at],))
+            args = _if_fitting(signature, _coinciding(args, at, vocabulary, pick), args)
         for at, mode in signature.files.items():
             samples = [
                 str(it[at]) for it in self._shown if at < len(it) and str(it[at]) in self._files
             ]
             name = pick(samples) if samples else f"{'data' if mode == 'r' else 'out'}{at or ''}.txt"
-            args[at] = Path(name) if signature.kinds[at].name == "Path" else name
+            args[at] = Path(name) if signature.shapes[at].name == "Path" else name
         return args[: len(args) - pick((0, 0, *range(signature.optional + 1)))]
 
     def _text(self, name: str, pick: Pick, size: int) -> str:
@@ -110,14 +119,17 @@ class Situations:
             heads = bool(rest) and bool(_NUMBER.search(rest[0])) and not _NUMBER.search(first)
             rows = rest if heads else [first, *rest]
             count = range(pick(range(6, 15) if size == LARGE else range(4)))
-            lines = [first] * heads + [self._like(pick(rows), rows, pick) for _ in count]
+            lines = [self._like(pick(rows), rows, pick) for _ in count]
+            if heads:
+                lines.insert(0, first)
         else:
             numeric = self._unit.called & {"int", "float"}
             count = range(pick(range(5, 12) if size == LARGE else range(4)))
             items = [str(it) for it in range(-3, 30)] if numeric else WORDS
             widths = (1,) if numeric else (0, 1, 1, 2, 3, 5)
             lines = [" ".join(pick(items) for _ in range(pick(widths))) for _ in count]
-        return "\n".join(lines) + "\n" * (bool(lines) and pick((True, True, True, False)))
+        ending = pick(("\n", "\n", "\n", "")) if lines else ""
+        return "\n".join(lines) + ending
 
     def _varied(self, lines: list[str], pick: Pick, size: int) -> list[str]:
         everything = [line for sample in self._typed for line in sample]
@@ -126,9 +138,9 @@ class Situations:
         ]
         for _ in range(pick((0, 1, 2, 6)) * size if lines else 0):
             at, other = pick(range(len(lines))), self._like(pick(everything), everything, pick)
-            lines[at : at + 1] = (
-                pick(([], [lines[at]] * 2, [other, lines[at]])) or lines[at:][: len(lines) < 2]
-            )
+            new = pick(([], [lines[at]] * 2, [other, lines[at]]))
+            if new or len(lines) > 1:
+                lines[at : at + 1] = new
         return lines
 
     def _like(self, line: str, others: Sequence[str], pick: Pick) -> str:
@@ -158,6 +170,10 @@ class Situations:
             return f"{new}.{pick((0, 25, 5, 8))}" if "." in old else str(new)
 
         return _PIECES.sub(replacement, line)
+
+
+def _if_fitting(signature: Signature, changed: list[Any], args: list[Any]) -> list[Any]:
+    return changed if all(map(fits, signature.shapes, changed)) else args
 
 
 def _tidied(args: list[Any], pick: Pick) -> list[Any]:

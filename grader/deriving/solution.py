@@ -2,18 +2,27 @@
 
 import ast
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from grader.child.calling import PROGRAM
-from grader.definitions import DEFINITIONS, bound_by, is_main_block, needed
-from grader.deriving.kinds import Kind, Unreadable, constructor, kind_of
-from grader.deriving.mutants import promises
+from grader.child.arguments import Start
+from grader.deriving import classes
+from grader.deriving.shapes import INT, Shape, Unreadable, shape_of
 from grader.errors import InputError
-from grader.syntax import syntax_error
+from grader.syntax import promises, syntax_error
+from grader.uses import (
+    DEFINITIONS,
+    IMPORTS,
+    PROGRAM,
+    bound_by,
+    is_main_block,
+    modules_in,
+    needed,
+    nodes_in,
+    words_in,
+)
 
-_SPECIAL_METHODS = "str repr len contains getitem eq lt add sub mul"
-_CHANCE = {"random", "secrets", "uuid", "urandom"}
+_CHANCE = {"random", "secrets", "uuid"}
 _CLOCK = re.compile(r"\b(time|time_ns|perf_counter|monotonic|localtime|ctime|now|today|utcnow)")
 
 
@@ -22,19 +31,25 @@ class Signature(NamedTuple):
 
     name: str
     parameters: tuple[str, ...] = ()
-    kinds: tuple[Kind, ...] = ()
+    shapes: tuple[Shape, ...] = ()
     optional: int = 0
     files: Mapping[int, str] = {}
 
 
 class Unit(NamedTuple):
-    """What becomes one Part. `code` is its own statements and those that they use."""
+    """What becomes one Part. `code` is its own statements and those that they use.
+
+    `methods` are what a case may call after its start. `visible` has, for each class of the file,
+    the attributes that count.
+    """
 
     signature: Signature
     methods: Sequence[Signature]
     code: Sequence[ast.stmt]
     docstrings: Sequence[str]
     promises: Sequence[ast.Assert]
+    start: str = Start.CALL
+    visible: Mapping[str, Collection[str]] = {}
 
     @property
     def name(self) -> str:
@@ -42,15 +57,15 @@ class Unit(NamedTuple):
 
     @property
     def id(self) -> str:
-        return "program" if self.name == PROGRAM else self.name
+        return "program" if self.start == Start.RUN else self.name
 
     @property
     def nodes(self) -> list[ast.AST]:
-        return [node for statement in self.code for node in ast.walk(statement)]
+        return list(nodes_in(self.code))
 
     @property
     def words(self) -> set[str]:
-        return _words(self.code)
+        return words_in(self.code)
 
     @property
     def called(self) -> set[str]:
@@ -90,25 +105,28 @@ def read_solution(
     names: dict[str, ast.AST] = {it.name: it for it in tree.body if isinstance(it, ast.ClassDef)}
     for statement in tree.body:
         if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
-            names |= dict.fromkeys(dict(bound_by(statement)), statement.value)
+            names |= dict.fromkeys(bound_by(statement), statement.value)
     public = {it.name: it for it in tree.body if isinstance(it, ast.FunctionDef | ast.ClassDef)}
-    public = {name: it for name, it in public.items() if name[0] != "_" and not is_given(it)}
+    public = {
+        name: it for name, it in public.items() if name[0] != "_" and not classes.is_given(it)
+    }
     rest = [it for it in tree.body if not isinstance(it, DEFINITIONS)]
     about = [ast.get_docstring(tree) or ""]
 
-    drives = _words(rest) & {"main", "input", "stdin"}
+    drives = words_in(rest) & {"main", "input", "stdin"}
     is_program = not public or (has_typed and bool(drives))
-    if "main" in public and "main" in _words(rest):  # it only starts the file
+    if "main" in public and "main" in words_in(rest):  # it only starts the file
         about.append(ast.get_docstring(public.pop("main")) or "")
         is_program = is_program or not public
     is_program = "program" in only if only else is_program
     wanted = [it for name, it in public.items() if not only or name in only]
     units = [_unit(it, tree, names, about[:1]) for it in wanted]
-    units += [Unit(Signature(PROGRAM), (), tree.body, about, ())] * is_program
-    if is_program and not (_words(tree.body) & {"print", "stdout", "open", "write_text", "input"}):
-        raise InputError(
-            f"{file_name} has nothing to grade: no public function or class, and no printing."
-        )
+    if is_program:
+        if not words_in(tree.body) & {"print", "stdout", "open", "write_text", "input"}:
+            raise InputError(
+                f"{file_name} has nothing to grade: no public function or class, and no printing."
+            )
+        units.append(Unit(Signature(PROGRAM), (), tree.body, about, (), Start.RUN))
     for unit in units:
         _refuse_chance(unit)
         if unit.asks and not has_typed:
@@ -120,23 +138,16 @@ def read_solution(
     return units
 
 
-def is_given(definition: ast.stmt) -> bool:
-    """An exception class is no Part: students get it as it is."""
-    bases = map(ast.unparse, getattr(definition, "bases", ()))
-    return any(base.endswith(("Error", "Exception")) for base in bases)
-
-
 def runnable(tree: ast.Module, unit: Unit, beside_a_program: bool) -> tuple[ast.stmt, ...]:
     """The statements that must run before the unit is called."""
-    if unit.name == PROGRAM:
+    if unit.start == Start.RUN:
         return tuple(tree.body)
-    used = needed(tree, [unit.name])
+    called = [it.name for it in unit.methods if unit.start == Start.IMPORT]
+    used = needed(tree.body, [unit.name, *called])
     return tuple(
         it
         for it in tree.body
-        if it in used
-        or isinstance(it, ast.Import | ast.ImportFrom)
-        or not (beside_a_program or is_main_block(it))
+        if it in used or isinstance(it, IMPORTS) or not (beside_a_program or is_main_block(it))
     )
 
 
@@ -146,46 +157,46 @@ def _unit(
     names: Mapping[str, ast.AST],
     about: list[str],
 ) -> Unit:
-    code = needed(tree, [definition.name])
+    code = needed(tree.body, [definition.name])
     inner = [it for it in ast.walk(definition) if isinstance(it, ast.FunctionDef | ast.ClassDef)]
     docstrings = [*(ast.get_docstring(it) or "" for it in inner), *about]
-    functions = (it for statement in code for it in ast.walk(statement))
-    promised = [
-        line for it in functions if isinstance(it, ast.FunctionDef) for line in promises(it)
-    ]
-    if isinstance(definition, ast.FunctionDef):
-        return Unit(
-            _signature(definition.name, definition, names, code), (), code, docstrings, promised
-        )
-    special = [f"__{name}__" for name in _SPECIAL_METHODS.split()]
-    methods = {
-        it.name: _signature(
-            "." * _is_property(it) + it.name, it, names, code, f"{definition.name}."
-        )
-        for it in _methods(definition, names)
-        if (it.name[0] != "_" or it.name in special)
-        and not any(isinstance(mark, ast.Attribute) for mark in it.decorator_list)  # a setter
+    functions = [it for it in nodes_in(code) if isinstance(it, ast.FunctionDef)]
+    promised = [line for function in functions for line in promises(function)]
+    visible = {
+        name: classes.visible_fields(it, names)
+        for name, it in names.items()
+        if isinstance(it, ast.ClassDef)
     }
+    if isinstance(definition, ast.FunctionDef):
+        signature, methods = _signature(definition.name, definition, names, code), []
+    else:
+        constructor = classes.constructor(definition, names)
+        signature = _signature(definition.name, constructor, names, code, "the class ")
+        methods = _methods(definition, signature, names, code)
+    return Unit(signature, methods, code, docstrings, promised, visible=visible)
+
+
+def _methods(
+    definition: ast.ClassDef,
+    constructor: Signature,
+    names: Mapping[str, ast.AST],
+    code: Sequence[ast.stmt],
+) -> list[Signature]:
+    """Its public methods; for a record that has none, the reading of its fields."""
+    own = Shape("new", (definition.name, *constructor.shapes))
+    methods = []
+    for name, function in classes.public_methods(definition, names).items():
+        if name in ("__eq__", "__ne__"):  # whatever the hint says, anything can be compared
+            methods.append(Signature(name, ("other",), (Shape("either", (own, own, INT)),)))
+        else:
+            methods.append(_signature(name, function, names, code, f"{definition.name}."))
+    if not methods:
+        methods = [Signature(f".{it}") for it in classes.fields(definition, names) if it[0] != "_"]
     if not methods:
         raise InputError(
             f"{definition.name} has no public method. Add one, or start its name with _."
         )
-    made = _signature(definition.name, constructor(definition), names, code, "the class ")
-    return Unit(made, list(methods.values()), code, docstrings, promised)
-
-
-def _is_property(method: ast.FunctionDef) -> bool:
-    return "property" in map(ast.unparse, method.decorator_list)
-
-
-def _methods(definition: ast.ClassDef, names: Mapping[str, ast.AST]) -> Iterator[ast.FunctionDef]:
-    for base in definition.bases:
-        if (
-            isinstance(parent := names.get(ast.unparse(base)), ast.ClassDef)
-            and parent is not definition
-        ):
-            yield from _methods(parent, names)
-    yield from (it for it in definition.body if isinstance(it, ast.FunctionDef))
+    return methods
 
 
 def _signature(
@@ -197,10 +208,12 @@ def _signature(
 ) -> Signature:
     arguments = function.args
     static = "staticmethod" in map(ast.unparse, function.decorator_list)
-    listed = [*arguments.posonlyargs, *arguments.args][bool(owner) and not static :]
+    listed = [*arguments.posonlyargs, *arguments.args]
+    if owner and not static:
+        del listed[:1]
     if arguments.vararg or arguments.kwarg or None in arguments.kw_defaults:
         raise InputError(f"{owner}{name} takes * or ** arguments. Give it plain parameters.")
-    kinds = []
+    shapes = []
     for parameter in listed:
         if not parameter.annotation:
             raise InputError(
@@ -208,7 +221,7 @@ def _signature(
                 f" `{parameter.arg}: int` or `{parameter.arg}: list[str]`."
             )
         try:
-            kinds.append(kind_of(parameter.annotation, names))
+            shapes.append(shape_of(parameter.annotation, names))
         except (Unreadable, SyntaxError, ValueError):
             raise InputError(
                 f"{owner}{name}: no values can be made for `{ast.unparse(parameter)}`. Use int,"
@@ -216,22 +229,24 @@ def _signature(
                 " set or dict of those; or write this Part's rules by hand."
             ) from None
     parameters = tuple(it.arg for it in listed)
-    modes = (_file_mode(it, kind, code) for it, kind in zip(parameters, kinds, strict=True))
+    modes = (_file_mode(it, shape, code) for it, shape in zip(parameters, shapes, strict=True))
     files = {at: mode for at, mode in enumerate(modes) if mode}
-    return Signature(name, parameters, tuple(kinds), len(arguments.defaults), files)
+    return Signature(name, parameters, tuple(shapes), len(arguments.defaults), files)
 
 
-def _file_mode(parameter: str, kind: Kind, code: Sequence[ast.stmt]) -> str:
+def _file_mode(parameter: str, shape: Shape, code: Sequence[ast.stmt]) -> str:
     """Whether the parameter names a file that is read ("r") or only written ("w")."""
     text, own = "\n".join(map(ast.unparse, code)), rf"\b{parameter}\b"
     if re.search(rf"open\({own}, (mode=)?'[wx]|{own}\)?\.(write_text|open\('[wx])", text):
         return "r" if re.search(rf"open\({own}(\)|, (enc|'r))|{own}\)?\.read_text", text) else "w"
-    passed_on = "open(" in text and re.search(r"file|path", parameter) and kind.name == "str"
-    return "r" * bool(kind.name == "Path" or re.search(rf"(open|Path)\({own}", text) or passed_on)
+    passed_on = "open(" in text and re.search(r"file|path", parameter) and shape.name == "str"
+    if shape.name == "Path" or re.search(rf"(open|Path)\({own}", text) or passed_on:
+        return "r"
+    return ""
 
 
 def _refuse_chance(unit: Unit) -> None:
-    imported = _words([it for it in unit.nodes if isinstance(it, ast.Import | ast.ImportFrom)])
+    imported = modules_in(unit.code)
     called = unit.called
     if imported & _CHANCE or any(it.endswith("urandom") for it in called):
         what = "is random"
@@ -245,9 +260,3 @@ def _refuse_chance(unit: Unit) -> None:
         f"{unit.name} {what}, so its answers cannot be frozen. Pass that value in as a parameter,"
         " or write this Part's rules by hand."
     )
-
-
-def _words(statements: Sequence[ast.AST]) -> set[str]:
-    nodes = (node for statement in statements for node in ast.walk(statement))
-    found = (getattr(it, field, None) for it in nodes for field in ("id", "attr", "name", "module"))
-    return {word for word in found if isinstance(word, str)}

@@ -10,12 +10,12 @@ _HINTS = ("annotation", "returns", "decorator_list")
 
 
 class Site(NamedTuple):
-    """A node, and where it stands: at `index` of its parent's `field`, or alone there."""
+    """A node, and where it stands: at `position` in its parent's `field`, or alone there."""
 
     node: Any
     parent: "Site | None" = None
     field: str = ""
-    index: int | None = None
+    position: int | None = None
 
     @property
     def siblings(self) -> list[Any]:
@@ -32,7 +32,7 @@ class Site(NamedTuple):
 
 
 class Edit(NamedTuple):
-    """`new` stands in for `count` nodes from the site on. `line` is the one to name.
+    """`new` stands in for `replaces` nodes from the site on. `line` is the one to name.
 
     A lower `rank` is likelier. `idea` names the misunderstanding that the edit would bear out.
     """
@@ -42,7 +42,7 @@ class Edit(NamedTuple):
     line: int
     rank: int = 0
     idea: str = ""
-    count: int = 1
+    replaces: int = 1
 
 
 def top(body: Sequence[ast.stmt]) -> Site:
@@ -69,14 +69,14 @@ def sites(site: Site) -> Iterator[Site]:
 def applied(edit: Edit) -> tuple[ast.stmt, ...]:
     """The file's statements. All that the edit does not touch are the very same nodes."""
     new: list[Any] = [_placed(node, edit.line) for node in edit.new]
-    count = edit.count
+    count = edit.replaces
     for site in edit.site.outwards():
         if site.parent is None:
             break
-        if site.index is None:
+        if site.position is None:
             (held,) = new
         else:
-            held = [*site.siblings[: site.index], *new, *site.siblings[site.index + count :]]
+            held = [*site.siblings[: site.position], *new, *site.siblings[site.position + count :]]
         new, count = [replaced(site.parent.node, **{site.field: held})], 1
     return tuple(new[0].body)
 
@@ -85,7 +85,9 @@ def spliced(lines: Sequence[bytes], edit: Edit) -> bytes:
     """The lines of the one node that the edit replaces, as they are afterwards."""
     (new,), old = edit.new, edit.site.node
     first, last = lines[old.lineno - 1], lines[last_line(old) - 1]
-    return first[: old.col_offset] + ast.unparse(new).encode() + last[old.end_col_offset :]
+    return b"".join(
+        [first[: old.col_offset], ast.unparse(new).encode(), last[old.end_col_offset :]]
+    )
 
 
 def _placed(node: ast.AST, line: int) -> ast.AST:

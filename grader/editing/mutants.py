@@ -98,7 +98,7 @@ def _bodies(
                 opening = len(promises(function)) + (1 if ast.get_docstring(function) else 0)
                 yield owner(site.node), function, statements[opening:]
     has_docstring = ast.get_docstring(file.node) is not None
-    yield PROGRAM, None, [it for it in loose if it.index or not has_docstring]
+    yield PROGRAM, None, [it for it in loose if it.position or not has_docstring]
 
 
 def _flat(code: bytes) -> str:

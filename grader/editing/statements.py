@@ -196,10 +196,10 @@ class _Proposer:
 
 def _moves(site: Site) -> Iterator[Edit]:
     """A statement into or out of this one's blocks, or past its neighbour."""
-    assert site.index is not None
+    assert site.position is not None
     node, block = site.node, site.siblings
-    previous = block[site.index - 1] if site.index else None
-    following = next(iter(block[site.index + 1 :]), None)
+    previous = block[site.position - 1] if site.position else None
+    following = next(iter(block[site.position + 1 :]), None)
     if isinstance(following, ast.FunctionDef | ast.ClassDef):
         following = None
     for name in ("body", "orelse") if isinstance(node, (*_LOOPS, ast.If, ast.With)) else ():
@@ -215,19 +215,21 @@ def _moves(site: Site) -> Iterator[Edit]:
         if len(inner) > 1:
             yield Edit(site, [first, holding(inner[1:])], first.lineno, PLAUSIBLE)
         if following:
-            yield Edit(site, [holding([*inner, following])], following.lineno, PLAUSIBLE, count=2)
+            yield Edit(
+                site, [holding([*inner, following])], following.lineno, PLAUSIBLE, replaces=2
+            )
         if isinstance(previous, ast.Assign | ast.AugAssign):
-            earlier = site._replace(node=previous, index=site.index - 1)
-            yield Edit(earlier, [holding([previous, *inner])], previous.lineno, BROAD, count=2)
+            earlier = site._replace(node=previous, position=site.position - 1)
+            yield Edit(earlier, [holding([previous, *inner])], previous.lineno, BROAD, replaces=2)
         if isinstance(node, _LOOPS) and isinstance(last, ast.If) and last.orelse:
             branch, otherwise = _without_else(last)
             moved = [holding([*inner[:-1], branch]), *otherwise]
             yield Edit(site, moved, otherwise[0].lineno, PLAUSIBLE)
     if isinstance(node, ast.If) and not node.orelse and isinstance(following, ast.If):
         chained = replaced(node, orelse=[following])
-        yield Edit(site, [chained], following.lineno, PLAUSIBLE, count=2)
+        yield Edit(site, [chained], following.lineno, PLAUSIBLE, replaces=2)
     if following:
-        yield Edit(site, [following, node], node.lineno, BROAD, count=2)
+        yield Edit(site, [following, node], node.lineno, BROAD, replaces=2)
 
 
 def _without_else(node: ast.If) -> tuple[ast.If, Block]:

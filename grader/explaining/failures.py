@@ -76,7 +76,7 @@ def _traced(
     by_source: dict[str, list[Check]] = {}
     for check in calls:
         by_source.setdefault(inquiry.program.source_of(check.part.function), []).append(check)
-    traced = {}
+    traced: dict[Check, Narrowed] = {}
     for source, checks in by_source.items():
         if tree := parse(source):
             code = instrumented(tree.body, {name for it in checks for name in it.part.names})

@@ -78,7 +78,8 @@ class _Builder:
                 raise _Unwritable
             return self.construct(type(value), arguments)
         if type(value) is tuple:
-            return f"({', '.join(map(self.code, value))}{',' * (len(value) == 1)})"
+            items = ", ".join(map(self.code, value))
+            return f"({items},)" if len(value) == 1 else f"({items})"
         if type(value) is dict:
             return "{" + ", ".join(f"{self.code(it)}: {self.code(value[it])}" for it in value) + "}"
         return show(value)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from grader.authoring.suite import Suite, load_suite
 from grader.errors import GraderFault
+from grader.faults import Faults
 from grader.gradescope.results import Results, not_graded, results
 from grader.grading.pipeline import Options, grade
 from grader.intake import read_submission
@@ -43,10 +44,11 @@ def _user_for_child(suite: Suite) -> int | None:
 
 
 def main(root: Path) -> None:
-    try:
+    faults = Faults()
+    with faults.contained("running the bundle"):
         made = grade_submission(root)
-    except Exception as error:
-        made = not_graded(f"{type(error).__name__}: {error}")
+    if faults.found:
+        made = not_graded(faults.found[0])
     unfinished = root / "results" / "results.unfinished"
     unfinished.write_text(json.dumps(made, indent=1), encoding="ascii")
     unfinished.replace(unfinished.with_suffix(".json"))

@@ -164,6 +164,17 @@ def _read_file(path: Path, limit: int) -> bytes:
         raise Refused(_cannot_read(error)) from None
 
 
+def _damage() -> tuple[type[Exception], ...]:
+    """All the ways in which zipfile and its decompressors report a damaged archive."""
+    import lzma
+    import struct
+    import zipfile
+    import zlib
+
+    own = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, struct.error)
+    return (*own, EOFError, OSError, OverflowError, RuntimeError, ValueError)
+
+
 def _open_zip(source: Path | bytes, max_entries: int) -> "ZipFile":
     import zipfile
 
@@ -172,7 +183,7 @@ def _open_zip(source: Path | bytes, max_entries: int) -> "ZipFile":
         raise _too_many(max_entries)
     try:
         return zipfile.ZipFile(io.BytesIO(source) if isinstance(source, bytes) else source)
-    except Exception:  # zipfile reports damage with half a dozen unrelated exceptions.
+    except _damage():
         raise Refused("is a damaged or incomplete zip archive") from None
 
 
@@ -228,5 +239,5 @@ def _read_entry(archive: "ZipFile", info: "ZipInfo", limit: int) -> bytes:
     try:
         with archive.open(info) as file:
             return file.read(limit)
-    except Exception:  # As when opening, and zlib's errors too.
+    except _damage():
         raise Refused("is damaged inside its zip archive") from None

@@ -207,4 +207,4 @@ def _locks(
         "The worksheet does not show, in a language that grade knows, which grades are locked."
         f' Moodle passes over those: look at the column "{header[min(candidates, default=0)]}".'
     )
-    return frozenset(), (note,) * bool(candidates)
+    return frozenset(), (note,) if candidates else ()

@@ -6,14 +6,14 @@ import re
 import zipfile
 from collections.abc import Iterable, Sequence
 
-from grader.lms.model import Lms, Student
+from grader.lms.model import Learner, Lms
 
 # Starts each text that grade puts in a feedback cell, which tells it from an instructor's own.
 OURS = "<p>Autograder: "
 _LONGEST_CELL = 6000
 
 
-def feedback_zip(lms: Lms, feedback: Iterable[tuple[Student, bytes, str]]) -> bytes:
+def feedback_zip(lms: Lms, feedback: Iterable[tuple[Learner, bytes, str]]) -> bytes:
     """Each student comes with a page, and with the same as plain text."""
     files = {}
     for student, page, text in feedback:
@@ -44,7 +44,7 @@ def feedback_cell(lines: Sequence[str]) -> str:
     return text
 
 
-def _canvas_name(student: Student) -> str | None:
+def _canvas_name(student: Learner) -> str | None:
     """Canvas finds the student and the upload by the numbers in the name that it gave."""
     names = (it for it in student.entry.split("/") if re.search(rf"_{student.id}_", it))
     return next((re.sub(r"[\\:]", "_", name) for name in names), None)

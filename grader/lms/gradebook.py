@@ -23,7 +23,7 @@ from grader.lms.columns import (
     read_sheet,
 )
 from grader.lms.feedback import OURS
-from grader.lms.model import Lms, Student
+from grader.lms.model import Learner, Lms
 from grader.lms.table import DELIMITERS, Row, Table
 from grader.printable import printable
 
@@ -82,13 +82,13 @@ class Gradebook:
             )
         return cls(lms, table, header, sheet, chosen)
 
-    def login_of(self, student: Student) -> str | None:
+    def login_of(self, student: Learner) -> str | None:
         """The login that the gradebook gives for this student, if it gives one."""
         return self._logins.get(student.id.casefold()) or None
 
     def filled(
         self,
-        students: Sequence[Student],
+        students: Sequence[Learner],
         scores: Mapping[str, float | None],
         max_score: int,
         feedback: Mapping[str, str] = {},
@@ -241,7 +241,7 @@ def _find_header(data: bytes) -> tuple[Lms, Table, Row]:
     ]
     if not found:
         raise Refused(
-            "has none of the known headers: Username (Blackboard's Grade Center), Student and ID "
+            "has none of the known headers: Username (Blackboard's Grade Center), Learner and ID "
             "(Canvas's export) or Identifier (Moodle's grading worksheet, from the assignment's "
             "own page)"
         )

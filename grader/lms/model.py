@@ -12,7 +12,7 @@ Fate = Literal["graded", "superseded", "ignored", "refused"]
 
 
 @dataclass(frozen=True)
-class Student:
+class Learner:
     """`submission` is set exactly when the status is "submitted". Notes are for the instructor.
 
     `time` and `entry` are those of the attempt in hand. `late` is the same student with a late
@@ -29,7 +29,7 @@ class Student:
     due: datetime | None = None
     days_late: int = 0
     entry: str = ""
-    late: "Student | None" = None
+    late: "Learner | None" = None
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Download:
     """
 
     lms: Lms
-    students: list[Student]
+    students: list[Learner]
     entries: list[Entry]
     late_entries: dict[str, list[Entry]] = field(default_factory=dict)
 

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from grader.intake import Member, Submission, choose
-from grader.lms.model import TYPED_ANSWER, Attempt, Entry, Fate, Status, Student
+from grader.lms.model import TYPED_ANSWER, Attempt, Entry, Fate, Learner, Status
 
 
 class Deadline(NamedTuple):
@@ -25,8 +25,8 @@ class Deadline(NamedTuple):
 
 def settle(
     attempts: list[Attempt], deadline: Deadline, functions: Collection[str], file_name: str
-) -> tuple[Student, list[Entry], list[Entry]]:
-    """The student and the entries; then the entries as they would be if `Student.late` counted."""
+) -> tuple[Learner, list[Entry], list[Entry]]:
+    """The student and the entries; then the entries as they would be if `Learner.late` counted."""
     attempts = sorted(attempts, key=lambda attempt: attempt.time or datetime.min)
     on_time = [it for it in attempts if not deadline.days_late(it)]
     allowed = [it for it in attempts if 0 < deadline.days_late(it) <= deadline.days]
@@ -45,12 +45,12 @@ def _with(
     deadline: Deadline,
     functions: Collection[str],
     file_name: str,
-) -> tuple[Student, list[Entry]]:
+) -> tuple[Learner, list[Entry]]:
     """With this attempt in hand, whatever it holds; only its files are read."""
     last = attempts[-1]
     entries: list[Entry] = []
     notes = list(dict.fromkeys(note for attempt in attempts for note in attempt.notes))
-    student = Student(last.student, last.name, last.login, "late", None, notes, due=deadline.due)
+    student = Learner(last.student, last.name, last.login, "late", None, notes, due=deadline.due)
 
     def record(member: Member, fate: Fate, reason: str) -> None:
         entries.append(Entry(member.path, last.student, fate, reason))

@@ -26,4 +26,6 @@ def diff_lines(comparison: Comparison) -> Iterator[str]:
             if len(lines) > MAX_LINES_SHOWN:
                 yield f"  and {len(lines) - MAX_LINES_SHOWN} more lines"
     if comparison.problem:
-        yield from [""] * bool(comparison.differences) + problem_lines(comparison.problem)
+        if comparison.differences:
+            yield ""
+        yield from problem_lines(comparison.problem)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from grader.printable import counted
 from grader.record import Argument, CheckRecord, Failure, PartRecord, Record, part_name
 
 EXAMPLES_ONLY = (
@@ -29,9 +30,9 @@ class Finding(NamedTuple):
     @property
     def heading(self) -> str:
         part, parts = self.shown.part, {lost.part["number"] for lost in self.lost}
-        others = f" and {len(parts) - 1} more" * (len(parts) > 1)
-        points = f"{self.points} point{'s' * (self.points != 1)} lost"
-        state = "not started, " * self.not_started
+        others = f" and {len(parts) - 1} more" if len(parts) > 1 else ""
+        points = f"{counted(self.points, 'point')} lost"
+        state = "not started, " if self.not_started else ""
         return f"{part_name(part['number'])}, {part['function']}{others}: {state}{points}"
 
     @property

@@ -32,9 +32,8 @@ def wrapped(text: str, lead: str = "", columns: int = WIDTH) -> list[str]:
     """`lead` starts the first line, and later lines are indented as far."""
     # textwrap counts characters, so each wide one is followed by a filler while it works.
     filled = "".join(char + "\0" * (width(char) - 1) for char in text) if text else " "
-    lines = textwrap.wrap(
-        filled, columns - len(lead) - (not text.isascii()), break_on_hyphens=False
-    )
+    room = columns - len(lead) if text.isascii() else columns - len(lead) - 1
+    lines = textwrap.wrap(filled, room, break_on_hyphens=False)
     return [
         ((" " * len(lead) if index else lead) + line.replace("\0", "")).rstrip()
         for index, line in enumerate(lines or [""])
@@ -54,7 +53,7 @@ def panels(title: str, picture: Picture, columns: int) -> Iterator[list[str]]:
     per_band = max(1, (columns - 3) // (size + 2))
     for first in range(0, len(grid[0]), per_band):
         band = range(first + 1, min(first + per_band, len(grid[0])) + 1)
-        lines = [title + " (continued)" * bool(first)]
+        lines = [f"{title} (continued)" if first else title]
         lines.append("   " + "".join(f" {col:<{size}} " for col in band))
         for row, cells in enumerate(grid, 1):
             shown = (

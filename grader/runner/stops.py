@@ -42,6 +42,7 @@ _KINDS: dict[Reason, Kind] = {
     Reason.ENDED: "exit",
     Reason.GARBLED: "exit",
 }
+_MEGABYTES = limits.MEMORY_BYTES >> 20
 _NO_MORE_LINES = ("EOFError", "OutOfLines")
 _BY_REASON = {
     Reason.OUT_OF_CPU: "was still running after {detail} s of CPU time",
@@ -49,7 +50,7 @@ _BY_REASON = {
     Reason.TOO_SLOW: "was too slow: its calls together used up their time",
     Reason.BLOCKED: "had not finished when {detail}",
     Reason.OVERSLEPT: "asked to sleep for too long",
-    Reason.OUT_OF_MEMORY: f"asked for more than the {limits.MEMORY_BYTES >> 20} MB of memory allowed",
+    Reason.OUT_OF_MEMORY: f"asked for more than the {_MEGABYTES} MB of memory allowed",
     Reason.TOO_MUCH: f"gave back over {limits.REPLY_BYTES >> 20} MB in this check",
     Reason.ENDED: "ended the Python process ({detail})",
     Reason.GARBLED: "garbled the grader's record of the call",

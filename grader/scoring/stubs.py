@@ -7,7 +7,7 @@ from grader.authoring.part import Check
 from grader.scoring.verdicts import Verdict
 from grader.values import Raised, same
 
-_NON_ANSWERS = (None, False, 0, 0.0, "", [], (), {})
+_NON_ANSWERS: tuple[object, ...] = (None, False, 0, 0.0, "", [], (), {})
 
 
 def stub_call(verdicts: Mapping[Check, Verdict]) -> Call | None:

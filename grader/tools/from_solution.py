@@ -8,17 +8,19 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from grader.child.calling import PROGRAM
-from grader.definitions import is_main_block
+from grader.cases.case import Given
+from grader.cases.notation import statements
+from grader.child.arguments import Start
 from grader.deriving import notes
 from grader.deriving.choosing import Derived, Samples, derive
 from grader.errors import InputError
-from grader.explaining.reproduction import statements
 from grader.intake import MAX_FILE_BYTES, check_readable, decode, kind_of
 from grader.printable import printable
 from grader.tools import auditing
 from grader.tools.freezing import answers_of, freeze
 from grader.tools.starting import require_empty
+from grader.uses import is_main_block
+from grader.values import Raised
 
 _RULES = '''"""Each rule holds a student to the solution's answers on one group of cases.
 
@@ -99,9 +101,10 @@ def _settings(solution: Path, source: str, samples: Samples) -> str:
 def _rules(derived: Derived) -> str:
     unit = derived.unit
     arguments = [_quoted(_words(unit.name))]
-    if unit.name != PROGRAM:
+    if unit.start != Start.RUN:
         arguments.append(_quoted(f"{unit.name}({', '.join(unit.signature.parameters)})"))
-        arguments += ["prints=True"] * (derived.groups[0].cases[0].answer.dialogue is not None)
+        if derived.groups[0].cases[0].answer.dialogue is not None:
+            arguments.append("prints=True")
     variable = f"{unit.id}_part"
     lines = [f"{variable} = Part({', '.join(arguments)})"]
     for name, title, _, points in derived.groups:
@@ -123,24 +126,23 @@ def _survivors(derived: Sequence[Derived]) -> str:
 
 def _main_block(source: str, derived: Sequence[Derived]) -> str:
     """Calls for students to try, where the solution has none of its own."""
-    if any(map(is_main_block, ast.parse(source).body)) or derived[-1].unit.name == PROGRAM:
+    if any(map(is_main_block, ast.parse(source).body)) or derived[-1].unit.start == Start.RUN:
         return ""
     lines = []
     for unit, groups, *_ in derived:
-        plain = (
-            it
-            for group in groups
-            for it in group.cases
-            if not (it.lines or it.files or it.answer.files)
-        )
-        for case in [
-            it for it in plain if "raises" not in repr(it.answer.results) and not it.answer.error
-        ][:2]:
-            *before, last = statements(unit.name, list(map(repr, case)), case)
+        cases = [case for group in groups for case in group.cases if _runs_anywhere(case)]
+        for case in cases[:2]:
+            *before, last = statements(unit.name, case)
             lines += [*before, f"print({last})" if case.answer.results else last]
-    return (
-        '\n\nif __name__ == "__main__":\n' + "".join(f"    {it}\n" for it in lines) if lines else ""
-    )
+    if not lines:
+        return ""
+    return '\n\nif __name__ == "__main__":\n' + "".join(f"    {it}\n" for it in lines)
+
+
+def _runs_anywhere(case: Given) -> bool:
+    answer = case.answer
+    raises = answer.error or any(type(it) is Raised for it in answer.results.values())
+    return not (case.lines or case.files or answer.files or raises)
 
 
 def _instructions(name: str, source: str, derived: Sequence[Derived], samples: Samples) -> str:
@@ -172,4 +174,5 @@ def _summary(derived: Sequence[Derived]) -> Iterator[str]:
             f"  The solution decides, and the docstring may not: {it}"
             for it in notes.decisions(one)
         )
+        yield from (f"  Not graded: {it}" for it in notes.left_open(one))
         yield from (f"  Not caught: {it}" for it in notes.gaps(one))

@@ -3,14 +3,16 @@
 import ast
 import itertools
 import re
+from collections.abc import Sequence
 
 from grader.authoring.assignment import Assignment
-from grader.child.calling import PROGRAM
-from grader.deriving.mutants import Definition, promises
-from grader.deriving.solution import is_given
+from grader.child.arguments import Start
+from grader.deriving.classes import is_given, own_fields, public_methods
 from grader.errors import InputError
-from grader.syntax import first_line, last_line
+from grader.syntax import first_line, last_line, promises
+from grader.uses import DEFINITIONS, IMPORTS, bound_by, globals_read
 
+Definition = ast.FunctionDef | ast.ClassDef
 _TO_DO = "# Write your code here, in place of the next line."
 
 
@@ -18,9 +20,8 @@ def make_template(assignment: Assignment, reference: str) -> str:
     """Each Part keeps its parameters and docstring. Helpers go, unless the main block uses them."""
     lines = reference.split("\n")
     tree = ast.parse(reference)
-    functions = {part.function for part in assignment.parts}
-    is_program = PROGRAM in functions
-    functions = functions - {PROGRAM}
+    functions = {part.function for part in assignment.parts if part.start != Start.RUN}
+    is_program = len(functions) < len(assignment.parts)
     stubs = [it for it in tree.body if isinstance(it, Definition) and it.name in functions]
     if missing := functions - {stub.name for stub in stubs}:
         raise InputError(f"the reference needs a top-level `def {min(missing)}`")
@@ -30,7 +31,11 @@ def make_template(assignment: Assignment, reference: str) -> str:
     kept = [it for it in rest if is_given(it) or _defines(it) & mentioned or not _defines(it)]
     if is_program:  # then the code outside the functions is a solution too
         kept = [it for it in kept if _defines(it) or _is_preamble(it)]
-    while more := [it for it in rest if it not in kept and _defines(it) & _reads(kept)]:
+    pieces = {it: _stub(it, lines) for it in stubs}
+    in_stubs = _reads([ast.parse(piece) for piece in pieces.values()])
+    while more := [
+        it for it in rest if it not in kept and _defines(it) & (in_stubs | _reads(kept))
+    ]:
         kept += more
 
     header = "\n".join(f"# {line}" for line in assignment.settings.header)
@@ -41,7 +46,7 @@ def make_template(assignment: Assignment, reference: str) -> str:
         start = first - len(list(comments))
         end = last_line(statement)
         if isinstance(statement, Definition) and statement in stubs:
-            piece = _stub(statement, lines)
+            piece = pieces[statement]
         elif statement in kept:
             piece = "\n".join(lines[first if start == 0 and header else start : end])
         else:
@@ -49,12 +54,14 @@ def make_template(assignment: Assignment, reference: str) -> str:
         block = isinstance(statement, ast.FunctionDef | ast.ClassDef | ast.If)
         gap = 3 if block or spacious else 1 if text != header and lines[start - 1] else 2
         text, spacious = text + "\n" * gap + piece, block
-    return (text + "\n\n# Write your program here." * is_program).lstrip("\n") + "\n"
+    if is_program:
+        text += "\n\n# Write your program here."
+    return text.lstrip("\n") + "\n"
 
 
 def _is_preamble(statement: ast.stmt) -> bool:
     text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-    return text or isinstance(statement, ast.Import | ast.ImportFrom)
+    return text or isinstance(statement, IMPORTS)
 
 
 def _stub(definition: Definition, lines: list[str]) -> str:
@@ -62,35 +69,53 @@ def _stub(definition: Definition, lines: list[str]) -> str:
     first = definition.body[0]
     outer, indent = (re.split(r"\S", lines[it.lineno - 1])[0] for it in (definition, first))
     indent = indent if first.lineno > definition.lineno else outer + "    "
-    has_docstring = ast.get_docstring(definition) is not None
-    described = [indent + (ast.get_source_segment("\n".join(lines), first) or "")] * has_docstring
+    described = []
+    if ast.get_docstring(definition) is not None:
+        described.append(indent + _as_written(first, lines))
+    marks = [f"{outer}@{ast.unparse(it)}" for it in definition.decorator_list]
     if isinstance(definition, ast.ClassDef):
-        methods = (it for it in definition.body if isinstance(it, ast.FunctionDef))
-        own = [_stub(it, lines) for it in methods if it.name[0] != "_" or it.name.endswith("__")]
         bases = ", ".join(it for it in map(ast.unparse, definition.bases) if it[0] != "_")
-        heading = f"class {definition.name}{f'({bases})' * bool(bases)}:"
-        return "\n\n".join(["\n".join([heading, *described]), *own])
+        heading = f"class {definition.name}({bases}):" if bases else f"class {definition.name}:"
+        opening = "\n".join([*marks, heading, *described])
+        gap = "\n\n" if described else "\n"
+        return opening + gap + "\n\n".join(_members(definition, lines, indent))
     # Annotations go too: they would tie a beginner's file to names that it may not import.
     for node in ast.walk(definition.args):
         if isinstance(node, ast.arg):
             node.annotation = None
-    marks = [f"{outer}@{ast.unparse(it)}" for it in definition.decorator_list if outer]
     heading = f"{outer}def {definition.name}({ast.unparse(definition.args)}):"
     promised = [f"# You may count on this: {ast.unparse(it.test)}" for it in promises(definition)]
     body = [indent + line for line in (*promised, _TO_DO, "return None")]
-    return "\n".join([*marks, heading, *described, *body])
+    return "\n".join([*(marks if outer else ()), heading, *described, *body])
+
+
+def _members(definition: ast.ClassDef, lines: list[str], indent: str) -> list[str]:
+    """Its constants and fields, and its methods' stubs. Fields that are all of it are the task."""
+    declared = [it for it in definition.body if isinstance(it, ast.Assign | ast.AnnAssign)]
+    fields = own_fields(definition)
+    to_write = [] if public_methods(definition, {}) else fields
+    given = [it for it in declared if it in fields or any(name[0] != "_" for name in bound_by(it))]
+    head = [_as_written(it, lines) for it in given if it not in to_write]
+    if to_write:
+        names = ", ".join(ast.unparse(it.target) for it in to_write)
+        head += [f"# Its fields, in this order: {names}.", _TO_DO, "pass"]
+    methods = [it for it in definition.body if isinstance(it, ast.FunctionDef)]
+    stubs = [_stub(it, lines) for it in methods if it.name[0] != "_" or it.name.endswith("__")]
+    if not (head or stubs):
+        head = [_TO_DO, "pass"]
+    return ["\n".join(indent + line for line in head), *stubs] if head else stubs
+
+
+def _as_written(statement: ast.stmt, lines: list[str]) -> str:
+    return ast.get_source_segment("\n".join(lines), statement) or ""
 
 
 def _defines(statement: ast.stmt) -> set[str]:
-    """The names that a helper, constant or import provides. Empty for code that must stay."""
-    match statement:
-        case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
-            return {name}
-        case ast.Assign() | ast.AnnAssign() | ast.AugAssign():
-            targets = getattr(statement, "targets", None) or [statement.target]  # type: ignore[union-attr]
-            return _reads(targets)
+    """The names that a helper or constant provides. Empty for code that must stay."""
+    if isinstance(statement, (*DEFINITIONS, ast.Assign, ast.AnnAssign, ast.AugAssign)):
+        return bound_by(statement) or globals_read(statement)
     return set()
 
 
-def _reads(nodes: list[ast.stmt]) -> set[str]:
-    return {it.id for node in nodes for it in ast.walk(node) if isinstance(it, ast.Name)}
+def _reads(nodes: Sequence[ast.AST]) -> set[str]:
+    return {name for node in nodes for name in globals_read(node)}

@@ -86,7 +86,8 @@ class TupleKind(ListKind):
 
     def with_parts(self, value: Any, parts: list[Any]) -> tuple[Any, ...]:
         # An author's named tuple stays one.
-        return tuple.__new__(type(value), parts)
+        made: tuple[Any, ...] = tuple.__new__(type(value), parts)
+        return made
 
     def unpack(self, content: Any, classes: Classes) -> tuple[Any, ...]:
         return tuple(_items(content))

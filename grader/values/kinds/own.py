@@ -1,4 +1,4 @@
-"""The student's own classes, which only the child has: calls to make, and objects that came back."""
+"""The student's own classes, which only the child has: calls to make, and objects returned."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ class DoKind(Kind):
         return Do(required(name, str), *args)
 
     def same(self, expected: Any, actual: Any, same: Same) -> bool:
-        """It stands for any object of the class, for one that prints so, or for the one it built."""
+        """It stands for any object of the class, for one that prints so, or for what it built."""
         if not isinstance(actual, Do) or expected.name != actual.name:
             return False
         if not expected.args or same(expected.args, actual.args):

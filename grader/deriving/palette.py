@@ -1,14 +1,16 @@
-"""Values of a kind: every tiny one, and others picked from what the solution suggests."""
+"""Values of a shape: every tiny one, and others picked from what the solution suggests."""
 
+import ast
 import itertools
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from grader.child.values import Do
-from grader.deriving.kinds import Kind
+from grader.deriving.shapes import CONTAINERS, Shape
 from grader.deriving.solution import Unit
+from grader.values import Do
 
 # Chooses one of the options: a seeded generator's `choice`, or a draw by Hypothesis.
 Pick = Callable[[Sequence[Any]], Any]
@@ -16,14 +18,15 @@ Pick = Callable[[Sequence[Any]], Any]
 Place = tuple[object, ...]
 TINY, SMALL, LARGE = range(3)
 
-_CONTAINERS: dict[str, Any] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
 _INTS = (1, 2, 3, 0, -1, 4, 5, 6, 7, -2, -3, 10, 12)
 _FLOATS = (1.0, 2.5, 0.0, -1.5, 0.1, 0.75, 3.0, 10.0, -4.0, 12.34)
 WORDS = ("a", "b", "ab", "cat", "dog", "Cat", "tree", "level", "apple", "Zoo", "the", "A", "e")
 _TEXTS = ("", " ", "aa", "abc", "aba", "Aa", "a b", "1", "12", "a1", "a,b", "!", "a  b", " a ")
 _LETTERS = "aaeeioubcdhlmnrstyzAEZ"
 _MARKS = "0179  .,!?-_'"
-_GRIDS = ("grid", "matri", "board", "table", "row", "column", "image", "square")
+_GRID = re.compile(
+    r"(?<![a-z])(matri(x|ces)|(grid|board|table|row|column|image|square)s?)(?![a-z])"
+)
 
 
 class Palette:
@@ -38,13 +41,13 @@ class Palette:
             rows = value if isinstance(value, list | tuple) else ()
             ragged |= len({len(row) for row in rows if isinstance(row, list)}) > 1
         described = " ".join([*unit.docstrings, *unit.signature.parameters, unit.name]).lower()
-        self._rectangular = not ragged and any(word in described for word in _GRIDS)
+        self._rectangular = not ragged and bool(_GRID.search(described))
 
         constants = unit.constants
         numbers = [it for it in constants if isinstance(it, int | float) and abs(it) < 10**9]
         whole = [int(it) for it in numbers if it == int(it)][:16]
         near = [it + step for it in whole for step in (0, -1, 1)]
-        if any(type(getattr(it, "op", None)).__name__ in ("Mod", "FloorDiv") for it in unit.nodes):
+        if any(isinstance(it, ast.Mod | ast.FloorDiv) for it in unit.nodes):
             near += [a * b for a in whole for b in (*whole, 2, 3, 5, 19) if 1 < a * b < 10_000]
         self.boundaries = {it + step for it in numbers if abs(it) > 1 for step in (0, -1, 1)}
         self._ints = list(dict.fromkeys([*_INTS, *near]))
@@ -56,51 +59,51 @@ class Palette:
         self._texts = [it for it in constants if isinstance(it, str) and 0 < len(it) <= 60][:30]
         self._lengths = [it for it in near if 5 < it <= 30] if "len" in unit.words else []
 
-    def every(self, kind: Kind, place: Place) -> list[Any]:
-        """The tiny values of a kind, smallest first."""
-        name, parts = kind
+    def every(self, shape: Shape, place: Place) -> list[Any]:
+        """The tiny values of a shape, smallest first."""
+        name, parts = shape
         if name == "either":
             return [value for part in parts for value in self.every(part, place)]
         if name in ("record", "new"):
-            kinds = parts[name == "new" :]
-            fields = [self.every(it, (*place, at))[:2] for at, it in enumerate(kinds)]
+            shapes = parts[1:] if name == "new" else parts
+            fields = [self.every(it, (*place, at))[:2] for at, it in enumerate(shapes)]
             rows = list(itertools.islice(itertools.product(*fields), 4))
             return [Do(parts[0], *row) for row in rows] if name == "new" else rows
         if name == "dict":
             keys, values = (self.every(it, (*place, at))[:2] for at, it in enumerate(parts))
             choices = (itertools.product(values, repeat=size) for size in range(len(keys) + 1))
             return [dict(zip(keys, it, strict=False)) for sized in choices for it in sized]
-        if name in _CONTAINERS:
+        if name in CONTAINERS:
             items = self.every(parts[0], (*place, "*"))
-            items = [it for it in items if it or not self._is_grid(kind)][:3]
+            items = [it for it in items if it or not self._is_grid(shape)][:3]
             rows = [it for size in range(4) for it in itertools.product(items, repeat=size)]
-            even = (it for it in rows if not self._is_grid(kind) or len(set(map(len, it))) < 2)
-            return list(map(_CONTAINERS[name], even))
-        options = self._options(kind, place)
+            even = (it for it in rows if not self._is_grid(shape) or len(set(map(len, it))) < 2)
+            return list(map(CONTAINERS[name], even))
+        options = self._options(shape, place)
         return options if len(place) == 1 else options[:3]
 
-    def some(self, kind: Kind, place: Place, pick: Pick, size: int, length: int = -1) -> Any:
-        name, parts = kind
+    def some(self, shape: Shape, place: Place, pick: Pick, size: int, length: int = -1) -> Any:
+        name, parts = shape
         if name == "either":
             return self.some(pick(parts), place, pick, size)
         if name in ("record", "new"):
-            kinds = parts[name == "new" :]
-            row = tuple(self.some(it, (*place, at), pick, size) for at, it in enumerate(kinds))
+            shapes = parts[1:] if name == "new" else parts
+            row = tuple(self.some(it, (*place, at), pick, size) for at, it in enumerate(shapes))
             return Do(parts[0], *row) if name == "new" else row
-        if name == "dict" or name in _CONTAINERS:
-            long = size == LARGE and len(place) == 1 and not self._is_grid(kind)
+        if name == "dict" or name in CONTAINERS:
+            long = size == LARGE and len(place) == 1 and not self._is_grid(shape)
             lengths = [*range(5, 15), *self._lengths] if long else [0, 1, 2, 2, 3, 3, 4, 4, 5]
             count = range(pick(lengths) if length < 0 else length)
             if name == "dict":
                 keys = [self.some(parts[0], (*place, 0), pick, size) for _ in count]
                 return {key: self.some(parts[1], (*place, 1), pick, size) for key in keys}
-            width = pick(range(1, 5)) if self._is_grid(kind) else -1
+            width = pick(range(1, 5)) if self._is_grid(shape) else -1
             # Half of the long ones hold few different items, so that they repeat.
             size = pick((SMALL, LARGE)) if long else size
-            return _CONTAINERS[name](
+            return CONTAINERS[name](
                 self.some(parts[0], (*place, "*"), pick, size, width) for _ in count
             )
-        options = self._options(kind, place)
+        options = self._options(shape, place)
         if name == "int" and size == LARGE:
             return pick(pick((range(-50, 100), range(self._widest + 1), range(25))))
         if name == "float" and size == LARGE:
@@ -109,18 +112,20 @@ class Palette:
             return self._text(place, pick, size)
         return pick(options[:4] if size == TINY else options)
 
-    def _is_grid(self, kind: Kind) -> bool:
-        return self._rectangular and kind.parts[0].name in ("list", "tuple")
+    def _is_grid(self, shape: Shape) -> bool:
+        return self._rectangular and shape.parts[0].name in ("list", "tuple")
 
-    def _options(self, kind: Kind, place: Place) -> list[Any]:
-        seen = [it for it in self._seen.get(place, ()) if type(it).__name__ == kind.name]
-        if kind.name == "str":
+    def _options(self, shape: Shape, place: Place) -> list[Any]:
+        seen = [it for it in self._seen.get(place, ()) if type(it).__name__ == shape.name]
+        if shape.name == "str":
             own = [*self._texts, *(it.swapcase() for it in self._texts)]
-            usual = (*WORDS, *own, *seen, *_TEXTS * (len(place) == 1))
+            usual = [*WORDS, *own, *seen]
+            if len(place) == 1:
+                usual += _TEXTS
             return list(dict.fromkeys(self.vocabulary(place) or usual))
         known: dict[str, Sequence[Any]] = {"int": self._ints, "float": self._floats}
-        known |= {"bool": (True, False), "one_of": kind.parts, "Path": [Path("data.txt")]}
-        return list(dict.fromkeys([*known[kind.name], *seen]))
+        known |= {"bool": (True, False), "one_of": shape.parts, "Path": [Path("data.txt")]}
+        return list(dict.fromkeys([*known[shape.name], *seen]))
 
     def vocabulary(self, place: Place) -> list[str]:
         """The texts of the examples' field, for that field or for a parameter that names one."""
@@ -136,14 +141,17 @@ class Palette:
         if own and len(place) == 1:
             alike = [it for it in fields.values() if _digits(it) == _digits(own)]
             found = [it for it in fields.values() if {*own} & {*it}]
-            found = found or alike * (len(alike) == 1 < len(fields))
+            if not found and len(alike) == 1 < len(fields):
+                found = alike
         if not found:
             return []
         texts = found[0]
         if _digits(texts):  # one may be the start of another
             texts += [texts[0][0], texts[0][0] + "2", "2", "21"]
         texts = list(dict.fromkeys(texts + own))
-        return [*texts, *[it for it in (*self._texts, *WORDS) if not texts[1:]][:2]]
+        if len(texts) == 1:
+            texts += [*self._texts, *WORDS][:2]
+        return texts
 
     def _text(self, place: Place, pick: Pick, size: int) -> str:
         count = range(
@@ -200,10 +208,11 @@ def size_of(value: Any) -> float:
     """What makes one case smaller than another: fewer items first, then smaller ones."""
     total = 0.0
     for _, atom in atoms(value):
+        total += 1
         if isinstance(atom, str):
-            total += 1 + len(atom) / 2
-        else:
-            total += 1 + (
-                math.log1p(abs(atom)) / 20 + (atom < 0) / 10 if type(atom) in (int, float) else 0
-            )
+            total += len(atom) / 2
+        elif type(atom) in (int, float):
+            total += math.log1p(abs(atom)) / 20
+            if atom < 0:
+                total += 0.1
     return total
