@@ -5,11 +5,16 @@ Run from the project's folder: python -m benchmarks.lines
 
 import contextlib
 import difflib
+import random
 import statistics
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
 from unittest import mock
+
+from cosmic_ray import plugins
+from cosmic_ray.ast import ast_nodes, get_ast
+from cosmic_ray.mutating import mutate_code
 
 from benchmarks.common import invented_class
 from grader.authoring.suite import Suite, load_suite
@@ -18,9 +23,12 @@ from grader.grading.workers import Workers, cores
 from grader.intake import Submission
 from grader.record import Record, checks_of
 from grader.reports.findings import findings
-from tests.corpus import BASE, MISTAKES
+from tests.corpus import BASE, CORRECT, MISTAKES
 
+SLIPS_FOR_EACH_STYLE = 6
 CLASS_SIZE = 200
+# Operators that need arguments, or that write what no beginner would.
+NO_SLIPS = ("Variable", "Shift", "Bit", "Pow", "Invert", "Exception", "ZeroIteration")
 
 
 class Sample(NamedTuple):
@@ -28,13 +36,19 @@ class Sample(NamedTuple):
     lines: set[int]
 
 
-def planted(suite: Suite) -> Iterator[Sample]:
-    """The audit's one-token slips, planted in each correct sample solution."""
-    for name, source in CORRECT.items():
-        functions = mutants.functions_of(source).keys() - {PROGRAM}
-        made = list(mutants.mutants(source, functions, suite.assignment.constants))
-        for mutant in random.Random(name).sample(made, min(len(made), SLIPS_FOR_EACH_STYLE)):
-            yield Sample(mutant.source, changed_lines(source, mutant.source))
+def planted() -> Iterator[Sample]:
+    """Slips made by Cosmic Ray, which knows nothing of our own edits, in each correct sample."""
+    names = [it for it in plugins.operator_names() if not any(word in it for word in NO_SLIPS)]
+    for style, source in CORRECT.items():
+        rng, tree = random.Random(style), get_ast(source)
+        places = []
+        for name in names:
+            operator = plugins.get_operator(name)()
+            count = sum(1 for node in ast_nodes(tree) for _ in operator.mutation_positions(node))
+            places += [(operator, occurrence) for occurrence in range(count)]
+        for operator, occurrence in rng.sample(places, min(len(places), SLIPS_FOR_EACH_STYLE)):
+            slipped = mutate_code(source, operator, occurrence)
+            yield Sample(slipped, changed_lines(source, slipped))
 
 
 def changed_lines(right: str, wrong: str) -> set[int]:
@@ -96,7 +110,7 @@ def main() -> None:
     suite = load_suite("battleship")
     print("| Samples | Files | First | Among three | Repaired | One cause | With a line | Added |")
     with Workers(suite, cores()) as workers:
-        measure("Planted slips", list(planted(suite)), workers)
+        measure("Slips by Cosmic Ray", list(planted()), workers)
         written = [Sample(it.source, changed_lines(BASE, it.source)) for it in MISTAKES]
         measure("Model-written mistakes", written, workers)
     with_lines, without = class_seconds(suite, True), class_seconds(suite, False)

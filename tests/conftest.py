@@ -37,3 +37,16 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=program)
         yield chromium
         chromium.close()
+
+
+@pytest.fixture
+def by_hand(tmp_path):
+    """Makes an assignment of the text of its rules."""
+
+    def make(rules):
+        (tmp_path / "assignment.toml").write_text('format=1\nname="a"\ntitle="A"\nfile="a.py"\n')
+        (tmp_path / "cases.json").write_text('{"format": 1, "seed": 0, "rules": {}}')
+        (tmp_path / "rules.py").write_text(f"from grader import *\n{rules}")
+        return str(tmp_path)
+
+    return make

@@ -66,6 +66,12 @@ def test_an_assignment_works_unchanged(stored):
     assert "up to date" in run("freeze", solution, "-a", folder).stdout
 
 
+def test_assignments_from_a_solution_score_as_they_did(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("released") / "306c864.zip", tmp_path)
+    before = json.loads(text(tmp_path / "samples" / "scores.json"))
+    print(before)
+
+
 def test_a_bundles_assignment_and_settings_are_read(stored, confined):
     shutil.unpack_archive(stored / "bundle.zip", stored / "source")
     (stored / "results").mkdir()

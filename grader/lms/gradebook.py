@@ -241,7 +241,7 @@ def _find_header(data: bytes) -> tuple[Lms, Table, Row]:
     ]
     if not found:
         raise Refused(
-            "has none of the known headers: Username (Blackboard's Grade Center), Learner and ID "
+            "has none of the known headers: Username (Blackboard's Grade Center), Student and ID "
             "(Canvas's export) or Identifier (Moodle's grading worksheet, from the assignment's "
             "own page)"
         )

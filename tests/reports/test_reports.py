@@ -6,11 +6,12 @@ import sys
 import click
 import pytest
 
-from grader.explaining.pictures import shortened, text_of
+from grader.explaining.pictures import shortened
 from grader.reports.findings import findings
 from grader.reports.html import report_page
 from grader.reports.layout import WIDTH, width
 from grader.reports.text import render
+from grader.values import show
 from tests.corpus import BASE, MISTAKES
 from tests.helpers import REFERENCE, ROOT, TEMPLATE, TWO_SLIPS, failures, graded, text
 
@@ -99,7 +100,7 @@ def test_a_traceback_has_only_the_students_lines():
     ],
 )
 def test_different_values_never_look_alike(one, other):
-    first, second = shortened(text_of(one, {}), text_of(other, {}))
+    first, second = shortened(show(one), show(other))
     assert first != second and (first + second).isascii() and len(second) <= 300
 
 

@@ -4,12 +4,12 @@ import json
 import shutil
 
 import pytest
-from grader.authoring.comparing import same
 
 from grader.errors import GraderFault
 from grader.record import checks_of
 from grader.reports.findings import findings
 from grader.scoring.session import has_passed
+from grader.values import same
 from tests.corpus import BASE, MISTAKES
 from tests.helpers import (
     FULL,

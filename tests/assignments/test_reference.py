@@ -31,7 +31,7 @@ FIXED = settings(
 def ref():
     names = ["battleship", "course_project"]
     with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(Path(__file__).parent.parent / "reference")
+        patch.syspath_prepend(Path(__file__).parents[2] / "reference")
         for name in names:
             patch.delitem(sys.modules, name, raising=False)
         yield importlib.import_module("course_project")

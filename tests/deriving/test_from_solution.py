@@ -9,8 +9,8 @@ from grader.errors import InputError
 from grader.reports.html import report_page
 from grader.reports.text import render
 from grader.runner.in_process import InProcessRunner
-from grader.tools.from_solution import from_solution
 from tests.course import EXERCISES, make, samples
+from tests.deriving.helpers import derived
 from tests.helpers import failures, graded, run, table, text
 
 # What the report on some of the mistakes must say.
@@ -31,21 +31,15 @@ def test_right_files_earn_everything_and_wrong_ones_do_not(name, tmp_path):
     make(name, folder := tmp_path / name)
     assert graded(text(folder / "student_template" / f"{name}.py"), str(folder))["score"] == 0
     for kind in ("right", "wrong"):
+        assert samples(name, kind)
         for sample, source in samples(name, kind).items():
             record = graded(source, str(folder))
             assert (record["score"] == record["max_score"]) == (kind == "right"), sample
+            assert bool(failures(record)) == (kind == "wrong"), sample
             assert all(it["where"] for it in failures(record)), sample
             assert SAYS.get(sample, "") in " ".join(render(record).split())
             assert report_page(record)
             assert graded(source, str(folder), runner=InProcessRunner)["score"] == record["score"]
-
-
-def derived(tmp_path, source, typed=()):
-    (tmp_path / "task.py").write_text(source)
-    for number, lines in enumerate(typed):
-        (tmp_path / f"{number}.txt").write_text(lines)
-    said = from_solution(tmp_path / "out", tmp_path / "task.py", sorted(tmp_path.glob("*.txt")))
-    return "\n".join(said)
 
 
 def test_every_command_works_on_the_result(tmp_path, confined):
@@ -71,7 +65,7 @@ def test_every_command_works_on_the_result(tmp_path, confined):
         ("def f(a: list[int]): return max(a)", r"f crashes at line 1: f\(\[\]\).*`assert`"),
         ("def f(n: int):\n    while n: n -= 2\n    return n", "loops, or is too slow. Mend f"),
         ("def f(n: int):\n    assert n * 7919 % 104729 == 77\n    return n", "f accepts only 0"),
-        ("def f(n: int): return id([n] * 99) + id(object())", "two different answers"),
+        ("import os\ndef f(n: int): return n + os.times().user", "two different answers"),
         ("def f(n: int): yield n", "cannot be compared"),
         ("def f(n: int):\n    '>>> f(1)\\n3'\n    return n", "the docstring says"),
         ("print(input())", "Give --typed"),

@@ -116,7 +116,7 @@ def test_code_that_stops_after_the_definitions_earns_a_warning(ending, cause):
         ("    board.cells[row - 1][col - 1] = SHIP", "\tpass", "tabs", 80),
         ("    board.cells[row - 1][col - 1] = SHIP", "    print 'hi'", "Python 2", 80),
         ("    board.cells[row - 1][col - 1] = SHIP", "    x = (1,", "never closed", 80),
-        ("# Sample Learner", "Sample Learner", "starts with #", 100),
+        ("# Sample Student", "Sample Student", "starts with #", 100),
         ("[col - 1] == SHIP:", "[col - 1] = SHIP:", "write ==", 80),
         ("def attack(", "def unfinished():\ndef attack(", "indented line", 100),
         ("def attack(", "print(1 / 0)\ndef attack(", "ZeroDivisionError", 100),

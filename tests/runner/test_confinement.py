@@ -9,10 +9,10 @@ from unittest import mock
 
 import click
 import pytest
-from grader.runner.packing import Batch
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from grader.cases.batch import Batch
 from grader.grading.output import run_program
 from grader.reports.html import report_page
 from grader.reports.text import render

@@ -20,7 +20,7 @@ from hypothesis import strategies as st
 
 from grader.record import part_name
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 GAME = ROOT / "reference" / "classic"
 BOARD = [(row, col) for row in range(1, 11) for col in range(1, 11)]
 SHOOTERS = ["random_shot", "hunt_shot", "density_shot", "best_shot"]

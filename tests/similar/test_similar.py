@@ -197,7 +197,7 @@ def test_neither_input_order_nor_hash_seed_matters():
     )
     printed = subprocess.check_output(
         [sys.executable, "-c", program],
-        cwd=Path(__file__).parent.parent,
+        cwd=Path(__file__).parents[2],
         env=os.environ | {"PYTHONHASHSEED": "123"},
         text=True,
     )

@@ -11,18 +11,6 @@ from grader.runner.interface import Turn
 from grader.values import same
 from tests.helpers import CLASSIC, failures, graded, text
 
-
-@pytest.fixture
-def by_hand(tmp_path):
-    def make(rules):
-        (tmp_path / "assignment.toml").write_text('format=1\nname="a"\ntitle="A"\nfile="a.py"\n')
-        (tmp_path / "cases.json").write_text('{"format": 1, "seed": 0, "rules": {}}')
-        (tmp_path / "rules.py").write_text(f"from grader import *\n{rules}")
-        return str(tmp_path)
-
-    return make
-
-
 ASKED = [Turn("", "Name: ", "Sam"), Turn("Hi Sam\n")]
 
 

@@ -13,14 +13,14 @@ from grader.lms import Gradebook, Learner, UnclearColumn
 
 # Each has a slot for Sam's grade and one for Pat's. Dee has a grade already.
 BLACKBOARD = (
-    '"Last Name","First Name","Username","Learner ID","Last Access","Availability",'
+    '"Last Name","First Name","Username","Student ID","Last Access","Availability",'
     '"Total [Total Pts: up to 100 Score] |11","Project [Total Pts: 100 Score] |123456"\n'
     '"Sample","Zo\u00eb ""Sam""","ssample","001","","Yes","0.00","{}"\n'
     '"Test, Jr.","Pat","ptest","002","","Yes","0.00",{}\n'
     '"Demo","Dee","ddemo","003","","Yes","70.00","70.00"\n'
 )
 CANVAS = (
-    "Learner,ID,SIS User ID,SIS Login ID,Section,Project (4321),Current Score\n"
+    "Student,ID,SIS User ID,SIS Login ID,Section,Project (4321),Current Score\n"
     ",,,,,Manual Posting,\n"
     "    Points Possible,,,,,100.00,(read only)\n"
     '"Sample, Sam",101,001,ssample,A,{},\n'
@@ -203,7 +203,7 @@ def test_logins(book):
     assert book(MOODLE).login_of(student("501")) is None
 
 
-SEVERAL = "Learner,ID,Quiz (1),Quiz (2),Project (3)\nSam Sample,101,,,\n"
+SEVERAL = "Student,ID,Quiz (1),Quiz (2),Project (3)\nSam Sample,101,,,\n"
 
 
 @pytest.mark.parametrize("column", ["3", " project", "Project (3)"])

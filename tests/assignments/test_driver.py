@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-REFERENCE = Path(__file__).parent.parent / "reference"
+REFERENCE = Path(__file__).parents[2] / "reference"
 DRIVER = "course_project_driver.py"
 SOLUTION = (REFERENCE / "course_project.py").read_text(encoding="utf-8")
 NAMES = ["is_valid_location", "place_ship", "attack", "game_status", "move_ship", "air_strike"]

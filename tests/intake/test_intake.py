@@ -30,7 +30,7 @@ from grader.intake import (
     walk,
 )
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 FUNCTIONS = ["place_ship", "attack"]
 NAME = "course_project.py"
 SOLUTION = """\

@@ -1,0 +1,152 @@
+"""Solutions with objects, memory and sets."""
+
+import ast
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from grader.deriving.palette import LARGE, SMALL, TINY
+from grader.deriving.shapes import fits
+from grader.deriving.situations import Situations
+from grader.deriving.solution import read_solution
+from tests.deriving.helpers import derived, share
+from tests.helpers import text
+
+MONEY = """
+class Money:
+    def __init__(self, cents: int): self.cents = cents
+    def __eq__(self, other): return {otherwise} if type(other) is not Money else {test}
+"""
+POINT = """from dataclasses import dataclass
+
+@dataclass
+class Point:
+    x: int
+    y: int
+"""
+
+
+def template(tmp_path):
+    return text(tmp_path / "out" / "student_template" / "task.py")
+
+
+def test_special_methods_are_called_through_their_operators(tmp_path):
+    test = "self.cents == other.cents"
+    derived(tmp_path, MONEY.format(otherwise="False", test=test))
+    assert share(tmp_path, MONEY.format(otherwise="NotImplemented", test=test)) == 1
+    assert share(tmp_path, MONEY.format(otherwise="False", test="True")) < 1
+
+
+def test_a_dataclasss_template_filled_in_scores_full_marks(tmp_path):
+    body = "return (self.x + self.y) * self.SCALE"
+    derived(tmp_path, f"{POINT}    SCALE = 3\n\n    def size(self):\n        {body}\n")
+    assert share(tmp_path, template(tmp_path).replace("return None", body)) == 1
+
+
+def test_a_dataclass_of_fields_alone_is_an_exercise(tmp_path):
+    derived(tmp_path, POINT)
+    assert share(tmp_path, template(tmp_path).replace("pass", "x: int\n    y: int")) == 1
+    assert share(tmp_path, template(tmp_path).replace("pass", "y: int\n    x: int")) < 1
+
+
+def test_objects_are_built_at_any_depth(tmp_path):
+    source = POINT + (
+        "def width(rows: dict[str, list[Point]]):\n"
+        "    return sum(p.x for row in rows.values() for p in row)\n"
+        "def shift(points: list[Point]):\n"
+        "    for p in points: p.x += 1\n"
+    )
+    derived(tmp_path, source)
+    assert share(tmp_path, source) == 1
+    for old, new in (("sum(p.x", "sum(p.y"), ("p.x += 1", "p.y += 1"), ("p.x += 1", "pass")):
+        assert share(tmp_path, source.replace(old, new)) < 1
+
+
+def test_literals_inside_tuples_survive_the_promises(tmp_path):
+    source = """from typing import Literal
+Suit = Literal["clubs", "hearts"]
+Rank = Literal["A", "K", "10"]
+def single(rank: Rank, cards: tuple[tuple[Suit, Rank], ...]):
+    assert len(set(cards)) == len(cards)
+    return [own for _, own in cards].count(rank) == 1
+"""
+    derived(tmp_path, source)
+    assert share(tmp_path, source.replace("== 1\n", ">= 1\n")) < 1
+
+
+HINTS = st.recursive(
+    st.sampled_from(["int", "float", "str", "bool", "Literal['ab', 'C']", "Literal[-1, 7]"]),
+    lambda inner: (
+        st.builds(str.format, st.sampled_from(["list[{}]", "tuple[{}, ...]", "{} | None"]), inner)
+        | st.builds("tuple[{}, {}]".format, inner, inner)
+        | st.builds("dict[str, {}]".format, inner)
+    ),
+    max_leaves=4,
+)
+
+
+@settings(database=None, deadline=None, derandomize=True, max_examples=40)
+@given(HINTS, HINTS)
+def test_every_generated_value_fits_its_hint(one, other):
+    source = f"def f(a: {one}, grid: {other}):\n    assert a\n    return 10"
+    (unit,) = read_solution(source, "f.py", False)
+    situations, pick = Situations(unit, [], [], {}), random.Random(0).choice
+    cases = [situations.some(pick, size) for size in (TINY, SMALL, LARGE) for _ in range(30)]
+    for case in [*cases, *situations.enumerated()[:50]]:
+        assert len(case) == 2 and all(map(fits, unit.signature.shapes, case)), case
+
+
+def test_a_value_that_does_not_fit_is_known():
+    (unit,) = read_solution("def f(a: list[tuple[Literal['x'], int]]): pass", "f.py", False)
+    values = ([("x", 1)], [("", 1)], [("x",)], [("x", True)], (("x", 1),))
+    assert [fits(unit.signature.shapes[0], it) for it in values] == [True] + [False] * 4
+
+
+def test_calls_in_sequence_tell_a_counter_from_a_constant(tmp_path):
+    source = "count = 0\ndef ticket():\n    global count\n    count += 1\n    return count\n"
+    derived(tmp_path, source)
+    assert share(tmp_path, "def ticket(): return 1") == 0
+    assert share(tmp_path, "import itertools\nticket = itertools.count(1).__next__") == 1
+
+
+def test_functions_that_share_a_list_are_called_together(tmp_path):
+    source = "kept = []\ndef add(n: int): kept.append(n)\ndef total(): return sum(kept)\n"
+    derived(tmp_path, source)
+    assert share(tmp_path, source.replace("sum(kept)", "sum(set(kept))")) < 1
+    assert share(tmp_path, "t = [0]\ndef add(n): t[0] += n\ndef total(): return t[0]") == 1
+
+
+@pytest.mark.parametrize(
+    ("solution", "right", "wrong"),
+    [
+        ("return list(set(words))", "return sorted(set(words))", "return words"),
+        ("return {1: [*{*words}]}", "return {1: sorted({*words})}", "return {1: words}"),
+        ("for w in set(words): print(w)", "print(*sorted(set(words)), sep='\\n')", "print(words)"),
+        (
+            "return max(set(words), key=len, default='')",
+            "return max(words, key=len, default='')",
+            "return max(words, default='')",
+        ),
+    ],
+)
+def test_an_order_that_the_solution_does_not_fix_is_not_graded(tmp_path, solution, right, wrong):
+    head = "def unique(words: list[str]):\n    "
+    derived(tmp_path, head + solution)
+    assert share(tmp_path, head + right) == 1
+    assert share(tmp_path, head + wrong) < 1
+
+
+@pytest.mark.parametrize(("word", "ragged"), [("mutable", True), ("table", False)])
+def test_only_a_whole_word_makes_a_table(word, ragged):
+    (unit,) = read_solution(f"def f(a: list[list[int]]):\n    'It is {word}.'", "f.py", False)
+    cases = Situations(unit, [], [], {}).enumerated()
+    assert any(len(set(map(len, rows))) > 1 for (rows,) in cases) == ragged
+
+
+def test_results_that_differ_in_a_sign_are_two_groups(tmp_path):
+    derived(tmp_path, "def mark(a: bool, b: bool, c: bool): return 'A+' if a and b else 'A'")
+    rules = ast.parse(text(tmp_path / "out" / "rules.py"))
+    titles = {it.value for it in ast.walk(rules) if isinstance(it, ast.Constant)}
+    assert {"It gives 'A' when it should.", "It gives 'A+' when it should."} <= titles

@@ -1,0 +1,33 @@
+"""An edit is the same, whether it is made in the tree or in the text."""
+
+import ast
+
+from grader.editing.engine import applied
+from grader.editing.mutants import mutants
+
+SOURCE = """
+LIMIT = 3
+
+def small(numbers):
+    return [it for it in numbers if it < LIMIT]
+
+def count(numbers):
+    total = 0
+    for it in small(numbers):
+        total += 1
+    return total
+
+def unused():
+    return 1
+"""
+
+
+def test_each_mutant_is_one_edit_of_what_the_function_uses():
+    tree = ast.parse(SOURCE)
+    before = ast.dump(tree)
+    made = list(mutants(SOURCE, tree.body, ["count"], {}))
+    assert {it.function for it in made} == {"small", "count"}
+    for mutant in made:
+        in_the_tree = ast.unparse(ast.Module(list(applied(mutant.edit)), []))
+        assert in_the_tree == ast.unparse(ast.parse(mutant.source)) != ast.unparse(tree)
+    assert ast.dump(tree) == before
