@@ -92,7 +92,21 @@ def one_file(work: Path, rivals: dict[str, list[str]]) -> None:
             raise SystemExit(f"a rival does not pass the 18 examples: {said}")
         # Interleaved, so that a slow spell of the machine falls on all alike.
         rounds = [[timed(it, folder) for it in commands.values()] for _ in range(ROUNDS)]
-        report(f"One {kind} file", *map(statistics.median, zip(*rounds, strict=True)))
+        ours, *theirs = map(statistics.median, zip(*rounds, strict=True))
+        report(f"One {kind} file", ours, *theirs)
+        if kind == "faulty":
+            early = statistics.median(until_the_points(folder) for _ in range(ROUNDS))
+            report("The same, until its points show", early, *theirs)
+
+
+def until_the_points(folder: Path) -> float:
+    start = time.perf_counter()
+    with subprocess.Popen([GRADE, "course_project.py"], cwd=folder, stdout=subprocess.PIPE) as ran:
+        assert ran.stdout
+        next(line for line in ran.stdout if b"Total" in line)
+        seconds = time.perf_counter() - start
+        ran.stdout.read()
+    return seconds
 
 
 def whole_class(work: Path, rivals: dict[str, list[str]]) -> None:

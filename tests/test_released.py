@@ -69,7 +69,13 @@ def test_an_assignment_works_unchanged(stored):
 def test_assignments_from_a_solution_score_as_they_did(tmp_path):
     shutil.unpack_archive(Path(__file__).with_name("released") / "306c864.zip", tmp_path)
     before = json.loads(text(tmp_path / "samples" / "scores.json"))
-    print(before)
+    assert len(before) > 50
+    before["digits/no_base_case"] = [0]  # it always raises, so its constructs earn nothing
+    for name, points in before.items():
+        folder = tmp_path / "from_solution" / name.partition("/")[0]
+        assert scores(graded(text(tmp_path / "samples" / f"{name}.py"), str(folder))) == points, (
+            name
+        )
 
 
 def test_a_bundles_assignment_and_settings_are_read(stored, confined):

@@ -37,8 +37,7 @@ class Given(tuple[Any, ...]):
         case = super().__new__(cls, args)
         if typed:
             case.typed = typed.splitlines() if isinstance(typed, str) else typed
-        if files:
-            case.files = files
+        case.files = files  # even none: only a bare tuple of arguments does without a disk
         if then:
             case.then = then
         return case

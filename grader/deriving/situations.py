@@ -98,7 +98,7 @@ class Situations:
         pairs = zip(signature.shapes, signature.parameters, strict=True)
         args = [self.palette.some(shape, (name,), pick, size) for shape, name in pairs]
         for _ in range(pick((0, 1, 2, 3, 4)) if self._unit.promises else 0):
-            with contextlib.suppress(TypeError, IndexError):
+            with contextlib.suppress(LookupError, TypeError):
                 args = _if_fitting(signature, _tidied(args, pick), args)
         if len(args) > 1 and pick((True, False)):
             at = pick(range(len(args)))

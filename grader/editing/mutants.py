@@ -136,7 +136,7 @@ class _Swaps(NamedTuple):
                     replaced(node, elts=items[:at] + items[at + 1 :]) for at in range(len(items))
                 )
             case ast.Name(id=name, ctx=ast.Load()):
-                yield from map(ast.Name, self._like(name))
+                yield from (ast.Name(it, ast.Load()) for it in self._like(name))
             case ast.Attribute(attr=field) if field in self.fields:
                 words = set(field.split("_"))
                 alike = (it for it in sorted(self.fields) if words & set(it.split("_")))

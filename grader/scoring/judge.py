@@ -1,6 +1,6 @@
 """Give each check of a suite its verdict for one program."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from grader.authoring.constructs import Construct
 from grader.authoring.part import Check, Part
@@ -38,10 +38,21 @@ class Judge:
         verdicts = {check: judged.get(check) or self._without_cases(check) for check in checks}
         for part in dict.fromkeys(check.part for check in checks):
             own = {check: it for check, it in verdicts.items() if check.part is part}
-            if len(own) > 1 and (call := stub_call(own)):
-                flaw = Flaw("constant", call)
+            if len(own) > 1 and (flaw := self._as_a_stub(part, own)):
                 verdicts |= {check: it._replace(flaw=it.flaw or flaw) for check, it in own.items()}
         return verdicts
+
+    def _as_a_stub(self, part: Part, verdicts: Mapping[Check, Verdict]) -> Flaw | None:
+        if call := stub_call(verdicts):
+            return Flaw("constant", call)
+        failed = [it.flaw is not None for it in verdicts.values()]
+        if any(failed) and not all(failed) and self._is_unwritten(part.names):
+            return Flaw("not_started")
+        return None
+
+    def _is_unwritten(self, names: Sequence[str]) -> bool:
+        written, defined = count_definitions(self._program.written, names)
+        return bool(defined) and not written
 
     def function(self, part: Part) -> Function | None:
         name = self._name(part)
@@ -70,8 +81,7 @@ class Judge:
         support = self._suite.assignment.support.__name__
         if found := construct.offence(tree.body if tree else [], support):
             return Flaw("construct", line=found[0], message=found[1])
-        written, defined = count_definitions(program.written, construct.functions)
-        return Flaw("not_started") if defined and not written else None
+        return Flaw("not_started") if self._is_unwritten(construct.functions) else None
 
     def _name(self, part: Part) -> str | None:
         """Of the Part's names that the file defines, the first that is more than a stub."""

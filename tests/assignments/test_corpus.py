@@ -31,6 +31,7 @@ def test_a_mistake_costs_its_own_part_only_and_gets_no_wrong_hint(mistake, monke
     if mistake.one_bound:
         assert points[own] >= FULL[own] / 2
 
+    assert failures(record)
     assert all(it["where"] for it in failures(record) if it["kind"] != "missing")
     kinds = {failure["hint"]["kind"] for failure in failures(record) if failure["hint"]}
     assert {LABELS.get(kind, kind.replace("_", "-")) for kind in kinds} <= mistake.true_hints

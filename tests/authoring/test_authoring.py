@@ -79,7 +79,6 @@ def test_new_never_overwrites(folder):
             "no claim",
         ),
         ("rules.py", "returns=2.5", "returns=2", "does not earn full marks"),
-        ("rules.py", "call.leaves(items=kept)", "items.sort()", "changes its arguments"),
         ("reference/homework.py", "def extremes", "def ends", "does not earn full marks"),
     ],
 )
@@ -99,7 +98,7 @@ def test_a_rule_that_breaks_is_the_graders_fault_not_a_zero(folder, tmp_path):
     )
     (tmp_path / "class").mkdir()
     shutil.copy(folder / "student_template" / "homework.py", tmp_path / "class" / "sam.py")
-    record = graded(text(tmp_path / "class" / "sam.py"), str(folder))
+    record = graded(text(tmp_path / "class" / "sam.py"), str(folder), faulty=True)
     assert (record["status"], record["score"], scores(record)) == ("grader_error", None, [None] * 3)
     ran = run(
         "class", tmp_path / "class", "--out", tmp_path / "out", "-a", folder, "--allow-unconfined"

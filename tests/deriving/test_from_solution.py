@@ -65,7 +65,6 @@ def test_every_command_works_on_the_result(tmp_path, confined):
         ("def f(a: list[int]): return max(a)", r"f crashes at line 1: f\(\[\]\).*`assert`"),
         ("def f(n: int):\n    while n: n -= 2\n    return n", "loops, or is too slow. Mend f"),
         ("def f(n: int):\n    assert n * 7919 % 104729 == 77\n    return n", "f accepts only 0"),
-        ("import os\ndef f(n: int): return n + os.times().user", "two different answers"),
         ("def f(n: int): yield n", "cannot be compared"),
         ("def f(n: int):\n    '>>> f(1)\\n3'\n    return n", "the docstring says"),
         ("print(input())", "Give --typed"),

@@ -135,8 +135,9 @@ def test_the_runner_in_process_starts_nothing_and_leaves_nothing(monkeypatch):
 
 def test_a_fault_in_explaining_leaves_the_score(monkeypatch):
     monkeypatch.setattr("grader.explaining.narrowing.Narrower.narrow", None)
-    record = graded(in_attack("pass", "board.num_cols == 11 and col == 12"))
+    record = graded(in_attack("pass", "board.num_cols == 11 and col == 12"), faulty=True)
     assert (record["score"], {it["kind"] for it in failures(record)}) == (96, {"unexplained"})
+    assert record["faults"][0].startswith("explaining: TypeError")
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from tests.browsing import checked, opened, serving
 from tests.conftest import unavailable
 from tests.corpus import BASE
 from tests.course import make, samples
-from tests.helpers import REFERENCE, TWO_SLIPS, suite, text
+from tests.helpers import REFERENCE, ROOT, TWO_SLIPS, suite, text
 
 
 @pytest.fixture(scope="module")
@@ -129,7 +129,7 @@ def test_a_republished_assignment_replaces_the_cached_one(root, browser, tmp_pat
         page.on("request", lambda request: asked.append(request.url))
         page.reload()
         assert checked(page, samples("guess", "right")["script"]) == "10 / 10"
-    assert all(it.removeprefix("blob:").startswith((url, "data:")) for it in asked)
+    assert asked and all(it.removeprefix("blob:").startswith((url, "data:")) for it in asked)
     assert len(list(out.glob("grader-*.zip"))) == 1
 
 
@@ -167,3 +167,11 @@ def test_pyodide_must_be_the_pinned_one(root, tmp_path, monkeypatch):
     with pytest.raises(InputError, match="has no pyodide"):
         build_site(suite("battleship"), tmp_path / "out", tmp_path)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_released_site_is_built_again_in_its_folder(root, tmp_path):
+    shutil.unpack_archive(ROOT / "tests" / "released" / "306c864.zip", tmp_path)
+    old = {path.name for path in tmp_path.glob("site/grader-*.zip")}
+    build_site(suite("battleship"), tmp_path / "site", None)
+    new = {path.name for path in tmp_path.glob("site/grader-*.zip")}
+    assert len(old) == len(new) == 1 and old != new
