@@ -11,6 +11,8 @@ import pytest
 
 from tests.helpers import ROOT, TWO_SLIPS, text
 
+pytestmark = pytest.mark.slow
+
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 STEP = re.compile(r"<!-- append to (\S+) -->\n```python\n(.*?)```|```sh\n(.*?)```", re.DOTALL)
 

@@ -10,6 +10,8 @@ import pytest
 from tests.conftest import unavailable
 from tests.helpers import CLASSIC, REFERENCE, ROOT, TWO_SLIPS
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):

@@ -10,6 +10,8 @@ from grader.reports.html import report_page
 from grader.reports.text import render
 from tests.helpers import REFERENCE, graded, run, scores, table, text
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(
     params=sorted(Path(__file__).with_name("released").glob("*.zip")), ids=lambda it: it.stem

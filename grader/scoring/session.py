@@ -17,8 +17,13 @@ _INTRUSIVE = """
     terminal cacheprovider capture logging faulthandler unraisableexception threadexception
     warnings assertion
 """
+# These would only cost time.
+_IDLE = """
+    debugging doctest junitxml monkeypatch pastebin recwarn setuponly setupplan skipping
+    stepwise subtests tmpdir unittest
+"""
 _ARGUMENTS = (
-    *(f"-pno:{name}" for name in _INTRUSIVE.split()),
+    *(f"-pno:{name}" for name in (_INTRUSIVE + _IDLE).split()),
     *("-c", str(Path(__file__).with_name("pytest.ini"))),
     *("--noconftest", "--disable-plugin-autoload", "--json-report-file=none"),
     *("--json-report-omit", "collectors", "keywords", "log", "streams", "traceback", "warnings"),

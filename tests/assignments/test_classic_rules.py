@@ -5,6 +5,8 @@ import pytest
 from grader.reports.html import report_page
 from tests.helpers import CLASSIC, failures, graded, text
 
+pytestmark = pytest.mark.slow
+
 REFERENCE = text(CLASSIC)
 BEGINNER = """
 def open_cells(shots):

@@ -177,6 +177,7 @@ def test_audit_shows_a_gap_until_it_is_explained(folder):
 
 
 @pytest.mark.parametrize(("name", "reference"), [("battleship", REFERENCE), ("classic", CLASSIC)])
+@pytest.mark.slow
 def test_no_mutant_of_a_reference_survives_unexplained(name, reference):
     lines, has_gap = audit(suite(name), reference, part=None)
     assert not has_gap, "\n".join(lines)

@@ -13,6 +13,8 @@ from tests.course import EXERCISES, make, samples
 from tests.deriving.helpers import derived
 from tests.helpers import failures, graded, run, table, text
 
+pytestmark = pytest.mark.slow
+
 # What the report on some of the mistakes must say.
 SAYS = {
     "generator": "returned a generator",

@@ -14,6 +14,8 @@ from grader.deriving.solution import read_solution
 from tests.deriving.helpers import derived, share
 from tests.helpers import text
 
+pytestmark = pytest.mark.slow
+
 MONEY = """
 class Money:
     def __init__(self, cents: int): self.cents = cents

@@ -15,6 +15,8 @@ from tests.conftest import unavailable
 from tests.corpus import BASE
 from tests.helpers import REFERENCE, TWO_SLIPS, run, text
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def bundle(tmp_path_factory):
@@ -57,7 +59,8 @@ def autograde(root, source, **more):
 def test_the_bundle_has_scripts_pins_and_no_solution(bundle):
     with zipfile.ZipFile(bundle) as zipped:
         assert zipped.getinfo("run_autograder").external_attr >> 16 & 0o111
-        assert all("==" in line for line in zipped.read("requirements.txt").decode().splitlines())
+        pins = zipped.read("requirements.txt").decode().splitlines()
+        assert pins and all("==" in line for line in pins)
         assert not any(b"def place_ship" in zipped.read(name) for name in zipped.namelist())
 
 

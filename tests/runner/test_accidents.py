@@ -17,6 +17,8 @@ from grader.runner.in_process import InProcessRunner
 from tests.corpus import BASE
 from tests.helpers import failures, graded, scores
 
+pytestmark = pytest.mark.slow
+
 TO_EVERY_PIPE = "import os\nfor fd in range(3, 9):\n try: os.write(fd, {})\n except OSError: pass"
 ACCIDENTS = {
     "loop": ("while True: pass", "still running"),

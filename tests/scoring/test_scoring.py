@@ -48,7 +48,7 @@ def test_examples_carry_30_percent_of_each_part():
 def test_two_slips_passes_the_examples_and_loses_in_parts_one_and_three(runner):
     record = graded(text(TWO_SLIPS), runner=runner)
     assert scores(record) == [6, 20, 16, 10, 20, 20]
-    assert all(it["score"] for it in checks_of(record) if it["kind"] == "example")
+    assert sum(it["score"] for it in checks_of(record) if it["kind"] == "example") == 30
 
 
 @pytest.mark.parametrize("answer", ["True", "False", "None", "0", "100", "200"])

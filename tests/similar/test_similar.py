@@ -123,10 +123,14 @@ def test_a_damaged_copy_is_found_without_a_warning(damage):
 def test_any_text_gets_scores_and_lines_in_range():
     rng = random.Random(0)
     scraps = [*"()[]{}:;'\"\\#\n\r\t\0 ", '"""', "if ", "else", "elif ", "def ", "\n  ", "x", "1"]
+    scores, marked = [], 0
     for _ in range(100):
         text = "".join(rng.choices(scraps, k=60))
-        assert all(0 <= pair.score <= 1 for pair in rank({"a": text, "b": text}))
-        assert shared_lines(text, text)[0] <= set(range(1, len(text.splitlines()) + 1))
+        scores += [pair.score for pair in rank({"a": text, "b": text})]
+        lines = shared_lines(text, text)[0]
+        assert lines <= set(range(1, len(text.splitlines()) + 1))
+        marked += len(lines)
+    assert marked and 0 <= min(scores) <= max(scores) <= 1
 
 
 @pytest.mark.parametrize("scrap", ["(", '\\"""', "a+", "if a:", "f'{a}'"])

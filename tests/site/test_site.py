@@ -16,6 +16,8 @@ from tests.corpus import BASE
 from tests.course import make, samples
 from tests.helpers import REFERENCE, ROOT, TWO_SLIPS, suite, text
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
