@@ -3,7 +3,10 @@
 import contextlib
 import functools
 import http.server
+import shutil
 import threading
+
+from tests.conftest import unavailable
 
 
 class Quiet(http.server.SimpleHTTPRequestHandler):
@@ -12,8 +15,35 @@ class Quiet(http.server.SimpleHTTPRequestHandler):
 
 
 @contextlib.contextmanager
-def serving(folder):
-    handler = functools.partial(Quiet, directory=folder)
+def firefox(tmp_path):
+    from marionette_driver.marionette import Marionette
+
+    if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
+        unavailable("Firefox")
+    driver = Marionette(bin=program, port=0, headless=True, gecko_log=str(tmp_path / "log"))
+    try:
+        driver.start_session()
+        yield driver
+    finally:
+        driver.cleanup()
+
+
+def failing_while(broken):
+    """A handler that cannot give Python while the list holds anything."""
+
+    class Failing(Quiet):
+        def do_GET(self):
+            if broken and self.path.endswith(".wasm"):
+                self.close_connection = True
+            else:
+                super().do_GET()
+
+    return Failing
+
+
+@contextlib.contextmanager
+def serving(folder, handler=Quiet):
+    handler = functools.partial(handler, directory=folder)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:

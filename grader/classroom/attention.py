@@ -1,10 +1,10 @@
 """What a person should look at, for each student who has anything. Likeness is kept apart."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from grader.authoring.assignment import Assignment
 from grader.classroom.standing import Standing
-from grader.lms import Entry, Gradebook
+from grader.lms import Entry, Learner, Roster
 from grader.loading.header import login_warning
 
 _STATUS_NOTES = {
@@ -18,20 +18,21 @@ def attention_notes(
     assignment: Assignment,
     standings: Sequence[Standing],
     entries: Sequence[Entry],
-    gradebook: Gradebook | None,
+    roster: Roster | None,
+    absent: Sequence[Learner],
 ) -> dict[str, list[str]]:
-    notes = {
-        it.student.id: list(dict.fromkeys(_notes(assignment, it, gradebook))) for it in standings
-    }
+    """`absent` are on the gradebook, and have no standing."""
+    logins = roster.logins if roster else {}
+    notes = {it.student.id: list(dict.fromkeys(_notes(assignment, it, logins))) for it in standings}
+    for student in absent:
+        notes[student.id] = [f"{student.name or student.id} is on the gradebook, and has no work."]
     for entry in entries:
         if entry.fate == "refused" and entry.student in notes:
             notes[entry.student].append(f"{entry.path} was refused: {entry.reason}")
     return {name: found for name, found in notes.items() if found}
 
 
-def _notes(
-    assignment: Assignment, standing: Standing, gradebook: Gradebook | None
-) -> Iterator[str]:
+def _notes(assignment: Assignment, standing: Standing, logins: Mapping[str, str]) -> Iterator[str]:
     student, summary, decision = standing.student, standing.summary, standing.decision
     if standing.status in _STATUS_NOTES:
         yield _STATUS_NOTES[standing.status]
@@ -45,6 +46,6 @@ def _notes(
         )
         yield f"The decision's points have no effect, because {cause}."
     if student.submission and not student.submission.problem:
-        login = student.login or (gradebook.login_of(student) if gradebook else None)
+        login = student.login or logins.get(student.id) or None
         if warning := login_warning(assignment, student.submission.text, login):
             yield warning

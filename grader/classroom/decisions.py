@@ -18,6 +18,7 @@ from grader.printable import printable
 
 FILE_NAME = "decisions.csv"
 COLUMNS = ("student", "due", "points", "score", "comment")
+BLANK = (",".join(COLUMNS) + "\r\n").encode()
 MAX_BYTES = 8 * 2**20
 MAX_COMMENT = 5000
 _NUMBER = re.compile(r"[-+]? ?(\d{1,6}([.,]\d{1,2}0*)?|[.,]\d{1,2})")
@@ -31,19 +32,26 @@ class Decision(NamedTuple):
     score: Decimal | None = None
     comment: str | None = None
 
+    def as_text(self) -> dict[str, str]:
+        """What it states, by column."""
+        return {key: str(value) for key, value in self._asdict().items() if value is not None}
+
 
 class Decisions:
     """Each cell is checked on reading, and the students once the class is known."""
 
-    def __init__(self, path: Path, most: int) -> None:
+    def __init__(self, path: Path, most: int, remedy: str = "") -> None:
+        """With a `remedy`, the file must be there. `data` is what was read."""
         self._path = path
         self._most = most
+        self.data = self._read(remedy)
         self._rows = [
             (number, cells["student"], self._decision(number, cells))
             for number, cells in self._table()
         ]
 
-    def of(self, students: Sequence[str]) -> dict[str, Decision]:
+    def of(self, students: Sequence[str], everyone: bool = True) -> dict[str, Decision]:
+        """Unless they are `everyone`, a row about someone else is passed over."""
         exact, loose = set(students), dict[str, list[str]]()
         for student in students:
             loose.setdefault(_loosely(student), []).append(student)
@@ -51,6 +59,8 @@ class Decisions:
         first_row: dict[tuple[str, str], int] = {}
         for number, name, decision in self._rows:
             fitting = [name] if name in exact else loose.get(_loosely(name), [])
+            if not (fitting or everyone):
+                continue
             if len(fitting) != 1:
                 near = fitting or difflib.get_close_matches(name, students, n=1)
                 hint = f" Did you mean {near[0]}?" if near else " Use the `student` of grades.csv."
@@ -70,15 +80,24 @@ class Decisions:
     def _error(self, row: int, cause: str) -> InputError:
         return InputError(f"{self._path}, row {row}: {printable(cause)}")
 
-    def _table(self) -> Iterator[tuple[int, dict[str, str]]]:
-        if not self._path.exists():
-            return
-        if self._path.stat().st_size > MAX_BYTES:
+    def _read(self, remedy: str) -> bytes:
+        exists = self._path.exists()
+        if exists and self._path.stat().st_size > MAX_BYTES:
             raise InputError(f"{self._path} is larger than {MAX_BYTES >> 20} MB")
-        if kind := kind_of(data := self._path.read_bytes()):
+        if kind := kind_of(data := self._path.read_bytes() if exists else b""):
             raise InputError(f"{self._path} is {kind}. Save it as CSV.")
-        if not (text := decode(data)).strip():
-            return
+        if decode(data).strip():
+            return data
+        if remedy:
+            raise InputError(
+                f"{self._path} is {'empty' if exists else 'gone'}, which would withdraw every"
+                f" decision. {remedy} To have no decisions, give it just this line:"
+                f" {','.join(COLUMNS)}"
+            )
+        return BLANK
+
+    def _table(self) -> Iterator[tuple[int, dict[str, str]]]:
+        text = decode(self.data)
         start, rows = self._from_header(text)
         header = [cell.strip().casefold() for cell in rows[start]]
         for name in filter(None, header):

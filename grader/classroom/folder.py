@@ -1,11 +1,12 @@
 """The output folder. A run prepares its results aside, so one that is killed spoils nothing."""
 
+import contextlib
 import hashlib
 import json
 import os
 import re
 import shutil
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from grader.classroom import decisions
@@ -13,11 +14,14 @@ from grader.errors import InputError
 
 MANIFEST = "class.json"
 _READY = "ready.json"
+_LOCK = ".lock"
+_COPIES = "decisions_read"
 # Files that a run writes only sometimes, and so removes when they would be out of date.
 _SWEPT = ("students/*.json", "students/*.html", "gradebook_filled.*", "cases.json")
 _ALWAYS_WRITTEN = ("grades.csv", "entries.csv", "similar.csv", "index.html")
 # A folder of format 1 has none of these, so there they would be the instructor's own.
 SINCE_FORMAT_2 = ("changes.csv", "feedback.zip", "feedback.csv")
+SINCE_FORMAT_3 = ("history.csv",)
 _SAFE_STEM = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))[a-z0-9_][a-z0-9_.-]{0,59}")
 
 
@@ -47,12 +51,61 @@ class ClassFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._next = path / ".next"
+        self._untold = path / ".untold"
+
+    @contextlib.contextmanager
+    def locked(self, on_waiting: Callable[[], object]) -> Iterator[None]:
+        """One run at a time. A folder that was made only for the lock is removed again."""
+        from filelock import FileLock, Timeout
+
+        is_new = not self.path.exists()
+        lock = FileLock(self.path / _LOCK)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            on_waiting()
+            lock.acquire()
+        with contextlib.ExitStack() as afterwards:
+            afterwards.callback(lock.release)
+            afterwards.callback(self._tidy, is_new)
+            yield
+
+    def _tidy(self, is_new: bool) -> None:
+        with contextlib.suppress(OSError):  # as when the folder is not empty
+            (self.path / _LOCK).unlink()
+            if is_new:
+                self.path.rmdir()
+
+    @property
+    def is_untold(self) -> bool:
+        """Whether the last run was killed before it could say what it had changed."""
+        return self._untold.exists()
+
+    def told(self) -> None:
+        self._untold.unlink(missing_ok=True)
+
+    def last_copy(self) -> Path | None:
+        """Of the decisions that a run read."""
+        copies = (it for it in (self.path / _COPIES).glob("*.csv") if it.stem.isdecimal())
+        return max(copies, key=lambda it: int(it.stem), default=None)
+
+    def stage_decisions(self, data: bytes) -> list[str]:
+        """A copy, if they are new, and the blank file, if there is none. Returns the names."""
+        last, names = self.last_copy(), []
+        if not (last and last.read_bytes() == data):
+            names.append(f"{_COPIES}/{int(last.stem) + 1 if last else 1:03}.csv")
+        if not (self.path / decisions.FILE_NAME).exists():
+            names.append(decisions.FILE_NAME)
+        for name in names:
+            self.stage(name, data)
+        return names
 
     def kept(self, key: str) -> Path:
         return self.path / ".kept" / f"{key}.json"
 
     def require_unused(
-        self, patterns: Collection[str] = (*_ALWAYS_WRITTEN, *_SWEPT, *SINCE_FORMAT_2)
+        self,
+        patterns: Collection[str] = (*_ALWAYS_WRITTEN, *_SWEPT, *SINCE_FORMAT_2, *SINCE_FORMAT_3),
     ) -> None:
         for pattern in patterns:
             for taken in self.path.glob(pattern):
@@ -82,6 +135,9 @@ class ClassFolder:
 
     def _move_in(self) -> None:
         names = set(json.loads((self._next / _READY).read_bytes()))
+        self._untold.touch()
+        if (self.path / decisions.FILE_NAME).exists():
+            names.discard(decisions.FILE_NAME)
         for name in sorted(names, key=lambda it: (it == MANIFEST, "/" not in it)):
             if (self._next / name).exists():
                 (self.path / name).parent.mkdir(exist_ok=True)
@@ -90,5 +146,3 @@ class ClassFolder:
             for path in list(self.path.glob(pattern)):
                 if path.relative_to(self.path).as_posix() not in names:
                     path.unlink()
-        if not (self.path / decisions.FILE_NAME).exists():
-            write(self.path / decisions.FILE_NAME, ",".join(decisions.COLUMNS) + "\r\n")

@@ -7,9 +7,10 @@ from decimal import Decimal
 from typing import Any
 
 from grader.authoring.part import Check
+from grader.classroom.choices import Choices
 from grader.classroom.folder import stem_of
-from grader.classroom.history import Change, Choices
 from grader.classroom.likeness import Likeness
+from grader.classroom.snapshot import Change
 from grader.classroom.standing import Standing, figure
 from grader.classroom.summary import Mistake
 from grader.record import Place

@@ -1,7 +1,7 @@
 """Grade a class from its download, and write everything that the instructor gets."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,19 +9,20 @@ from grader.authoring import frozen
 from grader.authoring.suite import Suite
 from grader.classroom import decisions, history, student, tables
 from grader.classroom.attention import attention_notes
+from grader.classroom.choices import Choices
 from grader.classroom.decisions import Decision, Decisions
 from grader.classroom.folder import MANIFEST, ClassFolder, digest
-from grader.classroom.history import Change, Choices, Snapshot, State
+from grader.classroom.handing_back import files_for_the_lms
 from grader.classroom.likeness import Likeness, likeness
 from grader.classroom.marking import shared_out, summaries
 from grader.classroom.overview import index_page
+from grader.classroom.snapshot import Change, Event, Snapshot, State
 from grader.classroom.standing import Graded, Standing, figure, standing
 from grader.errors import InputError
 from grader.grading.pipeline import Options, chosen_checks
 from grader.grading.workers import Workers
 from grader.lms import Download, Entry, Gradebook, Learner, read_class
 from grader.lms.due import parse_late
-from grader.lms.feedback import feedback_cell, feedback_zip
 from grader.version import VERSION
 
 # Fewer pages than this are written sooner than the workers start.
@@ -54,13 +55,18 @@ class ClassRun:
         self.gradebook = gradebook
         assignment = suite.assignment
         if last and last.name != assignment.name:
-            raise InputError(f"{folder.path} holds another assignment; choose another --out")
+            raise InputError(
+                f"{folder.path} holds another assignment, {last.name}. Name that with -a, add"
+                " --keep-options, or choose another --out"
+            )
         self.options = Options(choices.part, choices.salvage)
         self.checks = chosen_checks(suite, self.options)
         self.most = sum(check.points for check in self.checks)
         self.penalties = parse_late(choices.late) if choices.late is not None else ()
-        decided = Decisions(
-            folder.path / decisions.FILE_NAME, sum(it.points for it in assignment.parts)
+        self.decided = decided = Decisions(
+            folder.path / decisions.FILE_NAME,
+            sum(it.points for it in assignment.parts),
+            _way_back(folder) if last and last.format > 1 else "",
         )
         self.download = read_class(
             Path(choices.source),
@@ -69,10 +75,18 @@ class ClassRun:
             choices.due,
             folder.path,
             len(self.penalties),
-            lambda ids: {name: it.due for name, it in decided.of(ids).items() if it.due},
+            lambda ids: {name: it.due for name, it in decided.of(ids, False).items() if it.due},
         )
-        ids = [it.id for it in self.download.students]
-        self.decisions = decided.of(ids)
+        lms, handed_in = self.download.lms, self.download.students
+        self.roster = gradebook.roster(lms, handed_in) if gradebook else None
+        absent = self.roster.absent if self.roster else []
+        ids = [it.id for it in (*handed_in, *absent)]
+        self.stated = self.decisions = decided.of(ids)
+        # Whoever handed in nothing gets a row and a page once something is decided for them.
+        decided_for = {*self.decisions, *choices.zero}
+        self.absent = [it for it in absent if it.id not in decided_for]
+        listed = [*handed_in, *(it for it in absent if it.id in decided_for)]
+        self.students = sorted(listed, key=lambda it: it.id)
         if choices.part:  # points and scores are for the whole assignment
             self.decisions = {
                 name: it._replace(points=None, score=None) for name, it in self.decisions.items()
@@ -87,11 +101,13 @@ class ClassRun:
         with Workers(self.suite, jobs) as workers:
             standings, keys, kept = self._standings(workers, progress)
             now = Snapshot(
-                assignment.name,
-                self.choices,
-                digest([assignment.digest(), self.suite.id, VERSION]),
-                self._states(standings),
+                name=assignment.name,
+                choices=self.choices,
+                rules=digest([assignment.digest(), self.suite.id, VERSION]),
+                students=self._states(standings),
+                earlier=self._earlier(),
             )
+            now = history.with_history(self.last, now, folder.is_untold)
             names = self._write_pages(workers, standings, now)
         texts = {
             it.student.id: it.student.submission.text
@@ -99,21 +115,26 @@ class ClassRun:
             if it.student.submission and it.status != "late"
         }
         similar = likeness(folder, texts, assignment.given_code())
-        entries, changes = _entries(self.download, standings), list(history.changes(self.last, now))
-        notes = list(self._notes(entries))
+        entries, changes = _entries(self.download, standings), now.changes
+        notes = list(self._notes(entries, now))
 
         credit = 0 if self.choices.part else assignment.settings.extra_credit / self.most
         parts = list(dict.fromkeys(check.part.number for check in self.checks))
         files: dict[str, str | bytes] = {
             "grades.csv": tables.grades_csv(standings, parts, credit),
             "changes.csv": tables.table(Change._fields, changes),
+            "history.csv": tables.history_csv(now.history),
             "entries.csv": tables.entries_csv(entries),
             "similar.csv": tables.similar_csv(similar.pairs),
-            **self._for_the_lms(standings, notes),
         }
+        returned, said = files_for_the_lms(
+            folder, self.download.lms, standings, self.most, self.gradebook, self.roster
+        )
+        files |= returned
+        notes += said
         if self.choices.seed is not None:
             files[frozen.FILE_NAME] = self.suite.drawn_text
-        attention = attention_notes(assignment, standings, entries, self.gradebook)
+        attention = attention_notes(assignment, standings, entries, self.roster, self.absent)
         files["index.html"] = index_page(
             assignment.title,
             self.download.lms,
@@ -125,8 +146,9 @@ class ClassRun:
             attention,
             notes,
         )
-        for name, content in {**files, MANIFEST: now.to_json()}.items():
+        for name, content in {**files, MANIFEST: now.to_json(folder)}.items():
             folder.stage(name, content)
+        names += folder.stage_decisions(self.decided.data)
         folder.commit(
             [*names, *files, MANIFEST, *(f".kept/{key}.json" for key in (*keys, similar.key))]
         )
@@ -139,10 +161,8 @@ class ClassRun:
         self, workers: Workers, progress: Callable[[int, int], object]
     ) -> tuple[list[Standing], list[str], int]:
         """Also the keys of the records, and how many of those were kept from before."""
-        students = self.download.students
-        handed = [
-            it.submission for one in students for it in (one, one.late) if it and it.submission
-        ]
+        students = self.students
+        handed = [it.submission for one in students for it in (one, *one.others) if it.submission]
         key_of = dict(
             zip(map(id, handed), student.record_keys(self.suite, self.options, handed), strict=True)
         )
@@ -154,13 +174,10 @@ class ClassRun:
 
         standings = []
         for it in students:
-            late, decision = (
-                graded(it.late) if it.late else None,
-                self.decisions.get(it.id, Decision()),
-            )
+            others, decision = list(map(graded, it.others)), self.decisions.get(it.id, Decision())
             zeroed = it.id in self.choices.zero
             standings.append(
-                standing(graded(it), late, self.penalties, decision, zeroed, self.most)
+                standing(graded(it), others, self.penalties, decision, zeroed, self.most)
             )
         return standings, list(distinct), kept
 
@@ -171,7 +188,12 @@ class ClassRun:
         states = {}
         for it in standings:
             who, (due, points, score, _) = it.student, it.decision
-            said = [who.name, it.summary and it.summary.key, it.summary and it.summary.status]
+            said = [
+                who.name,
+                it.attempts,
+                it.summary and it.summary.key,
+                it.summary and it.summary.status,
+            ]
             states[who.id] = State(
                 status=it.status,
                 score=figure(it.score),
@@ -182,6 +204,7 @@ class ClassRun:
                 penalty=figure(it.penalty),
                 decision=(str(due or ""), figure(points), figure(score)),
                 page=digest([VERSION, self.suite.id, *said, *student.in_words(it, self.most)]),
+                decided=self.stated.get(who.id, Decision()).as_text(),
             )
         return states
 
@@ -190,6 +213,10 @@ class ClassRun:
     ) -> list[str]:
         """Only those that would differ are written again. Returns the names of all."""
         folder, names, jobs = self.folder, [], {}
+        events: dict[str, list[Event]] = {}
+        for event in now.history:
+            events.setdefault(event.change.student, []).append(event)
+        changed = {it.student for it in now.changes}
         for it in standings:
             who = it.student.id
             names.append(student.name_of(who, "html"))
@@ -197,9 +224,10 @@ class ClassRun:
             if not (
                 before
                 and before.page == now.students[who].page
+                and who not in changed
                 and (folder.path / names[-1]).exists()
             ):
-                jobs[who] = (folder, it, self.most)
+                jobs[who] = (folder, it, self.most, events.get(who, []))
             if it.summary:
                 names.append(student.name_of(who, "json"))
                 folder.stage(names[-1], folder.kept(it.summary.key).read_bytes())
@@ -210,58 +238,41 @@ class ClassRun:
             student.write_page(self.suite, *arguments)
         return names
 
-    def _notes(self, entries: Sequence[Entry]) -> Iterator[str]:
-        before, after = self.last.choices.flags() if self.last else {}, self.choices.flags()
-        for key in sorted(before.keys() - after.keys() - {"allow_unconfined", "column"}):
-            yield f"Note: the last run had {before[key]}, and this one does not."
+    def _earlier(self) -> Choices | None:
+        """The last run's choices, where naming a new source has dropped some of them."""
+        last = self.last.choices if self.last else None
+        moved = last and last.source != self.choices.source
+        return last if last and moved and self.choices.dropped_from(last) else None
+
+    def _notes(self, entries: Sequence[Entry], now: Snapshot) -> Iterator[str]:
+        if last := self.last:
+            for flag in self.choices.dropped_from(last.choices):
+                yield f"Note: the last run had {flag}, and this one does not."
+            if now.earlier:
+                yield "If the download has only moved, run this again with --keep-options."
+            for was, is_now in last.moved:
+                if is_now in self.choices:
+                    yield f"Note: {is_now} was read in place of {was}, as it goes with this folder."
+            yield from history.withdrawals(last, now)
         lms = self.download.lms
         if self.penalties and lms != "canvas" and not self.choices.due:
-            cause = "there is no --due" if lms == "blackboard" else "this download has no times"
+            timed = any(it.attempts[0][0] for it in self.download.students)
+            cause = "there is no --due" if timed else "this download has no times"
             yield f"Note: --late finds no late work, because {cause}."
         for entry in entries:
             if entry.fate == "refused" and entry.student is None:
                 yield f"{entry.path} was refused: {entry.reason}"
 
-    def _for_the_lms(self, standings: Sequence[Standing], notes: list[str]) -> Mapping[str, bytes]:
-        """The files to upload. What the instructor should know of them is added to `notes`."""
-        folder, lms, files = self.folder, self.download.lms, {}
-        if lms in ("canvas", "moodle"):
-            pages = (
-                (
-                    it.student,
-                    student.page_to_hand_back(folder, it.student.id),
-                    student.as_text(folder, it, self.most) if lms == "canvas" else "",
-                )
-                for it in standings
-            )
-            files["feedback.zip"] = feedback_zip(lms, pages)
-        if not self.gradebook:
-            return files
-        scores = {it.student.id: None if it.score is None else float(it.score) for it in standings}
-        cells = {
-            it.student.id: feedback_cell(
-                [*student.in_words(it, self.most), *(it.summary.advice if it.summary else ())]
-            )
-            for it in standings
-        }
-        filled = self.gradebook.filled(self.download.students, scores, self.most, cells)
-        files[f"gradebook_filled{Path(self.choices.gradebook or '').suffix or '.csv'}"] = (
-            filled.data
-        )
-        if filled.feedback:
-            files["feedback.csv"] = tables.table(filled.feedback[0], filled.feedback[1:])
-        notes += filled.notes
-        for place, names in (
-            ("gradebook", filled.only_in_gradebook),
-            ("download", filled.only_in_download),
-        ):
-            if names:
-                notes.append(f"Only in the {place}: {', '.join(names)}")
-        return files
+
+def _way_back(folder: ClassFolder) -> str:
+    if copy := folder.last_copy():
+        return f"To go on, put back {copy}, which is what the last run read."
+    return "To go on, put it back."
 
 
 def _entries(download: Download, standings: Sequence[Standing]) -> list[Entry]:
-    late = {it.student.id for it in standings if it.student.days_late and it.counts}
-    entries = [entry for entry in download.entries if entry.student not in late]
-    entries += [entry for name in late for entry in download.late_entries[name]]
+    """Each student's are those of the attempt that counts."""
+    counting = {it.student.id: it.student for it in standings if it.counts}
+    entries = [entry for entry in download.entries if entry.student not in counting]
+    entries += [entry for student in counting.values() for entry in student.entries]
     return sorted(entries, key=lambda entry: entry.path)

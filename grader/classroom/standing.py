@@ -1,6 +1,7 @@
 """From a student's graded attempts and the instructor's decisions to the final score."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
 
@@ -33,6 +34,8 @@ class Standing(NamedTuple):
     why: str
     steps: list[tuple[str, str]]
     counts: bool
+    # Each attempt's time, and what became of it.
+    attempts: list[tuple[str, str]]
 
     @property
     def autograded(self) -> int | None:
@@ -51,7 +54,7 @@ def figure(number: Decimal | int | None) -> str:
 
 def standing(
     on_time: Graded,
-    late: Graded | None,
+    others: Sequence[Graded],
     penalties: Sequence[float],
     decision: Decision,
     zeroed: bool,
@@ -67,21 +70,33 @@ def standing(
         exact = it.summary.score * (100 - penalty(it)) / 100
         return exact.quantize(Decimal("0.01"), ROUND_HALF_UP)
 
-    chosen, why = on_time, ""
-    if late and on_time.student.status == "late":
-        chosen = late
-    elif late:
+    def rank(it: Graded) -> Decimal:
         # An attempt that could not be graded may be the better one, so there is no score yet.
-        ranks = [
-            Decimal("Infinity") if it.summary and worth(it) is None else worth(it)
-            for it in (on_time, late)
-        ]
-        on_time_rank, late_rank = (-1 if it is None else it for it in ranks)
-        chosen, other = (late, on_time) if late_rank > on_time_rank else (on_time, late)
-        kind = "late attempt" if other is late else "attempt on time"
-        earns = f"would give {figure(worth(other))}" if worth(other) is not None else "has no score"
-        why = f"The better attempt counts. The {kind}, of {other.student.time}, {earns}"
-        why += " after its penalty." if other is late else "."
+        if (points := worth(it)) is None:
+            return Decimal("Infinity") if it.summary else Decimal(-1)
+        return points
+
+    def would_give(it: Graded) -> str:
+        if (points := worth(it)) is None:
+            return "has no score"
+        after = " after its penalty" if it.student.days_late else ""
+        return f"would give {figure(points)}{after}"
+
+    def fate(time: datetime | None, days_late: int) -> str:
+        if days_late > len(penalties):
+            return "came too late to count"
+        if time == chosen.student.time:
+            return "counts"
+        rival = next((it for it in rivals if it.student.time == time), None)
+        return would_give(rival) if rival else "was replaced by a later one"
+
+    rivals = list(others) if on_time.student.status == "late" and others else [on_time, *others]
+    chosen, *beaten = sorted(rivals, key=rank, reverse=True)
+    why = ""
+    if beaten:
+        other = beaten[0].student
+        kind = "late attempt" if other.days_late else "attempt on time"
+        why = f"The better attempt counts. The {kind}, of {other.time}, {would_give(beaten[0])}."
 
     student, summary = chosen
     status, score = summary.status if summary else student.status, worth(chosen)
@@ -105,5 +120,15 @@ def standing(
         status, score = "zeroed", Decimal(0)
         steps.append(("Set to 0 by the instructor", "0"))
     return Standing(
-        student, summary, status, score, penalty(chosen), adjustment, decision, why, steps, counts
+        student=student,
+        summary=summary,
+        status=status,
+        score=score,
+        penalty=penalty(chosen),
+        adjustment=adjustment,
+        decision=decision,
+        why=why,
+        steps=steps,
+        counts=counts,
+        attempts=[(str(time), fate(time, days)) for time, days in student.attempts if time],
     )

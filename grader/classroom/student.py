@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import click
 
 from grader.authoring.suite import Suite
 from grader.classroom.folder import ClassFolder, digest, stem_of, write
+from grader.classroom.snapshot import Event
 from grader.classroom.standing import Standing, figure
 from grader.classroom.summary import Summary, summary_of
 from grader.grading.pipeline import Options, fault_record, grade
@@ -61,7 +62,9 @@ def name_of(student_id: str, suffix: str) -> str:
     return f"students/{stem_of(student_id)}.{suffix}"
 
 
-def write_page(suite: Suite, folder: ClassFolder, standing: Standing, most: int) -> None:
+def write_page(
+    suite: Suite, folder: ClassFolder, standing: Standing, most: int, history: Sequence[Event]
+) -> None:
     student, summary = standing.student, standing.summary
     html = page(
         "feedback.html",
@@ -71,6 +74,7 @@ def write_page(suite: Suite, folder: ClassFolder, standing: Standing, most: int)
         facts=list(facts(standing)),
         record=read_record(folder, summary.key) if summary else None,
         stem=stem_of(student.id),
+        history=history,
     )
     folder.stage(name_of(student.id, "html"), html)
 

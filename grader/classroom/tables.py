@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
+from grader.classroom.snapshot import Change, Event
 from grader.classroom.standing import Standing, figure
 from grader.lms import Entry
 from grader.similar import Pair
@@ -35,6 +36,10 @@ def grades_csv(
 
 def _number(value: Decimal | None) -> Decimal | None:
     return None if value is None else Decimal(figure(value))
+
+
+def history_csv(history: Iterable[Event]) -> bytes:
+    return table(["when", *Change._fields], ([it.when, *it.change] for it in history))
 
 
 def entries_csv(entries: Iterable[Entry]) -> bytes:

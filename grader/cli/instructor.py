@@ -11,8 +11,10 @@ from grader.cli import common
 from grader.errors import InputError
 
 if TYPE_CHECKING:
-    from grader.classroom.history import Choices, Snapshot
+    from grader.classroom.choices import Choices
+    from grader.classroom.folder import ClassFolder
     from grader.classroom.run import Result
+    from grader.classroom.snapshot import Snapshot
     from grader.lms import Gradebook
 
 _PAIRS_PRINTED = 20
@@ -30,25 +32,35 @@ _CHANGES_PRINTED = 40
 @click.option(
     "--zero", multiple=True, metavar="STUDENT", help="Give 0. Repeat it for each student."
 )
+@click.option("--keep-options", is_flag=True, help="With a SOURCE, keep the last run's options.")
 @common.jobs_option
 @common.part_option
 @common.seed_option
 @common.salvage_option
 @common.unconfined_option
-def grade_class(out: Path, jobs: int | None, **options: Any) -> int:
+def grade_class(out: Path, jobs: int | None, keep_options: bool, **options: Any) -> int:
     """Grade a whole class: an LMS download or a folder.
 
     Without SOURCE, DIR is run again with its last source and options, but for those given.
     """
-    from grader.authoring.assignment import Assignment
     from grader.classroom.folder import ClassFolder
-    from grader.classroom.history import last_run
+    from grader.classroom.snapshot import last_run
+
+    folder = ClassFolder(out)
+    waiting = f"Another run is using {out}. This one starts when that has finished."
+    with folder.locked(lambda: common.show([waiting], sys.stderr)):
+        last = last_run(folder)
+        return _run_class(folder, last, _choices(options, keep_options, last, out), jobs)
+
+
+def _run_class(
+    folder: "ClassFolder", last: "Snapshot | None", choices: "Choices", jobs: int | None
+) -> int:
+    from grader.authoring.assignment import Assignment
     from grader.classroom.run import ClassRun
     from grader.grading.pipeline import require_confinement
     from grader.grading.workers import cores
 
-    last = last_run(folder := ClassFolder(out))
-    choices = _choices(options, last, out)
     if choices.gradebook and choices.part is not None:
         raise InputError("--gradebook takes whole scores, so it cannot go with --part")
     if choices.column and not choices.gradebook:
@@ -68,12 +80,13 @@ def grade_class(out: Path, jobs: int | None, **options: Any) -> int:
             jobs or cores(), lambda done, total: bar.update(100 * done // total - bar.pos)
         )
     common.show(_said(suite.assignment.title, result))
+    folder.told()
     return 3 if any(it.status == "grader_error" for it in result.standings) else 0
 
 
-def _choices(options: dict[str, Any], last: "Snapshot | None", out: Path) -> "Choices":
+def _choices(options: dict[str, Any], keep: bool, last: "Snapshot | None", out: Path) -> "Choices":
     from grader.authoring.assignment import built_in_names
-    from grader.classroom.history import Choices
+    from grader.classroom.choices import Choices
 
     context = click.get_current_context()
     typed = {
@@ -81,12 +94,16 @@ def _choices(options: dict[str, Any], last: "Snapshot | None", out: Path) -> "Ch
         for key, value in options.items()
         if context.get_parameter_source(key) is ParameterSource.COMMANDLINE
     }
-    typed = {key: str(it.absolute()) if isinstance(it, Path) else it for key, it in typed.items()}
+    typed = {
+        key: str(it.parent.resolve() / it.name) if isinstance(it, Path) else it
+        for key, it in typed.items()
+    }
     if name := typed.pop("name", None):
         is_folder = name not in built_in_names() and Path(name).is_dir()
-        typed["assignment"] = str(Path(name).absolute()) if is_folder else name
+        typed["assignment"] = str(Path(name).resolve()) if is_folder else name
     if "source" in typed:
-        return Choices(**typed)
+        kept = (last.earlier or last.choices) if last and keep else Choices()
+        return kept._replace(**typed)
     if not last:
         raise InputError(f"{out} holds no earlier run, so name the SOURCE: a download or a folder")
     if not last.choices.source:
@@ -95,7 +112,14 @@ def _choices(options: dict[str, Any], last: "Snapshot | None", out: Path) -> "Ch
             f"{out} does not say what its source was. Run it once with the SOURCE and all its"
             f" options (it had: {earlier}); after that they are remembered."
         )
-    return last.choices._replace(**typed)
+    if not Path(last.choices.source).exists():
+        raise InputError(
+            f"{last.choices.source}, the last run's source, is gone. If it has moved, name its new"
+            f" place: grade class NEW_PLACE --out {out} --keep-options"
+        )
+    return (last.earlier if keep and last.earlier else last.choices)._replace(
+        source=last.choices.source, **typed
+    )
 
 
 def _said(title: str, result: "Result") -> list[str]:

@@ -73,6 +73,8 @@ def grade_file(
         common.show([json.dumps(record, indent=1)])
     elif lines := account_lines(record, common.encoding()):
         common.show(lines)
+        if record["status"] == "did_not_load" and submission.text and not salvage:
+            common.show(["With --salvage, the definitions that do load are scored."])
     if html:
         from grader.reports.html import report_page
 

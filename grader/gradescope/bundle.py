@@ -24,7 +24,7 @@ def build(suite: Suite, visibility: str) -> bytes:
     files = {name: (here / name).read_bytes().replace(b"\r\n", b"\n") for name in _SCRIPTS}
     files["requirements.txt"] = "".join(f"{line}\n" for line in _pinned()).encode()
     files["bundle.json"] = json.dumps({"format": FORMAT, "visibility": visibility}).encode()
-    stopped = not_graded("It was stopped, or did not start, before it had a result.")
+    stopped = not_graded("It did not start, or had no result after its 9 minutes.")
     files["not_graded.json"] = json.dumps(stopped).encode()
     files |= exported(suite)
 

@@ -11,11 +11,14 @@ Results = dict[str, Any]
 
 
 def not_graded(reason: str, status: str = "grader_error") -> Results:
-    """Without a score and tests, Gradescope reports a failed autograder and records no grade."""
-    output = f"NOT GRADED. This is not a score of 0: please tell your instructor.\n\n{reason}"
-    made = _results(0, output, status, [])
-    del made["score"], made["tests"]
-    return made
+    """Gradescope's specification wants a score, so the words must say that the 0 is none."""
+    output = f"NOT GRADED. The 0 is not your score: please tell your instructor.\n\n{reason}"
+    test = {"name": "NOT GRADED", "status": "failed", "output": output, "visibility": "visible"}
+    return _results(0, output, status, [test])
+
+
+def has_a_grade(made: Results) -> bool:
+    return made["extra_data"]["status"] in ("graded", "did_not_load")
 
 
 def results(shown: Record, whole: Record, visibility: str) -> Results:
@@ -59,6 +62,8 @@ def _output(scored: CheckRecord, shown: CheckRecord) -> str:
         return "Not run, because the file did not load."
     if shown["failure"]:
         return failure_text(shown["failure"]).strip("\n")
+    if not scored["failure"]:
+        return "This check failed. The time ran out before that could be explained."
     return "The function gives the same answer whatever it is asked, or its answer varies by run."
 
 

@@ -8,9 +8,10 @@ from pathlib import Path
 from grader.authoring.suite import Suite, load_suite
 from grader.errors import GraderFault
 from grader.faults import Faults
-from grader.gradescope.results import Results, not_graded, results
+from grader.gradescope.results import Results, has_a_grade, not_graded, results
 from grader.grading.pipeline import Options, grade
 from grader.intake import read_submission
+from grader.record import Record
 from grader.runner.confined import ConfinedRunner
 from grader.runner.protections import NOBODY
 
@@ -21,12 +22,16 @@ def grade_submission(root: Path) -> Results:
     assignment = suite.assignment
     submission = read_submission(root / "submission", assignment.functions, assignment.file_name)
     user = _user_for_child(suite)
-    shown, whole = (
-        grade(
-            suite, submission, Options(examples_only=only), ConfinedRunner(assignment.setup, user)
-        )
-        for only in (True, False)
+    shown = grade(
+        suite, submission, Options(examples_only=True), ConfinedRunner(assignment.setup, user)
     )
+
+    def save_points(record: Record) -> None:
+        """In case the time runs out while they are explained."""
+        _save(root, results(shown, record, settings["visibility"]))
+
+    runner = ConfinedRunner(assignment.setup, user)
+    whole = grade(suite, submission, Options(), runner, scored=save_points)
     return results(shown, whole, settings["visibility"])
 
 
@@ -49,11 +54,15 @@ def main(root: Path) -> None:
         made = grade_submission(root)
     if faults.found:
         made = not_graded(faults.found[0])
+    _save(root, made)
+    if not has_a_grade(made):
+        sys.exit(made["output"])
+
+
+def _save(root: Path, made: Results) -> None:
     unfinished = root / "results" / "results.unfinished"
     unfinished.write_text(json.dumps(made, indent=1), encoding="ascii")
     unfinished.replace(unfinished.with_suffix(".json"))
-    if "score" not in made:
-        sys.exit(made["output"])
 
 
 if __name__ == "__main__":

@@ -1,27 +1,43 @@
 """From the bytes that an editor saved to the text that the student saw."""
 
+import io
+import json
 import re
+import tokenize
 from itertools import islice
 
 from grader.syntax import parse
 
 _CODING_LINE = re.compile(r"[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)", re.ASCII)
-# What editors and spreadsheets save, the commonest first.
-_ENCODINGS = "utf_8 cp1252 cp932 cp950 gb18030 cp949 latin_1"
-_WIDE = "utf_32 utf_16 utf_16_le utf_16_be"
+# What editors and spreadsheets save.
+_NARROW = ("cp1252", "cp932", "cp950", "gb18030", "cp949")
+_FOREIGN_WORD = re.compile(rb"[A-Za-z]{0,20}(?:[\x80-\xff].?)+[A-Za-z]*")
+_ENOUGH_WORDS = 500
 
 
 def encodings(data: bytes) -> list[str]:
-    """The codecs that can read these bytes, the likeliest first."""
-    from charset_normalizer import from_bytes, utils
-
-    named = [*filter(None, [utils.any_specified_encoding(data[:200])]), *_ENCODINGS.split()]
+    """The codecs that can read these bytes, if they are not UTF-8, the likeliest first."""
     if b"\0" in data.rstrip(b"\0\x1a"):
-        whole = data[: len(data) // 2 * 2]  # an odd byte is padding, not half a character
-        wide = from_bytes(whole, threshold=9, cp_isolation=_WIDE.split())
-        return [match.encoding for match in wide]
-    matches = from_bytes(data, threshold=1, cp_isolation=named)
-    return [name for name in named if any(name in it.could_be_from_charset for it in matches)]
+        wide = json.detect_encoding(data)  # by its mark, or by where its first zeros are
+        return [] if wide.startswith("utf-8") else [wide]
+    import chardet
+
+    # A few foreign words would be lost among much code.
+    words = b" ".join(_FOREIGN_WORD.findall(data)[:_ENOUGH_WORDS])
+    found = (
+        chardet.detect_all(words, ignore_threshold=True, include_encodings=_NARROW) if words else []
+    )
+    return [*_declared(data), *(it["encoding"] for it in found if it["encoding"])]
+
+
+def _declared(data: bytes) -> list[str]:
+    """The codec of a coding line, if it reads the file."""
+    try:
+        name, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+        data.decode(name)
+    except (LookupError, SyntaxError, ValueError):
+        return []
+    return [name]
 
 
 def decode(data: bytes) -> str:

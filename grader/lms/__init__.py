@@ -2,7 +2,16 @@
 
 from grader.lms.columns import UnclearColumn
 from grader.lms.download import read_class
-from grader.lms.gradebook import Filled, Gradebook
+from grader.lms.gradebook import Filled, Gradebook, Roster
 from grader.lms.model import Download, Entry, Learner
 
-__all__ = ["Download", "Entry", "Filled", "Gradebook", "Learner", "UnclearColumn", "read_class"]
+__all__ = [
+    "Download",
+    "Entry",
+    "Filled",
+    "Gradebook",
+    "Learner",
+    "Roster",
+    "UnclearColumn",
+    "read_class",
+]

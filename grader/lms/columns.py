@@ -11,6 +11,7 @@ from grader.lms.table import Row
 NUMBER = re.compile(r"\d+([.,]\d+)*")
 _BLACKBOARD_HEADER = re.compile(r"(?P<title>.*?)(?: ?\[(?P<points>[^][]*)\])? ?\| ?(?P<id>\d+)")
 _BLACKBOARD_POINTS = re.compile(r"[^:]*: ?(?P<words>\D*)(?P<maximum>\d[\d.,]*) ?(?P<display>.*)")
+_BRIGHTSPACE_HEADER = re.compile(r"(?i)(?P<title>.*?) Points Grade(?: ?<(?P<about>.*)>)?")
 _CANVAS_HEADER = re.compile(r"(?P<title>.*?) ?\((?P<id>\d+)\)")
 _CANVAS_TOTAL = re.compile(r"(current|final|override) (score|points|grade|status)")
 CANVAS_DROPS = re.compile(r"(Current|Final) (Score|Points|Grade)|Override (Score|Grade|Status)")
@@ -59,14 +60,21 @@ class Sheet:
     keys: list[list[str]]
     logins: list[str]
     columns: list[Column]
+    names: list[str]
     # The lines of the rows whose grade the LMS will not let change.
     locked: frozenset[int] = frozenset()
     notes: tuple[str, ...] = ()
+    # The columns that may name a student's group.
+    group_columns: tuple[int, ...] = ()
 
 
 def lms_of(header: Row) -> Lms | None:
     """The LMS whose header this is, if any."""
     names = _names(header)
+    if "end-of-line indicator" in names or "orgdefinedid" in names:
+        return "brightspace"
+    if "username" in names and any(map(_BRIGHTSPACE_HEADER.fullmatch, header.values)):
+        return "brightspace"
     if "id" in names and {"student", "lastname"}.intersection(names):
         return "canvas"
     if "identifier" in names:
@@ -84,7 +92,13 @@ def looks_like_participant(row: Row) -> bool:
 
 def read_sheet(lms: Lms, header: Row, rows: list[Row]) -> Sheet:
     """Interpret the rows under a header."""
-    return {"blackboard": _blackboard, "canvas": _canvas, "moodle": _moodle}[lms](header, rows)
+    readers = {
+        "blackboard": _blackboard,
+        "brightspace": _brightspace,
+        "canvas": _canvas,
+        "moodle": _moodle,
+    }
+    return readers[lms](header, rows)
 
 
 def pick_column(columns: list[Column], wanted: str | None) -> Column:
@@ -137,7 +151,27 @@ def _blackboard(header: Row, rows: list[Row]) -> Sheet:
         if not leading or "last name" in _names(header):
             raise InputError("The gradebook has no Username column, which Blackboard matches by.")
         usernames = [[row[2] for row in rows]]
-    return Sheet(rows, usernames + _cells(header, rows, "student id"), usernames[0], columns)
+    keys = usernames + _cells(header, rows, "student id")
+    return Sheet(rows, keys, usernames[0], columns, _full_names(header, rows))
+
+
+def _full_names(header: Row, rows: list[Row]) -> list[str]:
+    wanted = ("student", "full name", "first name", "firstname", "last name", "lastname")
+    parts = _cells(header, rows, *wanted)
+    return [" ".join(part[index] for part in parts).strip() for index in range(len(rows))]
+
+
+def _brightspace(header: Row, rows: list[Row]) -> Sheet:
+    columns = []
+    for index, text in enumerate(header.values):
+        if match := _BRIGHTSPACE_HEADER.fullmatch(text):
+            stated = re.search(r"(?i)MaxPoints: ?([\d.,]*\d)", match["about"] or "")
+            columns.append(Column(index, text, match["title"], maximum=stated[1] if stated else ""))
+    found = _cells(header, rows, "username", "orgdefinedid")
+    keys = [[cell.removeprefix("#") for cell in cells] for cells in found]
+    if not keys:
+        raise InputError("The gradebook has no Username or OrgDefinedId column. Export it again.")
+    return Sheet(rows, keys, keys[0], columns, _full_names(header, rows))
 
 
 def _canvas(header: Row, rows: list[Row]) -> Sheet:
@@ -155,11 +189,12 @@ def _canvas(header: Row, rows: list[Row]) -> Sheet:
             if NUMBER.fullmatch(maximum) or not total:
                 columns.append(Column(index, text, text, maximum=maximum))
     [logins] = _cells(header, students, "sis login id") or [[""] * len(students)]
-    return Sheet(students, _cells(header, students, *_CANVAS_KEYS), logins, columns)
+    keys = _cells(header, students, *_CANVAS_KEYS)
+    return Sheet(students, keys, logins, columns, _full_names(header, students))
 
 
 def _is_maximum(text: str) -> bool:
-    return bool(re.fullmatch(r"\d+[.,]\d\d", text))
+    return bool(re.fullmatch(r"0*[1-9]\d*([.,]\d{1,5})?", text))
 
 
 def _moodle(header: Row, rows: list[Row]) -> Sheet:
@@ -168,14 +203,13 @@ def _moodle(header: Row, rows: list[Row]) -> Sheet:
     students = [row for row in rows if re.fullmatch(r"\D*\d+", row[identifier])]
     if "scale" in names:
         raise InputError("The worksheet is graded on a scale of words. Set it to points in Moodle.")
-    if "identifier" in names:
-        grade = names.index("grade") if "grade" in names else None
-        maximum = names.index("maximum grade") if "maximum grade" in names else None
-    else:
-        # Translated: the maximum is the last number that is the same in every row.
-        same = [i for i in range(2, len(names)) if len({row[i] for row in students}) == 1]
-        maximum = max((i for i in same if _is_maximum(students[0][i])), default=None)
+    translated = "grade" not in names
+    if translated:
+        maximum = _column_of_the_maximum(students)
         grade = None if maximum is None else maximum - 1
+    else:
+        grade = names.index("grade")
+        maximum = names.index("maximum grade") if "maximum grade" in names else None
     columns = []
     if grade is not None:
         stated = [] if maximum is None else [row[maximum] for row in students if row[maximum]]
@@ -189,9 +223,31 @@ def _moodle(header: Row, rows: list[Row]) -> Sheet:
     ]
     [logins] = _cells(header, students, "username") or [[""] * len(students)]
     # The column follows the maximum, after the marking workflow's if there is one.
-    candidates = [] if maximum is None or "identifier" in names else [maximum + 1, maximum + 2]
+    candidates = [] if maximum is None or not translated else [maximum + 1, maximum + 2]
     candidates += [at for at, name in enumerate(names) if name == "grade can be changed"]
-    return Sheet(students, [ids, *others], logins, columns, *_locks(header, students, candidates))
+    locked, notes = _locks(header, students, candidates)
+    if translated:
+        full_names, groups = [row[1] for row in students], list(range(2, grade or 0))
+    else:
+        full_names = _full_names(header, students)
+        groups = [at for at, name in enumerate(names) if name == "group"]
+    return Sheet(students, [ids, *others], logins, columns, full_names, locked, notes, (*groups,))
+
+
+def _column_of_the_maximum(students: list[Row]) -> int | None:
+    """It has one number in every row. The grades come before it, and a yes or no soon after."""
+
+    def could_be(index: int) -> bool:
+        text, *others = {row[index] for row in students}
+        graded = all(NUMBER.fullmatch(row[index - 1] or "0") for row in students)
+        return not others and _is_maximum(text) and graded
+
+    def likelihood(index: int) -> tuple[int, int]:
+        words = [students[0][at].casefold() for at in (index + 2, index + 1)]
+        return max(at if it in (_YES + _NO).split() else -1 for at, it in enumerate(words)), index
+
+    indexes = range(2, len(students[0].values) if students else 0)
+    return max(filter(could_be, indexes), key=likelihood, default=None)
 
 
 def _locks(

@@ -18,6 +18,7 @@ from grader.intake import (
     kind_of_zip,
     walk,
 )
+from grader.lms import brightspace
 from grader.lms.due import parse_due
 from grader.lms.layout import find_attempts
 from grader.lms.model import Attempt, Download, Entry, Lms
@@ -63,19 +64,18 @@ def read_class(
                 raise Refused("holds no submissions")
             if lms == "folder" and len(attempts) == 1:
                 _refuse_packed_class(attempts[0], functions, file_name)
-            if deadline and lms != "blackboard":
+            if deadline and not all(it.time for it in attempts):
                 raise _no_times(lms)
             download, held = Download(lms, [], []), 0
             groups = _by_student(attempts)
             dues = own_dues([own[0].student for own in groups])
             for own in groups:
                 extended = dues.get(own[0].student)
-                rule = Deadline(extended or deadline, late_days, bool(extended))
-                student, entries, late_entries = settle(own, rule, functions, file_name)
-                download.late_entries[student.id] = late_entries
+                rule = Deadline(extended or deadline, late_days, bool(extended), deadline)
+                student = settle(own, rule, functions, file_name)
                 download.students.append(student)
-                download.entries.extend(entries)
-                for it in (student.submission, student.late and student.late.submission):
+                download.entries.extend(student.entries)
+                for it in (one.submission for one in (student, *student.others)):
                     held += len(it.data) + sys.getsizeof(it.text) if it else 0
                 if held > MAX_HELD_BYTES:
                     raise Refused(
@@ -105,6 +105,8 @@ def _refuse_packed_class(only: Attempt, functions: Collection[str], file_name: s
 
 
 def _no_times(lms: Lms) -> InputError:
+    if lms == "brightspace":
+        return InputError(f"--due cannot be used: {brightspace.UNREADABLE_DATES}")
     source = "a plain folder" if lms == "folder" else f"a {lms.title()} download"
     instead = (
         " Work that Canvas marks as late is left out, or penalised with --late."

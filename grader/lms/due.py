@@ -19,8 +19,8 @@ def parse_due(text: str) -> datetime:
     match = _ISO.fullmatch(text.strip())
     if match and match["zone"]:
         raise InputError(
-            f"--due {text!r} names a time zone, but Blackboard's times have none. "
-            "Give the time as Blackboard shows it, such as 2026-01-05T23:59."
+            f"--due {text!r} names a time zone, but the LMS's times have none. "
+            "Give the time as the LMS shows it, such as 2026-01-05T23:59."
         )
     if match:
         with suppress(ValueError):

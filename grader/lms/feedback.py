@@ -2,36 +2,64 @@
 
 import html
 import io
+import json
 import re
 import zipfile
 from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
+from typing import NamedTuple
 
-from grader.lms.model import Learner, Lms
+from grader.lms.model import Learner
 
 # Starts each text that grade puts in a feedback cell, which tells it from an instructor's own.
 OURS = "<p>Autograder: "
 _LONGEST_CELL = 6000
+# Where a semicolon starts a new cell, a spreadsheet would run the rest of "&lt;= 9".
+_LIKE_A_FORMULA = re.compile(r"(?<=;)[ =+@-]+")
 
 
-def feedback_zip(lms: Lms, feedback: Iterable[tuple[Learner, bytes, str]]) -> bytes:
-    """Each student comes with a page, and with the same as plain text."""
+class Feedback(NamedTuple):
+    """A student's page, and the same as plain text. `participants` are Moodle's numbers."""
+
+    student: Learner
+    page: bytes
+    text: str
+    participants: Sequence[str]
+
+
+def moodle_zip(feedback: Iterable[Feedback]) -> bytes:
     files = {}
-    for student, page, text in feedback:
-        if lms == "moodle":
-            # Moodle splits the folder's name at its underscores, and reads the id and the plugin.
-            name = re.sub(r"[\W_]+", " ", student.name).strip() or "Participant"
-            files[f"{name}_{student.id}_assignsubmission_file/feedback.html"] = page
-        elif entry := _canvas_name(student):
-            # Canvas shows the file under the upload's own name, so it must be of that kind.
-            is_zip = entry.lower().endswith(".zip")
+    for student, page, _, participants in feedback:
+        # Moodle splits the folder's name at its underscores, and reads the id and the plugin.
+        name = re.sub(r"[\W_]+", " ", student.name).strip() or "Participant"
+        for number in participants:
+            files[f"{name}_{number}_assignsubmission_file/feedback.html"] = page
+    return _zipped(files)
+
+
+def canvas_zip(feedback: Iterable[Feedback]) -> tuple[bytes, list[str]]:
+    """Also the students who are left out, since no report opens as a file of their upload's kind.
+
+    Canvas shows each file under the upload's own name.
+    """
+    files, left_out = {}, []
+    for student, page, text, _ in feedback:
+        if not (entry := _canvas_name(student)):
+            continue
+        ending = PurePosixPath(entry).suffix.lower()
+        if ending == ".zip":
+            files[entry] = _zipped({"feedback.html": page})
+        elif ending == ".ipynb":
+            cell = {"cell_type": "raw", "metadata": {}, "source": text}
+            notebook = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+            files[entry] = json.dumps(notebook).encode()
+        elif ending in ("", ".py", ".pyw", ".txt", ".md"):
             comments = "".join(f"# {line}".rstrip() + "\n" for line in text.split("\n"))
             code = student.submission.text if student.submission else ""
-            files[entry] = (
-                _zipped({"feedback.html": page})
-                if is_zip
-                else f"{comments}\n{code}".encode(errors="replace")
-            )
-    return _zipped(files)
+            files[entry] = f"{comments}\n{code}".encode(errors="replace")
+        else:
+            left_out.append(student.id)
+    return _zipped(files), left_out
 
 
 def feedback_cell(lines: Sequence[str]) -> str:
@@ -39,9 +67,14 @@ def feedback_cell(lines: Sequence[str]) -> str:
     text = ""
     for line in lines:
         escaped = html.escape(" ".join(line.split())).encode("ascii", "xmlcharrefreplace").decode()
+        escaped = _LIKE_A_FORMULA.sub(lambda found: _as_entities(found[0]), escaped)
         if len(text) + len(escaped) < _LONGEST_CELL:
             text += f"{'<p>' if text else OURS}{escaped}</p>"
     return text
+
+
+def _as_entities(text: str) -> str:
+    return "".join(char if char == " " else f"&#{ord(char)};" for char in text)
 
 
 def _canvas_name(student: Learner) -> str | None:

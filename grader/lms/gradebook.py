@@ -1,7 +1,7 @@
 """Fill one column of the instructor's own gradebook download, ready to upload."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,8 +23,10 @@ from grader.lms.columns import (
     read_sheet,
 )
 from grader.lms.feedback import OURS
+from grader.lms.matching import match
 from grader.lms.model import Learner, Lms
 from grader.lms.table import DELIMITERS, Row, Table
+from grader.lms.uploading import about_the_gradebook, why_nobody_matches
 from grader.printable import printable
 
 MAX_GRADEBOOK_BYTES = 16 * 1024 * 1024
@@ -44,21 +46,36 @@ class Filled:
     notes: list[str]
     # A table of feedback to upload by itself, where the gradebook has no column for it.
     feedback: list[list[str]]
+    # What to know before the upload.
+    advice: list[str]
+
+
+@dataclass(frozen=True)
+class Roster:
+    """A download's students as the gradebook knows them, and those who are `absent` from it.
+
+    `rows` are by a student's id, and a group has its members'.
+    """
+
+    download: Lms
+    rows: Mapping[str, list[Row]]
+    absent: list[Learner]
+    logins: Mapping[str, str]
+    # By a student's id, the LMS's own identifier of each of their rows.
+    members: Mapping[str, list[str]]
 
 
 class Gradebook:
-    """A Blackboard, Canvas or Moodle gradebook, checked and with its column chosen."""
+    """An LMS's gradebook, checked and with its column chosen."""
 
-    def __init__(self, lms: Lms, table: Table, header: Row, sheet: Sheet, column: Column) -> None:
+    def __init__(
+        self, lms: Lms, suffix: str, table: Table, header: Row, sheet: Sheet, column: Column
+    ) -> None:
         self.lms = lms
+        self.suffix = suffix
         self.column = column.header
         self._table, self._header, self._sheet, self._column = table, header, sheet, column
         self._maximum = _maximum(column)
-        self._logins = {
-            key.casefold(): login
-            for keys in (sheet.logins, sheet.keys[0])
-            for key, login in zip(keys, sheet.logins, strict=True)
-        }
 
     @classmethod
     def open(cls, path: Path, column: str | None = None) -> Self:
@@ -80,14 +97,31 @@ class Gradebook:
                 f' grade would arrive in "{chosen.title}". Rename the assignment in Canvas, and'
                 " export the gradebook again."
             )
-        return cls(lms, table, header, sheet, chosen)
+        return cls(lms, path.suffix or ".csv", table, header, sheet, chosen)
 
-    def login_of(self, student: Learner) -> str | None:
-        """The login that the gradebook gives for this student, if it gives one."""
-        return self._logins.get(student.id.casefold()) or None
+    def roster(self, download: Lms, students: Sequence[Learner]) -> Roster:
+        """Raises InputError where a grade could reach the wrong student."""
+        sheet = self._sheet
+        indexes, ids = match(sheet, self.lms, download, students)
+        taken = {index for own in indexes.values() for index in own}
+        known, absent = {it.id for it in students}, []
+        for index, name in enumerate(sheet.names):
+            own_id = ids[index] or sheet.keys[0][index]
+            if index not in taken and own_id and own_id not in known:
+                known.add(own_id)
+                indexes[own_id] = [index]
+                absent.append(Learner(own_id, name, None, "no_submission", None, [], absent=True))
+        return Roster(
+            download,
+            rows={name: [sheet.students[at] for at in own] for name, own in indexes.items()},
+            absent=absent,
+            logins={name: sheet.logins[own[0]] for name, own in indexes.items() if len(own) == 1},
+            members={name: [sheet.keys[0][at] for at in own] for name, own in indexes.items()},
+        )
 
     def filled(
         self,
+        roster: Roster,
         students: Sequence[Learner],
         scores: Mapping[str, float | None],
         max_score: int,
@@ -97,25 +131,21 @@ class Gradebook:
 
         Blackboard takes the `feedback` too.
         """
-        rows_by_key = self._rows_by_key({student.id.casefold() for student in students})
-        namesakes = Counter(student.id.casefold() for student in students)
+        claims = Counter(row.line for it in students for row in roster.rows.get(it.id, ()))
         scale = self._maximum / max_score if self._maximum else Decimal(1)
         point = self._decimal_point()
         notes = self._column_notes(max_score) + self._import_notes()
-        values, matched, only_in_download = {}, set(), []
+        values, zeros = {}, []
         told: list[tuple[Row, str]] = []
         for student in students:
-            rows, score = rows_by_key.get(student.id.casefold(), []), scores.get(student.id)
-            matched |= {row.line for row in rows}
-            if not rows:
-                only_in_download.append(student.id)
-            if student.id in feedback and namesakes[student.id.casefold()] == 1:
-                told += [(row, feedback[student.id]) for row in rows]
-            if score is None:
-                continue
-            for row in rows:
+            score = scores.get(student.id)
+            for row in roster.rows.get(student.id, ()):
+                if student.id in feedback and claims[row.line] == 1:
+                    told.append((row, feedback[student.id]))
+                if score is None:
+                    continue
                 old, new = row[self._column.index], _rounded(Decimal(str(score)) * scale)
-                if namesakes[student.id.casefold()] > 1:
+                if claims[row.line] > 1:
                     notes.append(f"{student.id}: not written; two submissions fit this row.")
                 elif old.casefold() in _EXCUSED:
                     notes.append(f"{student.id}: not written; the cell says {old}.")
@@ -125,14 +155,19 @@ class Gradebook:
                     values[row.line] = f"{new:f}".replace(".", point)
                     if was is not None:
                         notes.append(f"{student.id}: {values[row.line]} replaces {old}.")
+                    if not new and student.id not in zeros:
+                        zeros.append(student.id)
         keyed = zip(self._sheet.keys[0], self._sheet.students, strict=True)
-        only_in_gradebook = sorted({key for key, row in keyed if key and row.line not in matched})
-        if students and not matched:
-            notes.append("No student of the download is in this gradebook. Is it the right file?")
+        only_in_gradebook = sorted({key for key, row in keyed if key and row.line not in claims})
+        only_in_download = sorted(it.id for it in students if it.id not in roster.rows)
+        if students and not claims:
+            notes.append(why_nobody_matches(roster.download, students))
         cells = {line: {self._column.index: value} for line, value in values.items()}
         apart = self._add_feedback(cells, told, notes) if self.lms == "blackboard" and told else []
         data = self._table.with_cells(self._header, cells)
-        return Filled(data, only_in_gradebook, sorted(only_in_download), notes, apart)
+        penalised = any(it.days_late and scores.get(it.id) is not None for it in students)
+        advice = about_the_gradebook(self.lms, self._sheet, self._column, zeros, penalised)
+        return Filled(data, only_in_gradebook, only_in_download, notes, apart, list(advice))
 
     def _add_feedback(
         self, cells: dict[int, dict[int, str]], told: list[tuple[Row, str]], notes: list[str]
@@ -158,15 +193,6 @@ class Gradebook:
             new = {"Feedback to Learner": text, "Feedback Format": "HTML"}
             cells.setdefault(row.line, {}).update({place[it]: new[it] for it in new if it in place})
         return []
-
-    def _rows_by_key(self, ids: set[str]) -> dict[str, list[Row]]:
-        """Match everyone by one kind of identifier, lest one student's id be another's number."""
-        keys = max(self._sheet.keys, key=lambda keys: len(ids & set(map(str.casefold, keys))))
-        rows, owners = defaultdict(list), defaultdict(set)
-        for key, owner, row in zip(keys, self._sheet.keys[0], self._sheet.students, strict=True):
-            rows[key.casefold()].append(row)
-            owners[key.casefold()].add(owner.casefold())
-        return {key: found for key, found in rows.items() if len(owners[key]) == 1}
 
     def _decimal_point(self) -> str:
         """The file's own, as its grades show it; failing that, a comma goes with semicolons."""
@@ -242,8 +268,8 @@ def _find_header(data: bytes) -> tuple[Lms, Table, Row]:
     if not found:
         raise Refused(
             "has none of the known headers: Username (Blackboard's Grade Center), Student and ID "
-            "(Canvas's export) or Identifier (Moodle's grading worksheet, from the assignment's "
-            "own page)"
+            "(Canvas's export), Identifier (Moodle's grading worksheet, from the assignment's "
+            "own page) or End-of-Line Indicator (Brightspace's export)"
         )
     # A wrong delimiter can leave a header recognisable, but in fewer pieces.
     return max(found, key=lambda candidate: len(candidate[2].values))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from grader.intake import Member
-from grader.lms import blackboard, canvas, folder, moodle
+from grader.lms import blackboard, brightspace, canvas, folder, moodle
 from grader.lms.model import Attempt, Lms, Tops
 
 
@@ -46,6 +46,8 @@ def _as_lms(tops: Tops, folders: set[str]) -> tuple[Lms, list[Attempt]] | None:
         return "blackboard", blackboard.attempts(found)
     if found := own(moodle.recognise(tops)):
         return "moodle", moodle.attempts(found)
+    if found := own(brightspace.recognise(tops)):
+        return "brightspace", brightspace.attempts(found)
     if found := own(canvas.recognise(tops)):
         return "canvas", canvas.attempts(found)
     return None

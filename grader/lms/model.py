@@ -6,7 +6,7 @@ from typing import Literal
 
 from grader.intake import Member, Submission
 
-Lms = Literal["blackboard", "canvas", "moodle", "folder"]
+Lms = Literal["blackboard", "canvas", "moodle", "brightspace", "folder"]
 Status = Literal["submitted", "late", "no_submission"]
 Fate = Literal["graded", "superseded", "ignored", "refused"]
 
@@ -15,8 +15,9 @@ Fate = Literal["graded", "superseded", "ignored", "refused"]
 class Learner:
     """`submission` is set exactly when the status is "submitted". Notes are for the instructor.
 
-    `time` and `entry` are those of the attempt in hand. `late` is the same student with a late
-    attempt in hand instead: the last within the policy, or else, with none on time, the last.
+    `time`, `entry` and `entries` are those with this attempt in hand. `others` is the same student
+    with each other attempt in hand that may count; with none on time, also one that is too late.
+    `attempts` has the time and the days late of every attempt.
     """
 
     id: str
@@ -29,7 +30,11 @@ class Learner:
     due: datetime | None = None
     days_late: int = 0
     entry: str = ""
-    late: "Learner | None" = None
+    others: "list[Learner]" = field(default_factory=list)
+    entries: "list[Entry]" = field(default_factory=list)
+    attempts: list[tuple[datetime | None, int]] = field(default_factory=list)
+    # Whether only the gradebook knows of them.
+    absent: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,15 +49,11 @@ class Entry:
 
 @dataclass(frozen=True)
 class Download:
-    """Students in order of id, entries in order of path.
-
-    `late_entries` replace a student's entries if the late attempt is the one that counts.
-    """
+    """Students in order of id, entries in order of path."""
 
     lms: Lms
     students: list[Learner]
     entries: list[Entry]
-    late_entries: dict[str, list[Entry]] = field(default_factory=dict)
 
 
 @dataclass

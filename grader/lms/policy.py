@@ -11,32 +11,42 @@ from grader.lms.model import TYPED_ANSWER, Attempt, Entry, Fate, Learner, Status
 
 
 class Deadline(NamedTuple):
-    """Work may be `days` late. An `extended` deadline also excuses what the LMS marks as late."""
+    """Work may be `days` late. An `extended` deadline also excuses what the LMS marks as late.
+
+    `usual` is the deadline of the rest of the class.
+    """
 
     due: datetime | None = None
     days: int = 0
     extended: bool = False
+    usual: datetime | None = None
 
     def days_late(self, attempt: Attempt) -> int:
         if self.due and attempt.time:
             return max(0, math.ceil((attempt.time - self.due) / timedelta(days=1)))
-        return int(attempt.marked_late and not self.extended)
+        return 1 if attempt.marked_late and not self.extended else 0
 
 
 def settle(
     attempts: list[Attempt], deadline: Deadline, functions: Collection[str], file_name: str
-) -> tuple[Learner, list[Entry], list[Entry]]:
-    """The student and the entries; then the entries as they would be if `Learner.late` counted."""
+) -> Learner:
+    """The student, with the last attempt on time in hand."""
     attempts = sorted(attempts, key=lambda attempt: attempt.time or datetime.min)
     on_time = [it for it in attempts if not deadline.days_late(it)]
     allowed = [it for it in attempts if 0 < deadline.days_late(it) <= deadline.days]
-    student, entries = _with(
-        attempts, on_time[-1] if on_time else None, deadline, functions, file_name
+    if deadline.usual and deadline.due and deadline.usual < deadline.due:
+        # Whatever counted without the extension, or with a shorter one, can still count.
+        usual = [it for it in attempts if not Deadline(deadline.usual).days_late(it)]
+        rivals = [*on_time[max(0, len(usual) - 1) : -1], *allowed]
+    else:
+        rivals = allowed[-1:]
+    if not (on_time or rivals):
+        rivals = attempts[-1:]
+    student, *others = (
+        _with(attempts, it, deadline, functions, file_name)
+        for it in (on_time[-1] if on_time else None, *rivals)
     )
-    if on_time and not allowed:
-        return student, entries, []
-    late, late_entries = _with(attempts, (allowed or attempts)[-1], deadline, functions, file_name)
-    return replace(student, late=late), entries, late_entries
+    return replace(student, others=others)
 
 
 def _with(
@@ -45,12 +55,22 @@ def _with(
     deadline: Deadline,
     functions: Collection[str],
     file_name: str,
-) -> tuple[Learner, list[Entry]]:
+) -> Learner:
     """With this attempt in hand, whatever it holds; only its files are read."""
     last = attempts[-1]
     entries: list[Entry] = []
     notes = list(dict.fromkeys(note for attempt in attempts for note in attempt.notes))
-    student = Learner(last.student, last.name, last.login, "late", None, notes, due=deadline.due)
+    student = Learner(
+        id=last.student,
+        name=last.name,
+        login=last.login,
+        status="late",
+        submission=None,
+        notes=notes,
+        due=deadline.due,
+        entries=entries,
+        attempts=[(it.time, deadline.days_late(it)) for it in attempts],
+    )
 
     def record(member: Member, fate: Fate, reason: str) -> None:
         entries.append(Entry(member.path, last.student, fate, reason))
@@ -70,7 +90,7 @@ def _with(
         for member in attempt.files:
             record(member, fate, reason)
     if not counted:
-        return student, entries
+        return student
 
     for member in counted.files:
         if member.is_empty_folder:
@@ -102,7 +122,7 @@ def _with(
         time=counted.time,
         days_late=days_late,
         entry=entry,
-    ), entries
+    )
 
 
 def _too_late(attempt: Attempt, deadline: Deadline) -> str:

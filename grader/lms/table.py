@@ -36,8 +36,8 @@ class Table:
     """Raises UnicodeError for UTF-16 or UTF-32 that is cut short."""
 
     def __init__(self, data: bytes, delimiter: str) -> None:
-        likeliest = "".join(encodings(data)[:1])
-        wide = likeliest.startswith(("utf_16", "utf_32")) and likeliest
+        likeliest = "".join(encodings(data)[:1]) if b"\0" in data else ""
+        wide = likeliest.startswith(("utf-16", "utf-32")) and likeliest
         # Bytes that are not UTF-8 pass through unchanged, whatever code page they belong to.
         self._codec = (wide, "surrogatepass") if wide else ("utf-8", "surrogateescape")
         text = data.decode(*self._codec)

@@ -84,12 +84,8 @@ def _load(assignment: Assignment, runner: Runner, text: str, salvage: bool) -> P
             return Program(shorter, loaded.callables, tuple(warnings), lost)
 
     found = diagnose(source, stop, assignment.settings.support)
-    if not salvage:
-        found["advice"].append(
-            "With --salvage, the grade command scores the definitions that do load."
-        )
-    elif rescued := salvaged(runner, source, functions):
+    if salvage and (rescued := salvaged(runner, source, functions)):
         place = f" (line {found['line']})" if found["line"] else ""
-        warning = f"Salvaged: without --salvage this file scores 0. {found['message']}{place}"
+        warning = f"Salvaged: as it stands, this file scores 0. {found['message']}{place}"
         return Program(*rescued, (*warnings, warning), lost, salvaged=True)
     return found

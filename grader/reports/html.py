@@ -3,17 +3,17 @@
 import base64
 import functools
 import hashlib
+import re
 from pathlib import Path
 
 import jinja2
 import pygments
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
 from grader.record import Record, checks_of, part_name
 from grader.reports.findings import EXAMPLES_ONLY, findings, fix_first, is_in_call
-from grader.reports.layout import lettered
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -24,8 +24,13 @@ def instructions_html(markdown: str) -> Markup:
     return Markup(MarkdownIt("commonmark", {"html": False}).enable("table").render(markdown))
 
 
+def prose(text: str) -> Markup:
+    """A sentence, with what it has in backticks set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+
+
 def has_steps(record: Record) -> bool:
-    return any(finding.shown.failure.get("steps") for finding in findings(record))
+    return any(len(finding.shown.failure.get("steps", ())) > 1 for finding in findings(record))
 
 
 def highlighted(lines: list[str]) -> list[Markup]:
@@ -36,13 +41,13 @@ def highlighted(lines: list[str]) -> list[Markup]:
 
 
 @functools.cache
-def script(name: str) -> Markup:
-    return Markup((TEMPLATES / name).read_text(encoding="utf-8"))
+def script(*names: str) -> Markup:
+    return Markup("".join((TEMPLATES / name).read_text(encoding="utf-8") for name in names))
 
 
-def script_source(name: str) -> Markup:
+def script_source(*names: str) -> Markup:
     """What lets a page's security policy run that script and no other."""
-    digest = base64.b64encode(hashlib.sha256(script(name).encode()).digest()).decode()
+    digest = base64.b64encode(hashlib.sha256(script(*names).encode()).digest()).decode()
     return Markup(f"'sha256-{digest}'")
 
 
@@ -56,10 +61,10 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    helpers = (checks_of, findings, fix_first, is_in_call, lettered, part_name)
+    helpers = (checks_of, findings, fix_first, is_in_call, part_name)
     for helper in (*helpers, has_steps, highlighted, script, script_source):
         environment.globals[helper.__name__] = helper
-    environment.filters["part_name"] = part_name
+    environment.filters.update(part_name=part_name, prose=prose)
     environment.globals["EXAMPLES_ONLY"] = EXAMPLES_ONLY
     return environment
 

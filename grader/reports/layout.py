@@ -91,14 +91,9 @@ def encodable(value: T, symbols: list[Symbol], encoding: str) -> T:
     """Text, or a record, with letters for symbols and escapes for other text that cannot print."""
     drawn = "".join(it["symbol"] for it in symbols)
     if drawn.encode(encoding, "replace").decode(encoding) != drawn:
-        value = lettered(value, symbols)
+        letters = {ord(it["symbol"]): it["ascii"] for it in symbols}
+        value = _mapped(value, lambda text: text.translate(letters))
     return _mapped(value, lambda text: text.encode(encoding, "backslashreplace").decode(encoding))
-
-
-def lettered(value: T, symbols: list[Symbol]) -> T:
-    """With a letter, which every font has, in place of each symbol."""
-    letters = {ord(it["symbol"]): it["ascii"] for it in symbols}
-    return _mapped(value, lambda text: text.translate(letters)) if letters else value
 
 
 def _mapped(value: T, change: Callable[[str], str]) -> T:

@@ -18,16 +18,19 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from grader.authoring.suite import Suite
+from grader.authoring.task import task_of
 from grader.errors import InputError
 from grader.grading.pipeline import Options
 from grader.grading.workers import Workers
-from grader.intake import decode
+from grader.intake import decode, kind_of
 from grader.reports.html import instructions_html, page
 from grader.server.queue import Queue
-from grader.server.uploads import read_upload
+from grader.server.uploads import fingerprint, read_upload
 
 SHUTDOWN_SECONDS = 5
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+# The student's own browser may keep a page, or Back could not show it without a new upload.
+_PAGE_HEADERS = _HEADERS | {"Cache-Control": "private, no-cache"}
 
 
 def create_app(suite: Suite, options: Options, queue: Queue) -> Starlette:
@@ -37,29 +40,30 @@ def create_app(suite: Suite, options: Options, queue: Queue) -> Starlette:
         "title": assignment.title,
         "file_name": assignment.file_name,
         "examples_only": options.examples_only,
-        "instructions": instructions_html(decode(handouts.get("INSTRUCTIONS.md", b""))),
+        "instructions": instructions_html(task_of(assignment)),
     }
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as zipped:
         for name, data in handouts.items():
             zipped.writestr(name, data)
 
-    def html(status: int = 200, **values: object) -> Response:
-        blank = {"record": None, "comparison": None, "error": None, "code": ""}
-        return HTMLResponse(page("upload.html", **always, **blank | values), status, _HEADERS)
+    def html(status: int = 200, code: str = "", **values: object) -> Response:
+        blank = {"record": None, "comparison": None, "error": None, "shown": fingerprint(code)}
+        text = page("upload.html", code=code, **always, **blank | values)
+        return HTMLResponse(text, status, _PAGE_HEADERS)
 
     async def home(request: Request) -> Response:
         if request.method != "POST":
             return html()
         upload = await read_upload(request)
-        pasted = "" if upload.name else decode(upload.data)
+        code = "" if kind_of(upload.data) else decode(upload.data)
         try:
             record, comparison = await queue.grade(upload, True, request.is_disconnected)
-        except HTTPException as refusal:  # give pasted code back, so that nothing is lost
-            response = html(refusal.status_code, error=refusal.detail, code=pasted)
+        except HTTPException as refusal:  # give the code back, so that nothing is lost
+            response = html(refusal.status_code, error=refusal.detail, code=code)
             response.headers.update(refusal.headers or {})
             return response
-        return html(record=record, comparison=comparison, code=pasted)
+        return html(record=record, comparison=comparison, code=code, from_a_file=bool(upload.name))
 
     async def api(request: Request) -> Response:
         record, _ = await queue.grade(await read_upload(request), False, request.is_disconnected)

@@ -1,6 +1,7 @@
 """Read an upload from a request, within limits of size and time."""
 
 import asyncio
+import hashlib
 from typing import NamedTuple
 
 from starlette.datastructures import UploadFile
@@ -11,7 +12,7 @@ from starlette.types import Message
 from grader.intake import MAX_FILE_BYTES
 
 UPLOAD_SECONDS = 30
-_MAX_BODY_BYTES = MAX_FILE_BYTES + 16 * 1024  # room for the form around the file
+_MAX_BODY_BYTES = 2 * MAX_FILE_BYTES + 16 * 1024  # a file, code in the box, and the form
 _TOO_LARGE = f"The upload is larger than {MAX_FILE_BYTES // 1024} KB. Send just your Python file."
 
 
@@ -20,6 +21,11 @@ class Upload(NamedTuple):
 
     name: str
     data: bytes
+
+
+def fingerprint(code: str) -> str:
+    """Tells whether code is still what the page was sent with. A browser changes line ends."""
+    return hashlib.sha256("".join(code.split()).encode(errors="replace")).hexdigest()[:16]
 
 
 async def read_upload(request: Request) -> Upload:
@@ -43,7 +49,10 @@ async def read_upload(request: Request) -> Upload:
             Request(request.scope, counted).form(max_files=2, max_fields=4) as form,
         ):
             file, code = form.get("file"), form.get("code") or form.get("file")
-            if isinstance(file, UploadFile) and (file.filename or file.size):
+            # Without scripts, a file that was chosen earlier stays in the form beside new code.
+            typed = code.strip() if isinstance(code, str) else ""
+            is_new = typed and form.get("shown") not in (None, fingerprint(typed))
+            if isinstance(file, UploadFile) and (file.filename or file.size) and not is_new:
                 upload = Upload(file.filename or "", await file.read())
             elif isinstance(code, str) and code.strip():
                 upload = Upload("", code.encode(errors="replace"))

@@ -1,8 +1,10 @@
-// The page around the worker: loading, taking a file, watching the check, showing the report.
+// The page: taking a file or the editor's text, having it checked, and showing the report.
+import { grade, interrupt, start } from "./python.js";
+import { openEditor } from "./writing.js";
+
 const element = (id) => document.getElementById(id);
-const { sizes, mostBytes, fileName } = JSON.parse(element("settings").textContent);
-const MOST_WORKERS = 40;
-const SHORTEST_WAIT = 2000;
+const settings = JSON.parse(element("settings").textContent);
+const { sizes, mostBytes, fileName } = settings;
 const TAGS = `a br button code dd details div dl dt em figcaption figure footer h2 h3 input kbd li mark ol
   p pre section span strong summary table tbody td tfoot th thead tr`.split(/\s+/);
 const ATTRIBUTES = /^(class|colspan|scope|tabindex|title|min|max|value|aria-.*|data-.*)$/;
@@ -14,119 +16,28 @@ function say(text, { busy = false, bad = false } = {}) {
   element("progress").hidden = !busy;
 }
 
-async function download() {
-  const progress = element("progress");
-  progress.max = Object.values(sizes).reduce((sum, size) => sum + size);
-  const files = {};
-  const one = async (path) => {
-    const reply = await fetch(path);
-    if (!reply.ok) throw new Error(`${path} is missing`);
-    const pieces = [];
-    for (let reader = reply.body.getReader(), it; !(it = await reader.read()).done; ) {
-      pieces.push(it.value);
-      progress.value += it.value.length;
-    }
-    files[path.split("/").pop().replace(/-[0-9a-f]{10}\./, ".")] = new Blob(pieces);
-  };
-  await Promise.all(Object.keys(sizes).map(one));
-  progress.removeAttribute("value");
-  return files;
+function sayBusy(text, share) {
+  if (element("status").textContent !== text) say(text, { busy: true });
+  if (share === undefined) element("progress").removeAttribute("value");
+  else element("progress").value = share;
 }
 
-// A worker made from a blob is held to this page's security policy.
-class Python {
-  constructor(files, snapshot) {
-    const url = URL.createObjectURL(new Blob([files["worker.js"]], { type: "text/javascript" }));
-    const { port1, port2 } = new MessageChannel();
-    this.port = port1;
-    this.worker = new Worker(url, { type: "module" });
-    this.started = this.answer();
-    this.worker.postMessage({ files, snapshot }, [port2]);
-  }
-
-  answer(onNews) {
-    return new Promise((resolve, reject) => {
-      this.stop = (why) => {
-        this.worker.terminate();
-        reject(new Error(why));
-      };
-      this.worker.onerror = (event) => this.stop(event.message ?? "the worker did not start");
-      this.port.onmessage = ({ data }) => {
-        if ("news" in data) onNews?.(data.news);
-        else if ("failed" in data) this.stop(data.failed);
-        else resolve(data.done);
-      };
-    });
-  }
-}
-
-// Python's memory with the grader imported. It is kept, so that a later visit starts at once.
-async function preparedMemory(files) {
-  const version = Object.keys(sizes).join();
-  const cache = await window.caches?.open(`grade memory ${new URL("./", location)}`).catch(() => null);
-  const kept = await cache?.match("memory");
-  if (kept?.headers.get("version") === version) return new Uint8Array(await kept.arrayBuffer());
-  const first = new Python(files);
-  const snapshot = await first.started;
-  first.stop();
-  cache?.put("memory", new Response(snapshot, { headers: { version } })).catch(() => {});
-  return snapshot;
-}
-
-let spare, working;
-const loaded = (async () => {
-  if (typeof WebAssembly !== "object") {
-    throw new Error("this browser has no WebAssembly. Use a current Chrome, Edge, Firefox or Safari");
-  }
-  say("Loading Python\u2026", { busy: true });
-  const files = await download();
-  navigator.serviceWorker?.register("offline.js").catch(() => {});
-  say("Starting the grader\u2026", { busy: true });
-  files.compiled = await WebAssembly.compile(await files["pyodide.asm.wasm"].arrayBuffer());
-  const snapshot = await preparedMemory(files);
-  const fresh = () => new Python(files, snapshot);
-  await (spare = fresh()).started;
-  return fresh;
-})();
-loaded.then(
-  () => latest || say("Ready. Choose your file."),
-  (error) => say(`The grader cannot start: ${error.message}.`, { bad: true }),
-);
-
-// Each time the student's code ends a worker, a new one grades again without that one piece.
-async function grade(name, bytes, isLatest) {
-  const fresh = await loaded;
-  const fatal = {};
-  while (isLatest()) {
-    const python = (working = spare ?? fresh());
-    spare = null;
-    let running, timer;
-    const deaths = Object.keys(fatal).length;
-    const watch = (line) => {
-      try {
-        running = JSON.parse(line);
-      } catch {
-        return;
-      }
-      say(`Checking ${running.name}\u2026`, { busy: true });
-      clearTimeout(timer);
-      const wait = Math.max(SHORTEST_WAIT, (1000 * running.seconds) / (deaths ? 2 : 1));
-      timer = setTimeout(() => python.stop("silent"), wait);
-    };
-    try {
-      await python.started;
-      const report = python.answer(watch);
-      python.port.postMessage({ name, bytes, fatal });
-      return await report;
-    } catch (error) {
-      if (!running || running.key in fatal || deaths >= MOST_WORKERS) throw error;
-      fatal[running.key] = error.message === "silent" ? "silent" : "died";
-    } finally {
-      clearTimeout(timer);
-      python.stop();
-      spare ??= fresh();
-    }
-  }
+// Gives whether Python is ready. After a failure, the next call starts again.
+let loading;
+function loaded() {
+  element("retry").hidden = true;
+  return (loading ??= start(sizes, sayBusy).then(
+    () => {
+      say("Ready. Write your code, or choose your file.");
+      return true;
+    },
+    (error) => {
+      loading = null;
+      say(`The grader cannot start: ${error.message}. Your code is kept.`, { bad: true });
+      element("retry").hidden = false;
+      return false;
+    },
+  ));
 }
 
 // The student's code ran beside the code that wrote this HTML, so only known markup gets in.
@@ -142,25 +53,34 @@ function harmless(html) {
   return template.content;
 }
 
-let latest, source;
+const typed = () => new File([editor.text()], fileName);
+let latest, source = typed;
+const editor = openEditor(settings, () => (source = typed), check);
+
 async function check() {
   const own = (latest = {});
-  working?.stop("a newer check began");
+  const [taken, before] = [source, editor.text()];
+  interrupt();
   element("result").replaceChildren();
   try {
-    const file = await source?.();
-    if (!file?.size) return say(file ? `${file.name} is empty.` : "Choose a file or paste your code.", { bad: true });
+    const file = await taken();
+    if (!file.size) return say(taken === typed ? "Write your code, or choose a file." : `${file.name} is empty.`, { bad: true });
     if (file.size > mostBytes) {
       return say(`${file.name} is larger than ${mostBytes / 1024} KB. Choose just your Python file.`, { bad: true });
     }
     const bytes = new Uint8Array(await file.arrayBuffer());
-    say(`Checking ${file.name}\u2026`, { busy: true });
-    const html = await grade(file.name, bytes, () => own === latest);
+    if (!(await loaded()) || own !== latest) return;
+    sayBusy(`Checking ${file.name}\u2026`);
+    const report = await grade(file.name, bytes, () => own === latest, sayBusy);
     if (own !== latest) return;
-    element("result").replaceChildren(harmless(html));
+    element("result").replaceChildren(harmless(String(report.html)));
     addSteppers(element("result"));
+    if (editor.text() === before) {
+      if (taken !== typed && report.text) editor.replace(String(report.text));
+      editor.mark([...element("result").querySelectorAll(".listing .marked[id]")].map((it) => +it.dataset.number));
+    }
     element("check").textContent = "Check again";
-    say(`Checked ${file.name}: ${element("total")?.textContent}.`);
+    say(`Checked ${taken === typed ? "your code" : file.name}: ${element("total")?.textContent}.`);
   } catch (error) {
     if (own !== latest) return;
     if (["NotReadableError", "NotFoundError", "AbortError"].includes(error.name)) return chooseAgain();
@@ -182,16 +102,13 @@ function take(newSource) {
   check();
 }
 
-const pasted = () => new File([element("code").value], fileName);
 element("file").addEventListener("change", ({ target }) => {
   const [file] = target.files;
   target.value = ""; // so that choosing the same file again counts as a change
   if (file) take(() => file);
 });
-element("code").addEventListener("input", () => (source = pasted));
 element("form").addEventListener("submit", (event) => {
   event.preventDefault();
-  source ??= element("code").value.trim() ? pasted : null;
   check();
 });
 document.addEventListener("dragover", (event) => event.preventDefault());
@@ -202,3 +119,5 @@ document.addEventListener("drop", async (event) => {
   const handle = await event.dataTransfer.items[0].getAsFileSystemHandle?.().catch(() => null);
   take(() => handle?.getFile?.() ?? file);
 });
+element("retry").addEventListener("click", () => (latest ? check() : loaded()));
+loaded();

@@ -13,8 +13,9 @@ from pathlib import Path
 
 from grader.authoring.export import exported
 from grader.authoring.suite import Suite
+from grader.authoring.task import task_of
 from grader.errors import InputError
-from grader.intake import MAX_FILE_BYTES, decode
+from grader.intake import MAX_FILE_BYTES
 from grader.reports.html import instructions_html, page
 from grader.site.pyodide import VERSION, pyodide_files
 
@@ -30,7 +31,7 @@ _LIBRARIES = {
     "pygments": "pygments",
     "jinja2": "jinja2",
     "markupsafe": "markupsafe",
-    "charset-normalizer": "charset_normalizer",
+    "chardet": "chardet",
 }
 _UNUSED = re.compile(r"pygments/lexers/(?!(__init__|_mapping|python|diff)\.py)")
 _HERE = Path(__file__).parent
@@ -41,7 +42,7 @@ def build_site(suite: Suite, out: Path, local_pyodide: Path | None) -> int:
     earlier = _earlier_files(out)
     assignment = suite.assignment
     handouts = assignment.handouts()
-    python = exported(suite, (".py", ".ini", ".html", ".css", ".js")) | dict(_libraries())
+    python = exported(suite, (".py", ".ini", ".html", ".css")) | dict(_libraries())
     python[f"assignment/expected_output/{assignment.expected_output.name}"] = handouts[
         assignment.expected_output.name
     ]
@@ -54,17 +55,22 @@ def build_site(suite: Suite, out: Path, local_pyodide: Path | None) -> int:
     parts |= _stamped(
         {"grader.zip": _zipped(python), "worker.js": (_HERE / "worker.js").read_bytes()}
     )
-    (script,) = app = _stamped({"app.js": (_HERE / "app.js").read_bytes()})
+    app = _scripts()
     index = page(
         "site.html",
         title=assignment.title,
         file_name=assignment.file_name,
-        instructions=instructions_html(decode(handouts.get("INSTRUCTIONS.md", b""))),
+        instructions=instructions_html(task_of(assignment)),
         # In the link itself: offline, Chromium does not ask the service worker for a download.
         template=f"data:application/zip;base64,{base64.b64encode(_zipped(handouts)).decode()}",
-        app=script,
-        sizes={name: len(data) for name, data in parts.items()},
-        most_bytes=MAX_FILE_BYTES,
+        app=list(app)[-1],
+        settings={
+            "sizes": {name: len(data) for name, data in parts.items()},
+            "mostBytes": MAX_FILE_BYTES,
+            "fileName": assignment.file_name,
+            "name": assignment.name,
+            "template": assignment.template,
+        },
     )
     files = parts | app
     kept = f"const FILES = {json.dumps(list(files))};\n".encode()
@@ -85,6 +91,17 @@ def build_site(suite: Suite, out: Path, local_pyodide: Path | None) -> int:
     return sum(map(len, files.values()))
 
 
+def _scripts() -> dict[str, bytes]:
+    """The page's modules, each after those that it imports."""
+    scripts: dict[str, bytes] = {}
+    for name in ("editor", "writing", "python", "app"):
+        code = (_HERE / f"{name}.js").read_text(encoding="utf-8")
+        for stamped in scripts:
+            code = code.replace(f'"./{stamped.partition("-")[0]}.js"', f'"./{stamped}"')
+        scripts |= _stamped({f"{name}.js": code.encode()})
+    return scripts
+
+
 def _earlier_files(out: Path) -> list[str]:
     try:
         return list(map(str, json.loads((out / _MANIFEST).read_bytes())["files"]))
@@ -103,7 +120,7 @@ def _libraries() -> Iterator[tuple[str, bytes]]:
             assert spec and spec.origin
             origin = Path(spec.origin)
             top = origin.parent if spec.submodule_search_locations else origin
-            for path in sorted(top.rglob("*.py")) or [top]:
+            for path in sorted([*top.rglob("*.py"), *top.rglob("*.bin")]) or [top]:
                 if not _UNUSED.match(name := path.relative_to(top.parent).as_posix()):
                     yield name, path.read_bytes()
         for file in metadata.files(distribution) or ():

@@ -78,7 +78,7 @@ def prepare(folder: str) -> Suite:
 
 
 def check(suite: Suite, request: str) -> str:
-    """The report, as HTML, on the file that the worker has stored beside the request."""
+    """For the file that the worker has stored: its report's `html` and its `text`, as JSON."""
     asked = json.loads(Path(request).read_bytes())
     return _report(suite, asked["name"], Path(asked["path"]).read_bytes(), asked["fatal"])
 
@@ -90,4 +90,5 @@ def _report(suite: Suite, name: str, data: bytes, fatal: Mapping[str, str]) -> s
     comparison = None
     if record["status"] == "graded":
         comparison = compare_output(assignment, submission, WatchedRunner(assignment.setup, fatal))
-    return page("result.html", record=record, comparison=comparison)
+    html = page("result.html", record=record, comparison=comparison)
+    return json.dumps({"html": html, "text": submission.text})

@@ -3,8 +3,6 @@
 import ast
 import json
 import re
-import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -18,7 +16,7 @@ from grader.intake import MAX_FILE_BYTES, check_readable, decode, kind_of
 from grader.printable import printable
 from grader.tools import auditing
 from grader.tools.freezing import answers_of, freeze
-from grader.tools.starting import require_empty
+from grader.tools.starting import require_empty, written_whole
 from grader.uses import is_main_block
 from grader.values import Raised
 
@@ -53,13 +51,11 @@ def from_solution(folder: Path, solution: Path, typed: Sequence[Path]) -> list[s
         "reference/INSTRUCTIONS.md": _instructions(name, source, derived, samples),
         **{f"reference/{it}": text for it, text in files.items()},
     }
-    with tempfile.TemporaryDirectory() as scratch:
-        made = Path(scratch, "assignment")
-        (made / "reference").mkdir(parents=True)
+    with written_whole(folder) as made:
+        (made / "reference").mkdir()
         for path, text in texts.items():
             (made / path).write_bytes(text.encode())
         freeze(str(made), made / "reference" / name, 0, answers_of(derived))
-        shutil.copytree(made, folder, dirs_exist_ok=True)
     return list(_summary(derived))
 
 

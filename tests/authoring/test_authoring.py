@@ -1,6 +1,7 @@
 """An assignment of one's own: `new`, `freeze`, `audit`, and the mistakes that are refused."""
 
 import ast
+import errno
 import shutil
 
 import pytest
@@ -191,3 +192,17 @@ def test_the_assignments_use_only_the_public_names():
             if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("grader"):
                 assert node.module == "grader"
                 assert {alias.name for alias in node.names} <= set(grader.__all__)
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_a_full_disk_leaves_no_half_of_a_new_assignment(tmp_path, monkeypatch, exists):
+    def full(*args):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    if exists:
+        (tmp_path / "new").mkdir()
+    before = list(tmp_path.rglob("*"))
+    monkeypatch.setattr("pathlib.Path.write_bytes", full)
+    with pytest.raises(OSError, match="No space"):
+        new_assignment(tmp_path / "new")
+    assert list(tmp_path.rglob("*")) == before

@@ -1,6 +1,7 @@
 """`grade class` and `grade similar`, on the invented class in examples/."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -16,7 +17,7 @@ from tests.helpers import ROOT, TEMPLATE, TWO_SLIPS, graded, run, table, text
 CLASS = ROOT / "examples" / "class"
 POLICY = ("--due", "2026-01-05", "--gradebook", ROOT / "examples" / "gradebook.csv")
 
-pytestmark = pytest.mark.usefixtures("confined")
+pytestmark = [pytest.mark.usefixtures("confined"), pytest.mark.slow]
 
 
 def grades(out):
@@ -28,9 +29,10 @@ def grades(out):
 
 def contents(folder):
     """All but what tells of the source and of the run before."""
-    told = ("class.json", "changes.csv", "index.html")
+    told = ("class.json", "changes.csv", "history.csv", "index.html")
+    history = re.compile(rb"<h2>How your score has changed.*?</ul>\n", re.DOTALL)
     files = (it for it in folder.rglob("*") if it.is_file() and it.name not in told)
-    return {it.relative_to(folder): it.read_bytes() for it in files}
+    return {it.relative_to(folder): history.sub(b"", it.read_bytes()) for it in files}
 
 
 @pytest.fixture(scope="module")

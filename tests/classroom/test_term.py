@@ -18,7 +18,7 @@ from tests.helpers import ROOT, TWO_SLIPS, run, table, text
 CLASS, GRADEBOOK = ROOT / "examples" / "class", ROOT / "examples" / "gradebook.csv"
 HEADER = "student,due,points,score,comment\n"
 
-pytestmark = pytest.mark.usefixtures("confined")
+pytestmark = [pytest.mark.usefixtures("confined"), pytest.mark.slow]
 
 
 def snapshot(folder):

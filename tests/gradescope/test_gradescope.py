@@ -106,7 +106,8 @@ def test_a_failure_says_whose_fault_it_is(root):
     assert autograde(root, None)["extra_data"]["status"] == "did_not_load"
     results = autograde(root, BASE, GRADE_HOME=str(root / "missing"))
     assert results["extra_data"]["status"] == "grader_error"
-    assert "NOT GRADED" in results["output"] and not {"score", "tests"} & results.keys()
+    assert "NOT GRADED" in results["output"] and results["score"] == 0
+    assert [it["name"] for it in results["tests"]] == ["NOT GRADED"]
     assert autograde(root, f"x = t'{{1}}'\n{BASE}")["extra_data"]["status"] == "needs_newer_python"
 
 

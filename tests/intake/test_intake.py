@@ -388,3 +388,18 @@ def test_damaged_files_and_zips_never_raise():
         assert b"\r" not in (decode(bytes(data)) + found.text + (found.problem or "")).encode()
         outcomes.add(found.problem is None)
     assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize(
+    ("codec", "words"),
+    [
+        ("cp950", "\u8acb\u6aa2\u67e5\u908a\u754c\u689d\u4ef6"),
+        ("gb18030", "\u8bf7\u68c0\u67e5\u8fb9\u754c\u6761\u4ef6"),
+        ("cp949", "\uacbd\uacc4 \uc870\uac74\uc744 \ud655\uc778"),
+        ("cp932", "\u3088\u304f\u3067\u304d\u307e\u3057\u305f"),
+        ("cp1252", "it\u2019s Gr\u00f6\u00dfe"),
+    ],
+)
+def test_a_short_comment_among_much_else_is_read_in_its_own_code_page(codec, words):
+    for text in (f"# {words}\n" + "x = 1\n" * 200, f"student,comment\nsam,{words}\n"):
+        assert decode(text.encode(codec)) == text

@@ -65,7 +65,8 @@ def book(tmp_path):
 
 
 def fill(gradebook, scores):
-    return gradebook.filled([student(id) for id in scores], scores, 100)
+    students = [student(id) for id in scores]
+    return gradebook.filled(gradebook.roster("folder", students), students, scores, 100)
 
 
 @pytest.mark.parametrize("form", SAVED_AS)
@@ -106,7 +107,7 @@ def test_a_lock_in_a_translated_worksheet_is_noted(book, yes, no):
 def test_no_score_never_touches_a_grade(book, lms):
     text, (sam, pat, dee) = BOOKS[lms]
     before = text.format("88", "Needs Grading")
-    filled = book(before).filled([student(sam), student(pat), student(dee)], {sam: None}, 100)
+    filled = fill(book(before), dict.fromkeys((sam, pat, dee)))
     assert (filled.data, filled.only_in_gradebook) == (before.encode(), [])
 
 
@@ -193,14 +194,12 @@ def test_an_unclear_match_writes_nothing(book):
 
 
 def test_logins(book):
-    canvas = book(CANVAS)
-    assert [canvas.login_of(student(id)) for id in ("101", "PTEST", "104")] == [
-        "ssample",
-        "ptest",
-        None,
-    ]
-    assert book(BLACKBOARD).login_of(student("ddemo")) == "ddemo"
-    assert book(MOODLE).login_of(student("501")) is None
+    def login(text, name):
+        return book(text).roster("folder", [student(name)]).logins.get(name)
+
+    assert [login(CANVAS, it) for it in ("101", "PTEST", "999")] == ["ssample", "ptest", None]
+    assert login(BLACKBOARD, "ddemo") == "ddemo"
+    assert not login(MOODLE, "501")
 
 
 SEVERAL = "Student,ID,Quiz (1),Quiz (2),Project (3)\nSam Sample,101,,,\n"

@@ -130,7 +130,7 @@ def test_a_file_that_does_not_load_scores_0_until_salvaged(old, new, cause, salv
     assert (record["status"], scores(record)) == ("did_not_load", [0] * 6)
     assert cause in problem["message"] + " ".join(problem["advice"])
     assert problem["code"] == source.split("\n")[problem["line"] - 1].strip()
-    assert "--salvage" in problem["advice"][-1]
+    assert "--salvage" not in str(problem)  # the advice is for the terminal, not for pages
 
     record = graded(source, salvage=True)
     assert (record["status"], record["score"], record["salvaged"]) == ("graded", salvaged, True)

@@ -141,6 +141,13 @@ def test_a_board_lists_only_the_fields_that_matter():
     assert facts(BASE + "def move_ship(*args): return 1 / 0", 5) == ["move_ability = True"]
 
 
-def test_a_page_needs_no_font_for_the_symbols():
-    page = report_page(graded(text(TWO_SLIPS)))
-    assert page.isascii() and ">[@]</td>" in page
+def test_a_page_quotes_code_exactly_and_has_the_instructions_key():
+    page = report_page(graded(text(TWO_SLIPS).replace("== EXPLORED or", '== "\u2612" or')))
+    assert "== &#34;\u2612&#34; or EMPTY" in page and ">[\u25ce]</td>" in page
+    assert "\u25ce</span>&nbsp;BOMB" in page
+
+
+def test_a_page_has_no_raw_backticks_and_no_dead_stepper():
+    page = report_page(graded(f"import nothing\n{BASE}\ndef attack(*a): return 1 / 0\n", part=3))
+    assert "<code>import nothing</code>" in page and "`" not in page
+    assert "Step through" not in page

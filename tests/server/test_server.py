@@ -17,9 +17,10 @@ from starlette.exceptions import HTTPException
 from grader.grading.pipeline import Options
 from grader.server import queue
 from grader.server.uploads import Upload
+from tests.browsing import firefox
 from tests.helpers import REFERENCE, ROOT, TWO_SLIPS, graded, run, text
 
-pytestmark = pytest.mark.usefixtures("confined")
+pytestmark = [pytest.mark.usefixtures("confined"), pytest.mark.slow]
 
 MARKUP = "</textarea></pre><script>document.title = 'run'</script><img src=x>"
 FULL_OF_HTML = f"print(M := {MARKUP!r})\ndef attack(a, b, c):\n    print(M)\n    raise OSError(M)\n"
@@ -176,3 +177,40 @@ def test_pasting_by_keyboard(client, browser):
     assert page.inner_text("#total", timeout=120_000) == "0 / 100"
     assert page.input_value("#code") == FULL_OF_HTML
     assert page.title() != "run"
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_back_and_reload_lose_nothing_and_what_came_last_is_graded(client, browser, scripts):
+    page = browser.new_page(viewport={"width": 375, "height": 700}, java_script_enabled=scripts)
+    page.goto(str(client.base_url))
+    page.get_by_label("Choose").set_input_files(TWO_SLIPS)
+    page.get_by_role("button", name="Grade it").click()
+    for move in (lambda: None, lambda: (page.go_back(), page.go_forward()), page.reload):
+        move()
+        assert (page.inner_text("#total"), page.input_value("#code")) == (
+            "92 / 100",
+            text(TWO_SLIPS),
+        )
+    assert "Nothing is handed in" in page.inner_text("main")
+    assert page.locator(".marked").last.bounding_box()["width"] < 375
+    page.go_back()
+    page.get_by_label("Choose").set_input_files(TWO_SLIPS)
+    page.locator("#code").fill(text(REFERENCE))
+    page.get_by_role("button", name="Grade it").click()
+    assert page.inner_text("#total") == "100 / 100"
+    page.get_by_label("Choose").set_input_files(TWO_SLIPS)
+    page.get_by_role("button", name="Grade it").click()
+    page.locator("#total", has_text="92 / 100").wait_for()
+
+
+def test_back_and_reload_lose_nothing_in_firefox(client, tmp_path):
+    from marionette_driver import By, Wait, expected
+
+    with firefox(tmp_path) as driver:
+        driver.navigate(str(client.base_url))
+        driver.find_element(By.ID, "code").send_keys("x = 1")
+        driver.find_element(By.ID, "check").click()
+        for move in (lambda: None, lambda: (driver.go_back(), driver.go_forward()), driver.refresh):
+            move()
+            Wait(driver, timeout=60).until(expected.element_present(By.ID, "total"))
+            assert driver.find_element(By.ID, "code").get_property("value") == "x = 1"

@@ -8,15 +8,20 @@ import pytest
 
 from grader.authoring.suite import load_suite
 from grader.errors import InputError
+from grader.reports.findings import findings
 from grader.site import pyodide
 from grader.site.building import build_site
-from tests.browsing import checked, opened, serving
+from tests.browsing import checked, failing_while, firefox, opened, serving
 from tests.conftest import unavailable
 from tests.corpus import BASE
 from tests.course import make, samples
-from tests.helpers import REFERENCE, ROOT, TWO_SLIPS, suite, text
+from tests.helpers import REFERENCE, ROOT, TWO_SLIPS, graded, suite, text
 
 pytestmark = pytest.mark.slow
+
+LOOPS = (
+    "guess = int(input())\nwhile guess < 42:\n    print('Too low')\nprint('Right! Guesses: 1')\n"
+)
 
 
 @pytest.fixture(scope="module")
@@ -63,13 +68,21 @@ def test_a_student_gets_from_the_template_to_100_without_a_network(page):
         page.get_by_role("link", name="Download the template").click()
     with zipfile.ZipFile(download.value.path()) as zipped:
         assert checked(page, zipped.read("course_project.py").decode()) == "0 / 100"
+    page.locator("#code").fill("# mine")
     page.set_input_files("input[type=file]", TWO_SLIPS)
     page.locator("#score", has_text="92 / 100").wait_for()
     assert "small change on line 35" in page.inner_text("#result")
+    assert page.input_value("#code") == text(TWO_SLIPS)
     page.get_by_role("button", name="Next").last.click()
     assert "Step 2 of" in page.locator(".run ol").last.inner_text()
+    page.get_by_role("button", name="Bring back").click()
+    assert page.input_value("#code") == "# mine"
     assert checked(page, text(REFERENCE)) == "100 / 100"
     assert "matches the expected output" in page.inner_text("#result")
+    big5 = "# \u5f88\u597d\n"
+    page.set_input_files("#file", {"name": "a.py", "mimeType": "", "buffer": big5.encode("cp950")})
+    page.locator("#status", has_text="Checked a.py").wait_for()
+    assert page.input_value("#code") == big5
 
 
 @pytest.mark.parametrize(
@@ -121,40 +134,72 @@ def test_without_webassembly_the_page_says_so(root, browser):
         assert "no WebAssembly" in page.locator("#status.bad").inner_text()
 
 
-def test_a_republished_assignment_replaces_the_cached_one(root, browser, tmp_path):
+def test_a_student_on_a_phone_loses_nothing_and_gets_a_republished_task(root, browser, tmp_path):
     make("guess", tmp_path / "guess")
-    out = shutil.copytree(root / "cse101", tmp_path / "site")
-    with serving(out) as url:
-        page, asked = opened(browser, url), []
+    out, broken = shutil.copytree(root / "cse101", tmp_path / "site"), [True]
+    page, asked = browser.new_page(viewport={"width": 375, "height": 700}), []
+    page.set_default_timeout(90_000)
+    with serving(out, failing_while(broken)) as url:
+        page.goto(url)
+        page.locator("#status.bad", has_text="the download failed").wait_for()
+        page.locator("#code").fill("")
+        page.keyboard.type("def attack(board, row, col):\nreturn board.nothing")
+        page.reload()
+        assert page.input_value("#code") == "def attack(board, row, col):\n    return board.nothing"
+        page.get_by_role("button", name="Try again").wait_for()
+        broken.clear()
+        page.get_by_role("button", name="Try again").click()
+        page.locator("#code").click()
+        for key in ("Escape", "Tab", "Enter"):
+            page.keyboard.press(key)
+        assert page.inner_text("#score") == "0 / 100"
+        assert "return board.nothing" in page.inner_text("#editor .marked")
+        assert page.evaluate("document.documentElement.scrollWidth") == 375
+
         page.evaluate("navigator.serviceWorker.ready.then(() => {})")
         build_site(load_suite(str(tmp_path / "guess")), out, None)
         page.on("request", lambda request: asked.append(request.url))
         page.reload()
-        assert checked(page, samples("guess", "right")["script"]) == "10 / 10"
+        assert "attack" not in page.input_value("#code")
+        assert "Too low" in page.inner_text(".instructions")
+        right = samples("guess", "right")["script"]
+        assert checked(page, right) == "10 / 10"
+        assert page.locator("#result .bad").count() == 0
+        assert checked(page, LOOPS) == f"{graded(LOOPS, str(tmp_path / 'guess'))['score']} / 10"
     assert asked and all(it.removeprefix("blob:").startswith((url, "data:")) for it in asked)
     assert len(list(out.glob("grader-*.zip"))) == 1
 
 
-def test_the_page_grades_in_firefox(root, tmp_path):
-    from marionette_driver import By, Wait
-    from marionette_driver.marionette import Marionette
+def test_an_endless_loop_that_prints_gets_the_commands_score_and_line(page):
+    loop = "    while row > board.num_rows:\n        print('row', row, board.cells)\n"
+    source = f"{BASE}\nright = attack\ndef attack(board, row, col):\n{loop}"
+    source += "    return right(board, row, col)\n"
+    record = graded(source)
+    assert checked(page, source) == f"{record['score']} / 100"
+    assert findings(record)[0].shown.failure["where"][0]["text"] in page.inner_text("#result")
 
-    if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
-        unavailable("Firefox")
-    firefox = Marionette(bin=program, port=0, headless=True, gecko_log=str(tmp_path / "log"))
-    try:
-        firefox.start_session()
-        with serving(root) as url:
-            firefox.navigate(f"{url}/cse101/")
-            status = firefox.find_element(By.ID, "status")
-            Wait(firefox, timeout=120).until(
-                lambda _: "Ready" in status.text or "cannot" in status.text
-            )
-        firefox.find_element(By.ID, "file").send_keys(str(TWO_SLIPS))
-        Wait(firefox, timeout=120).until(lambda _: status.text.startswith(("Checked", "The check")))
-        assert status.text == "Checked two_slips.py: 92 / 100."
-    finally:
-        firefox.cleanup()
+
+def test_firefox_retries_a_failed_download_grades_and_keeps_the_code(root, tmp_path):
+    from marionette_driver import By, Wait
+
+    broken = [True]
+    with firefox(tmp_path) as driver, serving(root, failing_while(broken)) as url:
+
+        def wait_for(*words):
+            status = driver.find_element(By.ID, "status")
+            Wait(driver, timeout=120).until(lambda _: status.text.startswith(words))
+            return status.text
+
+        driver.navigate(f"{url}/cse101/")
+        wait_for("The grader cannot start")
+        broken.clear()
+        driver.find_element(By.ID, "retry").click()
+        driver.find_element(By.ID, "file").send_keys(str(TWO_SLIPS))
+        assert wait_for("Checked", "The check") == "Checked two_slips.py: 92 / 100."
+        driver.find_element(By.ID, "code").send_keys("# more")
+        driver.refresh()
+        kept = driver.find_element(By.ID, "code").get_property("value")
+        assert kept.replace("# more", "") == text(TWO_SLIPS) != kept
 
 
 def test_pyodide_must_be_the_pinned_one(root, tmp_path, monkeypatch):

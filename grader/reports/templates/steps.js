@@ -34,4 +34,3 @@ function addSteppers(root) {
     show(0);
   }
 }
-addSteppers(document);

@@ -1,0 +1,64 @@
+"""The files that go back to the LMS: the gradebook, and the feedback."""
+
+from collections.abc import Iterator, Sequence
+
+from grader.classroom import student, tables
+from grader.classroom.folder import ClassFolder
+from grader.classroom.standing import Standing
+from grader.lms import Gradebook, Roster
+from grader.lms.feedback import Feedback, canvas_zip, feedback_cell, moodle_zip
+
+
+def files_for_the_lms(
+    folder: ClassFolder,
+    lms: str,
+    standings: Sequence[Standing],
+    most: int,
+    gradebook: Gradebook | None,
+    roster: Roster | None,
+) -> tuple[dict[str, bytes], list[str]]:
+    """By name; and what the instructor should know of them."""
+    files, notes = {}, []
+    members = roster.members if roster and gradebook and gradebook.lms == "moodle" else None
+
+    def feedback() -> Iterator[Feedback]:
+        for it in standings:
+            who = it.student
+            text = student.as_text(folder, it, most) if lms == "canvas" else ""
+            participants = [who.id] if members is None else members.get(who.id, [])
+            yield Feedback(who, student.page_to_hand_back(folder, who.id), text, participants)
+
+    if lms == "moodle":
+        files["feedback.zip"] = moodle_zip(feedback())
+        if members is None:
+            notes.append(
+                "If this is group work, give the worksheet with --gradebook before you upload"
+                " feedback.zip. Without it, Moodle takes a group's number for a student's."
+            )
+    if lms == "canvas":
+        files["feedback.zip"], left_out = canvas_zip(feedback())
+        if left_out:
+            notes.append(
+                "Canvas would show a report under the name of a document, which then does not"
+                f" open. Send these their page in students/ instead: {', '.join(left_out)}"
+            )
+    if not (gradebook and roster):
+        return files, notes
+
+    scores = {it.student.id: None if it.score is None else float(it.score) for it in standings}
+    cells = {
+        it.student.id: feedback_cell(
+            [*student.in_words(it, most), *(it.summary.advice if it.summary else ())]
+        )
+        for it in standings
+    }
+    filled = gradebook.filled(roster, [it.student for it in standings], scores, most, cells)
+    files[f"gradebook_filled{gradebook.suffix}"] = filled.data
+    if filled.feedback:
+        files["feedback.csv"] = tables.table(filled.feedback[0], filled.feedback[1:])
+    notes += filled.notes
+    if filled.only_in_gradebook:
+        notes.append(f"Only in the gradebook: {', '.join(filled.only_in_gradebook)}")
+    if filled.only_in_download:
+        notes.append(f"Only in the download: {', '.join(filled.only_in_download)}")
+    return files, notes + filled.advice

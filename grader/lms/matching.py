@@ -1,0 +1,122 @@
+"""Which rows of a gradebook are whose."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from grader.errors import InputError
+from grader.lms.columns import Sheet
+from grader.lms.model import Learner, Lms
+
+# By a student's id, the indexes of their rows among the sheet's students.
+Rows = dict[str, list[int]]
+
+
+class Matching(NamedTuple):
+    """`ids` has, for each row, the id of a student who is known by that row alone."""
+
+    rows: Rows
+    ids: list[str]
+
+
+def match(sheet: Sheet, gradebook: Lms, download: Lms, students: Sequence[Learner]) -> Matching:
+    if download == "brightspace":
+        return Matching(_by_name(sheet, students), sheet.logins)
+    if download == gradebook == "moodle" and (groups := _by_group(sheet, students)):
+        # A group's number may be some participant's too.
+        return Matching(groups, [f"Participant {number}" for number in sheet.keys[0]])
+    prefixes = ["", *(_prefixes(students) if download == "folder" else ())]
+    # Everyone by one kind of identifier, lest one student's id be another's number.
+    options = [
+        Matching(_by_key(sheet, keys, prefix, students), keys)
+        for prefix in prefixes
+        for keys in sheet.keys
+    ]
+    return max(options, key=lambda it: len(it.rows))
+
+
+def _by_key(sheet: Sheet, keys: list[str], prefix: str, students: Sequence[Learner]) -> Rows:
+    by_key = defaultdict(list)
+    for index, key in enumerate(keys):
+        by_key[key.casefold()].append(index)
+    rows = {}
+    for student in students:
+        found = by_key.get(student.id.removeprefix(prefix).casefold(), [])
+        if len({sheet.keys[0][index].casefold() for index in found}) == 1:
+            rows[student.id] = found
+    return rows
+
+
+def _prefixes(students: Sequence[Learner]) -> list[str]:
+    """What the names of most cloned repositories start with, such as "hw6-"."""
+    starts = Counter(it.id[: cut.end()] for it in students for cut in re.finditer("[-_]", it.id))
+    return sorted((it for it in starts if 2 * starts[it] >= len(students)), key=len)
+
+
+def _by_name(sheet: Sheet, students: Sequence[Learner]) -> Rows:
+    """Only a name that is unique on both sides."""
+    if not any(sheet.names):
+        raise InputError(
+            "A Brightspace download can be matched to a gradebook only by name, and this one has"
+            " no names. Export it again with Last Name and First Name."
+        )
+    by_name = defaultdict(list)
+    for index, name in enumerate(sheet.names):
+        by_name[_words(name)].append(index)
+    namesakes = Counter(_words(it.name) for it in students)
+    return {
+        it.id: by_name[words]
+        for it in students
+        if namesakes[words := _words(it.name)] == len(by_name[words]) == 1
+    }
+
+
+def _by_group(sheet: Sheet, students: Sequence[Learner]) -> Rows:
+    """Each group's members, if the download is group work; nothing if it is single students'."""
+    by_number = dict(zip(sheet.keys[0], sheet.students, strict=True))
+    numbered = [it for it in students if it.id in by_number]
+    # Under blind marking the name is the word in the identifier.
+    own = [
+        it
+        for it in numbered
+        if any(_is_named(it, re.sub(r"\d+$", "", cell)) for cell in by_number[it.id].values[:2])
+    ]
+    groups: Rows = {}
+    for column in sheet.group_columns:
+        members = defaultdict(list)
+        for index, row in enumerate(sheet.students):
+            members[_letters(row[column])].append(index)
+        found = {it.id: members[name] for it in students if members[name := _letters(it.name)]}
+        groups = max(groups, found, key=len)
+    if len(groups) > len(own):
+        if len(set(map(tuple, groups.values()))) < len(groups):
+            raise InputError("Two groups of the download have the same name. Rename one in Moodle.")
+        return groups
+    if 2 * len(own) < len(numbered):
+        stray = next(it for it in numbered if it not in own)
+        raise InputError(
+            f"The download has {stray.name!r} under the number {stray.id}, and the worksheet has"
+            " someone else there. With group work the number is the group's, so a grade would go"
+            " to the wrong student. Download this assignment's worksheet again, with its Group"
+            " column."
+        )
+    return {}
+
+
+def _is_named(student: Learner, name: str) -> bool:
+    """Older versions of Moodle put the group's name before the student's."""
+    letters = _letters(name)
+    return bool(letters) and (
+        _words(student.name) == _words(name) or _letters(student.name).endswith(letters)
+    )
+
+
+def _words(name: str) -> tuple[str, ...]:
+    """In any order, and without the marks that a file name may have lost."""
+    return tuple(sorted(filter(None, map(_letters, re.split(r"[\s,_-]+", name)))))
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))

@@ -1,0 +1,1 @@
+addSteppers(document);
