@@ -17,6 +17,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks.common import GRADE, invented_class, timed, watched, write_blackboard_zip
 
 SIZES = (500, 5000)
+RUNS = 50
 
 
 def score_alone(folder: Path, login: str, source: str) -> str:
@@ -31,6 +32,15 @@ def opening_seconds(path: Path) -> float:
         page.goto(path.as_uri())
         page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
         return time.perf_counter() - start
+
+
+def after_a_term(out: Path, logins: list[str]) -> float:
+    """Each run of the term changes ten scores, and the last one none."""
+    for run in range(RUNS):
+        rows = "".join(f"{login},,-2,,\n" for login in logins[: 10 * (run + 1)])
+        (out / "decisions.csv").write_text(f"student,due,points,score,comment\n{rows}")
+        timed([GRADE, "class", "--out", str(out)])
+    return timed([GRADE, "class", "--out", str(out)])
 
 
 def main() -> None:
@@ -54,6 +64,7 @@ def main() -> None:
                     f"student,due,points,score,comment\n{rows}"
                 )
                 print(f"50 decisions: {timed([GRADE, 'class', '--out', f'{work}/out']):.1f} s")
+                print(f"a rerun after {RUNS} runs: {after_a_term(work / 'out', list(files)):.1f} s")
 
 
 if __name__ == "__main__":

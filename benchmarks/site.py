@@ -46,7 +46,12 @@ def main() -> None:
             out = Path(name, f"site-{Path(assignment).name}")
             build_site(helpers.suite(assignment), out, None)
             start = time.perf_counter()
-            page: Page = browsing.opened(browser, f"{url}/{out.name}/")
+            page = browser.new_page()
+            page.set_default_timeout(300_000)
+            page.goto(f"{url}/{out.name}/")
+            page.locator("#code").wait_for()
+            print(f"{out.name}: one can type after {time.perf_counter() - start:.1f} s")
+            page.locator("#status", has_text="Ready").wait_for()
             ready = time.perf_counter() - start
             size = sum(
                 len(gzip.compress(it.read_bytes())) for it in out.rglob("*.*") if it.is_file()

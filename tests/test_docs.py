@@ -30,7 +30,7 @@ def test_a_page_can_be_followed(page, tmp_path, confined):
         for command in commands.splitlines():
             if command.startswith("cd "):
                 folder /= command.removeprefix("cd ")
-            elif not command.startswith("python3 -m venv"):  # the grader is installed already
+            else:
                 environment = os.environ | {"PATH": path}
                 result = subprocess.run(
                     command, shell=True, cwd=folder, env=environment, capture_output=True

@@ -7,18 +7,20 @@ import io
 import os
 import sys
 import time
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 
 from grader.child.console import Keyboard
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any, NoReturn
 
 # The exit status that says "this call asked to sleep for too long".
 OVERSLEPT = 87
 LONGEST_SLEEP_SECONDS = 5
 TOTAL_SLEEP_SECONDS = 60
+_STEPS_FOR_OUTPUT = 20
 
 _print = print
 
@@ -30,9 +32,10 @@ class OutOfSteps(BaseException):
 class _Sink(io.RawIOBase):
     """Keeps the first `room` bytes that are written, and drops the rest."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_dropping: Callable[[], None]) -> None:
         self.kept = bytearray()
         self.room = 0
+        self.on_dropping = on_dropping
 
     def writable(self) -> bool:
         return True
@@ -41,7 +44,10 @@ class _Sink(io.RawIOBase):
         return 1
 
     def write(self, data: Any) -> int:
-        self.kept += data[: max(0, self.room - len(self.kept))]
+        if (left := self.room - len(self.kept)) > 0:
+            self.kept += data[:left]
+        else:
+            self.on_dropping()
         return len(data)
 
 
@@ -71,14 +77,18 @@ class Surroundings:
         step = chain(self.steps, iter(self.overrun, None)).__next__
         self.builtins["__step__"] = builtins.__dict__["__step__"] = step
 
+    def charge_for_output(self) -> None:
+        """Output takes far longer than a step, so a loop that prints runs out of them sooner."""
+        next(islice(self.steps, _STEPS_FOR_OUTPUT, _STEPS_FOR_OUTPUT), None)
+
     def overrun(self) -> bool:
         self.overran = self.overran or OutOfSteps()
         raise self.overran
 
     def reset(self) -> None:
-        self.sink = sink = _Sink()
+        self.sink = sink = _Sink(self.charge_for_output)
         self.stdout = stdout = _text(sink)
-        self.stderr = _text(_Sink())
+        self.stderr = _text(_Sink(self.charge_for_output))
         self.told = self.dialogue_told = 0
         self.keyboard = Keyboard(self.heard_in_dialogue)
         streams = {"stdin": self.keyboard, "stdout": stdout, "stderr": self.stderr}
@@ -90,8 +100,11 @@ class Surroundings:
             *values: object, sep: Any = " ", end: Any = "\n", file: Any = None, flush: Any = False
         ) -> None:
             # Output that nobody keeps must cost next to no time.
-            if sink.room or file is not None or sys.stdout is not stdout or sink.closed:
+            is_kept = len(sink.kept) < sink.room
+            if is_kept or file is not None or sys.stdout is not stdout or sink.closed:
                 _print(*values, sep=sep, end=end, file=file, flush=flush)
+            else:
+                self.charge_for_output()
 
         quick_print.__qualname__ = "print"
         names = builtins.__dict__

@@ -55,26 +55,27 @@ class ClassFolder:
 
     @contextlib.contextmanager
     def locked(self, on_waiting: Callable[[], object]) -> Iterator[None]:
-        """One run at a time. A folder that was made only for the lock is removed again."""
+        """One run at a time. A run that fails leaves no lock or folder that it has made."""
         from filelock import FileLock, Timeout
 
-        is_new = not self.path.exists()
         lock = FileLock(self.path / _LOCK)
+        had_folder, had_lock = self.path.exists(), (self.path / _LOCK).exists()
         try:
             lock.acquire(blocking=False)
         except Timeout:
             on_waiting()
             lock.acquire()
-        with contextlib.ExitStack() as afterwards:
-            afterwards.callback(lock.release)
-            afterwards.callback(self._tidy, is_new)
+        try:
             yield
-
-    def _tidy(self, is_new: bool) -> None:
-        with contextlib.suppress(OSError):  # as when the folder is not empty
-            (self.path / _LOCK).unlink()
-            if is_new:
-                self.path.rmdir()
+        except InputError:
+            with contextlib.suppress(OSError):  # as when the folder is not empty
+                if not had_lock:
+                    (self.path / _LOCK).unlink()
+                if not had_folder:
+                    self.path.rmdir()
+            raise
+        finally:
+            lock.release()
 
     @property
     def is_untold(self) -> bool:

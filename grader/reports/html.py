@@ -26,7 +26,7 @@ def instructions_html(markdown: str) -> Markup:
 
 def prose(text: str) -> Markup:
     """A sentence, with what it has in backticks set as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def has_steps(record: Record) -> bool:

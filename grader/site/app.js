@@ -119,5 +119,7 @@ document.addEventListener("drop", async (event) => {
   const handle = await event.dataTransfer.items[0].getAsFileSystemHandle?.().catch(() => null);
   take(() => handle?.getFile?.() ?? file);
 });
+// The page may still be scrolling to the editor's caret, which would take the button from the click.
+element("check").addEventListener("pointerdown", (event) => event.target.setPointerCapture(event.pointerId));
 element("retry").addEventListener("click", () => (latest ? check() : loaded()));
 loaded();

@@ -3,6 +3,7 @@ const MOST_WORKERS = 40;
 const SHORTEST_WAIT = 2000;
 const LONGEST_SILENCE = 20_000;
 const LONGEST_START = 180_000;
+let spare, working, fresh;
 
 async function download(sizes, onProgress) {
   const total = Object.values(sizes).reduce((sum, size) => sum + size);
@@ -72,26 +73,23 @@ async function preparedMemory(files, sizes) {
   const cache = await window.caches?.open(`grade memory ${new URL("./", location)}`).catch(() => null);
   const kept = await cache?.match("memory");
   if (kept?.headers.get("version") === version) return new Uint8Array(await kept.arrayBuffer());
-  const first = new Python(files);
-  const snapshot = await first.started;
-  first.stop();
+  const snapshot = await (spare = new Python(files)).started;
   cache?.put("memory", new Response(snapshot, { headers: { version } })).catch(() => {});
   return snapshot;
 }
-
-let spare, working, fresh;
 
 // `say` is told of each stage, and of how far the download has come.
 export async function start(sizes, say) {
   if (typeof WebAssembly !== "object") {
     throw new Error("this browser has no WebAssembly. Use a current Chrome, Edge, Firefox or Safari");
   }
+  spare = null;
   const files = await download(sizes, (share) => say("Loading Python\u2026", share));
   say("Starting the grader\u2026");
   files.compiled = await WebAssembly.compile(await files["pyodide.asm.wasm"].arrayBuffer());
   const snapshot = await preparedMemory(files, sizes);
   fresh = () => new Python(files, snapshot);
-  await (spare = fresh()).started;
+  await (spare ??= fresh()).started;
   navigator.serviceWorker?.register("offline.js").catch(() => {});
 }
 

@@ -1,5 +1,5 @@
 // Runs Python. The page hands over every file, so nothing here needs the network.
-// The first worker imports the grader and gives back a copy of its memory. Each check then gets a
+// The first worker imports the grader and gives back a copy of its memory. Each later check gets a
 // new worker that starts from that copy, so no file's state reaches the next.
 const MOST_MEMORY = 600 * 2 ** 20;
 const POWERS = `fetch XMLHttpRequest WebSocket WebSocketStream WebTransport EventSource importScripts
@@ -61,6 +61,7 @@ self.onmessage = async ({ data: { files, snapshot }, ports: [page] }) => {
   };
   attempt(async () => {
     const python = await startPython(files, snapshot);
+    let memory;
     if (!snapshot) {
       python.runPython(`
 import sys
@@ -68,8 +69,7 @@ sys.path += ["/grade", "/grader.zip"]
 from grader.site.in_browser import check, prepare
 suite = prepare("/grade/assignment")
 `);
-      const memory = python.makeMemorySnapshot();
-      return page.postMessage({ done: memory }, [memory.buffer]);
+      memory = python.makeMemorySnapshot();
     }
     confine();
     python.setStderr({ batched: (line) => page.postMessage({ news: line.slice(0, 300) }) });
@@ -79,6 +79,6 @@ suite = prepare("/grade/assignment")
         python.FS.writeFile("/request.json", JSON.stringify({ name, fatal, path: "/submission" }));
         page.postMessage({ done: python.runPython("check(suite, '/request.json')") });
       });
-    page.postMessage({ done: true });
+    page.postMessage({ done: memory }, memory ? [memory.buffer] : []);
   });
 };

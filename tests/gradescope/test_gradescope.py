@@ -52,7 +52,7 @@ def autograde(root, source, **more):
         (root / "submission" / "course_project.py").write_text(source, encoding="utf-8")
     ran = subprocess.run(["bash", root / "run_autograder"], cwd=root, env=environment(root, **more))
     results = json.loads(text(root / "results" / "results.json"))
-    assert (ran.returncode == 0) == ("score" in results)
+    assert (ran.returncode == 0) == ("NOT GRADED" not in results["output"])
     return results
 
 

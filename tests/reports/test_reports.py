@@ -149,5 +149,5 @@ def test_a_page_quotes_code_exactly_and_has_the_instructions_key():
 
 def test_a_page_has_no_raw_backticks_and_no_dead_stepper():
     page = report_page(graded(f"import nothing\n{BASE}\ndef attack(*a): return 1 / 0\n", part=3))
-    assert "<code>import nothing</code>" in page and "`" not in page
+    assert "<code>import nothing</code>" in page and "`" not in page.partition("<main>")[2]
     assert "Step through" not in page

@@ -72,7 +72,7 @@ def test_the_template_can_be_downloaded(client):
         ({"files": {"file": ("big.py", b"#" * (256 * 1024 + 1))}}, 413),
         (
             {
-                "content": iter([b"a=" + b"1" * 300_000]),
+                "content": iter([b"a=" + b"1" * 600_000]),
                 "headers": {"content-type": "application/x-www-form-urlencoded"},
             },
             413,

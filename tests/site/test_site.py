@@ -171,9 +171,7 @@ def test_a_student_on_a_phone_loses_nothing_and_gets_a_republished_task(root, br
 
 
 def test_an_endless_loop_that_prints_gets_the_commands_score_and_line(page):
-    loop = "    while row > board.num_rows:\n        print('row', row, board.cells)\n"
-    source = f"{BASE}\nright = attack\ndef attack(board, row, col):\n{loop}"
-    source += "    return right(board, row, col)\n"
+    source = in_attack("while True:\n            sys.stdout.write(f'{row}\\n')") + "import sys\n"
     record = graded(source)
     assert checked(page, source) == f"{record['score']} / 100"
     assert findings(record)[0].shown.failure["where"][0]["text"] in page.inner_text("#result")
