@@ -136,10 +136,10 @@ def test_a_page_shows_the_file_and_steps_through_the_call(browser, tmp_path, scr
         run.locator("summary").click()
         assert "It returned True" in run.inner_text()
         return
-    assert run.locator(".boards td").inner_text() == "@"
+    assert run.locator(".boards td").inner_text() == "\u25ce"
     while "line 36" not in run.locator("ol").inner_text():
         run.get_by_role("button", name="Next").click(timeout=2000)
-    assert run.locator(".boards td").inner_text() == "x"
+    assert run.locator(".boards td").inner_text() == "\u2612"
     run.get_by_role("button", name="Back").click()
     assert "EXPLORED or EMPTY" in run.locator(".current").inner_text()
-    assert run.locator(".boards td").inner_text() == "@"
+    assert run.locator(".boards td").inner_text() == "\u25ce"
