@@ -78,6 +78,7 @@ class HintRecord(TypedDict):
 
 class Failure(TypedDict):
     kind: str
+    summary: str | None
     error: str | None
     message: str
     call: str | None

@@ -8,6 +8,10 @@ PROGRAM = "the program"
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_CHANGING = """
+    append appendleft extend insert add update setdefault pop popleft popitem remove discard clear
+    sort reverse
+"""
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
@@ -80,6 +84,39 @@ def modules_in(statements: Iterable[ast.AST]) -> set[str]:
         elif isinstance(node, ast.ImportFrom):
             modules.add((node.module or "").partition(".")[0])
     return modules
+
+
+def changes_in(definition: ast.AST, names: Collection[str]) -> bool:
+    """Whether a function or class in it changes what one of these names holds."""
+    if not isinstance(definition, DEFINITIONS):
+        return False
+    for function in ast.walk(definition):
+        if isinstance(function, ast.FunctionDef):
+            declared = [it for it in ast.walk(function) if isinstance(it, ast.Global)]
+            if declared or changed_by(function) & set(names) - _locals_of(function):
+                return True
+    return False
+
+
+def changed_by(function: ast.AST) -> set[str]:
+    """The names through which it changes an object, as in `self.items.append(item)`."""
+    names = set()
+    for node in ast.walk(function):
+        match node:
+            case (
+                ast.Attribute(ctx=ast.Store() | ast.Del())
+                | ast.Subscript(ctx=ast.Store() | ast.Del())
+            ):
+                target: ast.AST = node
+            case ast.Call(ast.Attribute(owner, method)) if method in _CHANGING.split():
+                target = owner
+            case _:
+                continue
+        while isinstance(target, ast.Attribute | ast.Subscript | ast.Call):
+            target = target.func if isinstance(target, ast.Call) else target.value
+        if isinstance(target, ast.Name):
+            names.add(target.id)
+    return names
 
 
 def is_main_block(statement: ast.stmt) -> bool:

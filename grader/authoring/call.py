@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from grader.authoring.console import Mismatch, Strictness, mismatch, screen
+from grader.authoring.meaning import Listener
 from grader.cases.case import Given
 from grader.errors import GraderFault
 from grader.runner.interface import Observation, Turn
@@ -27,6 +28,11 @@ class Call:
 
     expected_errors: tuple[str, ...] = ()
     expected_dialogue: tuple[Sequence[Turn], Strictness] | None = None
+    # How else the dialogue may differ: in its lines' order, and in all that a listener lets pass.
+    any_order = False
+    listener: Listener | None = None
+    # Whether empty lines at the end are there only for a last "Press Enter".
+    has_a_spare_line = False
     expected_files: tuple[Mapping[str, str], Strictness] | None = None
     # Whether the rule has taken a value of the student's into its own hands.
     inspected = False
@@ -172,12 +178,15 @@ class Call:
     @property
     def unread(self) -> int:
         """How many lines were there to be typed, and never asked for."""
-        return len(self.case.lines) - sum(it.typed is not None for it in self.seen.dialogue)
+        left = self.case.lines[sum(it.typed is not None for it in self.seen.dialogue) :]
+        return 0 if self.has_a_spare_line and not any(left) else len(left)
 
     @property
     def wrong_dialogue(self) -> Mismatch | None:
-        expected = self.expected_dialogue
-        return mismatch(expected[0], self.seen.dialogue, expected[1]) if expected else None
+        if not self.expected_dialogue:
+            return None
+        turns, strictness = self.expected_dialogue
+        return mismatch(turns, self.seen.dialogue, strictness, self.any_order, self.listener)
 
     @property
     def wrong_files(self) -> dict[str, Mismatch | None]:

@@ -1,12 +1,13 @@
 """Compare a dialogue, or a file's text, with what it should be, line by line."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
+from grader.authoring.meaning import Listener, same_words, without_numbers
 from grader.runner.interface import Turn
 
-Strictness = Literal["exact", "usual", "loose", "any_order"]
+Strictness = Literal["exact", "usual", "loose", "meaning", "wording"]
 _LIKE_A_PROMPT = re.compile(r"[:?>]\s*$")
 
 
@@ -63,16 +64,56 @@ class Mismatch(NamedTuple):
 
 
 def mismatch(
-    expected: Sequence[Turn], actual: Sequence[Turn], strictness: Strictness
+    expected: Sequence[Turn],
+    actual: Sequence[Turn],
+    strictness: Strictness,
+    any_order: bool = False,
+    listener: Listener | None = None,
 ) -> Mismatch | None:
+    """With a `listener`, lines that differ are then compared by what they say."""
     if strictness == "exact":
         left, right = (_written(dialogue) for dialogue in (expected, actual))
     else:
         left, right = lines_of(expected, False), lines_of(actual, True)
-    if strictness == "any_order":
-        left = _in_the_order_of(right, left)
+    if any_order:
+        left = _in_the_order_of(right, left, listener)
     ours, theirs = (_compared(lines, strictness) for lines in (left, right))
-    # Each state is how many lines of either side are accounted for.
+    reached = _furthest(
+        [optional for _, optional in ours],
+        [optional for _, optional in theirs],
+        lambda one, other: ours[one][0] == theirs[other][0],
+    )
+    if reached and listener:
+        reached = _furthest_in_meaning(left, right, listener)
+    return Mismatch(left, right, *reached) if reached else None
+
+
+def _furthest_in_meaning(
+    left: list[Line], right: list[Line], listener: Listener
+) -> tuple[int, int] | None:
+    ours, theirs = ([it.text for it in lines if not it.optional] for lines in (left, right))
+    breaks_elsewhere = listener.hears_prose and len(ours) != len(theirs)
+    if breaks_elsewhere and same_words("\n".join(ours), "\n".join(theirs)):
+        return None
+    apart = listener.is_about_another_message
+    first_question = next((at for at, it in enumerate(right) if it.asks), 0)
+    return _furthest(
+        [it.optional or listener.may_lack(it.text) or apart(it.text) for it in left],
+        [
+            it.optional or listener.may_add(it.text, at < first_question) or apart(it.text)
+            for at, it in enumerate(right)
+        ],
+        lambda one, other: listener.agree(left[one].text, right[other].text),
+    )
+
+
+def _furthest(
+    ours: Sequence[bool], theirs: Sequence[bool], agree: Callable[[int, int], bool]
+) -> tuple[int, int] | None:
+    """How many lines of either side can be accounted for; None if all can.
+
+    Each side says, for each of its lines, whether that may be left out.
+    """
     pending, reached = [(0, 0)], {(0, 0)}
     while pending:
         one, other = pending.pop()
@@ -80,22 +121,25 @@ def mismatch(
         if not (wanted or found):
             return None
         moves = []
-        if any(optional for _, optional in wanted):
+        if any(wanted):
             moves.append((one + 1, other))
-        if any(optional for _, optional in found):
+        if any(found):
             moves.append((one, other + 1))
-        if wanted and found and wanted[0][0] == found[0][0]:
+        if wanted and found and agree(one, other):
             moves.append((one + 1, other + 1))
         pending += [move for move in moves if move not in reached]
         reached.update(moves)
-    return Mismatch(left, right, *max(reached, key=lambda state: (sum(state), state)))
+    return max(reached, key=lambda state: (sum(state), state))
 
 
-def _in_the_order_of(model: list[Line], lines: list[Line]) -> list[Line]:
+def _in_the_order_of(model: list[Line], lines: list[Line], listener: Listener | None) -> list[Line]:
     """The lines that the model has, in its order, and then the others."""
     rest, ordered = list(lines), []
     for line in model:
-        if twin := next((it for it in rest if it.text.rstrip() == line.text.rstrip()), None):
+        twin = next((it for it in rest if it.text.rstrip() == line.text.rstrip()), None)
+        if listener and not twin:
+            twin = next((it for it in rest if listener.agree(it.text, line.text)), None)
+        if twin:
             rest.remove(twin)
             ordered.append(twin)
     return ordered + rest
@@ -115,6 +159,8 @@ def _compared(lines: list[Line], strictness: Strictness) -> list[tuple[str | Non
         " ".join(it.text.lower().split()) if strictness == "loose" else it.text.rstrip()
         for it in lines
     ]
+    if strictness == "wording":
+        texts = list(map(without_numbers, texts))
     last = max((at for at, text in enumerate(texts) if text and not lines[at].asks), default=-1)
     return [
         (

@@ -9,7 +9,9 @@ from grader.authoring.assignment import PACKAGE
 from grader.authoring.suite import Suite, load_suite
 from grader.errors import InputError
 
-_FOR_PEOPLE = "assignments student_template expected_output tools deriving server classroom"
+_FOR_PEOPLE = (
+    "assignments student_template expected_output tools deriving recording server classroom"
+)
 
 
 def exported(suite: Suite, suffixes: Collection[str] = (".py", ".ini")) -> dict[str, bytes]:

@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from grader.authoring.answers import Answer
@@ -14,6 +14,7 @@ from grader.values import Raised, pack, unpack_tag
 
 # Format 1 has drawn cases alone, and is still written where there are no answers.
 # Format 2 has each answer as a list of nine values, and format 3 as a dict by name.
+# There, the text of each file and voice stands once, in `texts`, and cases give its index.
 FORMAT = 3
 FILE_NAME = "cases.json"
 _ROOM = 10**8
@@ -43,18 +44,30 @@ def dumps(
     drawn = table({rule: list(map(list, own)) for rule, own in cases.items()})
     text = f'{{"format": {FORMAT if answered else 1}, "seed": {seed}, "rules": {drawn}'
     if answered:
-        answers = table({rule: list(map(_row, own)) for rule, own in answered.items()})
-        text += f', "answers": {answers}'
+        texts: dict[str, int] = {}
+        answers = table({rule: [_row(it, texts) for it in own] for rule, own in answered.items()})
+        listed = ",\n".join(map(line, texts))
+        text += f', "answers": {answers}, "texts": [\n{listed}\n]'
     return text + "}\n"
 
 
-def _row(case: Given) -> dict[str, Any]:
+def _row(case: Given, texts: dict[str, int]) -> dict[str, Any]:
     """Whatever has its default is left out."""
-    own = {"typed": case.lines, "files": dict(case.files), "then": list(case.then)}
+    files = {name: texts.setdefault(text, len(texts)) for name, text in case.files.items()}
+    own = {"typed": case.lines, "files": files, "then": list(case.then)}
     row = {"args": list(case), **own, "start": case.start}
     row = {key: it for key, it in row.items() if key == "args" or it != _CASE_DEFAULTS[key]}
     answer = case.answer._asdict()
+    if answer["voice"]:
+        answer["voice"] = texts.setdefault(answer["voice"], len(texts))
     row["answer"] = {key: it for key, it in answer.items() if it != Answer._field_defaults[key]}
+    return row
+
+
+def _with_texts(row: dict[str, Any], texts: Sequence[str]) -> dict[str, Any]:
+    row["files"] = {name: texts[index] for name, index in row.get("files", {}).items()}
+    if "voice" in row["answer"]:
+        row["answer"]["voice"] = texts[row["answer"]["voice"]]
     return row
 
 
@@ -91,8 +104,11 @@ def loads(text: str, classes: Mapping[str, type]) -> Drawn:
         stored = json.loads(text, object_hook=hook)
         if stored["format"] not in range(1, FORMAT + 1):
             raise InputError(f"{FILE_NAME}: this version of grade reads formats 1 to {FORMAT}")
+        read: Callable[[Any], dict[str, Any]] = _from_format_2
+        if stored["format"] > 2:
+            read = functools.partial(_with_texts, texts=stored["texts"])
         answered = {
-            rule: [_case(_from_format_2(row) if stored["format"] == 2 else row) for row in rows]
+            rule: [_case(read(row)) for row in rows]
             for rule, rows in stored.get("answers", {}).items()
         }
         return Drawn(int(stored["seed"]), dict(stored["rules"]), answered)

@@ -166,7 +166,8 @@ class Part:
     ) -> None:
         """A group of cases that `grade freeze` finds, with the answers that the solution gave.
 
-        With `unchanged`, an argument that the solution leaves alone must not change.
+        With `unchanged`, an argument that the solution leaves alone must not change. With
+        0 points it is an open question: it is run, and costs nothing.
         """
 
         def claims(call: Call, *args: Any) -> None:
@@ -204,8 +205,9 @@ class Part:
         return claims
 
     def _add(self, check: Check) -> None:
-        if type(check.points) is not int or check.points < 1:
-            raise InputError(f"{check.id} needs a whole number of points, at least 1")
+        least = 0 if check.group else 1  # an open question
+        if type(check.points) is not int or check.points < least:
+            raise InputError(f"{check.id} needs a whole number of points, at least {least}")
         if any(other.id == check.id for other in self.checks):
             raise InputError(f"{check.id} is defined twice")
         self.checks.append(check)

@@ -24,6 +24,7 @@ class Settings(NamedTuple):
     extra_credit: float = 0.0
     not_graded: list[str] = []  # noqa: RUF012
     typed: list[str] = []  # noqa: RUF012
+    keep: list[str] = []  # noqa: RUF012
     ascii: dict[str, str] = {}  # noqa: RUF012
 
 

@@ -70,7 +70,11 @@ def _fitted(check: Check, case: Case) -> Given:
     given = Given.of(case)
     if given.typed and not part.prints:
         raise InputError(f"{check.id} types lines, so its Part needs prints=True")
-    return given if part.start == Start.CALL else given.but(start=part.start)
+    return (
+        given
+        if part.start == Start.CALL or given.start != Start.CALL
+        else given.but(start=part.start)
+    )
 
 
 def load_suite(name_or_folder: str) -> Suite:

@@ -4,8 +4,8 @@ from collections.abc import Container, Sequence
 
 from grader.cases.case import Given
 from grader.child.arguments import Start
-from grader.child.operators import SPELLINGS
-from grader.values import Do, inside, is_object, show
+from grader.values import inside, is_object, show
+from grader.values.kinds.steps import written
 
 _LONGEST_INLINE = 48
 
@@ -24,7 +24,7 @@ def statements(
 
     An argument that is long, or `named`, stands as its name, if `parameters` gives it one.
     """
-    if case.start == Start.RUN:
+    if case.start in Start.PROGRAMS:
         return [function]
     if case.start == Start.IMPORT:
         return [show(do) for do in case.then]
@@ -36,14 +36,5 @@ def statements(
     if not case.then:
         return [call]
     variable = function.lower() if function.lower() != function else "it"
-    return [f"{variable} = {call}", *(_method_call(variable, do) for do in case.then)]
-
-
-def _method_call(owner: str, do: Do) -> str:
-    if do.name.startswith("."):
-        return owner + do.name
-    arguments = list(map(show, do.args))
-    spelling = SPELLINGS.get(do.name, "")
-    if spelling.count("{") == 1 + len(arguments):
-        return spelling.format(owner, *arguments)
-    return f"{owner}.{do.name}({', '.join(arguments)})"
+    later = (written(do.name, [variable, *map(show, do.args)]) for do in case.then)
+    return [f"{variable} = {call}", *later]

@@ -31,6 +31,9 @@ class Start:
     CALL = "call"  # the Part's function or class is called with the arguments
     IMPORT = "import"  # the file is imported afresh
     RUN = "run"  # the file is run as a program
+    LOAD = "load"  # the same, but by an import, so without its main block
+    LOAD_OR_RUN = "load_or_run"  # by an import; and with its main block, if that did nothing
+    PROGRAMS = (RUN, LOAD, LOAD_OR_RUN)
 
 
 def stored_value(form: int, class_name: str, data: Any, classes: Mapping[str, type]) -> Any:

@@ -8,17 +8,16 @@ frame is `[file, line, function]`.
 
 from __future__ import annotations
 
-import sys
 from _json import encode_basestring_ascii as quote
 
 from grader.child.arguments import NESTED, OBJECT, SEED, Start, is_unchanged, stored_value
 from grader.child.disk import Disk
 from grader.child.module import Loader
-from grader.child.operators import call_method
-from grader.child.own import MODULE_NAME, Workshop, generator
+from grader.child.own import MODULE_NAME, Workshop, generator, split
 from grader.child.surroundings import OutOfSteps, Surroundings
 from grader.child.tracing import Tracer
 from grader.values import Raised, pack, unpack
+from grader.values.operators import call_method
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -162,8 +161,12 @@ class Caller:
         for do in unpack(then, self.loader.classes):
             self.surroundings.keyboard.pause()
             try:
-                values = list(map(self.workshop.built, do.args))
-                results.append(self.packed(call_method(made, do.name, values)))
+                if start == Start.IMPORT:
+                    result = self.workshop.built(do)
+                else:
+                    values = list(map(self.workshop.built, do.args))
+                    result = call_method(made, do.name, *split(values))
+                results.append(self.packed(result))
             except (MemoryError, RecursionError):
                 raise
             except Exception as raised:  # the student's, and a result like any other
@@ -173,13 +176,19 @@ class Caller:
 
     def started(self, start: str, name: str, arguments: list[Any]) -> Any:
         if start == Start.CALL:
-            return self.loader.namespace[name](*arguments)
+            positional, named = split(arguments)
+            return self.loader.namespace[name](*positional, **named)
         if start == Start.IMPORT:
+            self.workshop.variables.clear()
             with self.surroundings.unheard():
                 self.loader.load(self.code, MODULE_NAME)
-            return sys.modules[MODULE_NAME]
+            return None
         try:
-            self.loader.load(self.code, "__main__")
+            if start != Start.RUN:
+                self.loader.load(self.code, MODULE_NAME)
+            is_idle = not (self.surroundings.keyboard.turns or self.surroundings.sink.kept)
+            if start == Start.RUN or (start == Start.LOAD_OR_RUN and is_idle):
+                self.loader.load(self.code, "__main__")
         except SystemExit:
             return None
         return None

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from grader.values import Do, Instance, Seeded, mapped
+from grader.values import Code, Do, Instance, Let, Named, On, Seeded, Var, mapped
+from grader.values.operators import call_method
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
     from grader.child.module import Loader
@@ -18,22 +20,44 @@ class Workshop:
         self.loader = loader
         # By id: each object that was built, and the case's own value for it.
         self.origins: dict[int, tuple[object, Any]] = {}
+        self.variables: dict[str, Any] = {}
 
     def built(self, value: Any) -> Any:
-        """With each `Do` and `Seeded` in it, at any depth, replaced by the object it stands for."""
+        """With each step and `Seeded` in it, at any depth, replaced by the object it stands for."""
         return mapped(value, self._build)
 
     def _build(self, value: Any) -> Any:
         origin: Do | Seeded
-        if type(value) is Do:
+        if type(value) is Var:
+            return self.variables[value.name]
+        if type(value) is On:
+            return call_method(value.args[0], value.name, *split(value.args[1:]))
+        if type(value) is Code:
+            return eval(value.name, dict(self.loader.namespace))
+        if type(value) is Let:
+            (made,) = value.args
+            self.variables[value.name] = made
+            origin = Var(value.name)
+        elif type(value) is Do:
             origin = Do(value.name, *map(self._as_given, value.args))
-            made = self.loader.namespace[value.name](*value.args)
+            arguments, named = split(value.args)
+            made = self._find(value.name)(*arguments, **named)
         elif type(value) is Seeded:
             origin, made = value, generator(value)
         else:
             return value
-        self.origins[id(made)] = made, origin
+        if type(made).__module__ != "builtins":
+            self.origins[id(made)] = made, origin
         return made
+
+    def _find(self, dotted: str) -> Any:
+        first, *rest = dotted.split(".")
+        if first not in self.loader.namespace:
+            raise NameError(f"name {first!r} is not defined", name=first)
+        found = self.loader.namespace[first]
+        for name in rest:
+            found = getattr(found, name)
+        return found
 
     def _as_given(self, value: Any) -> Any:
         """A copy, with the objects that were built for it turned back."""
@@ -61,6 +85,12 @@ class Workshop:
             except Exception as error:  # the student's own, so it is part of the answer
                 printed.append(f"<str() raised {type(error).__name__}>")
         return Instance(cls.__name__, printed, _public_fields(value, members), origin)
+
+
+def split(values: Sequence[Any]) -> tuple[list[Any], dict[str, Any]]:
+    """The positional arguments, and those by keyword."""
+    named = {it.name: it.args[0] for it in values if type(it) is Named}
+    return [it for it in values if type(it) is not Named], named
 
 
 def generator(seeded: Seeded) -> Any:

@@ -1,5 +1,6 @@
 """The commands for writing an assignment."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -18,20 +19,31 @@ from grader.errors import InputError
     help="Make it from this solution.",
 )
 @click.option(
+    "--tests",
+    type=common.PATH,
+    multiple=True,
+    metavar="PATH",
+    help="Your pytest or unittest file or folder, which shows what the task is.",
+)
+@click.option(
     "--typed",
     type=common.PATH,
     multiple=True,
     metavar="SAMPLE.txt",
     help="Lines that a user types. Repeat it for each sample.",
 )
-def new(folder: Path, solution: Path | None, typed: tuple[Path, ...]) -> None:
+def new(
+    folder: Path, solution: Path | None, tests: tuple[Path, ...], typed: tuple[Path, ...]
+) -> None:
     """Start an assignment of your own in DIR."""
-    if typed and not solution:
-        raise InputError("--typed needs --from")
+    if (typed or tests) and not solution:
+        raise InputError(f"{'--tests' if tests else '--typed'} needs --from")
     if solution:
         from grader.tools.from_solution import from_solution
 
-        lines = from_solution(folder, solution, typed)
+        lines = from_solution(
+            folder, solution, typed, tests, lambda stage: common.show([f"{stage} ..."], sys.stderr)
+        )
         common.show([*lines, f"Made the assignment in {folder}. Try: grade {solution} -a {folder}"])
         return
     from grader.tools.starting import new_assignment

@@ -25,6 +25,8 @@ def rule_lines(suite: Suite) -> Iterator[str]:
         yield from wrapped(part.signature + "".join(f", or {name}" for name in part.names[1:]))
         for check in part.checks:
             text = check.title
+            if not check.points:
+                continue
             if check.cases:
                 cases = suite.batches[check.id].cases
                 if check.kind == "example" and not check.group:

@@ -1,73 +1,177 @@
 """From what the solution did, to the answers that students are held to."""
 
-from collections.abc import Sequence
+import builtins
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from grader.authoring.answers import Answer
+from grader.authoring.answers import SPEAKING, Answer, given_words
+from grader.authoring.console import lines_of
+from grader.authoring.meaning import voice_of
 from grader.cases.case import Given
+from grader.cases.stories import name_of
+from grader.child.arguments import Start
+from grader.deriving.drafts import Draft, draft
+from grader.deriving.phrases import Phrases
 from grader.deriving.solution import Unit
 from grader.deriving.twins import unordered
+from grader.recording.recording import Recording
+from grader.recording.variants import PROGRAM, Variant
 from grader.runner.interface import Observation
-from grader.values import Do, Instance, Raised, inside, mapped, same
+from grader.values import AnyOrder, Do, Instance, Loosely, Raised, Var, inside, mapped, same
 
-Observed = tuple[Given, Observation]
+Observed = tuple[Draft, Observation]
+_WAYS = (Variant.SEQUENCE, Variant.NUMBER, Variant.TRUTH)
 
 
-def answered(unit: Unit, observed: Sequence[Observed]) -> list[Given]:
-    """Each case with its answer. What the solution never does, a student is free to do."""
-    turns = [turn for _, seen in observed for turn in seen.dialogue]
-    prints = any(turn.printed or turn.prompt is not None for turn in turns)
-    changed = {at for case, seen in observed for at in seen.changed if _differs(case, seen, at)}
-    returning = {
-        name
-        for case, seen in observed
-        for name, result in _results(case, seen)
-        if result is not None and type(result) is not Raised
-    }
+class Answerer:
+    """What the solution never does, or the tests pass without, a student is free to do."""
 
-    def from_outside(value: Any) -> Any:
-        if type(value) is Instance:
-            visible = unit.visible.get(value.name, ())
-            value.fields = {name: it for name, it in value.fields.items() if name in visible}
-        return value
+    def __init__(
+        self, unit: Unit, observed: Sequence[Observed], recording: Recording | None, said: Phrases
+    ) -> None:
+        self._unit, self._recording, self._said = unit, recording, said
+        self._free = recording.free if recording else {}
+        results = [it for case, seen in observed for it in self.results(case, seen)]
+        returning = {name for name, it in results if it is not None and type(it) is not Raised}
+        changed = {at for case, seen in observed for at in seen.changed if _differs(case, seen, at)}
+        turns = [turn for _, seen in observed for turn in seen.dialogue]
+        prints = any(it.printed or (it.prompt is not None and not recording) for it in turns)
+        names = {name for name, _ in results} | {self._own_name}
+        self._returning = {it for it in returning if not self._is_free(it, Variant.HIDDEN_RESULT)}
+        self._changed = changed if self._is_meant([unit.name], Variant.HIDDEN_CHANGE) else set()
+        self._prints = prints and self._is_meant(names, Variant.QUIET)
+        writes = any(self._public(seen.files) for _, seen in observed)
+        if not (self._returning or self._changed or self._prints or writes):
+            # The tests only call it. Then all that it shows is the task.
+            self._returning, self._changed, self._prints = returning, changed, prints
+        self._any_order = (
+            self._prints
+            and any(self._is_free(it, Variant.LINES_REVERSED) for it in names)
+            and not self._is_meant(names, Variant.LINES_REVERSED)
+        )
+        self._voice = self._voice_of(observed)
 
-    cases = []
-    for case, seen in observed:
-        results = {
-            at: mapped(result, from_outside)
-            for at, (name, result) in enumerate(_results(case, seen))
-            if name in returning or type(result) is Raised
-        }
+    @property
+    def _own_name(self) -> str:
+        return PROGRAM if self._unit.start in Start.PROGRAMS else self._unit.name
+
+    def _is_free(self, name: str, variant: str) -> bool:
+        return variant in self._free.get(name, ())
+
+    def _is_meant(self, names: Iterable[str], variant: str) -> bool:
+        recording = self._recording
+        return not recording or any(variant in recording.insisted.get(it, ()) for it in names)
+
+    def _public(self, files: Mapping[str, str]) -> dict[str, str]:
+        private = self._recording.private if self._recording else ()
+        return {name: it for name, it in files.items() if name.removeprefix("my_") not in private}
+
+    def results(self, case: Given, seen: Observation) -> list[tuple[str, Any]]:
+        """Each with the name of the function or method that gave it."""
+        if seen.stop:
+            return []
+        if not case.then:
+            return [(self._own_name, seen.value)]
+        names = [name_of(it) if case.start == Start.IMPORT else it.name for it in case.then]
+        return list(zip(names, seen.value, strict=True))
+
+    def spoken(self, case: Given, seen: Observation) -> list[str]:
+        """The lines that it prints, and those that its objects print as."""
+        texts = [
+            it.text for it in lines_of(seen.dialogue, False) if self._prints and not it.optional
+        ]
+        for name, result in self.results(case, seen):
+            if name.endswith(SPEAKING) and type(result) is str:
+                texts += result.split("\n")
+            for value in inside(result):
+                if type(value) is Instance and "__str__" in self._unit.visible.get(value.name, ()):
+                    texts += [line for text in value.args for line in text.split("\n")]
+        return texts
+
+    def _voice_of(self, observed: Sequence[Observed]) -> str:
+        spoken = [(self.spoken(case, seen), case) for case, seen in observed if not case.question]
+        if not any(lines for lines, _ in spoken):
+            return ""
+        outputs = [(lines, given_words(case)) for lines, case in spoken]
+        return voice_of(self._unit.texts, outputs).dumps()
+
+    def answered(self, case: Draft, seen: Observation) -> Draft:
+        results = {}
+        for at, (name, result) in enumerate(self.results(case, seen)):
+            step = case.then[at] if case.then else None
+            if type(result) is Raised:
+                results[at] = Raised([self._error(result.names)], result.line)
+            elif type(step) is Var:
+                results[at] = self._from_outside(result)
+            elif name in self._returning and name:
+                results[at] = self._loosened(name, self._from_outside(result))
         after = {
-            at: mapped(seen.changed.get(at, case[at]), from_outside)
-            for at in sorted(changed)
+            at: self._from_outside(seen.changed.get(at, case[at]))
+            for at in sorted(self._changed)
             if at < len(case)
         }
-        error = seen.stop.error if seen.stop else ""
-        dialogue = seen.dialogue if prints else None
-        cases.append(case.but(answer=Answer(results, error, after, dialogue, seen.files)))
-    return cases
+        answer = Answer(
+            results=results,
+            error=self._error(seen.stop.errors) if seen.stop else "",
+            after=after,
+            dialogue=seen.dialogue if self._prints else None,
+            files=self._public(seen.files),
+            any_order=self._prints and (self._any_order or self._said.any_order),
+            voice=self._voice,
+            private=len(self._public(seen.files)) < len(seen.files),
+        )
+        return draft(case, answer=answer)
+
+    def _error(self, names: Sequence[str]) -> str:
+        """A class of the solution's own counts only if the tests know of it."""
+        known = self._recording.words if self._recording else names
+        return next((it for it in names if it in known or hasattr(builtins, it)), names[0])
+
+    def _from_outside(self, value: Any) -> Any:
+        def seen_from_outside(it: Any) -> Any:
+            if type(it) is Instance:
+                visible = self._unit.visible.get(it.name, ())
+                it.fields = {name: field for name, field in it.fields.items() if name in visible}
+                it.args = it.args if "__str__" in visible else ()
+            return it
+
+        # An object that a story makes is known by the steps that follow.
+        if self._recording and type(value) is Instance and type(value.origin) is Var:
+            return Instance(value.name, (), {}, value.origin)
+        return mapped(value, seen_from_outside)
+
+    def _loosened(self, name: str, value: Any) -> Any:
+        is_unordered = self._said.any_order or (
+            self._is_free(name, Variant.ORDER) and not self._said.names("order")
+        )
+        if is_unordered and type(value) in (list, tuple):
+            value = AnyOrder(value)
+        ways = [it for it in _WAYS if self._is_free(name, it)]
+        return Loosely(value, ways) if ways and type(value) is not str else value
 
 
-def in_any_order(case: Given, seen: Observation) -> Given:
+def in_any_order(case: Draft, seen: Observation) -> Draft:
     """The case with an answer that `seen` could meet too. Raises Different if there is none."""
     answer: Answer = case.answer
-    theirs = dict(enumerate(result for _, result in _results(case, seen)))
-    results = {at: unordered(it, theirs.get(at)) for at, it in answer.results.items()}
+    theirs = dict(enumerate(seen.value)) if case.then and not seen.stop else {0: seen.value}
+
+    def either(ours: Any, other: Any) -> Any:
+        if type(ours) is Loosely:
+            return Loosely(unordered(ours.value, other), ours.ways)
+        return unordered(ours, other)
+
+    results = {at: either(it, theirs.get(at)) for at, it in answer.results.items()}
     after = {at: unordered(it, seen.changed.get(at, case[at])) for at, it in answer.after.items()}
     reordered = answer.dialogue is not None and list(answer.dialogue) != list(seen.dialogue)
-    return case.but(answer=answer._replace(results=results, after=after, any_order=reordered))
+    return draft(case, answer=answer._replace(results=results, after=after, any_order=reordered))
+
+
+def plain(value: Any) -> Any:
+    """An expected value without what loosens it."""
+    value = value.value if type(value) is Loosely else value
+    return value.items if type(value) is AnyOrder else value
 
 
 def _differs(case: Given, seen: Observation, at: int) -> bool:
     """The child reports an argument with objects in it only if it has changed."""
     return any(type(it) is Do for it in inside(case[at])) or not same(case[at], seen.changed[at])
-
-
-def _results(case: Given, seen: Observation) -> list[tuple[str, Any]]:
-    """Each with the name of the later call that gave it."""
-    if seen.stop:
-        return []
-    if not case.then:
-        return [("", seen.value)]
-    return list(zip([it.name for it in case.then], seen.value, strict=True))

@@ -2,52 +2,55 @@
 
 import ast
 import contextlib
-import random
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from grader.authoring.drawing import explore
 from grader.cases.case import Given
 from grader.child.arguments import Start
-from grader.deriving.answering import answered
+from grader.deriving.answering import plain
+from grader.deriving.clues import Clues
+from grader.deriving.drafts import Draft, distinct, key_of, size, spread
 from grader.deriving.examples import examples
-from grader.deriving.groups import Group, grouped
+from grader.deriving.gathering import Gathered, Samples, gather
+from grader.deriving.groups import Group, grouped, outcome_of
 from grader.deriving.memory import in_sequences
-from grader.deriving.oracle import Oracle
-from grader.deriving.palette import LARGE, SMALL, TINY, size_of
-from grader.deriving.situations import Situations
+from grader.deriving.oracle import STEPS, Oracle
+from grader.deriving.phrases import Phrases
 from grader.deriving.solution import Unit, read_solution
+from grader.deriving.tested import tested_units
 from grader.editing.engine import Edit, applied, sites, top
 from grader.editing.mutants import Mutant, mutants
 from grader.errors import InputError
+from grader.recording.variants import Variant
 from grader.runner.confined import ConfinedRunner
 from grader.runner.interface import Setup
 from grader.syntax import syntax_error
-from grader.values import AnyOrder, about, pack, same
+from grader.values import AnyOrder, Instance, about, same
 
-SMALLEST, SPREAD, LARGE_CASES = 150, 200, 30
-MAX_MUTANTS = 400
-_POOL = {TINY: 300, SMALL: 1500, LARGE: 700}
-_DRAWN = 120
+SMALLEST, SPREAD, LARGE_CASES = 80, 100, 25
+# For a whole solution, and at the least for each Part.
+MAX_MUTANTS, FEWEST_MUTANTS = 300, 25
+_MOST_HEAVY = 4
 _FEWEST = 8
 _BRANCHING = (ast.If, ast.For, ast.While, ast.ExceptHandler)
 
 
 class Derived(NamedTuple):
-    """`tried` counts the cases that the survivors were tried on; `unrun` has lines none reached."""
+    """A unit without `groups` has nothing to grade.
+
+    `tried` counts the cases that the survivors were tried on; `unrun` has lines none reached.
+    `dropped` has a case for each reason why some were dropped.
+    """
 
     unit: Unit
     groups: list[Group]
-    survivors: list[Mutant]
-    unrun: list[int]
-    tried: int
-
-
-class Samples(NamedTuple):
-    """The author's typed lines, and the text files beside the solution."""
-
-    typed: Sequence[str]
-    files: Mapping[str, str]
+    said: Phrases
+    dropped: dict[str, Given]
+    mutants: Sequence[Mutant] = ()
+    survivors: Sequence[Mutant] = ()
+    unrun: Sequence[int] = ()
+    tried: int = 0
+    unchanged: bool = False
 
 
 def derive(
@@ -55,94 +58,107 @@ def derive(
     file_name: str,
     samples: Samples,
     seed: int = 0,
-    named: Collection[str] | None = None,
+    named: Collection[str] = (),
+    progress: Callable[[str], None] = lambda text: None,
 ) -> list[Derived]:
     """`named` has the ids of the groups in an existing rules.py; other Parts are passed over."""
-    units = read_solution(
-        source, file_name, bool(samples.typed), named and {it.partition(".")[0] for it in named}
-    )
-    has_program = any(unit.start == Start.RUN for unit in units)
+    if error := syntax_error(source):
+        raise InputError(f"{file_name}, line {error.lineno}: {error.msg}")
+    only, recording = {it.partition(".")[0] for it in named}, samples.recording
     with ConfinedRunner(Setup(file_name, "no_support", "", {})) as runner:
-        return [
-            _derive(
-                source, unit, Oracle(runner, source, unit, has_program), samples, seed, named or ()
-            )
-            for unit in in_sequences(units, runner, source)
-        ]
+        if recording:
+            units = list(tested_units(source, recording, only))
+        else:
+            units = read_solution(source, file_name, bool(samples.typed), only)
+            units = in_sequences(units, runner, source)
+        # Where the file does not load without a user, each unit runs with just what it needs.
+        loose = tuple(ast.parse(source).body)
+        runs_alone = any(it.start in Start.PROGRAMS for it in units) or bool(
+            runner.load(loose).stop
+        )
+        most, derived = max(FEWEST_MUTANTS, MAX_MUTANTS // max(1, len(units))), []
+        for unit in units:
+            progress(f"Finding cases for {unit.name}")
+            oracle = Oracle(runner, source, unit, runs_alone, recording.words if recording else ())
+            own = {it.partition(".")[2] for it in named if it.startswith(f"{unit.id}.")}
+            derived.append(_derive(source, unit, oracle, samples, seed, own, most))
+        return derived
 
 
 def _derive(
-    source: str, unit: Unit, oracle: Oracle, samples: Samples, seed: int, named: Collection[str]
+    source: str,
+    unit: Unit,
+    oracle: Oracle,
+    samples: Samples,
+    seed: int,
+    named: Collection[str],
+    most_mutants: int,
 ) -> Derived:
-    shown = examples(unit)
-    situations = Situations(unit, [it.case for it in shown], *samples)
-    seen = [oracle.ask(situations.known(), guessed=False)]
-    if not any("" in case.lines for case, _ in seen[0]):  # then they only end a sample's file
-        situations.forget_empty_lines()
-    pick = random.Random(unit.name).choice
-    pool = situations.enumerated()
-    pool += [situations.some(pick, size) for size, count in _POOL.items() for _ in range(count)]
-    drawn: list[Given] = []
-    explore(
-        unit.id,
-        lambda draw, st: situations.some(lambda it: draw(st.sampled_from(it)), LARGE),
-        seed,
-        _DRAWN,
-        drawn.append,
-    )
+    said, recording = Phrases(unit), samples.recording
+    known, pool, drawn, asked = gather(ast.parse(source), unit, oracle, samples, said, seed)
+    if not recording:
+        _confirm_examples(unit, oracle, known)
+        _confirm_enough(unit, oracle, len(known) + len(pool))
+    elif not any(map(_shows_something, known)):
+        return Derived(unit, [], said, oracle.dropped)
+    light = [it for it in known if not it.heavy]
+    known = light + spread([it for it in known if it.heavy], _MOST_HEAVY)
 
-    seen += [oracle.ask(sorted(_distinct(it), key=_size), guessed=True) for it in (pool, drawn)]
-    oracle.confirm_it_ends()
-    cases = iter(answered(unit, [pair for own in seen for pair in own]))
-    known, pool, drawn = ([next(cases) for _ in own] for own in seen)
-    _confirm_examples(unit, oracle, known, {_key(it.case): it.stated for it in shown})
-    known, pool, drawn = map(oracle.without_set_order, (known, pool, drawn))
-    pool = sorted(_distinct(pool, known), key=_size)
-    _confirm_enough(unit, oracle, len(known) + len(pool))
-    oracle.confirm_it_repeats([*known, *pool[:SMALLEST]])
-    pool, drawn = oracle.steady(pool), oracle.steady(list(_distinct(drawn, known)))
-
-    rest = pool[SMALLEST : max(SMALLEST, 3 * len(pool) // 4)]
-    chosen = pool[:SMALLEST] + rest[:: len(rest) // SPREAD + 1]
+    whole = [it for it in pool if not it.topic]
+    chosen = whole[:SMALLEST] + spread(whole[SMALLEST : 3 * len(whole) // 4], SPREAD)
+    chosen += [it for it in pool if it.topic]
     # Rare answers, such as the True of a strict test, would be lost in a plain sample.
-    chosen += _rare(pool)
-    survivors, unrun = [], []
-    for mutant, tree in _mutants(source, unit):
-        if oracle.first_difference(tree, [*known, *chosen]) is not None:
+    chosen += _rare(whole)
+    chosen, tried, survivors, unrun = list(distinct(chosen)), [], [], []
+    rest = list(distinct(whole, chosen))
+    if oracle.steps != STEPS:
+        light, most_mutants = light or known[:1], most_mutants // 10
+    for mutant, tree in _mutants(source, unit, most_mutants):
+        if isinstance(mutant, Mutant):
+            tried.append(mutant)
+        if oracle.first_difference(tree, [*light, *chosen]) is not None:
             continue
-        if (telling := oracle.first_difference(tree, pool)) is not None:
+        if (telling := oracle.first_difference(tree, rest)) is not None:
             chosen.append(telling)
         elif isinstance(mutant, int):
             unrun.append(mutant)
         else:
             survivors.append(mutant)
-    small = sorted(_distinct(chosen), key=_size)
-    # Where the promises turn away nearly all that Hypothesis draws, the pool's largest stand in.
-    spare = pool[-LARGE_CASES:] if len(pool) > SMALLEST else []
-    large = [*_distinct([*spare, *drawn[len(drawn) // 3 :]], small)][-LARGE_CASES:]
-    own = {it.partition(".")[2] for it in named if it.startswith(f"{unit.id}.")}
-    groups = grouped(
-        unit, known, small, sorted(large, key=_size), situations.palette.boundaries, own
-    )
-    return Derived(unit, groups, survivors, unrun, len(known) + len(pool))
+    small = sorted(distinct(chosen), key=size)
+    # Where the promises turn away nearly all that is drawn, the pool's largest stand in.
+    spare = whole[-LARGE_CASES:] if len(whole) > SMALLEST else []
+    large = [*distinct([*spare, *drawn[len(drawn) // 2 :]], small)][-LARGE_CASES:]
+    cases = Gathered(known, small, sorted(large, key=size), asked)
+    groups = grouped(unit, cases, Clues(unit).limits, named)
+    spoilt = recording and Variant.SPOILS in recording.insisted.get(unit.name, ())
+    unchanged = unit.start == Start.CALL and (said.unchanged or bool(spoilt))
+    count = len(known) + len(pool)
+    return Derived(unit, groups, said, oracle.dropped, tried, survivors, unrun, count, unchanged)
 
 
-def _rare(pool: Sequence[Given]) -> list[Given]:
-    by_answer: dict[str, list[Given]] = {}
+def _shows_something(case: Draft) -> bool:
+    """An object that is only made, and never looked at, shows nothing."""
+    answer = case.answer
+    results = [it for it in answer.results.values() if type(it) is not Instance or not case.then]
+    return bool(results or answer.error or answer.after or answer.dialogue or answer.files)
+
+
+def _rare(pool: Sequence[Draft]) -> list[Draft]:
+    by_answer: dict[str, list[Draft]] = {}
     for case in pool:
-        by_answer.setdefault(repr((case.answer.results, case.answer.error)), []).append(case)
+        by_answer.setdefault(outcome_of(case), []).append(case)
     few = by_answer.values() if len(by_answer) <= 12 else ()
     return [case for own in few for case in own[:: len(own) // 20 + 1]]
 
 
-def _mutants(source: str, unit: Unit) -> Iterator[tuple[Mutant | int, ast.Module]]:
+def _mutants(source: str, unit: Unit, most: int) -> Iterator[tuple[Mutant | int, ast.Module]]:
     """Each slip; and, by its line, each branch made to raise, which shows whether it is run."""
     body = ast.parse(source).body
-    made = list(mutants(source, body, [unit.name], {}))
-    for mutant in made[:: len(made) // MAX_MUTANTS + 1]:
+    own_lines = {it.lineno for it in unit.nodes if isinstance(it, ast.stmt | ast.expr)}
+    made = [it for it in mutants(source, body, [unit.name], {}) if it.line in own_lines]
+    for mutant in made[:: len(made) // most + 1]:
         if not syntax_error(mutant.source):
             yield mutant, ast.Module(list(applied(mutant.edit)), [])
-    own_lines = {it.lineno for it in unit.nodes if isinstance(it, ast.stmt)}
     for site in sites(top(body)):
         opens = site.field in ("body", "orelse") and site.position == 0
         if opens and site.parent and isinstance(site.parent.node, _BRANCHING):
@@ -152,12 +168,11 @@ def _mutants(source: str, unit: Unit) -> Iterator[tuple[Mutant | int, ast.Module
                 yield line, ast.Module(list(applied(Edit(site, [alarm], line, replaces=0))), [])
 
 
-def _confirm_examples(
-    unit: Unit, oracle: Oracle, known: Sequence[Given], stated: Mapping[str, str]
-) -> None:
+def _confirm_examples(unit: Unit, oracle: Oracle, known: Sequence[Given]) -> None:
+    stated = {key_of(it.case): it.stated for it in examples(unit)}
     for case in known:
         with contextlib.suppress(LookupError, SyntaxError, ValueError):
-            wanted, found = ast.literal_eval(stated[_key(case)]), case.answer.results[0]
+            wanted, found = ast.literal_eval(stated[key_of(case)]), plain(case.answer.results[0])
             close = about(wanted, 0.01)
             if not (wanted == found or same(close, found) or same(AnyOrder(close), found)):
                 raise InputError(
@@ -172,28 +187,15 @@ def _confirm_enough(unit: Unit, oracle: Oracle, count: int) -> None:
     listed = all(
         isinstance(it, ast.Compare) and (it.ops[1:] or type(it.ops[0]) is ast.In) for it in tests
     )
+    if not count and oracle.dropped:
+        reason, case = next(iter(oracle.dropped.items()))
+        remedy = "Add them to the --typed file" if case.lines else "Mend it, or give --tests"
+        raise InputError(
+            f"no case is left for {unit.name}: {oracle.describe(case)} {reason}. {remedy}."
+        )
     if not count or (oracle.broke_a_promise and count < (2 if listed else _FEWEST)):
         raise InputError(
             f"{unit.name} accepts only {count} of the cases that were tried. Loosen its opening"
             " `assert` lines, narrow its type hints (with Literal, say), add `>>>` examples, or"
             " write this Part's rules by hand."
         )
-
-
-def _key(case: Given) -> str:
-    parts = [sorted(it, key=repr) if isinstance(it, set | frozenset) else it for it in case]
-    return pack([parts, case.lines, dict(case.files), list(case.then)], room=10**8)
-
-
-def _distinct(cases: Iterable[Given], others: Iterable[Given] = ()) -> Iterator[Given]:
-    met = set(map(_key, others))
-    for case in cases:
-        if (key := _key(case)) not in met:
-            met.add(key)
-            yield case
-
-
-def _size(case: Given) -> float:
-    return 10 * len(case.then) + size_of(
-        [*case, case.lines, [*case.files.values()], list(case.then)]
-    )

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator, Mapping
 
-from grader.child.operators import SPELLINGS
+from grader.values.operators import SPELLINGS
 
 Names = Mapping[str, ast.AST]
 

@@ -1,29 +1,48 @@
 """Sort a Part's cases into a few checks that a student understands, and share out its points."""
 
 import itertools
+import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from grader.cases.case import Given
+from grader.authoring.answers import SPEAKING, given_words
+from grader.authoring.console import lines_of
+from grader.authoring.meaning import reading, voice_from
+from grader.cases.stories import call_of
+from grader.child.arguments import Start
+from grader.deriving.answering import plain
+from grader.deriving.drafts import Draft, draft, spread
+from grader.deriving.gathering import Gathered
 from grader.deriving.palette import atoms
 from grader.deriving.solution import Unit
-from grader.values import Raised
+from grader.values import Instance, Raised, inside, show
 
 POINTS = 10
 # What a file earns at most by knowing the examples and giving one answer otherwise.
 _MOST_BY_ROTE = 4
-_MAX_GROUPS = 7
 _MAX_OUTCOMES = 5
+_CASES_FOR_A_TOPIC, _CASES_FOR_A_QUESTION = 40, 5
 _TITLES = {
-    "empty": "It is right when the input is empty.",
-    "one_item": "It is right for a single item.",
-    "repeats": "It is right when values are equal or repeat.",
-    "negative": "It is right for zero and for negative numbers.",
-    "boundaries": "It is right at, and next to, each limit in the task.",
-    "raises": "Input that is not allowed raises the right exception.",
-    "ordinary": "It is right for ordinary small cases.",
-    "large": "It is right for larger cases.",
+    "empty": "Empty input",
+    "one_item": "A single item",
+    "repeats": "Values that are equal or repeat",
+    "negative": "Zero and negative numbers",
+    "boundaries": "Values at, and next to, a limit in the task",
+    "raises": "Input that must raise an exception",
+    "ordinary": "Ordinary cases",
+    "large": "Larger cases",
+}
+QUESTIONS = {
+    "empty": "Empty input",
+    "negative": "Negative numbers",
+    "zero": "Zero",
+    "ties": "Ties",
+    "longer": "More than one character",
+    "capitals": "Other capitals",
+    "decimals": "Numbers with decimals",
+    "raises": "Input for which the solution raises an exception",
+    "nothing": "Input for which the solution returns None",
 }
 _SIZED = (list, tuple, set, frozenset, dict, str)
 
@@ -31,98 +50,206 @@ _SIZED = (list, tuple, set, frozenset, dict, str)
 class Group(NamedTuple):
     name: str
     title: str
-    cases: list[Given]
+    cases: list[Draft]
     points: int = 1
+    strictness: str = "meaning"
 
 
 def grouped(
-    unit: Unit,
-    known: Sequence[Given],
-    small: Sequence[Given],
-    large: Sequence[Given],
-    boundaries: Collection[float],
-    named: Collection[str],
+    unit: Unit, gathered: Gathered, limits: Collection[float], named: Collection[str]
 ) -> list[Group]:
     """`named` are groups that rules.py already has, which stay even if they are small."""
-    outcomes = list(dict.fromkeys(_outcome(it) for it in small if not it.answer.error))
-    few = 1 < len(outcomes) <= _MAX_OUTCOMES and all(len(it) < 24 for it in outcomes)
-    by_outcome = _names_of(outcomes, named)
-    titles, cases = dict(_TITLES), dict[str, list[Given]]()
-    for case in small:
-        name = _shape(case, boundaries)
-        if not name and case.then:
-            name = f"after_{case.then[-1].name.strip('._')}"
-            titles[name] = f"A few calls that end with {case.then[-1].name} give the right results."
-        elif not name and few and case.answer.results and not case.answer.after:
-            name = by_outcome[_outcome(case)]
-            titles[name] = f"It gives {_outcome(case)} when it should."
-        cases.setdefault(name or "ordinary", []).append(case)
+    known, small, large, asked = gathered
+    boundaries = {it + step for it in limits if abs(it) > 1 for step in (-1, 0, 1)}
+    by_message = _by_message([*known, *small])
+    by_topic = _by_topic(small)
+    whole = [it for it in small if not it.topic]
+    own = by_message or by_topic
+    # Each of these would fail for any one slip, so together they are worth little.
+    is_split = len(own) > 1 and not named
+    if is_split:
+        rest = [Group("ordinary", "All of it together", whole + large)]
+        general = [] if by_message or len(own) == 2 else rest
+        groups = [*own, *(it for it in general if it.cases)]
+        if not general:
+            known = known + spread(whole + large, 3 * _CASES_FOR_A_TOPIC)
+    else:
+        groups = [*own, *_by_shape(whole, boundaries, named)]
+        groups += [Group("large", _TITLES["large"], large)] if large else []
+    examples = _examples(known, is_split)
+    wording = _wording([*gathered.known, *whole])
+    groups = _merged(groups, POINTS - len(examples) - len(wording), named)
+    missing = [it for it in named if it not in {one.name for one in (*examples, *groups, *wording)}]
+    groups += [Group(it, "", whole or known) for it in missing if not it.startswith("open_")]
 
-    source = "sample of typed lines" if unit.asks else "example in the docstring"
-    examples = [
-        Group("example_1", f"The first {source} comes out right.", list(known[:1])),
-        Group("example_2", f"Each further {source} comes out right.", list(known[1:])),
-    ]
-    examples = [it for it in examples if it.cases]
-    while True:
-        free = sorted(cases.keys() - {"ordinary", *named}, key=lambda it: (len(cases[it]), it))
-        same = Counter(answer for own in cases.values() if (answer := _only_outcome(own)))
-        by_rote = [
-            it for it in free if same[_only_outcome(cases[it])] + len(examples) > _MOST_BY_ROTE
+    left = POINTS - len(wording) - (len(examples) if groups else 0)
+    scored = examples + _with_points(groups, left) if groups else _with_points(examples, left)
+    if unit.start in Start.PROGRAMS and wording:
+        scored = [it._replace(cases=list(map(_with_a_spare_line, it.cases))) for it in scored]
+    return [*scored, *wording, *_questions(asked)]
+
+
+def _examples(known: list[Draft], as_one: bool) -> list[Group]:
+    if as_one:
+        return [Group("example_1", "The examples, from start to end", known)] if known else []
+    first = Group("example_1", "The first example", known[:1])
+    return [it for it in (first, Group("example_2", "The other examples", known[1:])) if it.cases]
+
+
+def _by_topic(cases: Sequence[Draft]) -> list[Group]:
+    by_topic: dict[str, list[Draft]] = {}
+    for case in cases:
+        if case.topic:
+            by_topic.setdefault(case.topic, []).append(case)
+    groups: dict[str, Group] = {}
+    for topic, own in sorted(by_topic.items()):
+        name = "after_" + re.sub(r"\W+", "_", topic.replace("=", "_set")).strip("_")
+        title = f"The attribute {topic.strip('.=')}" if topic[0] == "." else f"The use of {topic}"
+        groups.setdefault(name, Group(name, title, spread(own, _CASES_FOR_A_TOPIC)))
+    return list(groups.values())
+
+
+def _messages(case: Draft) -> dict[str, str]:
+    """The frames of the printed lines that tell something, each with such a line."""
+    if not (case.answer.voice and case.answer.dialogue):
+        return {}
+    voice, given = voice_from(case.answer.voice), given_words(case)
+    lines = [it.text.strip() for it in lines_of(case.answer.dialogue, False) if not it.optional]
+    return {
+        reading(it, voice.words, given).frame: it for it in lines if it and it not in voice.idle
+    }
+
+
+def _by_message(cases: Sequence[Draft]) -> list[Group]:
+    """A check for each message, where most runs print several."""
+    said = [_messages(it) for it in cases]
+    frames = list(dict.fromkeys(frame for own in said for frame in own))
+    are_words = all(re.search(r"[^\W\d_]{2}", it) for it in frames)
+    is_plain = not any(it.then or it.answer.results or it.answer.files for it in cases)
+    several = 2 * sum(len(it) > 1 for it in said) > len(said)
+    if not (are_words and is_plain and several and len(frames) <= POINTS - 2):
+        return []
+    groups = []
+    for number, frame in enumerate(frames, 1):
+        own = [case for case, it in zip(cases, said, strict=True) if frame in it]
+        example = next(it[frame] for it in said if frame in it)
+        own = [
+            draft(it, answer=it.answer._replace(focus=frame))
+            for it in spread(own, _CASES_FOR_A_TOPIC)
         ]
-        surplus = by_rote or (free if len(cases) > _MAX_GROUPS else [])
-        if not surplus:
-            break
-        cases.setdefault("ordinary", []).extend(cases.pop(surplus[0]))
-    order = {id(case): at for at, case in enumerate(small)}
-    cases |= {"large": list(large)} if large else {}
-    groups = [
-        Group(name, titles[name], sorted(cases[name], key=lambda it: order.get(id(it), 0)))
-        for name in sorted(
-            cases, key=lambda it: (it in ("ordinary", "large"), list(titles).index(it))
-        )
-    ]
-    return (
-        examples + _with_points(groups, POINTS - len(examples))
-        if groups
-        else _with_points(examples, POINTS)
-    )
+        groups.append(Group(f"message_{number}", f'The message like "{example[:50]}"', own))
+    return groups
+
+
+def _by_shape(
+    cases: Sequence[Draft], boundaries: Collection[float], named: Collection[str]
+) -> list[Group]:
+    outcomes = list(dict.fromkeys(_kind_of_outcome(it) for it in cases if not it.answer.error))
+    few = 1 < len(outcomes) <= _MAX_OUTCOMES and all(0 < len(it) < 50 for it in outcomes)
+    by_outcome = _names_of(outcomes, named)
+    titles, sorted_out = dict(_TITLES), dict[str, list[Draft]]()
+    for case in cases:
+        name = _shape(case, boundaries)
+        if not name and few and not (case.answer.after or case.then):
+            name = by_outcome[outcome := _kind_of_outcome(case)]
+            titles[name] = f"Cases that should give {outcome}"
+        sorted_out.setdefault(name or "ordinary", []).append(case)
+    order = sorted(sorted_out, key=lambda it: (it == "ordinary", list(titles).index(it)))
+    return [Group(name, titles[name], sorted_out[name]) for name in order]
+
+
+def _merged(groups: list[Group], most: int, named: Collection[str]) -> list[Group]:
+    """With the smallest put among the ordinary ones, while there are too many or too easy ones."""
+    by_name = {it.name: it for it in groups}
+    while True:
+        free = [it for it in by_name.values() if it.name not in ("ordinary", *named)]
+        free.sort(key=lambda it: len(it.cases))
+        same = Counter(filter(None, (_only_outcome(it.cases) for it in by_name.values())))
+        easy = [it for it in free if same[_only_outcome(it.cases)] + POINTS - most > _MOST_BY_ROTE]
+        if not (surplus := easy or (free if len(by_name) > most else [])):
+            return list(by_name.values())
+        ordinary = by_name.pop("ordinary", Group("ordinary", _TITLES["ordinary"], []))
+        cases = by_name.pop(surplus[0].name).cases + ordinary.cases
+        by_name["ordinary"] = ordinary._replace(cases=cases)
+
+
+def _with_points(groups: list[Group], total: int) -> list[Group]:
+    """What is left goes to the narrow groups that no single answer passes."""
+    varied = [it.name for it in groups if not _only_outcome(it.cases)]
+    narrow = [it for it in varied if it not in ("large", "ordinary", "boundaries")]
+    takers = narrow if len(narrow) > 1 else varied or [it.name for it in reversed(groups)]
+    extra = Counter(itertools.islice(itertools.cycle(takers), max(0, total - len(groups))))
+    return [it._replace(points=1 + extra[it.name]) for it in groups]
+
+
+def _wording(cases: Sequence[Draft]) -> list[Group]:
+    """One check, of the text alone."""
+    worded = []
+    for case in cases:
+        answer = case.answer
+        if not answer.voice or case.heavy:
+            continue
+        names = [call_of(it).name for it in case.then] or [""]
+        results = {at: it for at, it in answer.results.items() if _speaks(names[at], it)}
+        if results or any(it.printed for it in answer.dialogue or ()):
+            start = Start.LOAD if case.start == Start.LOAD_OR_RUN else case.start
+            text = answer._replace(results=results, after={}, files={}, private=True)
+            worded.append(draft(case, answer=text, start=start))
+    # The last digits of a float differ between two right ways to compute it.
+    tidy = [it for it in worded if not re.search(r"\.\d{9}", outcome_of(it))]
+    cases = spread(tidy or worded[:1], _CASES_FOR_A_TOPIC)
+    return [Group("wording", "The exact wording", cases, 1, "wording")] if cases else []
+
+
+def _speaks(name: str, result: Any) -> bool:
+    return name in SPEAKING or any(type(it) is Instance and it.args for it in inside(result))
+
+
+def _with_a_spare_line(case: Draft) -> Draft:
+    """For a last "Press Enter", unless the program reads to the end of its input."""
+    turns = case.answer.dialogue or ()
+    reads_all = any(it.prompt is not None and it.typed is None for it in turns)
+    return case if reads_all else draft(case, typed=[*case.lines, ""])
+
+
+def _questions(asked: Sequence[Draft]) -> Iterator[Group]:
+    for kind, title in QUESTIONS.items():
+        if own := [it for it in asked if it.question == kind and not it.topic]:
+            yield Group(f"open_{kind}", title, own[:_CASES_FOR_A_QUESTION], 0)
 
 
 def _names_of(outcomes: Sequence[str], named: Collection[str]) -> dict[str, str]:
     """A group's name for each outcome. "A" and "A+" differ, unless rules.py has them as one."""
     names: dict[str, str] = {}
     for outcome in sorted(outcomes, key=len):
-        plain = "gives_" + "".join(filter(str.isalnum, outcome.replace("-", "minus"))).lower()
-        options = itertools.chain([plain], (f"{plain}_{number}" for number in itertools.count(2)))
+        bare = "gives_" + "".join(filter(str.isalnum, outcome.replace("-", "minus"))).lower()
+        options = itertools.chain([bare], (f"{bare}_{number}" for number in itertools.count(2)))
         name = next(it for it in options if it not in names.values())
-        names[outcome] = plain if plain in named and name not in named else name
+        names[outcome] = bare if bare in named and name not in named else name
     return names
 
 
-def _with_points(groups: list[Group], total: int) -> list[Group]:
-    """The points that are left go to groups that no single answer passes, the last ones first."""
-    varied = [it.name for it in reversed(groups) if not _only_outcome(it.cases)]
-    extra = Counter(
-        itertools.islice(itertools.cycle(varied or [groups[-1].name]), max(0, total - len(groups)))
-    )
-    return [it._replace(points=1 + extra[it.name]) for it in groups]
-
-
-def _outcome(case: Given) -> str:
+def outcome_of(case: Draft) -> str:
     answer = case.answer
     printed = "".join(turn.printed for turn in answer.dialogue or ())
     effects = [it for it in (answer.error, printed, answer.after, answer.files) if it]
-    return ", ".join(map(repr, [*answer.results.values(), *effects]))
+    return ", ".join(map(show, [*map(plain, answer.results.values()), *effects]))
 
 
-def _only_outcome(cases: Sequence[Given]) -> str:
+def _kind_of_outcome(case: Draft) -> str:
+    """Its result; or, where it only prints, its messages without their values."""
+    if case.answer.results or not case.answer.dialogue:
+        return outcome_of(case)
+    return " and ".join(f'"{frame}"' for frame in _messages(case) if frame)
+
+
+def _only_outcome(cases: Sequence[Draft]) -> str:
     """The answer, if all cases have the same one; else nothing."""
-    outcomes = set(map(_outcome, cases))
-    return outcomes.pop() or "None" if len(outcomes) == 1 else ""
+    first = outcome_of(cases[0])
+    return first or "None" if all(outcome_of(it) == first for it in cases[1:]) else ""
 
 
-def _shape(case: Given, boundaries: Collection[float]) -> str:
+def _shape(case: Draft, boundaries: Collection[float]) -> str:
     if case.answer.error or any(type(it) is Raised for it in case.answer.results.values()):
         return "raises"
     if case.then:
@@ -130,23 +257,19 @@ def _shape(case: Given, boundaries: Collection[float]) -> str:
     values: list[Any] = [it for it in case if str(it) not in case.files]
     values += [text.splitlines() for text in case.files.values()]
     if case.lines:
-        values += [int(it) for it in case.lines if it.removeprefix("-").isdecimal()]
+        values += [int(it) for it in case.lines if re.fullmatch(r"-?\d{1,15}", it)]
         return "boundaries" if any(it in boundaries for it in values if type(it) is int) else ""
     sized = [it for it in values if isinstance(it, _SIZED)]
     containers = [it for it in sized if not isinstance(it, str)] or sized
     numbers = [it for it in values if type(it) in (int, float)]
     if not all(containers):
         return "empty"
-    if _repeats(dict(enumerate(values))):
+    found = [show(it) for value in values for _, it in atoms(value)]
+    if len(set(found)) < len(found):
         return "repeats"
     if containers and all(len(it) == 1 for it in containers):
         return "one_item"
     if any(it in boundaries for it in numbers):
         return "boundaries"
-    inside = [it for _, it in atoms(values) if type(it) in (int, float)]
-    return "negative" if any(it <= 0 for it in inside) else ""
-
-
-def _repeats(values: Mapping[int, Any]) -> bool:
-    found = [(type(it), it) for value in values.values() for _, it in atoms(value)]
-    return len(set(found)) < len(found)
+    within = [it for _, it in atoms(values) if type(it) in (int, float)]
+    return "negative" if any(it <= 0 for it in within) else ""

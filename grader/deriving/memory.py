@@ -24,7 +24,7 @@ def in_sequences(units: Sequence[Unit], runner: Runner, source: str) -> list[Uni
     functions = [
         it
         for it in units
-        if it.start == Start.CALL and not (it.methods or it.asks or it.signature.files)
+        if it.start == Start.CALL and not (it.methods or it.asks or it.signature.files or it.lack)
     ]
     found = []
     for unit in units:
@@ -48,7 +48,7 @@ def _variables(unit: Unit) -> set[ast.stmt]:
 
 def _remembers(unit: Unit, runner: Runner, source: str) -> bool:
     """Whether a call ever does something else after others than it does alone."""
-    situations, pick = Situations(unit, [], [], {}), random.Random(0).choice
+    situations, pick = Situations(unit, [], {}), random.Random(0).choice
     code = runnable(ast.parse(source), unit, beside_a_program=True)
     function = Function(code, unit.name, limits.CALL_SECONDS, True, STEPS)
     for _ in range(_TRIES):

@@ -5,12 +5,24 @@ import re
 from collections.abc import Iterator
 
 from grader.cases.case import Given
-from grader.cases.notation import statements
 from grader.child.arguments import Start
 from grader.deriving.choosing import Derived
+from grader.deriving.oracle import described
 from grader.deriving.palette import atoms
 from grader.printable import printable
-from grader.values import AnyOrder, inside
+from grader.values import AnyOrder, inside, show
+
+
+def with_answer(derived: Derived, case: Given) -> str:
+    answer = case.answer
+    printed = "".join(turn.printed for turn in answer.dialogue or ()).strip()
+    if answer.error:
+        outcome = f"raises {answer.error}"
+    elif answer.results:
+        outcome = f"gives {show([*answer.results.values()][-1])}"
+    else:
+        outcome = f"prints {printed!r}" if printed else "gives nothing"
+    return f"{described(derived.unit, case)} {printable(outcome, 80)}"
 
 
 def decisions(derived: Derived) -> Iterator[str]:
@@ -18,20 +30,13 @@ def decisions(derived: Derived) -> Iterator[str]:
     unit = derived.unit
     said = " ".join(re.sub(r"(?m)^\s*>>>.*", "", text) for text in unit.docstrings).lower()
     groups = {group.name: group.cases for group in derived.groups}
-    cases = [case for own in groups.values() for case in own]
+    cases = [case for group in derived.groups if group.points for case in group.cases]
 
     def silent(pattern: str) -> bool:
         return not re.search(pattern, said)
 
     def shown(case: Given) -> str:
-        call = "; ".join(statements(unit.name, case))
-        answer = case.answer
-        outcome = (
-            [f"raises {answer.error}"]
-            if answer.error
-            else [f"gives {it!r}" for it in answer.results.values()]
-        )
-        return printable(f"{call} {''.join(outcome[-1:]) or 'is graded'}", 140)
+        return with_answer(derived, case)
 
     empty = [
         it
@@ -65,14 +70,14 @@ def decisions(derived: Derived) -> Iterator[str]:
     if unit.words & {"lower", "upper", "casefold"} and silent("case|capital"):
         yield "capital and small letters are treated alike somewhere"
     if any(case.answer.dialogue for case in cases) and silent("print"):
-        yield "what it prints is graded word for word"
+        yield "what it prints is graded"
 
 
 def left_open(derived: Derived) -> Iterator[str]:
     answers = [case.answer for group in derived.groups for case in group.cases]
     values = inside([[dict(it.results), dict(it.after)] for it in answers])
     if any(it.any_order for it in answers) or any(type(it) is AnyOrder for it in values):
-        yield "the order of what comes from a set"
+        yield "the order of its items"
 
 
 def gaps(derived: Derived) -> Iterator[str]:

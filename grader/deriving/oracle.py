@@ -2,7 +2,7 @@
 
 import ast
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from grader.authoring.answers import claim
 from grader.authoring.call import Call
@@ -11,122 +11,153 @@ from grader.cases.case import Given
 from grader.cases.notation import statements
 from grader.deriving import twins
 from grader.deriving.answering import Observed, in_any_order
-from grader.deriving.palette import atoms
+from grader.deriving.drafts import Draft, draft, size
 from grader.deriving.solution import Unit, runnable
 from grader.errors import InputError
+from grader.printable import printable
 from grader.runner import limits
 from grader.runner.interface import Function, Observation, Runner
-from grader.runner.stops import Stop
 from grader.syntax import last_line
 from grader.values import TOLERANCE, Foreign, Raised, inside, pack
 
 # A case is used only if the solution needs no more steps, so that slower right answers pass too.
 STEPS = 20_000
-_PATIENT_STEPS = 5_000_000
-_BATCH = 150
-_MAX_DEATHS = 8
+# The author's own cases may take this many, and their Part then gets more time.
+HEAVY_STEPS = 1_500_000
+_HEAVY_BYTES = 50_000
+_FIRST_BATCH, _BATCH = 12, 150
+_MAX_DEATHS = 4
 _LONGEST_ANSWER = 4000
 
 
 class Oracle:
-    def __init__(self, runner: Runner, source: str, unit: Unit, beside_a_program: bool) -> None:
+    """`dropped` has, for each reason why cases were dropped, the smallest of them."""
+
+    def __init__(
+        self, runner: Runner, source: str, unit: Unit, runs_alone: bool, errors: Collection[str]
+    ) -> None:
+        """`runs_alone` leaves out the code that the unit does not need. `errors` are those that
+        the tests name.
+        """
         self._runner, self._unit, self._source = runner, unit, source
-        self._beside_a_program = beside_a_program
+        self._tree = ast.parse(source)
+        self._runs_alone, self._errors = runs_alone, errors
         self._promised = {at for it in unit.promises for at in range(it.lineno, last_line(it) + 1)}
         self._raises = {it.lineno for it in unit.nodes if isinstance(it, ast.Raise)}
-        self._slow: list[Given] = []
-        self._deaths = self.broke_a_promise = 0
+        self.dropped: dict[str, Given] = {}
+        self.broke_a_promise = 0
+        self.steps = STEPS
 
     def observe(
-        self, tree: ast.Module, cases: Sequence[Given], steps: int = STEPS
+        self, tree: ast.Module, cases: Sequence[Given], steps: int
     ) -> Iterator[Observation]:
-        source = runnable(tree, self._unit, self._beside_a_program)
-        cases = [self._started(case) for case in cases]
+        """It ends early once the code has killed the child too often."""
+        source = runnable(tree, self._unit, self._runs_alone)
         function = Function(source, self._unit.name, 4 * limits.CALL_SECONDS, True, steps)
-        done = 0
-        while done < len(cases):
-            (run,) = self._runner.run([(function, Batch(cases[done : done + _BATCH], {}))])
+        done = deaths = 0
+        while done < len(cases) and deaths < _MAX_DEATHS:
+            batch = Batch(cases[done : done + (_BATCH if done else _FIRST_BATCH)], {})
+            (run,) = self._runner.run([(function, batch)])
             done += len(run.seen)
+            if (stop := run.seen[-1].stop) and stop.is_costly:
+                deaths += 1
             yield from run.seen
 
-    def _started(self, case: Given) -> Given:
-        start = self._unit.start
-        return case if start == case.start else case.but(start=start)
-
-    def ask(self, cases: Sequence[Given], guessed: bool) -> list[Observed]:
-        """The cases that keep the promises, with what came of each.
-
-        Typed lines and files that were `guessed` may be nonsense, so a crash only drops those.
-        """
+    def ask_about_seeds(self, cases: Sequence[Draft]) -> list[Observed]:
+        """The author's own cases. An exception that the tests name and provoke is an answer."""
         usable = []
-        cases = [self._started(case) for case in cases]
-        for case, seen in zip(cases, self.observe(ast.parse(self._source), cases), strict=True):
-            lines = self._lines_that_raised(case, seen)
-            if self._promised.intersection(lines):
-                self.broke_a_promise += 1
-            elif seen.stop and seen.stop.ends_run:
-                self._slow.append(case)
-                if seen.stop.is_costly:
-                    self._deaths += 1
-                if self._deaths > _MAX_DEATHS:
-                    raise self._endless(case, seen.stop)
-            elif crashed := [it for it in lines if it not in self._raises]:
-                if not (guessed and (case.lines or case.files)):
-                    raise self._crash(case, seen, crashed[0])
-            elif self._is_comparable(case, seen):
-                read = sum(turn.typed is not None for turn in seen.dialogue)
-                usable.append((case.but(typed=case.lines[:read]), seen))
+        for case, seen in zip(cases, self.observe(self._tree, cases, STEPS), strict=False):
+            is_slow = bool(seen.stop and seen.stop.kind == "timeout")
+            if is_slow:
+                (seen,) = self.observe(self._tree, [case], HEAVY_STEPS)
+            case = draft(case, heavy=is_slow or sum(map(len, case.files.values())) > _HEAVY_BYTES)
+            raised = _raised(case, seen)
+            self._raises |= {line for error, line in raised if error in self._errors}
+            usable += self._usable(case, seen, is_seed=True)
+        if usable and all(case.heavy and not case.files for case, _ in usable):
+            self.steps = HEAVY_STEPS
         return usable
 
-    def confirm_it_ends(self) -> None:
-        """A case that is merely long is dropped. One that never ends is the author's to know of."""
-        slow = sorted(self._slow, key=lambda case: len(self.describe(case)))[:3]
-        for case, seen in zip(
-            slow, self.observe(ast.parse(self._source), slow, _PATIENT_STEPS), strict=True
-        ):
-            numbers = [abs(it) for _, it in atoms(case) if type(it) is int]
-            if (
-                seen.stop
-                and seen.stop.ends_run
-                and max(numbers, default=0) < 900
-                and not case.lines
-            ):
-                raise self._endless(case, seen.stop)
+    def ask(self, cases: Sequence[Draft]) -> list[Observed]:
+        """The cases that are part of the task, with what came of each."""
+        pairs = zip(cases, self.observe(self._tree, cases, self.steps), strict=False)
+        return [it for case, seen in pairs for it in self._usable(case, seen, is_seed=False)]
 
-    def _endless(self, case: Given, stop: Stop) -> InputError:
-        return InputError(
-            f"{self.describe(case)} {stop.message}: it loops, or is too slow. Mend"
-            f" {self._unit.name}, or open it with an `assert` that rules such input out."
-        )
+    def _usable(self, case: Draft, seen: Observation, is_seed: bool) -> list[Observed]:
+        raised, stop = _raised(case, seen), seen.stop
+        frames = [it.line for it in stop.frames] if stop else []
+        outcome = [seen.value, *seen.changed.values()]
+        foreign = [it for it in inside(outcome) if type(it) is Foreign]
+        if self._promised.intersection([*frames, *(line for _, line in raised)]):
+            self.broke_a_promise += 1
+        elif stop and stop.ran_out_of_lines:
+            if is_seed:
+                self._drop(case, "asks for more lines than were typed")
+        elif stop and stop.ends_run:
+            self._drop(case, "loops, or takes very long")
+        elif crashes := [(error, line) for error, line in raised if line not in self._raises]:
+            self._drop(case, "crashes with {} at line {}".format(*crashes[0]))
+        elif foreign and (is_seed or foreign[0].type_name):
+            self._drop(case, f"gives {foreign[0]}, which cannot be compared")
+        elif not foreign and (is_seed or _is_modest(case, seen)):
+            read = sum(turn.typed is not None for turn in seen.dialogue)
+            return [(draft(case, typed=case.lines[:read], sites=case.sites[:read]), seen)]
+        return []
 
-    def confirm_it_repeats(self, cases: Sequence[Given]) -> None:
-        if case := self.first_difference(ast.parse(self._source), cases[::-1]):
+    def _drop(self, case: Given, reason: str) -> None:
+        self.dropped[reason] = min(self.dropped.get(reason, case), case, key=size)
+
+    def sites(self, cases: Sequence[Given]) -> list[list[str]]:
+        """For each line that a case has read, which question it answered."""
+        found = []
+        for seen in self.observe(twins.with_questions_marked(self._source), cases, HEAVY_STEPS):
+            prompts = (it.prompt or "" for it in seen.dialogue if it.typed is not None)
+            marked = (prompt.partition(" ") for prompt in prompts)
+            # A helper asks several questions in one place. A prompt with a value in it is one.
+            found.append(
+                [f"{site} {text}" if text in self._source else site for site, _, text in marked]
+            )
+        return found
+
+    def confirm_it_repeats(self, cases: Sequence[Draft]) -> None:
+        if (case := self.first_difference(self._tree, cases[::-1])) is not None:
             raise InputError(
                 f"{self.describe(case)} gave two different answers. Make {self._unit.name} depend"
                 " on its arguments and on earlier calls alone."
             )
 
-    def first_difference(self, tree: ast.Module, cases: Sequence[Given]) -> Given | None:
+    def first_difference(self, tree: ast.Module, cases: Sequence[Draft]) -> Draft | None:
         """The first case on which this version of the solution would lose points."""
-        seen = self.observe(tree, cases, 10 * STEPS)
-        return next(
-            (it for it, found in zip(cases, seen, strict=False) if not self._passes(it, found)),
-            None,
+        return next(self.differences(tree, cases), None)
+
+    def differences(self, tree: ast.Module, cases: Sequence[Draft]) -> Iterator[Draft]:
+        pairs = zip(cases, self.observe(tree, cases, self._patience(cases)), strict=False)
+        return (case for case, seen in pairs if not self._passes(case, seen))
+
+    def _patience(self, cases: Sequence[Draft]) -> int:
+        return 2 * HEAVY_STEPS if any(it.heavy for it in cases) else 3 * self.steps
+
+    def steady(self, cases: Sequence[Draft]) -> list[Draft]:
+        """Without those whose answer would flip with the last digit of a float."""
+        trees = twins.with_other_last_digits(self._source)
+        shaky = {id(case) for tree in trees for case in self.differences(tree, cases)}
+        return (
+            [it for it in cases if id(it) not in shaky] if 2 * len(shaky) < len(cases) else [*cases]
         )
 
-    def steady(self, cases: Sequence[Given]) -> list[Given]:
-        """Without those whose answer would flip with the last digit of a float."""
-        kept = list(cases)
-        for tree in twins.with_other_last_digits(self._source):
-            seen = self.observe(tree, kept, 10 * STEPS)
-            kept = [it for it, found in zip(kept, seen, strict=True) if self._passes(it, found)]
-        return kept if 2 * len(kept) > len(cases) else list(cases)
+    def tied(self, seeds: Sequence[Draft], cases: Sequence[Draft]) -> set[int]:
+        """The ids of those that hang on a tie, where no seed says how to break it."""
+        trees = twins.with_ties_broken_otherwise(self._source)
+        right = [it for it in trees if self.first_difference(it, seeds) is None]
+        return {id(case) for tree in right for case in self.differences(tree, cases)}
 
-    def without_set_order(self, cases: Sequence[Given]) -> list[Given]:
+    def without_set_order(self, cases: Sequence[Draft]) -> list[Draft]:
         """With no answer that rests on the order of a set: it is left open, or the case goes."""
         tree = twins.with_sets_reversed(self._source)
         kept = []
-        for case, seen in zip(cases, self.observe(tree, cases, 10 * STEPS), strict=True):
+        for case, seen in zip(
+            cases, self.observe(tree, cases, self._patience(cases)), strict=False
+        ):
             if self._passes(case, seen):
                 kept.append(case)
                 continue
@@ -136,52 +167,30 @@ class Oracle:
         return kept
 
     def describe(self, case: Given) -> str:
-        text = "; ".join(statements(self._unit.name, self._started(case)))
-        return f"{text} with {case.lines} typed" if case.lines else text
+        return described(self._unit, case)
 
     def _passes(self, case: Given, seen: Observation) -> bool:
         call = Call(self._unit.signature.parameters, case, seen)
-        claim(call, False, "usual", TOLERANCE)
+        claim(call, False, "meaning", TOLERANCE)
         return call.passed
 
-    def _lines_that_raised(self, case: Given, seen: Observation) -> list[int]:
-        if seen.stop:
-            own = [frame.line for frame in seen.stop.frames]
-            return [it for it in own if it in self._promised] or own[-1:] or [0]
-        return [it.line for it in seen.value if type(it) is Raised] if case.then else []
 
-    def _crash(self, case: Given, seen: Observation, line: int) -> InputError:
-        remedy = (
-            "Mend it, open it with an `assert` that rules such input out, or `raise` on purpose."
-        )
-        if seen.stop and seen.stop.ran_out_of_lines:
-            return InputError(
-                f"{self.describe(case)} asked for more lines. Add them to the --typed file."
-            )
-        if seen.stop and seen.stop.error == "FileNotFoundError":
-            remedy = "Put a sample of that file beside the solution."
-        if case.then and not seen.stop:
-            at = next(
-                at for at, it in enumerate(seen.value) if type(it) is Raised and it.line == line
-            )
-            case, what = case.but(then=case.then[: at + 1]), f"raised {seen.value[at].names[0]}"
-        else:
-            what = seen.stop.message if seen.stop else ""
-        return InputError(
-            f"{self._unit.name} crashes at line {line}: {self.describe(case)} {what}. {remedy}"
-        )
+def described(unit: Unit, case: Given) -> str:
+    text = "; ".join(statements(unit.name, case))
+    text = f"{text} with {case.lines} typed" if case.lines else text
+    return printable(text if len(text) < 160 else f"{text[:60]} ... {text[-90:]}")
 
-    def _is_comparable(self, case: Given, seen: Observation) -> bool:
-        outcome = [seen.value, *seen.changed.values()]
-        if foreign := [it for it in inside(outcome) if type(it) is Foreign]:
-            if not foreign[0].type_name:  # it is merely too large
-                return False
-            raise InputError(
-                f"{self.describe(case)} gives {foreign[0]}, which cannot be compared."
-                f" Let {self._unit.name} return plain values, such as a list."
-            )
-        # A right answer by recursion or by counting may take as many steps as the result is large.
-        largest = max((abs(it) for it in case if type(it) is int), default=0)
-        explodes = type(seen.value) is int and largest > 20 and seen.value > max(5000, 10 * largest)
-        size = len(pack([*outcome, list(seen.dialogue)], room=10**7))
-        return not explodes and size < _LONGEST_ANSWER
+
+def _raised(case: Given, seen: Observation) -> list[tuple[str, int]]:
+    """Each exception's class, and its line."""
+    if stop := seen.stop:
+        return [(stop.error, stop.frames[-1].line if stop.frames else 0)]
+    return [(it.names[0], it.line) for it in seen.value if type(it) is Raised] if case.then else []
+
+
+def _is_modest(case: Given, seen: Observation) -> bool:
+    # A right answer by recursion or by counting may take as many steps as the result is large.
+    largest = max((abs(it) for it in case if type(it) is int), default=0)
+    explodes = type(seen.value) is int and largest > 20 and seen.value > max(5000, 10 * largest)
+    outcome = [seen.value, *seen.changed.values(), list(seen.dialogue)]
+    return not explodes and len(pack(outcome, room=10**7)) < _LONGEST_ANSWER

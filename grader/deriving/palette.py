@@ -10,7 +10,7 @@ from typing import Any
 
 from grader.deriving.shapes import CONTAINERS, Shape
 from grader.deriving.solution import Unit
-from grader.values import Do
+from grader.values import Do, Var
 
 # Chooses one of the options: a seeded generator's `choice`, or a draw by Hypothesis.
 Pick = Callable[[Sequence[Any]], Any]
@@ -193,6 +193,8 @@ def atoms(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
     if isinstance(value, dict):
         for pair in value.items():
             yield from (it for at in (0, 1) for it in atoms(pair[at], (*place, at)))
+    elif isinstance(value, Var):
+        return
     elif isinstance(value, Do):
         yield from atoms(value.args, (*place, "*"))
     elif isinstance(value, list | tuple | set | frozenset):

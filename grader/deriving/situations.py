@@ -1,59 +1,41 @@
-"""Cases to ask the solution about: arguments, method calls, typed lines and files."""
+"""Cases made from type hints: arguments, method calls and files."""
 
 import contextlib
 import itertools
 import random
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from grader.cases.case import Given
 from grader.child.arguments import Start
+from grader.deriving.clues import Clues
+from grader.deriving.files import Files, reduced
 from grader.deriving.palette import LARGE, SMALL, TINY, WORDS, Palette, Pick, atoms, size_of
 from grader.deriving.shapes import fits
 from grader.deriving.solution import Signature, Unit
 from grader.values import Do
 
 MAX_ENUMERATED = 500
-_NUMBER = re.compile(r"-?\d+(\.\d+)?")
-_PIECES = re.compile(r"-?\d+(?:\.\d+)?|[^\W\d_]+")
 
 
 class Situations:
-    def __init__(
-        self, unit: Unit, shown: Sequence[Given], typed: Sequence[str], files: Mapping[str, str]
-    ) -> None:
-        """`shown` are the docstring's cases; `typed` and `files` are the author's samples."""
+    def __init__(self, unit: Unit, shown: Sequence[Given], files: Mapping[str, str]) -> None:
+        """`shown` are the docstring's cases, and `files` the author's samples."""
         self._unit = unit
         self._shown = shown
         # What a case starts with. Importing the file takes no arguments.
         self._opening = unit.signature if unit.start == Start.CALL else Signature(unit.name)
-        self._typed = [[it.rstrip() for it in sample.splitlines()] for sample in typed if unit.asks]
-        self._files = files
+        self._files = {name: reduced(text) for name, text in files.items()}
+        self._clues = Clues(unit)
         named = [pair for it in shown for pair in zip(unit.signature.parameters, it, strict=False)]
         self.palette = Palette(unit, [((name,), value) for name, value in named])
-        self._commands = {it.lower() for it in unit.constants if isinstance(it, str)}
-        self._numbers = [it for it in unit.constants if type(it) is int and abs(it) < 10**6]
-        self._fixed = {name: text for name, text in files.items() if name in _texts_in(unit)}
-
-    def known(self) -> list[Given]:
-        """The docstring's examples and the typed samples, with the files that they name."""
-        cases = list(self._shown)
-        if self._typed:
-            first = cases or [Given(*it) for it in self._every(self._opening)[:1]]
-            cases = [it.but(typed=lines) for it, lines in zip(itertools.cycle(first), self._typed)]
-        return [it.but(files=self._fixed | self._named_by(it)) for it in cases]
-
-    def _named_by(self, case: Given) -> dict[str, str]:
-        return {str(name): self._files[str(name)] for name in case if str(name) in self._files}
-
-    def forget_empty_lines(self) -> None:
-        self._typed = [list(filter(None, sample)) for sample in self._typed]
+        self._fixed = [name for name in files if name in unit.texts]
+        self._models = {name: Files([{name: it}], self._clues) for name, it in self._files.items()}
 
     def enumerated(self) -> list[Given]:
         unit, pick = self._unit, random.Random(0).choice
-        if self._typed or unit.signature.files or self._fixed:
+        if unit.signature.files or self._fixed:
             return [self.some(pick, TINY) for _ in range(MAX_ENUMERATED // 3)]
         if not unit.methods:
             return [Given(*it) for it in self._every(self._opening)]
@@ -77,9 +59,6 @@ class Situations:
         for at, mode in unit.signature.files.items():
             if at < len(args) and (mode == "r" or pick((True, False, False))):
                 case.files = {**case.files, str(args[at]): self._text(str(args[at]), pick, size)}
-        if self._typed:
-            # Lines that the solution does not ask for are dropped afterwards.
-            case.typed = self._varied(pick(self._typed), pick, size) + pick(self._typed) * 2
         return case
 
     def _tells(self, calls: Sequence[Do | Signature]) -> bool:
@@ -114,62 +93,19 @@ class Situations:
 
     def _text(self, name: str, pick: Pick, size: int) -> str:
         """A file like the author's sample; without one, words or numbers."""
-        if sample := self._files.get(name) or pick([*self._files.values()] or [""]):
-            first, *rest = sample.splitlines()
-            heads = bool(rest) and bool(_NUMBER.search(rest[0])) and not _NUMBER.search(first)
-            rows = rest if heads else [first, *rest]
-            count = range(pick(range(6, 15) if size == LARGE else range(4)))
-            lines = [self._like(pick(rows), rows, pick) for _ in count]
-            if heads:
-                lines.insert(0, first)
-        else:
-            numeric = self._unit.called & {"int", "float"}
-            count = range(pick(range(5, 12) if size == LARGE else range(4)))
-            items = [str(it) for it in range(-3, 30)] if numeric else WORDS
-            widths = (1,) if numeric else (0, 1, 1, 2, 3, 5)
-            lines = [" ".join(pick(items) for _ in range(pick(widths))) for _ in count]
+        if self._files:
+            sample = name if name in self._files else pick(list(self._files))
+            files, rng = {sample: self._files[sample]}, random.Random(pick(range(10**6)))
+            for _ in range(pick((1, 2, 4, 6))):
+                files = self._models[sample].vary(files, rng)
+            return files[sample]
+        numeric = self._unit.called & {"int", "float"}
+        count = range(pick(range(5, 12) if size == LARGE else range(4)))
+        items = [str(it) for it in range(-3, 30)] if numeric else WORDS
+        widths = (1,) if numeric else (0, 1, 1, 2, 3, 5)
+        lines = [" ".join(pick(items) for _ in range(pick(widths))) for _ in count]
         ending = pick(("\n", "\n", "\n", "")) if lines else ""
         return "\n".join(lines) + ending
-
-    def _varied(self, lines: list[str], pick: Pick, size: int) -> list[str]:
-        everything = [line for sample in self._typed for line in sample]
-        lines = [
-            self._like(line, everything, pick) if pick((0, 1, size)) else line for line in lines
-        ]
-        for _ in range(pick((0, 1, 2, 6)) * size if lines else 0):
-            at, other = pick(range(len(lines))), self._like(pick(everything), everything, pick)
-            new = pick(([], [lines[at]] * 2, [other, lines[at]]))
-            if new or len(lines) > 1:
-                lines[at : at + 1] = new
-        return lines
-
-    def _like(self, line: str, others: Sequence[str], pick: Pick) -> str:
-        """The line with other numbers and words. Numbers stay near the samples or a constant."""
-        pieces = [it for other in others for it in _PIECES.findall(other)]
-        numbers = [float(it) for it in pieces if _NUMBER.fullmatch(it)]
-
-        def replacement(found: re.Match[str]) -> str:
-            old = found[0]
-            if not pick((0, 1, 1)):
-                return old
-            if old.lower() in self._commands:
-                return str(pick([it for it in pieces if it.lower() in self._commands]))
-            if not _NUMBER.fullmatch(old):
-                words = [it for it in pieces if it.isalpha() and it.lower() not in self._commands]
-                return str(
-                    pick(
-                        [
-                            *words,
-                            *(it.title() if old.istitle() else it.lower() for it in WORDS[3:9]),
-                        ]
-                    )
-                )
-            low, high = int(min(*numbers, 1)), int(max(*numbers, 9))
-            near = [it + step for it in self._numbers for step in (-1, 0, 1) if it + step >= low]
-            new = pick(pick((range(low, high + 1), near or [1], [int(it) for it in numbers])))
-            return f"{new}.{pick((0, 25, 5, 8))}" if "." in old else str(new)
-
-        return _PIECES.sub(replacement, line)
 
 
 def _if_fitting(signature: Signature, changed: list[Any], args: list[Any]) -> list[Any]:
@@ -218,7 +154,3 @@ def _coinciding(args: list[Any], at: int, vocabulary: list[str], pick: Pick) -> 
     alike = [it for it in found if type(it) is type(args[at]) and type(it) in (int, float, str)]
     alike = [it for it in alike if it in vocabulary or not vocabulary]  # a month is never a day
     return [*args[:at], pick(alike), *args[at + 1 :]] if alike else args
-
-
-def _texts_in(unit: Unit) -> Iterator[object]:
-    return (getattr(node, "value", None) for node in unit.nodes)

@@ -3,13 +3,13 @@
 import ast
 import re
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from grader.child.arguments import Start
 from grader.deriving import classes
 from grader.deriving.shapes import INT, Shape, Unreadable, shape_of
 from grader.errors import InputError
-from grader.syntax import promises, syntax_error
+from grader.syntax import promises
 from grader.uses import (
     DEFINITIONS,
     IMPORTS,
@@ -27,20 +27,24 @@ _CLOCK = re.compile(r"\b(time|time_ns|perf_counter|monotonic|localtime|ctime|now
 
 
 class Signature(NamedTuple):
-    """The last `optional` parameters have defaults. `files` is "r" or "w" by a file's position."""
+    """The last `optional` parameters have defaults. `files` is "r" or "w" by a file's position.
+
+    `lack` says why it has no `shapes`, if it has none.
+    """
 
     name: str
     parameters: tuple[str, ...] = ()
     shapes: tuple[Shape, ...] = ()
     optional: int = 0
     files: Mapping[int, str] = {}
+    lack: str = ""
 
 
 class Unit(NamedTuple):
     """What becomes one Part. `code` is its own statements and those that they use.
 
     `methods` are what a case may call after its start. `visible` has, for each class of the file,
-    the attributes that count.
+    the attributes that count. `seeds` are the cases that the tests gave it.
     """
 
     signature: Signature
@@ -50,6 +54,7 @@ class Unit(NamedTuple):
     promises: Sequence[ast.Assert]
     start: str = Start.CALL
     visible: Mapping[str, Collection[str]] = {}
+    seeds: Sequence[Any] = ()
 
     @property
     def name(self) -> str:
@@ -57,7 +62,20 @@ class Unit(NamedTuple):
 
     @property
     def id(self) -> str:
-        return "program" if self.start == Start.RUN else self.name
+        return "program" if self.start in Start.PROGRAMS else self.name
+
+    @property
+    def lack(self) -> str:
+        """Why type hints cannot give its values."""
+        return next(filter(None, (it.lack for it in (self.signature, *self.methods))), "")
+
+    @property
+    def yields(self) -> bool:
+        """Whether it is a function that gives its items one by one."""
+        own = [it for it in self.code if isinstance(it, ast.FunctionDef) and it.name == self.name]
+        lazy = any(isinstance(it, ast.Yield | ast.YieldFrom) for it in nodes_in(own))
+        returned = [it.value for it in nodes_in(own) if isinstance(it, ast.Return)]
+        return lazy or any(isinstance(it, ast.GeneratorExp) for it in returned)
 
     @property
     def nodes(self) -> list[ast.AST]:
@@ -66,6 +84,12 @@ class Unit(NamedTuple):
     @property
     def words(self) -> set[str]:
         return words_in(self.code)
+
+    @property
+    def texts(self) -> list[str]:
+        """All that its code spells out."""
+        found = (it.value for it in self.nodes if isinstance(it, ast.Constant))
+        return [it for it in found if isinstance(it, str) and it not in self.docstrings]
 
     @property
     def called(self) -> set[str]:
@@ -99,8 +123,6 @@ def read_solution(
     source: str, file_name: str, has_typed: bool, only: Collection[str] | None = None
 ) -> list[Unit]:
     """`only` names the Parts that are wanted, where rules.py already says."""
-    if error := syntax_error(source):
-        raise InputError(f"{file_name}, line {error.lineno}: {error.msg}")
     tree = ast.parse(source)
     names: dict[str, ast.AST] = {it.name: it for it in tree.body if isinstance(it, ast.ClassDef)}
     for statement in tree.body:
@@ -120,7 +142,9 @@ def read_solution(
         is_program = is_program or not public
     is_program = "program" in only if only else is_program
     wanted = [it for name, it in public.items() if not only or name in only]
-    units = [_unit(it, tree, names, about[:1]) for it in wanted]
+    if is_program and not only:  # a function that reads the keyboard is a piece of the program
+        wanted = [it for it in wanted if not bare_unit(tree, it).asks]
+    units = [_unit(it, tree, names) for it in wanted]
     if is_program:
         if not words_in(tree.body) & {"print", "stdout", "open", "write_text", "input"}:
             raise InputError(
@@ -128,10 +152,10 @@ def read_solution(
             )
         units.append(Unit(Signature(PROGRAM), (), tree.body, about, (), Start.RUN))
     for unit in units:
-        _refuse_chance(unit)
+        refuse_chance(unit)
         if unit.asks and not has_typed:
             raise InputError(
-                f"{unit.name} reads input(). Give --typed FILE, with the lines that a user types."
+                f"{unit.name} reads input(). Give --tests, or --typed FILE with a user's lines."
             )
     if has_typed and not only and not any(unit.asks for unit in units):
         raise InputError(f"--typed was given, but {file_name} never calls input()")
@@ -140,10 +164,9 @@ def read_solution(
 
 def runnable(tree: ast.Module, unit: Unit, beside_a_program: bool) -> tuple[ast.stmt, ...]:
     """The statements that must run before the unit is called."""
-    if unit.start == Start.RUN:
+    if unit.start in Start.PROGRAMS:
         return tuple(tree.body)
-    called = [it.name for it in unit.methods if unit.start == Start.IMPORT]
-    used = needed(tree.body, [unit.name, *called])
+    used = needed(tree.body, [name for it in unit.code for name in bound_by(it)])
     return tuple(
         it
         for it in tree.body
@@ -155,25 +178,36 @@ def _unit(
     definition: ast.FunctionDef | ast.ClassDef,
     tree: ast.Module,
     names: Mapping[str, ast.AST],
-    about: list[str],
 ) -> Unit:
-    code = needed(tree.body, [definition.name])
-    inner = [it for it in ast.walk(definition) if isinstance(it, ast.FunctionDef | ast.ClassDef)]
-    docstrings = [*(ast.get_docstring(it) or "" for it in inner), *about]
-    functions = [it for it in nodes_in(code) if isinstance(it, ast.FunctionDef)]
-    promised = [line for function in functions for line in promises(function)]
+    unit = bare_unit(tree, definition)
     visible = {
-        name: classes.visible_fields(it, names)
+        name: {"__str__", *classes.visible_fields(it, names)}
         for name, it in names.items()
         if isinstance(it, ast.ClassDef)
     }
     if isinstance(definition, ast.FunctionDef):
-        signature, methods = _signature(definition.name, definition, names, code), []
+        signature, methods = _signature(definition.name, definition, names, unit.code), []
     else:
         constructor = classes.constructor(definition, names)
-        signature = _signature(definition.name, constructor, names, code, "the class ")
-        methods = _methods(definition, signature, names, code)
-    return Unit(signature, methods, code, docstrings, promised, visible=visible)
+        signature = _signature(definition.name, constructor, names, unit.code, "the class ")
+        methods = _methods(definition, signature, names, unit.code)
+    return unit._replace(signature=signature, methods=methods, visible=visible)
+
+
+def bare_unit(tree: ast.Module, definition: ast.FunctionDef | ast.ClassDef) -> Unit:
+    """With no word on its values."""
+    code = needed(tree.body, [definition.name])
+    inner = [it for it in ast.walk(definition) if isinstance(it, ast.FunctionDef | ast.ClassDef)]
+    docstrings = [ast.get_docstring(it) or "" for it in (*inner, tree)]
+    functions = [it for it in nodes_in(code) if isinstance(it, ast.FunctionDef)]
+    promised = [line for function in functions for line in promises(function)]
+    if isinstance(definition, ast.FunctionDef):
+        listed = [*definition.args.posonlyargs, *definition.args.args]
+    else:
+        others = {it.name: it for it in tree.body if isinstance(it, ast.ClassDef)}
+        listed = classes.constructor(definition, others).args.args[1:]
+    signature = Signature(definition.name, tuple(it.arg for it in listed))
+    return Unit(signature, (), code, docstrings, promised)
 
 
 def _methods(
@@ -211,24 +245,19 @@ def _signature(
     listed = [*arguments.posonlyargs, *arguments.args]
     if owner and not static:
         del listed[:1]
+    parameters = tuple(it.arg for it in listed)
+    bare = Signature(name, parameters, optional=len(arguments.defaults))
     if arguments.vararg or arguments.kwarg or None in arguments.kw_defaults:
-        raise InputError(f"{owner}{name} takes * or ** arguments. Give it plain parameters.")
+        return bare._replace(lack=f"{owner}{name} takes * or ** arguments")
     shapes = []
     for parameter in listed:
         if not parameter.annotation:
-            raise InputError(
-                f"{owner}{name} has no type hint for {parameter.arg}. Add one, such as"
-                f" `{parameter.arg}: int` or `{parameter.arg}: list[str]`."
-            )
+            return bare._replace(lack=f"{owner}{name} has no type hint for {parameter.arg}")
         try:
             shapes.append(shape_of(parameter.annotation, names))
         except (Unreadable, SyntaxError, ValueError):
-            raise InputError(
-                f"{owner}{name}: no values can be made for `{ast.unparse(parameter)}`. Use int,"
-                " float, str, bool, None, Path, Literal, a class of the file, or a list, tuple,"
-                " set or dict of those; or write this Part's rules by hand."
-            ) from None
-    parameters = tuple(it.arg for it in listed)
+            hint = ast.unparse(parameter)
+            return bare._replace(lack=f"{owner}{name}: no values can be made for `{hint}`")
     modes = (_file_mode(it, shape, code) for it, shape in zip(parameters, shapes, strict=True))
     files = {at: mode for at, mode in enumerate(modes) if mode}
     return Signature(name, parameters, tuple(shapes), len(arguments.defaults), files)
@@ -245,7 +274,7 @@ def _file_mode(parameter: str, shape: Shape, code: Sequence[ast.stmt]) -> str:
     return ""
 
 
-def _refuse_chance(unit: Unit) -> None:
+def refuse_chance(unit: Unit) -> None:
     imported = modules_in(unit.code)
     called = unit.called
     if imported & _CHANCE or any(it.endswith("urandom") for it in called):

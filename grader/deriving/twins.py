@@ -1,8 +1,13 @@
 """Versions of the solution that are just as right, and show what it leaves open."""
 
 import ast
+import re
+from collections.abc import Iterator
 from typing import Any
 
+from grader.editing.engine import Edit, Site, applied, sites, top
+from grader.syntax import replaced
+from grader.uses import words_in
 from grader.values import AnyOrder, about, same
 
 _WOBBLE = """
@@ -20,6 +25,15 @@ def __popped__(value):
     value.remove(last)
     return last
 """
+_BACKWARDS = """
+def __backwards__(items):
+    return list(items)[::-1]
+"""
+_MARKING = """
+def __asked__(site, prompt=""):
+    return input(f"{site} {prompt}")
+"""
+_OTHER_SIDE = {ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt}
 # These go through their arguments in order.
 _ITERATING = """
     list tuple sorted max min join enumerate zip iter map filter extend sum fromkeys Counter deque
@@ -38,6 +52,38 @@ def with_other_last_digits(source: str) -> list[ast.Module]:
 
 def with_sets_reversed(source: str) -> ast.Module:
     return _rewritten(source, _Reordering(), _REORDER)
+
+
+def with_ties_broken_otherwise(source: str) -> Iterator[ast.Module]:
+    """Each lets another of several equally good items win."""
+    tree = ast.parse(source)
+    if any(isinstance(it, ast.keyword) and it.arg == "key" for it in ast.walk(tree)):
+        yield _rewritten(source, _Reversing(), _BACKWARDS)
+    for site in sites(top(tree.body)):
+        if _picks_the_best(site):
+            flipped = replaced(site.node, ops=[_OTHER_SIDE[type(site.node.ops[0])]()])
+            yield ast.Module(list(applied(Edit(site, [flipped], site.node.lineno))), [])
+
+
+def _picks_the_best(site: Site) -> bool:
+    """As in `if score > best: best = score`, or `if len(a) > len(b)`."""
+    node = site.node
+    if not (
+        isinstance(node, ast.Compare) and len(node.ops) == 1 and type(node.ops[0]) in _OTHER_SIDE
+    ):
+        return False
+    sides = (node.left, node.comparators[0])
+    choice = next((it.node for it in site.outwards() if isinstance(it.node, ast.stmt)), None)
+    if not isinstance(choice, ast.If) or any(isinstance(it, ast.Constant) for it in sides):
+        return False
+    assigned = [target for it in choice.body if isinstance(it, ast.Assign) for target in it.targets]
+    outlines = {re.sub(r"\b\w+\b(?=[.\[)])", "_", ast.unparse(it)) for it in sides}
+    return bool(words_in(assigned) & words_in(sides) - {"self"}) or len(outlines) == 1
+
+
+def with_questions_marked(source: str) -> ast.Module:
+    """Each prompt starts with the place of its `input`."""
+    return _rewritten(source, _Marking(), _MARKING)
 
 
 def unordered(one: Any, other: Any) -> Any:
@@ -90,4 +136,26 @@ class _Reordering(ast.NodeTransformer):
                     it if isinstance(it, ast.Starred) else _call("__reordered__", it)
                     for it in node.args
                 ]
+        return node
+
+
+class _Reversing(ast.NodeTransformer):
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        self.generic_visit(node)
+        if any(it.arg == "key" for it in node.keywords):
+            match node:
+                case ast.Call(ast.Name("sorted" | "max" | "min"), [items]):
+                    node.args = [_call("__backwards__", items)]
+                case ast.Call(ast.Attribute(ast.Name() | ast.Attribute() as items, "sort")):
+                    first = ast.Call(ast.Attribute(items, "reverse", ast.Load()), [], [])
+                    return ast.BoolOp(ast.Or(), [first, node])
+        return node
+
+
+class _Marking(ast.NodeTransformer):
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        self.generic_visit(node)
+        if ast.unparse(node.func) == "input":
+            node.func = ast.Name("__asked__", ast.Load())
+            node.args.insert(0, ast.Constant(f"{node.lineno}:{node.col_offset}"))
         return node

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from grader.authoring.call import Call
+from grader.authoring.console import screen
 from grader.authoring.part import Check, Part
 from grader.cases.notation import is_inline, statements
 from grader.child.arguments import Start
@@ -111,7 +112,7 @@ class Narrator:
         wrong = [] if stop else call.wrong_arguments
         hint = hint or self._hint(check, narrowed)
         aspects = [aspect for position in wrong for aspect in _wrong_fields(call, position)]
-        is_run = call.case.start == Start.RUN
+        is_run = call.case.start in Start.PROGRAMS
 
         if stop and not texts.asked_too_much(call):
             message = f"Your code {printable(stop.message)}."
@@ -192,6 +193,10 @@ class Narrator:
         if narrowed.earlier is None or narrowed.earlier:
             source = self.program.source_of(check.part.function)
             return hints.for_unsteady(check.part, source, repeatable=bool(narrowed.earlier))
+        if call.case.start == Start.LOAD and "__main__" in self.program.script:
+            text = "This program is started by an import, so code under the main block never runs."
+            if not screen(call.seen.dialogue):
+                return HintRecord(kind="main_block", text=text)
         if hint := hints.for_undefined(call, self.program, self.assignment.support):
             return hint
         if hint := hints.for_call(check.part, call, self.assignment.constants):
@@ -272,6 +277,7 @@ def bare_failure(kind: str, message: str, *cause: object) -> Failure:
     described = [item.function if isinstance(item, Part) else item for item in (kind, *cause)]
     return Failure(
         kind=kind,
+        summary=None,
         error=None,
         message=message,
         call=None,

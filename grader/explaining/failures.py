@@ -67,7 +67,15 @@ def _explain(inquiry: Inquiry, flawed: Sequence[Check], search: bool) -> dict[Ch
         else:
             failures[check]["where"] = locator.places(function.name, call, own)
     _join_causes({check: failures[check] for check in flawed}, repairs)
+    for check in flawed:
+        if check.group:
+            failures[check]["summary"] = _what_is_wrong(check.title)
     return failures
+
+
+def _what_is_wrong(title: str) -> str:
+    """A group's title is its topic, or a sentence that would read as praise."""
+    return f"Not so: {title}" if title.endswith(".") else f"Wrong: {title[:1].lower()}{title[1:]}."
 
 
 def _traced(

@@ -9,9 +9,10 @@ from grader.authoring.assignment import Assignment
 from grader.cases.case import Given
 from grader.cases.notation import is_inline, statements
 from grader.explaining.pictures import is_grid
-from grader.values import Seeded, inside, is_object, same, show
+from grader.values import Let, Seeded, inside, is_object, same, show
 
 _WIDTH = 72
+_LONGEST_FILE = 5000
 
 
 def unusual_fields(value: Any) -> set[str]:
@@ -37,6 +38,10 @@ def script(
         lines.append("import random")
     if any(isinstance(value, PurePath) for value in values):
         lines.append("from pathlib import Path")
+    modules = {type(value).__module__: type(value).__name__ for value in values}
+    for module in sorted(modules.keys() & {"datetime", "decimal", "fractions"}):
+        is_whole = module == "datetime"  # as its values are shown
+        lines.append("import datetime" if is_whole else f"from {module} import {modules[module]}")
     if assignment.settings.support:
         # Not `from ... import *`, which would mend a file that lacks or mistypes a constant.
         lines.append(f"import {assignment.support.__name__}")
@@ -48,12 +53,16 @@ def script(
                     lines += _Builder(assignment).build(name, value, reuse)
                 except _Unwritable:
                     return None
+        if any(len(text) > _LONGEST_FILE for text in case.files.values()):
+            return None
         for name, text in case.files.items():
             lines += [
                 f"with open({name!a}, 'w', encoding='utf-8') as file:",
                 f"    file.write({text!a})",
             ]
         *before, last = statements(function, case, parameters, printed)
+        if case.then and type(case.then[-1]) is Let:
+            before, last = [*before, last], case.then[-1].name
         lines += [*before, f"print({last})"]
     return "\n".join(lines + [f"print({expression})" for expression in printed])
 

@@ -43,6 +43,7 @@ def results(shown: Record, whole: Record, visibility: str) -> Results:
         }
         for part in whole["parts"]
         for index, check in enumerate(part["checks"], 1)
+        if check["max_score"]
     ]
     lines = [f"{shown['title']}: {shown['file']['name']}"]
     lines += [f"Warning: {warning}" for warning in shown["warnings"]]

@@ -113,13 +113,17 @@ def _grade(
 
         # The Parts that were not asked for still tell which edits are repairs.
         others = [
-            it for it in chosen_checks(suite, options._replace(part=None)) if not it.is_series
+            it
+            for it in chosen_checks(suite, options._replace(part=None))
+            if it.points and not it.is_series
         ]
         known = judge.verdicts([it for it in others if it not in verdicts]) | verdicts
-        known = {check: known[check] for check in assignment.checks if check in known}
+        known = {
+            check: known[check] for check in assignment.checks if check in known and check.points
+        }
         name = record["file"]["name"]
         inquiry = Inquiry(suite, program, name, known, runner.run, faults)
-        failures = explain(inquiry, checks, options.search)
+        failures = explain(inquiry, [it for it in checks if it.points], options.search)
         for check in checks_of(record):
             check["failure"] = failures.get(check["id"])
     return record

@@ -16,6 +16,10 @@ class Lost(NamedTuple):
     check: CheckRecord
     failure: Failure
 
+    @property
+    def sentence(self) -> str:
+        return self.failure.get("summary") or self.check["title"]
+
 
 class Finding(NamedTuple):
     """The checks that failed for one cause. `shown` is the one with the smallest call."""

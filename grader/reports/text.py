@@ -74,7 +74,7 @@ def _points(record: Record) -> Iterator[str]:
 
     for part in record["parts"]:
         yield row(part_name(part["number"]), part["title"], part["score"], part["max_score"])
-    checks = checks_of(record)
+    checks = [check for check in checks_of(record) if check["max_score"]]
     passed = sum(check["outcome"] == "passed" for check in checks)
     cases = sum(check["cases"] for check in checks)
     tally = {
@@ -92,9 +92,7 @@ def _finding(finding: Finding) -> Iterator[str]:
     yield click.style(heading.ljust(WIDTH, "-")[:WIDTH], fg="red", bold=True)
     for lost in () if finding.whole_part else finding.lost:
         elsewhere = f"{part_name(lost.part['number'])}: " if lost.part is not part else ""
-        yield from _bold(
-            wrapped(elsewhere + lost.check["title"], f"  -{lost.check['max_score']:<3}")
-        )
+        yield from _bold(wrapped(elsewhere + lost.sentence, f"  -{lost.check['max_score']:<3}"))
         if lost.failure["call"] not in (None, failure["call"]):
             yield from wrapped(f"Fails at {lost.failure['call']}", " " * 6)
     yield from wrapped(finding.also, "  ") if finding.also else ()

@@ -24,10 +24,13 @@ class Judge:
         self._series: dict[Function, Series] = {}
 
     def verdicts(self, checks: Sequence[Check]) -> dict[Check, Verdict]:
-        """A stub fails even the checks that it happens to meet."""
+        """A stub fails even the checks that it happens to meet.
+
+        Open questions come last, so that the time they take costs no points.
+        """
         jobs = {
             check: (function, self._suite.batches[check.id])
-            for check in checks
+            for check in sorted(checks, key=lambda it: not it.points)
             if check.cases and (function := self.function(check.part))
         }
         jobs = {
@@ -37,7 +40,9 @@ class Judge:
         judged = {check: judge_run(check, *jobs[check], run) for check, run in runs}
         verdicts = {check: judged.get(check) or self._without_cases(check) for check in checks}
         for part in dict.fromkeys(check.part for check in checks):
-            own = {check: it for check, it in verdicts.items() if check.part is part}
+            own = {
+                check: it for check, it in verdicts.items() if check.part is part and check.points
+            }
             if len(own) > 1 and (flaw := self._as_a_stub(part, own)):
                 verdicts |= {check: it._replace(flaw=it.flaw or flaw) for check, it in own.items()}
         return verdicts

@@ -93,7 +93,8 @@ def _catchers(
     suite: Suite, chunk: list[tuple[str, str]], reach: dict[int, set[str]]
 ) -> list[str | None]:
     """For each mutant's function and text, the kind of the first check that it fails."""
-    checks = sorted(suite.assignment.checks, key=lambda check: check.kind != "example")
+    checks = [it for it in suite.assignment.checks if it.points]
+    checks.sort(key=lambda check: check.kind != "example")
     kinds: list[str | None] = []
     for function, source in chunk:
         with ConfinedRunner(suite.assignment.setup) as runner:

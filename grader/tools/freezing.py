@@ -9,12 +9,14 @@ from grader.authoring.drawing import draw_all
 from grader.authoring.settings import read_text
 from grader.authoring.suite import Suite
 from grader.cases.case import Given
-from grader.deriving.choosing import Derived, Samples, derive
+from grader.deriving.choosing import Derived, derive
+from grader.deriving.gathering import Samples
 from grader.errors import InputError
 from grader.grading.output import run_program
 from grader.grading.pipeline import grade
 from grader.intake import Submission
 from grader.record import Record, checks_of
+from grader.recording import recording
 from grader.reports.text import render
 from grader.runner.confined import ConfinedRunner
 from grader.tools.template import make_template
@@ -34,7 +36,8 @@ def handouts(assignment: Assignment, reference: Path) -> dict[Path, str]:
         files[assignment.template_folder / name] = read_text(reference.with_name(name))
     given = {path.name: text for path, text in files.items()}
     printed, stop = run_program(assignment, source, ConfinedRunner(assignment.setup), given)
-    if stop and not stop.ran_out_of_lines:
+    is_derived = any(check.group for check in assignment.checks)
+    if stop and not (stop.ran_out_of_lines or is_derived):
         raise InputError(f"run as a program, the reference {stop.message}")
     return files | {assignment.expected_output: printed}
 
@@ -51,8 +54,10 @@ def _answers(assignment: Assignment, reference: Path, seed: int) -> Answers:
         raise InputError(f"new cases need the solution's answers, and {reference} is missing")
     beside = (reference.with_name(name) for name in assignment.settings.handed_out)
     source = read_text(reference)
-    files = {it.name: read_text(it) for it in beside if it.name in source and it.suffix != ".py"}
-    samples = Samples(assignment.settings.typed, files)
+    files = {it.name: read_text(it) for it in beside if it.suffix not in (".py", ".md")}
+    recorded = reference.with_name(recording.FILE_NAME)
+    tests = recording.loads(read_text(recorded)) if recorded.exists() else None
+    samples = Samples(assignment.settings.typed, files, tests)
     found = answers_of(derive(source, assignment.file_name, samples, seed, named))
     return {name: found[name] for name in named if name in found}
 

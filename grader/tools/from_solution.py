@@ -2,67 +2,130 @@
 
 import ast
 import json
+import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from grader.cases.case import Given
 from grader.cases.notation import statements
+from grader.cases.stories import name_of
 from grader.child.arguments import Start
-from grader.deriving import notes
-from grader.deriving.choosing import Derived, Samples, derive
+from grader.deriving.choosing import Derived, derive
+from grader.deriving.gathering import Samples
 from grader.errors import InputError
 from grader.intake import MAX_FILE_BYTES, check_readable, decode, kind_of
-from grader.printable import printable
+from grader.printable import counted, printable
+from grader.recording.bench import Bench
+from grader.recording.learning import Lesson, learn
+from grader.recording.recording import FILE_NAME as RECORDING
+from grader.recording.recording import Recording
+from grader.recording.surroundings import MAX_FILE_BYTES as MAX_DATA_BYTES
+from grader.syntax import syntax_error
 from grader.tools import auditing
 from grader.tools.freezing import answers_of, freeze
 from grader.tools.starting import require_empty, written_whole
-from grader.uses import is_main_block
-from grader.values import Raised
+from grader.tools.summary import summary
+from grader.uses import bound_by, is_main_block
+from grader.values import Raised, pack
 
+_MUTANTS_FOR_THE_TESTS = 12
 _RULES = '''"""Each rule holds a student to the solution's answers on one group of cases.
 
-Change the sentences and points as you like, and take out a rule that is unfair. After a change to
-the solution, run `grade freeze`.
+Change the sentences and points as you like, and take out a rule that is unfair. A rule with 0
+points is an open question. After a change to the solution, run `grade freeze`.
 """
 
 from grader import Part
 '''
 
 
-def from_solution(folder: Path, solution: Path, typed: Sequence[Path]) -> list[str]:
+def from_solution(
+    folder: Path,
+    solution: Path,
+    typed: Sequence[Path],
+    tests: Sequence[Path] = (),
+    progress: Callable[[str], None] = lambda text: None,
+) -> list[str]:
     """Nothing is written unless all is well. Returns what the author should read."""
     require_empty(folder)
     name = solution.name
     if not (name.endswith(".py") and solution.stem.isidentifier()):
         raise InputError(f"{printable(name)} must be the name of a module, like homework.py")
-    source = _read(solution)
-    beside = sorted(it for it in solution.parent.iterdir() if it.is_file() and it.suffix != ".py")
-    files = {
-        it.name: _read(it) for it in beside if re.search(rf"[\"']{re.escape(it.name)}[\"']", source)
-    }
-    samples = Samples([_read(it) for it in typed], files)
-    derived = derive(source, name, samples)
+    source = _read(solution, MAX_FILE_BYTES)
+    if error := syntax_error(source):
+        raise InputError(f"{name}, line {error.lineno}: {error.msg}")
+    lines = [_read(it, MAX_FILE_BYTES) for it in typed]
+    bench = Bench(solution, source, tests) if tests else None
+    lesson = learn(bench, source, name, progress) if bench else None
+    recording = lesson.recording.with_typed(lines) if lesson else None
+    samples = Samples(lines, _data_files(solution, source, lines, recording), recording)
+    everything = derive(source, name, samples, progress=progress)
+    derived = [it for it in everything if it.groups]
+    said = list(summary(source, everything, lesson))
+    if not derived:
+        raise InputError("\n".join([f"the tests leave nothing of {name} to grade.", *said]))
     texts = {
-        "assignment.toml": _settings(solution, source, samples),
+        "assignment.toml": _settings(solution, source, samples, derived),
         "rules.py": _RULES + "".join(map(_rules, derived)),
         auditing.FILE_NAME: _survivors(derived),
         f"reference/{name}": source.rstrip() + "\n" + _main_block(source, derived),
         "reference/INSTRUCTIONS.md": _instructions(name, source, derived, samples),
-        **{f"reference/{it}": text for it, text in files.items()},
+        **{f"reference/{it}": text for it, text in samples.files.items()},
     }
-    with written_whole(folder) as made:
+    if recording:
+        texts[f"reference/{RECORDING}"] = recording.dumps()
+    progress("Checking the assignment")
+    with written_whole(folder) as made, ThreadPoolExecutor(2) as pool:
+        compared = _compared(bench, lesson, derived, pool) if bench and lesson else iter(())
         (made / "reference").mkdir()
         for path, text in texts.items():
             (made / path).write_bytes(text.encode())
         freeze(str(made), made / "reference" / name, 0, answers_of(derived))
-    return list(_summary(derived))
+        return [*said, *compared]
 
 
-def _read(path: Path) -> str:
+def _compared(
+    bench: Bench, lesson: Lesson, derived: Sequence[Derived], pool: ThreadPoolExecutor
+) -> Iterator[str]:
+    """The tests start at once on some of the mutants, and the answer waits for them."""
+    caught: dict[str, bool] = {}
+    for one in derived:
+        for mutant in one.mutants:
+            caught[mutant.source] = caught.get(mutant.source) or mutant not in one.survivors
+    sample = random.Random(0).sample(list(caught), min(len(caught), _MUTANTS_FOR_THE_TESTS))
+    theirs = pool.map(lambda mutant: bench.catches(mutant, list(lesson.broken)), sample)
+
+    def answer() -> Iterator[str]:
+        if sample:
+            yield (
+                f"Of {counted(len(sample), 'mutant')} of the solution, your tests catch"
+                f" {sum(theirs)}, and the assignment {sum(caught[it] for it in sample)}."
+            )
+
+    return answer()
+
+
+def _data_files(
+    solution: Path, source: str, typed: Sequence[str], recording: Recording | None
+) -> dict[str, str]:
+    """Those beside the solution that it or a sample names, or that it read under the tests."""
+    named = {line.strip() for sample in typed for line in sample.splitlines()}
+    if recording:
+        named |= {name for case in (*recording.stories, *recording.runs) for name in case.files}
+    files = {}
+    for path in sorted(solution.parent.iterdir()):
+        is_quoted = not recording and re.search(rf"[\"']{re.escape(path.name)}[\"']", source)
+        if path.is_file() and path.suffix != ".py" and (is_quoted or path.name in named):
+            files[path.name] = _read(path, MAX_DATA_BYTES)
+    return files
+
+
+def _read(path: Path, most_bytes: int) -> str:
     check_readable(path)
-    if path.is_dir() or path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{path} must be a file of at most {MAX_FILE_BYTES // 1024} KB")
+    if path.is_dir() or path.stat().st_size > most_bytes:
+        raise InputError(f"{path} must be a file of at most {most_bytes // 1024:,} KB")
     if kind := kind_of(data := path.read_bytes()):
         raise InputError(f"{path} is {kind}, not plain text")
     return decode(data)
@@ -82,29 +145,48 @@ def _quoted(value: object) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def _settings(solution: Path, source: str, samples: Samples) -> str:
+def _settings(solution: Path, source: str, samples: Samples, derived: Sequence[Derived]) -> str:
+    recording, parts = samples.recording, {it.unit.name for it in derived}
+    defined = {name for it in ast.parse(source).body for name in bound_by(it)}
+    # What the tests use and nobody writes, such as a constant, is handed out.
+    shown = {name for name in defined if name.isupper() or name in _made_by(recording)}
+    runs = [it for it in recording.runs if it.lines] if recording else []
     keys = {
         "format": 1,
         "name": solution.stem,
         "title": _title(solution.name, source),
         "file": solution.name,
         "handed_out": ["INSTRUCTIONS.md", *samples.files],
-        "typed": list(samples.typed),
+        "typed": list(samples.typed) or ["\n".join(it.lines) + "\n" for it in runs[:1]],
+        "keep": sorted(shown.intersection(recording.words) - parts) if recording else [],
     }
     return "".join(f"{key} = {_quoted(value)}\n" for key, value in keys.items() if value)
 
 
+def _made_by(recording: Recording | None) -> set[str]:
+    stories = recording.stories if recording else ()
+    return {name_of(step).partition(".")[0] for case in stories for step in case.then}
+
+
 def _rules(derived: Derived) -> str:
     unit = derived.unit
+    cases = [case for group in derived.groups for case in group.cases]
     arguments = [_quoted(_words(unit.name))]
-    if unit.start != Start.RUN:
+    if unit.start not in Start.PROGRAMS:
         arguments.append(_quoted(f"{unit.name}({', '.join(unit.signature.parameters)})"))
-        if derived.groups[0].cases[0].answer.dialogue is not None:
+        if any(it.lines or it.answer.dialogue is not None for it in cases):
             arguments.append("prints=True")
+    if any(it.heavy for it in cases):
+        arguments.append("seconds=2")
     variable = f"{unit.id}_part"
     lines = [f"{variable} = Part({', '.join(arguments)})"]
-    for name, title, _, points in derived.groups:
-        lines.append(f'{variable}.like_solution("{name}", {_quoted(title)}, points={points})')
+    for name, title, own, points, strictness in derived.groups:
+        options = [f"points={points}"]
+        if own[0].answer.voice:
+            options.append(f'strictness="{strictness}"')
+        if derived.unchanged and name != "wording":
+            options.append("unchanged=True")
+        lines.append(f'{variable}.like_solution("{name}", {_quoted(title)}, {", ".join(options)})')
     return "\n" + "\n".join(lines) + "\n"
 
 
@@ -122,14 +204,16 @@ def _survivors(derived: Sequence[Derived]) -> str:
 
 def _main_block(source: str, derived: Sequence[Derived]) -> str:
     """Calls for students to try, where the solution has none of its own."""
-    if any(map(is_main_block, ast.parse(source).body)) or derived[-1].unit.start == Start.RUN:
+    if any(map(is_main_block, ast.parse(source).body)) or derived[-1].unit.start in Start.PROGRAMS:
         return ""
     lines = []
     for unit, groups, *_ in derived:
-        cases = [case for group in groups for case in group.cases if _runs_anywhere(case)]
+        cases = [case for group in groups if group.points for case in group.cases]
+        cases = list(filter(_runs_anywhere, cases))
         for case in cases[:2]:
             *before, last = statements(unit.name, case)
-            lines += [*before, f"print({last})" if case.answer.results else last]
+            is_shown = max(0, len(case.then) - 1) in case.answer.results and " = " not in last
+            lines += [*before, f"print({last})" if is_shown else last]
     if not lines:
         return ""
     return '\n\nif __name__ == "__main__":\n' + "".join(f"    {it}\n" for it in lines)
@@ -138,7 +222,9 @@ def _main_block(source: str, derived: Sequence[Derived]) -> str:
 def _runs_anywhere(case: Given) -> bool:
     answer = case.answer
     raises = answer.error or any(type(it) is Raised for it in answer.results.values())
-    return not (case.lines or case.files or answer.files or raises)
+    # Dates and their like would need an import.
+    is_plain = '"standard"' not in pack([list(case), list(case.then)]) and len(case.then) < 12
+    return is_plain and not (case.lines or case.files or answer.files or answer.private or raises)
 
 
 def _instructions(name: str, source: str, derived: Sequence[Derived], samples: Samples) -> str:
@@ -160,15 +246,3 @@ def _instructions(name: str, source: str, derived: Sequence[Derived], samples: S
         f"`expected_{name[:-3]}_output.txt` shows what `python {name}` prints when all is right.",
     ]
     return "\n".join(lines) + "\n"
-
-
-def _summary(derived: Sequence[Derived]) -> Iterator[str]:
-    for one in derived:
-        count = sum(len(group.cases) for group in one.groups)
-        yield f"{one.unit.name}: checks: {len(one.groups)}, cases: {count}"
-        yield from (
-            f"  The solution decides, and the docstring may not: {it}"
-            for it in notes.decisions(one)
-        )
-        yield from (f"  Not graded: {it}" for it in notes.left_open(one))
-        yield from (f"  Not caught: {it}" for it in notes.gaps(one))

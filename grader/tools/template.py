@@ -28,6 +28,7 @@ def make_template(assignment: Assignment, reference: str) -> str:
     rest = [it for it in tree.body if it not in stubs]
     described = " ".join(filter(None, (ast.get_docstring(it) for it in (tree, *stubs))))
     mentioned = {word for word in re.findall(r"\w+", described) if word.isupper()}
+    mentioned |= set(assignment.settings.keep)
     kept = [it for it in rest if is_given(it) or _defines(it) & mentioned or not _defines(it)]
     if is_program:  # then the code outside the functions is a solution too
         kept = [it for it in kept if _defines(it) or _is_preamble(it)]

@@ -7,7 +7,8 @@ This package also runs in the child, so it imports only the quickest parts of th
 from grader.values.kinds.containers import Shared
 from grader.values.kinds.objects import Foreign, Raised, Seeded
 from grader.values.kinds.own import Do, Instance
-from grader.values.kinds.patterns import ANY, TOLERANCE, AnyOrder
+from grader.values.kinds.patterns import ANY, TOLERANCE, AnyOrder, Like, Loosely
+from grader.values.kinds.steps import Code, Let, Named, On, Var
 from grader.values.packing import MAX_DEPTH, TooLarge, pack, unpack, unpack_tag
 from grader.values.walks import about, copy, inside, is_object, mapped, same, show
 
@@ -16,13 +17,20 @@ __all__ = [
     "MAX_DEPTH",
     "TOLERANCE",
     "AnyOrder",
+    "Code",
     "Do",
     "Foreign",
     "Instance",
+    "Let",
+    "Like",
+    "Loosely",
+    "Named",
+    "On",
     "Raised",
     "Seeded",
     "Shared",
     "TooLarge",
+    "Var",
     "about",
     "copy",
     "inside",

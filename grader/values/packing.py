@@ -7,7 +7,7 @@ from _json import encode_basestring_ascii as quote
 from grader.values.kind import TooLarge as TooLarge
 from grader.values.kinds import BY_TAG, KIND_OF, OBJECT
 from grader.values.kinds.containers import MAX_ITEMS
-from grader.values.kinds.patterns import AnythingKind, ErrorClassKind, NearKind
+from grader.values.kinds.patterns import AnythingKind, ErrorClassKind, LikeKind, NearKind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 MAX_DEPTH = 20
 _LIST = KIND_OF[list]
 _TEXT = KIND_OF[str]
-_NEVER_PACKED = (AnythingKind, ErrorClassKind, NearKind)
+_NEVER_PACKED = (AnythingKind, ErrorClassKind, LikeKind, NearKind)
 _SMALL = 2**30
 
 

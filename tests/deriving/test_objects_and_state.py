@@ -94,7 +94,7 @@ HINTS = st.recursive(
 def test_every_generated_value_fits_its_hint(one, other):
     source = f"def f(a: {one}, grid: {other}):\n    assert a\n    return 10"
     (unit,) = read_solution(source, "f.py", False)
-    situations, pick = Situations(unit, [], [], {}), random.Random(0).choice
+    situations, pick = Situations(unit, [], {}), random.Random(0).choice
     cases = [situations.some(pick, size) for size in (TINY, SMALL, LARGE) for _ in range(30)]
     for case in [*cases, *situations.enumerated()[:50]]:
         assert len(case) == 2 and all(map(fits, unit.signature.shapes, case)), case
@@ -143,7 +143,7 @@ def test_an_order_that_the_solution_does_not_fix_is_not_graded(tmp_path, solutio
 @pytest.mark.parametrize(("word", "ragged"), [("mutable", True), ("table", False)])
 def test_only_a_whole_word_makes_a_table(word, ragged):
     (unit,) = read_solution(f"def f(a: list[list[int]]):\n    'It is {word}.'", "f.py", False)
-    cases = Situations(unit, [], [], {}).enumerated()
+    cases = Situations(unit, [], {}).enumerated()
     assert any(len(set(map(len, rows))) > 1 for (rows,) in cases) == ragged
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from grader.values.kinds import containers, objects, own, patterns, plain
+from grader.values.kinds import containers, objects, own, patterns, plain, standard, steps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,11 +19,15 @@ KINDS: tuple[Kind, ...] = (
     objects.SeededKind(),
     objects.RaisedKind(),
     objects.ForeignKind(),
+    standard.StandardKind(),
+    *steps.KINDS,
     own.InstanceKind(),
     own.DoKind(),
     patterns.AnythingKind(),
     patterns.NearKind(),
     patterns.AnyOrderKind(),
+    patterns.LooselyKind(),
+    patterns.LikeKind(),
     patterns.ErrorClassKind(),
     containers.SharedKind(),
     containers.ListKind(),

@@ -90,13 +90,13 @@ class InstanceKind(DoKind):
         name, printed, fields, origin = required(content, list)
         printed = [required(text, str) for text in required(printed, list)]
         fields = {required(key, str): item for key, item in required(fields, dict).items()}
-        return Instance(required(name, str), printed, fields, origin and required(origin, Do))
+        return Instance(required(name, str), printed, fields, _origin(origin))
 
     def same(self, expected: Instance, actual: Any, same: Same) -> bool:
         """A field that the student's object lacks is their own business."""
         if type(actual) is not Instance or expected.name != actual.name:
             return False
-        if expected.args not in ((), actual.args):
+        if expected.args and not same(expected.args, actual.args):
             return False
         shared = [name for name in expected.fields if name in actual.fields]
         if not (expected.args or shared) and expected.origin and actual.origin:
@@ -111,3 +111,9 @@ class InstanceKind(DoKind):
         if value.origin and not facts:
             return origin
         return f"<{' '.join([value.name, *facts])}>"
+
+
+def _origin(content: Any) -> Do | None:
+    if content is None or isinstance(content, Do):
+        return content
+    raise TypeError("not a call")

@@ -6,7 +6,7 @@ from grader.values.kind import Kind, required
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
     from typing import Any
 
     from grader.values.kind import Classes, Same
@@ -96,6 +96,76 @@ class AnyOrderKind(Kind):
 
     def show(self, value: AnyOrder, parts: list[str]) -> str:
         return f"{parts[0]} in any order"
+
+
+class Loosely:
+    """The value, or one that differs from it only in these ways.
+
+    "sequence" is a tuple for a list or the reverse, "number" a float for a whole number, and
+    "truth" 0, 1 or None for a truth value.
+    """
+
+    __slots__ = ("value", "ways")
+
+    def __init__(self, value: Any, ways: list[str]) -> None:
+        self.value = value
+        self.ways = ways
+
+
+class LooselyKind(Kind):
+    tag = "loosely"
+    types = (Loosely,)
+
+    def parts(self, value: Loosely) -> Sequence[Any]:
+        return [value.value, value.ways]
+
+    def with_parts(self, value: Loosely, parts: list[Any]) -> Loosely:
+        return Loosely(*parts)
+
+    def unpack(self, content: Any, classes: Classes) -> Loosely:
+        return Loosely(*required(content, list))
+
+    def same(self, expected: Loosely, actual: Any, same: Same) -> bool:
+        return same(expected.value, _converted(expected.value, actual, expected.ways))
+
+    def show(self, value: Loosely, parts: list[str]) -> str:
+        return parts[0]
+
+
+def _converted(model: Any, value: Any, ways: list[str]) -> Any:
+    """The value in the model's types, as far as the ways allow."""
+    model = model.items if type(model) is AnyOrder else model
+    wanted, found = type(model), type(value)
+    if wanted is bool and "truth" in ways and (value is None or (found is int and value in (0, 1))):
+        return bool(value)
+    if wanted is int and "number" in ways and found is float and value.is_integer():
+        return int(value)
+    if wanted is found is dict:
+        return {key: _converted(model.get(key), it, ways) for key, it in value.items()}
+    if {wanted, found} <= {list, tuple} and (wanted is found or "sequence" in ways):
+        pairs = zip(model, value, strict=False)
+        return wanted([*(_converted(*pair, ways) for pair in pairs), *value[len(model) :]])
+    return value
+
+
+class Like:
+    """Any value that passes the test. It is shown as `value`."""
+
+    __slots__ = ("test", "value")
+
+    def __init__(self, value: Any, test: Callable[[Any], bool]) -> None:
+        self.value = value
+        self.test = test
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+class LikeKind(Kind):
+    types = (Like,)
+
+    def same(self, expected: Like, actual: Any, same: Same) -> bool:
+        return expected.test(actual)
 
 
 class ErrorClassKind(Kind):

@@ -20,6 +20,8 @@ _ARITHMETIC = {
     "or": "|",
     "xor": "^",
 }
+# Of an iterator, which may have no end.
+MOST_ITEMS = 50
 _BUILT_INS = ("str", "repr", "len", "bool", "abs", "int", "float", "next")
 
 # Each is an expression. {0} is the object, and {1} the argument.
@@ -30,15 +32,18 @@ SPELLINGS = {
     "__neg__": "-{0}",
     "__contains__": "{1} in {0}",
     "__getitem__": "{0}[{1}]",
-    "__iter__": "[item for item in {0}]",
+    "__iter__": f"[item for _, item in zip(range({MOST_ITEMS}), {{0}})]",
+    "__reversed__": "list(reversed({0}))",
 }
 
 
-def call_method(owner: Any, name: str, arguments: list[Any]) -> Any:
-    """A name that starts with a dot is read, not called."""
+def call_method(owner: Any, name: str, arguments: list[Any], named: dict[str, Any]) -> Any:
+    """A name that starts with a dot is read, not called; or set, if it ends with "="."""
+    if name.endswith("="):
+        return setattr(owner, name[1:-1], *arguments)
     if name.startswith("."):
         return getattr(owner, name[1:])
     spelling = SPELLINGS.get(name, "")
     if spelling.count("{") == 1 + len(arguments):
         return eval(spelling.format("it[0]", "it[1]"), {"it": [owner, *arguments]})
-    return getattr(owner, name)(*arguments)
+    return getattr(owner, name)(*arguments, **named)

@@ -1,0 +1,224 @@
+"""What printed text says, apart from how it is worded.
+
+A line is a message with values in it. Its frame is the words that the solution's source holds.
+Two lines say the same if their values are equal, and no other message is nearer to the frame.
+"""
+
+import difflib
+import functools
+import json
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+_NUMBER = r"(?:(?<![\w)])-)?\d+(?:\.\d+)?(?:e[-+]\d+)?"
+_WORD = r"[^\W\d_]+"
+_SYMBOLS = r"""[^\w\s.,:;!?'"()\[\]{}-]+"""
+_TOKEN = re.compile(f"(?P<number>{_NUMBER})|{_WORD}|{_SYMBOLS}")
+_SPACING = re.compile(r"^\s+|\s{2,}|\t")
+_NEGATIONS = {"not", "no", "never", "t", "cannot", "nothing"}
+_ALIKE, _MUCH_ALIKE = 0.5, 0.7
+_MAX_MESSAGES = 60
+
+
+class Voice(NamedTuple):
+    """How a solution speaks.
+
+    `steady` frames come equally often in every case, so only their values tell anything, and
+    `idle` lines tell nothing at all. With `layout`, it lines text up or draws with it. `bare` says
+    that some lines are values alone.
+    """
+
+    words: Collection[str]
+    messages: Sequence[str]
+    steady: Collection[str]
+    idle: Collection[str]
+    layout: bool
+    bare: bool
+
+    def dumps(self) -> str:
+        return json.dumps([sorted(it) if isinstance(it, set) else it for it in self])
+
+
+@functools.lru_cache(maxsize=64)
+def voice_from(text: str) -> Voice:
+    words, messages, steady, idle, layout, bare = json.loads(text)
+    return Voice(set(words), messages, set(steady), set(idle), layout, bare)
+
+
+def words_of(text: str) -> list[str]:
+    return re.findall(_WORD, text)
+
+
+class Reading(NamedTuple):
+    frame: str
+    numbers: list[str]
+    values: list[str]
+
+
+def reading(line: str, words: Collection[str], given: Collection[str]) -> Reading:
+    """`words` are the solution's own, in small letters. `given` are those of the case's input."""
+    frame, numbers, values = [], [], []
+    for token in _TOKEN.finditer(line):
+        text = token[0]
+        if token["number"]:
+            numbers.append(text)
+        elif text.isalpha() and (text in given or text.casefold() not in words):
+            values.append(text)
+        else:
+            frame.append(text.casefold())
+    return Reading(" ".join(frame), numbers, values)
+
+
+def voice_of(
+    literals: Iterable[str], outputs: Sequence[tuple[list[str], Collection[str]]]
+) -> Voice:
+    """From the texts in its source; and for each case, the lines printed and the words given."""
+    literals = list(literals)
+    words = {word.casefold() for text in literals for word in words_of(text)}
+    readings = [
+        [reading(it, words, given) for it in lines if it.strip()] for lines, given in outputs
+    ]
+    frames = [Counter(it.frame for it in own) for own in readings]
+    lines = [Counter(filter(None, map(str.strip, own))) for own, _ in outputs]
+    common = Counter(frame for own in frames for frame in own)
+    # Where it always prints the same, that is the task.
+    varies = any(own != lines[0] for own in lines)
+    distinct = {line.rstrip() for own, _ in outputs for line in own if line.strip()}
+    return Voice(
+        words=words,
+        messages=[frame for frame, _ in common.most_common(_MAX_MESSAGES)],
+        steady=_in_all(frames),
+        idle=_in_all(lines) if varies else set(),
+        layout=any(
+            (_SPACING.search(line) or not re.search(r"[^\W_]", line))
+            and not _is_written_out(line, literals)
+            for line in distinct
+        ),
+        bare=any(it.values and not words_of(it.frame) for own in readings for it in own),
+    )
+
+
+def _in_all(counts: Sequence[Counter[str]]) -> set[str]:
+    return {it for it, count in counts[0].items() if all(own[it] == count for own in counts)}
+
+
+def _is_written_out(line: str, literals: Sequence[str]) -> bool:
+    """Whether the source holds its spacing as it is, as in an indented message."""
+    if not re.search(r"[^\W_]", line):
+        return any(line in text for text in literals)
+    gaps = re.findall(r"(?:^\s+|\s{2,}|\t)\S?", line)
+    return all(any(gap in text or gap[:-1] == text for text in literals) for gap in gaps)
+
+
+class Listener:
+    """Compares the lines of one case. With a `focus`, the other messages do not count."""
+
+    def __init__(self, voice: Voice, given: Collection[str], focus: str | None = None) -> None:
+        self._focus = focus
+        self._voice = voice
+        self._given = given
+        self.hears_prose = not (voice.layout or voice.bare) and all(voice.messages)
+
+    def agree(self, expected: str, actual: str) -> bool:
+        if expected.rstrip() == actual.rstrip():
+            return True
+        voice, ours = self._voice, reading(expected, self._voice.words, self._given)
+        has_words = bool(words_of(ours.frame))
+        if voice.layout and (_SPACING.search(expected.rstrip()) or not has_words):
+            return False
+        if not any(ours):
+            return expected.split() == actual.split()
+        if (frame := self._frame_around(ours, actual)) is None:
+            return False
+        if frame.replace(" ", "") == ours.frame.replace(" ", ""):
+            return True
+        if bool(_NEGATIONS & set(frame.split())) != bool(_NEGATIONS & set(ours.frame.split())):
+            return False
+        own = _likeness(ours.frame, frame)
+        if self._rival(frame, {ours.frame}) >= max(own, _ALIKE):
+            return False
+        has_values = ours.numbers or (ours.values and has_words)
+        return (has_words and own >= _ALIKE) or bool(has_values and ours.frame in voice.steady)
+
+    def is_about_another_message(self, line: str) -> bool:
+        if self._focus is None:
+            return False
+        frame = reading(line, self._voice.words, self._given).frame
+        other = self._rival(frame, {self._focus})
+        return other >= _ALIKE and other > _likeness(self._focus, frame)
+
+    def may_lack(self, expected: str) -> bool:
+        return not expected.strip() or expected.strip() in self._voice.idle
+
+    def may_add(self, actual: str, is_opening: bool) -> bool:
+        """A banner, or a word of encouragement. `is_opening` says that nothing was typed yet."""
+        voice, text = self._voice, actual.strip()
+        if self.may_lack(actual):
+            return True
+        theirs = reading(text, voice.words, self._given)
+        words = words_of(text)
+        idle = {reading(it, voice.words, ()).frame for it in voice.idle}
+        if words and self._rival(" ".join(words).casefold(), idle) >= _MUCH_ALIKE:
+            return False
+        if is_opening:
+            return True
+        if theirs.numbers or any(it in self._given and len(it) > 1 for it in theirs.values):
+            return False
+        if not words:
+            return not voice.layout and all(map(words_of, voice.messages))
+        return not voice.bare or (len(words) > 1 and text[0].isupper()) or text[-1] in ".!:"
+
+    def _frame_around(self, ours: Reading, line: str) -> str | None:
+        """What is left of the line without our values, if it has just those."""
+        frame, numbers, left = [], [], list(ours.values)
+        for token in _TOKEN.finditer(line):
+            text = token[0]
+            if token["number"]:
+                numbers.append(text)
+            elif left and text == left[0]:
+                del left[0]
+            elif text in self._given and text.casefold() not in self._voice.words:
+                return None
+            else:
+                frame.append(text.casefold())
+        if left or len(numbers) != len(ours.numbers):
+            return None
+        return " ".join(frame) if all(map(_same_number, ours.numbers, numbers)) else None
+
+    def _rival(self, frame: str, apart_from: Collection[str]) -> float:
+        others = (it for it in self._voice.messages if it not in apart_from)
+        return max((_likeness(it, frame) for it in others), default=0)
+
+
+def same_words(one: str, other: str) -> bool:
+    """Whether two texts differ only in capitals, punctuation and where their lines break."""
+    tokens = [[it[0].casefold() for it in _TOKEN.finditer(text)] for text in (one, other)]
+    return bool(tokens[0]) and tokens[0] == tokens[1]
+
+
+def without_numbers(text: str) -> str:
+    """Each number is left as its form alone, such as 0.00."""
+
+    def form(found: re.Match[str]) -> str:
+        whole, point, decimals = found[0].lstrip("-").partition(".")
+        return ("00" if whole[0] == "0" != whole else "0") + point + "0" * min(3, len(decimals))
+
+    return re.sub(_NUMBER, form, text)
+
+
+def _same_number(one: str, other: str) -> bool:
+    """Also where one is the other, rounded to two decimals or more."""
+    if "." not in one + other and "e" not in one + other:
+        return (one.lstrip("0") or "0") == (other.lstrip("0") or "0")
+    first, second = float(one), float(other)
+    fewest, most = sorted(len(it.partition(".")[2]) for it in (one, other))
+    is_rounded = 2 <= fewest < most and abs(first - second) <= 0.5 * 10**-fewest
+    return is_rounded or math.isclose(first, second, rel_tol=1e-9, abs_tol=1e-9)
+
+
+@functools.lru_cache(maxsize=4096)
+def _likeness(one: str, other: str) -> float:
+    return difflib.SequenceMatcher(None, one[:200], other[:200], autojunk=False).ratio()

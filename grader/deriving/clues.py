@@ -1,0 +1,72 @@
+"""What the solution's own constants say about its input."""
+
+import ast
+from collections.abc import Sequence
+
+from grader.authoring.meaning import words_of
+from grader.deriving.solution import Unit
+
+_FEWEST_IN_A_TABLE = 4
+
+
+class Clues:
+    def __init__(self, unit: Unit) -> None:
+        constants = unit.constants
+        # Texts that it works with, and not those that it only says.
+        self.keywords = {it for it in constants if isinstance(it, str) and it}
+        self.words = {word.casefold() for it in self.keywords for word in words_of(it)}
+        # The letters that it tells apart.
+        self.letters = {
+            char.casefold() for it in self.keywords if _is_alphabet(it, unit) for char in it
+        }
+        self.folds_case = bool(unit.words & {"lower", "upper", "casefold"})
+        self.reads_decimals = "float" in unit.called
+        self.limits: set[float] = set()
+        self.markers: set[float] = set()
+        self.divisors: set[int] = set()
+        self._tables: list[list[str]] = []
+        for node in unit.nodes:
+            match node:
+                case ast.Compare(left, operators, others):
+                    numbers = _numbers([left, *others])
+                    self.limits |= numbers
+                    if isinstance(operators[0], ast.Eq | ast.NotEq):
+                        self.markers |= numbers
+                case ast.BinOp(op=ast.Mod() | ast.FloorDiv(), right=ast.Constant(int(divisor))):
+                    self.divisors |= {divisor} - {0, 1}
+                case ast.List(items) | ast.Tuple(items) | ast.Set(items) | ast.Dict(items):
+                    texts = [it.value for it in items if isinstance(it, ast.Constant)]
+                    if len(texts) >= _FEWEST_IN_A_TABLE and all(type(it) is str for it in texts):
+                        self._tables.append(list(map(str, texts)))
+                case ast.Assign([ast.Name(name)], value) if name.isupper():
+                    self.limits |= _numbers([value])
+
+    def is_keyword(self, text: str) -> bool:
+        folded = (text.lower(), text.upper()) if self.folds_case else ()
+        return not self.keywords.isdisjoint((text, *folded))
+
+    def beside(self, keyword: str) -> list[str]:
+        """The others in a table of the solution's that holds it."""
+        return next((it for it in self._tables if keyword in it), [])
+
+
+def _is_alphabet(text: str, unit: Unit) -> bool:
+    """A single character, or a text that something is looked up in."""
+    names = {
+        ast.unparse(it.comparators[0])
+        for it in unit.nodes
+        if isinstance(it, ast.Compare) and isinstance(it.ops[0], ast.In | ast.NotIn)
+    }
+    is_spelt_out = len(set(text)) == len(text) and (text.isupper() or "aei" in text)
+    return len(text) == 1 or repr(text) in names or is_spelt_out
+
+
+def _numbers(nodes: Sequence[ast.expr]) -> set[float]:
+    found: set[float] = set()
+    for node in nodes:
+        match node:
+            case ast.Constant(int() | float() as number) if type(number) is not bool:
+                found.add(number)
+            case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)):
+                found.add(-number)
+    return found

@@ -1,0 +1,189 @@
+"""Gather a unit's cases with their answers: the author's own, new ones, and open questions."""
+
+import ast
+import itertools
+import random
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from grader.cases.case import Given
+from grader.child.arguments import Start
+from grader.deriving.answering import Answerer, Observed
+from grader.deriving.clues import Clues
+from grader.deriving.drafts import Draft, distinct, draft, size, spread
+from grader.deriving.examples import examples
+from grader.deriving.growing import Grower
+from grader.deriving.oracle import STEPS, Oracle
+from grader.deriving.palette import LARGE, SMALL, TINY
+from grader.deriving.phrases import Phrases
+from grader.deriving.situations import Situations
+from grader.deriving.solution import Unit
+from grader.deriving.topics import Topics
+from grader.errors import InputError
+from grader.recording.recording import Recording
+from grader.runner.interface import Observation
+from grader.values import Do, Raised
+
+_FROM_HINTS = {TINY: 200, SMALL: 700, LARGE: 300}
+_GROWN, _GROWN_WHEN_HEAVY = 450, 25
+_PRIVATE = 60
+_CUT = 50
+
+
+class Samples(NamedTuple):
+    """What the author gave beside the solution: typed lines, text files, and the tests' record."""
+
+    typed: Sequence[str]
+    files: Mapping[str, str]
+    recording: Recording | None = None
+
+
+class Gathered(NamedTuple):
+    """`drawn` follow from the seed, and `pool` does not. `asked` are the open questions."""
+
+    known: list[Draft]
+    pool: list[Draft]
+    drawn: list[Draft]
+    asked: list[Draft]
+
+
+def gather(
+    tree: ast.Module, unit: Unit, oracle: Oracle, samples: Samples, said: Phrases, seed: int
+) -> Gathered:
+    recording = samples.recording
+    known = oracle.ask_about_seeds(_seeds(unit, samples))
+    by_hints = not (recording or unit.lack or unit.asks)
+    if by_hints:
+        made = _from_hints(unit, [case for case, _ in known], samples.files, seed)
+    else:
+        made = _grown(unit, oracle, known, seed)
+    pool, drawn = ([it for it in own if said.allow(it)] for own in made)
+    if unit.methods or unit.start == Start.IMPORT:
+        topics = Topics(tree, unit)
+        whole = [
+            *(case for case, _ in known),
+            *spread([it for it in pool if not it.question], _CUT),
+        ]
+        pool = [*topics.cut([it for it in whole if not it.heavy]), *pool]
+    seeds = [case for case, _ in known]
+    fresh = [list(distinct(pool, seeds)), list(distinct(drawn, seeds))]
+    observed = [known, *(oracle.ask(_as_meant(oracle, own)) for own in fresh)]
+
+    answerer = Answerer(unit, list(itertools.chain(*observed)), recording, said)
+    if recording:
+        observed[1:] = [_with_new_outcomes_asked(answerer, known, own) for own in observed[1:]]
+    seeds, pool, drawn = (
+        oracle.without_set_order([answerer.answered(*pair) for pair in own]) for own in observed
+    )
+    light = [it for it in seeds if not it.heavy]
+    if not by_hints:
+        tied = oracle.tied(light, [*pool, *drawn])
+        pool, drawn = (
+            [draft(it, question=it.question or "ties") if id(it) in tied else it for it in own]
+            for own in (pool, drawn)
+        )
+
+    def is_open(case: Draft) -> bool:
+        # Without tests, the solution's own `lower` or `float` shows that such input is meant.
+        is_shown = not recording and case.question in ("capitals", "decimals")
+        return bool(case.question) and not (said.names(case.question) or is_shown)
+
+    asked = sorted(filter(is_open, pool), key=size)
+    pool, drawn = (
+        oracle.steady(sorted(distinct(itertools.filterfalse(is_open, own), seeds), key=size))
+        for own in (pool, drawn)
+    )
+    oracle.confirm_it_repeats([*light, *pool[:100]])
+    return Gathered(seeds, pool, drawn, asked)
+
+
+def _seeds(unit: Unit, samples: Samples) -> list[Draft]:
+    """The tests' cases; else the docstring's examples and the typed samples, with their files."""
+    if samples.recording:
+        return list(unit.seeds)
+    cases = [it.case for it in examples(unit)]
+    if not cases and unit.lack:
+        raise InputError(
+            f"{unit.lack}. Give --tests, or add a `>>>` example, or a hint such as `int` or"
+            " `list[str]`. If it is only a helper, start its name with _."
+        )
+    if unit.asks:
+        first = cases or Situations(unit, [], {}).enumerated()[:1]
+        typed = [[it.rstrip() for it in sample.splitlines()] for sample in samples.typed]
+        cases = [it.but(typed=lines) for it, lines in zip(itertools.cycle(first), typed)]
+    elif not (cases or unit.methods or unit.signature.parameters):
+        cases = [Given()]
+
+    def files_of(case: Given) -> dict[str, str]:
+        named = {*map(str, case), *case.lines, *unit.texts}
+        return {name: text for name, text in samples.files.items() if name in named}
+
+    return [_started(unit, it.but(files=files_of(it))) for it in cases]
+
+
+def _started(unit: Unit, case: Given) -> Draft:
+    then = [Do("__iter__")] if unit.yields and unit.start == Start.CALL else case.then
+    return draft(case, start=unit.start, then=then)
+
+
+def _from_hints(
+    unit: Unit, known: Sequence[Given], files: Mapping[str, str], seed: int
+) -> tuple[list[Draft], list[Draft]]:
+    situations, pick = Situations(unit, known, files), random.Random(unit.name).choice
+    pool = situations.enumerated()
+    pool += [
+        situations.some(pick, size) for size, count in _FROM_HINTS.items() for _ in range(count)
+    ]
+    private = random.Random(f"{seed} {unit.name}").choice
+    drawn = [situations.some(private, LARGE) for _ in range(2 * _PRIVATE)]
+    return [_started(unit, it) for it in pool], [_started(unit, it) for it in drawn]
+
+
+def _grown(
+    unit: Unit, oracle: Oracle, known: Sequence[Observed], seed: int
+) -> tuple[list[Draft], list[Draft]]:
+    if not known:
+        return [], []
+    seeds = [case for case, _ in known]
+    if any(it.lines for it in seeds):
+        pairs = zip(seeds, oracle.sites(seeds), strict=False)
+        seeds = [draft(it, sites=own) for it, own in pairs if len(own) == len(it.lines)]
+    # Input that the solution turns away says little about the rest.
+    accepted = [case for case, (_, seen) in zip(seeds, known, strict=False) if not seen.stop]
+    names = {name for case, seen in known for name in (*case.files, *seen.files)}
+    growers = [Grower(it, Clues(unit), names) for it in (accepted, accepted, seeds) if it]
+    if not growers:
+        return [], []
+    count = _GROWN if oracle.steps == STEPS else _GROWN_WHEN_HEAVY
+    rng, private = random.Random(unit.name), random.Random(f"{seed} {unit.name}")
+    pool = [rng.choice(growers).grown(rng) for _ in range(count)]
+    drawn = [growers[0].grown(private) for _ in range(min(count // 3, _PRIVATE))]
+    return [*pool, *itertools.islice(growers[-1].odd(), count // 3)], drawn
+
+
+def _as_meant(oracle: Oracle, cases: Sequence[Draft]) -> list[Draft]:
+    """Without those in which a line would answer another question than it was made for."""
+    if not any(it.sites for it in cases):
+        return list(cases)
+    pairs = zip(cases, oracle.sites(cases), strict=False)
+    return [case for case, sites in pairs if sites == list(case.sites[: len(sites)])]
+
+
+def _with_new_outcomes_asked(
+    answerer: Answerer, known: Sequence[Observed], observed: Sequence[Observed]
+) -> list[Observed]:
+    """An exception or a None that no test has met is this solution's own idea."""
+
+    def outcomes(case: Draft, seen: Observation) -> set[tuple[str, str]]:
+        if seen.stop:
+            return {("raises", seen.stop.error)}
+        results = answerer.results(case, seen)
+        raised = {("raises", name) for name, it in results if type(it) is Raised}
+        return raised | {("nothing", name) for name, it in results if it is None}
+
+    met = {outcome for pair in known for outcome in outcomes(*pair)}
+    asked = []
+    for case, seen in observed:
+        new = sorted(outcomes(case, seen) - met)
+        asked.append((draft(case, question=case.question or new[0][0]) if new else case, seen))
+    return asked

@@ -1,0 +1,223 @@
+"""Grow new cases from those seen, with no need of a type hint."""
+
+import re
+import string
+from collections.abc import Callable, Collection, Iterator, Sequence
+from pathlib import PurePath
+from random import Random
+from typing import Any
+
+from grader.authoring.answers import given_words
+from grader.cases.stories import call_of, name_of
+from grader.deriving.atoms import WORDS, Model, Texts, cased_like
+from grader.deriving.clues import Clues
+from grader.deriving.drafts import Draft, draft
+from grader.deriving.files import Files, reduced
+from grader.deriving.models import Records, Relations
+from grader.values import Code, Do, Let, Var, inside, mapped
+
+_LONGEST_STORY, _LONGEST_SESSION = 30, 40
+_WORD = re.compile(r"[^\W\d_]+")
+
+
+class Grower:
+    def __init__(self, seeds: Sequence[Draft], clues: Clues, file_names: Collection[str]) -> None:
+        """`file_names` are all that the solution read or wrote."""
+        self._clues, self._file_names = clues, file_names
+        clues.keywords |= set(file_names)
+        self._seeds = seeds = [_shortened(it) for it in seeds]
+        self._arguments = Records([Do("", *it) for it in seeds], clues, False)
+        calls = [_flat(step) for it in seeds for step in it.then]
+        self._calls = Records(calls, clues, False) if calls else Model([])
+        by_site: dict[str, list[str]] = {}
+        for seed in seeds:
+            for site, line in zip(seed.sites, seed.lines, strict=True):
+                by_site.setdefault(site, []).append(line)
+        self._lines = {site: Texts(lines, clues, False) for site, lines in by_site.items()}
+        self._between_lines = Relations([_asked_once(it) for it in seeds])
+        self._files = Files([it.files for it in seeds], clues)
+        self._codes = _repeated_words(seeds)
+
+    def grown(self, rng: Random) -> Draft:
+        case = rng.choice(self._seeds)
+        moves: list[Callable[[Draft, Random], Draft]] = [self._reworded]
+        if case:
+            moves += [self._with_other_arguments] * 4
+        if case.then:
+            moves += [self._with_another_call] * 3 + [self._with_other_steps] * 2
+        if case.lines:
+            moves += [self._with_other_lines] * 4 + [self._with_other_turns] * 2
+        if case.files:
+            moves += [self._with_another_file] * 4
+        for _ in range(rng.choice((1, 2, 2, 3, 5))):
+            case = rng.choice(moves)(case, rng)
+        return self._with_other_names(case) if rng.randrange(2) else case
+
+    def odd(self) -> Iterator[Draft]:
+        """Cases with input of a kind that no seed has."""
+        for case in self._seeds[:8]:
+            for kind, new in self._arguments.odd(Do("", *case)):
+                yield draft(case, args=new.args, question=kind)
+            for at, step in enumerate(case.then[:6]):
+                for kind, new in self._calls.odd(_flat(step)):
+                    steps = [*case.then[:at], _refilled(step, new), *case.then[at + 1 :]]
+                    yield draft(case, then=steps, question=kind)
+            for at, (site, line) in enumerate(zip(case.sites[:6], case.lines, strict=False)):
+                for kind, new in self._lines[site].odd(line):
+                    lines = [*case.lines[:at], new, *case.lines[at + 1 :]]
+                    yield draft(case, typed=lines, question=kind)
+
+    def _with_other_arguments(self, case: Draft, rng: Random) -> Draft:
+        return draft(case, args=self._arguments.vary(Do("", *case), rng).args)
+
+    def _with_another_file(self, case: Draft, rng: Random) -> Draft:
+        return draft(case, files=self._files.vary(case.files, rng))
+
+    def _with_another_call(self, case: Draft, rng: Random) -> Draft:
+        share = rng.choice((0.2, 0.5, 1))
+        steps = [self._varied(it, rng) if rng.random() < share else it for it in case.then]
+        return draft(case, then=steps)
+
+    def _varied(self, step: Do, rng: Random) -> Do:
+        return _refilled(step, self._calls.vary(_flat(step), rng))
+
+    def _with_other_steps(self, case: Draft, rng: Random) -> Draft:
+        """One step less, or one of them once more, later on."""
+        steps = list(case.then)
+        free = [at for at, it in enumerate(steps) if type(it) is not Let]
+        if not free:
+            return case
+        at = rng.choice(free)
+        if rng.randrange(3) or len(free) == 1:
+            steps.insert(rng.randint(at + 1, len(steps)), self._varied(steps[at], rng))
+        else:
+            del steps[at]
+        return draft(case, then=steps)
+
+    def _with_other_lines(self, case: Draft, rng: Random) -> Draft:
+        for _ in range(6):
+            lines, share = list(case.lines), rng.choice((0.1, 0.5, 1))
+            chosen = rng.randrange(len(lines))
+            for at, site in enumerate(case.sites):
+                if at == chosen or rng.random() < share:
+                    lines[at] = self._lines[site].vary(lines[at], rng)
+            if self._between_lines.hold(_asked_once(new := draft(case, typed=lines))):
+                return new
+        return case
+
+    def _with_other_turns(self, case: Draft, rng: Random) -> Draft:
+        """Its start, and then another session's end from a question that is the same."""
+        other, at = rng.choice([case, *self._seeds]), rng.randrange(len(case.sites))
+        joins = [it for it, site in enumerate(other.sites) if site == case.sites[at]]
+        if not joins or other.files.keys() != case.files.keys():
+            return case
+        join = rng.choice(joins)
+        lines, sites = case.lines[:at] + other.lines[join:], [*case.sites[:at], *other.sites[join:]]
+        new = draft(case, typed=lines, sites=sites)
+        fits = len(lines) <= 2 * _LONGEST_SESSION and self._between_lines.hold(_asked_once(new))
+        return new if fits else case
+
+    def _reworded(self, case: Draft, rng: Random) -> Draft:
+        """The same case in other words or letters, so that a palindrome stays one."""
+        clues, letters = self._clues, {}
+        for alphabet in ("aeiou", "bcdfghjklmnpqrstvwxyz"):
+            free = [it for it in alphabet if it not in clues.letters]
+            letters |= dict(zip(free, rng.sample(free, len(free)), strict=True))
+        if clues.letters.issuperset(string.ascii_lowercase) or len(clues.letters) > 12:
+            letters = {}
+        cipher = str.maketrans(letters | {key.upper(): it.upper() for key, it in letters.items()})
+        spare = rng.sample(WORDS.split(), len(WORDS.split())) if rng.randrange(2) else None
+        swapped: dict[str, str] = {}
+
+        def word(found: re.Match[str]) -> str:
+            old = found[0]
+            if old.casefold() in clues.words or old in self._codes:
+                return old
+            if spare is None:
+                return old.translate(cipher)
+            if old.casefold() not in swapped:
+                alike = next((it for it in spare if len(it) == len(old)), old)
+                swapped[old.casefold()] = alike if alike not in swapped.values() else old
+                spare.sort(key=alike.__eq__)
+            return cased_like(old, swapped[old.casefold()])
+
+        def text(value: str) -> str:
+            return value if clues.is_keyword(value) else _WORD.sub(word, value)
+
+        if clues.letters and spare:  # real words would bring other letters
+            return case
+        new = _with_texts(case, text)
+        return draft(new, files={name: _WORD.sub(word, it) for name, it in case.files.items()})
+
+    def _with_other_names(self, case: Draft) -> Draft:
+        """For the files that the case itself names, so that nobody can count on a name."""
+        given = {
+            str(it)
+            for it in inside([list(case), list(case.then), case.lines])
+            if isinstance(it, str | PurePath)
+        }
+        names = {
+            it: str(PurePath(it).with_name(f"my_{PurePath(it).name}"))
+            for it in self._file_names
+            if it in given
+        }
+        new = _with_texts(case, lambda text: names.get(text, text))
+        return draft(new, files={names.get(name, name): it for name, it in case.files.items()})
+
+
+def _with_texts(case: Draft, change: Callable[[str], str]) -> Draft:
+    def changed(value: Any) -> Any:
+        if isinstance(value, PurePath):
+            return type(value)(change(value.as_posix()))
+        return change(value) if type(value) is str else value
+
+    def outside_variables(value: Any) -> Any:
+        classes = {it.name: it for it in inside(value) if type(it) is Var}
+        return mapped(value, lambda it: classes[it.name] if type(it) is Var else changed(it))
+
+    then = outside_variables(list(case.then))
+    return draft(
+        case, args=mapped(list(case), changed), then=then, typed=list(map(change, case.lines))
+    )
+
+
+def _flat(step: Do) -> Do:
+    """The step as one call, under the name that all its like have."""
+    call = call_of(step)
+    return Do(name_of(step), *(() if type(call) in (Var, Code) else call.args))
+
+
+def _refilled(step: Do, flat: Do) -> Do:
+    call = call_of(step)
+    if type(call) in (Var, Code):
+        return step
+    new = type(call)(call.name, *flat.args)
+    return new if call is step else type(step)(step.name, new)
+
+
+def _asked_once(case: Draft) -> dict[str, str]:
+    pairs = zip(case.sites, case.lines, strict=True)
+    return {site: line for site, line in pairs if case.sites.count(site) == 1}
+
+
+def _shortened(case: Draft) -> Draft:
+    words = given_words(case.but(files={})) if case.files else ()
+    changes: dict[str, Any] = {
+        "files": {name: reduced(it, words) for name, it in case.files.items()}
+    }
+    if len(case.then) > _LONGEST_STORY:
+        changes["then"] = case.then[:_LONGEST_STORY]
+    if len(case.lines) > _LONGEST_SESSION:
+        # Its end follows from the last time that it is asked what it was asked early on.
+        cut = _LONGEST_SESSION // 2
+        join = max(at for at, site in enumerate(case.sites) if site == case.sites[cut])
+        changes["typed"] = case.lines[:cut] + case.lines[join:]
+        changes["sites"] = [*case.sites[:cut], *case.sites[join:]]
+    return draft(case, heavy=False, **changes)
+
+
+def _repeated_words(seeds: Sequence[Draft]) -> set[str]:
+    """Words that most seeds have, such as a field's name or a code."""
+    sets = [given_words(it) for it in seeds]
+    everything = {word for own in sets for word in own}
+    return {it for it in everything if 2 * sum(it in own for own in sets) > len(sets) >= 3}

@@ -1,0 +1,314 @@
+"""Values that keep the structure of those seen: a grid stays square, a sorted list sorted."""
+
+import datetime
+import itertools
+import operator
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from random import Random
+from typing import Any
+
+from grader.deriving.atoms import NUMBER, Model, Numbers, Texts
+from grader.deriving.clues import Clues
+from grader.values import Do, Named, Var, inside, show
+
+_LONGEST_RECORD = 8
+_LONGEST_GROWN = 40
+
+
+def model_of(seen: Sequence[Any], clues: Clues, is_item: bool = False) -> Model:
+    """`is_item` says that the place lies inside a collection."""
+    by_type: dict[type, list[Any]] = {}
+    for value in seen:
+        by_type.setdefault(type(value), []).append(value)
+    if by_type.keys() <= {int, float}:
+        return Numbers(seen, clues, is_item)
+    if len(by_type) > 1:
+        return _Either({cls: model_of(own, clues, is_item) for cls, own in by_type.items()}, seen)
+    (cls,) = by_type
+    if cls is str:
+        return Texts(seen, clues, is_item)
+    if cls in (datetime.date, datetime.datetime):
+        return _Dates(seen)
+    if cls in (Do, Named) or (cls in (list, tuple, dict) and _are_records(seen, is_item)):
+        return Records(seen, clues, is_item)
+    if cls is dict:
+        return _Tables(seen, clues)
+    if cls in (list, tuple, set, frozenset):
+        return Sequences(seen, clues)
+    return _Fixed(seen) if cls is Var else Model(seen)
+
+
+class _Fixed(Model):
+    def vary(self, value: Any, rng: Random) -> Any:
+        return value
+
+
+class _Either(Model):
+    def __init__(self, models: Mapping[type, Model], seen: Sequence[Any]) -> None:
+        super().__init__(seen)
+        self._models = models
+
+    def vary(self, value: Any, rng: Random) -> Any:
+        if not rng.randrange(4) and Var not in self._models:
+            value = rng.choice(self.seen)
+        return self._models[type(value)].vary(value, rng) if type(value) in self._models else value
+
+    def odd(self, value: Any) -> Iterator[tuple[str, Any]]:
+        has_empty = any(it in ([], (), "") for it in self.seen)
+        found = self._models[type(value)].odd(value) if type(value) in self._models else ()
+        return (it for it in found if not (it[0] == "empty" and has_empty))
+
+
+class _Dates(Model):
+    def vary(self, value: Any, rng: Random) -> Any:
+        days = rng.choice((1, 28, 365, 1000))
+        try:
+            return value + datetime.timedelta(days=rng.randint(-days, days))
+        except OverflowError:
+            return value
+
+
+class Relations:
+    """What holds between the fields of every row seen, such as start < end."""
+
+    def __init__(self, rows: Sequence[Mapping[Any, Any]]) -> None:
+        self._holding: list[tuple[Any, Any, Callable[[Any, Any], bool]]] = []
+        rows = list({show(list(it.items())): it for it in rows}.values())
+        keys = list(dict.fromkeys(key for row in rows for key in row))[:_LONGEST_RECORD]
+        for one, other in itertools.permutations(keys, 2):
+            pairs = [(row[one], row[other]) for row in rows if one in row and other in row]
+            for relation, fewest in _RELATIONS:
+                if len(pairs) >= fewest and all(relation(*pair) for pair in pairs):
+                    self._holding.append((one, other, relation))
+
+    def hold(self, row: Mapping[Any, Any]) -> bool:
+        return all(
+            relation(row[one], row[other])
+            for one, other, relation in self._holding
+            if one in row and other in row
+        )
+
+
+def _number(value: Any) -> float | None:
+    if type(value) is str and NUMBER.fullmatch(value):
+        return float(value)
+    return value if type(value) in (int, float) else None
+
+
+def _ordered(order: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
+    def holds(one: Any, other: Any) -> bool:
+        numbers = _number(one), _number(other)
+        return None not in numbers and order(*numbers)
+
+    return holds
+
+
+def _is_sized(value: Any) -> bool:
+    return isinstance(value, list | tuple | str) and _number(value) is None
+
+
+def _is_in(one: Any, other: Any) -> bool:
+    if type(other) is str:
+        return type(one) is str and one in other
+    return isinstance(other, list | tuple | dict | set) and show(one) in map(show, inside(other))
+
+
+# Each with the number of rows that it takes to believe in it.
+_RELATIONS: list[tuple[Callable[[Any, Any], bool], int]] = [
+    (_ordered(operator.lt), 3),
+    (_ordered(operator.le), 3),
+    (lambda one, other: _is_sized(one) and _is_sized(other) and len(one) == len(other), 1),
+    (lambda one, other: type(one) is int and _is_sized(other) and one < len(other), 1),
+    (lambda one, other: type(one) is int and _is_sized(other) and one <= len(other), 1),
+    (_is_in, 2),
+]
+
+
+def _fields(value: Any) -> dict[Any, Any]:
+    if isinstance(value, Do):
+        return {(value.name, at): it for at, it in enumerate(value.args)}
+    return dict(value) if type(value) is dict else dict(enumerate(value))
+
+
+def _are_records(seen: Sequence[Any], is_item: bool) -> bool:
+    """Whether each has the same fields, which mean different things."""
+    if len({show(list(_fields(it))) for it in seen}) > 1 or not 0 < len(seen[0]) <= _LONGEST_RECORD:
+        return False
+    is_mixed = all(len({type(it) for it in _fields(one).values()} - {float}) > 1 for one in seen)
+    if type(seen[0]) is dict:
+        return is_mixed or (is_item and len(seen) > 1)
+    return is_mixed or (type(seen[0]) is tuple and (is_item or len(seen) > 1) and len(seen[0]) < 4)
+
+
+class Records(Model):
+    def __init__(self, seen: Sequence[Any], clues: Clues, is_item: bool) -> None:
+        super().__init__(seen)
+        rows, by_field = list(map(_fields, seen)), dict[Any, list[Any]]()
+        for key, value in (pair for row in rows for pair in row.items()):
+            by_field.setdefault(key, []).append(value)
+        self._models = {key: model_of(own, clues, is_item) for key, own in by_field.items()}
+        self._relations = Relations(rows)
+
+    def vary(self, value: Any, rng: Random) -> Any:
+        fields = _fields(value)
+        keys = [it for it in fields if it in self._models]
+        for _ in range(6 if keys else 0):
+            new = dict(fields)
+            for key in rng.sample(keys, rng.choice((1, 1, len(keys)))):
+                new[key] = self._models[key].vary(new[key], rng)
+            if len(keys) > 1 and not rng.randrange(4):
+                _make_coincide(new, rng.choice(keys), rng)
+            if self._relations.hold(new):
+                return _like(value, new)
+        return value
+
+    def odd(self, value: Any) -> Iterator[tuple[str, Any]]:
+        fields = _fields(value)
+        for key in (it for it in fields if it in self._models):
+            for kind, new in self._models[key].odd(fields[key]):
+                yield kind, _like(value, fields | {key: new})
+
+
+def _make_coincide(fields: dict[Any, Any], key: Any, rng: Random) -> None:
+    """A number becomes one of those in a list beside it."""
+    own = fields[key]
+    lists = [it for it in fields.values() if type(it) in (list, tuple)]
+    if type(own) is int and (items := [it for one in lists for it in one if type(it) is int]):
+        close = [it for it in items if (it > 0) == (own > 0)]
+        fields[key] = rng.choice(close or [own])
+
+
+def _like(model: Any, fields: dict[Any, Any]) -> Any:
+    if isinstance(model, Do):
+        return type(model)(model.name, *fields.values())
+    return fields if type(model) is dict else type(model)(fields.values())
+
+
+class Sequences(Model):
+    """`are_rows` says that the items are a file's lines, each of which starts with its key."""
+
+    def __init__(self, seen: Sequence[Any], clues: Clues, are_rows: bool = False) -> None:
+        super().__init__(seen)
+        lists = list({show(it): _listed(it) for it in seen}.values())
+        items = [item for own in lists for item in own]
+        self._item = model_of(items, clues, True) if items else _Fixed([])
+        lengths = set(map(len, lists)) - {0}
+        self._is_fixed = len(lengths) == 1 and sum(map(bool, lists)) > 2
+        self._holds = [test for test in _TESTS if all(map(test, lists))]
+        if sum(max(0, len(set(map(show, own))) - 1) for own in lists) < 4:
+            self._holds = [test for test in self._holds if test not in (_rises, _falls)]
+        if not (are_rows or all(isinstance(it, tuple | dict | Do) for it in items)):
+            self._holds = [it for it in self._holds if it not in (_differ, _differ_at_first)]
+        self._is_grid = _is_grid in self._holds
+        self._has_square_rows = self._is_grid and _is_square in self._holds
+        self._is_fixed |= self._is_grid and lengths == {9}
+
+    def vary(self, value: Any, rng: Random) -> Any:
+        for _ in range(6):
+            items = self._varied(_listed(value), rng)
+            for test, reverse in ((_rises, False), (_falls, True)):
+                if test in self._holds and len(set(map(type, items))) == 1:
+                    items.sort(reverse=reverse)
+            if items and all(test(items) for test in self._holds):
+                return type(value)(items)
+        return value
+
+    def _varied(self, items: list[Any], rng: Random) -> list[Any]:
+        if not items:
+            return items
+        at, other = rng.randrange(len(items)), rng.randrange(len(items))
+        move = rng.randrange(3 if self._is_fixed else 8)
+        if move == 0:
+            return [self._item.vary(it, rng) for it in items]
+        if move == 1:
+            items[at], items[other] = items[other], items[at]
+        elif move == 2:
+            items[at] = self._item.vary(items[at], rng)
+        elif self._is_grid:
+            return self._resized(items, rng)
+        elif move == 3:
+            del items[at]
+        elif move == 4:
+            items = items[at : at + rng.randint(1, 3)]
+        elif move == 5 or len(items) > _LONGEST_GROWN // 2:
+            items.insert(at, self._item.vary(items[other], rng))
+        else:  # long, with runs of repeats where those may be
+            repeats = (1,) if _differ in self._holds else (1, 1, 2, 3)
+            more = [self._item.vary(rng.choice(items), rng) for _ in range(rng.randint(0, 7))]
+            items = [it for it in (*items, *more) for _ in range(rng.choice(repeats))]
+        return items[: max(_LONGEST_GROWN, len(self.seen[0]))]
+
+    def _resized(self, rows: list[Any], rng: Random) -> list[Any]:
+        steps = (-1, 1)
+        down = rng.choice(steps)
+        across = down if self._has_square_rows else rng.choice((0, *steps))
+        if len({len(row) for own in self.seen for row in own}) == 1 and not self._has_square_rows:
+            across = 0
+        rows = rows[:-1] if down < 0 else [*rows, self._item.vary(rng.choice(rows), rng)]
+        width = len(rows[0]) + across if rows else 0
+        return [type(row)([*row, rng.choice(row)][:width]) for row in rows if row]
+
+    def odd(self, value: Any) -> Iterator[tuple[str, Any]]:
+        if all(self.seen):
+            yield "empty", type(value)()
+        items = _listed(value)
+        for kind, new in self._item.odd(items[0]) if items else ():
+            yield kind, type(value)([new, *items[1:]])
+
+
+def _listed(value: Any) -> list[Any]:
+    return sorted(value, key=show) if isinstance(value, set | frozenset) else list(value)
+
+
+def _in_order(items: list[Any], order: Callable[[Any, Any], bool]) -> bool:
+    is_plain = {type(it) for it in items} in ({int}, {float}, {int, float}, {str}, set())
+    return is_plain and all(itertools.starmap(order, itertools.pairwise(items)))
+
+
+def _rises(items: list[Any]) -> bool:
+    return _in_order(items, operator.le)
+
+
+def _falls(items: list[Any]) -> bool:
+    return _in_order(items, operator.ge)
+
+
+def _differ(items: list[Any]) -> bool:
+    return len(set(map(show, items))) == len(items)
+
+
+def _differ_at_first(items: list[Any]) -> bool:
+    def key(item: Any) -> Any:
+        if type(item) is str:
+            return re.split(r"[;,\t:]", item)[0]
+        is_record = isinstance(item, tuple | list | dict | Do) and type(item) is not Var
+        return list(_fields(item).values())[:1] if is_record else item
+
+    return _differ(list(map(key, items)))
+
+
+def _is_grid(items: list[Any]) -> bool:
+    are_rows = all(type(it) is list and it for it in items)
+    return are_rows and len(set(map(len, items))) <= 1
+
+
+def _is_square(items: list[Any]) -> bool:
+    return all(type(it) in (list, str) and len(it) == len(items) for it in items)
+
+
+_TESTS = (_rises, _falls, _differ, _differ_at_first, _is_grid, _is_square)
+
+
+class _Tables(Model):
+    """Dicts whose keys are data."""
+
+    def __init__(self, seen: Sequence[Any], clues: Clues) -> None:
+        super().__init__(seen)
+        self._pairs = Sequences([list(it.items()) for it in seen], clues)
+
+    def vary(self, value: Any, rng: Random) -> Any:
+        return dict(self._pairs.vary(list(value.items()), rng))
+
+    def odd(self, value: Any) -> Iterator[tuple[str, Any]]:
+        return ((kind, dict(it)) for kind, it in self._pairs.odd(list(value.items())))

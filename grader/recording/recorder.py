@@ -1,0 +1,283 @@
+"""In the tests' process, and any that they start: write down what the tests do to the solution.
+
+The solution's text is never changed, since tests may read it. An audit hook sees it being run, and
+its functions and classes are then wrapped. Only a call that no other call of it holds is noted.
+"""
+
+import enum
+import functools
+import inspect
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from types import CodeType, FrameType, FunctionType
+from typing import Any
+
+from grader.recording.standins import Replayed, StandIns
+from grader.recording.surroundings import Watch
+from grader.recording.variants import PROGRAM, Variant, Varier, is_mutable, varied
+from grader.values import Do, Let, Named, On, pack
+from grader.values.operators import SPELLINGS
+
+# The environment variable that holds the recorder's settings.
+SETTINGS = "GRADE_RECORDING"
+MAX_EVENTS_IN_A_TEST = 1500
+_ROOM = 10**8
+_SPECIAL = {*SPELLINGS, "__call__", "__setitem__"}
+
+
+def install() -> None:
+    if settings := os.environ.get(SETTINGS):
+        sys.addaudithook(Recorder(**json.loads(settings)).audit)
+        sys.setrecursionlimit(3000)  # the wrappers take frames too
+
+
+class Recorder:
+    def __init__(self, solution: str, log: str, variant: str, names: list[str]) -> None:
+        with open(solution, "rb") as file:
+            self._code = compile(file.read(), solution, "exec", dont_inherit=True)
+        self._log = os.open(log, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+        self._is_plain = not variant
+        self._varier = Varier(variant, names)
+        self._values = StandIns()
+        self._depth = 0
+        self._counts: dict[str, int] = {}
+        self._opened: set[str] = set()
+        # By id, how each plain value looked when the solution last made or changed it.
+        self._as_left: dict[int, str] = {}
+        self._iterating: set[int] = set()
+
+    def audit(self, event: str, args: tuple[Any, ...]) -> None:
+        if event == "exec" and not self._depth and args[0] == self._code:
+            self._follow(args[0])
+        elif event == "open" and not self._depth and isinstance(args[0], str | os.PathLike):
+            name = os.path.basename(args[0])
+            if "r" in str(args[1]) and name not in self._opened and ".py" not in name:
+                self._opened.add(name)
+                self._write({"opened": name})
+
+    def _write(self, event: dict[str, Any], watch: Watch | None = None) -> None:
+        test = os.environ.get("PYTEST_CURRENT_TEST", "")
+        count = self._counts[test] = self._counts.get(test, 0) + 1
+        if watch:
+            event |= {it: getattr(watch, it) for it in ("typed", "files", "written", "ran_out")}
+            event["variants"] += [Variant.QUIET, Variant.LINES_REVERSED][: watch.printed]
+        if self._is_plain and count <= MAX_EVENTS_IN_A_TEST:
+            event |= {"test": test, "process": os.getpid()}
+            os.write(self._log, f"{pack(event, room=_ROOM)}\n".encode())
+
+    def _watch(self, name: str, namespace: dict[str, Any]) -> Watch:
+        applies = self._varier.applies
+        return Watch(namespace, applies(Variant.QUIET, name), applies(Variant.LINES_REVERSED, name))
+
+    def _follow(self, code: CodeType) -> None:
+        """Trace just the file's own frame, from its start to its end."""
+        earlier = sys.gettrace()
+
+        def on_call(frame: FrameType, event: str, _: object) -> Any:
+            if frame.f_code is not code:
+                return None
+            frame.f_trace_lines = False
+            watch = self._watch(PROGRAM, frame.f_globals)
+            watching = watch.watching()
+            watching.__enter__()
+            self._depth += 1
+
+            def on_return(frame: FrameType, event: str, _: object) -> Any:
+                if event == "return":
+                    sys.settrace(earlier)
+                    watching.__exit__(None, None, None)
+                    self._wrap_all(frame.f_globals)
+                    as_main = frame.f_globals.get("__name__") == "__main__"
+                    self._write({"name": PROGRAM, "as_main": as_main, "variants": []}, watch)
+                    self._depth -= 1
+                return on_return
+
+            return on_return
+
+        sys.settrace(on_call)
+
+    def _wrap_all(self, namespace: dict[str, Any]) -> None:
+        for name, value in list(namespace.items()):
+            if not callable(value) or getattr(value, "__module__", "") != namespace.get("__name__"):
+                continue
+            if isinstance(value, type):
+                if not issubclass(value, BaseException | enum.Enum):
+                    self._wrap_class(value, namespace)
+            elif inspect.isfunction(inspect.unwrap(value)) and value not in self._values.functions:
+                namespace[name] = self._wrapped(value, name, namespace)
+                self._values.functions.add(namespace[name])
+
+    def _wrap_class(self, cls: Any, namespace: dict[str, Any]) -> None:
+        if cls in self._values.classes:
+            return
+        self._values.classes.add(cls)
+        for name, member in list(vars(cls).items()):
+            if isinstance(member, staticmethod | classmethod) and name[0] != "_":
+                dotted, skipped = f"{cls.__name__}.{name}", int(isinstance(member, classmethod))
+                wrapped = self._wrapped(member.__func__, dotted, namespace, skipped)
+                setattr(cls, name, type(member)(wrapped))
+            elif type(member) is FunctionType and (name[0] != "_" or name in _SPECIAL):
+                setattr(cls, name, self._wrapped(member, name, namespace, 1, is_method=True))
+        init = cls.__init__
+        if init is object.__init__ and cls.__new__ is not object.__new__:  # as in a named tuple
+            init = _no_init
+        cls.__init__ = self._wrapped(init, "__init__", namespace, 1, is_method=True)
+        self._wrap_attributes(cls, namespace)
+
+    def _wrap_attributes(self, cls: Any, namespace: dict[str, Any]) -> None:
+        get, put = cls.__getattribute__, cls.__setattr__
+
+        def is_data(owner: Any, name: str) -> bool:
+            member = inspect.getattr_static(type(owner), name, None)
+            is_method = callable(member) or isinstance(member, classmethod)
+            return not (name.startswith("_") or is_method)
+
+        def getter(owner: Any, name: str) -> Any:
+            if self._depth or not is_data(owner, name):
+                return get(owner, name)
+            return self._method(owner, f".{name}", namespace, lambda: get(owner, name), [], {})
+
+        def setter(owner: Any, name: str, value: Any) -> None:
+            if self._depth or not is_data(owner, name):
+                put(owner, name, value)
+            else:
+                call = functools.partial(put, owner, name)
+                self._method(owner, f".{name}=", namespace, call, [value], {})
+
+        cls.__getattribute__, cls.__setattr__ = getter, setter
+
+    def _wrapped(
+        self,
+        function: Callable[..., Any],
+        name: str,
+        namespace: dict[str, Any],
+        skipped: int = 0,
+        is_method: bool = False,
+    ) -> Callable[..., Any]:
+        """The first `skipped` arguments are its object or class."""
+
+        @functools.wraps(function)
+        def wrapper(*args: Any, **named: Any) -> Any:
+            if self._depth or (name == "__next__" and id(args[0]) in self._iterating):
+                return self._unnoted(function, args, named)
+            call = functools.partial(function, *args[:skipped])
+            given, named = _by_position(call, args[skipped:], named)
+            if is_method:
+                return self._method(args[0], name, namespace, call, given, named)
+            return self._noted(name, Do(name), namespace, call, given, named)
+
+        return wrapper
+
+    def _unnoted(self, function: Callable[..., Any], args: Any, named: Any) -> Any:
+        self._depth += 1
+        try:
+            return function(*args, **named)
+        finally:
+            self._depth -= 1
+
+    def _method(self, owner: Any, name: str, namespace: dict[str, Any], *call: Any) -> Any:
+        cls = type(owner).__name__
+        if name == "__init__":
+            known = self._values.remember(owner) if type(owner) in self._values.classes else None
+            return self._noted(cls, Let(known.name, Do(cls)) if known else None, namespace, *call)
+        head = On(name, self._values.of(owner))
+        result = self._noted(f"{cls}.{name}", head, namespace, *call)
+        if name == "__iter__":
+            self._iterating.add(id(result))
+        return result
+
+    def _noted(
+        self,
+        name: str,
+        head: Do | None,
+        namespace: dict[str, Any],
+        call: Callable[..., Any],
+        given: list[Any],
+        named: dict[str, Any],
+    ) -> Any:
+        """`head` is the step without its arguments."""
+        self._depth += 1
+        try:
+            given = [self._passed(name, it) for it in given]
+            named = {key: self._passed(name, it) for key, it in named.items()}
+            mutable = [it for it in (*given, *named.values()) if is_mutable(it)]
+            before = list(map(self._text_of, mutable))
+            event: dict[str, Any] = {"name": name, "head": head, "variants": []}
+            event["args"] = [
+                *map(self._argument, given),
+                *(Named(key, self._argument(it)) for key, it in named.items()),
+            ]
+            event["carried"] = [
+                self._values.remember(it).name
+                for it, text in zip(mutable, before, strict=True)
+                if self._as_left.get(id(it)) == text
+            ]
+            watch = self._watch(name, namespace)
+            try:
+                with watch.watching():
+                    result = call(*given, **named)
+                self._note_result(event, result)
+            finally:
+                self._note_changes(event, mutable, before)
+                self._write(event, watch)
+            if type(result) in self._values.classes or isinstance(result, Iterator):
+                return result
+            return result if result is None else self._varier.result(name, result)
+        finally:
+            self._depth -= 1
+
+    def _passed(self, name: str, value: Any) -> Any:
+        is_own = type(value) in self._values.classes
+        if isinstance(value, Iterator) and not (is_own or hasattr(value, "read")):
+            return Replayed(value)
+        return self._varier.argument(name, value)
+
+    def _argument(self, value: Any) -> Any:
+        """A list or its like comes with a name, in case later steps have the very same one."""
+        stand_in = self._values.of(value)
+        return Let(self._values.remember(value).name, stand_in) if is_mutable(value) else stand_in
+
+    def _text_of(self, value: Any) -> str:
+        return pack(self._values.of(value))
+
+    def _note_result(self, event: dict[str, Any], result: Any) -> None:
+        if type(result) in self._values.classes or is_mutable(result):
+            event["result"] = self._values.remember(result)
+        if is_mutable(result):
+            self._as_left[id(result)] = self._text_of(result)
+        if type(result) not in self._values.classes and result is not None:
+            event["yields"] = isinstance(result, Iterator)
+            if not event["yields"]:
+                differing = (it for it in Variant.OF_RESULTS if varied(it, result) is not result)
+                event["variants"] += differing
+
+    def _note_changes(self, event: dict[str, Any], mutable: list[Any], before: list[str]) -> None:
+        event["changed"] = []
+        for value, text in zip(mutable, before, strict=True):
+            if (after := self._text_of(value)) != text:
+                self._as_left[id(value)] = after
+                event["changed"].append(self._values.remember(value).name)
+                event["variants"].append(Variant.HIDDEN_CHANGE)
+            elif value and event.get("result") is not self._values.remember(value):
+                event["variants"].append(Variant.SPOILS)
+                if self._varier.applies(Variant.SPOILS, event["name"]):
+                    value.clear()
+
+
+def _no_init(*args: Any, **named: Any) -> None:
+    """For a class whose `__new__` does all the work."""
+
+
+def _by_position(
+    call: Callable[..., Any], args: tuple[Any, ...], named: dict[str, Any]
+) -> tuple[list[Any], dict[str, Any]]:
+    """As far as that goes, so that students may name their parameters as they like."""
+    if not named:
+        return list(args), named
+    try:
+        bound = inspect.signature(call).bind(*args, **named)
+    except (TypeError, ValueError):
+        return list(args), named
+    return list(bound.args), bound.kwargs

@@ -1,0 +1,69 @@
+"""What the tests showed of the task, and its stored form beside the solution."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from grader.cases.case import Given
+from grader.errors import InputError
+from grader.values import pack, unpack
+
+FILE_NAME = "recording.json"
+FORMAT = 1
+_ROOM = 10**9
+
+
+class Recording(NamedTuple):
+    """`stories` start with an import, and `runs` run the whole file.
+
+    `free` has, by the name of a function or method, the variants of it that the tests let pass, and
+    `insisted` those that they do not. `words` are the solution's names that the tests mention.
+    `private` are the files that the solution writes, and no test looks at.
+    """
+
+    stories: Sequence[Given]
+    runs: Sequence[Given]
+    free: Mapping[str, Sequence[str]]
+    insisted: Mapping[str, Sequence[str]]
+    words: Sequence[str]
+    # By a class's name, the attributes that the tests read, "__str__" among them.
+    visible: Mapping[str, Sequence[str]]
+    private: Sequence[str]
+
+    def with_typed(self, samples: Sequence[str]) -> "Recording":
+        """With the author's own samples as further runs of the program."""
+        if samples and not self.runs:
+            raise InputError("--typed was given, but the tests do not run the file as a program")
+        lines = ([it.rstrip() for it in sample.splitlines()] for sample in samples)
+        return self._replace(runs=[*self.runs, *(self.runs[0].but(typed=it) for it in lines)])
+
+    def dumps(self) -> str:
+        texts: dict[str, int] = {}
+
+        def row(case: Given) -> dict[str, Any]:
+            files = {name: texts.setdefault(it, len(texts)) for name, it in case.files.items()}
+            then = json.loads(pack(list(case.then), room=_ROOM))
+            return {"start": case.start, "typed": case.lines, "files": files, "then": then}
+
+        cases = {key: list(map(row, getattr(self, key))) for key in ("stories", "runs")}
+        return json.dumps({"format": FORMAT, **self._asdict(), **cases, "texts": [*texts]}) + "\n"
+
+
+def loads(text: str) -> Recording:
+    try:
+        stored = json.loads(text)
+        if stored.pop("format") != FORMAT:
+            raise InputError(f"{FILE_NAME}: this version of grade reads only format {FORMAT}")
+        texts = stored.pop("texts")
+
+        def case(row: dict[str, Any]) -> Given:
+            files = {name: texts[index] for name, index in row["files"].items()}
+            return Given().but(
+                **row | {"files": files, "then": unpack(json.dumps(row["then"]), {})}
+            )
+
+        return Recording(
+            **stored | {key: list(map(case, stored[key])) for key in ("stories", "runs")}
+        )
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"{FILE_NAME} is damaged ({error}); make the assignment again") from None

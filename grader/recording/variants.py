@@ -1,0 +1,93 @@
+"""In the tests' process: small changes to what the solution does, to see whether the tests mind."""
+
+import copy
+from typing import Any
+
+# The name under which a whole run of the file is varied.
+PROGRAM = "<program>"
+
+
+class Variant:
+    QUIET = "quiet"  # it prints nothing
+    LINES_REVERSED = "lines_reversed"
+    HIDDEN_RESULT = "hidden_result"  # only the solution itself can read its result
+    HIDDEN_CHANGE = "hidden_change"  # only the solution itself sees how it changed an argument
+    SPOILS = "spoils"  # it empties an argument that it used to leave alone
+    # These three are named as `Loosely` names its ways.
+    SEQUENCE = "sequence"
+    NUMBER = "number"
+    TRUTH = "truth"
+    ORDER = "order"
+    OF_RESULTS = (HIDDEN_RESULT, SEQUENCE, NUMBER, TRUTH, ORDER)
+
+
+class _Hidden:
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+class Varier:
+    def __init__(self, variant: str, names: list[str]) -> None:
+        self._variant = variant
+        self._names = names
+        # By the id of a test's own object: that, how it looked, and the copy that the solution has.
+        self._shadows: dict[int, tuple[Any, str, Any]] = {}
+
+    def applies(self, variant: str, name: str) -> bool:
+        return variant == self._variant and name in self._names
+
+    def argument(self, name: str, value: Any) -> Any:
+        """What the solution gets for it."""
+        if type(value) is _Hidden:
+            return value.value
+        if self._variant != Variant.HIDDEN_CHANGE or not is_mutable(value):
+            return value
+        _, looked, shadow = self._shadows.get(id(value), (None, None, None))
+        if looked == repr(value):
+            return shadow
+        if name not in self._names:
+            return value
+        shadow = _copy_of_containers(value)
+        self._shadows[id(value)] = value, repr(value), shadow
+        return shadow
+
+    def result(self, name: str, value: Any) -> Any:
+        """What the test gets for it."""
+        if name not in self._names or self._variant not in Variant.OF_RESULTS:
+            return value
+        if self._variant == Variant.HIDDEN_RESULT and name.endswith(("__str__", "__repr__")):
+            return "?"
+        return varied(self._variant, value)
+
+
+def is_mutable(value: Any) -> bool:
+    return type(value) in (list, dict, set)
+
+
+def varied(variant: str, value: Any) -> Any:
+    """The very same value, where the variant makes no difference to it."""
+    cls = type(value)
+    if variant == Variant.HIDDEN_RESULT:
+        return _Hidden(value)
+    if variant == Variant.SEQUENCE and cls in (list, tuple):
+        return tuple(value) if cls is list else list(value)
+    if variant == Variant.SEQUENCE and cls is dict:
+        changed = {key: varied(variant, it) for key, it in value.items()}
+        return changed if any(changed[key] is not value[key] for key in value) else value
+    if variant == Variant.ORDER and cls in (list, tuple) and repr(value) != repr(value[::-1]):
+        return value[::-1]
+    if variant == Variant.TRUTH and cls is bool:
+        return 1 if value else None
+    if variant == Variant.NUMBER and cls is int and abs(value) < 2**53:
+        return float(value)
+    if variant == Variant.NUMBER and cls in (list, tuple) and int in map(type, value):
+        return cls(varied(variant, item) for item in value)
+    return value
+
+
+def _copy_of_containers(value: Any) -> Any:
+    if type(value) is list:
+        return list(map(_copy_of_containers, value))
+    if type(value) is dict:
+        return {key: _copy_of_containers(item) for key, item in value.items()}
+    return copy.copy(value) if type(value) is set else value

@@ -1,0 +1,71 @@
+"""What the author is told about an assignment that was made from a solution."""
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from grader.deriving import notes
+from grader.deriving.choosing import Derived
+from grader.deriving.oracle import described
+from grader.printable import counted
+from grader.recording.learning import Lesson
+from grader.recording.variants import Variant
+from grader.uses import globals_read
+
+_MOST_OF_A_KIND = 3
+_FREEDOMS = {
+    Variant.QUIET: "what it prints",
+    Variant.HIDDEN_CHANGE: "how it changes an argument",
+    Variant.HIDDEN_RESULT: "what it returns",
+    Variant.SEQUENCE: "list or tuple",
+}
+
+
+def summary(source: str, derived: Sequence[Derived], lesson: Lesson | None) -> Iterator[str]:
+    for test, reason in lesson.broken.items() if lesson else ():
+        yield f"Warning: the solution fails {test}, so its calls were not used: {reason}"
+    for one in derived:
+        yield from _part(one, lesson)
+    yield from (f"Dropped: {note}." for note in (lesson.notes if lesson else ()))
+    tree = ast.parse(source)
+    defined = [it for it in tree.body if isinstance(it, ast.FunctionDef | ast.ClassDef)]
+    graded = {it.unit.name for it in derived}
+    if helpers := [it.name for it in defined if it.name not in graded]:
+        yield f"Helpers, which are not graded: {', '.join(helpers)}"
+    called = {name for it in defined for name in globals_read(it) - {it.name}}
+    if any(it.unit.id == "program" for it in derived):
+        called |= {name for it in tree.body if it not in defined for name in globals_read(it)}
+    if not lesson and (doubtful := sorted(graded & called)):
+        yield (
+            f"The solution itself calls {', '.join(doubtful)}. If students need not write one, start"
+            " its name with _, or give --tests."
+        )
+    if any(not group.points for it in derived for group in it.groups):
+        yield "An open question costs nothing. To grade one, give it points in rules.py."
+
+
+def _part(one: Derived, lesson: Lesson | None) -> Iterator[str]:
+    unit, scored = one.unit, [it for it in one.groups if it.points]
+    cases = counted(sum(len(it.cases) for it in scored), "case")
+    if scored:
+        yield f"{unit.name}: {counted(len(scored), 'check')}, {cases}"
+    else:
+        yield f"{unit.name}: no Part, since no test shows anything of it. It is handed out."
+    yield from (f"  From the docstring: {it}" for it in one.said.taken())
+    free = list(notes.left_open(one))
+    if lesson:
+        own = lesson.recording.free.get(unit.name, ())
+        free += [words for variant, words in _FREEDOMS.items() if variant in own]
+    elif scored:
+        for decision in notes.decisions(one):
+            yield f"  The solution decides, and the docstring may not: {decision}"
+    if free:
+        yield f"  Not graded: {'; '.join(free)}"
+    for group in one.groups:
+        if not group.points:
+            yield f"  Open question, {group.title.lower()}: {notes.with_answer(one, group.cases[0])}"
+    for reason, case in list(one.dropped.items())[:_MOST_OF_A_KIND]:
+        yield f"  Dropped, as outside the task: {described(unit, case)} {reason}"
+    gaps = list(notes.gaps(one))
+    yield from (f"  Not caught: {it}" for it in gaps[:_MOST_OF_A_KIND])
+    if more := gaps[_MOST_OF_A_KIND:]:
+        yield f"  Not caught: {len(more)} more. survivors.toml lists the mutants."
