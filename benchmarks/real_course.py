@@ -42,7 +42,7 @@ def measure(exercise: Path) -> dict[str, Any]:
     results.mkdir()
     command = [
         "new",
-        results / "assignment",
+        str(results / "assignment"),
         "--from",
         settings["solution"],
         "--tests",
@@ -151,9 +151,8 @@ def report(found: list[dict[str, Any]]) -> None:
     for title, (count, total) in rows.items():
         print(f"| {title} | {count} of {total} | {count / max(1, total):.1%} |")
     if seconds:
-        print(
-            f"| Time to make one | median {statistics.median(seconds):.1f} s | longest {max(seconds):.0f} s |"
-        )
+        median = statistics.median(seconds)
+        print(f"| Time to make one | median {median:.1f} s | longest {max(seconds):.0f} s |")
 
 
 def main(folder: Path, names: list[str]) -> None:

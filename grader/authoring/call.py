@@ -193,11 +193,15 @@ class Call:
         """None stands for a file that was never written."""
         expected, strictness = self.expected_files or ({}, "usual")
         found = {**self.case.files, **self.seen.files}
-        return {
-            name: mismatch([Turn(text)], [Turn(found[name])], strictness) if name in found else None
-            for name, text in expected.items()
-            if name not in found or mismatch([Turn(text)], [Turn(found[name])], strictness)
-        }
+        wrong: dict[str, Mismatch | None] = {}
+        for name, text in expected.items():
+            if name not in found:
+                wrong[name] = None
+            elif text != found[name] and (
+                difference := mismatch([Turn(text)], [Turn(found[name])], strictness)
+            ):
+                wrong[name] = difference
+        return wrong
 
     @property
     def wrong_result(self) -> bool:

@@ -5,7 +5,15 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from grader.authoring.recursion import recursive_lines
-from grader.uses import bound_by, modules_in, needed, nodes_in
+from grader.uses import (
+    DEFINITIONS,
+    bound_by,
+    globals_read,
+    is_main_block,
+    modules_in,
+    needed,
+    nodes_in,
+)
 
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _KINDS: dict[str, tuple[type[ast.AST], ...]] = {
@@ -22,7 +30,7 @@ _KINDS: dict[str, tuple[type[ast.AST], ...]] = {
 
 
 class Construct(NamedTuple):
-    """`words` are those of `_KINDS`, "import", "recursion", or the name of a function or module."""
+    """`words` are those of `_KINDS`, "import", "recursion", "test_code", or any other name."""
 
     words: Sequence[str]
     required: bool
@@ -37,6 +45,11 @@ class Construct(NamedTuple):
         if self.required and not uses:
             start = own[0].lineno if own else 1
             return start, f"The code from line {start} on does not use {' or '.join(self.words)}."
+        if uses and uses[0][1] == "test_code":
+            block = '`if __name__ == "__main__":`'
+            return uses[0][
+                0
+            ], f"Line {uses[0][0]} runs when the file is imported. Put it under {block}."
         if uses and not self.required:
             return uses[0][0], f"Line {uses[0][0]} uses {uses[0][1]}, which is not allowed here."
         return None
@@ -48,12 +61,24 @@ class Construct(NamedTuple):
             imports = (it for it in nodes_in(body) if isinstance(it, ast.Import | ast.ImportFrom))
             allowed = {support, "typing", "__future__"}
             return (it.lineno for it in imports if modules_in([it]) - allowed)
+        if word == "test_code":
+            return loose_lines(body)
         if word == "recursion":  # the student has the benefit of any doubt
             return recursive_lines(own, certain=not self.required)
         if word in _KINDS:
             found = (it for it in nodes_in(own) if isinstance(it, _KINDS[word]))
             return (getattr(it, "lineno", 1) for it in found)
         return _named(word, body, own)
+
+
+def loose_lines(body: Sequence[ast.stmt]) -> Iterator[int]:
+    """The lines outside the definitions and the main block that print, ask or try things out."""
+    own = {it.name for it in body if isinstance(it, DEFINITIONS)}
+    used = needed(body, own)
+    for statement in body:
+        is_loose = not (statement in used or is_main_block(statement))
+        if is_loose and globals_read(statement) & {"print", "input", *own}:
+            yield statement.lineno
 
 
 def _named(word: str, body: Sequence[ast.stmt], own: list[ast.stmt]) -> Iterator[int]:

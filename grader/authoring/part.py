@@ -178,7 +178,10 @@ class Part:
 
     def forbids(self, *words: str, points: int) -> None:
         """None of these is used by the function or its helpers: "sorted", "while", "import"."""
-        self._add_construct(f"Do not use {' or '.join(words)}.", words, False, points)
+        title = f"Do not use {' or '.join(words)}."
+        if words == ("test_code",):
+            title = "Keep the code that tries things out under the main block."
+        self._add_construct(title, words, False, points)
 
     def requires(self, *words: str, points: int) -> None:
         """One of these is used by the function or its helpers: "recursion", "for"."""

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from grader.errors import InputError
 
-FORMAT = 1
+# Format 2 has `keep`, and groups the cases from a solution otherwise.
+FORMAT = 2
 
 
 class Settings(NamedTuple):
@@ -42,8 +43,8 @@ def read_settings(path: Path) -> Settings:
         table = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: {error}") from None
-    if table.get("format") != FORMAT:
-        raise InputError(f"{path}: this version of grade reads only format = {FORMAT}")
+    if table.get("format") not in (1, FORMAT):
+        raise InputError(f"{path}: this version of grade reads only format = 1 or {FORMAT}")
     blank = Settings(FORMAT, "", "", "")._asdict()
     for key, value in table.items():
         if key not in blank:

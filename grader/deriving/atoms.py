@@ -13,8 +13,8 @@ WORDS = """
     apple river stone cloud tiger lemon piano garden window yellow rocket forest candle silver
     orange bridge winter banana summer coffee letter pepper sun map cat owl tree fish moon door
 """
-NUMBER = re.compile(r"-?\d{1,15}(\.\d{1,15})?")
-_PIECE = re.compile(r"(?:(?<!\w)-)?\d{1,15}(?:\.\d{1,15})?|[^\W\d_]+|.", re.DOTALL)
+NUMBER = re.compile(r"-?\d{1,15}(\.\d{1,20})?")
+_PIECE = re.compile(r"(?:(?<!\w)-)?\d{1,15}(?:\.\d{1,20})?|[^\W\d_]+|.", re.DOTALL)
 _SMALL_DOMAIN = 12
 
 
@@ -43,13 +43,19 @@ class Numbers(Model):
         usual = [it for it in usual if it not in self._markers]
         low, high = usual[0], usual[-1]
         is_code = len(seen) >= 2 * len(usual) and len(usual) >= 3 and high - low <= _SMALL_DOMAIN
-        if not is_code and (len(usual) < 3 or (not is_item and high - low < 3 * len(usual))):
+        is_used_up = len(usual) < 2 if is_item else high - low < max(4, 3 * len(usual))
+        if is_used_up and not is_code:
             low, high = low - abs(low) // 2, high + max(4, abs(high) // 2)
             if usual[-1] < 0:
                 high = min(high, -1)
-        reach = (low, high) if is_code else (min(low, 1) if low >= 0 else 2 * low - 9, 2 * high + 9)
-        near = (it + step for it in sorted(clues.limits) for step in (-1, 0, 1))
-        self._edges = [it for it in near if reach[0] <= it <= reach[1]]
+        # A limit may be about something else, so it counts only near the numbers seen.
+        near = [it + step for it in sorted(clues.limits) for step in (-1, 0, 1)]
+        self._edges = [it for it in near if low <= it <= high]
+        if not (is_code or clues.has_state):
+            least = min(low, 1) if low >= 0 else 2 * low - 9
+            bounds = clues.limits - clues.markers
+            beside = [it for it in near if bounds & {it - 1, it, it + 1}]
+            self._edges += [it for it in beside if least <= it <= 2 * high + 9]
         self._low, self._high = low, high
         decimals = (repr(it).partition(".")[2] for it in seen if type(it) is float)
         self._decimals = min(3, max(map(len, decimals), default=1))
@@ -125,7 +131,8 @@ class Texts(Model):
             [at for at, it in enumerate(pieces) if it[-1].isalnum()] or range(len(pieces))
         )
         is_free_form = len(self._outlines) > 1 or len(pieces) == 1
-        if is_free_form and " " in pieces and pieces[at] != " " and not rng.randrange(3):
+        is_sentence = is_free_form and " " in pieces and not {";", "\t"} & set(pieces)
+        if is_sentence and not rng.randrange(3):
             words = value.split(" ")
             place = rng.randrange(len(words))
             words[place : place + 1] = rng.choice(([], [words[place], rng.choice(words)]))
@@ -139,6 +146,7 @@ class Texts(Model):
         spaces = re.compile(r"^ | $|  ")
         is_tidy = not spaces.search(text) or any(map(spaces.search, self._free))
         fits = len(text) in self._lengths if self._lengths else len(text) >= self._shortest
+        fits &= " " in text or not all(" " in it for it in self._free)
         return is_tidy and fits and not (self._clues.is_keyword(text) and text not in self.seen)
 
     def _piece(self, pieces: list[str], at: int, rng: Random) -> str:

@@ -2,7 +2,7 @@
 
 import ast
 import contextlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from grader.cases.case import Given
@@ -12,7 +12,7 @@ from grader.deriving.clues import Clues
 from grader.deriving.drafts import Draft, distinct, key_of, size, spread
 from grader.deriving.examples import examples
 from grader.deriving.gathering import Gathered, Samples, gather
-from grader.deriving.groups import Group, grouped, outcome_of
+from grader.deriving.groups import POINTS, Group, Wanted, grouped, outcome_of
 from grader.deriving.memory import in_sequences
 from grader.deriving.oracle import STEPS, Oracle
 from grader.deriving.phrases import Phrases
@@ -46,11 +46,13 @@ class Derived(NamedTuple):
     groups: list[Group]
     said: Phrases
     dropped: dict[str, Given]
+    cases: Gathered | None = None
     mutants: Sequence[Mutant] = ()
     survivors: Sequence[Mutant] = ()
     unrun: Sequence[int] = ()
     tried: int = 0
     unchanged: bool = False
+    forbids_test_code: bool = False
 
 
 def derive(
@@ -58,13 +60,13 @@ def derive(
     file_name: str,
     samples: Samples,
     seed: int = 0,
-    named: Collection[str] = (),
+    wanted: Wanted = Wanted(),  # noqa: B008 - a tuple
     progress: Callable[[str], None] = lambda text: None,
 ) -> list[Derived]:
-    """`named` has the ids of the groups in an existing rules.py; other Parts are passed over."""
+    """Where groups are `wanted`, by their checks' ids, other Parts are passed over."""
     if error := syntax_error(source):
         raise InputError(f"{file_name}, line {error.lineno}: {error.msg}")
-    only, recording = {it.partition(".")[0] for it in named}, samples.recording
+    only, recording = {it.partition(".")[0] for it in wanted.names}, samples.recording
     with ConfinedRunner(Setup(file_name, "no_support", "", {})) as runner:
         if recording:
             units = list(tested_units(source, recording, only))
@@ -76,12 +78,23 @@ def derive(
         runs_alone = any(it.start in Start.PROGRAMS for it in units) or bool(
             runner.load(loose).stop
         )
-        most, derived = max(FEWEST_MUTANTS, MAX_MUTANTS // max(1, len(units))), []
+        most = max(FEWEST_MUTANTS, MAX_MUTANTS // max(1, len(units)))
+        derived: list[Derived] = []
         for unit in units:
             progress(f"Finding cases for {unit.name}")
             oracle = Oracle(runner, source, unit, runs_alone, recording.words if recording else ())
-            own = {it.partition(".")[2] for it in named if it.startswith(f"{unit.id}.")}
-            derived.append(_derive(source, unit, oracle, samples, seed, own, most))
+            own = {it.partition(".")[2] for it in wanted.names if it.startswith(f"{unit.id}.")}
+            one = _derive(source, unit, oracle, samples, seed, most)
+            # The first Part gives a point to the rule about test code.
+            has_the_rule = any(it.forbids_test_code for it in derived)
+            forbids = bool(recording and recording.forbids_test_code and not has_the_rule)
+            if one.cases:
+                total = POINTS - 1 if forbids else POINTS
+                groups = grouped(
+                    unit, one.cases, Clues(unit).limits, total, wanted._replace(names=own)
+                )
+                one = one._replace(groups=groups, forbids_test_code=forbids)
+            derived.append(one)
         return derived
 
 
@@ -91,7 +104,6 @@ def _derive(
     oracle: Oracle,
     samples: Samples,
     seed: int,
-    named: Collection[str],
     most_mutants: int,
 ) -> Derived:
     said, recording = Phrases(unit), samples.recording
@@ -129,11 +141,10 @@ def _derive(
     spare = whole[-LARGE_CASES:] if len(whole) > SMALLEST else []
     large = [*distinct([*spare, *drawn[len(drawn) // 2 :]], small)][-LARGE_CASES:]
     cases = Gathered(known, small, sorted(large, key=size), asked)
-    groups = grouped(unit, cases, Clues(unit).limits, named)
     spoilt = recording and Variant.SPOILS in recording.insisted.get(unit.name, ())
     unchanged = unit.start == Start.CALL and (said.unchanged or bool(spoilt))
     count = len(known) + len(pool)
-    return Derived(unit, groups, said, oracle.dropped, tried, survivors, unrun, count, unchanged)
+    return Derived(unit, [], said, oracle.dropped, cases, tried, survivors, unrun, count, unchanged)
 
 
 def _shows_something(case: Draft) -> bool:

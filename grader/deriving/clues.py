@@ -4,6 +4,7 @@ import ast
 from collections.abc import Sequence
 
 from grader.authoring.meaning import words_of
+from grader.child.arguments import Start
 from grader.deriving.solution import Unit
 
 _FEWEST_IN_A_TABLE = 4
@@ -20,6 +21,7 @@ class Clues:
             char.casefold() for it in self.keywords if _is_alphabet(it, unit) for char in it
         }
         self.folds_case = bool(unit.words & {"lower", "upper", "casefold"})
+        self.has_state = unit.start == Start.IMPORT or bool(unit.methods)
         self.reads_decimals = "float" in unit.called
         self.limits: set[float] = set()
         self.markers: set[float] = set()

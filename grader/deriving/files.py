@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from random import Random
 from typing import Any
@@ -63,11 +62,10 @@ class Files:
     def vary(self, files: Mapping[str, str], rng: Random) -> dict[str, str]:
         """What joins two files, such as an id, stays as it is."""
         at, name = rng.choice(list(enumerate(files)))
-        others = _tokens("\n".join(text for other, text in files.items() if other != name))
-        keys = {it for it in others if len(it) > 2}
+        joined = any(_keys(files[name]) & _keys(it) for other, it in files.items() if other != name)
         for _ in range(5):
             new = self._varied(at, files[name], rng)
-            if not any(count and it in keys for it, count in _difference(files[name], new).items()):
+            if not joined or _keys(new) == _keys(files[name]):
                 return {**files, name: new}
         return dict(files)
 
@@ -83,11 +81,6 @@ class Files:
         return "\n".join([*heading, *model.vary(rows, rng)]) + ("\n" if text.endswith("\n") else "")
 
 
-def _tokens(text: str) -> Counter[str]:
-    return Counter(re.findall(r"\w+", text))
-
-
-def _difference(one: str, other: str) -> Counter[str]:
-    counts = _tokens(one)
-    counts.subtract(_tokens(other))
-    return counts
+def _keys(text: str) -> set[str]:
+    """The first field of each row."""
+    return {re.split(r"[;,\t]", row)[0] for row in _split(text)[1]}

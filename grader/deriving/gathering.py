@@ -3,7 +3,8 @@
 import ast
 import itertools
 import random
-from collections.abc import Mapping, Sequence
+import statistics
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from grader.cases.case import Given
@@ -27,7 +28,9 @@ from grader.values import Do, Raised
 _FROM_HINTS = {TINY: 200, SMALL: 700, LARGE: 300}
 _GROWN, _GROWN_WHEN_HEAVY = 450, 25
 _PRIVATE = 60
-_CUT = 50
+_CUT = 25
+# The sizes of all grown cases together, so that there are fewer where each is large.
+_ROOM = 12_000
 
 
 class Samples(NamedTuple):
@@ -61,7 +64,7 @@ def gather(
     if unit.methods or unit.start == Start.IMPORT:
         topics = Topics(tree, unit)
         whole = [
-            *(case for case, _ in known),
+            *spread([case for case, _ in known], _CUT),
             *spread([it for it in pool if not it.question], _CUT),
         ]
         pool = [*topics.cut([it for it in whole if not it.heavy]), *pool]
@@ -69,17 +72,18 @@ def gather(
     fresh = [list(distinct(pool, seeds)), list(distinct(drawn, seeds))]
     observed = [known, *(oracle.ask(_as_meant(oracle, own)) for own in fresh)]
 
-    answerer = Answerer(unit, list(itertools.chain(*observed)), recording, said)
+    answerer = Answerer(unit, [*known, *observed[1]], recording, said)
     if recording:
         observed[1:] = [_with_new_outcomes_asked(answerer, known, own) for own in observed[1:]]
     seeds, pool, drawn = (
         oracle.without_set_order([answerer.answered(*pair) for pair in own]) for own in observed
     )
     light = [it for it in seeds if not it.heavy]
-    if not by_hints:
-        tied = oracle.tied(light, [*pool, *drawn])
+    if recording:
+        settling = light + spread([it for it in seeds if it.heavy], 6)
+        kinds = oracle.unsettled(settling, [*pool, *drawn])
         pool, drawn = (
-            [draft(it, question=it.question or "ties") if id(it) in tied else it for it in own]
+            [draft(it, question=it.question or kinds.get(id(it), "")) for it in own]
             for own in (pool, drawn)
         )
 
@@ -131,12 +135,20 @@ def _from_hints(
 ) -> tuple[list[Draft], list[Draft]]:
     situations, pick = Situations(unit, known, files), random.Random(unit.name).choice
     pool = situations.enumerated()
-    pool += [
-        situations.some(pick, size) for size, count in _FROM_HINTS.items() for _ in range(count)
-    ]
+    for scale, count in _FROM_HINTS.items():
+        pool += _within_room(situations.some(pick, scale) for _ in range(count))
     private = random.Random(f"{seed} {unit.name}").choice
-    drawn = [situations.some(private, LARGE) for _ in range(2 * _PRIVATE)]
+    drawn = _within_room(situations.some(private, LARGE) for _ in range(2 * _PRIVATE))
     return [_started(unit, it) for it in pool], [_started(unit, it) for it in drawn]
+
+
+def _within_room(cases: Iterable[Given]) -> list[Given]:
+    kept, room = [], 2.0 * _ROOM
+    for case in cases:
+        kept.append(case)
+        if (room := room - size(case)) < 0:
+            break
+    return kept
 
 
 def _grown(
@@ -151,10 +163,14 @@ def _grown(
     # Input that the solution turns away says little about the rest.
     accepted = [case for case, (_, seen) in zip(seeds, known, strict=False) if not seen.stop]
     names = {name for case, seen in known for name in (*case.files, *seen.files)}
-    growers = [Grower(it, Clues(unit), names) for it in (accepted, accepted, seeds) if it]
-    if not growers:
+    if not seeds:
         return [], []
-    count = _GROWN if oracle.steps == STEPS else _GROWN_WHEN_HEAVY
+    growers = [Grower(seeds, Clues(unit), names)]
+    if 0 < len(accepted) < len(seeds):
+        growers[:0] = [Grower(accepted, Clues(unit), names)] * 2
+    weight = statistics.mean(min(size(it.but(files={})), _ROOM / 10) for it in seeds)
+    count = min(_GROWN, max(_GROWN // 5, int(_ROOM / (1 + weight))))
+    count = count if oracle.steps == STEPS else _GROWN_WHEN_HEAVY
     rng, private = random.Random(unit.name), random.Random(f"{seed} {unit.name}")
     pool = [rng.choice(growers).grown(rng) for _ in range(count)]
     drawn = [growers[0].grown(private) for _ in range(min(count // 3, _PRIVATE))]

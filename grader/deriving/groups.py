@@ -12,7 +12,7 @@ from grader.authoring.meaning import reading, voice_from
 from grader.cases.stories import call_of
 from grader.child.arguments import Start
 from grader.deriving.answering import plain
-from grader.deriving.drafts import Draft, draft, spread
+from grader.deriving.drafts import Draft, draft, size, spread
 from grader.deriving.gathering import Gathered
 from grader.deriving.palette import atoms
 from grader.deriving.solution import Unit
@@ -22,6 +22,7 @@ POINTS = 10
 # What a file earns at most by knowing the examples and giving one answer otherwise.
 _MOST_BY_ROTE = 4
 _MAX_OUTCOMES = 5
+_FEW, _FEWEST_NARROW = 5, 4
 _CASES_FOR_A_TOPIC, _CASES_FOR_A_QUESTION = 40, 5
 _TITLES = {
     "empty": "Empty input",
@@ -31,13 +32,13 @@ _TITLES = {
     "boundaries": "Values at, and next to, a limit in the task",
     "raises": "Input that must raise an exception",
     "ordinary": "Ordinary cases",
-    "large": "Larger cases",
 }
 QUESTIONS = {
     "empty": "Empty input",
     "negative": "Negative numbers",
     "zero": "Zero",
     "ties": "Ties",
+    "unmet": "Something empty or missing, as in no test",
     "longer": "More than one character",
     "capitals": "Other capitals",
     "decimals": "Numbers with decimals",
@@ -45,6 +46,13 @@ QUESTIONS = {
     "nothing": "Input for which the solution returns None",
 }
 _SIZED = (list, tuple, set, frozenset, dict, str)
+
+
+class Wanted(NamedTuple):
+    """The groups that rules.py already has. `is_early` says that its format is 1."""
+
+    names: Collection[str] = ()
+    is_early: bool = False
 
 
 class Group(NamedTuple):
@@ -56,37 +64,73 @@ class Group(NamedTuple):
 
 
 def grouped(
-    unit: Unit, gathered: Gathered, limits: Collection[float], named: Collection[str]
+    unit: Unit, gathered: Gathered, limits: Collection[float], total: int, wanted: Wanted
 ) -> list[Group]:
-    """`named` are groups that rules.py already has, which stay even if they are small."""
+    """A rare slip fails only the one check that has most of the cases. The others have a few."""
     known, small, large, asked = gathered
     boundaries = {it + step for it in limits if abs(it) > 1 for step in (-1, 0, 1)}
-    by_message = _by_message([*known, *small])
-    by_topic = _by_topic(small)
     whole = [it for it in small if not it.topic]
-    own = by_message or by_topic
-    # Each of these would fail for any one slip, so together they are worth little.
-    is_split = len(own) > 1 and not named
-    if is_split:
-        rest = [Group("ordinary", "All of it together", whole + large)]
-        general = [] if by_message or len(own) == 2 else rest
-        groups = [*own, *(it for it in general if it.cases)]
-        if not general:
-            known = known + spread(whole + large, 3 * _CASES_FOR_A_TOPIC)
+    wording = _wording([*known, *whole])
+    by_message, by_topic = _by_message([*known, *small]), _by_topic(small)
+    is_split = len(by_message or by_topic) > 1 and not wanted.is_early
+    examples = _examples(known, as_one=is_split)
+    left = total - len(examples) - len(wording)
+    if wanted.is_early:
+        groups = [*by_topic, *_by_shape(whole, boundaries, wanted.names)]
+        groups.append(Group("large", "", large or whole))
+    elif is_split and by_message:
+        groups = _with_points(by_message, left)
     else:
-        groups = [*own, *_by_shape(whole, boundaries, named)]
-        groups += [Group("large", _TITLES["large"], large)] if large else []
-    examples = _examples(known, is_split)
-    wording = _wording([*gathered.known, *whole])
-    groups = _merged(groups, POINTS - len(examples) - len(wording), named)
-    missing = [it for it in named if it not in {one.name for one in (*examples, *groups, *wording)}]
-    groups += [Group(it, "", whole or known) for it in missing if not it.startswith("open_")]
-
-    left = POINTS - len(wording) - (len(examples) if groups else 0)
-    scored = examples + _with_points(groups, left) if groups else _with_points(examples, left)
-    if unit.start in Start.PROGRAMS and wording:
+        narrow = by_topic if is_split else _by_shape(whole, boundaries, ())
+        groups = _few_and_the_rest(narrow, [*small, *large], left, 1 if is_split else 2)
+    if not groups:
+        examples = _with_points(examples, total - len(wording))
+    scored = [*examples, *groups]
+    # A check that rules.py has, and that these cases would not give, takes any of them.
+    missing = set(wanted.names) - {it.name for it in (*scored, *wording)}
+    scored += [
+        Group(it, "", whole or known) for it in sorted(missing) if not it.startswith("open_")
+    ]
+    if unit.start in Start.PROGRAMS and wording and not wanted.is_early:
         scored = [it._replace(cases=list(map(_with_a_spare_line, it.cases))) for it in scored]
     return [*scored, *wording, *_questions(asked)]
+
+
+def _few_and_the_rest(
+    groups: list[Group], cases: list[Draft], total: int, for_the_rest: int
+) -> list[Group]:
+    most = total - for_the_rest
+    few = [it._replace(cases=_typical(it.cases, _FEW)) for it in groups]
+    if 0 < len(few) < min(most, _FEWEST_NARROW):
+        widest = max(groups, key=lambda it: len(it.cases))
+        few = [it for it in few if it.name != widest.name]
+        few += _in_sets(widest, min(most, _FEWEST_NARROW) - len(few))
+    few = _merged(few, most, _MOST_BY_ROTE - (POINTS - total))
+    taken = {id(case) for group in few for case in group.cases}
+    if not (rest := [it for it in cases if id(it) not in taken]):
+        return _with_points(few, total) if few else []
+    more = Group("more", "Many more cases", rest, for_the_rest if few else total)
+    return [*(_with_points(few, most) if few else ()), more]
+
+
+def _typical(cases: Sequence[Draft], count: int) -> list[Draft]:
+    """Small ones, with different answers where there are such."""
+    by_outcome = {outcome_of(it): it for it in reversed(cases[: max(4 * count, len(cases) // 2)])}
+    different = list(by_outcome.values())[::-1]
+    others = [it for it in cases if not any(it is one for one in different)]
+    chosen = spread(different, count) + spread(others, max(0, count - len(different)))
+    return sorted(chosen, key=size)
+
+
+def _in_sets(group: Group, count: int) -> list[Group]:
+    cases = _typical(group.cases, _FEW * count)
+    count = max(1, min(count, len(cases) // 3))
+    if count == 1:
+        return [group._replace(cases=cases)]
+    return [
+        Group(f"{group.name}_{at + 1}", f"{group.title}, set {at + 1}", cases[at::count])
+        for at in range(count)
+    ]
 
 
 def _examples(known: list[Draft], as_one: bool) -> list[Group]:
@@ -105,7 +149,7 @@ def _by_topic(cases: Sequence[Draft]) -> list[Group]:
     for topic, own in sorted(by_topic.items()):
         name = "after_" + re.sub(r"\W+", "_", topic.replace("=", "_set")).strip("_")
         title = f"The attribute {topic.strip('.=')}" if topic[0] == "." else f"The use of {topic}"
-        groups.setdefault(name, Group(name, title, spread(own, _CASES_FOR_A_TOPIC)))
+        groups.setdefault(name, Group(name, title, own))
     return list(groups.values())
 
 
@@ -131,11 +175,10 @@ def _by_message(cases: Sequence[Draft]) -> list[Group]:
         return []
     groups = []
     for number, frame in enumerate(frames, 1):
-        own = [case for case, it in zip(cases, said, strict=True) if frame in it]
         example = next(it[frame] for it in said if frame in it)
         own = [
             draft(it, answer=it.answer._replace(focus=frame))
-            for it in spread(own, _CASES_FOR_A_TOPIC)
+            for it in spread(cases, 3 * _CASES_FOR_A_TOPIC)
         ]
         groups.append(Group(f"message_{number}", f'The message like "{example[:50]}"', own))
     return groups
@@ -158,26 +201,22 @@ def _by_shape(
     return [Group(name, titles[name], sorted_out[name]) for name in order]
 
 
-def _merged(groups: list[Group], most: int, named: Collection[str]) -> list[Group]:
-    """With the smallest put among the ordinary ones, while there are too many or too easy ones."""
-    by_name = {it.name: it for it in groups}
-    while True:
-        free = [it for it in by_name.values() if it.name not in ("ordinary", *named)]
-        free.sort(key=lambda it: len(it.cases))
-        same = Counter(filter(None, (_only_outcome(it.cases) for it in by_name.values())))
-        easy = [it for it in free if same[_only_outcome(it.cases)] + POINTS - most > _MOST_BY_ROTE]
-        if not (surplus := easy or (free if len(by_name) > most else [])):
-            return list(by_name.values())
-        ordinary = by_name.pop("ordinary", Group("ordinary", _TITLES["ordinary"], []))
-        cases = by_name.pop(surplus[0].name).cases + ordinary.cases
-        by_name["ordinary"] = ordinary._replace(cases=cases)
+def _merged(groups: list[Group], most: int, by_rote: int) -> list[Group]:
+    """Without the last ones, while there are too many, or one answer passes over `by_rote`."""
+    kept, same = [], Counter[str]()
+    for group in groups:
+        answer = _only_outcome(group.cases)
+        same[answer] += 1
+        if not answer or same[answer] <= max(1, by_rote):
+            kept.append(group)
+    return kept[:most]
 
 
 def _with_points(groups: list[Group], total: int) -> list[Group]:
-    """What is left goes to the narrow groups that no single answer passes."""
+    """What is left goes to the ordinary groups that no single answer passes."""
     varied = [it.name for it in groups if not _only_outcome(it.cases)]
-    narrow = [it for it in varied if it not in ("large", "ordinary", "boundaries")]
-    takers = narrow if len(narrow) > 1 else varied or [it.name for it in reversed(groups)]
+    plain_ones = [it for it in varied if it == "ordinary" or it not in _TITLES]
+    takers = plain_ones if len(plain_ones) > 1 else varied or [it.name for it in groups]
     extra = Counter(itertools.islice(itertools.cycle(takers), max(0, total - len(groups))))
     return [it._replace(points=1 + extra[it.name]) for it in groups]
 

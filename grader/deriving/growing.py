@@ -2,7 +2,8 @@
 
 import re
 import string
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import PurePath
 from random import Random
 from typing import Any
@@ -12,7 +13,7 @@ from grader.cases.stories import call_of, name_of
 from grader.deriving.atoms import WORDS, Model, Texts, cased_like
 from grader.deriving.clues import Clues
 from grader.deriving.drafts import Draft, draft
-from grader.deriving.files import Files, reduced
+from grader.deriving.files import LARGE_BYTES, Files, reduced
 from grader.deriving.models import Records, Relations
 from grader.values import Code, Do, Let, Var, inside, mapped
 
@@ -25,10 +26,16 @@ class Grower:
         """`file_names` are all that the solution read or wrote."""
         self._clues, self._file_names = clues, file_names
         clues.keywords |= set(file_names)
-        self._seeds = seeds = [_shortened(it) for it in seeds]
+        large = {name for it in seeds for name, text in it.files.items() if len(text) > LARGE_BYTES}
+        # A word list is of no use in other words.
+        self._has_fixed_words = bool(large)
+        words = {word for it in seeds for word in given_words(it.but(files={}))} if large else ()
+        texts = {text for it in seeds for text in it.files.values()}
+        smaller = {text: reduced(text, words) for text in texts}
+        self._seeds = seeds = [_shortened(it, smaller) for it in seeds]
         self._arguments = Records([Do("", *it) for it in seeds], clues, False)
         calls = [_flat(step) for it in seeds for step in it.then]
-        self._calls = Records(calls, clues, False) if calls else Model([])
+        self._calls = Records(calls, clues, True) if calls else Model([])
         by_site: dict[str, list[str]] = {}
         for seed in seeds:
             for site, line in zip(seed.sites, seed.lines, strict=True):
@@ -37,6 +44,7 @@ class Grower:
         self._between_lines = Relations([_asked_once(it) for it in seeds])
         self._files = Files([it.files for it in seeds], clues)
         self._codes = _repeated_words(seeds)
+        self._repeating = {place for seed in seeds for place in _repeats(seed, clues)}
 
     def grown(self, rng: Random) -> Draft:
         case = rng.choice(self._seeds)
@@ -47,10 +55,11 @@ class Grower:
             moves += [self._with_another_call] * 3 + [self._with_other_steps] * 2
         if case.lines:
             moves += [self._with_other_lines] * 4 + [self._with_other_turns] * 2
-        if case.files:
+        if case.files and not (self._has_fixed_words and (case or case.lines)):
             moves += [self._with_another_file] * 4
         for _ in range(rng.choice((1, 2, 2, 3, 5))):
-            case = rng.choice(moves)(case, rng)
+            new = rng.choice(moves)(case, rng)
+            case = new if _repeats(new, self._clues) <= self._repeating else case
         return self._with_other_names(case) if rng.randrange(2) else case
 
     def odd(self) -> Iterator[Draft]:
@@ -66,6 +75,9 @@ class Grower:
                 for kind, new in self._lines[site].odd(line):
                     lines = [*case.lines[:at], new, *case.lines[at + 1 :]]
                     yield draft(case, typed=lines, question=kind)
+            for row in self._between_lines.ties(_asked_once(case)):
+                pairs = zip(case.sites, case.lines, strict=True)
+                yield draft(case, typed=[row.get(*pair) for pair in pairs], question="ties")
 
     def _with_other_arguments(self, case: Draft, rng: Random) -> Draft:
         return draft(case, args=self._arguments.vary(Do("", *case), rng).args)
@@ -119,7 +131,7 @@ class Grower:
 
     def _reworded(self, case: Draft, rng: Random) -> Draft:
         """The same case in other words or letters, so that a palindrome stays one."""
-        clues, letters = self._clues, {}
+        clues, letters = self._clues, dict[str, str]()
         for alphabet in ("aeiou", "bcdfghjklmnpqrstvwxyz"):
             free = [it for it in alphabet if it not in clues.letters]
             letters |= dict(zip(free, rng.sample(free, len(free)), strict=True))
@@ -144,7 +156,7 @@ class Grower:
         def text(value: str) -> str:
             return value if clues.is_keyword(value) else _WORD.sub(word, value)
 
-        if clues.letters and spare:  # real words would bring other letters
+        if self._has_fixed_words or (clues.letters and spare):  # real words bring other letters
             return case
         new = _with_texts(case, text)
         return draft(new, files={name: _WORD.sub(word, it) for name, it in case.files.items()})
@@ -200,11 +212,8 @@ def _asked_once(case: Draft) -> dict[str, str]:
     return {site: line for site, line in pairs if case.sites.count(site) == 1}
 
 
-def _shortened(case: Draft) -> Draft:
-    words = given_words(case.but(files={})) if case.files else ()
-    changes: dict[str, Any] = {
-        "files": {name: reduced(it, words) for name, it in case.files.items()}
-    }
+def _shortened(case: Draft, smaller: Mapping[str, str]) -> Draft:
+    changes: dict[str, Any] = {"files": {name: smaller[it] for name, it in case.files.items()}}
     if len(case.then) > _LONGEST_STORY:
         changes["then"] = case.then[:_LONGEST_STORY]
     if len(case.lines) > _LONGEST_SESSION:
@@ -214,6 +223,19 @@ def _shortened(case: Draft) -> Draft:
         changes["typed"] = case.lines[:cut] + case.lines[join:]
         changes["sites"] = [*case.sites[:cut], *case.sites[join:]]
     return draft(case, heavy=False, **changes)
+
+
+def _repeats(case: Draft, clues: Clues) -> set[object]:
+    """The places in which a story or a session has one name twice."""
+    names: list[tuple[object, Any]] = list(zip(case.sites, case.lines, strict=True))
+    for call in map(_flat, case.then):
+        names += [((call.name, at), it) for at, it in enumerate(call.args)]
+    counts = Counter(
+        (place, it)
+        for place, it in names
+        if type(it) is str and _WORD.search(it) and not clues.is_keyword(it)
+    )
+    return {place for (place, _), count in counts.items() if count > 1}
 
 
 def _repeated_words(seeds: Sequence[Draft]) -> set[str]:

@@ -82,6 +82,12 @@ class Relations:
                 if len(pairs) >= fewest and all(relation(*pair) for pair in pairs):
                     self._holding.append((one, other, relation))
 
+    def ties(self, row: Mapping[Any, Any]) -> Iterator[dict[Any, Any]]:
+        """The row with two of its fields equal, where no row seen has that."""
+        for one, other, relation in self._holding:
+            if relation is _are_unequal and one in row and other in row:
+                yield {**row, other: row[one]}
+
     def hold(self, row: Mapping[Any, Any]) -> bool:
         return all(
             relation(row[one], row[other])
@@ -114,6 +120,10 @@ def _is_in(one: Any, other: Any) -> bool:
     return isinstance(other, list | tuple | dict | set) and show(one) in map(show, inside(other))
 
 
+def _are_unequal(one: Any, other: Any) -> bool:
+    return type(one) is type(other) and type(one) in (int, float, str) and one != other
+
+
 # Each with the number of rows that it takes to believe in it.
 _RELATIONS: list[tuple[Callable[[Any, Any], bool], int]] = [
     (_ordered(operator.lt), 3),
@@ -122,6 +132,7 @@ _RELATIONS: list[tuple[Callable[[Any, Any], bool], int]] = [
     (lambda one, other: type(one) is int and _is_sized(other) and one < len(other), 1),
     (lambda one, other: type(one) is int and _is_sized(other) and one <= len(other), 1),
     (_is_in, 2),
+    (_are_unequal, 3),
 ]
 
 
@@ -168,6 +179,8 @@ class Records(Model):
         for key in (it for it in fields if it in self._models):
             for kind, new in self._models[key].odd(fields[key]):
                 yield kind, _like(value, fields | {key: new})
+        tied = itertools.islice(self._relations.ties(fields), 2)
+        yield from (("ties", _like(value, it)) for it in tied)
 
 
 def _make_coincide(fields: dict[Any, Any], key: Any, rng: Random) -> None:

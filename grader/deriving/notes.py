@@ -29,7 +29,7 @@ def decisions(derived: Derived) -> Iterator[str]:
     """Each is graded as the solution has it, though no docstring has a word for it."""
     unit = derived.unit
     said = " ".join(re.sub(r"(?m)^\s*>>>.*", "", text) for text in unit.docstrings).lower()
-    groups = {group.name: group.cases for group in derived.groups}
+    groups = {group.name.rstrip("_0123456789"): group.cases for group in derived.groups}
     cases = [case for group in derived.groups if group.points for case in group.cases]
 
     def silent(pattern: str) -> bool:

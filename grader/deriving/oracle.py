@@ -3,12 +3,14 @@
 import ast
 import contextlib
 from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 from grader.authoring.answers import claim
 from grader.authoring.call import Call
 from grader.cases.batch import Batch
 from grader.cases.case import Given
 from grader.cases.notation import statements
+from grader.child.arguments import Start
 from grader.deriving import twins
 from grader.deriving.answering import Observed, in_any_order
 from grader.deriving.drafts import Draft, draft, size
@@ -25,7 +27,7 @@ STEPS = 20_000
 # The author's own cases may take this many, and their Part then gets more time.
 HEAVY_STEPS = 1_500_000
 _HEAVY_BYTES = 50_000
-_FIRST_BATCH, _BATCH = 12, 150
+_FIRST_BATCH, _BATCH = 12, 60
 _MAX_DEATHS = 4
 _LONGEST_ANSWER = 4000
 
@@ -47,6 +49,9 @@ class Oracle:
         self.dropped: dict[str, Given] = {}
         self.broke_a_promise = 0
         self.steps = STEPS
+        self._batches: dict[tuple[int, ...], Batch] = {}
+        # By a case's id: the case, and an observation that is known to pass it.
+        self._passing: dict[int, tuple[Given, Observation]] = {}
 
     def observe(
         self, tree: ast.Module, cases: Sequence[Given], steps: int
@@ -56,12 +61,19 @@ class Oracle:
         function = Function(source, self._unit.name, 4 * limits.CALL_SECONDS, True, steps)
         done = deaths = 0
         while done < len(cases) and deaths < _MAX_DEATHS:
-            batch = Batch(cases[done : done + (_BATCH if done else _FIRST_BATCH)], {})
+            batch = self._batch(cases[done : done + (_BATCH if done else _FIRST_BATCH)])
             (run,) = self._runner.run([(function, batch)])
             done += len(run.seen)
             if (stop := run.seen[-1].stop) and stop.is_costly:
                 deaths += 1
             yield from run.seen
+
+    def _batch(self, cases: Sequence[Given]) -> Batch:
+        """Most versions get the same batches, and give the same replies to them."""
+        key = tuple(map(id, cases))
+        if key not in self._batches:
+            self._batches[key] = Batch(cases, {}, lasting=True)
+        return self._batches[key]
 
     def ask_about_seeds(self, cases: Sequence[Draft]) -> list[Observed]:
         """The author's own cases. An exception that the tests name and provoke is an answer."""
@@ -139,20 +151,36 @@ class Oracle:
 
     def steady(self, cases: Sequence[Draft]) -> list[Draft]:
         """Without those whose answer would flip with the last digit of a float."""
+        if not (self._unit.has_floats or any(_holds(it, float) for it in cases)):
+            return list(cases)
         trees = twins.with_other_last_digits(self._source)
         shaky = {id(case) for tree in trees for case in self.differences(tree, cases)}
         return (
             [it for it in cases if id(it) not in shaky] if 2 * len(shaky) < len(cases) else [*cases]
         )
 
-    def tied(self, seeds: Sequence[Draft], cases: Sequence[Draft]) -> set[int]:
-        """The ids of those that hang on a tie, where no seed says how to break it."""
-        trees = twins.with_ties_broken_otherwise(self._source)
-        right = [it for it in trees if self.first_difference(it, seeds) is None]
-        return {id(case) for tree in right for case in self.differences(tree, cases)}
+    def unsettled(self, seeds: Sequence[Draft], cases: Sequence[Draft]) -> dict[int, str]:
+        """By id, those on which another solution that fits the seeds differs, and their kind."""
+        remembers = self._unit.start != Start.CALL
+        others = {
+            "unmet": twins.without_a_guard(self._source, remembers),
+            "ties": twins.with_ties_broken_otherwise(self._source),
+        }
+        found: dict[int, str] = {}
+        for kind, trees in others.items():
+            for tree in trees:
+                if self._changes_the_unit(tree) and self.first_difference(tree, seeds) is None:
+                    found |= {id(case): kind for case in self.differences(tree, cases)}
+        return found
+
+    def _changes_the_unit(self, tree: ast.Module) -> bool:
+        ours, theirs = (runnable(it, self._unit, True) for it in (self._tree, tree))
+        return list(map(ast.dump, ours)) != list(map(ast.dump, theirs))
 
     def without_set_order(self, cases: Sequence[Draft]) -> list[Draft]:
         """With no answer that rests on the order of a set: it is left open, or the case goes."""
+        if not (self._unit.has_sets or any(_holds(it, set | frozenset) for it in cases)):
+            return list(cases)
         tree = twins.with_sets_reversed(self._source)
         kept = []
         for case, seen in zip(
@@ -170,8 +198,12 @@ class Oracle:
         return described(self._unit, case)
 
     def _passes(self, case: Given, seen: Observation) -> bool:
+        if id(case) in self._passing and self._passing[id(case)][1] is seen:
+            return True
         call = Call(self._unit.signature.parameters, case, seen)
         claim(call, False, "meaning", TOLERANCE)
+        if call.passed:
+            self._passing[id(case)] = case, seen
         return call.passed
 
 
@@ -179,6 +211,10 @@ def described(unit: Unit, case: Given) -> str:
     text = "; ".join(statements(unit.name, case))
     text = f"{text} with {case.lines} typed" if case.lines else text
     return printable(text if len(text) < 160 else f"{text[:60]} ... {text[-90:]}")
+
+
+def _holds(case: Given, cls: Any) -> bool:
+    return any(isinstance(it, cls) for it in inside([list(case), list(case.then)]))
 
 
 def _raised(case: Given, seen: Observation) -> list[tuple[str, int]]:

@@ -48,11 +48,13 @@ _QUALITIES: dict[str, tuple[str, Callable[[Any], bool]]] = {
 }
 _VERB = r"(?:is|are|has|have|holds|must be|will be|is assumed to be)(?: always)?(?: an?)?"
 _NOUNS = r"the (?:list|text|string|input|numbers?|argument|sequence)"
+_TYPES = "list|integer|int|number|string"
 _CONDITION = re.compile(r"\b(if|when|whether|unless|until|while|that|which|where)\b")
 # The kinds of input that are open questions, and the words by which a docstring names them.
 KINDS = {
     "empty": "empty|no items",
     "negative": "negative|below zero",
+    "unmet": "empty|no items|missing|not (in|found)",
     "zero": r"\bzero\b",
     "ties": r"\b(ties?|tied|equal(ly)?)\b",
     "capitals": r"\bcase\b|capital",
@@ -92,7 +94,7 @@ class Phrases:
         for clause in re.split(r"[.;]( |$)", self._text):
             for quality, (written, _) in _QUALITIES.items():
                 stated = rf"\b(?:(?P<also>{subject}) and )?(?P<name>{subject}) {_VERB} ({written})"
-                described = rf"\b(?:an?) (?:{written}) (?:[a-z]+ )?(?P<name>{subject}|list|integer|int|number|string)\b"
+                described = rf"\b(?:an?) (?:{written}) (?:[a-z]+ )?(?P<name>{subject}|{_TYPES})\b"
                 for found in (*re.finditer(stated, clause), *re.finditer(described, clause)):
                     before = re.sub(r"(assume|note|given) that", "", clause[: found.start()])
                     is_result = re.search(r"\b(returns?|gives?|raises?( \w+)? (for|on)) $", before)

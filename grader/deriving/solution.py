@@ -92,6 +92,17 @@ class Unit(NamedTuple):
         return [it for it in found if isinstance(it, str) and it not in self.docstrings]
 
     @property
+    def has_floats(self) -> bool:
+        written = any(isinstance(it, ast.Div | ast.Pow) for it in self.nodes)
+        constant = any(type(it) is float for it in self.constants)
+        return written or constant or bool(self.words & {"float", "math", "statistics"})
+
+    @property
+    def has_sets(self) -> bool:
+        written = any(isinstance(it, ast.Set | ast.SetComp) for it in self.nodes)
+        return written or bool(self.words & {"set", "frozenset", "keys"})
+
+    @property
     def called(self) -> set[str]:
         return {ast.unparse(it.func) for it in self.nodes if isinstance(it, ast.Call)}
 

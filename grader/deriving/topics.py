@@ -37,7 +37,7 @@ class Topics:
         return self._name(step) in self._classes or (type(step) is Let and not self._name(step))
 
     def own_part(self, steps: Sequence[Do]) -> list[Do]:
-        """The unit's steps, what prepares their objects, and what shows how they changed others'."""
+        """The unit's steps, what prepares their objects, and what shows how they changed."""
         used: set[str] = set()
         kept: set[int] = set()
         for step in reversed(steps):

@@ -81,6 +81,41 @@ def _picks_the_best(site: Site) -> bool:
     return bool(words_in(assigned) & words_in(sides) - {"self"}) or len(outlines) == 1
 
 
+def without_a_guard(source: str, lookups: bool) -> Iterator[ast.Module]:
+    """Each takes one test for emptiness as always true, or always false, or catches nothing.
+
+    With `lookups`, so does a test of whether something is in a collection.
+    """
+    for site in sites(top(ast.parse(source).body)):
+        node = site.node
+        if isinstance(node, ast.ExceptHandler):
+            edit = Edit(site, [replaced(node, body=[ast.Raise(None, None)])], node.lineno)
+            yield ast.Module(list(applied(edit)), [])
+        elif _is_a_condition(site) and _is_a_guard(node, lookups):
+            for value in (True, False):
+                yield ast.Module(list(applied(Edit(site, [ast.Constant(value)], node.lineno))), [])
+
+
+def _is_a_condition(site: Site) -> bool:
+    holder = site.parent
+    if holder and isinstance(getattr(holder.node, "op", None), ast.And | ast.Or | ast.Not):
+        return _is_a_condition(holder)
+    return site.field == "test" and bool(holder and isinstance(holder.node, ast.If | ast.IfExp))
+
+
+def _is_a_guard(node: ast.AST, lookups: bool) -> bool:
+    match node:
+        case ast.Name() | ast.Attribute() | ast.Call(ast.Name("isinstance")):
+            return True
+        case ast.Compare(ast.Call(ast.Name("len")), [_], [ast.Constant(0 | 1)]):
+            return True
+        case ast.Compare(_, [_], [ast.Constant(None | "") | ast.List([]) | ast.Dict([])]):
+            return True
+        case ast.Compare(_, [ast.In() | ast.NotIn()], [ast.Name() | ast.Attribute()]):
+            return lookups
+    return False
+
+
 def with_questions_marked(source: str) -> ast.Module:
     """Each prompt starts with the place of its `input`."""
     return _rewritten(source, _Marking(), _MARKING)

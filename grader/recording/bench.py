@@ -73,10 +73,10 @@ class Bench:
         outcome = self._run(self._source, {"variant": variant, "names": list(names)})
         return {it for it in tests if not (outcome and outcome.passed.get(it))}
 
-    def catches(self, mutant: str, broken: Sequence[str]) -> bool:
-        """`broken` are the tests that the solution itself fails."""
+    def catches(self, mutant: str, broken: Sequence[str], patience: float = 0.3) -> bool:
+        """`broken` are the tests that the solution itself fails. A test that hangs catches it."""
         skipped = [f"--deselect={it}" for it in broken]
-        outcome = self._run(mutant, {}, skipped, self._seconds / 3)
+        outcome = self._run(mutant, {}, skipped, self._seconds * patience)
         return not outcome or any(not ok and it not in broken for it, ok in outcome.passed.items())
 
     def _run(

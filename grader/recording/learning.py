@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+from grader.authoring.constructs import loose_lines
 from grader.errors import InputError
 from grader.printable import printable
 from grader.recording.bench import Bench, Outcome
@@ -48,8 +49,16 @@ def learn(bench: Bench, source: str, file_name: str, progress: Callable[[str], N
         raise InputError(f"the tests do nothing with {file_name} that can be made a case{cause}.")
     errors = {it for it in mentioned if it.endswith(("Error", "Exception", "Iteration"))}
     words = sorted(mentioned & words_in(tree.body) | errors & set(dir(builtins)))
+    is_tidy = not (runs or any(loose_lines(tree.body)))
     recording = Recording(
-        stories, runs, free, insisted, words, teller.visible(used), teller.private
+        stories=stories,
+        runs=runs,
+        free=free,
+        insisted=insisted,
+        words=words,
+        visible=teller.visible(used),
+        private=teller.private,
+        forbids_test_code=is_tidy and bench.catches(f"{source}\nprint(1)\n", list(broken), 1),
     )
     return Lesson(recording, broken, teller.notes)
 

@@ -135,12 +135,12 @@ class Recorder:
             return not (name.startswith("_") or is_method)
 
         def getter(owner: Any, name: str) -> Any:
-            if self._depth or not is_data(owner, name):
+            if self._is_own_call(namespace) or not is_data(owner, name):
                 return get(owner, name)
             return self._method(owner, f".{name}", namespace, lambda: get(owner, name), [], {})
 
         def setter(owner: Any, name: str, value: Any) -> None:
-            if self._depth or not is_data(owner, name):
+            if self._is_own_call(namespace) or not is_data(owner, name):
                 put(owner, name, value)
             else:
                 call = functools.partial(put, owner, name)
@@ -160,7 +160,8 @@ class Recorder:
 
         @functools.wraps(function)
         def wrapper(*args: Any, **named: Any) -> Any:
-            if self._depth or (name == "__next__" and id(args[0]) in self._iterating):
+            is_in_a_loop = name == "__next__" and id(args[0]) in self._iterating
+            if self._is_own_call(namespace) or is_in_a_loop:
                 return self._unnoted(function, args, named)
             call = functools.partial(function, *args[:skipped])
             given, named = _by_position(call, args[skipped:], named)
@@ -169,6 +170,10 @@ class Recorder:
             return self._noted(name, Do(name), namespace, call, given, named)
 
         return wrapper
+
+    def _is_own_call(self, namespace: dict[str, Any]) -> bool:
+        """Whether the solution is calling itself, as a generator does long after its call."""
+        return bool(self._depth) or sys._getframe(2).f_globals is namespace
 
     def _unnoted(self, function: Callable[..., Any], args: Any, named: Any) -> Any:
         self._depth += 1

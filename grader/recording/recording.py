@@ -29,6 +29,8 @@ class Recording(NamedTuple):
     # By a class's name, the attributes that the tests read, "__str__" among them.
     visible: Mapping[str, Sequence[str]]
     private: Sequence[str]
+    # Whether the tests fail a file that prints when it is imported.
+    forbids_test_code: bool
 
     def with_typed(self, samples: Sequence[str]) -> "Recording":
         """With the author's own samples as further runs of the program."""

@@ -93,7 +93,7 @@ class Storyteller:
         for name in sorted(classes.keys() & words):
             bases = {ast.unparse(it) for it in classes[name].bases} & classes.keys() & words
             facts += [f"issubclass({name}, {base})" for base in sorted(bases) if asks]
-            data = [it for it in classes[name].body if isinstance(it, ast.Assign)]
+            data = [it for it in classes[name].body if isinstance(it, ast.Assign | ast.AnnAssign)]
             for attribute in sorted({it for statement in data for it in bound_by(statement)}):
                 if re.search(rf"\b{name}\.{attribute}\b", text):
                     facts.append(f"{name}.{attribute}")

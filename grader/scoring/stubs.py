@@ -26,6 +26,11 @@ def stub_call(verdicts: Mapping[Check, Verdict]) -> Call | None:
             for name, answer in _answers(call):
                 if not _alike(answers.setdefault(name, answer), answer):
                     return None
+    # Where there is just one thing to do, the same answer each time is no sign of a stub.
+    cases = (call.case for verdict in verdicts.values() for call in verdict.calls)
+    is_one_case = not any(it or any(it.lines) or it.then or it.files for it in cases)
+    if first and is_one_case and _printed(first):
+        return None
     # A class with several methods that each have a real answer of their own is no stub.
     real = [it for it in answers.values() if not _is_non_answer(it)]
     return first if all(same(real[0], it) for it in real[1:]) else None

@@ -11,6 +11,7 @@ from grader.authoring.suite import Suite
 from grader.cases.case import Given
 from grader.deriving.choosing import Derived, derive
 from grader.deriving.gathering import Samples
+from grader.deriving.groups import Wanted
 from grader.errors import InputError
 from grader.grading.output import run_program
 from grader.grading.pipeline import grade
@@ -58,7 +59,8 @@ def _answers(assignment: Assignment, reference: Path, seed: int) -> Answers:
     recorded = reference.with_name(recording.FILE_NAME)
     tests = recording.loads(read_text(recorded)) if recorded.exists() else None
     samples = Samples(assignment.settings.typed, files, tests)
-    found = answers_of(derive(source, assignment.file_name, samples, seed, named))
+    wanted = Wanted(named, is_early=assignment.settings.format == 1)
+    found = answers_of(derive(source, assignment.file_name, samples, seed, wanted))
     return {name: found[name] for name in named if name in found}
 
 

@@ -8,12 +8,14 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from grader.authoring import settings
 from grader.cases.case import Given
 from grader.cases.notation import statements
 from grader.cases.stories import name_of
 from grader.child.arguments import Start
 from grader.deriving.choosing import Derived, derive
 from grader.deriving.gathering import Samples
+from grader.deriving.groups import POINTS
 from grader.errors import InputError
 from grader.intake import MAX_FILE_BYTES, check_readable, decode, kind_of
 from grader.printable import counted, printable
@@ -152,7 +154,7 @@ def _settings(solution: Path, source: str, samples: Samples, derived: Sequence[D
     shown = {name for name in defined if name.isupper() or name in _made_by(recording)}
     runs = [it for it in recording.runs if it.lines] if recording else []
     keys = {
-        "format": 1,
+        "format": settings.FORMAT,
         "name": solution.stem,
         "title": _title(solution.name, source),
         "file": solution.name,
@@ -187,6 +189,8 @@ def _rules(derived: Derived) -> str:
         if derived.unchanged and name != "wording":
             options.append("unchanged=True")
         lines.append(f'{variable}.like_solution("{name}", {_quoted(title)}, {", ".join(options)})')
+    if derived.forbids_test_code:
+        lines.append(f'{variable}.forbids("test_code", points=1)')
     return "\n" + "\n".join(lines) + "\n"
 
 
@@ -235,9 +239,7 @@ def _instructions(name: str, source: str, derived: Sequence[Derived], samples: S
         "",
     ]
     lines += ["| Part | Points |", "|---|---|"]
-    lines += [
-        f"| `{it.unit.name}` | {sum(group.points for group in it.groups)} |" for it in derived
-    ]
+    lines += [f"| `{it.unit.name}` | {POINTS} |" for it in derived]
     for number, sample in enumerate(samples.typed, 1):
         lines += ["", f"Sample {number} of what a user types:", ""]
         lines += [f"    {line}" for line in sample.splitlines()]

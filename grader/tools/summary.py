@@ -36,8 +36,8 @@ def summary(source: str, derived: Sequence[Derived], lesson: Lesson | None) -> I
         called |= {name for it in tree.body if it not in defined for name in globals_read(it)}
     if not lesson and (doubtful := sorted(graded & called)):
         yield (
-            f"The solution itself calls {', '.join(doubtful)}. If students need not write one, start"
-            " its name with _, or give --tests."
+            f"The solution itself calls {', '.join(doubtful)}. If students need not write one,"
+            " start its name with _, or give --tests."
         )
     if any(not group.points for it in derived for group in it.groups):
         yield "An open question costs nothing. To grade one, give it points in rules.py."
@@ -58,11 +58,14 @@ def _part(one: Derived, lesson: Lesson | None) -> Iterator[str]:
     elif scored:
         for decision in notes.decisions(one):
             yield f"  The solution decides, and the docstring may not: {decision}"
+    if one.forbids_test_code:
+        yield "  As in the tests, code that tries things out must be under the main block."
     if free:
         yield f"  Not graded: {'; '.join(free)}"
     for group in one.groups:
         if not group.points:
-            yield f"  Open question, {group.title.lower()}: {notes.with_answer(one, group.cases[0])}"
+            call = notes.with_answer(one, group.cases[0])
+            yield f"  Open question, {group.title.lower()}: {call}"
     for reason, case in list(one.dropped.items())[:_MOST_OF_A_KIND]:
         yield f"  Dropped, as outside the task: {described(unit, case)} {reason}"
     gaps = list(notes.gaps(one))
