@@ -101,7 +101,8 @@ def generator(seeded: Seeded) -> Any:
 
 def _public_fields(value: Any, members: dict[str, Any]) -> dict[str, Any]:
     """Plain ones only: an object that leads to others, and back, has no end."""
-    names = [*getattr(value, "__dict__", ())]
+    own = getattr(value, "__dict__", None)
+    names = [*own] if type(own) is dict else []
     names += [name for name, member in members.items() if hasattr(type(member), "__set__")]
     fields = {}
     for name in names:

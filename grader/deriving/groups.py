@@ -72,17 +72,22 @@ def grouped(
     whole = [it for it in small if not it.topic]
     wording = _wording([*known, *whole])
     by_message, by_topic = _by_message([*known, *small]), _by_topic(small)
-    is_split = len(by_message or by_topic) > 1 and not wanted.is_early
+    by_shape = _by_shape(whole, boundaries, wanted.names if wanted.is_early else ())
+    by_outcome = [it for it in by_shape if it.name not in _TITLES]
+    is_split = len(by_message or by_topic or by_outcome) > 1 and not wanted.is_early
     examples = _examples(known, as_one=is_split)
     left = total - len(examples) - len(wording)
     if wanted.is_early:
-        groups = [*by_topic, *_by_shape(whole, boundaries, wanted.names)]
+        groups = [*by_topic, *by_shape]
         groups.append(Group("large", "", large or whole))
     elif is_split and by_message:
         groups = _with_points(by_message, left)
     else:
-        narrow = by_topic if is_split else _by_shape(whole, boundaries, ())
-        groups = _few_and_the_rest(narrow, [*small, *large], left, 1 if is_split else 2)
+        narrow = by_topic if len(by_topic) > 1 else by_shape
+        by_rote = _MOST_BY_ROTE - len(examples) - (0 if by_outcome else len(wording))
+        groups = _few_and_the_rest(narrow, [*small, *large], left - (1 if is_split else 2), by_rote)
+        if groups:  # the last takes the points that are left
+            groups[-1] = groups[-1]._replace(points=left - sum(it.points for it in groups[:-1]))
     if not groups:
         examples = _with_points(examples, total - len(wording))
     scored = [*examples, *groups]
@@ -97,38 +102,51 @@ def grouped(
 
 
 def _few_and_the_rest(
-    groups: list[Group], cases: list[Draft], total: int, for_the_rest: int
+    groups: list[Group], cases: list[Draft], points: int, by_rote: int
 ) -> list[Group]:
-    most = total - for_the_rest
-    few = [it._replace(cases=_typical(it.cases, _FEW)) for it in groups]
-    if 0 < len(few) < min(most, _FEWEST_NARROW):
-        widest = max(groups, key=lambda it: len(it.cases))
-        few = [it for it in few if it.name != widest.name]
-        few += _in_sets(widest, min(most, _FEWEST_NARROW) - len(few))
-    few = _merged(few, most, _MOST_BY_ROTE - (POINTS - total))
-    taken = {id(case) for group in few for case in group.cases}
-    if not (rest := [it for it in cases if id(it) not in taken]):
-        return _with_points(few, total) if few else []
-    more = Group("more", "Many more cases", rest, for_the_rest if few else total)
-    return [*(_with_points(few, most) if few else ()), more]
+    """The narrow groups share the `points`, of which one fixed answer earns at most `by_rote`."""
+    few = [it._replace(cases=sorted(_typical(it.cases, _FEW), key=size)) for it in groups]
+    sets = min(points, _FEWEST_NARROW) - len(few) + 1
+    if few and sets > 1:
+        widest = max(groups, key=lambda it: (not _only_outcome(it.cases), len(it.cases)))
+        few = [it for it in few if it.name != widest.name] + _in_sets(widest, sets)
+    # First each gets a point. What is left goes round the ordinary ones, and then round all.
+    ordinary = [it for it in few if it.name == "ordinary" or it.name not in _TITLES]
+    shares, earned = Counter[str](), Counter[str]()
+    for group in [*few, *ordinary, *ordinary, *few * points]:
+        answer = _only_outcome(group.cases)
+        if shares.total() < points and not (answer and earned[answer] >= by_rote):
+            earned[answer] += 1
+            shares[group.name] += 1
+    kept = [it._replace(points=shares[it.name]) for it in few if shares[it.name]]
+    taken = {id(case) for group in kept for case in group.cases}
+    rest = [it for it in cases if id(it) not in taken]
+    return [*kept, Group("more", "Many more cases", rest or cases)] if cases else []
 
 
 def _typical(cases: Sequence[Draft], count: int) -> list[Draft]:
-    """Small ones, with different answers where there are such."""
-    by_outcome = {outcome_of(it): it for it in reversed(cases[: max(4 * count, len(cases) // 2)])}
-    different = list(by_outcome.values())[::-1]
-    others = [it for it in cases if not any(it is one for one in different)]
-    chosen = spread(different, count) + spread(others, max(0, count - len(different)))
-    return sorted(chosen, key=size)
+    """Small ones, with as many different answers as there are."""
+    by_outcome: dict[str, list[Draft]] = {}
+    for case in cases:
+        by_outcome.setdefault(outcome_of(case), []).append(case)
+    lists = list(by_outcome.values())
+    if len(lists) > count:
+        return spread([own[0] for own in lists[: max(count, len(lists) // 2)]], count)
+    each = count // len(lists)
+    return [it for own in lists for it in spread(own[: max(each, len(own) // 2)], each)]
 
 
 def _in_sets(group: Group, count: int) -> list[Group]:
     cases = _typical(group.cases, _FEW * count)
     count = max(1, min(count, len(cases) // 3))
     if count == 1:
-        return [group._replace(cases=cases)]
+        return [group._replace(cases=sorted(cases, key=size))]
     return [
-        Group(f"{group.name}_{at + 1}", f"{group.title}, set {at + 1}", cases[at::count])
+        Group(
+            f"{group.name}_{at + 1}",
+            f"{group.title}, set {at + 1}",
+            sorted(cases[at::count], key=size),
+        )
         for at in range(count)
     ]
 
@@ -189,6 +207,8 @@ def _by_shape(
 ) -> list[Group]:
     outcomes = list(dict.fromkeys(_kind_of_outcome(it) for it in cases if not it.answer.error))
     few = 1 < len(outcomes) <= _MAX_OUTCOMES and all(0 < len(it) < 50 for it in outcomes)
+    # Where there are just two fixed answers, a check of one of them is passed by guessing.
+    few &= bool(named) or len(set(map(outcome_of, cases))) > 2
     by_outcome = _names_of(outcomes, named)
     titles, sorted_out = dict(_TITLES), dict[str, list[Draft]]()
     for case in cases:
@@ -201,24 +221,9 @@ def _by_shape(
     return [Group(name, titles[name], sorted_out[name]) for name in order]
 
 
-def _merged(groups: list[Group], most: int, by_rote: int) -> list[Group]:
-    """Without the last ones, while there are too many, or one answer passes over `by_rote`."""
-    kept, same = [], Counter[str]()
-    for group in groups:
-        answer = _only_outcome(group.cases)
-        same[answer] += 1
-        if not answer or same[answer] <= max(1, by_rote):
-            kept.append(group)
-    return kept[:most]
-
-
 def _with_points(groups: list[Group], total: int) -> list[Group]:
-    """What is left goes to the ordinary groups that no single answer passes."""
-    varied = [it.name for it in groups if not _only_outcome(it.cases)]
-    plain_ones = [it for it in varied if it == "ordinary" or it not in _TITLES]
-    takers = plain_ones if len(plain_ones) > 1 else varied or [it.name for it in groups]
-    extra = Counter(itertools.islice(itertools.cycle(takers), max(0, total - len(groups))))
-    return [it._replace(points=1 + extra[it.name]) for it in groups]
+    share, extra = divmod(total, len(groups))
+    return [it._replace(points=share + 1 if at < extra else share) for at, it in enumerate(groups)]
 
 
 def _wording(cases: Sequence[Draft]) -> list[Group]:

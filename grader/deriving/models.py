@@ -1,6 +1,7 @@
 """Values that keep the structure of those seen: a grid stays square, a sorted list sorted."""
 
 import datetime
+import functools
 import itertools
 import operator
 import re
@@ -23,6 +24,8 @@ def model_of(seen: Sequence[Any], clues: Clues, is_item: bool = False) -> Model:
         by_type.setdefault(type(value), []).append(value)
     if by_type.keys() <= {int, float}:
         return Numbers(seen, clues, is_item)
+    if by_type.keys() == {list, tuple}:
+        return Sequences(seen, clues)
     if len(by_type) > 1:
         return _Either({cls: model_of(own, clues, is_item) for cls, own in by_type.items()}, seen)
     (cls,) = by_type
@@ -208,11 +211,16 @@ class Sequences(Model):
         self._item = model_of(items, clues, True) if items else _Fixed([])
         lengths = set(map(len, lists)) - {0}
         self._is_fixed = len(lengths) == 1 and sum(map(bool, lists)) > 2
+        self._holds: list[Callable[[list[Any]], bool]]
         self._holds = [test for test in _TESTS if all(map(test, lists))]
         if sum(max(0, len(set(map(show, own))) - 1) for own in lists) < 4:
             self._holds = [test for test in self._holds if test not in (_rises, _falls)]
         if not (are_rows or all(isinstance(it, tuple | dict | Do) for it in items)):
             self._holds = [it for it in self._holds if it not in (_differ, _differ_at_first)]
+        self._unique_fields = (
+            _unique_fields(lists) if _differ in self._holds and not are_rows else []
+        )
+        self._holds += [functools.partial(_differ_in, key) for key in self._unique_fields]
         self._is_grid = _is_grid in self._holds
         self._has_square_rows = self._is_grid and _is_square in self._holds
         self._is_fixed |= self._is_grid and lengths == {9}
@@ -268,6 +276,9 @@ class Sequences(Model):
         items = _listed(value)
         for kind, new in self._item.odd(items[0]) if items else ():
             yield kind, type(value)([new, *items[1:]])
+        for key in self._unique_fields if items[1:] else ():
+            first, second = _fields(items[0]), _fields(items[1])
+            yield "ties", type(value)([_like(items[0], first | {key: second[key]}), *items[1:]])
 
 
 def _listed(value: Any) -> list[Any]:
@@ -299,6 +310,19 @@ def _differ_at_first(items: list[Any]) -> bool:
         return list(_fields(item).values())[:1] if is_record else item
 
     return _differ(list(map(key, items)))
+
+
+def _differ_in(key: Any, items: list[Any]) -> bool:
+    return _differ([_fields(it).get(key) for it in items])
+
+
+def _unique_fields(lists: list[list[Any]]) -> list[Any]:
+    """Those in which no two records of one list agree."""
+    records = [it for own in lists for it in own]
+    keys = {tuple(_fields(it)) for it in records if type(it) is not Var}
+    if len(keys) != 1 or not any(own[1:] for own in lists):
+        return []
+    return [key for key in keys.pop() if all(_differ_in(key, own) for own in lists)]
 
 
 def _is_grid(items: list[Any]) -> bool:

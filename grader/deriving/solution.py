@@ -291,7 +291,8 @@ def refuse_chance(unit: Unit) -> None:
     if imported & _CHANCE or any(it.endswith("urandom") for it in called):
         what = "is random"
     elif imported & {"time", "datetime"} and any(
-        _CLOCK.fullmatch(it.rpartition(".")[2]) and it != "datetime.time" for it in called
+        _CLOCK.fullmatch(name) and (name != "time" or "time" in imported)
+        for name in (it.rpartition(".")[2] for it in called if it != "datetime.time")
     ):
         what = "reads the clock"
     else:

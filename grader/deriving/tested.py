@@ -12,7 +12,7 @@ from grader.deriving.solution import Signature, Unit, bare_unit, refuse_chance
 from grader.deriving.topics import Topics
 from grader.recording.recording import Recording
 from grader.uses import PROGRAM, is_main_block, needed, words_in
-from grader.values import Code, Do, Named, inside
+from grader.values import Code, Do, Named, inside, pack
 
 MAX_SEEDS = 80
 
@@ -46,6 +46,7 @@ def _unit(
     unit = bare_unit(tree, definition)._replace(start=Start.IMPORT)
     topics = Topics(tree, unit)
     seeds = [draft(it, then=steps) for it in stories if (steps := topics.own_part(it.then))]
+    seeds = [it for it in seeds if '{"foreign":""}' not in pack(list(it.then))]  # too large
     seeds = spread(list(distinct(seeds)), MAX_SEEDS)
     steps = [it for seed in seeds for it in inside(list(seed.then)) if isinstance(it, Do)]
     used = {it.name.partition(".")[0] for it in steps if type(it) is Do}

@@ -234,8 +234,7 @@ class Recorder:
             self._depth -= 1
 
     def _passed(self, name: str, value: Any) -> Any:
-        is_own = type(value) in self._values.classes
-        if isinstance(value, Iterator) and not (is_own or hasattr(value, "read")):
+        if isinstance(value, Iterator) and type(value).__module__ in ("builtins", "itertools"):
             return Replayed(value)
         return self._varier.argument(name, value)
 
