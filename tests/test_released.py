@@ -8,6 +8,7 @@ import pytest
 
 from grader.reports.html import report_page
 from grader.reports.text import render
+from grader.tools.freezing import freeze
 from tests.helpers import REFERENCE, graded, run, scores, table, text
 
 pytestmark = pytest.mark.slow
@@ -78,6 +79,17 @@ def test_assignments_from_a_solution_score_as_they_did(tmp_path):
         assert scores(graded(text(tmp_path / "samples" / f"{name}.py"), str(folder))) == points, (
             name
         )
+
+
+@pytest.mark.parametrize("name", ["bank", "guess", "marks"])
+def test_an_assignment_from_a_solution_can_be_frozen_again(tmp_path, name):
+    shutil.unpack_archive(Path(__file__).with_name("released") / "306c864.zip", tmp_path)
+    folder = tmp_path / "from_solution" / name
+    freeze(str(folder), folder / "reference" / f"{name}.py", 0)
+    before = json.loads(text(tmp_path / "samples" / "scores.json"))
+    own = {it: points for it, points in before.items() if it.startswith(f"{name}/")}
+    now = {it: graded(text(tmp_path / "samples" / f"{it}.py"), str(folder))["score"] for it in own}
+    assert own and {it for it in now if now[it] == 10} == {it for it in own if own[it] == [10]}
 
 
 def test_a_bundles_assignment_and_settings_are_read(stored, confined):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
-from grader.authoring.meaning import Listener, same_words, without_numbers
+from grader.authoring.meaning import Listener, same_wording, same_words
 from grader.runner.interface import Turn
 
 Strictness = Literal["exact", "usual", "loose", "meaning", "wording"]
@@ -78,10 +78,17 @@ def mismatch(
     if any_order:
         left = _in_the_order_of(right, left, listener)
     ours, theirs = (_compared(lines, strictness) for lines in (left, right))
+
+    def agree(one: int, other: int) -> bool:
+        wanted, found = ours[one][0], theirs[other][0]
+        if strictness == "wording" and wanted and found:
+            return same_wording(wanted, found)
+        return wanted == found
+
     reached = _furthest(
         [optional for _, optional in ours],
         [optional for _, optional in theirs],
-        lambda one, other: ours[one][0] == theirs[other][0],
+        agree,
     )
     if reached and listener:
         reached = _furthest_in_meaning(left, right, listener)
@@ -159,8 +166,6 @@ def _compared(lines: list[Line], strictness: Strictness) -> list[tuple[str | Non
         " ".join(it.text.lower().split()) if strictness == "loose" else it.text.rstrip()
         for it in lines
     ]
-    if strictness == "wording":
-        texts = list(map(without_numbers, texts))
     last = max((at for at, text in enumerate(texts) if text and not lines[at].asks), default=-1)
     return [
         (

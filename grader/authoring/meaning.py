@@ -199,14 +199,12 @@ def same_words(one: str, other: str) -> bool:
     return bool(tokens[0]) and tokens[0] == tokens[1]
 
 
-def without_numbers(text: str) -> str:
-    """Each number is left as its form alone, such as 0.00."""
-
-    def form(found: re.Match[str]) -> str:
-        whole, point, decimals = found[0].lstrip("-").partition(".")
-        return ("00" if whole[0] == "0" != whole else "0") + point + "0" * min(3, len(decimals))
-
-    return re.sub(_NUMBER, form, text)
+def same_wording(one: str, other: str) -> bool:
+    """Whether two lines are alike but for wrong numbers. A right one must be written alike."""
+    if re.sub(_NUMBER, "0", one) != re.sub(_NUMBER, "0", other):
+        return False
+    pairs = zip(re.findall(_NUMBER, one), re.findall(_NUMBER, other), strict=False)
+    return all(ours == theirs or not _same_number(ours, theirs) for ours, theirs in pairs)
 
 
 def _same_number(one: str, other: str) -> bool:

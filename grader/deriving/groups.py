@@ -121,7 +121,7 @@ def _few_and_the_rest(
     kept = [it._replace(points=shares[it.name]) for it in few if shares[it.name]]
     taken = {id(case) for group in kept for case in group.cases}
     rest = [it for it in cases if id(it) not in taken]
-    return [*kept, Group("more", "Many more cases", rest or cases)] if cases else []
+    return [*kept, Group("more", "Further and larger cases", rest or cases)] if cases else []
 
 
 def _typical(cases: Sequence[Draft], count: int) -> list[Draft]:
@@ -308,12 +308,12 @@ def _shape(case: Draft, boundaries: Collection[float]) -> str:
     numbers = [it for it in values if type(it) in (int, float)]
     if not all(containers):
         return "empty"
-    found = [show(it) for value in values for _, it in atoms(value)]
-    if len(set(found)) < len(found):
+    within = [[show(it) for _, it in atoms(value)] for value in (*containers, numbers)]
+    if any(len(set(own)) < len(own) for own in within):
         return "repeats"
     if containers and all(len(it) == 1 for it in containers):
         return "one_item"
     if any(it in boundaries for it in numbers):
         return "boundaries"
-    within = [it for _, it in atoms(values) if type(it) in (int, float)]
-    return "negative" if any(it <= 0 for it in within) else ""
+    every = [it for _, it in atoms(values) if type(it) in (int, float)]
+    return "negative" if any(it <= 0 for it in every) else ""

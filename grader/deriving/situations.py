@@ -98,7 +98,7 @@ class Situations:
             files, rng = {sample: self._files[sample]}, random.Random(pick(range(10**6)))
             for _ in range(pick((1, 2, 4, 6))):
                 files = self._models[sample].vary(files, rng)
-            return files[sample]
+            return files[sample].removesuffix(pick(("", "", "", "\n")))
         numeric = self._unit.called & {"int", "float"}
         count = range(pick(range(5, 12) if size == LARGE else range(4)))
         items = [str(it) for it in range(-3, 30)] if numeric else WORDS

@@ -69,7 +69,7 @@ class Topics:
         # An object that starts with nothing in it needs its first method, to have anything to show.
         made = [it for it in steps if self._name(it) == self._unit.name]
         starts_empty = not any(cases) and not any(call_of(it).args for it in made)
-        for name in names if len(names) > 1 else ():
+        for name in (*looks, *changers) if len(names) > 1 else ():
             wanted = {name, *(changers[:1] if starts_empty else ())}
             for case in cases:
                 present = set(map(self._name, case.then))

@@ -121,13 +121,10 @@ class Locator:
             return
         wrong_result = bool(call.unmet or call.wrong_result)
         wrote = [*self._wrote(call), *self._printed(call)]
-        if (
-            call.case.then
-            and type(call.seen.value) is list
-            and call.seen.value
-            and type(call.seen.value[-1]) is Raised
-        ):
-            line = call.seen.value[-1].line
+        results = call.seen.value if call.case.then and type(call.seen.value) is list else []
+        if results and type(results[-1]) is Raised:
+            if not (line := results[-1].line):  # the story asked for what the object lacks
+                return
             yield line, "raised", f"Line {line} raised it{self._with(steps[-1])}."
         if not wrong_result:
             yield from wrote

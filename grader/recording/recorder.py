@@ -136,12 +136,12 @@ class Recorder:
 
         def getter(owner: Any, name: str) -> Any:
             if self._is_own_call(namespace) or not is_data(owner, name):
-                return get(owner, name)
+                return self._unnoted(get, (owner, name), {})
             return self._method(owner, f".{name}", namespace, lambda: get(owner, name), [], {})
 
         def setter(owner: Any, name: str, value: Any) -> None:
             if self._is_own_call(namespace) or not is_data(owner, name):
-                put(owner, name, value)
+                self._unnoted(put, (owner, name, value), {})
             else:
                 call = functools.partial(put, owner, name)
                 self._method(owner, f".{name}=", namespace, call, [value], {})

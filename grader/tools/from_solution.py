@@ -214,7 +214,7 @@ def _main_block(source: str, derived: Sequence[Derived]) -> str:
     for unit, groups, *_ in derived:
         cases = [case for group in groups if group.points for case in group.cases]
         cases = list(filter(_runs_anywhere, cases))
-        for case in cases[:2]:
+        for case in cases[: 1 if unit.start == Start.IMPORT else 2]:
             *before, last = statements(unit.name, case)
             is_shown = max(0, len(case.then) - 1) in case.answer.results and " = " not in last
             lines += [*before, f"print({last})" if is_shown else last]

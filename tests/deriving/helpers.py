@@ -4,12 +4,15 @@ from grader.tools.from_solution import from_solution
 from tests.helpers import graded
 
 
-def derived(tmp_path, source, typed=()):
+def derived(tmp_path, source, typed=(), tests=""):
     """Returns what the author is told."""
+    (tmp_path / "test_task.py").write_text(tests)
     (tmp_path / "task.py").write_text(source)
     for number, lines in enumerate(typed):
         (tmp_path / f"{number}.txt").write_text(lines)
-    said = from_solution(tmp_path / "out", tmp_path / "task.py", sorted(tmp_path.glob("*.txt")))
+    samples = [tmp_path / f"{number}.txt" for number in range(len(typed))]
+    given = [tmp_path / "test_task.py"] if tests else []
+    said = from_solution(tmp_path / "out", tmp_path / "task.py", samples, given)
     return "\n".join(said)
 
 
@@ -17,3 +20,9 @@ def share(tmp_path, source):
     """Of all points."""
     record = graded(source, str(tmp_path / "out"))
     return record["score"] / record["max_score"]
+
+
+def shares(tmp_path, source, changes):
+    """By each change to the source, as (old, new)."""
+    assert [old for old, _ in changes if old not in source] == []
+    return [share(tmp_path, source.replace(old, new)) for old, new in changes]

@@ -64,12 +64,14 @@ def test_every_command_works_on_the_result(tmp_path, confined):
         ("def f(g: Callable): return 1", "f: no values can be made"),
         ("import random\ndef f(n: int): return random.randint(0, 9)", "f is random"),
         ("from time import time\ndef f(n: int): return time() > n", "f reads the clock"),
-        ("def f(a: list[int]): return max(a)", r"f crashes at line 1: f\(\[\]\).*`assert`"),
-        ("def f(n: int):\n    while n: n -= 2\n    return n", "loops, or is too slow. Mend f"),
+        (
+            "def f(a: list[int]): return a.size",
+            "no case is left for f: .* AttributeError at line 1",
+        ),
         ("def f(n: int):\n    assert n * 7919 % 104729 == 77\n    return n", "f accepts only 0"),
-        ("def f(n: int): yield n", "cannot be compared"),
+        ("def f(n: int): return map(str, [n])", "cannot be compared"),
         ("def f(n: int):\n    '>>> f(1)\\n3'\n    return n", "the docstring says"),
-        ("print(input())", "Give --typed"),
+        ("print(input())", "Give --tests, or --typed"),
         ("def f(:", "task.py, line 1"),
     ],
 )

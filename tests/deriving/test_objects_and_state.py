@@ -148,7 +148,7 @@ def test_only_a_whole_word_makes_a_table(word, ragged):
 
 
 def test_results_that_differ_in_a_sign_are_two_groups(tmp_path):
-    derived(tmp_path, "def mark(n: int): return 'A+' if n % 2 else 'A'")
+    derived(tmp_path, "def mark(n: int): return ['A+', 'A', 'B'][n % 3]")
     rules = ast.parse(text(tmp_path / "out" / "rules.py"))
     titles = {it.value for it in ast.walk(rules) if isinstance(it, ast.Constant)}
-    assert {"It gives 'A' when it should.", "It gives 'A+' when it should."} <= titles
+    assert {f"Cases that should give {it!r}" for it in ("A", "A+")} <= titles
