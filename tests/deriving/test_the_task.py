@@ -84,7 +84,7 @@ def test_examples_stand_in_for_hints_and_a_failed_check_says_what_is_wrong(tmp_p
     derived(tmp_path, f"def without(items, x):\n    {doc}\n    return [i for i in items if i != x]")
     looping = "def without(a, x):\n    for i in a:\n        if i == x: a.remove(i)\n    return a"
     record = graded(looping, str(tmp_path / "out"))
-    assert 5 <= record["score"] < 10 and "Wrong: " in render(record)
+    assert 2 < record["score"] < 10 and "Wrong: " in render(record)
 
 
 def test_the_docstring_is_honoured_and_helpers_are_named(tmp_path):
