@@ -57,7 +57,7 @@ def claim(call: Call, unchanged: bool, strictness: Strictness, tolerance: float)
         turns = answer.dialogue if asks or not case.then else answer.dialogue[: len(case.then) + 1]
         call.prints(turns, strictness=strictness)
     if answer.files or (case.files and not answer.private):
-        call.writes(answer.files, strictness="loose" if strictness == "meaning" else strictness)
+        call.writes(answer.files, strictness=strictness)
 
 
 def given_words(case: Given) -> set[str]:

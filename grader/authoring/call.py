@@ -198,7 +198,9 @@ class Call:
             if name not in found:
                 wrong[name] = None
             elif text != found[name] and (
-                difference := mismatch([Turn(text)], [Turn(found[name])], strictness)
+                difference := mismatch(
+                    [Turn(text)], [Turn(found[name])], strictness, False, self.listener
+                )
             ):
                 wrong[name] = difference
         return wrong

@@ -6,6 +6,7 @@ Two lines say the same if their values are equal, and no other message is nearer
 
 import difflib
 import functools
+import itertools
 import json
 import math
 import re
@@ -59,16 +60,22 @@ class Reading(NamedTuple):
 
 
 def reading(line: str, words: Collection[str], given: Collection[str]) -> Reading:
-    """`words` are the solution's own, in small letters. `given` are those of the case's input."""
+    """`words` are the solution's own, and its pairs of words, in small letters.
+
+    A word that the case has `given` is a value, unless it stands as it does in the source.
+    """
     frame, numbers, values = [], [], []
-    for token in _TOKEN.finditer(line):
+    tokens = list(_TOKEN.finditer(line))
+    folded = ["", *(it[0].casefold() for it in tokens), ""]
+    for at, token in enumerate(tokens, 1):
         text = token[0]
+        is_paired = any(" ".join(folded[it : it + 2]) in words for it in (at - 1, at))
         if token["number"]:
             numbers.append(text)
-        elif text.isalpha() and (text in given or text.casefold() not in words):
+        elif text.isalpha() and not is_paired and (text in given or folded[at] not in words):
             values.append(text)
         else:
-            frame.append(text.casefold())
+            frame.append(folded[at])
     return Reading(" ".join(frame), numbers, values)
 
 
@@ -77,7 +84,8 @@ def voice_of(
 ) -> Voice:
     """From the texts in its source; and for each case, the lines printed and the words given."""
     literals = list(literals)
-    words = {word.casefold() for text in literals for word in words_of(text)}
+    sentences = [words_of(text.casefold()) for text in literals]
+    words = {it for own in sentences for it in (*own, *map(" ".join, itertools.pairwise(own)))}
     readings = [
         [reading(it, words, given) for it in lines if it.strip()] for lines, given in outputs
     ]
@@ -92,11 +100,7 @@ def voice_of(
         messages=[frame for frame, _ in common.most_common(_MAX_MESSAGES)],
         steady=_in_all(frames),
         idle=_in_all(lines) if varies else set(),
-        layout=any(
-            (_SPACING.search(line) or not re.search(r"[^\W_]", line))
-            and not _is_written_out(line, literals)
-            for line in distinct
-        ),
+        layout=_is_laid_out(distinct, words, literals),
         bare=any(it.values and not words_of(it.frame) for own in readings for it in own),
     )
 
@@ -105,12 +109,15 @@ def _in_all(counts: Sequence[Counter[str]]) -> set[str]:
     return {it for it, count in counts[0].items() if all(own[it] == count for own in counts)}
 
 
-def _is_written_out(line: str, literals: Sequence[str]) -> bool:
-    """Whether the source holds its spacing as it is, as in an indented message."""
-    if not re.search(r"[^\W_]", line):
-        return any(line in text for text in literals)
-    gaps = re.findall(r"(?:^\s+|\s{2,}|\t)\S?", line)
-    return all(any(gap in text or gap[:-1] == text for text in literals) for gap in gaps)
+def _is_laid_out(lines: Collection[str], words: Collection[str], literals: Sequence[str]) -> bool:
+    """Whether it computes a line of marks, or the gaps in one of its messages."""
+    gaps: dict[str, set[tuple[str, ...]]] = {}
+    for line in lines:
+        if not re.search(r"[^\W_]", line) and not any(line in text for text in literals):
+            return True
+        found = tuple(dict.fromkeys(_SPACING.findall(line)))
+        gaps.setdefault(reading(line, words, ()).frame, set()).add(found)
+    return any(len(own - {()}) > 1 for own in gaps.values())
 
 
 class Listener:

@@ -76,10 +76,11 @@ class Answerer:
         return list(zip(names, seen.value, strict=True))
 
     def spoken(self, case: Given, seen: Observation) -> list[str]:
-        """The lines that it prints, and those that its objects print as."""
+        """The lines that it prints or writes, and those that its objects print as."""
         texts = [
             it.text for it in lines_of(seen.dialogue, False) if self._prints and not it.optional
         ]
+        texts += [line for text in self._public(seen.files).values() for line in text.splitlines()]
         for name, result in self.results(case, seen):
             if name.endswith(SPEAKING) and type(result) is str:
                 texts += result.split("\n")

@@ -84,7 +84,8 @@ def grouped(
         groups = _with_points(by_message, left)
     else:
         narrow = by_topic if len(by_topic) > 1 else by_shape
-        by_rote = _MOST_BY_ROTE - len(examples) - (0 if by_outcome else len(wording))
+        given_away = POINTS - total + len(examples) + (0 if by_outcome else len(wording))
+        by_rote = max(1, _MOST_BY_ROTE - given_away)
         groups = _few_and_the_rest(narrow, [*small, *large], left - (1 if is_split else 2), by_rote)
         if groups:  # the last takes the points that are left
             groups[-1] = groups[-1]._replace(points=left - sum(it.points for it in groups[:-1]))
@@ -235,9 +236,9 @@ def _wording(cases: Sequence[Draft]) -> list[Group]:
             continue
         names = [call_of(it).name for it in case.then] or [""]
         results = {at: it for at, it in answer.results.items() if _speaks(names[at], it)}
-        if results or any(it.printed for it in answer.dialogue or ()):
+        if results or answer.files or any(it.printed for it in answer.dialogue or ()):
             start = Start.LOAD if case.start == Start.LOAD_OR_RUN else case.start
-            text = answer._replace(results=results, after={}, files={}, private=True)
+            text = answer._replace(results=results, after={}, private=True)
             worded.append(draft(case, answer=text, start=start))
     # The last digits of a float differ between two right ways to compute it.
     tidy = [it for it in worded if not re.search(r"\.\d{9}", outcome_of(it))]

@@ -10,7 +10,7 @@ from grader.intake import count_definitions
 from grader.loading.program import Program
 from grader.runner.interface import Function, Runner
 from grader.scoring.conversing import converse
-from grader.scoring.stubs import stub_call
+from grader.scoring.stubs import has_only_stubs, stub_call
 from grader.scoring.verdicts import Flaw, Series, Verdict, judge_run, judge_series
 from grader.syntax import parse
 
@@ -57,7 +57,7 @@ class Judge:
 
     def _is_unwritten(self, names: Sequence[str]) -> bool:
         written, defined = count_definitions(self._program.written, names)
-        return bool(defined) and not written
+        return bool(defined) and (not written or has_only_stubs(self._program.written, names))
 
     def function(self, part: Part) -> Function | None:
         name = self._name(part)

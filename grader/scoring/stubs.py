@@ -1,10 +1,13 @@
 """Recognise a stub: it always gives the same answer, or always raises, and changes nothing."""
 
-from collections.abc import Mapping
+import ast
+from collections.abc import Collection, Mapping
 
 from grader.authoring.call import Call
 from grader.authoring.part import Check
 from grader.scoring.verdicts import Verdict
+from grader.syntax import parse
+from grader.uses import nodes_in
 from grader.values import Raised, same
 
 _NON_ANSWERS: tuple[object, ...] = (None, False, 0, 0.0, "", [], (), {})
@@ -34,6 +37,21 @@ def stub_call(verdicts: Mapping[Check, Verdict]) -> Call | None:
     # A class with several methods that each have a real answer of their own is no stub.
     real = [it for it in answers.values() if not _is_non_answer(it)]
     return first if all(same(real[0], it) for it in real[1:]) else None
+
+
+def has_only_stubs(source: str, names: Collection[str]) -> bool:
+    """Whether it is a class whose methods are all still as a template has them."""
+    tree = parse(source)
+    classes = [it for it in tree.body if getattr(it, "name", "") in names] if tree else []
+    methods = [it for it in nodes_in(classes) if isinstance(it, ast.FunctionDef)]
+    return bool(methods) and all(_does_nothing(line) for it in methods for line in it.body)
+
+
+def _does_nothing(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Pass() | ast.Expr(ast.Constant()) | ast.Return(None | ast.Constant(None)):
+            return True
+    return False
 
 
 def _printed(call: Call) -> str:

@@ -84,3 +84,13 @@ def primes(call, n):
     found = failures(graded("def is_prime(n):\n    return n == 2 or n % 2 == 1", folder))
     reasons = [place["why"] for failure in found for place in failure["where"]]
     assert reasons and "repair" not in reasons
+
+
+def test_a_class_that_is_still_the_template_earns_nothing_for_its_constant(by_hand):
+    folder = by_hand("""
+part = Part("Dice", "Die()")
+part.example(Given(then=[Do(".SIDES")]), returns=[6], points=1)
+part.example(Given(then=[Do("top")]), returns=[1], points=1)
+""")
+    source = "class Die:\n    SIDES = 6\n    def top(self):\n        return {}"
+    assert [graded(source.format(it), folder)["score"] for it in (None, 2, 1)] == [0, 1, 2]
