@@ -62,7 +62,7 @@ def test_new_never_overwrites(folder):
 @pytest.mark.parametrize(
     ("file", "old", "new", "says"),
     [
-        ("assignment.toml", "format = 1", "format = 2", "format = 1"),
+        ("assignment.toml", "format = 1", "format = 9", "format"),
         ("assignment.toml", "title", "titel", "unknown key 'titel'"),
         ("assignment.toml", "login_line = 2", 'login_line = "2"', "type int"),
         ("rules.py", "points=3", "points=2.5", "rules.py, line .*whole number"),
