@@ -178,6 +178,32 @@ class Listener:
             return not voice.layout and all(map(words_of, voice.messages))
         return not voice.bare or (len(words) > 1 and text[0].isupper()) or text[-1] in ".!:"
 
+    def gist(self, expected: Sequence[str], actual: Sequence[str]) -> list[object]:
+        """What a wrong text says, alike for all the ways to word it."""
+        apart = self.is_about_another_message
+        ours = [it for it in expected if not (self.may_lack(it) or apart(it))]
+        theirs = [it for it in actual if not (self.may_add(it, False) or apart(it))]
+        return [
+            self._gist(one, other) if other is not None else None
+            for one, other in itertools.zip_longest(ours, theirs)
+        ]
+
+    def _gist(self, expected: str | None, actual: str) -> object:
+        if expected is not None and self.agree(expected, actual):
+            return ""
+        if self._voice.layout:
+            return actual
+        ours, theirs = (
+            reading(it or "", self._voice.words, self._given) for it in (expected, actual)
+        )
+        nearest = max(
+            [ours.frame, *self._voice.messages], key=lambda it: _likeness(it, theirs.frame)
+        )
+        message = nearest if _likeness(nearest, theirs.frame) >= _ALIKE else ours.frame
+        is_negated = not _NEGATIONS.isdisjoint(theirs.frame.split())
+        numbers = [f"{float(it):.2f}" if "." in it else it for it in theirs.numbers]
+        return message, is_negated, numbers, theirs.values if ours.values or not numbers else ()
+
     def _frame_around(self, ours: Reading, line: str) -> str | None:
         """What is left of the line without our values, if it has just those."""
         frame, numbers, left = [], [], list(ours.values)

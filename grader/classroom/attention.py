@@ -3,10 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from grader.authoring.assignment import Assignment
+from grader.classroom.sheet import figure
 from grader.classroom.standing import Standing
 from grader.lms import Entry, Learner, Roster
 from grader.loading.header import login_warning
 
+# The share of the autograded points below which a score is very low.
+_LOW = 0.4
 _STATUS_NOTES = {
     "late": "Only late work, which does not count.",
     "no_submission": "Handed in nothing to grade.",
@@ -16,6 +19,7 @@ _STATUS_NOTES = {
 
 def attention_notes(
     assignment: Assignment,
+    most: int,
     standings: Sequence[Standing],
     entries: Sequence[Entry],
     roster: Roster | None,
@@ -23,7 +27,9 @@ def attention_notes(
 ) -> dict[str, list[str]]:
     """`absent` are on the gradebook, and have no standing."""
     logins = roster.logins if roster else {}
-    notes = {it.student.id: list(dict.fromkeys(_notes(assignment, it, logins))) for it in standings}
+    notes = {
+        it.student.id: list(dict.fromkeys(_notes(assignment, most, it, logins))) for it in standings
+    }
     for student in absent:
         notes[student.id] = [f"{student.name or student.id} is on the gradebook, and has no work."]
     for entry in entries:
@@ -32,18 +38,20 @@ def attention_notes(
     return {name: found for name, found in notes.items() if found}
 
 
-def _notes(assignment: Assignment, standing: Standing, logins: Mapping[str, str]) -> Iterator[str]:
+def _notes(
+    assignment: Assignment, most: int, standing: Standing, logins: Mapping[str, str]
+) -> Iterator[str]:
     student, summary, decision = standing.student, standing.summary, standing.decision
     if standing.status in _STATUS_NOTES:
         yield _STATUS_NOTES[standing.status]
     yield from student.notes
     yield from summary.notes if summary else ()
-    if summary and summary.status == "graded" and summary.score == 0:
-        yield "Earned no points."
-    if decision.points is not None and (standing.score is None or decision.score is not None):
-        cause = (
-            "there is no score to add them to" if standing.score is None else "it sets a score too"
-        )
+    earned = standing.ruled.score
+    if summary and summary.status == "graded" and earned is not None and earned < _LOW * most:
+        yield f"Earned only {figure(earned)} of {most}." if earned else "Earned no points."
+    is_blank = standing.score is None and standing.status != "needs_marks"
+    if decision.points is not None and (is_blank or decision.score is not None):
+        cause = "there is no score to add them to" if is_blank else "it sets a score too"
         yield f"The decision's points have no effect, because {cause}."
     if student.submission and not student.submission.problem:
         login = student.login or logins.get(student.id) or None

@@ -9,19 +9,20 @@ import shutil
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
-from grader.classroom import decisions
 from grader.errors import InputError
 
 MANIFEST = "class.json"
+DECISIONS = "decisions.csv"
+COPIES = "decisions_read"
 _READY = "ready.json"
 _LOCK = ".lock"
-_COPIES = "decisions_read"
 # Files that a run writes only sometimes, and so removes when they would be out of date.
 _SWEPT = ("students/*.json", "students/*.html", "gradebook_filled.*", "cases.json")
 _ALWAYS_WRITTEN = ("grades.csv", "entries.csv", "similar.csv", "index.html")
 # A folder of format 1 has none of these, so there they would be the instructor's own.
 SINCE_FORMAT_2 = ("changes.csv", "feedback.zip", "feedback.csv")
-SINCE_FORMAT_3 = ("history.csv",)
+SINCE_FORMAT_3 = ("history.csv", "groups.csv")
+_LAST_COPIES = (f"{COPIES}/rulings.csv", f"{COPIES}/rubric.csv", f"{COPIES}/marks/*")
 _SAFE_STEM = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))[a-z0-9_][a-z0-9_.-]{0,59}")
 
 
@@ -37,11 +38,15 @@ def digest(value: object) -> str:
     return hashlib.sha256(ascii(value).encode()).hexdigest()[:32]
 
 
-def write(path: Path, content: str | bytes) -> None:
-    """The file appears whole or not at all."""
+def write(path: Path, content: str | bytes, lasting: bool = False) -> None:
+    """The file appears whole or not at all. A `lasting` one is on the disk by then."""
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_name(f".{path.name}.{os.getpid()}.unfinished")
-    unfinished.write_bytes(content.encode() if isinstance(content, str) else content)
+    with unfinished.open("wb") as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+        if lasting:
+            file.flush()
+            os.fsync(file.fileno())
     unfinished.replace(path)
 
 
@@ -85,24 +90,26 @@ class ClassFolder:
     def told(self) -> None:
         self._untold.unlink(missing_ok=True)
 
-    def last_copy(self) -> Path | None:
-        """Of the decisions that a run read."""
-        copies = (it for it in (self.path / _COPIES).glob("*.csv") if it.stem.isdecimal())
+    def last_copy(self, name: str = DECISIONS) -> Path | None:
+        """Of one of the files that people own, as a run read it."""
+        if name != DECISIONS:
+            return path if (path := self.path / COPIES / name).exists() else None
+        copies = (it for it in (self.path / COPIES).glob("*.csv") if it.stem.isdecimal())
         return max(copies, key=lambda it: int(it.stem), default=None)
 
     def stage_decisions(self, data: bytes) -> list[str]:
         """A copy, if they are new, and the blank file, if there is none. Returns the names."""
         last, names = self.last_copy(), []
         if not (last and last.read_bytes() == data):
-            names.append(f"{_COPIES}/{int(last.stem) + 1 if last else 1:03}.csv")
-        if not (self.path / decisions.FILE_NAME).exists():
-            names.append(decisions.FILE_NAME)
+            names.append(f"{COPIES}/{int(last.stem) + 1 if last else 1:03}.csv")
+        if not (self.path / DECISIONS).exists():
+            names.append(DECISIONS)
         for name in names:
             self.stage(name, data)
         return names
 
-    def kept(self, key: str) -> Path:
-        return self.path / ".kept" / f"{key}.json"
+    def kept(self, key: str, suffix: str = "json") -> Path:
+        return self.path / ".kept" / f"{key}.{suffix}"
 
     def require_unused(
         self,
@@ -137,13 +144,13 @@ class ClassFolder:
     def _move_in(self) -> None:
         names = set(json.loads((self._next / _READY).read_bytes()))
         self._untold.touch()
-        if (self.path / decisions.FILE_NAME).exists():
-            names.discard(decisions.FILE_NAME)
+        if (self.path / DECISIONS).exists():
+            names.discard(DECISIONS)
         for name in sorted(names, key=lambda it: (it == MANIFEST, "/" not in it)):
             if (self._next / name).exists():
-                (self.path / name).parent.mkdir(exist_ok=True)
+                (self.path / name).parent.mkdir(parents=True, exist_ok=True)
                 (self._next / name).replace(self.path / name)
-        for pattern in (*_SWEPT, *SINCE_FORMAT_2, ".kept/*"):
+        for pattern in (*_SWEPT, *SINCE_FORMAT_2, ".kept/*", *_LAST_COPIES):
             for path in list(self.path.glob(pattern)):
                 if path.relative_to(self.path).as_posix() not in names:
                     path.unlink()

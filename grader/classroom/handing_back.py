@@ -1,6 +1,7 @@
 """The files that go back to the LMS: the gradebook, and the feedback."""
 
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 
 from grader.classroom import student, tables
 from grader.classroom.folder import ClassFolder
@@ -13,7 +14,7 @@ def files_for_the_lms(
     folder: ClassFolder,
     lms: str,
     standings: Sequence[Standing],
-    most: int,
+    most: Decimal,
     gradebook: Gradebook | None,
     roster: Roster | None,
 ) -> tuple[dict[str, bytes], list[str]]:

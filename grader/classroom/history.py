@@ -15,6 +15,7 @@ def with_history(last: Snapshot | None, now: Snapshot, untold: bool) -> Snapshot
     number = last.history[-1].run + 1 if last.history else 1
     when = timestamp(datetime.now())
     events = [Event(number, when, change) for change in _changes(last, now)]
+    events += [Event(number, when, change, quiet=True) for change in _quiet_rulings(last, now)]
     fresh = len(events) + (last.fresh if untold else 0)
     return now._replace(history=[*last.history, *events], fresh=fresh)
 
@@ -25,6 +26,26 @@ def withdrawals(last: Snapshot, now: Snapshot) -> Iterator[str]:
         decided = now.students[name].decided if name in now.students else {}
         if gone := [f"{key} {it:.60}" for key, it in old.decided.items() if key not in decided]:
             yield f"Withdrawn from decisions.csv, for {name}: {', '.join(gone)}"
+
+
+def marked_too_early(last: Snapshot, now: Snapshot) -> Iterator[str]:
+    for name, new in now.students.items():
+        old = last.students.get(name)
+        if old and old.file != new.file and any(old.marks.values()) and any(new.marks.values()):
+            yield f"Note: {name} was marked before this file counted. The marks still apply."
+
+
+def _quiet_rulings(last: Snapshot, now: Snapshot) -> Iterator[Change]:
+    for name, new in now.students.items():
+        old = last.students.get(name)
+        is_steady = old and (old.status, old.score) == (new.status, new.score)
+        if old and is_steady and (why := "; ".join(_rulings(old, new))):
+            yield Change(name, old.shown, new.shown, why)
+
+
+def _rulings(old: State, new: State) -> Iterator[str]:
+    yield from (f"a ruling: {it}" for it in new.rulings if it not in old.rulings)
+    yield from (f"a ruling no longer holds: {it}" for it in old.rulings if it not in new.rulings)
 
 
 def _changes(last: Snapshot, now: Snapshot) -> Iterator[Change]:
@@ -75,6 +96,11 @@ def _reasons(name: str, old: State, new: State, last: Snapshot, now: Snapshot) -
         new.status == "late",
     ):
         yield from timing
+    yield from _rulings(old, new)
+    if old.marks.keys() != new.marks.keys() and old.file == new.file:
+        yield "a changed rubric"
+    if any(old.marks.get(item, "") != points for item, points in new.marks.items()):
+        yield "marks by hand"
     yield from options(f"zero {name}")
     for column, was, is_ in zip(
         ("due", "points", "score"), old.decision, new.decision, strict=True

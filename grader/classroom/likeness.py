@@ -12,7 +12,7 @@ from grader.version import VERSION
 
 GROUPS_ALIGNED = 20
 PAIRS_IN_A_GROUP = 3
-ROWS_SHOWN = 200
+ROWS_SHOWN = 400
 
 
 class Likeness(NamedTuple):

@@ -2,36 +2,37 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from grader.authoring import frozen
 from grader.authoring.suite import Suite
-from grader.classroom import decisions, history, student, tables
+from grader.classroom import history, keeping, student, tables
 from grader.classroom.attention import attention_notes
 from grader.classroom.choices import Choices
-from grader.classroom.decisions import Decision, Decisions
+from grader.classroom.decisions import Decision
 from grader.classroom.folder import MANIFEST, ClassFolder, digest
 from grader.classroom.handing_back import files_for_the_lms
 from grader.classroom.likeness import Likeness, likeness
-from grader.classroom.marking import shared_out, summaries
 from grader.classroom.overview import index_page
+from grader.classroom.own_files import OwnFiles
+from grader.classroom.reckoning import GradedClass, Reckoning, Stated
+from grader.classroom.sharing import summaries
+from grader.classroom.sheet import Names, figure
 from grader.classroom.snapshot import Change, Event, Snapshot, State
-from grader.classroom.standing import Graded, Standing, figure, standing
+from grader.classroom.standing import Standing
 from grader.errors import InputError
 from grader.grading.pipeline import Options, chosen_checks
 from grader.grading.workers import Workers
-from grader.lms import Download, Entry, Gradebook, Learner, read_class
+from grader.lms import Download, Entry, Gradebook, read_class
 from grader.lms.due import parse_late
 from grader.version import VERSION
-
-# Fewer pages than this are written sooner than the workers start.
-_PAGES_FOR_WORKERS = 40
 
 
 class Result(NamedTuple):
     lms: str
-    standings: list[Standing]
+    reckoning: Reckoning
     changes: list[Change]
     similar: Likeness
     attention: int
@@ -61,13 +62,8 @@ class ClassRun:
             )
         self.options = Options(choices.part, choices.salvage)
         self.checks = chosen_checks(suite, self.options)
-        self.most = sum(check.points for check in self.checks)
         self.penalties = parse_late(choices.late) if choices.late is not None else ()
-        self.decided = decided = Decisions(
-            folder.path / decisions.FILE_NAME,
-            sum(it.points for it in assignment.parts),
-            _way_back(folder) if last and last.format > 1 else "",
-        )
+        self.stated = Stated(OwnFiles(folder, bool(last and last.format > 1)), assignment)
         self.download = read_class(
             Path(choices.source),
             assignment.functions,
@@ -75,40 +71,42 @@ class ClassRun:
             choices.due,
             folder.path,
             len(self.penalties),
-            lambda ids: {name: it.due for name, it in decided.of(ids, False).items() if it.due},
+            self._extensions,
         )
         lms, handed_in = self.download.lms, self.download.students
         self.roster = gradebook.roster(lms, handed_in) if gradebook else None
         absent = self.roster.absent if self.roster else []
         ids = [it.id for it in (*handed_in, *absent)]
-        self.stated = self.decisions = decided.of(ids)
+        self.names = Names.of_students(ids)
+        self.stated.marks(self.names)
         # Whoever handed in nothing gets a row and a page once something is decided for them.
-        decided_for = {*self.decisions, *choices.zero}
+        decided_for = {*self.stated.decisions.of(self.names), *choices.zero}
         self.absent = [it for it in absent if it.id not in decided_for]
         listed = [*handed_in, *(it for it in absent if it.id in decided_for)]
         self.students = sorted(listed, key=lambda it: it.id)
-        if choices.part:  # points and scores are for the whole assignment
-            self.decisions = {
-                name: it._replace(points=None, score=None) for name, it in self.decisions.items()
-            }
         if unknown := sorted(set(choices.zero) - set(ids)):
             raise InputError(
                 f"--zero {unknown[0]}: no such student; use the `student` of grades.csv"
             )
 
+    def _extensions(self, ids: Sequence[str]) -> dict[str, datetime]:
+        decided = self.stated.decisions.of(Names.of_students(ids), everyone=False)
+        return {name: it.due for name, it in decided.items() if it.due}
+
     def finish(self, jobs: int, progress: Callable[[int, int], object]) -> Result:
         folder, assignment = self.folder, self.suite.assignment
-        with Workers(self.suite, jobs) as workers:
-            standings, keys, kept = self._standings(workers, progress)
-            now = Snapshot(
-                name=assignment.name,
-                choices=self.choices,
-                rules=digest([assignment.digest(), self.suite.id, VERSION]),
-                students=self._states(standings),
-                earlier=self._earlier(),
-            )
-            now = history.with_history(self.last, now, folder.is_untold)
-            names = self._write_pages(workers, standings, now)
+        graded, kept = self._graded(jobs, progress)
+        reckoning = Reckoning(graded, self.stated)
+        standings, most = reckoning.standings, reckoning.most
+        now = Snapshot(
+            name=assignment.name,
+            choices=self.choices,
+            rules=digest([assignment.digest(), self.suite.id, VERSION]),
+            students=self._states(reckoning),
+            earlier=self._earlier(),
+        )
+        now = history.with_history(self.last, now, folder.is_untold)
+        names = self._write_pages(reckoning, now)
         texts = {
             it.student.id: it.student.submission.text
             for it in standings
@@ -116,77 +114,64 @@ class ClassRun:
         }
         similar = likeness(folder, texts, assignment.given_code())
         entries, changes = _entries(self.download, standings), now.changes
-        notes = list(self._notes(entries, now))
+        notes = [*self._notes(entries, now), *reckoning.notes()]
 
-        credit = 0 if self.choices.part else assignment.settings.extra_credit / self.most
-        parts = list(dict.fromkeys(check.part.number for check in self.checks))
+        credit = 0 if self.choices.part else assignment.settings.extra_credit / float(most)
         files: dict[str, str | bytes] = {
-            "grades.csv": tables.grades_csv(standings, parts, credit),
+            "grades.csv": tables.grades_csv(
+                standings, [it.number for it in reckoning.parts], credit
+            ),
+            "groups.csv": tables.groups_csv(reckoning.groups),
             "changes.csv": tables.table(Change._fields, changes),
             "history.csv": tables.history_csv(now.history),
             "entries.csv": tables.entries_csv(entries),
             "similar.csv": tables.similar_csv(similar.pairs),
         }
         returned, said = files_for_the_lms(
-            folder, self.download.lms, standings, self.most, self.gradebook, self.roster
+            folder, self.download.lms, standings, most, self.gradebook, self.roster
         )
         files |= returned
         notes += said
         if self.choices.seed is not None:
             files[frozen.FILE_NAME] = self.suite.drawn_text
-        attention = attention_notes(assignment, standings, entries, self.roster, self.absent)
+        attention = attention_notes(
+            assignment, reckoning.autograded_most, standings, entries, self.roster, self.absent
+        )
         files["index.html"] = index_page(
-            assignment.title,
-            self.download.lms,
-            self.choices,
-            self.checks,
-            standings,
-            changes,
-            similar,
-            attention,
-            notes,
+            assignment.title, self.download.lms, reckoning, changes, similar, attention, notes
         )
         for name, content in {**files, MANIFEST: now.to_json(folder)}.items():
             folder.stage(name, content)
-        names += folder.stage_decisions(self.decided.data)
-        folder.commit(
-            [*names, *files, MANIFEST, *(f".kept/{key}.json" for key in (*keys, similar.key))]
-        )
+        names += self.stated.files.stage_copies()
+        names += [f".kept/{key}.{it}" for key in graded.summaries for it in keeping.SUFFIXES]
+        folder.commit([*names, *files, MANIFEST, f".kept/{similar.key}.json"])
         written = [folder.path / name for name in files]
         return Result(
-            self.download.lms, standings, changes, similar, len(attention), kept, notes, written
+            self.download.lms, reckoning, changes, similar, len(attention), kept, notes, written
         )
 
-    def _standings(
-        self, workers: Workers, progress: Callable[[int, int], object]
-    ) -> tuple[list[Standing], list[str], int]:
-        """Also the keys of the records, and how many of those were kept from before."""
+    def _graded(self, jobs: int, progress: Callable[[int, int], object]) -> tuple[GradedClass, int]:
+        """Also how many records were kept from before."""
         students = self.students
         handed = [it.submission for one in students for it in (one, *one.others) if it.submission]
-        key_of = dict(
-            zip(map(id, handed), student.record_keys(self.suite, self.options, handed), strict=True)
-        )
-        distinct = {key_of[id(it)]: it for it in handed}
-        found, kept = summaries(self.suite, self.folder, workers, distinct, self.options, progress)
-
-        def graded(it: Learner) -> Graded:
-            return Graded(it, found[key_of[id(it.submission)]] if it.submission else None)
-
-        standings = []
-        for it in students:
-            others, decision = list(map(graded, it.others)), self.decisions.get(it.id, Decision())
-            zeroed = it.id in self.choices.zero
-            standings.append(
-                standing(graded(it), others, self.penalties, decision, zeroed, self.most)
+        keys = keeping.record_keys(self.suite, self.options, handed)
+        distinct = dict(zip(keys, handed, strict=True))
+        with Workers(self.suite, jobs) as workers:
+            found, kept = summaries(
+                self.suite, self.folder, workers, distinct, self.options, progress
             )
-        return standings, list(distinct), kept
+        key_of = dict(zip(map(id, handed), keys, strict=True))
+        graded = GradedClass(
+            students, self.names, found, key_of, self.checks, self.choices, self.penalties
+        )
+        return graded, kept
 
-    def _states(self, standings: Sequence[Standing]) -> dict[str, State]:
+    def _states(self, reckoning: Reckoning) -> dict[str, State]:
         paths: dict[str | None, list[str]] = {}
         for entry in self.download.entries:
             paths.setdefault(entry.student, []).append(entry.path.rpartition("/")[2])
         states = {}
-        for it in standings:
+        for it in reckoning.standings:
             who, (due, points, score, _) = it.student, it.decision
             said = [
                 who.name,
@@ -203,21 +188,21 @@ class ClassRun:
                 entries=digest(sorted(paths.get(who.id, ()))),
                 penalty=figure(it.penalty),
                 decision=(str(due or ""), figure(points), figure(score)),
-                page=digest([VERSION, self.suite.id, *said, *student.in_words(it, self.most)]),
-                decided=self.stated.get(who.id, Decision()).as_text(),
+                page=digest([VERSION, self.suite.id, *said, *student.in_words(it, reckoning.most)]),
+                decided=reckoning.decisions.get(who.id, Decision()).as_text(),
+                rulings=[effect.words for effect in it.ruled.effects],
+                marks={marked.item.name: figure(marked.points) for marked in it.marks},
             )
         return states
 
-    def _write_pages(
-        self, workers: Workers, standings: Sequence[Standing], now: Snapshot
-    ) -> list[str]:
+    def _write_pages(self, reckoning: Reckoning, now: Snapshot) -> list[str]:
         """Only those that would differ are written again. Returns the names of all."""
-        folder, names, jobs = self.folder, [], {}
+        folder, title, names = self.folder, self.suite.assignment.title, []
         events: dict[str, list[Event]] = {}
         for event in now.history:
             events.setdefault(event.change.student, []).append(event)
-        changed = {it.student for it in now.changes}
-        for it in standings:
+        changed = {it.change.student for it in now.fresh_events}
+        for it in reckoning.standings:
             who = it.student.id
             names.append(student.name_of(who, "html"))
             before = self.last.students.get(who) if self.last else None
@@ -227,15 +212,10 @@ class ClassRun:
                 and who not in changed
                 and (folder.path / names[-1]).exists()
             ):
-                jobs[who] = (folder, it, self.most, events.get(who, []))
+                student.write_page(title, folder, it, reckoning.most, events.get(who, []))
             if it.summary:
                 names.append(student.name_of(who, "json"))
                 folder.stage(names[-1], folder.kept(it.summary.key).read_bytes())
-        if len(jobs) >= _PAGES_FOR_WORKERS:
-            results = shared_out(workers, student.write_page, jobs)
-            jobs = {who: jobs[who] for who, result in results if isinstance(result, Exception)}
-        for arguments in jobs.values():
-            student.write_page(self.suite, *arguments)
         return names
 
     def _earlier(self) -> Choices | None:
@@ -254,6 +234,7 @@ class ClassRun:
                 if is_now in self.choices:
                     yield f"Note: {is_now} was read in place of {was}, as it goes with this folder."
             yield from history.withdrawals(last, now)
+            yield from history.marked_too_early(last, now)
         lms = self.download.lms
         if self.penalties and lms != "canvas" and not self.choices.due:
             timed = any(it.attempts[0][0] for it in self.download.students)
@@ -262,12 +243,6 @@ class ClassRun:
         for entry in entries:
             if entry.fate == "refused" and entry.student is None:
                 yield f"{entry.path} was refused: {entry.reason}"
-
-
-def _way_back(folder: ClassFolder) -> str:
-    if copy := folder.last_copy():
-        return f"To go on, put back {copy}, which is what the last run read."
-    return "To go on, put it back."
 
 
 def _entries(download: Download, standings: Sequence[Standing]) -> list[Entry]:

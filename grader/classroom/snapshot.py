@@ -30,6 +30,9 @@ class State(NamedTuple):
     decision: tuple[str, str, str] = ("", "", "")
     page: str = ""
     decided: Mapping[str, str] = {}
+    # What each ruling did, in words; and the points for each item of the rubric.
+    rulings: Sequence[str] = ()
+    marks: Mapping[str, str] = {}
 
     @property
     def shown(self) -> str:
@@ -44,11 +47,15 @@ class Change(NamedTuple):
 
 
 class Event(NamedTuple):
-    """A change in the history. `run` counts the runs that changed anything."""
+    """A change in the history. `run` counts the runs that changed anything.
+
+    A `quiet` one is a ruling that left the score as it was.
+    """
 
     run: int
     when: str
     change: Change
+    quiet: bool = False
 
 
 class Snapshot(NamedTuple):
@@ -70,7 +77,11 @@ class Snapshot(NamedTuple):
 
     @property
     def changes(self) -> list[Change]:
-        return [it.change for it in self.history[len(self.history) - self.fresh :]]
+        return [it.change for it in self.fresh_events if not it.quiet]
+
+    @property
+    def fresh_events(self) -> Sequence[Event]:
+        return self.history[len(self.history) - self.fresh :]
 
     def to_json(self, folder: ClassFolder) -> str:
         stored = {
@@ -123,7 +134,9 @@ def _snapshot(folder: ClassFolder, stored: dict[str, Any]) -> Snapshot:
         choices=new,
         rules=stored["rules"],
         students={name: State(**state) for name, state in stored["students"].items()},
-        history=[Event(run, when, Change(*change)) for run, when, change in stored["history"]],
+        history=[
+            Event(run, when, Change(*it), quiet) for run, when, it, quiet in stored["history"]
+        ],
         fresh=stored["fresh"],
         earlier=stored["earlier"] and choices(stored["earlier"]),
         format=stored["format"],
@@ -139,7 +152,9 @@ def _missing_in_format_2(folder: ClassFolder, stored: dict[str, Any]) -> dict[st
         state["decided"] = {column: value for column, value in columns if value}
     when = timestamp(datetime.fromtimestamp((folder.path / MANIFEST).stat().st_mtime))
     rows = _rows(folder.path / "changes.csv")
-    history = [(1, when, [row[key].removeprefix("'") for key in Change._fields]) for row in rows]
+    history = [
+        (1, when, [row[key].removeprefix("'") for key in Change._fields], False) for row in rows
+    ]
     return {"folder": "", "history": history, "fresh": len(history), "earlier": None}
 
 

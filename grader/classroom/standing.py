@@ -1,11 +1,14 @@
-"""From a student's graded attempts and the instructor's decisions to the final score."""
+"""From a student's graded attempts and what people decided to the final score."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
 
 from grader.classroom.decisions import Decision
+from grader.classroom.marks import Marked
+from grader.classroom.rulings import Ruled
+from grader.classroom.sheet import figure
 from grader.classroom.summary import Summary
 from grader.lms import Learner
 from grader.printable import counted
@@ -16,6 +19,7 @@ class Graded(NamedTuple):
 
     student: Learner
     summary: Summary | None
+    ruled: Ruled
 
 
 class Standing(NamedTuple):
@@ -26,6 +30,8 @@ class Standing(NamedTuple):
 
     student: Learner
     summary: Summary | None
+    ruled: Ruled
+    marks: Sequence[Marked]
     status: str
     score: Decimal | None
     penalty: Decimal
@@ -42,32 +48,36 @@ class Standing(NamedTuple):
         return self.summary.score if self.summary else None
 
     @property
-    def parts(self) -> Sequence[int | None]:
+    def marked(self) -> Decimal | None:
+        """The sum of the marks, once they are all there."""
+        given = [it.points for it in self.marks if it.points is not None]
+        return sum(given, Decimal(0)) if given and len(given) == len(self.marks) else None
+
+    @property
+    def parts(self) -> Sequence[Decimal | int | None]:
         """Nothing where the attempt's points do not count."""
-        return self.summary.parts if self.summary and self.status not in ("late", "zeroed") else ()
-
-
-def figure(number: Decimal | int | None) -> str:
-    """With no more digits than it needs."""
-    return "" if number is None else f"{Decimal(number).normalize():f}"
+        return self.ruled.parts if self.status not in ("late", "zeroed") else ()
 
 
 def standing(
     on_time: Graded,
     others: Sequence[Graded],
     penalties: Sequence[float],
+    marks: Sequence[Marked],
     decision: Decision,
     zeroed: bool,
-    most: int,
+    most: Decimal,
 ) -> Standing:
+    by_hand = sum(it.points or 0 for it in marks)
+
     def penalty(it: Graded) -> Decimal:
         days = it.student.days_late
         return Decimal(str(penalties[days - 1])) if 0 < days <= len(penalties) else Decimal(0)
 
     def worth(it: Graded) -> Decimal | None:
-        if it.summary is None or it.summary.score is None:
+        if it.ruled.score is None:
             return None
-        exact = it.summary.score * (100 - penalty(it)) / 100
+        exact = (it.ruled.score + by_hand) * (100 - penalty(it)) / 100
         return exact.quantize(Decimal("0.01"), ROUND_HALF_UP)
 
     def rank(it: Graded) -> Decimal:
@@ -98,13 +108,15 @@ def standing(
         kind = "late attempt" if other.days_late else "attempt on time"
         why = f"The better attempt counts. The {kind}, of {other.time}, {would_give(beaten[0])}."
 
-    student, summary = chosen
+    student, summary, ruled = chosen
     status, score = summary.status if summary else student.status, worth(chosen)
-    steps = [("Autograded", figure(summary.score))] if summary and score is not None else []
+    steps = list(_steps(summary.score, ruled, marks)) if summary and score is not None else []
     days = f"{counted(student.days_late, 'day')} late" if student.time else "Marked late"
     if not (counts := student.days_late <= len(penalties)):
         status, score = "late", None
         steps.append((days, "does not count"))
+    elif score is not None and decision.score is None and any(it.points is None for it in marks):
+        status, score = "needs_marks", None
     elif student.days_late and score is not None:
         steps.append((f"{days}: {figure(penalty(chosen))}% off", figure(score)))
 
@@ -113,7 +125,7 @@ def standing(
         score = decision.score
         steps.append(("Score set by the instructor", figure(score)))
     elif decision.points is not None and score is not None:
-        score = min(Decimal(most), max(Decimal(0), score + decision.points))
+        score = min(most, max(Decimal(0), score + decision.points))
         steps.append((f"Adjusted by the instructor: {decision.points:+}", figure(score)))
     adjustment = None if score is None else score - (before or 0)
     if zeroed:
@@ -122,6 +134,8 @@ def standing(
     return Standing(
         student=student,
         summary=summary,
+        ruled=ruled,
+        marks=marks if summary else (),
         status=status,
         score=score,
         penalty=penalty(chosen),
@@ -132,3 +146,20 @@ def standing(
         counts=counts,
         attempts=[(str(time), fate(time, days)) for time, days in student.attempts if time],
     )
+
+
+def _steps(
+    autograded: int | None, ruled: Ruled, marks: Sequence[Marked]
+) -> Iterator[tuple[str, str]]:
+    """Up to the late penalty, each with the sum so far."""
+    total = Decimal(autograded or 0)
+    yield "Autograded", figure(total)
+    for effect in ruled.effects:
+        total += effect.after - effect.before
+        yield f"A ruling: {effect.words}", figure(total)
+    for it in marks:
+        if it.points is None:
+            yield f"{it.item.name}: not yet marked", ""
+        else:
+            total += it.points
+            yield f"{it.item.name}: {figure(it.points)} of {figure(it.item.points)}", figure(total)

@@ -1,61 +1,19 @@
-"""One student's share of a class run: grading a file, and writing the page that they get."""
+"""The page that a student gets from a class run, and the same in plain words."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 
 import click
 
-from grader.authoring.suite import Suite
-from grader.classroom.folder import ClassFolder, digest, stem_of, write
+from grader.classroom.folder import ClassFolder, stem_of
+from grader.classroom.keeping import kept_record, kept_report
+from grader.classroom.sheet import figure
 from grader.classroom.snapshot import Event
-from grader.classroom.standing import Standing, figure
-from grader.classroom.summary import Summary, summary_of
-from grader.grading.pipeline import Options, fault_record, grade
-from grader.intake import Submission
-from grader.record import Record
+from grader.classroom.standing import Standing
+from grader.record import part_name
 from grader.reports.html import page
 from grader.reports.text import render
-
-_INPUTS = ("format", "file", "case_set", "options", "grader_version", "python_version")
-
-
-def record_keys(suite: Suite, options: Options, submissions: list[Submission]) -> list[str]:
-    """Each changes with anything that the submission's record follows from."""
-    blank = fault_record(suite, Submission(""), options, "")
-    shared = digest([blank.get(key) for key in _INPUTS])
-    return [digest([shared, it.name, it.data, it.problem]) for it in submissions]
-
-
-def kept_summary(folder: ClassFolder, key: str) -> Summary | None:
-    try:
-        summary = summary_of(key, read_record(folder, key))
-    except (LookupError, OSError, TypeError, ValueError):
-        return None
-    return None if summary.status == "grader_error" else summary
-
-
-def grade_and_keep(
-    suite: Suite,
-    folder: ClassFolder,
-    key: str,
-    submission: Submission,
-    options: Options,
-    fault: str = "",
-) -> Summary:
-    """With a `fault`, record that instead of grading."""
-    record = (
-        fault_record(suite, submission, options, fault)
-        if fault
-        else grade(suite, submission, options)
-    )
-    write(folder.kept(key), json.dumps(record) + "\n")
-    return summary_of(key, record)
-
-
-def read_record(folder: ClassFolder, key: str) -> Record:
-    record: Record = json.loads(folder.kept(key).read_bytes())
-    return record
 
 
 def name_of(student_id: str, suffix: str) -> str:
@@ -63,16 +21,17 @@ def name_of(student_id: str, suffix: str) -> str:
 
 
 def write_page(
-    suite: Suite, folder: ClassFolder, standing: Standing, most: int, history: Sequence[Event]
+    title: str, folder: ClassFolder, standing: Standing, most: Decimal, history: Sequence[Event]
 ) -> None:
     student, summary = standing.student, standing.summary
     html = page(
         "feedback.html",
-        title=suite.assignment.title,
+        title=title,
         standing=standing,
         final=final(standing, most),
         facts=list(facts(standing)),
-        record=read_record(folder, summary.key) if summary else None,
+        comments=list(comments(standing)),
+        report=kept_report(folder, summary.key) if summary else None,
         stem=stem_of(student.id),
         history=history,
     )
@@ -84,8 +43,10 @@ def page_to_hand_back(folder: ClassFolder, student_id: str) -> bytes:
     return re.sub(rb"<nav>.*?</nav>\n", b"", folder.read(name_of(student_id, "html")), count=1)
 
 
-def final(standing: Standing, most: int) -> str:
-    return "no score" if standing.score is None else f"{figure(standing.score)} / {most}"
+def final(standing: Standing, most: Decimal) -> str:
+    if standing.status == "needs_marks":
+        return "not yet marked"
+    return "no score" if standing.score is None else f"{figure(standing.score)} / {figure(most)}"
 
 
 def facts(standing: Standing) -> Iterator[str]:
@@ -102,16 +63,29 @@ def facts(standing: Standing) -> Iterator[str]:
         yield standing.why
 
 
-def in_words(standing: Standing, most: int) -> list[str]:
+def comments(standing: Standing) -> Iterator[tuple[str, str]]:
+    """Each with its heading."""
+    for effect in standing.ruled.effects:
+        for ruling in effect.rulings:
+            if ruling.comment:
+                yield f"On {part_name(effect.part)}", ruling.comment
+    for marked in standing.marks:
+        for comment in marked.comments:
+            yield f"On {marked.item.name}", comment
+    if standing.decision.comment:
+        yield "Comment", standing.decision.comment
+
+
+def in_words(standing: Standing, most: Decimal) -> list[str]:
     """What the top of the page says."""
     lines = [f"Your score: {final(standing, most)}", *facts(standing)]
     lines += [f"{label}: {value}" for label, value in standing.steps if standing.steps[1:]]
-    if comment := standing.decision.comment:
-        lines += f"Comment: {comment}".split("\n")
+    for heading, comment in comments(standing):
+        lines += f"{heading}: {comment}".split("\n")
     return lines
 
 
-def as_text(folder: ClassFolder, standing: Standing, most: int) -> str:
+def as_text(folder: ClassFolder, standing: Standing, most: Decimal) -> str:
     summary = standing.summary
-    report = [click.unstyle(render(read_record(folder, summary.key)))] if summary else []
+    report = [click.unstyle(render(kept_record(folder, summary.key)))] if summary else []
     return "\n".join([*in_words(standing, most), "", *report])

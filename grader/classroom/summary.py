@@ -1,83 +1,63 @@
 """The little that the class as a whole needs of each record."""
 
+import json
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from grader.record import Place, Record, checks_of, part_name
+from grader.classroom.behaviour import Behaviour
+from grader.record import Place, Record, checks_of
 from grader.reports.findings import Finding, findings
-
-_WAYS = {
-    "not_started": "is not started",
-    "missing": "is missing",
-    "timeout": "runs too long",
-    "memory": "runs out of memory",
-    "exit": "ends Python",
-}
-
-
-class Mistake(NamedTuple):
-    """What students share if they are in one group. None of it is about one student alone."""
-
-    title: str
-    checks: tuple[str, ...] = ()
+from grader.reports.html import has_steps
 
 
 class Summary(NamedTuple):
-    """`key` names the kept record. Each mistake comes with the line that its report names first."""
+    """`key` names the kept record. `places` has, for each Part, the line that is named first."""
 
     key: str
     status: str
     score: int | None
     parts: list[int | None]
-    failed: frozenset[str]
-    mistakes: list[tuple[Mistake, Place | None]]
+    failed: list[str]
+    behaviours: Sequence[Behaviour]
+    places: list[Place | None]
     notes: list[str]
     advice: list[str]
+    has_steps: bool
+
+    @classmethod
+    def from_json(cls, text: bytes) -> "Summary":
+        stored = cls(*json.loads(text))
+        return stored._replace(behaviours=list(map(Behaviour.from_json, stored.behaviours)))
 
 
-def summary_of(key: str, record: Record) -> Summary:
+def summary_of(key: str, record: Record, behaviours: Sequence[Behaviour]) -> Summary:
     found = findings(record)
-    mistakes = [(_mistake(it), next(iter(it.shown.failure["where"]), None)) for it in found]
     advice = [*record["warnings"], *(line for it in found for line in _advice(it))]
+    places: dict[int, Place] = {}
+    for finding in found:
+        for lost in finding.lost:
+            for place in finding.shown.failure["where"][:1]:
+                places.setdefault(lost.part["number"], place)
     if problem := record["problem"]:
         where = f" (line {problem['line']})" if problem["line"] else ""
         advice.append(problem["message"] + where)
-    if problem and record["status"] == "did_not_load":
-        line, code = problem["line"] or 0, problem["code"] or ""
+    if problem and (line := problem["line"]):
+        code, file = problem["code"] or "", problem["file"] or ""
         place = Place(
-            file=record["file"]["name"],
-            line=line,
-            code=code,
-            why="raised",
-            text="",
-            around={str(line): code},
+            file=file, line=line, code=code, why="raised", text="", around={str(line): code}
         )
-        mistakes.append((Mistake(f"Did not load. {problem['cause']}."), place if line else None))
+        places = {part["number"]: place for part in record["parts"]}
     return Summary(
         key=key,
         status=record["status"],
         score=record["score"],
         parts=[part["score"] for part in record["parts"]],
-        failed=frozenset(check["id"] for check in checks_of(record) if check["failure"]),
-        mistakes=mistakes,
+        failed=[check["id"] for check in checks_of(record) if check["failure"]],
+        behaviours=behaviours,
+        places=[places.get(part["number"]) for part in record["parts"]],
         notes=[problem["message"]] if problem else record["warnings"],
         advice=advice,
-    )
-
-
-def _mistake(finding: Finding) -> Mistake:
-    """By the rules that fail in the Part with the fault, and by the way in which they fail."""
-    part, _, failure = finding.shown
-    own = [it.check for it in finding.lost if it.part is part]
-    rules = [it for it in own if it["kind"] == "rule"] or own
-    subject = f"{part_name(part['number'])}, {part['function']}"
-    if way := _WAYS.get(failure["kind"]):
-        return Mistake(f"{subject} {way}.")
-    way = f"raised {failure['error']}, and " if failure["error"] else ""
-    if len(rules) > 1 and len(own) == len(part["checks"]):
-        return Mistake(f"{subject} {way}fails every check.")
-    more = f" And {len(rules) - 1} more." if len(rules) > 1 else ""
-    return Mistake(
-        f"{subject} {way}fails: {rules[0]['title']}{more}", tuple(it["title"] for it in rules)
+        has_steps=has_steps(record),
     )
 
 

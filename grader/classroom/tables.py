@@ -2,17 +2,15 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
+from grader.classroom.groups import Group
+from grader.classroom.sheet import figure, guarded
 from grader.classroom.snapshot import Change, Event
-from grader.classroom.standing import Standing, figure
+from grader.classroom.standing import Standing
 from grader.lms import Entry
 from grader.similar import Pair
-
-# After a semicolon too, which starts a new cell where Excel uses decimal commas.
-_FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r])")
 
 
 def grades_csv(
@@ -25,17 +23,30 @@ def grades_csv(
         student, credit = it.student, None
         if it.score is not None and credit_per_point:
             credit = round(float(it.score) * credit_per_point, 2)
-        by_part = it.parts or [0 if it.status == "zeroed" else None] * len(parts)
+        by_part = list(map(_number, it.parts)) or [
+            Decimal(0) if it.status == "zeroed" else None
+        ] * len(parts)
         days_late = student.days_late if student.submission else None
-        new = (it.autograded, days_late, _number(it.adjustment))
+        new = (it.autograded, days_late, *map(_number, (it.adjustment, it.ruled.score, it.marked)))
         lines.append(
             [student.id, student.name, it.status, *by_part, _number(it.score), credit, *new]
         )
-    return table([*header, "autograded", "days_late", "adjustment"], lines)
+    return table([*header, "autograded", "days_late", "adjustment", "ruled", "marked"], lines)
 
 
-def _number(value: Decimal | None) -> Decimal | None:
+def _number(value: Decimal | int | None) -> Decimal | None:
     return None if value is None else Decimal(figure(value))
+
+
+def groups_csv(groups: Iterable[Group]) -> bytes:
+    lines = []
+    for group in groups:
+        call, expected, got = group.behaviour.witness
+        for member in group.members:
+            lines.append(
+                [group.id, group.part.number, member.student, call, expected.answer, got.answer]
+            )
+    return table(["group", "part", "student", "call", "expected", "got"], lines)
 
 
 def history_csv(history: Iterable[Event]) -> bytes:
@@ -57,5 +68,5 @@ def table(header: Sequence[str], lines: Iterable[Sequence[object]]) -> bytes:
     writer = csv.writer(text)
     writer.writerow(header)
     for line in lines:
-        writer.writerow(_FORMULA.sub(r"\1'", it) if isinstance(it, str) else it for it in line)
+        writer.writerow(guarded(it) if isinstance(it, str) else it for it in line)
     return text.getvalue().encode("utf-8-sig")

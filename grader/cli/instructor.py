@@ -1,6 +1,8 @@
 """The commands for a whole class."""
 
+import contextlib
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +14,7 @@ from grader.errors import InputError
 
 if TYPE_CHECKING:
     from grader.classroom.choices import Choices
+    from grader.classroom.doubts import Doubt
     from grader.classroom.folder import ClassFolder
     from grader.classroom.run import Result
     from grader.classroom.snapshot import Snapshot
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
 
 _PAIRS_PRINTED = 20
 _CHANGES_PRINTED = 40
+_DOUBTS_PRINTED = 8
 
 
 @click.command("class")
@@ -81,7 +85,7 @@ def _run_class(
         )
     common.show(_said(suite.assignment.title, result))
     folder.told()
-    return 3 if any(it.status == "grader_error" for it in result.standings) else 0
+    return 3 if any(it.status == "grader_error" for it in result.reckoning.standings) else 0
 
 
 def _choices(options: dict[str, Any], keep: bool, last: "Snapshot | None", out: Path) -> "Choices":
@@ -127,10 +131,11 @@ def _said(title: str, result: "Result") -> list[str]:
 
     from grader.similar import TOO_SHORT
 
-    standings, changes, similar = result.standings, result.changes, result.similar
+    standings, changes, similar = result.reckoning.standings, result.changes, result.similar
     statuses = Counter(it.status for it in standings)
     tally = ", ".join(f"{number} {status}" for status, number in statuses.most_common())
-    lines = [f"{title}, {len(standings)} students ({result.lms}): {tally}."]
+    lines = _doubts(result.reckoning.doubts)
+    lines.append(f"{title}, {len(standings)} students ({result.lms}): {tally}.")
     if not any(it.autograded for it in standings):
         lines.append("Nobody earned a point. Is -a right?")
     if result.kept:
@@ -149,6 +154,16 @@ def _said(title: str, result: "Result") -> list[str]:
     return [*lines, *result.notes, *(f"wrote {path}" for path in result.written)]
 
 
+def _doubts(doubts: "list[Doubt]") -> list[str]:
+    if not doubts:
+        return []
+    lines = [f"  {it}" + (f" (group {it.group})" if it.group else "") for it in doubts]
+    if lines[_DOUBTS_PRINTED:]:
+        lines[_DOUBTS_PRINTED:] = ["  The dashboard has the rest."]
+    ending = "No score was changed. To accept a group, use `grade review` or rulings.csv."
+    return ["Is the assignment right?", *lines, ending, ""]
+
+
 def _open_gradebook(path: Path, column: str | None) -> tuple["Gradebook", str | None]:
     """Also the column, which is asked for if it is unclear."""
     from grader.lms import Gradebook, UnclearColumn
@@ -164,9 +179,43 @@ def _open_gradebook(path: Path, column: str | None) -> tuple["Gradebook", str | 
 
 
 @click.command()
-@click.argument(
-    "folder", metavar="DIR", type=click.Path(path_type=Path, exists=True, file_okay=False)
+@click.argument("folder", metavar="DIR", type=common.EXISTING_FOLDER)
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: a free one."
 )
+@click.option("--marker", metavar="NAME", help="Who marks. The default is your login.")
+def review(folder: Path, port: int, marker: str | None) -> None:
+    """Rule on groups and mark by hand, on a local page for the class in DIR."""
+    import getpass
+    import re
+
+    from grader.classroom.folder import ClassFolder
+    from grader.review.desk import Desk
+
+    with _needing_a_server():
+        from grader.review.app import review_forever
+    marker = marker or getpass.getuser()
+    if not re.fullmatch(r"\w[\w .-]{0,59}", marker):
+        raise InputError(
+            "--marker takes a name of up to 60 letters, digits, spaces, dots and dashes"
+        )
+    desk = Desk(ClassFolder(folder), marker)
+    advice = f"Open that in a browser. Your marks go to {folder / desk.marks_name}. Ctrl-C stops."
+    review_forever(desk, port, lambda address: common.show([address, advice]))
+
+
+@contextlib.contextmanager
+def _needing_a_server() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f'{error.name} is missing. In the project\'s folder, run: pip install ".[serve]"'
+        ) from None
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=common.EXISTING_FOLDER)
 @common.assignment_option
 @click.option(
     "--template",
@@ -228,12 +277,8 @@ def serve(
     from grader.grading.pipeline import Options, require_confinement
     from grader.grading.workers import cores
 
-    try:
+    with _needing_a_server():
         from grader.server.app import serve_forever
-    except ModuleNotFoundError as error:
-        raise InputError(
-            f'{error.name} is missing. In the project\'s folder, run: pip install ".[serve]"'
-        ) from None
     suite = load_suite(name)
     if not allow_unconfined:
         require_confinement(suite)
@@ -278,4 +323,4 @@ def site(out: Path, name: str, pyodide: Path | None) -> None:
     common.show([f"wrote {out / 'index.html'} ({size / 2**20:.0f} MB in all), for any web host"])
 
 
-COMMANDS = (grade_class, similar, serve, site, gradescope)
+COMMANDS = (grade_class, review, similar, serve, site, gradescope)

@@ -2,7 +2,7 @@
 
 import hashlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from grader.authoring.part import Check
@@ -21,6 +21,7 @@ from grader.runner.interface import Runner
 from grader.scoring import points
 from grader.scoring.aside import Tests, here
 from grader.scoring.judge import Judge
+from grader.scoring.verdicts import Verdict
 from grader.version import VERSION
 
 _CONFINEMENT = ("landlock", "seccomp", "resource_limits", "cpu_timer")
@@ -65,14 +66,16 @@ def grade(
     runner: Runner | None = None,
     tests: Tests = here,
     scored: Callable[[Record], object] | None = None,
+    judged: Callable[[Mapping[Check, Verdict]], object] | None = None,
 ) -> Record:
     """Whatever the file does, and whatever breaks in the grader, the answer is a record.
 
-    `scored` is shown the record once its points are fixed, before anything is explained.
+    `scored` is shown the record once its points are fixed, before anything is explained, and
+    `judged` the verdicts.
     """
     faults = Faults()
     with faults.contained("grading"), runner or ConfinedRunner(suite.assignment.setup) as runner:
-        record = _grade(suite, submission, options, runner, tests, scored, faults)
+        record = _grade(suite, submission, options, runner, tests, scored, judged, faults)
         record["protections"] = runner.protections
         record["faults"] = faults.found
         return record
@@ -86,6 +89,7 @@ def _grade(
     runner: Runner,
     tests: Tests,
     scored: Callable[[Record], object] | None,
+    judged: Callable[[Mapping[Check, Verdict]], object] | None,
     faults: Faults,
 ) -> Record:
     assignment, checks = suite.assignment, chosen_checks(suite, options)
@@ -107,6 +111,9 @@ def _grade(
     record["salvaged"] = program.salvaged
     if scored:
         scored(record)
+    if judged:
+        with faults.contained("grouping"):
+            judged(verdicts)
     if record["score"] != record["max_score"]:
         from grader.explaining.failures import explain
         from grader.explaining.inquiry import Inquiry

@@ -124,7 +124,7 @@ class Gradebook:
         roster: Roster,
         students: Sequence[Learner],
         scores: Mapping[str, float | None],
-        max_score: int,
+        max_score: Decimal | int,
         feedback: Mapping[str, str] = {},
     ) -> Filled:
         """Write the scores, by student id. Without a score, a cell stays exactly as it was.
@@ -220,7 +220,7 @@ class Gradebook:
             notes.append("Canvas refuses a gradebook without its Section column. Export it again.")
         return notes
 
-    def _column_notes(self, max_score: int) -> list[str]:
+    def _column_notes(self, max_score: Decimal | int) -> list[str]:
         title, notes = self._column.title, []
         if self._maximum is None:
             notes.append(f'"{title}" gives no maximum, so scores are written out of {max_score}.')

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import io
-import os
 import signal
 import socket
 import zipfile
@@ -19,11 +18,11 @@ from starlette.routing import Route
 
 from grader.authoring.suite import Suite
 from grader.authoring.task import task_of
-from grader.errors import InputError
 from grader.grading.pipeline import Options
 from grader.grading.workers import Workers
 from grader.intake import decode, kind_of
 from grader.reports.html import instructions_html, page
+from grader.server.listening import listen
 from grader.server.queue import Queue
 from grader.server.uploads import fingerprint, read_upload
 
@@ -98,12 +97,7 @@ def serve_forever(
     suite: Suite, options: Options, jobs: int, host: str, port: int, announce: Callable[[str], None]
 ) -> None:
     """Until Ctrl-C or SIGTERM."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        listener = socket.create_server((host, port), family=family, backlog=1024)
-    except OSError as error:
-        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error
-        raise InputError(f"cannot listen on {host}, port {port}: {reason}") from None
+    listener = listen(host, port)
     # Uvicorn raises the signal again once it has stopped; both then end the `with` in order.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with listener, Workers(suite, jobs) as workers, contextlib.suppress(KeyboardInterrupt):
@@ -120,6 +114,6 @@ def serve_forever(
             lifespan="off",
             timeout_graceful_shutdown=2 * SHUTDOWN_SECONDS,
         )
-        shown = f"[{host}]" if family == socket.AF_INET6 else host
+        shown = f"[{host}]" if listener.family == socket.AF_INET6 else host
         announce(f"Serving {suite.assignment.title} at http://{shown}:{listener.getsockname()[1]}/")
         Server(config).run([listener])

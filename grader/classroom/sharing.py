@@ -1,4 +1,4 @@
-"""Share a class's work out among the workers: the files to grade, and the pages to write."""
+"""Share a class's files out among the workers."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from grader.authoring.suite import Suite
 from grader.classroom.folder import ClassFolder
-from grader.classroom.student import grade_and_keep, kept_summary
+from grader.classroom.keeping import grade_and_keep, kept_summary
 from grader.classroom.summary import Summary
 from grader.grading.pipeline import Options
 from grader.grading.workers import Workers
@@ -28,7 +28,7 @@ def summaries(
     found = {key: summary for key in submissions if (summary := kept_summary(folder, key))}
     kept = len(found)
     jobs = {key: (folder, key, it, options) for key, it in submissions.items() if key not in found}
-    for key, result in shared_out(workers, grade_and_keep, jobs):
+    for key, result in _shared_out(workers, grade_and_keep, jobs):
         if isinstance(result, Exception):
             result = grade_and_keep(suite, *jobs[key], repr(result))
         found[key] = result
@@ -36,7 +36,7 @@ def summaries(
     return found, kept
 
 
-def shared_out(
+def _shared_out(
     workers: Workers, job: Callable[..., T], arguments: Mapping[str, tuple[Any, ...]]
 ) -> Iterator[tuple[str, T | Exception]]:
     """Each result as it is finished. A job that fails gets one more try, by itself."""

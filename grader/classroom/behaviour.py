@@ -1,0 +1,142 @@
+"""What a file does where it differs from the assignment, Part by Part.
+
+A slip is one wrong outcome on one case, as two short digests. Files with the same slips behave
+alike, and the digest of those slips is their group's id, so it does not depend on the class.
+"""
+
+import functools
+import hashlib
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+from grader.authoring.call import Call
+from grader.authoring.part import Check, Part
+from grader.authoring.suite import Suite
+from grader.classroom.outcomes import outcome
+from grader.classroom.witness import Deed, Witness, witness
+from grader.scoring.stubs import stub_call
+from grader.scoring.verdicts import Verdict
+from grader.values import pack
+
+# A stub's right answers are luck, so an accepted behaviour earns it nothing.
+Kind = Literal["differs", "open", "stub", "unwritten", "unloaded"]
+_DIGEST_BYTES = 4
+
+
+class Behaviour(NamedTuple):
+    """`slips` has those of each failed check that is worth points, with spaces between them.
+
+    `shown` is the witness's slip. `wording` names the check of the wording alone, if others fail
+    too; it does not decide the group. `unfinished` checks may have slips that were not seen.
+    `questions` has a witness for each open question that the file answers differently.
+    """
+
+    part: int
+    group: str
+    kind: Kind
+    witness: Witness
+    shown: str = ""
+    slips: Mapping[str, str] = {}
+    wording: str = ""
+    unfinished: Sequence[str] = ()
+    questions: Mapping[str, Witness] = {}
+
+    @property
+    def defining(self) -> set[str]:
+        """The slips that all members of the group share."""
+        own = (slips for check, slips in self.slips.items() if check != self.wording)
+        return {it for slips in own for it in slips.split()}
+
+    @classmethod
+    def from_json(cls, fields: Sequence[Any]) -> "Behaviour":
+        stored = cls(*fields)
+        return stored._replace(
+            witness=Witness.from_json(stored.witness),
+            slips={check: sys.intern(it) for check, it in stored.slips.items()},
+            questions={check: Witness.from_json(it) for check, it in stored.questions.items()},
+        )
+
+
+def case_of(slip: str) -> str:
+    return slip[: 2 * _DIGEST_BYTES]
+
+
+def behaviours(suite: Suite, verdicts: Mapping[Check, Verdict]) -> Iterator[Behaviour]:
+    for part in dict.fromkeys(check.part for check, it in verdicts.items() if it.flaw):
+        yield _behaviour(suite, part, {it: verdicts[it] for it in part.checks if it in verdicts})
+
+
+def without_calls(checks: Sequence[Check], kind: Kind, got: Deed) -> Behaviour:
+    """Of a Part that fails all of these checks, its own, for one reason."""
+    part, slip = checks[0].part, _digest(kind) + _digest(got)
+    slips = {check.id: slip for check in checks if check.points}
+    shown = Witness(part.signature, Deed("have", "it"), got)
+    return Behaviour(part.number, _group(part, [slip]), kind, shown, slip, slips)
+
+
+def _behaviour(suite: Suite, part: Part, verdicts: Mapping[Check, Verdict]) -> Behaviour:
+    scored = {check: it for check, it in verdicts.items() if check.points}
+    flaws = {check: it.flaw for check, it in verdicts.items() if it.flaw}
+    lost = [check for check in scored if check in flaws]
+    kinds = {flaws[check].kind for check in lost}
+    if kinds & {"missing", "not_started"}:
+        return without_calls(list(scored), "unwritten", Deed("lack", "it"))
+    kind: Kind = "differs" if lost else "open"
+    if "constant" in kinds or (len(lost) == len(scored) > 1 and stub_call(scored)):
+        kind = "stub"
+
+    slips = {check: _slips(suite, check, verdicts[check]) for check in lost or flaws}
+    telling = [it for it in slips if it.group != "wording"] or list(slips)
+    witnesses = {it: witness(suite.assignment, it, verdicts[it]) for it in flaws}
+    smallest = min(telling, key=lambda it: (flaws[it].kind != "call", len(witnesses[it].call)))
+    return Behaviour(
+        part=part.number,
+        group=_group(part, (slip for check in telling for slip in slips[check])),
+        kind=kind,
+        witness=witnesses[smallest],
+        shown=slips[smallest][0],
+        slips={check.id: " ".join(slips[check]) for check in lost},
+        wording=next((check.id for check in lost if check not in telling), ""),
+        unfinished=[check.id for check in lost if not _is_whole(suite, check, verdicts[check])],
+        questions={check.id: it for check, it in witnesses.items() if not check.points},
+    )
+
+
+def _slips(suite: Suite, check: Check, verdict: Verdict) -> list[str]:
+    flaw = verdict.flaw
+    assert flaw
+    wrong = [(at, call) for at, call in enumerate(verdict.calls) if not call.passed]
+    # Where a whole check runs out of time, the call at which it does so is chance.
+    if not wrong or not all(map(_is_repeatable, verdict.calls[-1:])):
+        return [_digest(check.id) + _digest(flaw.kind)]
+    classes = suite.assignment.classes
+    return [_case(suite, check.id, at) + _digest(outcome(call, classes)) for at, call in wrong]
+
+
+def _is_repeatable(call: Call) -> bool:
+    return not call.seen.stop or call.seen.stop.is_repeatable
+
+
+def _is_whole(suite: Suite, check: Check, verdict: Verdict) -> bool:
+    if not check.cases:
+        return not check.is_series
+    is_cut_short = len(verdict.calls) < suite.batches[check.id].count
+    return not is_cut_short and all(map(_is_repeatable, verdict.calls[-1:]))
+
+
+@functools.lru_cache(maxsize=100_000)
+def _case(suite: Suite, check: str, index: int) -> str:
+    """By its content, so that it outlasts a change to the rules around it."""
+    case = suite.batches[check].cases[index]
+    data = [list(case), "\n".join(case.lines).rstrip("\n"), dict(case.files), list(case.then)]
+    return _digest(pack(data, suite.assignment.classes, room=sys.maxsize))
+
+
+def _group(part: Part, slips: Iterable[str]) -> str:
+    """No spreadsheet takes it for a number or a date."""
+    return f"p{part.number}-{_digest([part.function, *sorted(set(slips))])}"
+
+
+def _digest(value: object) -> str:
+    return hashlib.blake2b(ascii(value).encode(), digest_size=_DIGEST_BYTES).hexdigest()

@@ -1,0 +1,71 @@
+"""Grade one file of a class, and keep what later runs need of it: record, report and summary."""
+
+import json
+from itertools import groupby
+
+from markupsafe import Markup
+
+from grader.authoring.suite import Suite
+from grader.classroom.behaviour import Behaviour, behaviours, without_calls
+from grader.classroom.folder import ClassFolder, digest, write
+from grader.classroom.summary import Summary, summary_of
+from grader.classroom.witness import Deed
+from grader.grading.pipeline import Options, chosen_checks, fault_record, grade
+from grader.intake import Submission
+from grader.record import Record
+from grader.reports.html import page
+
+SUFFIXES = _RECORD, _REPORT, _SUMMARY = "json", "html", "summary"
+_INPUTS = ("format", "file", "case_set", "options", "grader_version", "python_version")
+
+
+def record_keys(suite: Suite, options: Options, submissions: list[Submission]) -> list[str]:
+    """Each changes with anything that the submission's record follows from."""
+    blank = fault_record(suite, Submission(""), options, "")
+    shared = digest([blank.get(key) for key in _INPUTS])
+    return [digest([shared, it.name, it.data, it.problem]) for it in submissions]
+
+
+def kept_summary(folder: ClassFolder, key: str) -> Summary | None:
+    try:
+        summary = Summary.from_json(folder.kept(key, _SUMMARY).read_bytes())
+    except (LookupError, OSError, TypeError, ValueError):
+        return None
+    is_whole = all(folder.kept(key, suffix).exists() for suffix in SUFFIXES)
+    return summary if is_whole and summary.status != "grader_error" else None
+
+
+def kept_record(folder: ClassFolder, key: str) -> Record:
+    record: Record = json.loads(folder.kept(key, _RECORD).read_bytes())
+    return record
+
+
+def kept_report(folder: ClassFolder, key: str) -> Markup:
+    return Markup(folder.kept(key, _REPORT).read_text(encoding="utf-8"))
+
+
+def grade_and_keep(
+    suite: Suite,
+    folder: ClassFolder,
+    key: str,
+    submission: Submission,
+    options: Options,
+    fault: str = "",
+) -> Summary:
+    """With a `fault`, record that instead of grading."""
+    found: list[Behaviour] = []
+    if fault:
+        record = fault_record(suite, submission, options, fault)
+    else:
+        record = grade(
+            suite, submission, options, judged=lambda it: found.extend(behaviours(suite, it))
+        )
+    if record["status"] == "did_not_load" and (problem := record["problem"]):
+        got = Deed("fail", f"to load: {problem['cause']}")
+        by_part = groupby(chosen_checks(suite, options), lambda it: it.part)
+        found = [without_calls(list(checks), "unloaded", got) for _, checks in by_part]
+    summary = summary_of(key, record, found if record["score"] is not None else [])
+    write(folder.kept(key, _RECORD), json.dumps(record) + "\n")
+    write(folder.kept(key, _REPORT), page("found.html", record=record))
+    write(folder.kept(key, _SUMMARY), json.dumps(summary))
+    return summary

@@ -1,0 +1,153 @@
+"""The instructor's rulings on groups, and what they make of a file's points."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from grader.authoring.part import Check
+from grader.classroom.behaviour import Behaviour, case_of
+from grader.classroom.sheet import Row, Sheet, figure, number_in
+from grader.classroom.summary import Summary
+from grader.printable import printable
+from grader.record import part_name
+
+ACCEPT = "accept"
+
+
+class Ruling(NamedTuple):
+    """`ruling` is ACCEPT, a score, or nothing. `row` is where it stands."""
+
+    group: str
+    row: int
+    ruling: str = ""
+    comment: str = ""
+
+    @property
+    def score(self) -> Decimal | None:
+        return number_in(self.ruling)
+
+
+class Effect(NamedTuple):
+    """The rulings that reach one Part of one file, and the points that it then has."""
+
+    part: int
+    rulings: list[Ruling]
+    before: int
+    after: Decimal
+
+    @property
+    def words(self) -> str:
+        if any(it.score is not None for it in self.rulings):
+            return f"{part_name(self.part)} is given {figure(self.after)}"
+        if any(it.ruling for it in self.rulings):
+            return f"an answer of {part_name(self.part)} is accepted"
+        return f"a comment on {part_name(self.part)}"
+
+
+class Ruled(NamedTuple):
+    """A file's points after the rulings. `excused` has the checks that it no longer fails."""
+
+    parts: Sequence[Decimal | int | None] = ()
+    score: Decimal | None = None
+    effects: Sequence[Effect] = ()
+    excused: frozenset[str] = frozenset()
+
+
+class Rulings:
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet = sheet
+        self.by_group: dict[str, Ruling] = {}
+        for row in sheet.rows:
+            new = self._ruling(row)
+            old = self.by_group.get(new.group, new)
+            for column in ("ruling", "comment"):
+                if len({getattr(old, column), getattr(new, column)} - {""}) > 1:
+                    cause = f"its {column} for {new.group} disagrees with row {old.row}. Keep one."
+                    raise sheet.error(row.number, cause)
+            if new.ruling or new.comment:
+                self.by_group[new.group] = old._replace(
+                    ruling=old.ruling or new.ruling, comment=old.comment or new.comment
+                )
+
+    def _ruling(self, row: Row) -> Ruling:
+        group, ruling = self._sheet.name(row, "group").casefold(), row.cells["ruling"]
+        if ruling.casefold() in (ACCEPT, "accepted"):
+            ruling = ACCEPT
+        else:
+            ruling = figure(self._sheet.number(row, "ruling", "7 or 2.5, nor the word accept"))
+        return Ruling(printable(group, 60), row.number, ruling, self._sheet.comment(row))
+
+    def applied(
+        self, summaries: Mapping[str, Summary], checks: Sequence[Check]
+    ) -> dict[str, Ruled]:
+        """By the key of each summary. Together they say what each group's behaviour is."""
+        known = {it.group: it for summary in summaries.values() for it in summary.behaviours}
+        points = {check.id: check.points for check in checks}
+        most = {check.part.number: check.part.points for check in checks}
+        accepted: dict[int, list[tuple[Ruling, set[str]]]] = {}
+        for group in known.keys() & self.by_group.keys():
+            ruling, part = self.by_group[group], known[group].part
+            if ruling.ruling == ACCEPT:
+                accepted.setdefault(part, []).append((ruling, known[group].defining))
+            if ruling.score is not None and not 0 <= ruling.score <= most[part]:
+                cause = f"{part_name(part)} has 0 to {most[part]} points, not {ruling.ruling}."
+                raise self._sheet.error(ruling.row, cause)
+
+        def ruled(summary: Summary) -> Ruled:
+            if summary.score is None:
+                return Ruled(summary.parts)
+            before = {part: score or 0 for part, score in zip(most, summary.parts, strict=True)}
+            effects, excused = [], set[str]()
+            for it in summary.behaviours:
+                own = self.by_group.get(it.group)
+                passed, reaching = _excused(it, own, accepted.get(it.part, ()))
+                after = Decimal(before[it.part] + sum(points[check] for check in passed))
+                if own and own.score is not None:
+                    after = own.score
+                if reaching:
+                    effects.append(Effect(it.part, reaching, before[it.part], after))
+                excused |= passed
+            parts = {part: Decimal(score) for part, score in before.items()}
+            parts |= {it.part: it.after for it in effects}
+            total = sum(parts.values(), Decimal(0))
+            return Ruled(list(parts.values()), total, effects, frozenset(excused))
+
+        return {key: ruled(summary) for key, summary in summaries.items()}
+
+    def unfitting(self, summaries: Iterable[Summary]) -> Iterator[str]:
+        known = {it.group for summary in summaries for it in summary.behaviours}
+        for group, it in self.by_group.items():
+            if group not in known:
+                yield (
+                    f"{self._sheet.path.name}, row {it.row}: nobody is in the group {group}, so its"
+                    " ruling has no effect. The assignment or its members' files may have changed."
+                )
+
+
+def _excused(
+    behaviour: Behaviour, own: Ruling | None, accepted: Iterable[tuple[Ruling, set[str]]]
+) -> tuple[set[str], list[Ruling]]:
+    """The checks that fail only by accepted behaviour, and the rulings that reach this file."""
+    is_accepted = own is not None and own.ruling == ACCEPT
+    rulings = [own] if own else []
+    shown = behaviour.defining if accepted else set()
+    allowed = set(shown) if is_accepted else set()
+    if behaviour.kind == "differs":
+        for ruling, slips in sorted(accepted, key=lambda it: it[0]):
+            if ruling != own and not shown.isdisjoint(slips):
+                allowed |= shown & slips
+                rulings.append(ruling)
+    if not allowed:
+        return set(), rulings
+    # Another answer has other words too.
+    cases = set(map(case_of, allowed))
+    passed = {
+        check
+        for check, slips in behaviour.slips.items()
+        if (is_accepted or check not in behaviour.unfinished)
+        and all(
+            it in allowed or (check == behaviour.wording and case_of(it) in cases)
+            for it in slips.split()
+        )
+    }
+    return passed, [it for it in rulings if passed or it == own]
