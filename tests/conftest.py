@@ -6,6 +6,8 @@ import pytest
 from grader.runner.confined import ConfinedRunner
 from tests.helpers import RUNNERS, suite
 
+pytest_plugins = ["tests.classroom.reviewed"]
+
 
 def unavailable(what):
     """Skip on a machine that lacks something; in CI, fail."""

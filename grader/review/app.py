@@ -13,7 +13,13 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
+from starlette.responses import (
+    HTMLResponse,
+    JSONResponse,
+    PlainTextResponse,
+    RedirectResponse,
+    Response,
+)
 from starlette.routing import Route
 
 from grader.classroom.folder import DECISIONS
@@ -72,6 +78,11 @@ def create_app(desk: Desk, token: str, port: int) -> Starlette:
 
         return show
 
+    def to_mark(request: Request) -> Response:
+        """Asked at the last moment, because another marker may have been there."""
+        name = pages.next_unmarked(desk.reckoning(), request.query_params.get("id", ""))
+        return RedirectResponse(url("/student", name) if name else url("/"), 303)
+
     async def edit_in(request: Request) -> Edit:
         try:
             edit = Edit(**await request.json())
@@ -107,6 +118,7 @@ def create_app(desk: Desk, token: str, port: int) -> Starlette:
         Route("/", showing("overview", pages.overview)),
         Route("/group", showing("group", pages.group_page)),
         Route("/student", showing("student", pages.student_page)),
+        Route("/next", to_mark),
         Route("/preview", preview, methods=["POST"]),
         Route("/save", save, methods=["POST"]),
     ]

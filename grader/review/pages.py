@@ -22,7 +22,7 @@ Values = dict[str, Any]
 
 def overview(desk: Desk, now: Reckoning, _: str) -> Values:
     rubric = [_entry(now, RUBRIC, {"item": name}) for name in now.stated.rubric.items]
-    return {"notes": list(now.notes()), "rubric": rubric, "first": _next_unmarked(now, -1)}
+    return {"notes": list(now.notes()), "rubric": rubric}
 
 
 def group_page(desk: Desk, now: Reckoning, name: str) -> Values:
@@ -58,7 +58,6 @@ def student_page(desk: Desk, now: Reckoning, name: str) -> Values:
         "place": at + 1,
         "before": ids[at - 1] if at else None,
         "after": next(iter(ids[at + 1 :]), None),
-        "unmarked": _next_unmarked(now, at),
         "source": kept_record(desk.folder, summary.key)["source"] if summary else [],
         "lines": [it["line"] for it in summary.places if it] if summary else [],
         "report": kept_report(desk.folder, summary.key) if summary else None,
@@ -71,6 +70,12 @@ def student_page(desk: Desk, now: Reckoning, name: str) -> Values:
         "decision": _entry(now, DECISIONS, {"student": name}),
         "final": student.final(standing, now.most),
     }
+
+
+def next_unmarked(now: Reckoning, after: str) -> str | None:
+    """After the last student comes the first."""
+    left = [it.student.id for it in now.standings if it.status == "needs_marks"]
+    return min(left, key=lambda it: (it <= after, it), default=None)
 
 
 def progress(now: Reckoning) -> str:
@@ -103,11 +108,6 @@ def _standing(now: Reckoning, name: str) -> Standing:
         if standing.student.id == name:
             return standing
     raise HTTPException(404, "There is no such student.")
-
-
-def _next_unmarked(now: Reckoning, at: int) -> str | None:
-    others = now.standings[at + 1 :] + now.standings[: max(at, 0)]
-    return next((it.student.id for it in others if it.status == "needs_marks"), None)
 
 
 def _entry(now: Reckoning, name: str, key: Mapping[str, str]) -> Values:

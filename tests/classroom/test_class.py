@@ -81,8 +81,8 @@ def test_the_overview_in_a_browser(out, browser):
         "but the login is ccopycat",
         "Only in the gradebook: nnobody",
         "Group 1. ccopycat (Cory Copycat), iinvented (Ira Invented)",
-        "1 student. Part VI, air_strike is missing.",
-        "1 student. Did not load. Python cannot read the file: expected ':'.",
+        "1 student has not written Part VI, air_strike.",
+        "1 student fails to load: Python cannot read the file: expected ':'.",
     ):
         assert said in page.inner_text("main")
     assert page.locator(".sides mark").count() > 20
@@ -91,7 +91,7 @@ def test_the_overview_in_a_browser(out, browser):
     scores = page.locator("#students tbody td:last-child").all_inner_texts()
     assert scores == ["", "0", "80", "92", "94", "100", "100", "100"]
     page.get_by_label("Status").select_option("late")
-    assert page.locator("#students tbody tr:visible th").all_inner_texts() == ["ddummy"]
+    assert page.locator("#students tbody tr:visible th").all_inner_texts() == ["ddummy\nDee Dummy"]
     page.locator("#group-1 p").get_by_text("ccopycat").click()
     assert page.inner_text("#students tr:target a[href^='#group']") == "group\xa01"
     page.get_by_label("Search").fill("sam SAMPLE")
@@ -99,7 +99,7 @@ def test_the_overview_in_a_browser(out, browser):
     page.locator("#students").get_by_text("ssample").click()
     assert page.inner_text("#total") == "92 / 100"
     page.locator("nav a").click()
-    assert page.inner_text("tr:target th") == "ssample"
+    assert page.inner_text("tr:target th a") == "ssample"
     page.set_viewport_size({"width": 360, "height": 640})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
@@ -126,7 +126,7 @@ def test_a_rerun_regrades_only_what_changed(out, tmp_path):
 def test_a_killed_run_ends_with_the_same_files(out, tmp_path, victim):
     command = [sys.executable, "-m", "grader", "class", CLASS, "--out", tmp_path, *POLICY]
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL) as process:
-        while not list(tmp_path.glob(".kept/*.json")):
+        while not list(tmp_path.glob(".kept/*.summary")):
             assert process.poll() is None
             time.sleep(0.01)
         family = psutil.Process(process.pid).children(recursive=True)

@@ -10,6 +10,8 @@ import pytest
 
 from grader.classroom.decisions import Decision, Decisions
 from grader.classroom.folder import ClassFolder
+from grader.classroom.own_files import OwnFiles
+from grader.classroom.sheet import Names
 from grader.errors import InputError
 from grader.tools.starting import new_assignment
 from tests.corpus import BASE
@@ -67,7 +69,7 @@ def test_a_term_plays_through(tmp_path):
     assert records == {it: it.stat().st_mtime_ns for it in records}
     assert "&lt;b&gt;Appeal" in text(out / "students" / "pplaceholder.html")
     row = next(it for it in table(out / "grades.csv") if it["student"] == "pplaceholder")
-    assert [*row.values()][-5:] == ["100", "4.0", "94", "0", "6"]
+    assert [*row.values()][-7:] == ["100", "4.0", "94", "0", "6", "94", ""]
 
     assert step("--zero", "ccopycat")["ccopycat"] == ["100", "0", "option added: --zero ccopycat"]
     page = text(out / "students" / "ccopycat.html")
@@ -109,7 +111,8 @@ def test_a_killed_run_leaves_the_last_results_or_is_finished_by_the_next(tmp_pat
 
 def decided(tmp_path, data):
     (path := tmp_path / "decisions.csv").write_bytes(data if type(data) is bytes else data.encode())
-    return Decisions(path, 100).of(["ssample", "007"])
+    sheet = OwnFiles(ClassFolder(tmp_path), True).sheets[path.name]
+    return Decisions(sheet, 100).of(Names.of_students(["ssample", "007"]))
 
 
 CLEAN = HEADER + 'ssample,2026-01-17 18:30,-2.5,,"Zo\u00eb, well done"\n007,,,90,\n'

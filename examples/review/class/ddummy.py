@@ -1,0 +1,6 @@
+def passes(marks):
+    return 0
+
+
+def spread(marks):
+    return max(marks) - min(marks)
