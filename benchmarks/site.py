@@ -44,7 +44,7 @@ def main() -> None:
 
         def opened(assignment: str) -> Page:
             out = Path(name, f"site-{Path(assignment).name}")
-            build_site(helpers.suite(assignment), out, None)
+            build_site([helpers.suite(assignment)], out, None)
             start = time.perf_counter()
             page = browser.new_page()
             page.set_default_timeout(300_000)

@@ -35,7 +35,7 @@ def pytest_collection(session: pytest.Session) -> bool | None:
     path = Path(config.option.submission)
     try:
         suite = load_suite(config.option.assignment)
-        submission = read_submission(path, suite.assignment.functions, suite.assignment.file_name)
+        submission = read_submission(path, *suite.assignment.wanted)
     except InputError as error:
         raise pytest.UsageError(str(error)) from None
     record = grade(suite, submission, Options(search=True))

@@ -1,6 +1,8 @@
 """The result of grading one file. Every report is a view of it; docs/record.md describes it."""
 
-from typing import Literal, NamedTuple, TypedDict
+from typing import Literal, NamedTuple, NotRequired, TypedDict
+
+from grader.sections import Spot, in_words
 
 FORMAT = 1
 Status = Literal["graded", "did_not_load", "needs_newer_python", "grader_error"]
@@ -24,7 +26,17 @@ class Argument(TypedDict):
     actual: Picture | None
 
 
-class TracebackLine(TypedDict):
+class Located(TypedDict):
+    """In several files or a notebook, `line` counts within the file or `cell`.
+
+    `row` is then its number among all the lines of the record's `source`.
+    """
+
+    row: NotRequired[int]
+    cell: NotRequired[int | None]
+
+
+class TracebackLine(Located):
     file: str
     line: int
     function: str
@@ -46,7 +58,7 @@ class Text(TypedDict):
     lines: list[TextLine]
 
 
-class Place(TypedDict):
+class Place(Located):
     """A line that has to do with a failure. `around` holds it and its neighbours, by number."""
 
     file: str
@@ -57,9 +69,10 @@ class Place(TypedDict):
     around: dict[str, str]
 
 
-class StepRecord(TypedDict):
+class StepRecord(Located):
     """A line that ran. `pictures` holds each argument with a grid when it is new or changed."""
 
+    file: NotRequired[str]
     line: int
     values: dict[str, str]
     outcome: str
@@ -117,7 +130,7 @@ class PartRecord(TypedDict):
     checks: list[CheckRecord]
 
 
-class Problem(TypedDict):
+class Problem(Located):
     """Why a file was not graded. `column` counts the characters of `code` from 1.
 
     `cause` is the message without its particulars, which files with the same mistake share.
@@ -199,6 +212,12 @@ class Comparison(NamedTuple):
 
 def checks_of(record: Record) -> list[CheckRecord]:
     return [check for part in record["parts"] for check in part["checks"]]
+
+
+def line_number(place: Place | TracebackLine | StepRecord | Problem) -> str:
+    """Completes "line ...": "3", "3 of shapes.py" or "3 of cell 2"."""
+    file = place.get("file") if "row" in place else ""
+    return in_words(Spot(place["line"] or 0, file or "", place.get("cell") or 0))
 
 
 def part_name(number: int) -> str:

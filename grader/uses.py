@@ -3,6 +3,8 @@
 import ast
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from grader.sections import MARK
+
 # The name under which a file defines itself, as a whole program. It uses every statement.
 PROGRAM = "the program"
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -20,12 +22,17 @@ def needed(body: Sequence[ast.stmt], names: Collection[str]) -> list[ast.stmt]:
     if PROGRAM in names:
         return list(body)
     binders: dict[str, list[ast.stmt]] = {}
+    in_this_file: set[str] = set()
     for statement in body:
-        if not is_main_block(statement):
+        if starts_a_file(statement):
+            in_this_file.clear()
+        elif not is_main_block(statement):
             for name, is_definition in _bindings(statement):
                 # A later `board = ...` is test code; a later `def` replaces the earlier one.
-                if is_definition or name not in binders:
+                if is_definition or name not in in_this_file:
                     binders.setdefault(name, []).append(statement)
+                in_this_file.add(name)
+    has_several = any(map(starts_a_file, body))
     found: dict[ast.stmt, None] = {}
     wanted = list(names)
     while wanted:
@@ -33,7 +40,28 @@ def needed(body: Sequence[ast.stmt], names: Collection[str]) -> list[ast.stmt]:
             if statement not in found:
                 found[statement] = None
                 wanted += sorted(globals_read(statement))
+                wanted += _from_other_files(statement, body) if has_several else ()
     return list(found)
+
+
+def _from_other_files(statement: ast.stmt, body: Sequence[ast.stmt]) -> list[str]:
+    """The names that it reaches as `shapes.area`, or imports under another."""
+    modules = {name for it in body if isinstance(it, ast.Import) for name in bound_by(it)}
+    names = []
+    for node in ast.walk(statement):
+        match node:
+            case ast.Attribute(ast.Name(owner), name) if owner in modules:
+                names.append(name)
+            case ast.alias(name, str()):
+                names.append(name)
+    return names
+
+
+def imported(body: Sequence[ast.stmt]) -> list[ast.stmt]:
+    """In a text of several files, what must stay for their `from ... import` lines to work."""
+    if not any(map(starts_a_file, body)):
+        return []
+    return needed(body, words_in(it for it in body if isinstance(it, ast.ImportFrom)))
 
 
 def bound_by(statement: ast.AST) -> set[str]:
@@ -117,6 +145,11 @@ def changed_by(function: ast.AST) -> set[str]:
         if isinstance(target, ast.Name):
             names.add(target.id)
     return names
+
+
+def starts_a_file(statement: ast.AST) -> bool:
+    """In a text of several files."""
+    return isinstance(statement, ast.Import) and statement.names[0].name.startswith(MARK)
 
 
 def is_main_block(statement: ast.stmt) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from grader.authoring.suite import load_suite
 from grader.grading.pipeline import Options, grade
-from grader.intake import submission_from_bytes
+from grader.intake import uploaded
 from grader.record import checks_of
 from grader.runner.confined import ConfinedRunner
 from grader.runner.in_process import InProcessRunner
@@ -43,12 +43,14 @@ def graded(
     faulty=False,
     **options,
 ):
-    """A fault of the grader's own fails the test, unless the test has made it `faulty`."""
+    """`source` may be several files, by name.
+
+    A fault of the grader's own fails the test, unless the test has made it `faulty`.
+    """
     cases = suite(assignment)
-    data = source if isinstance(source, bytes) else source.encode()
-    submission = submission_from_bytes(
-        name, data, cases.assignment.functions, cases.assignment.file_name
-    )
+    files = source if isinstance(source, dict) else {name: source}
+    given = [(name, it if isinstance(it, bytes) else it.encode()) for name, it in files.items()]
+    submission = uploaded(given, *cases.assignment.wanted)
     record = grade(cases, submission, Options(**options), runner(cases.assignment.setup))
     assert faulty or record["faults"] == []
     return record

@@ -32,6 +32,11 @@ class Answer(NamedTuple):
     focus: str | None = None
     # Whether it may leave anything in the files that it was given.
     private: bool = False
+    # Whether the program ends with a status other than 0, where that is graded.
+    fails: bool | None = None
+    # Of a case of chance: its odds, as text, and the one way of differing from them that counts.
+    odds: str = ""
+    facet: str = ""
 
 
 def claim(call: Call, unchanged: bool, strictness: Strictness, tolerance: float) -> None:
@@ -40,6 +45,12 @@ def claim(call: Call, unchanged: bool, strictness: Strictness, tolerance: float)
     results = [about(answer.results.get(at, ANY), tolerance) for at in range(len(case.then) or 1)]
     if strictness == "meaning" and answer.voice:
         call.listener = Listener(voice_from(answer.voice), given_words(case), answer.focus)
+    if answer.odds:
+        call.expected_odds, call.facet = answer.odds, answer.facet
+        if unchanged:
+            call.changes_nothing()
+        return
+    call.expected_failure = answer.fails
     if strictness in ("meaning", "wording"):
         results = _as_printed(case, results, strictness, call.listener)
     call.has_a_spare_line = bool(answer.voice)
@@ -63,7 +74,7 @@ def claim(call: Call, unchanged: bool, strictness: Strictness, tolerance: float)
 def given_words(case: Given) -> set[str]:
     """The words of its input."""
     texts = [it for it in inside([list(case), list(case.then)]) if type(it) is str]
-    texts += [*case.lines, *(it for it in case.files.values() if len(it) < _LARGE_FILE)]
+    texts += [*case.lines, *case.argv, *(it for it in case.files.values() if len(it) < _LARGE_FILE)]
     return set(words_of("\n".join(texts)))
 
 

@@ -12,11 +12,14 @@ from typing import Any
 
 from grader.authoring.part import Check, Part
 from grader.authoring.settings import read_settings, read_text
+from grader.cases.case import Given
 from grader.child.arguments import Start
 from grader.child.module import classes_of, intern_strings
 from grader.errors import InputError
 from grader.record import Symbol
 from grader.runner.interface import Setup
+from grader.runner.packages import versions
+from grader.sections import joined, marked
 
 PACKAGE = Path(__file__).resolve().parent.parent
 BUILT_IN = PACKAGE / "assignments"
@@ -39,13 +42,18 @@ class Assignment:
         stem = self.file_name.removesuffix(".py")
         self.expected_output = root / "expected_output" / f"expected_{stem}_output.txt"
 
-        source = ""
-        if settings.support:
-            if reference_folder and not (reference_folder / settings.support).is_file():
+        versions(packages := tuple(settings.packages))  # before anyone is graded without them
+
+        def handed_out(name: str) -> str:
+            if reference_folder and not (reference_folder / name).is_file():
                 raise InputError(
-                    f"{settings.support} must lie beside the reference of {self.name}. Is -a right?"
+                    f"{name} must lie beside the reference of {self.name}. Is -a right?"
                 )
-            source = read_text((reference_folder or self.template_folder) / settings.support)
+            return read_text((reference_folder or self.template_folder) / name)
+
+        source = handed_out(settings.support) if settings.support else ""
+        given = {name.removesuffix(".py"): handed_out(name) for name in settings.given}
+        self._data_folder = reference_folder or self.template_folder
         self.support = ModuleType(settings.support.removesuffix(".py") or "no_support")
         with _authors_mistakes(self.folder), _importable(self.support):
             exec(compile(source, settings.support, "exec"), vars(self.support))
@@ -54,7 +62,10 @@ class Assignment:
         # Besides the cases and the support module, these files are all that grading reads.
         self.sources = [*modules, *(self.folder / it for it in ("assignment.toml", *settings.data))]
         self.classes = classes_of(vars(self.support))
-        self.setup = Setup(self.file_name, self.support.__name__, source, self.classes)
+        own = [name.removesuffix(".py") for name in settings.modules]
+        self.setup = Setup(
+            self.file_name, self.support.__name__, source, self.classes, own, given, packages
+        )
 
     @property
     def checks(self) -> list[Check]:
@@ -88,13 +99,48 @@ class Assignment:
         ]
 
     @property
+    def file_names(self) -> list[str]:
+        """Of all that students hand in. The last is the one that is run."""
+        return [*self.settings.modules, self.file_name]
+
+    @property
+    def wanted(self) -> tuple[list[str], str, list[str]]:
+        """What a student's files are picked by: the functions, the file and the modules."""
+        return self.functions, self.file_name, self.settings.modules
+
+    @property
     def template(self) -> str:
-        return read_text(self.template_folder / self.file_name)
+        return joined({name: read_text(self.template_folder / name) for name in self.file_names})
+
+    def solution(self, reference: Path) -> str:
+        """With the files beside it that students write too."""
+        beside = {name: read_text(reference.with_name(name)) for name in self.settings.modules}
+        return joined(beside | {self.file_name: read_text(reference)})
+
+    def marked(self, text: str) -> str:
+        """A text that may hold several files, as a runner takes it."""
+        return marked(text, self.file_names) if self.settings.modules else text
+
+    def data_files(self) -> dict[str, str]:
+        """Those that are handed out, by name."""
+        paths = (self._data_folder / it for it in self.settings.handed_out)
+        wanted = (it for it in paths if it.suffix not in (".py", ".md") and it.is_file())
+        return {it.name: read_text(it) for it in wanted}
+
+    def sample(self) -> Given:
+        """The run of the whole file that the expected output shows."""
+        from datetime import datetime
+
+        typed, argv = ("".join(it[:1]) for it in (self.settings.typed, self.settings.args))
+        case = Given(typed=typed, files=self.data_files(), argv=argv, now=datetime(2026, 1, 1, 12))
+        return case.but(start=Start.RUN)
 
     def handouts(self) -> dict[str, bytes]:
         """The files that a student starts from, by name."""
         settings = self.settings
-        names = filter(None, (settings.file, settings.support, *settings.handed_out))
+        names = filter(
+            None, (*self.file_names, settings.support, *settings.given, *settings.handed_out)
+        )
         paths = [*(self.template_folder / name for name in names), self.expected_output]
         return {path.name: read_text(path).encode() for path in paths}
 
@@ -105,7 +151,8 @@ class Assignment:
 
     def digest(self) -> str:
         """Changes when the settings, the rules, their data or the support module do."""
-        contents = [self.setup.support_source.encode(), *map(Path.read_bytes, self.sources)]
+        texts = (self.setup.support_source, *self.setup.given.values())
+        contents = [*map(str.encode, texts), *map(Path.read_bytes, self.sources)]
         return hashlib.sha256(b"\0".join(contents).replace(b"\r\n", b"\n")).hexdigest()
 
     def blame_author(self) -> contextlib.AbstractContextManager[None]:

@@ -1,15 +1,17 @@
 """One observed call, and what a rule says must hold for it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from grader.authoring.console import Mismatch, Strictness, mismatch, screen
 from grader.authoring.meaning import Listener
+from grader.authoring.odds import Difference, differences, odds_from, stated_odds
 from grader.cases.case import Given
+from grader.child.arguments import Start
 from grader.errors import GraderFault
-from grader.runner.interface import Observation, Turn
+from grader.runner.interface import Observation, Sample, Turn
 from grader.runner.stops import Stop
-from grader.values import copy, same
+from grader.values import copy, same, with_tables
 
 _NOTHING: Mapping[int, Any] = {}
 _RESULT = -1
@@ -34,6 +36,9 @@ class Call:
     # Whether empty lines at the end are there only for a last "Press Enter".
     has_a_spare_line = False
     expected_files: tuple[Mapping[str, str], Strictness] | None = None
+    expected_failure: bool | None = None
+    # The odds of a case of chance, as text, and the one way of differing that counts, if not all.
+    expected_odds = facet = ""
     # Whether the rule has taken a value of the student's into its own hands.
     inspected = False
 
@@ -63,6 +68,18 @@ class Call:
     def result(self) -> Any:
         """What the function returned. It may be of any type."""
         return self._take(_RESULT, self.seen.value)
+
+    @property
+    def results(self) -> list[Any]:
+        """Of a case of chance, what each of its runs returned, in no order."""
+        self.inspected = True
+        outcomes = self._sample().outcomes
+        return [copy(it.seen.value) for it in outcomes for _ in range(it.times)]
+
+    @property
+    def status(self) -> int:
+        """A program's exit status."""
+        return self.seen.value if type(self.seen.value) is int else 0
 
     @property
     def printed(self) -> str:
@@ -95,11 +112,20 @@ class Call:
 
     def returns(self, value: Any, *or_else: Any) -> None:
         """The result is one of these values, with exactly their types."""
-        self.expected_results = (value, *or_else)
+        self.expected_results = with_tables((value, *or_else))
+
+    def returns_by_chance(self, outcomes: Iterable[Any] | Mapping[Any, float]) -> None:
+        """Each of these occurs about equally often, or by its weight, and nothing else does."""
+        self._sample()
+        self.expected_odds = stated_odds(outcomes)
+
+    def exits(self, status: int) -> None:
+        """The program ends with this status. Only whether it is zero counts."""
+        self.expected_failure = bool(status)
 
     def leaves(self, **expected: Any) -> None:
         """The named arguments end up like this, and the others do not change."""
-        claims = {self.parameters.index(name): expected[name] for name in expected}
+        claims = {self.parameters.index(name): with_tables(expected[name]) for name in expected}
         self.expected_after = {**self.expected_after, **claims} if self.expected_after else claims
 
     def raises(self, error: type[BaseException] | str, *or_else: type[BaseException] | str) -> None:
@@ -134,6 +160,11 @@ class Call:
             raise GraderFault("a rule about printing needs a Part with prints=True")
         return self.seen.dialogue
 
+    def _sample(self) -> Sample:
+        if not (self.seen.sample or self.seen.stop):
+            raise GraderFault("a rule about chance needs cases like Given(runs=3000)")
+        return self.seen.sample or Sample([], 0, 0)
+
     def _take(self, key: int, value: Any) -> Any:
         self.inspected = True
         if key not in self._taken:
@@ -151,7 +182,8 @@ class Call:
     @property
     def claimed(self) -> bool:
         others = (self.unmet, self.expected_after, self.expected_dialogue, self.expected_files)
-        return bool(self.expected_results or self.expected_errors) or others != (None,) * 4
+        stated = self.expected_results or self.expected_errors or self.expected_odds
+        return bool(stated) or (*others, self.expected_failure) != (None,) * 5
 
     @property
     def passed(self) -> bool:
@@ -162,6 +194,8 @@ class Call:
 
     def _holds(self) -> bool:
         if self.crash or self.unmet or self.wrong_result or self.wrong_arguments:
+            return False
+        if self.wrong_status or self.wrong_odds:
             return False
         if self.expected_dialogue and (self.unread or self.wrong_dialogue):
             return False
@@ -186,7 +220,28 @@ class Call:
         if not self.expected_dialogue:
             return None
         turns, strictness = self.expected_dialogue
-        return mismatch(turns, self.seen.dialogue, strictness, self.any_order, self.listener)
+        ways = (strictness, self.any_order, self.listener)
+        found = mismatch(turns, self.seen.dialogue, *ways)
+        # Where the status is not graded, the message that comes with it need not be either.
+        may_be_silent = self.case.start in Start.PROGRAMS and self.expected_failure is None
+        if found and may_be_silent and self.status:
+            return mismatch(turns, self.seen.dialogue[:-1], *ways) and found
+        return found
+
+    @property
+    def wrong_status(self) -> bool:
+        return self.expected_failure not in (None, bool(self.status))
+
+    @property
+    def wrong_odds(self) -> Difference | None:
+        if not (self.expected_odds and self.seen.sample) or self.crash:
+            return None
+        sample = self.seen.sample
+        if self.expected_odds not in sample.judged:  # several checks share one sample
+            found = differences(odds_from(self.expected_odds), self.case, sample, self.listener)
+            sample.judged[self.expected_odds] = list(found)
+        known: list[Difference] = sample.judged[self.expected_odds]
+        return next((it for it in known if self.facet in ("", it.facet)), None)
 
     @property
     def wrong_files(self) -> dict[str, Mismatch | None]:

@@ -35,9 +35,13 @@ def screen(dialogue: Sequence[Turn]) -> str:
 def lines_of(dialogue: Sequence[Turn], any_prompt: bool) -> list[Line]:
     """`any_prompt` takes any line printed right before a bare input() as perhaps its prompt."""
     lines: list[Line] = []
-    pending, start = "", 0
+    pending, start, has_ended = "", 0, False
     for turn in dialogue:
         *whole, pending = (pending + turn.printed).split("\n")
+        # At the end of the input nobody has pressed Enter, so a program may end that line itself.
+        if has_ended and whole[:1] == [""]:
+            whole, start = whole[1:], start + 1
+        has_ended = turn.prompt is not None and turn.typed is None
         for text in whole:
             lines.append(Line(text.removesuffix("\r"), start))
             start += len(text) + 1

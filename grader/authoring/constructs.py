@@ -1,10 +1,11 @@
 """Find the constructs that a Part forbids or requires, in the student's syntax tree."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from grader.authoring.recursion import recursive_lines
+from grader.sections import numbered, spot_of
 from grader.uses import (
     DEFINITIONS,
     bound_by,
@@ -13,6 +14,7 @@ from grader.uses import (
     modules_in,
     needed,
     nodes_in,
+    starts_a_file,
 )
 
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -36,31 +38,39 @@ class Construct(NamedTuple):
     required: bool
     functions: Sequence[str]
 
-    def offence(self, body: Sequence[ast.stmt], support: str) -> tuple[int, str] | None:
-        """The line and a sentence, if the functions or their helpers offend."""
+    def offence(
+        self, body: Sequence[ast.stmt], allowed: Collection[str], text: str = ""
+    ) -> tuple[int, str] | None:
+        """The line and a sentence, if the functions or their helpers offend.
+
+        `allowed` are the assignment's own modules, and `text` is what `body` was parsed from.
+        """
         own = needed(body, self.functions)
         uses = sorted(
-            (line, word) for word in self.words for line in self._lines(word, body, own, support)
+            (line, word) for word in self.words for line in self._lines(word, body, own, allowed)
         )
         if self.required and not uses:
-            start = own[0].lineno if own else 1
-            return start, f"The code from line {start} on does not use {' or '.join(self.words)}."
-        if uses and uses[0][1] == "test_code":
-            block = '`if __name__ == "__main__":`'
-            return uses[0][
-                0
-            ], f"Line {uses[0][0]} runs when the file is imported. Put it under {block}."
-        if uses and not self.required:
-            return uses[0][0], f"Line {uses[0][0]} uses {uses[0][1]}, which is not allowed here."
-        return None
+            start, words = own[0].lineno if own else 1, " or ".join(self.words)
+            return start, f"The code from line {numbered(text, start)} on does not use {words}."
+        # A notebook is the place to try things out.
+        uses = [it for it in uses if it[1] != "test_code" or not spot_of(text, it[0]).cell]
+        if not uses or self.required:
+            return None
+        line, word = uses[0]
+        what = f"uses {word}, which is not allowed here."
+        if word == "test_code":
+            what = 'runs when the file is imported. Put it under `if __name__ == "__main__":`.'
+        return line, f"Line {numbered(text, line)} {what}"
 
     def _lines(
-        self, word: str, body: Sequence[ast.stmt], own: list[ast.stmt], support: str
+        self, word: str, body: Sequence[ast.stmt], own: list[ast.stmt], allowed: Collection[str]
     ) -> Iterator[int]:
         if word == "import":
             imports = (it for it in nodes_in(body) if isinstance(it, ast.Import | ast.ImportFrom))
-            allowed = {support, "typing", "__future__"}
-            return (it.lineno for it in imports if modules_in([it]) - allowed)
+            free = {*allowed, "typing", "__future__"}
+            return (
+                it.lineno for it in imports if modules_in([it]) - free and not starts_a_file(it)
+            )
         if word == "test_code":
             return loose_lines(body)
         if word == "recursion":  # the student has the benefit of any doubt

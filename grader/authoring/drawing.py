@@ -17,6 +17,7 @@ from grader.authoring.assignment import Assignment
 from grader.authoring.part import Check, Drawing
 from grader.cases.case import Case, Given
 from grader.errors import InputError
+from grader.runner.packages import versions
 from grader.values import pack
 
 CASES_PER_RULE = 20
@@ -30,7 +31,8 @@ def draw_all(assignment: Assignment, seed: int, answered: Mapping[str, Sequence[
         cases = {
             check.id: _draw(assignment, check, seed) for check in assignment.checks if check.drawn
         }
-        return frozen.dumps(seed, cases, answered, assignment.classes)
+        found = versions(assignment.setup.packages)
+        return frozen.dumps(seed, cases, answered, assignment.classes, found)
 
 
 def _draw(assignment: Assignment, check: Check, seed: int) -> list[Case]:

@@ -18,11 +18,14 @@ def exported(suite: Suite, suffixes: Collection[str] = (".py", ".ini")) -> dict[
     """By path, under grader/ and assignment/. Only what grading loads is taken."""
     assignment, files = suite.assignment, {frozen.FILE_NAME: suite.drawn_text.encode()}
     for path in assignment.sources:
-        if path.name == assignment.file_name:
+        if path.name in assignment.file_names:
             raise InputError(f"the rules import {path.name}, and a solution must not be handed out")
         files[path.relative_to(assignment.folder).as_posix()] = path.read_bytes()
     if support := assignment.settings.support:
         files[f"student_template/{support}"] = assignment.setup.support_source.encode()
+    given = {f"{name}.py": text for name, text in assignment.setup.given.items()}
+    for name, text in (given | assignment.data_files()).items():
+        files[f"student_template/{name}"] = text.encode()
     _confirm_complete(files)
     own = (path for path in sorted(PACKAGE.rglob("*")) if path.suffix in suffixes)
     return {f"assignment/{name}": data for name, data in files.items()} | {

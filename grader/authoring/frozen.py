@@ -14,11 +14,13 @@ from grader.values import Raised, pack, unpack_tag
 
 # Format 1 has drawn cases alone, and is still written where there are no answers.
 # Format 2 has each answer as a list of nine values, and format 3 as a dict by name.
-# There, the text of each file and voice stands once, in `texts`, and cases give its index.
+# There, the text of each file, voice and odds stands once, in `texts`, and cases give its index.
 FORMAT = 3
 FILE_NAME = "cases.json"
 _ROOM = 10**8
-_CASE_DEFAULTS = {"typed": [], "files": {}, "then": [], "start": Start.CALL}
+_CASE_DEFAULTS: dict[str, Any] = {"typed": [], "files": {}, "then": [], "start": Start.CALL}
+_CASE_DEFAULTS |= {"argv": [], "now": None, "runs": 0, "seed": 0}
+_SHARED = ("voice", "odds")
 
 
 class Drawn(NamedTuple):
@@ -32,7 +34,10 @@ def dumps(
     cases: Mapping[str, Sequence[Case]],
     answered: Mapping[str, Sequence[Given]],
     classes: Mapping[str, type],
+    versions: Mapping[str, str],
 ) -> str:
+    """`versions` are those of the assignment's packages, and of what they need."""
+
     def line(value: object) -> str:
         tagged = json.loads(pack(value, classes, room=_ROOM))
         return json.dumps(tagged, ensure_ascii=False, separators=(",", ":"))
@@ -43,6 +48,8 @@ def dumps(
 
     drawn = table({rule: list(map(list, own)) for rule, own in cases.items()})
     text = f'{{"format": {FORMAT if answered else 1}, "seed": {seed}, "rules": {drawn}'
+    if versions:
+        text += ', "packages": ' + json.dumps([f"{name}=={it}" for name, it in versions.items()])
     if answered:
         texts: dict[str, int] = {}
         answers = table({rule: [_row(it, texts) for it in own] for rule, own in answered.items()})
@@ -54,20 +61,19 @@ def dumps(
 def _row(case: Given, texts: dict[str, int]) -> dict[str, Any]:
     """Whatever has its default is left out."""
     files = {name: texts.setdefault(text, len(texts)) for name, text in case.files.items()}
-    own = {"typed": case.lines, "files": files, "then": list(case.then)}
+    own: dict[str, Any] = {"typed": case.lines, "files": files, "then": list(case.then)}
+    own |= {"argv": list(case.argv), "now": case.now, "runs": case.runs, "seed": case.seed}
     row = {"args": list(case), **own, "start": case.start}
     row = {key: it for key, it in row.items() if key == "args" or it != _CASE_DEFAULTS[key]}
     answer = case.answer._asdict()
-    if answer["voice"]:
-        answer["voice"] = texts.setdefault(answer["voice"], len(texts))
+    answer |= {key: texts.setdefault(answer[key], len(texts)) for key in _SHARED if answer[key]}
     row["answer"] = {key: it for key, it in answer.items() if it != Answer._field_defaults[key]}
     return row
 
 
 def _with_texts(row: dict[str, Any], texts: Sequence[str]) -> dict[str, Any]:
     row["files"] = {name: texts[index] for name, index in row.get("files", {}).items()}
-    if "voice" in row["answer"]:
-        row["answer"]["voice"] = texts[row["answer"]["voice"]]
+    row["answer"] |= {key: texts[it] for key, it in row["answer"].items() if key in _SHARED}
     return row
 
 
@@ -91,6 +97,11 @@ def _from_format_2(row: list[Any]) -> dict[str, Any]:
 def seed_of(text: str) -> int:
     """Of a text that `loads` has read before."""
     return int(json.loads(text)["seed"])
+
+
+def requirements_of(text: str) -> list[str]:
+    """The packages that it was frozen with, as pip takes them."""
+    return list(json.loads(text).get("packages", ()))
 
 
 def loads(text: str, classes: Mapping[str, type]) -> Drawn:

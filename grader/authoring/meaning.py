@@ -120,6 +120,18 @@ def _is_laid_out(lines: Collection[str], words: Collection[str], literals: Seque
     return any(len(own - {()}) > 1 for own in gaps.values())
 
 
+class Told(NamedTuple):
+    """A line as the solution's nearest message, and its values."""
+
+    message: str
+    numbers: list[float]
+    names: list[str]
+
+    @property
+    def text(self) -> str:
+        return " ".join(filter(None, [self.message, *self.names, *map(str, self.numbers)]))
+
+
 class Listener:
     """Compares the lines of one case. With a `focus`, the other messages do not count."""
 
@@ -127,6 +139,7 @@ class Listener:
         self._focus = focus
         self._voice = voice
         self._given = given
+        self._told: dict[tuple[str, bool], Told | None] = {}
         self.hears_prose = not (voice.layout or voice.bare) and all(voice.messages)
 
     def agree(self, expected: str, actual: str) -> bool:
@@ -177,6 +190,31 @@ class Listener:
         if not words:
             return not voice.layout and all(map(words_of, voice.messages))
         return not voice.bare or (len(words) > 1 and text[0].isupper()) or text[-1] in ".!:"
+
+    def told(self, lines: Iterable[tuple[str, bool]]) -> list[Told]:
+        """Of the lines that tell anything. Each comes with whether nothing was typed yet."""
+        for line in (lines := list(lines)):
+            if line not in self._told:
+                self._told[line] = self._as_told(*line)
+        return [told for line in lines if (told := self._told[line])]
+
+    def _as_told(self, line: str, is_opening: bool) -> Told | None:
+        voice = self._voice
+        frame, texts, values = reading(line, voice.words, self._given)
+        message = max(voice.messages, key=lambda it: _likeness(it, frame), default="")
+        is_a_message = message and _likeness(message, frame) >= _MUCH_ALIKE
+        is_idle = message in {reading(it, voice.words, ()).frame for it in voice.idle}
+        if self.may_add(line, is_opening) and (is_idle or not is_a_message or self.may_lack(line)):
+            return None
+        numbers = [
+            round(float(it), 2) if not it.lstrip("-").isdigit() else int(it[:99]) for it in texts
+        ]
+        if _likeness(message, frame) < _ALIKE or (message in voice.steady and numbers):
+            message = ""
+        elif _NEGATIONS.isdisjoint(frame.split()) != _NEGATIONS.isdisjoint(message.split()):
+            message = frame
+        names = [it for it in values if it in self._given or not (message or numbers)]
+        return Told(line.rstrip() if voice.layout else message, numbers, names)
 
     def gist(self, expected: Sequence[str], actual: Sequence[str]) -> list[object]:
         """What a wrong text says, alike for all the ways to word it."""

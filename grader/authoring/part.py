@@ -170,7 +170,7 @@ class Part:
         0 points it is an open question: it is run, and costs nothing.
         """
 
-        def claims(call: Call, *args: Any) -> None:
+        def claims(call: Call) -> None:
             claim(call, unchanged, strictness, tolerance)
 
         kind: Literal["example", "rule"] = "example" if group.startswith("example") else "rule"

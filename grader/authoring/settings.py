@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grader.errors import InputError
+from grader.runner.packages import KNOWN
 
 # Format 2 has `keep`, and groups the cases from a solution otherwise.
 FORMAT = 2
@@ -26,6 +27,10 @@ class Settings(NamedTuple):
     not_graded: list[str] = []  # noqa: RUF012
     typed: list[str] = []  # noqa: RUF012
     keep: list[str] = []  # noqa: RUF012
+    args: list[str] = []  # noqa: RUF012
+    modules: list[str] = []  # noqa: RUF012
+    given: list[str] = []  # noqa: RUF012
+    packages: list[str] = []  # noqa: RUF012
     ascii: dict[str, str] = {}  # noqa: RUF012
 
 
@@ -58,9 +63,11 @@ def read_settings(path: Path) -> Settings:
     if missing := [key for key in ("name", "title", "file") if not table.get(key)]:
         raise InputError(f"{path}: {missing[0]} is missing")
     settings = Settings(**table)
-    for name in filter(None, (settings.file, settings.support)):
+    for name in filter(None, (settings.file, settings.support, *settings.modules, *settings.given)):
         if not (name.endswith(".py") and name.removesuffix(".py").isidentifier()):
             raise InputError(f"{path}: {name!r} must be the name of a module, like 'homework.py'")
+    if unknown := sorted(set(settings.packages) - set(KNOWN)):
+        raise InputError(f"{path}: packages may name {' and '.join(KNOWN)}, not {unknown[0]!r}")
     for name in settings.data:
         if Path(name).name != name or not path.with_name(name).is_file():
             raise InputError(f"{path}: data lists {name!r}, which is not a file beside it")

@@ -11,6 +11,7 @@ from grader.cases.batch import Batch
 from grader.cases.case import Case, Given
 from grader.child.arguments import Start
 from grader.errors import InputError
+from grader.runner.limits import MOST_RUNS
 
 
 class Suite:
@@ -68,6 +69,8 @@ def _fitted(check: Check, case: Case) -> Given:
             f" {count} argument(s) of {part.signature}"
         )
     given = Given.of(case)
+    if type(given.runs) is not int or not 0 <= given.runs <= MOST_RUNS:
+        raise InputError(f"{check.id}: runs must be a whole number, at most {MOST_RUNS:,}")
     if given.typed and not part.prints:
         raise InputError(f"{check.id} types lines, so its Part needs prints=True")
     return (

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from grader.authoring.assignment import Assignment
+from grader.sections import split
 
 # A row of a table, or an item of a list, that starts with one of our commands.
 _COMMAND = re.compile(r"^[|*-] *`grade\b.*\n?", re.MULTILINE)
@@ -15,8 +16,10 @@ def task_of(assignment: Assignment) -> str:
     instructions = assignment.handouts().get("INSTRUCTIONS.md", b"").decode()
     pieces = [_COMMAND.sub("", instructions)]
     if any(check.group for check in assignment.checks):
-        tree = ast.parse(assignment.template)
-        pieces += ["## The task", _as_written(ast.get_docstring(tree)), *_described(tree.body)]
+        pieces.append("## The task")
+        for name, text in reversed(split(assignment.template, assignment.file_name).items()):
+            tree, heading = ast.parse(text), f"**{name}**" if assignment.settings.modules else ""
+            pieces += [heading, _as_written(ast.get_docstring(tree)), *_described(tree.body)]
     return "\n\n".join(filter(None, pieces))
 
 

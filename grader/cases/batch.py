@@ -28,6 +28,7 @@ class Batch:
         self.lasting = lasting
         self.count = len(cases)
         self.converses = any(callable(it.typed) for it in self.cases)
+        self.is_by_chance = any(it.runs for it in self.cases)
         self.needs_load = any(it.start == Start.CALL for it in self.cases)
         self.packed = marshal.dumps([_pack(case, classes) for case in self.cases])
 
@@ -61,7 +62,7 @@ class StoredBatch(Batch):
     def __init__(self, packed: bytes, count: int, classes: Mapping[str, type]) -> None:
         self.packed, self.count, self.classes = packed, count, classes
         self.lasting = self.needs_load = self.is_plain = True
-        self.converses = False
+        self.converses = self.is_by_chance = False
 
     @functools.cached_property
     def cases(self) -> list[Given]:  # type: ignore[override]
@@ -91,7 +92,20 @@ def _pack(case: Given, classes: Mapping[str, type]) -> "Packed":
     if not vars(case):
         return fixed, slots, case.again, None
     then = _as_json(list(case.then), classes) if case.then else ""
-    return fixed, slots, case.again, (case.start, case.lines, dict(case.files), then)
+    made = (0, case.runs) if case.only is None else (case.only, case.only + 1)
+    runs = (case.seed, case.runs, *made) if case.runs else None
+    given = case.start, case.lines, dict(case.files), then, list(case.argv), _seconds(case), runs
+    return fixed, slots, case.again, given
+
+
+def _seconds(case: Given) -> float | None:
+    """A date stands for its noon."""
+    if not case.now:
+        return None
+    import calendar
+
+    noon = 0 if hasattr(case.now, "hour") else 12 * 3600
+    return float(calendar.timegm(case.now.timetuple()) + noon)
 
 
 def _as_json(value: Any, classes: Mapping[str, type]) -> str:

@@ -1,10 +1,14 @@
 """The one type of a case. A function, a class and a whole program differ only in its data."""
 
+import shlex
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from grader.child.arguments import Start
-from grader.values import Do, copy
+from grader.values import Do, copy, with_tables
+
+if TYPE_CHECKING:
+    from datetime import date
 
 # What an author may give as a case: a `Given`, or just a tuple of arguments.
 Case = tuple[Any, ...]
@@ -15,12 +19,21 @@ class Given(tuple[Any, ...]):
     """A case: arguments, lines to type, text files by name, and calls to make afterwards.
 
     `typed` may be a function, from the screen so far to the next line, or to None at the end.
+    `argv` follows the file's name on the command line, and `now` sets the clock. With `runs`, it is
+    a case of chance: it is run so many times, on draws that follow from `seed`.
     """
 
     typed: Sequence[str] | Typist = ()
     files: Mapping[str, str] = {}
     # Made on what the start gave: the methods of an object, or the functions of the file.
     then: Sequence[Do] = ()
+    argv: Sequence[str] = ()
+    now: "date | None" = None
+    runs = seed = 0
+    # Whether these are only a few of its runs, after which any doubt calls for all of them.
+    is_a_glance = False
+    # The one run to make, if not all.
+    only: int | None = None
     start = Start.CALL
     # Whether its objects are the very ones of the case before.
     again = False
@@ -33,8 +46,17 @@ class Given(tuple[Any, ...]):
         typed: Sequence[str] | Typist = (),
         files: Mapping[str, str] = {},
         then: Sequence[Do] = (),
+        argv: Sequence[str] = (),
+        now: "date | None" = None,
+        runs: int = 0,
     ) -> Self:
         case = super().__new__(cls, args)
+        if argv:
+            case.argv = shlex.split(argv) if isinstance(argv, str) else list(map(str, argv))
+        if now:
+            case.now = now
+        if runs:
+            case.runs = runs
         if typed:
             case.typed = typed.splitlines() if isinstance(typed, str) else typed
         case.files = files  # even none: only a bare tuple of arguments does without a disk
@@ -44,7 +66,12 @@ class Given(tuple[Any, ...]):
 
     @classmethod
     def of(cls, case: Case) -> "Given":
-        return case if isinstance(case, Given) else tuple.__new__(Given, case)
+        """With the arrays and frames in it as the judge holds them."""
+        given = case if isinstance(case, Given) else tuple.__new__(Given, case)
+        values = [list(given), list(given.then)]
+        if (held := with_tables(values)) is values:
+            return given
+        return given.but(args=held[0], then=held[1])
 
     @property
     def lines(self) -> list[str]:

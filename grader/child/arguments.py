@@ -3,7 +3,8 @@
 A packed case is `(arguments, slots, again, given)`. Values that cannot change sit in `arguments`;
 each other one has a slot `(position, form, class name, data)`. Only the judge writes these,
 so they may use marshal, which is many times quicker than JSON. `given` is None, or how the case
-starts, the lines to type, the files, and the later calls as JSON.
+starts, the lines to type, the files, the later calls as JSON, the command line, the clock's time,
+and for a case of chance `(seed, runs, the first run to make, the one to stop at)`.
 """
 
 from __future__ import annotations
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     Slot = tuple[int, int, str, Any]
-    Extras = tuple[str, list[str], dict[str, str], str]
+    Runs = tuple[int, int, int, int]
+    Extras = tuple[str, list[str], dict[str, str], str, list[str], float | None, Runs | None]
     Packed = tuple[list[Any], list[Slot], bool, Extras | None]
 
 # An object's fields in marshal, a plain value in marshal, a seed, or any value in JSON.

@@ -2,25 +2,32 @@
 
 A load is answered by `[error, callable names]`. A call is answered by `[value]`, or by
 `[value, [[position, argument afterwards], ...], error, printed, trace, dialogue, files]`.
+A program's value is its exit status, or null for 0. A case of chance is answered by
+`[draws, steps, [[how many runs, the first of them, their answer], ...]]`.
 An error is `[[type, its own parents...], message, missing name, [frame, ...]]` or null, and a
 frame is `[file, line, function]`.
 """
 
 from __future__ import annotations
 
+import sys
 from _json import encode_basestring_ascii as quote
 
 from grader.child.arguments import NESTED, OBJECT, SEED, Start, is_unchanged, stored_value
+from grader.child.clock import Clock
 from grader.child.disk import Disk
-from grader.child.module import Loader
-from grader.child.own import MODULE_NAME, Workshop, generator, split
+from grader.child.draws import Draws
+from grader.child.module import MODULE_NAME, Loader
+from grader.child.own import Workshop, generator, split
 from grader.child.surroundings import OutOfSteps, Surroundings
+from grader.child.swapping import Swap
 from grader.child.tracing import Tracer
 from grader.values import Raised, pack, unpack
 from grader.values.operators import call_method
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from grader.child.arguments import Extras, Packed
@@ -44,6 +51,9 @@ class Caller:
         self.tracer = Tracer(lambda: loader.classes, self.surroundings.newly_heard)
         self.surroundings.builtins.update(self.tracer.hooks)
         self.exhausted = False
+        self.supplies_draws = False
+        # Gives each run of a case of chance the time limit of a call.
+        self.renew: Callable[[], None] = lambda: None
 
     def load(self, code: str | bytes, imported: bool, steps: int) -> str:
         """Unless it is `imported` now, the file first runs when a case starts it."""
@@ -53,20 +63,60 @@ class Caller:
         self.workshop.origins.clear()
         self.surroundings.reset()
         self.surroundings.count_steps(steps)
+        sys.argv = [self.loader.file_name]
         if not imported:
             return "[null,[]]"
         try:
-            self.loader.load(code, MODULE_NAME)
+            self.run_file(MODULE_NAME)
             names = [quote(key) for key, value in self.loader.namespace.items() if callable(value)]
         except BaseException as raised:
             return f"[{self.describe(raised)},[]]"
         return f"[null,[{','.join(names)}]]"
 
+    def run_file(self, module_name: str) -> None:
+        if not self.supplies_draws and self.loader.names_random(self.code):
+            __import__("random").seed(0)
+        self.loader.load(self.code, module_name)
+
     def observe(self, name: str, case: Packed, room: int, trace: int | None, steps: int) -> str:
-        """Make one call, and keep `room` bytes of its dialogue.
+        """Answer one case, and keep `room` bytes of its dialogue.
 
         `trace` is for the tracer, and `steps` is the limit for metered code.
         """
+        if not (given := case[3]):
+            return self.call(name, case, room, trace, steps)
+        *_, argv, now, runs = given
+        sys.argv = [self.loader.file_name, *argv]
+        with Swap([]) if now is None else Clock(now):
+            if not runs:
+                return self.call(name, case, room, trace, steps, afresh=now is not None)
+            seed, count, first, end = runs
+            answers: dict[str, list[int]] = {}
+            draws, used, self.supplies_draws = Draws(seed, count), 0, True
+            with draws:
+                for run in range(first, end):
+                    self.renew()
+                    draws.begin(run)
+                    answer = self.call(name, case, room, trace, steps, afresh=run == first)
+                    draws.end()
+                    answers.setdefault(answer, [0, run])[0] += 1
+                    used += steps - self.surroundings.steps.__length_hint__()
+                    if self.exhausted:
+                        break
+            self.supplies_draws = False
+        rows = ",".join(f"[{times},{run},{answer}]" for answer, (times, run) in answers.items())
+        return f"[{draws.count},{used},[{rows}]]"
+
+    def call(
+        self,
+        name: str,
+        case: Packed,
+        room: int,
+        trace: int | None,
+        steps: int,
+        afresh: bool = False,
+    ) -> str:
+        """`afresh` imports the file again first, since it may read the clock or draw meanwhile."""
         arguments, slots, again, given = case
         classes, surroundings = self.loader.classes, self.surroundings
         answer, error, self.exhausted = "null", "null", False
@@ -77,6 +127,9 @@ class Caller:
         # By position: how each argument that marshal cannot hold looked before the call.
         before: dict[int, str] = {}
         try:
+            if afresh and given and given[0] == Start.CALL:
+                self.run_file(MODULE_NAME)
+                classes = self.loader.classes
             for position, form, class_name, data in slots:
                 value = stored_value(form, class_name, data, classes)
                 if form == NESTED:
@@ -153,7 +206,7 @@ class Caller:
 
     def perform(self, name: str, arguments: list[Any], given: Extras) -> str:
         """Start the case, and then make each of its later calls on what that gave."""
-        start, _, _, then = given
+        start, _, _, then, *_ = given
         made = self.started(start, name, arguments)
         if not then:
             return self.packed(made)
@@ -181,17 +234,25 @@ class Caller:
         if start == Start.IMPORT:
             self.workshop.variables.clear()
             with self.surroundings.unheard():
-                self.loader.load(self.code, MODULE_NAME)
+                self.run_file(MODULE_NAME)
             return None
         try:
             if start != Start.RUN:
-                self.loader.load(self.code, MODULE_NAME)
+                self.run_file(MODULE_NAME)
             is_idle = not (self.surroundings.keyboard.turns or self.surroundings.sink.kept)
             if start == Start.RUN or (start == Start.LOAD_OR_RUN and is_idle):
-                self.loader.load(self.code, "__main__")
-        except SystemExit:
-            return None
+                self.run_file("__main__")
+        except SystemExit as ending:
+            return self.status(ending.code)
         return None
+
+    def status(self, code: object) -> int | None:
+        """What a failing program says on its way out counts as printed, in a turn of its own."""
+        if code is None or (isinstance(code, int) and not code):
+            return None
+        self.surroundings.keyboard.pause()
+        self.surroundings.say_last_words("" if isinstance(code, int) else f"{code}\n")
+        return int(code) if isinstance(code, int) else 1
 
     def frames(self, error: BaseException) -> list[tuple[str, int, str]]:
         frames = []

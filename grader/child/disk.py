@@ -8,6 +8,8 @@ import io
 import os
 import stat
 
+from grader.child.swapping import Swap
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -40,20 +42,13 @@ class _File(io.BytesIO):
         return size
 
 
-class Disk:
+class Disk(Swap):
     def __init__(self, given: dict[str, str]) -> None:
         self.given = {name: text.encode() for name, text in given.items()}
         self.files = dict(self.given)
-        self.places = ((builtins, "open"), (io, "open"), (os, "stat"))
-        self.real = [getattr(*place) for place in self.places]
-
-    def __enter__(self) -> None:
-        for (owner, name), ours in zip(self.places, (self.open, self.open, self.stat), strict=True):
-            setattr(owner, name, ours)
-
-    def __exit__(self, *_: object) -> None:
-        for (owner, name), real in zip(self.places, self.real, strict=True):
-            setattr(owner, name, real)
+        super().__init__(
+            [(builtins, "open", self.open), (io, "open", self.open), (os, "stat", self.stat)]
+        )
 
     def changes(self) -> dict[str, str]:
         changed = (name for name, data in self.files.items() if data != self.given.get(name))

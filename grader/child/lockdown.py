@@ -64,6 +64,9 @@ def _limit_resources(memory: int) -> bool:
     import resource
 
     try:
+        if "numpy" in sys.modules:  # what the assignment's packages take does not count
+            with open("/proc/self/statm", "rb") as sizes:
+                memory += int(sizes.read().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
         resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))

@@ -88,6 +88,7 @@ class Server:
         # Calls that keep to the limit together keep to it singly. If a batch's do not, the judge
         # asks for them again one by one.
         together = _CALLS_PER_TIMER if at_once else 1
+        caller.renew = lambda: self.allow(cpu)
         unpacked = marshal.loads(cases)
         for index, case in enumerate(unpacked):
             if index % together == 0:
@@ -106,7 +107,9 @@ class Server:
             self.reply(f"[{','.join(answers)}]")
 
 
-def main(setup: tuple[str, str, str], cpu_timer: bool, lockdown: tuple[Any, ...]) -> None:
+def main(
+    setup: tuple[str, str, str, dict[str, str]], cpu_timer: bool, lockdown: tuple[Any, ...]
+) -> None:
     server = Server(Caller(Loader(*setup)), cpu_timer)
     # This line is written before any of the student's code runs, so the judge may believe it.
     server.reply(f"[{','.join(map(quote, lock_down(*lockdown)))}]")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from grader.values import Code, Do, Instance, Let, Named, On, Seeded, Var, mapped
+from grader.values import Code, Do, Instance, Let, Named, On, Seeded, Table, Var, mapped
 from grader.values.operators import call_method
 
 TYPE_CHECKING = False
@@ -11,8 +11,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from grader.child.module import Loader
-
-MODULE_NAME = "submission"
 
 
 class Workshop:
@@ -32,6 +30,8 @@ class Workshop:
             return self.variables[value.name]
         if type(value) is On:
             return call_method(value.args[0], value.name, *split(value.args[1:]))
+        if type(value) is Table:
+            return value.built()
         if type(value) is Code:
             return eval(value.name, dict(self.loader.namespace))
         if type(value) is Let:
@@ -75,7 +75,7 @@ class Workshop:
         _, origin = self.origins.get(id(value), (None, None))
         if type(origin) is Seeded:
             return origin
-        if cls.__module__ != MODULE_NAME:
+        if cls.__module__ not in self.loader.own_modules:
             return None
         members = {name: it for owner in cls.__mro__[-2::-1] for name, it in vars(owner).items()}
         printed = []

@@ -21,6 +21,7 @@ OVERSLEPT = 87
 LONGEST_SLEEP_SECONDS = 5
 TOTAL_SLEEP_SECONDS = 60
 _STEPS_FOR_OUTPUT = 20
+_MOST_COMPLAINTS = 2000
 
 _print = print
 
@@ -88,7 +89,8 @@ class Surroundings:
     def reset(self) -> None:
         self.sink = sink = _Sink(self.charge_for_output)
         self.stdout = stdout = _text(sink)
-        self.stderr = _text(_Sink(self.charge_for_output))
+        self.complaints = _Sink(self.charge_for_output)
+        self.stderr = _text(self.complaints)
         self.told = self.dialogue_told = 0
         self.keyboard = Keyboard(self.heard_in_dialogue)
         streams = {"stdin": self.keyboard, "stdout": stdout, "stderr": self.stderr}
@@ -122,7 +124,13 @@ class Surroundings:
     def listen(self, room: int) -> None:
         self.sink.room = room
         self.sink.kept.clear()
+        self.complaints.room = min(room, _MOST_COMPLAINTS)
+        self.complaints.kept.clear()
         self.told = self.dialogue_told = 0
+
+    def say_last_words(self, message: str) -> None:
+        """Add what was written to the error stream, and this message, to what was printed."""
+        self.sink.write(self.complaints.kept + message.encode("utf-8", "backslashreplace"))
 
     def heard_in_dialogue(self) -> str:
         self.flush()

@@ -129,7 +129,13 @@ def _is_whole(suite: Suite, check: Check, verdict: Verdict) -> bool:
 def _case(suite: Suite, check: str, index: int) -> str:
     """By its content, so that it outlasts a change to the rules around it."""
     case = suite.batches[check].cases[index]
-    data = [list(case), "\n".join(case.lines).rstrip("\n"), dict(case.files), list(case.then)]
+    data: list[object] = [
+        list(case),
+        "\n".join(case.lines).rstrip("\n"),
+        dict(case.files),
+        list(case.then),
+    ]
+    data += filter(None, [list(case.argv), case.now])
     return _digest(pack(data, suite.assignment.classes, room=sys.maxsize))
 
 

@@ -23,7 +23,7 @@ def record_keys(suite: Suite, options: Options, submissions: list[Submission]) -
     """Each changes with anything that the submission's record follows from."""
     blank = fault_record(suite, Submission(""), options, "")
     shared = digest([blank.get(key) for key in _INPUTS])
-    return [digest([shared, it.name, it.data, it.problem]) for it in submissions]
+    return [digest([shared, it.name, it.data, it.problem, *it.notes]) for it in submissions]
 
 
 def kept_summary(folder: ClassFolder, key: str) -> Summary | None:

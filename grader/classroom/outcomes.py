@@ -12,7 +12,9 @@ def outcome(call: Call, classes: Container[str]) -> list[object]:
     """Only the aspects that are wrong count."""
     if stop := call.crash:
         return [stop.kind, stop.errors[-1:]]
-    found: list[object] = [call.unmet]
+    if odds := call.wrong_odds:
+        return [odds.facet, odds.phrase if odds.facet != "often" else ""]
+    found: list[object] = [call.unmet, *(["status"] if call.wrong_status else [])]
     if call.unmet or call.wrong_result:
         wanted = next(iter(call.expected_results), None)
         found += [_level(ours, it, classes) for _, ours, it in wrong_results(call, wanted)]

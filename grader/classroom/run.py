@@ -72,6 +72,7 @@ class ClassRun:
             folder.path,
             len(self.penalties),
             self._extensions,
+            assignment.settings.modules,
         )
         lms, handed_in = self.download.lms, self.download.students
         self.roster = gradebook.roster(lms, handed_in) if gradebook else None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from grader.classroom.behaviour import Behaviour
-from grader.record import Place, Record, checks_of
+from grader.record import Place, Record, checks_of, line_number
 from grader.reports.findings import Finding, findings
 from grader.reports.html import has_steps
 
@@ -39,13 +39,15 @@ def summary_of(key: str, record: Record, behaviours: Sequence[Behaviour]) -> Sum
             for place in finding.shown.failure["where"][:1]:
                 places.setdefault(lost.part["number"], place)
     if problem := record["problem"]:
-        where = f" (line {problem['line']})" if problem["line"] else ""
+        where = f" (line {line_number(problem)})" if problem["line"] else ""
         advice.append(problem["message"] + where)
     if problem and (line := problem["line"]):
         code, file = problem["code"] or "", problem["file"] or ""
         place = Place(
             file=file, line=line, code=code, why="raised", text="", around={str(line): code}
         )
+        if "row" in problem:
+            place["row"], place["cell"] = problem["row"], problem["cell"]
         places = {part["number"]: place for part in record["parts"]}
     return Summary(
         key=key,

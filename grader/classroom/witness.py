@@ -7,7 +7,7 @@ from grader.authoring.assignment import Assignment
 from grader.authoring.call import Call
 from grader.authoring.console import Line, Mismatch
 from grader.authoring.part import Check
-from grader.cases.notation import is_inline, statements
+from grader.cases.notation import circumstances, is_inline, statements
 from grader.child.arguments import Start
 from grader.classroom.outcomes import wrong_results
 from grader.explaining.pictures import LONGEST, Painter, shortened
@@ -62,6 +62,7 @@ def witness(assignment: Assignment, check: Check, verdict: Verdict) -> Witness:
     typed = case.lines[:-1] if call.has_a_spare_line and case.lines[-1:] == [""] else case.lines
     if typed:
         text += f", typing {', '.join(it or 'Enter' for it in typed)}"
+    text += circumstances(case)
     for name, content in case.files.items():
         text += f", where {name} holds {printable(painter.text(content), 80)}"
     one, other = shortened(expected.rest, got.rest)
@@ -103,6 +104,16 @@ def _deeds(call: Call, painter: Painter) -> tuple[int, Deed, Deed]:
             Deed("raise", stop.error) if stop.kind == "exception" else Deed("run", ways[stop.kind])
         )
         return last, should, did
+    if odds := call.wrong_odds:
+        sides = {
+            "possible": ("{} never", "{}"),
+            "complete": ("{} sometimes", "{} never"),
+            "often": ("{} with the right odds", "{} with other odds"),
+        }
+        return last, *_both("give", (it.format(odds.phrase) for it in sides[odds.facet]))
+    if call.wrong_status:
+        endings = ["with an error status", "normally"]
+        return last, *_both("end", endings[::-1] if call.status else endings)
     if call.unmet or call.wrong_result:
         step, ours, theirs = (wrong_results(call, wanted) or [(last, wanted, call.seen.value)])[0]
         return step, result(ours) if step < last else should, result(theirs)

@@ -16,7 +16,7 @@ from grader.errors import InputError
     "solution",
     type=common.PATH,
     metavar="SOLUTION.py",
-    help="Make it from this solution.",
+    help="Make it from this solution, a Python file or a notebook.",
 )
 @click.option(
     "--tests",
@@ -32,18 +32,38 @@ from grader.errors import InputError
     metavar="SAMPLE.txt",
     help="Lines that a user types. Repeat it for each sample.",
 )
+@click.option(
+    "--args",
+    multiple=True,
+    metavar='"WORDS"',
+    help="What follows the file's name on the command line. Repeat it for each sample.",
+)
+@click.option(
+    "--given",
+    type=common.PATH,
+    multiple=True,
+    metavar="FILE",
+    help="A module or data file that students get, and do not hand in.",
+)
 def new(
-    folder: Path, solution: Path | None, tests: tuple[Path, ...], typed: tuple[Path, ...]
+    folder: Path,
+    solution: Path | None,
+    tests: tuple[Path, ...],
+    typed: tuple[Path, ...],
+    args: tuple[str, ...],
+    given: tuple[Path, ...],
 ) -> None:
     """Start an assignment of your own in DIR."""
-    if (typed or tests) and not solution:
-        raise InputError(f"{'--tests' if tests else '--typed'} needs --from")
+    options = {"--tests": tests, "--typed": typed, "--args": args, "--given": given}
+    if not solution and (used := [name for name, values in options.items() if values]):
+        raise InputError(f"{used[0]} needs --from")
     if solution:
         from grader.tools.from_solution import from_solution
 
-        lines = from_solution(
-            folder, solution, typed, tests, lambda stage: common.show([f"{stage} ..."], sys.stderr)
-        )
+        def progress(stage: str) -> None:
+            common.show([f"{stage} ..."], sys.stderr)
+
+        lines = from_solution(folder, solution, typed, tests, args, given, progress)
         common.show([*lines, f"Made the assignment in {folder}. Try: grade {solution} -a {folder}"])
         return
     from grader.tools.starting import new_assignment

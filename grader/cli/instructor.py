@@ -312,14 +312,22 @@ def gradescope(out: Path, name: str, visibility: str, seed: int | None) -> None:
 
 @click.command()
 @click.argument("out", metavar="OUT", type=common.FOLDER)
-@common.assignment_option
+@click.option(
+    "-a",
+    "--assignment",
+    "names",
+    metavar="NAME_OR_DIR",
+    multiple=True,
+    default=["battleship"],
+    help="battleship (the default), classic, or a folder. Repeat it for a list of exercises.",
+)
 @click.option("--pyodide", type=common.FOLDER, metavar="DIR", help="A local copy of Pyodide.")
-def site(out: Path, name: str, pyodide: Path | None) -> None:
+def site(out: Path, names: tuple[str, ...], pyodide: Path | None) -> None:
     """Write a static page that checks a file in the browser."""
     from grader.authoring.suite import load_suite
     from grader.site.building import build_site
 
-    size = build_site(load_suite(name), out, pyodide)
+    size = build_site(list(map(load_suite, names)), out, pyodide)
     common.show([f"wrote {out / 'index.html'} ({size / 2**20:.0f} MB in all), for any web host"])
 
 

@@ -58,7 +58,7 @@ def grade_file(
         from grader.reports.text import account_lines, points_lines
 
         suite = common.suite_of(assignment, seed)
-        submission = read_submission(file, assignment.functions, assignment.file_name)
+        submission = read_submission(file, *assignment.wanted)
         shown: list[Record] = []
 
         def show_points(record: Record) -> None:
@@ -126,7 +126,7 @@ def diff(file: Path, name: str, exact: bool) -> int:
     from grader.runner.confined import ConfinedRunner
 
     assignment = Assignment(name)
-    submission = read_submission(file, assignment.functions, assignment.file_name)
+    submission = read_submission(file, *assignment.wanted)
     comparison = compare_output(assignment, submission, ConfinedRunner(assignment.setup), exact)
     common.show(encodable(list(diff_lines(comparison)), assignment.legend, common.encoding()))
     return int(not comparison.matches)

@@ -31,6 +31,7 @@ class Answerer:
     ) -> None:
         self._unit, self._recording, self._said = unit, recording, said
         self._free = recording.free if recording else {}
+        self._uses_argparse = "argparse" in unit.words
         results = [it for case, seen in observed for it in self.results(case, seen)]
         returning = {name for name, it in results if it is not None and type(it) is not Raised}
         changed = {at for case, seen in observed for at in seen.changed if _differs(case, seen, at)}
@@ -40,6 +41,7 @@ class Answerer:
         self._returning = {it for it in returning if not self._is_free(it, Variant.HIDDEN_RESULT)}
         self._changed = changed if self._is_meant([unit.name], Variant.HIDDEN_CHANGE) else set()
         self._prints = prints and self._is_meant(names, Variant.QUIET)
+        self._has_failures = any(self.fails(case, seen) for case, seen in observed)
         writes = any(self._public(seen.files) for _, seen in observed)
         if not (self._returning or self._changed or self._prints or writes):
             # The tests only call it. Then all that it shows is the task.
@@ -68,18 +70,26 @@ class Answerer:
 
     def results(self, case: Given, seen: Observation) -> list[tuple[str, Any]]:
         """Each with the name of the function or method that gave it."""
-        if seen.stop:
+        if seen.stop or case.start in Start.PROGRAMS:
             return []
         if not case.then:
             return [(self._own_name, seen.value)]
         names = [name_of(it) if case.start == Start.IMPORT else it.name for it in case.then]
         return list(zip(names, seen.value, strict=True))
 
+    def fails(self, case: Given, seen: Observation) -> bool:
+        """Whether it is a program that ends with an error status."""
+        return case.start in Start.PROGRAMS and bool(seen.value)
+
+    def _is_heard(self, case: Given, seen: Observation) -> bool:
+        """argparse ends with the status 2, in words that are its own and not the task's."""
+        is_argparse = self.fails(case, seen) and seen.value == 2 and self._uses_argparse
+        return self._prints and not is_argparse
+
     def spoken(self, case: Given, seen: Observation) -> list[str]:
         """The lines that it prints or writes, and those that its objects print as."""
-        texts = [
-            it.text for it in lines_of(seen.dialogue, False) if self._prints and not it.optional
-        ]
+        lines = lines_of(seen.dialogue, False) if self._is_heard(case, seen) else ()
+        texts = [it.text for it in lines if not it.optional]
         texts += [line for text in self._public(seen.files).values() for line in text.splitlines()]
         for name, result in self.results(case, seen):
             if name.endswith(SPEAKING) and type(result) is str:
@@ -90,7 +100,8 @@ class Answerer:
         return texts
 
     def _voice_of(self, observed: Sequence[Observed]) -> str:
-        spoken = [(self.spoken(case, seen), case) for case, seen in observed if not case.question]
+        heard = [it for it in observed if self._is_heard(*it) == self._prints]
+        spoken = [(self.spoken(case, seen), case) for case, seen in heard if not case.question]
         if not any(lines for lines, _ in spoken):
             return ""
         outputs = [(lines, given_words(case)) for lines, case in spoken]
@@ -115,11 +126,12 @@ class Answerer:
             results=results,
             error=self._error(seen.stop.errors) if seen.stop else "",
             after=after,
-            dialogue=seen.dialogue if self._prints else None,
+            dialogue=seen.dialogue if self._is_heard(case, seen) else None,
             files=self._public(seen.files),
             any_order=self._prints and (self._any_order or self._said.any_order),
             voice=self._voice,
             private=len(self._public(seen.files)) < len(seen.files),
+            fails=self.fails(case, seen) if self._has_failures else None,
         )
         return draft(case, answer=answer)
 

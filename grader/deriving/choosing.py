@@ -11,11 +11,12 @@ from grader.deriving.answering import plain
 from grader.deriving.clues import Clues
 from grader.deriving.drafts import Draft, distinct, key_of, size, spread
 from grader.deriving.examples import examples
-from grader.deriving.gathering import Gathered, Samples, gather
+from grader.deriving.gathering import Gathered, gather
 from grader.deriving.groups import POINTS, Group, Wanted, grouped, outcome_of
 from grader.deriving.memory import in_sequences
 from grader.deriving.oracle import STEPS, Oracle
 from grader.deriving.phrases import Phrases
+from grader.deriving.samples import Samples
 from grader.deriving.solution import Unit, read_solution
 from grader.deriving.tested import tested_units
 from grader.editing.engine import Edit, applied, sites, top
@@ -24,7 +25,9 @@ from grader.errors import InputError
 from grader.recording.variants import Variant
 from grader.runner.confined import ConfinedRunner
 from grader.runner.interface import Setup
+from grader.sections import marked, numbered
 from grader.syntax import syntax_error
+from grader.uses import nodes_in
 from grader.values import AnyOrder, Instance, about, same
 
 SMALLEST, SPREAD, LARGE_CASES = 80, 100, 25
@@ -32,6 +35,8 @@ SMALLEST, SPREAD, LARGE_CASES = 80, 100, 25
 MAX_MUTANTS, FEWEST_MUTANTS = 300, 25
 _MOST_HEAVY = 4
 _FEWEST = 8
+# Beside the cases that tell a mutant, since a call of pandas takes as long as a hundred others.
+_WITH_PACKAGES = 15
 _BRANCHING = (ast.If, ast.For, ast.While, ast.ExceptHandler)
 
 
@@ -57,22 +62,24 @@ class Derived(NamedTuple):
 
 def derive(
     source: str,
-    file_name: str,
     samples: Samples,
     seed: int = 0,
     wanted: Wanted = Wanted(),  # noqa: B008 - a tuple
     progress: Callable[[str], None] = lambda text: None,
 ) -> list[Derived]:
     """Where groups are `wanted`, by their checks' ids, other Parts are passed over."""
+    file_name, beside = samples.file_name, [*samples.given, *samples.modules]
+    source = marked(source, [*beside, file_name] if beside else ())
     if error := syntax_error(source):
-        raise InputError(f"{file_name}, line {error.lineno}: {error.msg}")
+        raise InputError(f"{file_name}, line {numbered(source, error.lineno or 0)}: {error.msg}")
     only, recording = {it.partition(".")[0] for it in wanted.names}, samples.recording
-    with ConfinedRunner(Setup(file_name, "no_support", "", {})) as runner:
+    modules = [it.removesuffix(".py") for it in beside]
+    setup = Setup(file_name, "no_support", "", {}, modules, {}, samples.packages)
+    with ConfinedRunner(setup) as runner:
         if recording:
-            units = list(tested_units(source, recording, only))
+            units = list(tested_units(source, samples, recording, only))
         else:
-            units = read_solution(source, file_name, bool(samples.typed), only)
-            units = in_sequences(units, runner, source)
+            units = in_sequences(read_solution(source, samples, only), runner, source)
         # Where the file does not load without a user, each unit runs with just what it needs.
         loose = tuple(ast.parse(source).body)
         runs_alone = any(it.start in Start.PROGRAMS for it in units) or bool(
@@ -107,9 +114,14 @@ def _derive(
     most_mutants: int,
 ) -> Derived:
     said, recording = Phrases(unit), samples.recording
-    known, pool, drawn, asked = gather(ast.parse(source), unit, oracle, samples, said, seed)
+    gathered = gather(ast.parse(source), unit, oracle, samples, said, seed)
+    known, pool, drawn, asked, by_chance = gathered
+    spoilt = recording and Variant.SPOILS in recording.insisted.get(unit.name, ())
+    unchanged = unit.start == Start.CALL and (said.unchanged or bool(spoilt))
+    if by_chance:
+        return Derived(unit, [], said, oracle.dropped, gathered, unchanged=unchanged)
     if not recording:
-        _confirm_examples(unit, oracle, known)
+        _confirm_examples(unit, oracle, [it for it in known if not unit.reads_the_clock])
         _confirm_enough(unit, oracle, len(known) + len(pool))
     elif not any(map(_shows_something, known)):
         return Derived(unit, [], said, oracle.dropped)
@@ -121,11 +133,13 @@ def _derive(
     chosen += [it for it in pool if it.topic]
     # Rare answers, such as the True of a strict test, would be lost in a plain sample.
     chosen += _rare(whole)
+    if samples.packages:
+        chosen = spread(list(distinct(chosen)), _WITH_PACKAGES)
     chosen, tried, survivors, unrun = list(distinct(chosen)), [], [], []
     rest = list(distinct(whole, chosen))
     if oracle.steps != STEPS:
         light, most_mutants = light or known[:1], most_mutants // 10
-    for mutant, tree in _mutants(source, unit, most_mutants):
+    for mutant, tree in _mutants(source, unit, samples, most_mutants):
         if isinstance(mutant, Mutant):
             tried.append(mutant)
         if oracle.first_difference(tree, [*light, *chosen]) is not None:
@@ -140,9 +154,8 @@ def _derive(
     # Where the promises turn away nearly all that is drawn, the pool's largest stand in.
     spare = whole[-LARGE_CASES:] if len(whole) > SMALLEST else []
     large = [*distinct([*spare, *drawn[len(drawn) // 2 :]], small)][-LARGE_CASES:]
+    large = large[-_WITH_PACKAGES // 5 :] if samples.packages else large
     cases = Gathered(known, small, sorted(large, key=size), asked)
-    spoilt = recording and Variant.SPOILS in recording.insisted.get(unit.name, ())
-    unchanged = unit.start == Start.CALL and (said.unchanged or bool(spoilt))
     count = len(known) + len(pool)
     return Derived(unit, [], said, oracle.dropped, cases, tried, survivors, unrun, count, unchanged)
 
@@ -151,7 +164,9 @@ def _shows_something(case: Draft) -> bool:
     """An object that is only made, and never looked at, shows nothing."""
     answer = case.answer
     results = [it for it in answer.results.values() if type(it) is not Instance or not case.then]
-    return bool(results or answer.error or answer.after or answer.dialogue or answer.files)
+    return bool(
+        results or answer.error or answer.after or answer.dialogue or answer.files or answer.fails
+    )
 
 
 def _rare(pool: Sequence[Draft]) -> list[Draft]:
@@ -162,10 +177,13 @@ def _rare(pool: Sequence[Draft]) -> list[Draft]:
     return [case for own in few for case in own[:: len(own) // 20 + 1]]
 
 
-def _mutants(source: str, unit: Unit, most: int) -> Iterator[tuple[Mutant | int, ast.Module]]:
+def _mutants(
+    source: str, unit: Unit, samples: Samples, most: int
+) -> Iterator[tuple[Mutant | int, ast.Module]]:
     """Each slip; and, by its line, each branch made to raise, which shows whether it is run."""
     body = ast.parse(source).body
-    own_lines = {it.lineno for it in unit.nodes if isinstance(it, ast.stmt | ast.expr)}
+    own = nodes_in(it for it in unit.code if not samples.hands_out(source, it))
+    own_lines = {it.lineno for it in own if isinstance(it, ast.stmt | ast.expr)}
     made = [it for it in mutants(source, body, [unit.name], {}) if it.line in own_lines]
     for mutant in made[:: len(made) // most + 1]:
         if not syntax_error(mutant.source):

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Sequence
+from typing import TypeGuard
 
 from grader.authoring.meaning import words_of
 from grader.child.arguments import Start
@@ -23,6 +24,10 @@ class Clues:
         self.folds_case = bool(unit.words & {"lower", "upper", "casefold"})
         self.has_state = unit.start == Start.IMPORT or bool(unit.methods)
         self.reads_decimals = "float" in unit.called
+        slices = (ast.unparse(it.value) for it in unit.nodes if _is_a_slice(it))
+        self.takes_many_words = any(it.endswith("argv") for it in slices) or any(
+            isinstance(it, ast.keyword) and it.arg == "nargs" for it in unit.nodes
+        )
         self.limits: set[float] = set()
         self.markers: set[float] = set()
         self.divisors: set[int] = set()
@@ -50,6 +55,10 @@ class Clues:
     def beside(self, keyword: str) -> list[str]:
         """The others in a table of the solution's that holds it."""
         return next((it for it in self._tables if keyword in it), [])
+
+
+def _is_a_slice(node: ast.AST) -> TypeGuard[ast.Subscript]:
+    return isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice)
 
 
 def _is_alphabet(text: str, unit: Unit) -> bool:

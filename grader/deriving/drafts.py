@@ -17,6 +17,8 @@ class Draft(Given):
     sites: Sequence[str] = ()
     # Whether the solution takes long over it.
     heavy = False
+    # Whether its clock is near a birthday, a leap day or the like.
+    is_on_an_edge = False
 
 
 def draft(case: Given, **changes: Any) -> Draft:
@@ -28,7 +30,7 @@ def draft(case: Given, **changes: Any) -> Draft:
 def key_of(case: Given) -> str:
     parts = [sorted(it, key=repr) if isinstance(it, set | frozenset) else it for it in case]
     files = {name: hash(text) for name, text in case.files.items()}
-    return pack([parts, case.lines, files, list(case.then)], room=10**8)
+    return pack([parts, case.lines, files, list(case.then), list(case.argv), case.now], room=10**8)
 
 
 def distinct(cases: Iterable[Draft], others: Iterable[Given] = ()) -> Iterator[Draft]:
@@ -40,7 +42,7 @@ def distinct(cases: Iterable[Draft], others: Iterable[Given] = ()) -> Iterator[D
 
 
 def size(case: Given) -> float:
-    inside = [*case, case.lines, [*case.files.values()], list(case.then)]
+    inside = [*case, case.lines, list(case.argv), [*case.files.values()], list(case.then)]
     return 10 * len(case.then) + size_of(inside)
 
 

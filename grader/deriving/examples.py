@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import doctest
+import importlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,9 +12,12 @@ from grader.cases.case import Given
 from grader.child.arguments import Start
 from grader.deriving.solution import Signature, Unit
 from grader.errors import InputError
-from grader.values import Do
+from grader.uses import globals_read
+from grader.values import Do, copy, with_tables
 
 _BUILT_INS = {"print": "__str__", "str": "__str__", "repr": "__repr__", "len": "__len__"}
+_LIBRARIES = {"np": "numpy", "numpy": "numpy", "pd": "pandas", "pandas": "pandas"}
+_LIBRARIES |= dict.fromkeys(("date", "datetime", "timedelta"), "datetime")
 _OPERATORS = {ast.Add: "__add__", ast.Sub: "__sub__", ast.Mult: "__mul__"}
 
 
@@ -104,6 +108,8 @@ def _value(node: ast.expr, known: dict[str, Any]) -> Any:
             return known[name]
         case ast.Call(ast.Name("Path") | ast.Attribute(attr="Path"), [text]):
             return Path(_value(text, known))
+        case ast.Call() | ast.Attribute() if globals_read(node) & _LIBRARIES.keys():
+            return _evaluated(node, known)
         case ast.Call(ast.Name(name), arguments, []) if name[0].isupper():
             return Do(name, *(_value(it, known) for it in arguments))
         case ast.List(items):
@@ -114,3 +120,19 @@ def _value(node: ast.expr, known: dict[str, Any]) -> Any:
             pairs = zip(filter(None, keys), values, strict=True)
             return {ast.literal_eval(key): _value(it, known) for key, it in pairs}
     return ast.literal_eval(node)
+
+
+def _evaluated(node: ast.expr, known: dict[str, Any]) -> Any:
+    """A date, an array or a frame, by the library itself."""
+    names = {name: copy(it) for name, it in known.items()}
+    for name in globals_read(node) & _LIBRARIES.keys() - known.keys():
+        names[name] = importlib.import_module(_LIBRARIES[name])
+        is_called = any(
+            isinstance(it, ast.Call) and ast.unparse(it.func) == name for it in ast.walk(node)
+        )
+        if is_called or name == "date":
+            names[name] = getattr(names[name], name)
+    try:
+        return with_tables(eval(ast.unparse(node), names))
+    except (AttributeError, NameError, TypeError) as error:
+        raise ValueError(error) from None

@@ -3,6 +3,7 @@
 import ast
 import itertools
 import random
+import shlex
 import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -10,6 +11,8 @@ from typing import NamedTuple
 from grader.cases.case import Given
 from grader.child.arguments import Start
 from grader.deriving.answering import Answerer, Observed
+from grader.deriving.chance import Lottery
+from grader.deriving.clocks import with_clocks
 from grader.deriving.clues import Clues
 from grader.deriving.drafts import Draft, distinct, draft, size, spread
 from grader.deriving.examples import examples
@@ -17,28 +20,22 @@ from grader.deriving.growing import Grower
 from grader.deriving.oracle import STEPS, Oracle
 from grader.deriving.palette import LARGE, SMALL, TINY
 from grader.deriving.phrases import Phrases
+from grader.deriving.samples import Samples
 from grader.deriving.situations import Situations
 from grader.deriving.solution import Unit
 from grader.deriving.topics import Topics
 from grader.errors import InputError
-from grader.recording.recording import Recording
 from grader.runner.interface import Observation
-from grader.values import Do, Raised
+from grader.values import Do, Raised, Table, inside
 
 _FROM_HINTS = {TINY: 200, SMALL: 700, LARGE: 300}
 _GROWN, _GROWN_WHEN_HEAVY = 450, 25
 _PRIVATE = 60
 _CUT = 25
+# A call of pandas takes as long as a hundred others.
+_WITH_PACKAGES = 150
 # The sizes of all grown cases together, so that there are fewer where each is large.
 _ROOM = 12_000
-
-
-class Samples(NamedTuple):
-    """What the author gave beside the solution: typed lines, text files, and the tests' record."""
-
-    typed: Sequence[str]
-    files: Mapping[str, str]
-    recording: Recording | None = None
 
 
 class Gathered(NamedTuple):
@@ -48,19 +45,27 @@ class Gathered(NamedTuple):
     pool: list[Draft]
     drawn: list[Draft]
     asked: list[Draft]
+    by_chance: Sequence[Draft] = ()
 
 
 def gather(
     tree: ast.Module, unit: Unit, oracle: Oracle, samples: Samples, said: Phrases, seed: int
 ) -> Gathered:
     recording = samples.recording
-    known = oracle.ask_about_seeds(_seeds(unit, samples))
-    by_hints = not (recording or unit.lack or unit.asks)
-    if by_hints:
-        made = _from_hints(unit, [case for case, _ in known], samples.files, seed)
+    lottery, rng = Lottery(unit, oracle, recording), random.Random(unit.name)
+    own = with_clocks(unit, _seeds(unit, samples), rng, edges=False)
+    known = oracle.ask_about_seeds(lottery.without_draws(own, are_seeds=True))
+    models = [*known, *lottery.seeds]
+    has_tables = any(type(it) is Table for case in own for it in inside(list(case)))
+    if not (recording or unit.lack or unit.asks or unit.reads_argv or has_tables):
+        made = _from_hints(unit, [case for case, _ in models], samples.files, seed)
     else:
-        made = _grown(unit, oracle, known, seed)
+        made = _grown(unit, oracle, models, seed, bool(samples.packages))
     pool, drawn = ([it for it in own if said.allow(it)] for own in made)
+    if samples.packages:
+        pool, drawn = spread(list(distinct(pool)), _WITH_PACKAGES), drawn[: _WITH_PACKAGES // 10]
+    pool = lottery.without_draws(with_clocks(unit, pool, rng))
+    drawn = lottery.without_draws(with_clocks(unit, drawn, random.Random(f"{seed} {unit.name}")))
     if unit.methods or unit.start == Start.IMPORT:
         topics = Topics(tree, unit)
         whole = [
@@ -72,6 +77,8 @@ def gather(
     fresh = [list(distinct(pool, seeds)), list(distinct(drawn, seeds))]
     observed = [known, *(oracle.ask(_as_meant(oracle, own)) for own in fresh)]
 
+    if not recording:
+        observed[1] = list(map(_meant_if_refused, observed[1]))
     answerer = Answerer(unit, [*known, *observed[1]], recording, said)
     if recording:
         observed[1:] = [_with_new_outcomes_asked(answerer, known, own) for own in observed[1:]]
@@ -98,7 +105,17 @@ def gather(
         for own in (pool, drawn)
     )
     oracle.confirm_it_repeats([*light, *pool[:100]])
-    return Gathered(seeds, pool, drawn, asked)
+    return Gathered(seeds, pool, drawn, asked, lottery.answered(said, seed))
+
+
+def _meant_if_refused(observed: Observed) -> Observed:
+    """A program that turns a command line away with an error status has thought of it."""
+    case, seen = observed
+    return (
+        (draft(case, question=""), seen)
+        if case.question == "arguments" and seen.value
+        else observed
+    )
 
 
 def _seeds(unit: Unit, samples: Samples) -> list[Draft]:
@@ -117,9 +134,13 @@ def _seeds(unit: Unit, samples: Samples) -> list[Draft]:
         cases = [it.but(typed=lines) for it, lines in zip(itertools.cycle(first), typed)]
     elif not (cases or unit.methods or unit.signature.parameters):
         cases = [Given()]
+    if unit.reads_argv:
+        count = max(len(cases), len(samples.args))
+        pairs = zip(itertools.cycle(cases or [Given()]), itertools.cycle(samples.args))
+        cases = [it.but(argv=shlex.split(words)) for it, words in itertools.islice(pairs, count)]
 
     def files_of(case: Given) -> dict[str, str]:
-        named = {*map(str, case), *case.lines, *unit.texts}
+        named = {*map(str, case), *case.lines, *case.argv, *unit.texts}
         return {name: text for name, text in samples.files.items() if name in named}
 
     return [_started(unit, it.but(files=files_of(it))) for it in cases]
@@ -152,7 +173,7 @@ def _within_room(cases: Iterable[Given]) -> list[Given]:
 
 
 def _grown(
-    unit: Unit, oracle: Oracle, known: Sequence[Observed], seed: int
+    unit: Unit, oracle: Oracle, known: Sequence[Observed], seed: int, has_labels: bool
 ) -> tuple[list[Draft], list[Draft]]:
     if not known:
         return [], []
@@ -161,13 +182,17 @@ def _grown(
         pairs = zip(seeds, oracle.sites(seeds), strict=False)
         seeds = [draft(it, sites=own) for it, own in pairs if len(own) == len(it.lines)]
     # Input that the solution turns away says little about the rest.
-    accepted = [case for case, (_, seen) in zip(seeds, known, strict=False) if not seen.stop]
+    accepted = [
+        case
+        for case, (_, seen) in zip(seeds, known, strict=False)
+        if not (seen.stop or (case.start in Start.PROGRAMS and seen.value))
+    ]
     names = {name for case, seen in known for name in (*case.files, *seen.files)}
     if not seeds:
         return [], []
-    growers = [Grower(seeds, Clues(unit), names)]
+    growers = [Grower(seeds, Clues(unit), names, has_labels)]
     if 0 < len(accepted) < len(seeds):
-        growers[:0] = [Grower(accepted, Clues(unit), names)] * 2
+        growers[:0] = [Grower(accepted, Clues(unit), names, has_labels)] * 2
     weight = statistics.mean(min(size(it.but(files={})), _ROOM / 10) for it in seeds)
     count = min(_GROWN, max(_GROWN // 5, int(_ROOM / (1 + weight))))
     count = count if oracle.steps == STEPS else _GROWN_WHEN_HEAVY
@@ -193,6 +218,8 @@ def _with_new_outcomes_asked(
     def outcomes(case: Draft, seen: Observation) -> set[tuple[str, str]]:
         if seen.stop:
             return {("raises", seen.stop.error)}
+        if answerer.fails(case, seen):
+            return {("fails", "")}
         results = answerer.results(case, seen)
         raised = {("raises", name) for name, it in results if type(it) is Raised}
         return raised | {("nothing", name) for name, it in results if it is None}

@@ -31,6 +31,8 @@ _TITLES = {
     "negative": "Zero and negative numbers",
     "boundaries": "Values at, and next to, a limit in the task",
     "raises": "Input that must raise an exception",
+    "dates": "Days around an anniversary, a leap day or the turn of a year",
+    "fails": "Runs that must end with an error status",
     "ordinary": "Ordinary cases",
 }
 QUESTIONS = {
@@ -43,7 +45,14 @@ QUESTIONS = {
     "capitals": "Other capitals",
     "decimals": "Numbers with decimals",
     "raises": "Input for which the solution raises an exception",
+    "fails": "Input for which the solution ends with an error status",
+    "arguments": "More or fewer words on the command line",
     "nothing": "Input for which the solution returns None",
+}
+_FACETS = {
+    "possible": ("example_possible", "It gives only outcomes that can occur."),
+    "complete": ("complete", "It gives every outcome that can occur."),
+    "often": ("often", "It gives each outcome about as often as it should."),
 }
 _SIZED = (list, tuple, set, frozenset, dict, str)
 
@@ -67,7 +76,9 @@ def grouped(
     unit: Unit, gathered: Gathered, limits: Collection[float], total: int, wanted: Wanted
 ) -> list[Group]:
     """A rare slip fails only the one check that has most of the cases. The others have a few."""
-    known, small, large, asked = gathered
+    if gathered.by_chance:
+        return _with_chance(gathered, total)
+    known, small, large, asked, _ = gathered
     boundaries = {it + step for it in limits if abs(it) > 1 for step in (-1, 0, 1)}
     whole = [it for it in small if not it.topic]
     wording = _wording([*known, *whole])
@@ -100,6 +111,20 @@ def grouped(
     if unit.start in Start.PROGRAMS and wording and not wanted.is_early:
         scored = [it._replace(cases=list(map(_with_a_spare_line, it.cases))) for it in scored]
     return [*scored, *wording, *_questions(asked)]
+
+
+def _with_chance(gathered: Gathered, total: int) -> list[Group]:
+    """Three checks on the same cases, and one for those on which the solution draws nothing."""
+    known, small, large, asked, by_chance = gathered
+    plain = [*known, *spread([*small, *large], _CASES_FOR_A_TOPIC)]
+    steady = [Group("steady", "Cases that leave nothing to chance", plain, 2)] if plain else []
+    left = total - sum(it.points for it in steady)
+    shares = {"possible": (left - 2) // 2, "complete": (left - 1) // 2, "often": 2}
+    groups = []
+    for facet, (name, title) in _FACETS.items():
+        own = [draft(it, answer=it.answer._replace(facet=facet)) for it in by_chance]
+        groups.append(Group(name, title, own, shares[facet]))
+    return [*groups, *steady, *_questions(asked)]
 
 
 def _few_and_the_rest(
@@ -192,11 +217,14 @@ def _by_message(cases: Sequence[Draft]) -> list[Group]:
     several = 2 * sum(len(it) > 1 for it in said) > len(said)
     if not (are_words and is_plain and several and len(frames) <= POINTS - 2):
         return []
-    groups = []
+    groups: list[Group] = []
     for number, frame in enumerate(frames, 1):
         example = next(it[frame] for it in said if frame in it)
         own = [
-            draft(it, answer=it.answer._replace(focus=frame))
+            draft(
+                it,
+                answer=it.answer._replace(focus=frame, fails=None if groups else it.answer.fails),
+            )
             for it in spread(cases, 3 * _CASES_FOR_A_TOPIC)
         ]
         groups.append(Group(f"message_{number}", f'The message like "{example[:50]}"', own))
@@ -238,7 +266,7 @@ def _wording(cases: Sequence[Draft]) -> list[Group]:
         results = {at: it for at, it in answer.results.items() if _speaks(names[at], it)}
         if results or answer.files or any(it.printed for it in answer.dialogue or ()):
             start = Start.LOAD if case.start == Start.LOAD_OR_RUN else case.start
-            text = answer._replace(results=results, after={}, private=True)
+            text = answer._replace(results=results, after={}, private=True, fails=None)
             worded.append(draft(case, answer=text, start=start))
     # The last digits of a float differ between two right ways to compute it.
     tidy = [it for it in worded if not re.search(r"\.\d{9}", outcome_of(it))]
@@ -277,7 +305,7 @@ def _names_of(outcomes: Sequence[str], named: Collection[str]) -> dict[str, str]
 def outcome_of(case: Draft) -> str:
     answer = case.answer
     printed = "".join(turn.printed for turn in answer.dialogue or ())
-    effects = [it for it in (answer.error, printed, answer.after, answer.files) if it]
+    effects = [it for it in (answer.error, printed, answer.after, answer.files, answer.fails) if it]
     return ", ".join(map(show, [*map(plain, answer.results.values()), *effects]))
 
 
@@ -297,12 +325,16 @@ def _only_outcome(cases: Sequence[Draft]) -> str:
 def _shape(case: Draft, boundaries: Collection[float]) -> str:
     if case.answer.error or any(type(it) is Raised for it in case.answer.results.values()):
         return "raises"
+    if case.answer.fails:
+        return "fails"
+    if case.is_on_an_edge:
+        return "dates"
     if case.then:
         return ""
     values: list[Any] = [it for it in case if str(it) not in case.files]
     values += [text.splitlines() for text in case.files.values()]
-    if case.lines:
-        values += [int(it) for it in case.lines if re.fullmatch(r"-?\d{1,15}", it)]
+    if words := [*case.lines, *case.argv]:
+        values += [int(it) for it in words if re.fullmatch(r"-?\d{1,15}", it)]
         return "boundaries" if any(it in boundaries for it in values if type(it) is int) else ""
     sized = [it for it in values if isinstance(it, _SIZED)]
     containers = [it for it in sized if not isinstance(it, str)] or sized

@@ -12,6 +12,7 @@ from grader.authoring.answers import given_words
 from grader.cases.stories import call_of, name_of
 from grader.deriving.atoms import WORDS, Model, Texts, cased_like
 from grader.deriving.clues import Clues
+from grader.deriving.commands import CommandLines
 from grader.deriving.drafts import Draft, draft
 from grader.deriving.files import LARGE_BYTES, Files, reduced
 from grader.deriving.models import Records, Relations
@@ -22,8 +23,11 @@ _WORD = re.compile(r"[^\W\d_]+")
 
 
 class Grower:
-    def __init__(self, seeds: Sequence[Draft], clues: Clues, file_names: Collection[str]) -> None:
-        """`file_names` are all that the solution read or wrote."""
+    def __init__(
+        self, seeds: Sequence[Draft], clues: Clues, file_names: Collection[str], has_labels: bool
+    ) -> None:
+        """`file_names` are all that the solution read or wrote. Labels must stay as they are."""
+        self._has_labels = has_labels
         self._clues, self._file_names = clues, file_names
         clues.keywords |= set(file_names)
         large = {name for it in seeds for name, text in it.files.items() if len(text) > LARGE_BYTES}
@@ -42,6 +46,7 @@ class Grower:
                 by_site.setdefault(site, []).append(line)
         self._lines = {site: Texts(lines, clues, False) for site, lines in by_site.items()}
         self._between_lines = Relations([_asked_once(it) for it in seeds])
+        self._commands = CommandLines([it.argv for it in seeds], clues)
         self._files = Files([it.files for it in seeds], clues)
         self._codes = _repeated_words(seeds)
         self._repeating = {place for seed in seeds for place in _repeats(seed, clues)}
@@ -51,6 +56,8 @@ class Grower:
         moves: list[Callable[[Draft, Random], Draft]] = [self._reworded]
         if case:
             moves += [self._with_other_arguments] * 4
+        if case.argv:
+            moves += [self._with_another_command] * 4
         if case.then:
             moves += [self._with_another_call] * 3 + [self._with_other_steps] * 2
         if case.lines:
@@ -65,6 +72,8 @@ class Grower:
     def odd(self) -> Iterator[Draft]:
         """Cases with input of a kind that no seed has."""
         for case in self._seeds[:8]:
+            for argv in self._commands.of_other_lengths(case.argv):
+                yield draft(case, argv=argv, question="arguments")
             for kind, new in self._arguments.odd(Do("", *case)):
                 yield draft(case, args=new.args, question=kind)
             for at, step in enumerate(case.then[:6]):
@@ -81,6 +90,9 @@ class Grower:
 
     def _with_other_arguments(self, case: Draft, rng: Random) -> Draft:
         return draft(case, args=self._arguments.vary(Do("", *case), rng).args)
+
+    def _with_another_command(self, case: Draft, rng: Random) -> Draft:
+        return draft(case, argv=self._commands.vary(case.argv, rng))
 
     def _with_another_file(self, case: Draft, rng: Random) -> Draft:
         return draft(case, files=self._files.vary(case.files, rng))
@@ -156,7 +168,8 @@ class Grower:
         def text(value: str) -> str:
             return value if clues.is_keyword(value) else _WORD.sub(word, value)
 
-        if self._has_fixed_words or (clues.letters and spare):  # real words bring other letters
+        # Real words bring other letters.
+        if self._has_fixed_words or self._has_labels or (clues.letters and spare):
             return case
         new = _with_texts(case, text)
         return draft(new, files={name: _WORD.sub(word, it) for name, it in case.files.items()})
@@ -165,7 +178,7 @@ class Grower:
         """For the files that the case itself names, so that nobody can count on a name."""
         given = {
             str(it)
-            for it in inside([list(case), list(case.then), case.lines])
+            for it in inside([list(case), list(case.then), case.lines, list(case.argv)])
             if isinstance(it, str | PurePath)
         }
         names = {
@@ -188,9 +201,8 @@ def _with_texts(case: Draft, change: Callable[[str], str]) -> Draft:
         return mapped(value, lambda it: classes[it.name] if type(it) is Var else changed(it))
 
     then = outside_variables(list(case.then))
-    return draft(
-        case, args=mapped(list(case), changed), then=then, typed=list(map(change, case.lines))
-    )
+    typed, argv = (list(map(change, it)) for it in (case.lines, case.argv))
+    return draft(case, args=mapped(list(case), changed), then=then, typed=typed, argv=argv)
 
 
 def _flat(step: Do) -> Do:

@@ -25,6 +25,7 @@ def in_sequences(units: Sequence[Unit], runner: Runner, source: str) -> list[Uni
         it
         for it in units
         if it.start == Start.CALL and not (it.methods or it.asks or it.signature.files or it.lack)
+        if not it.may_draw
     ]
     found = []
     for unit in units:

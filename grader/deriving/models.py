@@ -11,7 +11,7 @@ from typing import Any
 
 from grader.deriving.atoms import NUMBER, Model, Numbers, Texts
 from grader.deriving.clues import Clues
-from grader.values import Do, Named, Var, inside, show
+from grader.values import Do, Named, Table, Var, inside, show
 
 _LONGEST_RECORD = 8
 _LONGEST_GROWN = 40
@@ -33,6 +33,8 @@ def model_of(seen: Sequence[Any], clues: Clues, is_item: bool = False) -> Model:
         return Texts(seen, clues, is_item)
     if cls in (datetime.date, datetime.datetime):
         return _Dates(seen)
+    if cls is Table:
+        return _Frames(seen, clues)
     if cls in (Do, Named) or (cls in (list, tuple, dict) and _are_records(seen, is_item)):
         return Records(seen, clues, is_item)
     if cls is dict:
@@ -349,3 +351,61 @@ class _Tables(Model):
 
     def odd(self, value: Any) -> Iterator[tuple[str, Any]]:
         return ((kind, dict(it)) for kind, it in self._pairs.odd(list(value.items())))
+
+
+class _Frames(Model):
+    """Arrays, series and frames. A column without repeats gets none, and groups keep names."""
+
+    def __init__(self, seen: Sequence[Table], clues: Clues) -> None:
+        super().__init__(seen)
+        self._are_square = all(it.shape[1:] == it.shape[:1] and not it.columns for it in seen)
+        by_label: dict[str, list[Any]] = {}
+        self._repeating: set[str] = set()
+        for table in seen:
+            for label, cells in _by_label(table).items():
+                by_label.setdefault(label, []).extend(cells)
+                if not _differ(cells):
+                    self._repeating.add(label)
+        self._models = {
+            label: Model(cells)
+            if label in self._repeating and str in map(type, cells)
+            else model_of(cells, clues)
+            for label, cells in by_label.items()
+        }
+
+    def vary(self, value: Table, rng: Random) -> Table:
+        if not value.cells or value.shape[2:]:
+            return value
+        for _ in range(6):
+            rows, index = value.rows, value.index
+            is_numbered = index == list(range(len(index)))
+            if is_numbered and not self._are_square and rng.randrange(2):
+                count = max(2, min(len(rows) + rng.choice((-1, 1, 2)), _LONGEST_RECORD))
+                rows = [*rng.sample(rows, len(rows)), *rng.choices(rows, k=2)][:count]
+                index = list(range(len(rows))) if index else []
+            labels, share = _labels(value), rng.choice((0.3, 1))
+            models = [self._models[it] for it in labels]
+            rows = [
+                [it.vary(cell, rng) if rng.random() < share else cell for it, cell in pairs]
+                for pairs in (zip(models, row, strict=True) for row in rows)
+            ]
+            new = value.with_rows(rows, index)
+            if all(it in self._repeating or _differ(own) for it, own in _by_label(new).items()):
+                return new
+        return value
+
+    def odd(self, value: Table) -> Iterator[tuple[str, Any]]:
+        if all(it.cells for it in self.seen):
+            yield "empty", value.with_rows([], [])
+
+
+def _labels(table: Table) -> list[str]:
+    """One for each column. An array's cells are all of one kind."""
+    return list(map(show, table.columns)) or [str(table.dtypes)] * table.width
+
+
+def _by_label(table: Table) -> dict[str, list[Any]]:
+    found: dict[str, list[Any]] = {}
+    for label, cell in zip(itertools.cycle(_labels(table)), table.cells):
+        found.setdefault(label, []).append(cell)
+    return found

@@ -4,13 +4,17 @@ import ast
 import re
 from collections.abc import Iterator
 
+from grader.authoring.odds import odds_from
 from grader.cases.case import Given
 from grader.child.arguments import Start
 from grader.deriving.choosing import Derived
 from grader.deriving.oracle import described
 from grader.deriving.palette import atoms
 from grader.printable import printable
+from grader.sections import numbered
 from grader.values import AnyOrder, inside, show
+
+_MOST_FACTS = 8
 
 
 def with_answer(derived: Derived, case: Given) -> str:
@@ -30,7 +34,7 @@ def decisions(derived: Derived) -> Iterator[str]:
     unit = derived.unit
     said = " ".join(re.sub(r"(?m)^\s*>>>.*", "", text) for text in unit.docstrings).lower()
     groups = {group.name.rstrip("_0123456789"): group.cases for group in derived.groups}
-    cases = [case for group in derived.groups if group.points for case in group.cases]
+    cases = [it for group in derived.groups if group.points for it in group.cases if not it.runs]
 
     def silent(pattern: str) -> bool:
         return not re.search(pattern, said)
@@ -58,7 +62,7 @@ def decisions(derived: Derived) -> Iterator[str]:
     if ranks and "repeats" in groups and silent(r"\bties?\b|equal|same|stable"):
         tied = groups["repeats"]
         yield f"the order of equal items, or which one wins a tie: {shown(tied[len(tied) // 4])}"
-    if unit.start == Start.IMPORT and silent("each (call|time)|earlier|next|so far"):
+    if cases and unit.start == Start.IMPORT and silent("each (call|time)|earlier|next|so far"):
         yield f"it remembers earlier calls: {shown(cases[len(cases) // 8])}"
     for at in sorted({at for case in cases for at in case.answer.after}):
         if silent("in place|change|modif|mutat|remove|add|append|updat"):
@@ -73,6 +77,22 @@ def decisions(derived: Derived) -> Iterator[str]:
         yield "what it prints is graded"
 
 
+def by_chance(derived: Derived) -> Iterator[str]:
+    """What its first case of chance is held to."""
+    for case in derived.cases.by_chance[:1] if derived.cases else ():
+        facts = []
+        for name, it in odds_from(case.answer.odds).aspects.items():
+            values = sorted(it.counts, key=lambda text: (len(text), text))
+            if values == ["False"]:
+                facts.append(f"never {name}")
+            elif it.edges:
+                facts.append(f"{name}{it.edges[0]:g} to {it.edges[-1]:g}")
+            elif values and " of type " not in name:
+                shown = values if len(values) < 7 else [*values[:2], "...", values[-1]]
+                facts.append(name + printable(", ".join(shown), 80))
+        yield f"{described(derived.unit, case)}, gives {'; '.join(facts[:_MOST_FACTS])}"
+
+
 def left_open(derived: Derived) -> Iterator[str]:
     answers = [case.answer for group in derived.groups for case in group.cases]
     values = inside([[dict(it.results), dict(it.after)] for it in answers])
@@ -80,7 +100,7 @@ def left_open(derived: Derived) -> Iterator[str]:
         yield "the order of its items"
 
 
-def gaps(derived: Derived) -> Iterator[str]:
-    yield from (f"no case runs line {line}" for line in derived.unrun)
+def gaps(derived: Derived, source: str) -> Iterator[str]:
+    yield from (f"no case runs line {numbered(source, line)}" for line in derived.unrun)
     for mutant in derived.survivors:
-        yield f"this mutant of line {mutant.line} survives: {mutant.new}"
+        yield f"this mutant of line {numbered(source, mutant.line)} survives: {mutant.new}"

@@ -9,7 +9,7 @@ from grader.authoring.answers import claim
 from grader.authoring.call import Call
 from grader.cases.batch import Batch
 from grader.cases.case import Given
-from grader.cases.notation import statements
+from grader.cases.notation import circumstances, statements
 from grader.child.arguments import Start
 from grader.deriving import twins
 from grader.deriving.answering import Observed, in_any_order
@@ -19,6 +19,7 @@ from grader.errors import InputError
 from grader.printable import printable
 from grader.runner import limits
 from grader.runner.interface import Function, Observation, Runner
+from grader.sections import numbered
 from grader.syntax import last_line
 from grader.values import TOLERANCE, Foreign, Raised, inside, pack
 
@@ -45,7 +46,9 @@ class Oracle:
         self._tree = ast.parse(source)
         self._runs_alone, self._errors = runs_alone, errors
         self._promised = {at for it in unit.promises for at in range(it.lineno, last_line(it) + 1)}
-        self._raises = {it.lineno for it in unit.nodes if isinstance(it, ast.Raise)}
+        self._raises = {
+            getattr(it, "lineno", 0) for it in unit.nodes if isinstance(it, ast.Raise) or _exits(it)
+        }
         self.dropped: dict[str, Given] = {}
         self.broke_a_promise = 0
         self.steps = STEPS
@@ -108,13 +111,23 @@ class Oracle:
         elif stop and stop.ends_run:
             self._drop(case, "loops, or takes very long")
         elif crashes := [(error, line) for error, line in raised if line not in self._raises]:
-            self._drop(case, "crashes with {} at line {}".format(*crashes[0]))
+            error, line = crashes[0]
+            self._drop(case, f"crashes with {error} at line {numbered(self._source, line)}")
         elif foreign and (is_seed or foreign[0].type_name):
             self._drop(case, f"gives {foreign[0]}, which cannot be compared")
         elif not foreign and (is_seed or _is_modest(case, seen)):
             read = sum(turn.typed is not None for turn in seen.dialogue)
             return [(draft(case, typed=case.lines[:read], sites=case.sites[:read]), seen)]
         return []
+
+    def samples(self, cases: Sequence[Draft], steps: int) -> Iterator[Observed]:
+        """Of cases of chance. One that draws, and then crashes in some run, is dropped."""
+        for case, seen in zip(cases, self.observe(self._tree, cases, steps), strict=False):
+            if seen.stop and seen.sample and seen.sample.draws:
+                if seen.stop.error and not seen.stop.ends_run:
+                    self._drop(case.but(runs=0), f"crashes with {seen.stop.error}")
+            else:
+                yield case, seen
 
     def _drop(self, case: Given, reason: str) -> None:
         self.dropped[reason] = min(self.dropped.get(reason, case), case, key=size)
@@ -210,7 +223,12 @@ class Oracle:
 def described(unit: Unit, case: Given) -> str:
     text = "; ".join(statements(unit.name, case))
     text = f"{text} with {case.lines} typed" if case.lines else text
+    text += circumstances(case)
     return printable(text if len(text) < 160 else f"{text[:60]} ... {text[-90:]}")
+
+
+def _exits(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and ast.unparse(node.func) in ("sys.exit", "exit", "quit")
 
 
 def _holds(case: Given, cls: Any) -> bool:

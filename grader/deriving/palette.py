@@ -3,14 +3,17 @@
 import ast
 import itertools
 import math
+import random
 import re
 from collections.abc import Callable, Iterator, Sequence
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from grader.deriving.shapes import CONTAINERS, Shape
+from grader.deriving.shapes import CONTAINERS, TABLES, Shape
 from grader.deriving.solution import Unit
-from grader.values import Do, Var
+from grader.deriving.tables import TableMaker
+from grader.values import Do, Table, Var
 
 # Chooses one of the options: a seeded generator's `choice`, or a draw by Hypothesis.
 Pick = Callable[[Sequence[Any]], Any]
@@ -20,6 +23,10 @@ TINY, SMALL, LARGE = range(3)
 
 _INTS = (1, 2, 3, 0, -1, 4, 5, 6, 7, -2, -3, 10, 12)
 _FLOATS = (1.0, 2.5, 0.0, -1.5, 0.1, 0.75, 3.0, 10.0, -4.0, 12.34)
+_DATES = (
+    *(date(2000, 6, 15), date(2004, 2, 29), date(1999, 12, 31), date(2010, 1, 1)),
+    *(date(1985, 3, 1), date(2007, 2, 28), date(1992, 10, 31), date(2015, 7, 4)),
+)
 WORDS = ("a", "b", "ab", "cat", "dog", "Cat", "tree", "level", "apple", "Zoo", "the", "A", "e")
 _TEXTS = ("", " ", "aa", "abc", "aba", "Aa", "a b", "1", "12", "a1", "a,b", "!", "a  b", " a ")
 _LETTERS = "aaeeioubcdhlmnrstyzAEZ"
@@ -43,6 +50,7 @@ class Palette:
         described = " ".join([*unit.docstrings, *unit.signature.parameters, unit.name]).lower()
         self._rectangular = not ragged and bool(_GRID.search(described))
 
+        self._tables = TableMaker(unit)
         constants = unit.constants
         numbers = [it for it in constants if isinstance(it, int | float) and abs(it) < 10**9]
         whole = [int(it) for it in numbers if it == int(it)][:16]
@@ -79,6 +87,8 @@ class Palette:
             rows = [it for size in range(4) for it in itertools.product(items, repeat=size)]
             even = (it for it in rows if not self._is_grid(shape) or len(set(map(len, it))) < 2)
             return list(map(CONTAINERS[name], even))
+        if name in TABLES:
+            return [self._tables.made(name, random.Random(len(place)).choice)]
         options = self._options(shape, place)
         return options if len(place) == 1 else options[:3]
 
@@ -103,7 +113,11 @@ class Palette:
             return CONTAINERS[name](
                 self.some(parts[0], (*place, "*"), pick, size, width) for _ in count
             )
+        if name in TABLES:
+            return self._tables.made(name, pick)
         options = self._options(shape, place)
+        if name in ("date", "datetime") and size == LARGE:
+            return pick(options) + timedelta(pick(range(-2000, 2000)))
         if name == "int" and size == LARGE:
             return pick(pick((range(-50, 100), range(self._widest + 1), range(25))))
         if name == "float" and size == LARGE:
@@ -125,6 +139,10 @@ class Palette:
             return list(dict.fromkeys(self.vocabulary(place) or usual))
         known: dict[str, Sequence[Any]] = {"int": self._ints, "float": self._floats}
         known |= {"bool": (True, False), "one_of": shape.parts, "Path": [Path("data.txt")]}
+        known |= {
+            "date": _DATES,
+            "datetime": [datetime(*it.timetuple()[:3], 14, 30) for it in _DATES],
+        }
         return list(dict.fromkeys([*known[shape.name], *seen]))
 
     def vocabulary(self, place: Place) -> list[str]:
@@ -211,7 +229,9 @@ def size_of(value: Any) -> float:
     total = 0.0
     for _, atom in atoms(value):
         total += 1
-        if isinstance(atom, str):
+        if type(atom) is Table:
+            total += len(atom.cells)
+        elif isinstance(atom, str):
             total += len(atom) / 2
         elif type(atom) in (int, float):
             total += math.log1p(abs(atom)) / 20

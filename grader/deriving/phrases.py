@@ -60,6 +60,7 @@ KINDS = {
     "capitals": r"\bcase\b|capital",
     "decimals": "decimal",
     "raises": "raise|error",
+    "repeats": r"distinct|different|unique|repeat|duplicate|twice",
     "order": r"\bsort|\border",
 }
 

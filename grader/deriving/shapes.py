@@ -9,7 +9,8 @@ from grader.deriving.classes import constructor, is_given
 from grader.values import Do
 
 CONTAINERS: dict[str, Any] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
-_ATOMS = {"int", "float", "str", "bool", "Path"}
+_ATOMS = {"int", "float", "str", "bool", "Path", "date", "datetime"}
+TABLES = ("ndarray", "Series", "DataFrame")
 _SPELLINGS = {
     **dict.fromkeys(("list", "List", "MutableSequence"), "list"),
     **dict.fromkeys(("Sequence", "Iterable", "Collection"), "sequence"),
@@ -66,7 +67,9 @@ def shape_of(hint: ast.expr | None, names: Mapping[str, ast.AST], depth: int = 0
     name = getattr(outer, "id", getattr(outer, "attr", ""))
     inside = [hint.slice] if isinstance(hint, ast.Subscript) else []
     given = inside[0].elts if inside and isinstance(inside[0], ast.Tuple) else inside
-    if name in _ATOMS:
+    if name in ("NDArray", "ArrayLike", "array"):
+        return Shape("ndarray")
+    if name in _ATOMS or name in TABLES:
         return Shape(name)
     if name in ("Any", "object"):
         return INT
@@ -106,4 +109,4 @@ def fits(shape: Shape, value: Any) -> bool:
         return type(value) is CONTAINERS[name] and all(fits(parts[0], it) for it in value)
     if name == "Path":
         return isinstance(value, PurePath)
-    return type(value).__name__ == name
+    return type(value).__name__ == ("Table" if name in TABLES else name)

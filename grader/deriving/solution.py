@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from grader.child.arguments import Start
 from grader.deriving import classes
+from grader.deriving.samples import Samples
 from grader.deriving.shapes import INT, Shape, Unreadable, shape_of
 from grader.errors import InputError
 from grader.syntax import promises
@@ -15,15 +16,23 @@ from grader.uses import (
     IMPORTS,
     PROGRAM,
     bound_by,
+    imported,
     is_main_block,
     modules_in,
     needed,
     nodes_in,
+    starts_a_file,
     words_in,
 )
 
-_CHANCE = {"random", "secrets", "uuid"}
-_CLOCK = re.compile(r"\b(time|time_ns|perf_counter|monotonic|localtime|ctime|now|today|utcnow)")
+_DRAWING = "urandom randint randrange choice choices sample shuffle uniform gauss"
+_CLOCK = re.compile(r"(time|perf_counter|monotonic)(_ns)?|(local|gm|c|asc|strf)time")
+_WINDOWS, _NETWORK = "opens a window", "uses the network"
+_OUT_OF_REACH = {
+    **dict.fromkeys(("turtle", "tkinter", "pygame", "matplotlib"), _WINDOWS),
+    **dict.fromkeys(("socket", "http", "requests", "smtplib", "webbrowser"), _NETWORK),
+    **dict.fromkeys(("subprocess", "multiprocessing"), "starts other programs"),
+}
 
 
 class Signature(NamedTuple):
@@ -111,6 +120,23 @@ class Unit(NamedTuple):
         return "stdin" in self.words or "input" in self.called
 
     @property
+    def reads_argv(self) -> bool:
+        return bool(self.words & {"argv", "parse_args"})
+
+    @property
+    def may_draw(self) -> bool:
+        called = {it.rpartition(".")[2] for it in self.called}
+        return bool(self.words & {"random", "secrets", "uuid"} or called & set(_DRAWING.split()))
+
+    @property
+    def reads_the_clock(self) -> bool:
+        names = {it.rpartition(".")[2] for it in self.called}
+        froms = (it for it in self.nodes if isinstance(it, ast.ImportFrom))
+        names |= {alias.name for it in froms for alias in it.names}
+        is_timed = "time" in modules_in(self.code) and any(map(_CLOCK.fullmatch, names))
+        return is_timed or bool(names & {"now", "today", "utcnow"})
+
+    @property
     def constants(self) -> list[object]:
         """The numbers and texts that it works with, and not those that it only says."""
         said: set[ast.AST] = set()
@@ -130,59 +156,98 @@ class Unit(NamedTuple):
         return list(dict.fromkeys(it for it in found if type(it) in (int, float, str)))
 
 
-def read_solution(
-    source: str, file_name: str, has_typed: bool, only: Collection[str] | None = None
-) -> list[Unit]:
+def read_solution(source: str, samples: Samples, only: Collection[str] | None = None) -> list[Unit]:
     """`only` names the Parts that are wanted, where rules.py already says."""
+    file_name, has_typed = samples.file_name, bool(samples.typed)
     tree = ast.parse(source)
     names: dict[str, ast.AST] = {it.name: it for it in tree.body if isinstance(it, ast.ClassDef)}
     for statement in tree.body:
         if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
             names |= dict.fromkeys(bound_by(statement), statement.value)
-    public = {it.name: it for it in tree.body if isinstance(it, ast.FunctionDef | ast.ClassDef)}
+    definitions = [it for it in tree.body if isinstance(it, ast.FunctionDef | ast.ClassDef)]
     public = {
-        name: it for name, it in public.items() if name[0] != "_" and not classes.is_given(it)
+        it.name: it
+        for it in definitions
+        if not (it.name[0] == "_" or classes.is_given(it) or samples.hands_out(source, it))
     }
-    rest = [it for it in tree.body if not isinstance(it, DEFINITIONS)]
-    about = [ast.get_docstring(tree) or ""]
+    main = file_of(tree, tree.body[-1]) if tree.body else []
+    rest = [it for it in main if not isinstance(it, DEFINITIONS)]
+    about = [_docstring(main)]
 
-    drives = words_in(rest) & {"main", "input", "stdin"}
-    is_program = not public or (has_typed and bool(drives))
+    drives = words_in(rest) & {"main", "input", "stdin", "argv", "parse_args"}
+    is_program = bool(drives) and (has_typed or bool(samples.args))
     if "main" in public and "main" in words_in(rest):  # it only starts the file
         about.append(ast.get_docstring(public.pop("main")) or "")
-        is_program = is_program or not public
+    is_program = is_program or not any(it in main for it in public.values())
     is_program = "program" in only if only else is_program
     wanted = [it for name, it in public.items() if not only or name in only]
-    if is_program and not only:  # a function that reads the keyboard is a piece of the program
-        wanted = [it for it in wanted if not bare_unit(tree, it).asks]
+    if is_program and not only:  # a function that reads its input is a piece of the program
+        pieces = {it: bare_unit(tree, it) for it in wanted}
+        wanted = [it for it in wanted if not (pieces[it].asks or pieces[it].reads_argv)]
     units = [_unit(it, tree, names) for it in wanted]
     if is_program:
-        if not words_in(tree.body) & {"print", "stdout", "open", "write_text", "input"}:
+        if not words_in(tree.body) & {
+            "print",
+            "stdout",
+            "open",
+            "write_text",
+            "input",
+            "exit",
+            "to_csv",
+        }:
             raise InputError(
                 f"{file_name} has nothing to grade: no public function or class, and no printing."
             )
         units.append(Unit(Signature(PROGRAM), (), tree.body, about, (), Start.RUN))
     for unit in units:
-        refuse_chance(unit)
+        refuse_what_is_out_of_reach(unit)
+        if unit.reads_argv and not samples.args:
+            raise InputError(
+                f'{unit.name} reads its command line. Give --tests, or samples as --args "WORDS".'
+            )
         if unit.asks and not has_typed:
             raise InputError(
                 f"{unit.name} reads input(). Give --tests, or --typed FILE with a user's lines."
             )
     if has_typed and not only and not any(unit.asks for unit in units):
         raise InputError(f"--typed was given, but {file_name} never calls input()")
+    if samples.args and not only and not any(unit.reads_argv for unit in units):
+        raise InputError(f"--args was given, but {file_name} never reads sys.argv")
     return units
+
+
+def file_of(tree: ast.Module, statement: ast.stmt) -> list[ast.stmt]:
+    """The statements of the file that holds it, in a text of several."""
+    files: list[list[ast.stmt]] = [[]]
+    for it in tree.body:
+        if starts_a_file(it):
+            files.append([])
+        else:
+            files[-1].append(it)
+    return next((it for it in files if statement in it), [])
+
+
+def _docstring(body: list[ast.stmt]) -> str:
+    return ast.get_docstring(ast.Module(body, [])) or ""
 
 
 def runnable(tree: ast.Module, unit: Unit, beside_a_program: bool) -> tuple[ast.stmt, ...]:
     """The statements that must run before the unit is called."""
     if unit.start in Start.PROGRAMS:
-        return tuple(tree.body)
+        return tuple(it for it in tree.body if not _is_out_of_reach(it))
     used = needed(tree.body, [name for it in unit.code for name in bound_by(it)])
+    used += imported(tree.body)
     return tuple(
         it
         for it in tree.body
         if it in used or isinstance(it, IMPORTS) or not (beside_a_program or is_main_block(it))
+        if it in used or not _is_out_of_reach(it)
     )
+
+
+def _is_out_of_reach(statement: ast.stmt) -> bool:
+    """An import of what grading does not have, as when a notebook also draws a chart."""
+    return isinstance(statement, IMPORTS) and not modules_in([statement]).isdisjoint(_OUT_OF_REACH)
 
 
 def _unit(
@@ -209,7 +274,10 @@ def bare_unit(tree: ast.Module, definition: ast.FunctionDef | ast.ClassDef) -> U
     """With no word on its values."""
     code = needed(tree.body, [definition.name])
     inner = [it for it in ast.walk(definition) if isinstance(it, ast.FunctionDef | ast.ClassDef)]
-    docstrings = [ast.get_docstring(it) or "" for it in (*inner, tree)]
+    docstrings = [
+        *(ast.get_docstring(it) or "" for it in inner),
+        _docstring(file_of(tree, definition)),
+    ]
     functions = [it for it in nodes_in(code) if isinstance(it, ast.FunctionDef)]
     promised = [line for function in functions for line in promises(function)]
     if isinstance(definition, ast.FunctionDef):
@@ -279,25 +347,23 @@ def _file_mode(parameter: str, shape: Shape, code: Sequence[ast.stmt]) -> str:
     text, own = "\n".join(map(ast.unparse, code)), rf"\b{parameter}\b"
     if re.search(rf"open\({own}, (mode=)?'[wx]|{own}\)?\.(write_text|open\('[wx])", text):
         return "r" if re.search(rf"open\({own}(\)|, (enc|'r))|{own}\)?\.read_text", text) else "w"
+    if re.search(rf"\b(to_csv|savetxt)\({own}", text):
+        return "w"
     passed_on = "open(" in text and re.search(r"file|path", parameter) and shape.name == "str"
-    if shape.name == "Path" or re.search(rf"(open|Path)\({own}", text) or passed_on:
+    if (
+        shape.name == "Path"
+        or re.search(rf"(open|Path|read_csv|loadtxt|genfromtxt)\({own}", text)
+        or passed_on
+    ):
         return "r"
     return ""
 
 
-def refuse_chance(unit: Unit) -> None:
-    imported = modules_in(unit.code)
-    called = unit.called
-    if imported & _CHANCE or any(it.endswith("urandom") for it in called):
-        what = "is random"
-    elif imported & {"time", "datetime"} and any(
-        _CLOCK.fullmatch(name) and (name != "time" or "time" in imported)
-        for name in (it.rpartition(".")[2] for it in called if it != "datetime.time")
-    ):
-        what = "reads the clock"
-    else:
-        return
-    raise InputError(
-        f"{unit.name} {what}, so its answers cannot be frozen. Pass that value in as a parameter,"
-        " or write this Part's rules by hand."
-    )
+def refuse_what_is_out_of_reach(unit: Unit) -> None:
+    reasons = _OUT_OF_REACH | ({"urllib": _NETWORK} if "urlopen" in unit.words else {})
+    for module in sorted(modules_in(unit.code) & reasons.keys()):
+        raise InputError(
+            f"{unit.name} needs {module}, which {reasons[module]}. Students' code runs without"
+            " windows, the network and other programs. Move what can be graded into functions of"
+            " its own, and start the other functions' names with _."
+        )

@@ -97,8 +97,11 @@ def _bodies(
                 statements = [it for it in children(inner) if it.field == "body"]
                 opening = len(promises(function)) + (1 if ast.get_docstring(function) else 0)
                 yield owner(site.node), function, statements[opening:]
-    has_docstring = ast.get_docstring(file.node) is not None
-    yield PROGRAM, None, [it for it in loose if it.position or not has_docstring]
+    yield PROGRAM, None, [it for it in loose if not _is_a_remark(it.node)]
+
+
+def _is_a_remark(statement: ast.AST) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
 def _flat(code: bytes) -> str:

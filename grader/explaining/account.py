@@ -3,24 +3,24 @@
 import functools
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from grader.authoring.call import Call
 from grader.authoring.console import screen
 from grader.authoring.part import Check, Part
-from grader.cases.notation import is_inline, statements
+from grader.cases.notation import circumstances, is_inline, statements
 from grader.child.arguments import Start
-from grader.explaining import hints, reproduction, texts
+from grader.explaining import hints, reproduction, tables, texts
 from grader.explaining.inquiry import Inquiry
 from grader.explaining.narrowing import Narrowed
 from grader.explaining.pictures import Painter, is_grid, shortened
 from grader.intake import count_definitions
 from grader.printable import printable, shown_line
-from grader.record import Argument, Failure, HintRecord, TracebackLine
+from grader.record import Argument, Failure, HintRecord, Text, TracebackLine
 from grader.scoring.verdicts import Flaw
 from grader.syntax import line_of
-from grader.values import ANY, Foreign, Raised, is_object, same
+from grader.values import ANY, Foreign, Raised, Table, is_object, same
 
 _MAX_EARLIER_SHOWN = 12
 _CALLS_SAMPLED = 5
@@ -54,7 +54,8 @@ class Narrator:
         """The account of a flaw that no single call shows, if this is one."""
         part, function = check.part, self._inquiry.verdicts[check].function
         if function is None:
-            failure = bare_failure("missing", f"Your file does not define {part.signature}.", part)
+            subject = "Your files do" if self.assignment.settings.modules else "Your file does"
+            failure = bare_failure("missing", f"{subject} not define {part.signature}.", part)
             others = set(self.program.callables) - set(self.assignment.functions)
             failure["hint"] = hints.for_missing(part, self.program.source, sorted(others))
             if left := self.program.lost.get(part.function):
@@ -78,7 +79,7 @@ class Narrator:
             return "raises an exception" if stop.kind == "exception" else "fails to return"
         if call.case.then:
             return "gives the same answers"
-        if part.prints:
+        if part.prints and (call.case.start in Start.PROGRAMS or call.seen.value is None):
             return "prints the same"
         return f"returns {printable(self.painter.text(call.seen.value), 60)}"
 
@@ -107,7 +108,8 @@ class Narrator:
             *(f"raises {it}" for it in call.expected_errors),
         ]
         expected, returned = shortened(
-            call.unmet or " or ".join(options), self.painter.text(result)
+            call.unmet or tables.outline(next(iter(wanted), None)) or " or ".join(options),
+            tables.outline(result) or self.painter.text(result),
         )
         wrong = [] if stop else call.wrong_arguments
         hint = hint or self._hint(check, narrowed)
@@ -129,16 +131,17 @@ class Narrator:
             subject = "The program" if is_run else "The call"
             message = printable(f"{subject} {' and '.join(it.words for it in faults)}.")
             failure = bare_failure("wrong", message, part, self._cause(part, ascii(symptom), hint))
-            silent = result is None and not (wanted or call.expected_errors)
+            silent = is_run or (result is None and not (wanted or call.expected_errors))
             failure["returned"] = None if call.seen.stop or silent else returned
 
         earlier = narrowed.earlier or ()
         start = f"python {self.assignment.file_name}" if is_run else name
-        *before, failure["call"] = [
+        *before, last = [
             text
             for case in (*earlier[-_MAX_EARLIER_SHOWN:], call.case)
             for text in statements(start, case, part.parameters)
         ]
+        failure["call"] = last + circumstances(call.case)
         failure["expected"] = expected or None
         failure["arguments"] = self._arguments(part, call, wrong)
         failure["traceback"] = [
@@ -152,11 +155,11 @@ class Narrator:
         ]
         if not call.seen.dialogue:
             failure["printed"] = "\n".join(map(printable, call.seen.printed.splitlines()[:10]))
-        failure["texts"] = list(texts.texts(call))
+        failure["texts"] = [*texts.texts(call), *_tables(call, wanted, result, wrong)]
         failure["earlier_calls"] = before
         failure["hint"] = hint
         failure["through_part"] = self._faulty_part_entered(part, call)
-        if len(earlier) <= _MAX_EARLIER_SHOWN and not is_run:
+        if len(earlier) <= _MAX_EARLIER_SHOWN and not (is_run or call.case.now or call.case.argv):
             failure["reproduce"] = reproduction.script(
                 self.assignment, name, part.parameters, [*earlier, call.case], aspects
             )
@@ -176,7 +179,7 @@ class Narrator:
     def _arguments(self, part: Part, call: Call, wrong: list[int]) -> list[Argument]:
         arguments = []
         for position, (name, before) in enumerate(zip(call.parameters, call.case, strict=True)):
-            if is_inline(before) and position not in wrong:
+            if type(before) is Table or (is_inline(before) and position not in wrong):
                 continue
             expected = actual = None
             if position in wrong:
@@ -229,6 +232,16 @@ def _last_results(call: Call) -> tuple[Sequence[Any], Any]:
     return wanted, result
 
 
+def _tables(call: Call, wanted: Sequence[Any], result: Any, wrong: Sequence[int]) -> Iterator[Text]:
+    for name, value in zip(call.parameters, call.case, strict=True):
+        yield from tables.shown(f"{name} holds", value)
+    if wanted and call.wrong_result and not call.crash:
+        yield from tables.compared(("It should return", "Your code returned"), wanted[0], result)
+    for at in wrong:
+        titles = (f"{call.parameters[at]} should be", "Your code left it as")
+        yield from tables.compared(titles, call.wanted(at), call.left(at))
+
+
 def _faults(call: Call, wrong_arguments: Sequence[int]) -> list[texts.Fault]:
     faults = []
     if not call.crash and (call.unmet or call.wrong_result):
@@ -236,7 +249,17 @@ def _faults(call: Call, wrong_arguments: Sequence[int]) -> list[texts.Fault]:
     if wrong_arguments:
         left = " and ".join(call.parameters[position] for position in wrong_arguments)
         faults.append(texts.Fault("arguments", f"left {left} wrong"))
-    return [*faults, *texts.faults(call)]
+    if odds := call.wrong_odds:
+        faults.append(texts.Fault("odds", odds.words))
+    faults += texts.faults(call)
+    if call.wrong_status:
+        words = "ended with status 0, where it should have ended with an error status"
+        if call.status:
+            words = (
+                f"ended with the error status {call.status}, where it should have ended normally"
+            )
+        faults.append(texts.Fault("status", words))
+    return faults
 
 
 def _wrong_value(call: Call, expected: Sequence[Any], result: Any) -> str:

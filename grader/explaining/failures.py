@@ -12,6 +12,7 @@ from grader.explaining.lines import Locator
 from grader.explaining.narrowing import Narrowed, Narrower
 from grader.explaining.repairs import Repair, Repairer
 from grader.record import Failure
+from grader.sections import numbered
 from grader.syntax import parse
 
 
@@ -59,7 +60,7 @@ def _explain(inquiry: Inquiry, flawed: Sequence[Check], search: bool) -> dict[Ch
         own = [repair for repair in repairs if check in repair.mends]
         call = calls[check].call if check in calls else None
         if call:
-            hint = hints.for_repair(own[0].idea, own[0].line) if own else None
+            hint = hints.for_repair(own[0].idea, numbered(source, own[0].line)) if own else None
             failures[check] = narrator.describe(check, function.name, calls[check], hint)
             failures[check]["steps"] = locator.steps(call)
         if failures[check]["kind"] == "construct":

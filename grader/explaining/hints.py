@@ -40,7 +40,7 @@ def for_missing(part: Part, source: str, others: Sequence[str]) -> HintRecord | 
 
 def for_left_out(name: str, left: LeftOut) -> HintRecord:
     comes = "comes" if name in left.names else "may come"
-    text = f"{name} {comes} from line {left.line}, which was left out: it {left.cause}."
+    text = f"{name} {comes} from line {left.place}, which was left out: it {left.cause}."
     return HintRecord(kind="left_out", text=text)
 
 
@@ -139,7 +139,7 @@ def _misspelt(
     return None
 
 
-def for_repair(kind: str, line: int) -> HintRecord | None:
+def for_repair(kind: str, line: str) -> HintRecord | None:
     """The idea that was misunderstood, where the kind of edit shows it."""
     text = _MISUNDERSTOOD.get(kind)
     return HintRecord(kind=kind, text=f"Line {line}: {text}") if text else None

@@ -1,6 +1,7 @@
 """Read from a failing call's trace which of the student's lines decided it."""
 
 import ast
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
@@ -13,13 +14,15 @@ from grader.printable import printable, shown_line
 from grader.record import Place, StepRecord, Why
 from grader.runner.interface import Step
 from grader.runner.stops import Stop
+from grader.sections import numbered, spot_of
 from grader.syntax import last_line, parse
-from grader.uses import bound_by
+from grader.uses import bound_by, starts_a_file
 from grader.values import Foreign, Raised, is_object, same
 
 MAX_PLACES = 3
 MAX_STEPS = 80
 _VALUES_SAID = 4
+_DRAWING = re.compile(r"\b(rand\w*|choices?|sample|shuffle|uniform|gauss|integers|token_\w+)\(")
 # A line, the kind of evidence, and that evidence in a sentence.
 Clue = tuple[int, Why, str]
 Path = tuple[object, ...]
@@ -30,8 +33,12 @@ class Locator:
         self._file = file
         self._lines = source.split("\n")
         self._painter = painter
+        self._at = functools.partial(numbered, source)
+        self._spot = functools.partial(spot_of, source)
         self._statements = [
-            it for it in ast.walk(parse(source) or ast.Pass()) if isinstance(it, ast.stmt)
+            it
+            for it in ast.walk(parse(source) or ast.Pass())
+            if isinstance(it, ast.stmt) and not starts_a_file(it)
         ]
 
     def places(self, name: str, call: Call | None, repairs: Sequence[Repair]) -> list[Place]:
@@ -42,10 +49,11 @@ class Locator:
             it.lineno for it in self._statements if isinstance(it, ast.Pass) and it.lineno in ran
         ]
         clues[1:1] = [
-            (at, "decided", f"Line {at} was reached, and does nothing.") for at in idle[:1]
+            (at, "decided", f"Line {self._at(at)} was reached, and does nothing.")
+            for at in idle[:1]
         ]
         clues = clues or self._without_a_trace(name, call)
-        mended: list[Clue] = [(it.line, "repair", _mends(it)) for it in repairs]
+        mended: list[Clue] = [(it.line, "repair", self._mends(it)) for it in repairs]
         places: dict[int, Place] = {}
         for line, why, text in (*mended, *clues):
             if (
@@ -60,11 +68,12 @@ class Locator:
 
     def place(self, line: int, why: Why, text: str) -> Place:
         near = range(max(1, line - 1), min(line + 1, len(self._lines)) + 1)
-        around = {str(it): shown_line(self._lines[it - 1]) for it in near}
+        own = [it for it in near if self._spot(it).line or it == line]
+        around = {str(self._spot(it).line): shown_line(self._lines[it - 1]) for it in own}
         return Place(
             file=self._file,
             line=line,
-            code=around[str(line)].strip(),
+            code=shown_line(self._lines[line - 1]).strip(),
             why=why,
             text=text,
             around=around,
@@ -114,18 +123,23 @@ class Locator:
         if stop and stop.frames and stop.kind != "timeout":
             line = stop.frames[-1].line
             step = next((it for it in reversed(steps) if self._holds(it.line, line)), None)
-            yield line, "raised", f"Line {line} raised it{self._with(step)}."
+            yield line, "raised", f"Line {self._at(line)} raised it{self._with(step)}."
             yield from self._decided(steps)
             yield from self._assigned(steps, step)
         if stop or not steps:
             return
+        if odds := call.wrong_odds:
+            # In a dialogue, what cannot occur more often comes of a decision than of the draw.
+            if odds.facet == "possible" and any(it.printed for it in call.seen.dialogue):
+                yield from self._decided(steps)
+            yield from self._drawn(steps)
         wrong_result = bool(call.unmet or call.wrong_result)
         wrote = [*self._wrote(call), *self._printed(call)]
         results = call.seen.value if call.case.then and type(call.seen.value) is list else []
         if results and type(results[-1]) is Raised:
             if not (line := results[-1].line):  # the story asked for what the object lacks
                 return
-            yield line, "raised", f"Line {line} raised it{self._with(steps[-1])}."
+            yield line, "raised", f"Line {self._at(line)} raised it{self._with(steps[-1])}."
         if not wrong_result:
             yield from wrote
         last = next((it for it in reversed(steps) if it.depth == 0), steps[-1])
@@ -135,10 +149,10 @@ class Locator:
                 yield (
                     ends[-1],
                     "returned",
-                    f"The function ended at line {ends[-1]} without a `return`.",
+                    f"The function ended at line {self._at(ends[-1])} without a `return`.",
                 )
             yield from (*wrote, *self._decided(steps))
-            yield last.line, "returned", f"Line {last.line} was the last to run."
+            yield last.line, "returned", f"Line {self._at(last.line)} was the last to run."
             return
         # The answer of a helper that the last condition or `return` relied on.
         returned = [last]
@@ -150,7 +164,8 @@ class Locator:
             (
                 it.line,
                 "returned",
-                f"Line {it.line} returned {self._painter.brief(it.outcome)}{self._with(it)}.",
+                f"Line {self._at(it.line)} returned {self._painter.brief(it.outcome)}"
+                f"{self._with(it)}.",
             )
             for it in returned
         ]
@@ -159,6 +174,11 @@ class Locator:
         else:
             yield from (*self._decided(steps), *wrote[:1], *said[1:2], said[0])
 
+    def _drawn(self, steps: Sequence[Step]) -> Iterator[Clue]:
+        for line in dict.fromkeys(it.line for it in steps):
+            if _DRAWING.search(self._lines[line - 1]):
+                yield line, "decided", f"Line {self._at(line)} makes a random draw."
+
     def _decided(self, steps: Sequence[Step]) -> Iterator[Clue]:
         tests = [it for it in steps if it.kind == "test"]
         if not tests:
@@ -166,12 +186,12 @@ class Locator:
         step = tests[-1]
         values = self._values(step)
         because = f"{values}, so " if values else ""
-        text = f"Line {step.line} decided it: {because}this was {step.outcome is True}."
+        text = f"Line {self._at(step.line)} decided it: {because}this was {step.outcome is True}."
         branch = next((it for it in self._statements if it.lineno == step.line), None)
         if isinstance(branch, ast.If) and (other := branch.orelse if step.outcome else branch.body):
             ran = any(it.line == other[0].lineno for it in steps)
             if not ran and not step.outcome:
-                text += f" Line {other[0].lineno} was not reached."
+                text += f" Line {self._at(other[0].lineno)} was not reached."
         yield step.line, "decided", text
 
     def _assigned(self, steps: Sequence[Step], user: Step | None) -> Iterator[Clue]:
@@ -181,9 +201,8 @@ class Locator:
             for name, value in _shown(step.variables):
                 new = name not in before.variables or not same(value, before.variables[name])
                 if user and name in user.values and new and step.kind == "statement":
-                    text = (
-                        f"Line {step.line} made {printable(name, 80)} {self._painter.brief(value)}."
-                    )
+                    made = f"{printable(name, 80)} {self._painter.brief(value)}"
+                    text = f"Line {self._at(step.line)} made {made}."
                     yield step.line, "wrote", text
                     return
 
@@ -200,7 +219,11 @@ class Locator:
             if found:
                 step, path = found
                 target = printable(name + "".join(map(str, path)), 80)
-                yield step.line, "wrote", f"Line {step.line} wrote {target}{self._with(step)}."
+                yield (
+                    step.line,
+                    "wrote",
+                    f"Line {self._at(step.line)} wrote {target}{self._with(step)}.",
+                )
 
     def _printed(self, call: Call) -> Iterator[Clue]:
         steps = call.seen.trace.steps
@@ -209,7 +232,11 @@ class Locator:
             ends = accumulate(len(step.printed) for step in steps)
             start = found.actual[found.actual_at].start
             for step in [it for it, end in zip(steps, ends, strict=True) if end > start][:1]:
-                yield step.line, "wrote", f"Line {step.line} printed it{self._with(step)}."
+                yield (
+                    step.line,
+                    "wrote",
+                    f"Line {self._at(step.line)} printed it{self._with(step)}.",
+                )
                 yield from self._assigned(steps, step)
                 yield from self._decided([it for it in steps if it.number < step.number])
         for step in reversed(steps) if call.wrong_files else ():
@@ -217,7 +244,7 @@ class Locator:
                 yield (
                     step.line,
                     "wrote",
-                    f"Line {step.line} last wrote to a file{self._with(step)}.",
+                    f"Line {self._at(step.line)} last wrote to a file{self._with(step)}.",
                 )
                 return
 
@@ -234,13 +261,13 @@ class Locator:
         ]
         if not loops:
             yield from (
-                (at, "looping", f"Line {at} was running when the time ran out.")
+                (at, "looping", f"Line {self._at(at)} was running when the time ran out.")
                 for at in lines[-1:]
                 if stop.kind == "timeout"
             )
             return
         loop = max(loops, key=lambda it: it.lineno)
-        text = f"The loop at line {loop.lineno} never ended."
+        text = f"The loop at line {self._at(loop.lineno)} never ended."
         rounds = [it for it in tail if it.line == loop.lineno and it.kind]
         if len(rounds) > 2:
             states = [it.values or it.variables for it in rounds[-3:]]
@@ -263,18 +290,24 @@ class Locator:
                     (
                         definition.lineno,
                         why,
-                        f"It happened in the call to line {definition.lineno}.",
+                        f"It happened in the call to line {self._at(definition.lineno)}.",
                     )
                 ]
             line = last_line(definition)
             return [
-                (line, "returned", f"The function's answers come from here, up to line {line}.")
+                (
+                    line,
+                    "returned",
+                    f"The function's answers come from here, up to line {self._at(line)}.",
+                )
             ]
         return []
 
     def _definitions(self, name: str) -> list[ast.stmt]:
         named = (ast.FunctionDef, ast.ClassDef, ast.Assign, ast.ImportFrom)
-        return [it for it in self._statements if isinstance(it, named) and name in bound_by(it)]
+        found: list[ast.stmt] = [it for it in self._statements if isinstance(it, named)]
+        found = [it for it in found if name in bound_by(it)]
+        return [it for it in found if not isinstance(it, ast.ImportFrom)] or found
 
     def _holds(self, first: int, line: int) -> bool:
         """Whether the statement that starts on `first` may be the one on `line`."""
@@ -290,15 +323,14 @@ class Locator:
     def _with(self, step: Step | None) -> str:
         return f", where {values}" if step and (values := self._values(step)) else ""
 
-
-def _mends(repair: Repair) -> str:
-    if repair.partner is None:
-        return f"A small change on line {repair.line} makes this pass."
-    if repair.partner == repair.line:
-        return f"Two small changes on line {repair.line} make this pass."
-    return (
-        f"A small change on line {repair.line}, with one on line {repair.partner}, makes this pass."
-    )
+    def _mends(self, repair: Repair) -> str:
+        line = self._at(repair.line)
+        if repair.partner is None:
+            return f"A small change on line {line} makes this pass."
+        if repair.partner == repair.line:
+            return f"Two small changes on line {line} make this pass."
+        other = self._at(repair.partner)
+        return f"A small change on line {line}, with one on line {other}, makes this pass."
 
 
 def _shown(values: Any) -> list[tuple[str, Any]]:

@@ -10,7 +10,7 @@ from grader.cases.batch import Batch
 from grader.cases.case import Case, Given
 from grader.child.tracing import FIRST_STEPS, LAST_STEPS
 from grader.explaining.inquiry import Inquiry
-from grader.runner.interface import Source
+from grader.runner.interface import Outcome, Source
 from grader.scoring.verdicts import judge_call
 
 MAX_REPLAYS = 40
@@ -53,6 +53,8 @@ class Narrower:
         if stop and (not stop.is_repeatable or stop.kind == "exit"):
             return narrowed
         cases = [*(narrowed.earlier or ()), call.case]
+        if call.seen.sample:
+            cases = [call.case.but(only=_telling(call).run)]
         steps = _LOOPING_STEPS if stop and stop.kind != "exception" else _TRACED_STEPS
         again = self.replay(check, cases, source=source, steps=steps, trace=FIRST_STEPS)
         if again and (length := again.seen.trace.length) > FIRST_STEPS + LAST_STEPS:
@@ -66,7 +68,10 @@ class Narrower:
     def narrow(self, check: Check, call: Call, earlier: Sequence[Given]) -> Narrowed:
         stop = call.seen.stop
         costly = stop and stop.ends_run and (not earlier or not stop.is_repeatable)
-        if costly or not check.cases:
+        if call.seen.sample and call.wrong_odds:
+            call = copy.copy(call)
+            call.seen = _telling(call).seen._replace(stop=None, sample=call.seen.sample)
+        if costly or call.case.runs or not check.cases:
             return Narrowed(call)
         alone = self.replay(check, [call.case])
         if alone is None:
@@ -136,3 +141,12 @@ class Narrower:
                 else:
                     start += stretch
         return best
+
+
+def _telling(call: Call) -> Outcome:
+    """Of a case of chance, the outcome that shows what is wrong, if one does."""
+    assert call.seen.sample
+    outcomes = call.seen.sample.outcomes
+    if odds := call.wrong_odds:
+        return outcomes[odds.outcome or 0]
+    return next((it for it in outcomes if it.seen.stop == call.seen.stop), outcomes[0])

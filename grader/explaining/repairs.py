@@ -16,7 +16,7 @@ from grader.explaining.instrumenting import instrumented
 from grader.explaining.narrowing import Narrowed, Narrower
 from grader.explaining.trials import Body, Outcome, Probe, Trials, passes
 from grader.syntax import parse
-from grader.uses import IMPORTS, needed
+from grader.uses import IMPORTS, imported, needed
 
 MAX_EDITS = 900
 MAX_EDITS_FOR_A_PART = 450
@@ -66,11 +66,11 @@ class Repairer:
         return sorted(found, key=lambda repair: -len(repair.mends))
 
     def can_replay(self, part: Part) -> bool:
-        """Playing a series or a conversation again would take too long."""
+        """Playing a series, a conversation or a case of chance again would take too long."""
         batches = self.inquiry.suite.batches
-        return not any(
-            it.is_series or (it.cases and batches[it.id].converses) for it in part.checks
-        )
+        own = [batches[it.id] for it in part.checks if it.cases]
+        is_long = any(it.converses or it.is_by_chance for it in own)
+        return not (is_long or any(it.is_series for it in part.checks))
 
 
 class _Search:
@@ -81,6 +81,7 @@ class _Search:
         self._function = next(it.function for it in verdicts.values() if it.function)
         # Test code at the top level is left out while screening, since it may be slow.
         self._idle = {it for it in body if not isinstance(it, IMPORTS)} - self._reach(part)
+        self._idle -= set(imported(body))
         # Calls that pass as the file stands, and must go on passing.
         self._guards: list[Probe] = []
         for check, verdict in verdicts.items():

@@ -9,7 +9,7 @@ from grader.authoring.assignment import Assignment
 from grader.cases.case import Given
 from grader.cases.notation import is_inline, statements
 from grader.explaining.pictures import is_grid
-from grader.values import Let, Seeded, inside, is_object, same, show
+from grader.values import Let, Seeded, Table, inside, is_object, same, show
 
 _WIDTH = 72
 _LONGEST_FILE = 5000
@@ -36,6 +36,8 @@ def script(
     values = [it for case in cases for value in (*case, *case.then) for it in inside(value)]
     if any(type(value) is Seeded for value in values):
         lines.append("import random")
+    if forms := {value.form for value in values if type(value) is Table}:
+        lines += ["import numpy as np", *(["import pandas as pd"] if forms != {"array"} else [])]
     if any(isinstance(value, PurePath) for value in values):
         lines.append("from pathlib import Path")
     modules = {type(value).__module__: type(value).__name__ for value in values}
@@ -63,6 +65,8 @@ def script(
         *before, last = statements(function, case, parameters, printed)
         if case.then and type(case.then[-1]) is Let:
             before, last = [*before, last], case.then[-1].name
+        if case.runs and not (before or printed):
+            last = f"[{last} for _ in range(20)]"
         lines += [*before, f"print({last})"]
     return "\n".join(lines + [f"print({expression})" for expression in printed])
 

@@ -54,7 +54,11 @@ def texts(call: Call) -> Iterator[Text]:
         yield from _both("The screen should show", "Your code showed", found)
     elif lines := lines_of(call.seen.dialogue, False):
         yield _text("Your code showed", lines[-_BEFORE:])
-    if call.unread > 0 and (call.crash or not call.expected_dialogue or not found):
+    if (
+        call.unread > 0
+        and not call.case.runs
+        and (call.crash or not call.expected_dialogue or not found)
+    ):
         yield _text(
             "Still to be typed",
             lines_of([Turn("\n".join(call.case.lines[-call.unread :]))], False),

@@ -69,8 +69,8 @@ class Trials:
 
     def outcome(self, part: Part, body: Body) -> Outcome:
         verdicts, batches = self._inquiry.verdicts_of(part), self._inquiry.suite.batches
-        support = self._assignment.support.__name__
-        offends = any(it.construct.offence(body, support) for it in verdicts if it.construct)
+        allowed = self._assignment.setup.own_modules
+        offends = any(it.construct.offence(body, allowed) for it in verdicts if it.construct)
         jobs = {
             check: (it.function._replace(source=body, steps=_CONFIRMING_STEPS), batches[check.id])
             for check, it in verdicts.items()

@@ -10,6 +10,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from grader.authoring.export import exported
+from grader.authoring.frozen import requirements_of
 from grader.authoring.suite import Suite
 from grader.gradescope.results import not_graded
 
@@ -23,6 +24,8 @@ def build(suite: Suite, visibility: str) -> bytes:
     here = Path(__file__).parent
     files = {name: (here / name).read_bytes().replace(b"\r\n", b"\n") for name in _SCRIPTS}
     files["requirements.txt"] = "".join(f"{line}\n" for line in _pinned()).encode()
+    if needs := requirements_of(suite.drawn_text) or suite.assignment.settings.packages:
+        files["libraries.txt"] = "".join(f"{line}\n" for line in needs).encode()
     files["bundle.json"] = json.dumps({"format": FORMAT, "visibility": visibility}).encode()
     stopped = not_graded("It did not start, or had no result after its 9 minutes.")
     files["not_graded.json"] = json.dumps(stopped).encode()

@@ -20,7 +20,7 @@ def grade_submission(root: Path) -> Results:
     settings = json.loads((root / "source" / "bundle.json").read_bytes())
     suite = load_suite(str(root / "source" / "assignment"))
     assignment = suite.assignment
-    submission = read_submission(root / "submission", assignment.functions, assignment.file_name)
+    submission = read_submission(root / "submission", *assignment.wanted)
     user = _user_for_child(suite)
     shown = grade(
         suite, submission, Options(examples_only=True), ConfinedRunner(assignment.setup, user)

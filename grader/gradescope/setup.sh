@@ -43,5 +43,11 @@ ln -sfn "$python" "$home/python"
 rm -rf "$home/packages"
 PYTHONPATH=$tools "$python" -m pip install --quiet --no-deps --target "$home/packages" \
     --requirement "$source_dir/requirements.txt"
+# What the assignment itself needs stays open to the students' code.
+rm -rf "$home/libraries"
+if [ -f "$source_dir/libraries.txt" ]; then
+    PYTHONPATH=$tools "$python" -m pip install --quiet --target "$home/libraries" \
+        --requirement "$source_dir/libraries.txt"
+fi
 "$python" -m compileall -q "$source_dir/grader"
 chmod go-rwx "$home/packages" "$source_dir"

@@ -8,8 +8,7 @@ from grader.authoring.assignment import Assignment
 from grader.authoring.console import screen
 from grader.authoring.settings import read_text
 from grader.cases.batch import Batch
-from grader.cases.case import Given
-from grader.child.arguments import Start
+from grader.grading.places import relocate_one
 from grader.intake import Submission
 from grader.loading import diagnosis
 from grader.printable import printable
@@ -26,21 +25,15 @@ _HEADING = re.compile(r"PART ([1-9]\d?)\b")
 def run_program(
     assignment: Assignment, source: str, runner: Runner, given: Mapping[str, str] | None = None
 ) -> tuple[str, Stop | None]:
-    """The screen of the file run as a program, with the assignment's first sample typed in.
+    """The screen of the file run as a program, on the assignment's first sample.
 
     It finds the `given` files, or else those that are handed out.
     """
-    settings = assignment.settings
-    data = (
-        assignment.template_folder / it
-        for it in settings.handed_out
-        if it[-3:] not in (".py", ".md")
-    )
-    files = {path.name: read_text(path) for path in data if path.is_file()}
-    case = Given(typed="".join(settings.typed[:1]), files=files if given is None else given)
+    case = assignment.sample()
+    source = assignment.marked(source)
     program = Function(source, assignment.file_name, limits.LOAD_SECONDS, prints=True)
     with runner:
-        (run,) = runner.run([(program, Batch([case.but(start=Start.RUN)], {}))])
+        (run,) = runner.run([(program, Batch([case.but(files=given or case.files)], {}))])
     return screen(run.seen[0].dialogue), run.seen[0].stop
 
 
@@ -55,6 +48,7 @@ def compare_output(
         problem = diagnosis.diagnose(submission.text, stop, assignment.settings.support)
         if not syntax_error(submission.text):
             problem.update({"message": f"The program {printable(stop.message)}.", "advice": []})
+        relocate_one(problem, submission)
     elif not printed:
         problem = diagnosis.problem(
             "The program printed nothing. Is the template's main block still there?"

@@ -9,6 +9,7 @@ from grader.authoring.part import Check
 from grader.authoring.suite import Suite
 from grader.errors import InputError
 from grader.faults import Faults
+from grader.grading.places import relocate
 from grader.intake import Submission
 from grader.loading import diagnosis
 from grader.loading.header import header_warning
@@ -76,6 +77,7 @@ def grade(
     faults = Faults()
     with faults.contained("grading"), runner or ConfinedRunner(suite.assignment.setup) as runner:
         record = _grade(suite, submission, options, runner, tests, scored, judged, faults)
+        relocate(record, submission)
         record["protections"] = runner.protections
         record["faults"] = faults.found
         return record
@@ -166,7 +168,7 @@ def _record(
             "examples_only": options.examples_only,
         },
         salvaged=False,
-        file=_file(submission.name, submission.data),
+        file=_file(submission.name, submission.files[0].data if submission.files else b""),
         files=[_file(it.name, it.data) for it in submission.files],
         faults=[],
         grader_version=VERSION,

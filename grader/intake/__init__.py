@@ -2,8 +2,9 @@
 
 from grader.intake.choice import Choice, choose
 from grader.intake.definitions import count_definitions
-from grader.intake.kinds import HEAD_BYTES, ZIP, kind_of, kind_of_zip
-from grader.intake.reading import check_readable, read_submission, submission_from_bytes
+from grader.intake.kinds import HEAD_BYTES, NOTEBOOK, ZIP, kind_of, kind_of_zip
+from grader.intake.notebooks import MAX_NOTEBOOK_BYTES, code_of
+from grader.intake.reading import check_readable, read_submission, uploaded
 from grader.intake.submission import MAX_FILE_BYTES, SourceFile, Submission
 from grader.intake.text import decode, encodings, header_lines
 from grader.intake.walk import Member, Refused, walk
@@ -11,6 +12,8 @@ from grader.intake.walk import Member, Refused, walk
 __all__ = [
     "HEAD_BYTES",
     "MAX_FILE_BYTES",
+    "MAX_NOTEBOOK_BYTES",
+    "NOTEBOOK",
     "ZIP",
     "Choice",
     "Member",
@@ -19,6 +22,7 @@ __all__ = [
     "Submission",
     "check_readable",
     "choose",
+    "code_of",
     "count_definitions",
     "decode",
     "encodings",
@@ -26,6 +30,6 @@ __all__ = [
     "kind_of",
     "kind_of_zip",
     "read_submission",
-    "submission_from_bytes",
+    "uploaded",
     "walk",
 ]

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from grader.intake.definitions import count_definitions
-from grader.intake.kinds import HEAD_BYTES, ZIP, kind_of, kind_of_zip
+from grader.intake.kinds import HEAD_BYTES, NOTEBOOK, ZIP, kind_of, kind_of_zip
+from grader.intake.notebooks import MAX_NOTEBOOK_BYTES, code_of
 from grader.intake.submission import MAX_FILE_BYTES, SourceFile, Submission
 from grader.intake.text import decode
 from grader.intake.walk import MAX_ENTRY_BYTES, Member, Refused, walk
+from grader.sections import is_heading
 
 MAX_ENTRIES = 20_000
 MAX_FILES_READ = 500
@@ -28,6 +30,8 @@ class Choice:
     ignored: dict[Member, str]
     refused: dict[Member, str]
     notes: list[str]
+    # Those that gave its other files.
+    beside: Sequence[Member] = ()
 
 
 class _Rank(NamedTuple):
@@ -57,6 +61,7 @@ class _Reader:
     file_name: str
     files_left: int = MAX_FILES_READ
     zip_bytes_left: int = MAX_ENTRY_BYTES
+    notebook_bytes_left: int = 4 * MAX_NOTEBOOK_BYTES
     entries_left: int = MAX_ENTRIES
 
     def likely_first(self, members: Sequence[Member]) -> list[Member]:
@@ -73,6 +78,8 @@ class _Reader:
             kind = kind_of(data)
             if kind == ZIP:
                 yield from self._files_in_zip(member, label, depth)
+            elif kind == NOTEBOOK:
+                yield _File(label, self._notebook(member))
             elif kind:
                 raise Refused(f"is {kind}, not Python source")
             elif too_large:
@@ -83,6 +90,17 @@ class _Reader:
                 yield _File(label, Submission(member.name, (SourceFile(member.name, data, text),)))
         except Refused as refusal:
             yield _File(label, reason=str(refusal))
+
+    def _notebook(self, member: Member) -> Submission:
+        if member.size > min(MAX_NOTEBOOK_BYTES, self.notebook_bytes_left):
+            raise Refused(f"is larger than {MAX_NOTEBOOK_BYTES >> 20} MB. Clear its outputs")
+        self.notebook_bytes_left -= member.size
+        text, notes = code_of(member.read(MAX_NOTEBOOK_BYTES))
+        if len(data := text.encode()) > MAX_FILE_BYTES:
+            raise Refused(f"has more than {MAX_FILE_BYTES >> 10} KB of code")
+        if not text:
+            raise Refused("is a notebook without code")
+        return Submission(member.name, (SourceFile(member.name, data, text),), notes=tuple(notes))
 
     def _files_in_zip(self, member: Member, label: str, depth: int) -> Iterator[_File]:
         if depth == MAX_ZIP_DEPTH:
@@ -129,13 +147,15 @@ def choose(
     members: Sequence[Member],
     functions: Collection[str],
     file_name: str,
+    modules: Sequence[str] = (),
     *,
     folder: str | None = None,
 ) -> Choice:
     """Choose among one student's members; `folder` names the folder that they came in, if any.
 
     The most functions written wins, then the expected name. A file that defines none is taken
-    only if it has the expected name, or if it came alone and loose.
+    only if it has the expected name, or if it came alone and loose. The other files
+    that the assignment asks for, its `modules`, are known by their names.
     """
     reader, contest = _Reader(file_name), _Contest()
     candidates = reader.likely_first(members)
@@ -143,6 +163,7 @@ def choose(
     refused: dict[Member, str] = {}
     unread: list[str] = []
     unrelated: list[str] = []
+    beside = {name: _Contest() for name in modules}
     for member in candidates:
         label = member.own_name or member.path
         for file in reader.files_in(member, label):
@@ -150,10 +171,11 @@ def choose(
                 unread.append(f"{file.label} {file.reason}")
                 refused.setdefault(member, unread[-1] + ".")
                 continue
-            rank = _rank(file.source, functions, file_name)
+            role = next((it for it in modules if _likeness(file.source.name, it)), None)
+            rank = _rank(file.source, functions, role or file_name)
             alone = len(candidates) == 1 and file.label == label and folder is None
             if rank.defines_any or rank.likeness or alone:
-                contest.enter(file, member, rank)
+                (beside[role] if role else contest).enter(file, member, rank)
                 ignored[member] = "Another of the student's files was preferred."
             else:
                 unrelated.append(f"{file.label} {_DEFINES_NONE}")
@@ -161,9 +183,12 @@ def choose(
     refused = {member: reason for member, reason in refused.items() if member not in ignored}
 
     best = contest.best
-    if best and best.source and contest.holder and not contest.tied:
-        del ignored[contest.holder]
-        return Choice(best.source, contest.holder, ignored, refused, _notes(contest, best, unread))
+    won = {role: it for role, it in {file_name: contest, **beside}.items() if it.best}
+    if won and not contest.tied:
+        first, *others = dict.fromkeys(it.holder for it in won.values() if it.holder)
+        ignored = {member: it for member, it in ignored.items() if member not in (first, *others)}
+        notes = _notes(contest, best, unread) if best else []
+        return Choice(_together(won, [file_name, *modules]), first, ignored, refused, notes, others)
     name = folder or (candidates[0].name if candidates else file_name)
     if best:
         problem = (
@@ -177,14 +202,31 @@ def choose(
     return Choice(Submission(name, problem=problem), None, ignored, refused, [])
 
 
+def _together(won: dict[str, _Contest], roles: Sequence[str]) -> Submission:
+    found = {role: it.best.source for role, it in won.items() if it.best and it.best.source}
+    first = next(iter(found.values()))
+    # A notebook, or a text with headings, may hold them all.
+    if list(found) == [roles[0]] and (len(roles) == 1 or is_heading(first.text.split("\n")[0])):
+        return first
+    files = tuple(replace(it.files[0], role=role) for role, it in found.items())
+    notes = [note for it in found.values() for note in it.notes]
+    notes += [f"{role} was not handed in." for role in roles if role not in found]
+    return Submission(first.name, files, notes=tuple(notes))
+
+
 def _rank(source: Submission, functions: Collection[str], file_name: str) -> _Rank:
     written, defined = count_definitions(source.text, functions)
-    name, expected = source.name.lower(), file_name.lower()
-    copy_name = re.escape(expected.removesuffix(".py")) + r"( ?\(\d+\)|[- ]\d+)?(\.py)*(\.txt)?"
-    likeness = 0
-    if re.fullmatch(copy_name, name):
-        likeness = 2 if name == expected else 1
-    return _Rank(written, defined > 0, likeness, name.endswith(".py"))
+    likeness = _likeness(source.name, file_name)
+    return _Rank(written, defined > 0, likeness, source.name.lower().endswith(".py"))
+
+
+def _likeness(name: str, expected: str) -> int:
+    """2 for that very name, and 1 for a copy's."""
+    name, expected = name.lower(), expected.lower()
+    stem = re.escape(expected.removesuffix(".py"))
+    if re.fullmatch(stem + r"( ?\(\d+\)|[- ]\d+)?(\.py)*(\.txt|\.ipynb)?", name):
+        return 2 if name == expected else 1
+    return 0
 
 
 def _code(file: _File) -> list[str]:

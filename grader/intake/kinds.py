@@ -6,7 +6,7 @@ from collections.abc import Collection
 from grader.intake.text import decode
 
 HEAD_BYTES = 4096
-ZIP = "a zip archive"
+ZIP, NOTEBOOK = "a zip archive", "a Jupyter notebook"
 
 _BY_BYTES = {
     rb"PK(\x03\x04|\x05\x06|\x07\x08)": ZIP,
@@ -27,7 +27,7 @@ _BY_BYTES = {
 }
 _BY_TEXT = {
     r"\{\\rtf": "a Word or TextEdit document (RTF)",
-    r'\{\s*"(cells|metadata|nbformat|nbformat_minor)"\s*:': "a Jupyter notebook",
+    r'\{\s*"(cells|metadata|nbformat|nbformat_minor)"\s*:': NOTEBOOK,
     r"(?i)<(!doctype html|html|head|body)\b": "a web page",
     r"<\?xml\b": "an XML document",
 }

@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from grader.errors import InputError
@@ -13,30 +13,46 @@ from grader.intake.walk import Member, Refused, file_member, walk
 from grader.printable import printable
 
 
-def read_submission(path: Path, functions: Collection[str], file_name: str) -> Submission:
+def read_submission(
+    path: Path, functions: Collection[str], file_name: str, modules: Sequence[str] = ()
+) -> Submission:
     """Read a file of any name, or pick from a folder or zip the file that defines `functions`.
 
+    The assignment's other files are looked for beside a single one.
     Only a path that is missing or unreadable raises; bad content becomes `Submission.problem`.
     """
     check_readable(path)
     name = printable(path.absolute().name or str(path))
     if path.is_file():
-        member = file_member(path, name, path.stat().st_size)
-        return choose([member], functions, file_name).submission
+        members = [file_member(path, name, path.stat().st_size)]
+        if path.suffix == ".py":
+            wanted = [*modules, file_name] if path.name in modules else modules
+            beside = (path.with_name(it) for it in wanted if it != path.name)
+            members += [
+                file_member(it, it.name, it.stat().st_size) for it in beside if it.is_file()
+            ]
+        return choose(members, functions, file_name, modules).submission
     try:
         with walk(path, MAX_ENTRIES) as members:
-            return choose(members, functions, file_name, folder=name).submission
+            return choose(members, functions, file_name, modules, folder=name).submission
     except Refused as refusal:
         return Submission(name, problem=f"{name} {refusal}. Give {file_name} itself.")
 
 
-def submission_from_bytes(
-    name: str, data: bytes, functions: Collection[str], file_name: str
+def uploaded(
+    files: Iterable[tuple[str, bytes]],
+    functions: Collection[str],
+    file_name: str,
+    modules: Sequence[str] = (),
 ) -> Submission:
-    """As read_submission, for an uploaded file or zip. Never raises."""
-    name = printable(re.split(r"[/\\]", name)[-1]) or file_name
-    member = Member(name, len(data), lambda limit: data[:limit])
-    return choose([member], functions, file_name).submission
+    """As read_submission, for uploaded files or zips, each with its name. Never raises."""
+    members = [_member(name, data, file_name) for name, data in files]
+    return choose(members, functions, file_name, modules).submission
+
+
+def _member(name: str, data: bytes, otherwise: str) -> Member:
+    name = printable(re.split(r"[/\\]", name)[-1]) or otherwise
+    return Member(name, len(data), lambda limit: data[:limit])
 
 
 def check_readable(path: Path) -> None:

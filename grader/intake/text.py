@@ -6,6 +6,7 @@ import re
 import tokenize
 from itertools import islice
 
+from grader.sections import is_heading
 from grader.syntax import parse
 
 _CODING_LINE = re.compile(r"[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)", re.ASCII)
@@ -66,7 +67,7 @@ def header_lines(text: str) -> list[str]:
         line = raw.strip()
         if line and not line.startswith("#"):
             break
-        if number < 2 and (line.startswith("#!") or _CODING_LINE.match(line)):
+        if is_heading(line) or (number < 2 and (line.startswith("#!") or _CODING_LINE.match(line))):
             continue
         if words := line.strip("#").strip():
             found.append(words)

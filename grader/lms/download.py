@@ -14,6 +14,7 @@ from grader.intake import (
     Member,
     Refused,
     check_readable,
+    choose,
     kind_of,
     kind_of_zip,
     walk,
@@ -37,6 +38,7 @@ def read_class(
     skip: Path | None = None,
     late_days: int = 0,
     own_dues: Callable[[Sequence[str]], Mapping[str, datetime]] = lambda students: {},
+    modules: Sequence[str] = (),
 ) -> Download:
     """Find each student's submission, and account for every entry. Nothing is unpacked.
 
@@ -72,7 +74,7 @@ def read_class(
             for own in groups:
                 extended = dues.get(own[0].student)
                 rule = Deadline(extended or deadline, late_days, bool(extended), deadline)
-                student = settle(own, rule, functions, file_name)
+                student = settle(own, rule, lambda it: choose(it, functions, file_name, modules))
                 download.students.append(student)
                 download.entries.extend(student.entries)
                 for it in (one.submission for one in (student, *student.others)):

@@ -55,7 +55,8 @@ def canvas_zip(feedback: Iterable[Feedback]) -> tuple[bytes, list[str]]:
             files[entry] = json.dumps(notebook).encode()
         elif ending in ("", ".py", ".pyw", ".txt", ".md"):
             comments = "".join(f"# {line}".rstrip() + "\n" for line in text.split("\n"))
-            code = student.submission.text if student.submission else ""
+            files_given = student.submission.files if student.submission else ()
+            code = files_given[0].text if files_given else ""
             files[entry] = f"{comments}\n{code}".encode(errors="replace")
         else:
             left_out.append(student.id)

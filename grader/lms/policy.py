@@ -1,12 +1,12 @@
 """Which of a student's attempts can count, and what becomes of each of their files."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from grader.intake import Member, Submission, choose
+from grader.intake import Choice, Member, Submission
 from grader.lms.model import TYPED_ANSWER, Attempt, Entry, Fate, Learner, Status
 
 
@@ -27,9 +27,10 @@ class Deadline(NamedTuple):
         return 1 if attempt.marked_late and not self.extended else 0
 
 
-def settle(
-    attempts: list[Attempt], deadline: Deadline, functions: Collection[str], file_name: str
-) -> Learner:
+Chooser = Callable[[Sequence[Member]], Choice]
+
+
+def settle(attempts: list[Attempt], deadline: Deadline, choose: Chooser) -> Learner:
     """The student, with the last attempt on time in hand."""
     attempts = sorted(attempts, key=lambda attempt: attempt.time or datetime.min)
     on_time = [it for it in attempts if not deadline.days_late(it)]
@@ -43,8 +44,7 @@ def settle(
     if not (on_time or rivals):
         rivals = attempts[-1:]
     student, *others = (
-        _with(attempts, it, deadline, functions, file_name)
-        for it in (on_time[-1] if on_time else None, *rivals)
+        _with(attempts, it, deadline, choose) for it in (on_time[-1] if on_time else None, *rivals)
     )
     return replace(student, others=others)
 
@@ -53,8 +53,7 @@ def _with(
     attempts: list[Attempt],
     counted: Attempt | None,
     deadline: Deadline,
-    functions: Collection[str],
-    file_name: str,
+    choose: Chooser,
 ) -> Learner:
     """With this attempt in hand, whatever it holds; only its files are read."""
     last = attempts[-1]
@@ -99,11 +98,13 @@ def _with(
     submission: Submission | None = None
     entry = ""
     if files := [member for member in counted.files if not member.is_empty_folder]:
-        choice = choose(files, functions, file_name)
+        choice = choose(files)
         status, submission, entry = "submitted", choice.submission, (choice.chosen or files[0]).path
         notes += filter(None, [submission.problem, *choice.notes])
         if choice.chosen:
             record(choice.chosen, "graded", f"Graded as {submission.name}.")
+        for member in choice.beside:
+            record(member, "graded", f"Graded with {submission.name}.")
         for member, reason in choice.ignored.items():
             record(member, "ignored", reason)
         for member, reason in choice.refused.items():

@@ -79,7 +79,10 @@ def without_ending(source: str, stop: Stop, functions: Collection[str]) -> Itera
 
 def statement_at(tree: ast.Module, frames: Sequence[Frame]) -> ast.stmt | None:
     """The top-level statement that was running."""
-    if not frames or frames[0].function != "<module>":
-        return None
-    line = frames[0].line
+    line = loose_line(frames)
     return next((it for it in tree.body if first_line(it) <= line <= last_line(it)), None)
+
+
+def loose_line(frames: Sequence[Frame]) -> int:
+    """The line outside any function that was running, in the file that was last imported; or 0."""
+    return next((it.line for it in reversed(frames) if it.function == "<module>"), 0)

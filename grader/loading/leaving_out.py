@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from grader.authoring.assignment import Assignment
-from grader.loading.endings import statement_at
+from grader.loading.endings import loose_line, statement_at
 from grader.printable import printable
-from grader.runner.interface import Loaded, Runner
+from grader.runner.interface import Loaded, Runner, Setup
 from grader.runner.stops import Reason, Stop
+from grader.sections import numbered, spot_of
 from grader.syntax import first_line, last_line, line_of, parse, replaced, rewritten, syntax_error
 from grader.uses import DEFINITIONS, bound_by, needed, words_in
 
@@ -26,9 +27,12 @@ _OUTSIDE = """
 
 
 class LeftOut(NamedTuple):
-    """`names` are those that it would have defined. `cause` completes "the line ..."."""
+    """`names` are those that it would have defined.
 
-    line: int
+    `place` completes "line ...", and `cause` completes "the line ...".
+    """
+
+    place: str
     code: str
     cause: str
     names: frozenset[str]
@@ -36,7 +40,7 @@ class LeftOut(NamedTuple):
     @property
     def warning(self) -> str:
         return (
-            f"Line {self.line} was left out: `{self.code}` {self.cause}. It may work on your own"
+            f"Line {self.place} was left out: `{self.code}` {self.cause}. It may work on your own"
             " computer. The rest of the file was graded."
         )
 
@@ -59,9 +63,12 @@ def leave_out(
         if not (isinstance(statement, ast.Import | ast.ImportFrom) if whole else early):
             break
         lost = {name for it in left_out for name in it.names}
-        if not (cause := _cause(tree, statement, stop, lost, assignment.support.__name__)):
+        line = loose_line(stop.frames) or statement.lineno
+        cause = _cause(tree, statement, stop, lost, assignment.setup)
+        if spot_of(source, line).cell:  # in a notebook, the next cell would run all the same
+            cause = cause or printable(stop.message, 200)
+        if not cause:
             break
-        line = stop.frames[0].line if stop.frames else statement.lineno
         for shorter, removed in _removals(source, statement, line):  # noqa: B007 - the last counts
             if (loaded := runner.load(shorter)).stop != stop:
                 break
@@ -69,7 +76,7 @@ def leave_out(
         if stop.kind == "timeout":
             timeouts += 1
         code = printable(line_of(original, line).strip().replace("\t", " "), 80)
-        left_out.append(LeftOut(line, code, cause, frozenset(bound_by(removed))))
+        left_out.append(LeftOut(numbered(source, line), code, cause, frozenset(bound_by(removed))))
     return source, loaded, left_out
 
 
@@ -81,13 +88,15 @@ def _stopped_at(tree: ast.Module, stop: Stop) -> ast.stmt | None:
     return next((it for it in plain if "sleep(" in ast.unparse(it)), None)
 
 
-def _cause(tree: ast.Module, statement: ast.stmt, stop: Stop, lost: set[str], support: str) -> str:
+def _cause(tree: ast.Module, statement: ast.stmt, stop: Stop, lost: set[str], setup: Setup) -> str:
     """Why the statement fails here and might not at home; nothing if it fails everywhere."""
     name = printable(stop.missing, 80)
     if stop.error in ("ImportError", "ModuleNotFoundError"):
         is_import = isinstance(statement, ast.Import | ast.ImportFrom)
-        if is_import and name.lower().removesuffix(".py") == support.lower():
+        if is_import and name.lower().removesuffix(".py") == setup.support_name.lower():
             return ""  # a misspelling of what everyone has
+        if stop.error == "ModuleNotFoundError" and name in setup.modules:
+            return f"needs {name}.py, which was not handed in"
         if stop.error == "ModuleNotFoundError" and name:
             return f"needs the module {name}, which grading does not have"
     if stop.error == "NameError" and (name in lost or "*" in lost):

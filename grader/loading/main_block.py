@@ -4,6 +4,7 @@ import ast
 from collections.abc import Collection
 
 from grader.printable import printable
+from grader.sections import numbered
 from grader.syntax import parse, rewritten
 from grader.uses import DEFINITIONS, bound_by, is_main_block, needed
 
@@ -34,8 +35,8 @@ def lifted(source: str, functions: Collection[str]) -> tuple[str, list[str]]:
         ", ".join(name for it in kept for name in sorted(bound_by(it)) if name != "*"), 200
     )
     warning = (
-        f'Only the main block at line {block.lineno} (`if __name__ == "__main__":`) defines'
-        f" {names}. That part of it was run for grading. Move it out of the block, or no other"
-        " file can import it."
+        f"Only the main block at line {numbered(source, block.lineno)}"
+        f' (`if __name__ == "__main__":`) defines {names}. That part of it was run for grading.'
+        " Move it out of the block, or no other file can import it."
     )
     return rewritten(source, block.test, "(1)"), [warning]

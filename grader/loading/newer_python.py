@@ -7,6 +7,7 @@ from typing import Any
 
 from grader.loading.diagnosis import problem_at
 from grader.record import Problem
+from grader.sections import numbered
 from grader.syntax import syntax_error
 
 # The newest that Ruff knows. A test fails when it learns another.
@@ -24,8 +25,8 @@ def needs_newer_python(source: str) -> Problem | None:
     needed = next(minor for minor in range(ours + 1, NEWEST + 1) if not _errors(source, minor))
     place = errors[0]["location"]
     message = (
-        f"Line {place['row']} needs a newer Python: 3.{needed} or later, and the grader runs on"
-        f" 3.{ours}. The file was not graded, which is not a score of 0."
+        f"Line {numbered(source, place['row'])} needs a newer Python: 3.{needed} or later,"
+        f" and the grader runs on 3.{ours}. The file was not graded, which is not a score of 0."
     )
     advice = [f"Grade it with Python 3.{needed}, or write the line in a way that 3.{ours} knows."]
     return problem_at(message, source, place["row"], place["column"], advice)

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from grader.errors import InputError
 from grader.recording import session
+from grader.sections import split
 from grader.values import unpack
 
 MAX_SECONDS = 60
@@ -32,13 +33,18 @@ class Outcome(NamedTuple):
 
 
 class Bench:
-    def __init__(self, solution: Path, source: str, tests: Sequence[Path]) -> None:
+    def __init__(
+        self, solution: Path, source: str, tests: Sequence[Path], packages: Sequence[str]
+    ) -> None:
+        """`source` may hold several files, and need not be on the disk as it is."""
         for path in tests:
             if not path.exists():
                 raise InputError(f"--tests {path}: there is no such file or folder")
         self._solution, self._source = solution.resolve(), source
         self._tests = [path.resolve() for path in tests]
         self._root, self._files = _project(self._solution, self._tests)
+        beside = map(self._solution.with_name, split(source, solution.name))
+        self._files, self._packages = sorted({*self._files, *beside}), list(packages)
         self._cwd = Path.cwd() if Path.cwd().is_relative_to(self._root) else self._root
         self._context = _context()
         self._seconds: float = MAX_SECONDS
@@ -89,15 +95,18 @@ class Bench:
                 return scratch / "project" / path.relative_to(self._root)
 
             copy_of(self._cwd).mkdir(parents=True)
+            own = split(source, self._solution.name)
             for path in self._files:
                 copy_of(path).parent.mkdir(parents=True, exist_ok=True)
                 # Wherever the tests look for a file of that name, they find the solution.
-                if path.name == self._solution.name:
-                    copy_of(path).write_bytes(source.encode())
+                if path.name in own:
+                    copy_of(path).write_bytes(own[path.name].encode())
                 else:
                     shutil.copy(path, copy_of(path))
             solution = copy_of(self._solution)
             tests = [*(str(copy_of(it)) for it in self._tests), *more]
+            modules = [str(solution.with_name(it)) for it in own if it != solution.name]
+            options = options and {**options, "modules": modules, "packages": self._packages}
             job = (scratch, copy_of(self._cwd), solution, tests, options)
             process = self._context.Process(target=session.run, args=job)
             with _hash_seed():

@@ -99,7 +99,7 @@ def _is_program(events: Sequence[Event], free: dict[str, list[str]], has_calls: 
     prints = any(Variant.QUIET in it["variants"] for it in runs)
     if has_calls:
         return prints and Variant.QUIET not in free.get(PROGRAM, ())
-    return prints or any(it["written"] for it in runs)
+    return prints or any(it["written"] or it["argv"] or it["typed"] for it in runs)
 
 
 def _tolerances(

@@ -4,16 +4,20 @@ The solution's text is never changed, since tests may read it. An audit hook see
 its functions and classes are then wrapped. Only a call that no other call of it holds is noted.
 """
 
+import contextlib
 import enum
 import functools
 import inspect
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
+from grader.child.packages import preload
 from grader.recording.standins import Replayed, StandIns
 from grader.recording.surroundings import Watch
 from grader.recording.variants import PROGRAM, Variant, Varier, is_mutable, varied
@@ -24,6 +28,7 @@ from grader.values.operators import SPELLINGS
 SETTINGS = "GRADE_RECORDING"
 MAX_EVENTS_IN_A_TEST = 1500
 _ROOM = 10**8
+_CHANCE = {"random", "secrets"}
 _SPECIAL = {*SPELLINGS, "__call__", "__setitem__"}
 
 
@@ -34,9 +39,24 @@ def install() -> None:
 
 
 class Recorder:
-    def __init__(self, solution: str, log: str, variant: str, names: list[str]) -> None:
-        with open(solution, "rb") as file:
-            self._code = compile(file.read(), solution, "exec", dont_inherit=True)
+    def __init__(
+        self,
+        solution: str,
+        modules: list[str],
+        packages: list[str],
+        log: str,
+        variant: str,
+        names: list[str],
+    ) -> None:
+        """`modules` are the paths of the solution's other files."""
+        texts = [Path(it).read_bytes() for it in (solution, *modules)]
+        self._code, *self._modules = (
+            compile(it, solution, "exec", dont_inherit=True) for it in texts
+        )
+        words = set(re.findall(r"\w+", b" ".join(texts).decode(errors="replace")))
+        self._of_results = Variant.OF_RESULTS + (Variant.OF_DRAWS if words & _CHANCE else ())
+        # Here, so that the files which they read as they are imported are no part of a case.
+        preload(packages)
         self._log = os.open(log, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
         self._is_plain = not variant
         self._varier = Varier(variant, names)
@@ -51,6 +71,8 @@ class Recorder:
     def audit(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "exec" and not self._depth and args[0] == self._code:
             self._follow(args[0])
+        elif event == "exec" and args[0] in self._modules:
+            self._follow_a_module(args[0])
         elif event == "open" and not self._depth and isinstance(args[0], str | os.PathLike):
             name = os.path.basename(args[0])
             if "r" in str(args[1]) and name not in self._opened and ".py" not in name:
@@ -62,6 +84,7 @@ class Recorder:
         count = self._counts[test] = self._counts.get(test, 0) + 1
         if watch:
             event |= {it: getattr(watch, it) for it in ("typed", "files", "written", "ran_out")}
+            event["argv"] = watch.argv
             event["variants"] += [Variant.QUIET, Variant.LINES_REVERSED][: watch.printed]
         if self._is_plain and count <= MAX_EVENTS_IN_A_TEST:
             event |= {"test": test, "process": os.getpid()}
@@ -72,25 +95,41 @@ class Recorder:
         return Watch(namespace, applies(Variant.QUIET, name), applies(Variant.LINES_REVERSED, name))
 
     def _follow(self, code: CodeType) -> None:
-        """Trace just the file's own frame, from its start to its end."""
+        @contextlib.contextmanager
+        def running(namespace: dict[str, Any]) -> Iterator[None]:
+            watch = self._watch(PROGRAM, namespace)
+            with watch.watching():
+                yield
+            self._wrap_all(namespace)
+            as_main = namespace.get("__name__") == "__main__"
+            self._write({"name": PROGRAM, "as_main": as_main, "variants": []}, watch)
+
+        self._around(code, running)
+
+    def _follow_a_module(self, code: CodeType) -> None:
+        @contextlib.contextmanager
+        def running(namespace: dict[str, Any]) -> Iterator[None]:
+            yield
+            self._wrap_all(namespace)
+
+        self._around(code, running)
+
+    def _around(self, code: CodeType, running: Callable[[dict[str, Any]], Any]) -> None:
+        """Trace just the file's own frame, and be `running` from its start to its end."""
         earlier = sys.gettrace()
 
         def on_call(frame: FrameType, event: str, _: object) -> Any:
             if frame.f_code is not code:
                 return None
             frame.f_trace_lines = False
-            watch = self._watch(PROGRAM, frame.f_globals)
-            watching = watch.watching()
-            watching.__enter__()
+            block = running(frame.f_globals)
+            block.__enter__()
             self._depth += 1
 
             def on_return(frame: FrameType, event: str, _: object) -> Any:
                 if event == "return":
                     sys.settrace(earlier)
-                    watching.__exit__(None, None, None)
-                    self._wrap_all(frame.f_globals)
-                    as_main = frame.f_globals.get("__name__") == "__main__"
-                    self._write({"name": PROGRAM, "as_main": as_main, "variants": []}, watch)
+                    block.__exit__(None, None, None)
                     self._depth -= 1
                 return on_return
 
@@ -254,7 +293,7 @@ class Recorder:
         if type(result) not in self._values.classes and result is not None:
             event["yields"] = isinstance(result, Iterator)
             if not event["yields"]:
-                differing = (it for it in Variant.OF_RESULTS if varied(it, result) is not result)
+                differing = (it for it in self._of_results if varied(it, result) is not result)
                 event["variants"] += differing
 
     def _note_changes(self, event: dict[str, Any], mutable: list[Any], before: list[str]) -> None:

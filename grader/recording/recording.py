@@ -1,6 +1,7 @@
 """What the tests showed of the task, and its stored form beside the solution."""
 
 import json
+import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -32,12 +33,15 @@ class Recording(NamedTuple):
     # Whether the tests fail a file that prints when it is imported.
     forbids_test_code: bool
 
-    def with_typed(self, samples: Sequence[str]) -> "Recording":
+    def with_samples(self, typed: Sequence[str], args: Sequence[str]) -> "Recording":
         """With the author's own samples as further runs of the program."""
-        if samples and not self.runs:
-            raise InputError("--typed was given, but the tests do not run the file as a program")
-        lines = ([it.rstrip() for it in sample.splitlines()] for sample in samples)
-        return self._replace(runs=[*self.runs, *(self.runs[0].but(typed=it) for it in lines)])
+        if (typed or args) and not self.runs:
+            option = "--typed" if typed else "--args"
+            raise InputError(f"{option} was given, but the tests do not run the file as a program")
+        lines = ([it.rstrip() for it in sample.splitlines()] for sample in typed)
+        more = [self.runs[0].but(typed=it) for it in lines]
+        more += [self.runs[0].but(argv=shlex.split(it)) for it in args]
+        return self._replace(runs=[*self.runs, *more])
 
     def dumps(self) -> str:
         texts: dict[str, int] = {}
@@ -45,7 +49,8 @@ class Recording(NamedTuple):
         def row(case: Given) -> dict[str, Any]:
             files = {name: texts.setdefault(it, len(texts)) for name, it in case.files.items()}
             then = json.loads(pack(list(case.then), room=_ROOM))
-            return {"start": case.start, "typed": case.lines, "files": files, "then": then}
+            given = {"typed": case.lines, "argv": list(case.argv), "files": files}
+            return {"start": case.start, **given, "then": then}
 
         cases = {key: list(map(row, getattr(self, key))) for key in ("stories", "runs")}
         return json.dumps({"format": FORMAT, **self._asdict(), **cases, "texts": [*texts]}) + "\n"

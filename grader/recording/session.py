@@ -4,6 +4,7 @@ import json
 import os
 import random
 import sys
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,8 @@ class _Outcomes:
 
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         random.seed(item.nodeid)
+        if numpys := sys.modules.get("numpy.random"):
+            numpys.seed(zlib.crc32(item.nodeid.encode()))
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         self._note(report)
@@ -63,6 +66,7 @@ def run(
         os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
     os.chdir(cwd)
     sys.dont_write_bytecode = True
+    sys.argv = [solution.name]
     sys.path[:0] = [str(solution.parent), str(cwd)]
     for name in [it for it in os.environ if it.startswith("PYTEST_")]:
         del os.environ[name]
@@ -73,6 +77,7 @@ def run(
     os.environ.update(
         PYTHONPATH=os.pathsep.join(paths),
         PATH=os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]),
+        OPENBLAS_NUM_THREADS="1",  # each thread's memory counts against the limit
         CI="1",  # under which Hypothesis draws the same each time
     )
     if options:

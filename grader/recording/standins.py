@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
-from grader.values import Code, Foreign, Var, pack, show
+from grader.values import Code, Foreign, Var, pack, show, with_tables
 
 _MOST_ITEMS = 1000
 _CONTAINERS = (list, tuple, set, frozenset)
@@ -44,7 +44,7 @@ class StandIns:
             return Code(f"iter({show(value.items)})")
         if callable(value):
             return self._function(value)
-        return value
+        return with_tables(value)  # as it is now, before the call can change it
 
     def _function(self, function: Any) -> Any:
         name = getattr(function, "__qualname__", "")

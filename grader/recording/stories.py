@@ -201,7 +201,8 @@ class Storyteller:
 
         typed = [renamed(line) for event in events for line in event["typed"]]
         short = {self._short(name): text for name, text in files.items()}
-        return [Given(typed=typed, files=short, then=mapped(list(steps), renamed)).but(start=start)]
+        argv, then = list(map(renamed, events[0]["argv"])), mapped(list(steps), renamed)
+        return [Given(typed=typed, files=short, then=then, argv=argv).but(start=start)]
 
     def _short(self, name: str) -> str:
         """A path that is the same on every machine."""

@@ -19,6 +19,7 @@ class Watch:
         self.typed: list[str] = []
         self.files: dict[str, str] = {}
         self.written: dict[str, bool] = {}  # whether the test has faked that file
+        self.argv = list(map(str, sys.argv[1:]))
         self.printed = 0
         self.ran_out = False
         self._namespace = namespace

@@ -19,6 +19,10 @@ class Variant:
     TRUTH = "truth"
     ORDER = "order"
     OF_RESULTS = (HIDDEN_RESULT, SEQUENCE, NUMBER, TRUTH, ORDER)
+    # Tried only on a solution that draws at random: an item twice, and a text backwards.
+    REPEATS = "repeats"
+    BACKWARDS = "backwards"
+    OF_DRAWS = (REPEATS, BACKWARDS)
 
 
 class _Hidden:
@@ -53,7 +57,7 @@ class Varier:
 
     def result(self, name: str, value: Any) -> Any:
         """What the test gets for it."""
-        if name not in self._names or self._variant not in Variant.OF_RESULTS:
+        if name not in self._names or self._variant not in Variant.OF_RESULTS + Variant.OF_DRAWS:
             return value
         if self._variant == Variant.HIDDEN_RESULT and name.endswith(("__str__", "__repr__")):
             return "?"
@@ -76,6 +80,12 @@ def varied(variant: str, value: Any) -> Any:
         return changed if any(changed[key] is not value[key] for key in value) else value
     if variant == Variant.ORDER and cls in (list, tuple) and repr(value) != repr(value[::-1]):
         return value[::-1]
+    if variant == Variant.BACKWARDS and cls is str and value != value[::-1]:
+        return value[::-1]
+    if variant == Variant.REPEATS and cls in (list, tuple, str):
+        alike = [at for at, it in enumerate(value) if cls is not str or it.islower()]
+        if alike[1:]:
+            return value[: alike[1]] + value[alike[0] : alike[0] + 1] + value[alike[1] + 1 :]
     if variant == Variant.TRUTH and cls is bool:
         return 1 if value else None
     if variant == Variant.NUMBER and cls is int and abs(value) < 2**53:

@@ -12,8 +12,9 @@ from markupsafe import Markup, escape
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
-from grader.record import Record, checks_of, part_name
+from grader.record import Record, checks_of, line_number, part_name
 from grader.reports.findings import EXAMPLES_ONLY, findings, fix_first, is_in_call
+from grader.sections import spots
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -40,6 +41,11 @@ def highlighted(lines: list[str]) -> list[Markup]:
     return list(map(Markup, html.split("\n")[: len(lines)]))
 
 
+def numbers(lines: list[str]) -> list[int | str]:
+    """Each line's own, within its file or cell. A heading has none."""
+    return [spot.line or "" for spot in spots("\n".join(lines))]
+
+
 @functools.cache
 def script(*names: str) -> Markup:
     return Markup("".join((TEMPLATES / name).read_text(encoding="utf-8") for name in names))
@@ -61,7 +67,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    helpers = (checks_of, findings, fix_first, is_in_call, part_name)
+    helpers = (checks_of, findings, fix_first, is_in_call, line_number, numbers, part_name)
     for helper in (*helpers, has_steps, highlighted, script, script_source):
         environment.globals[helper.__name__] = helper
     environment.filters.update(part_name=part_name, prose=prose)

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from grader.record import Failure, Place, Problem, Record, Text, checks_of, part_name
+from grader.record import Failure, Place, Problem, Record, Text, checks_of, line_number, part_name
 from grader.reports.findings import EXAMPLES_ONLY, Finding, findings, fix_first, is_in_call
 from grader.reports.layout import WIDTH, encodable, padded, panels, side_by_side, width, wrapped
 
@@ -59,7 +59,7 @@ def problem_lines(problem: Problem, scores_zero: bool = False) -> list[str]:
     lines += wrapped(problem["message"])
     if problem["code"] is not None:
         before = problem["code"][: (problem["column"] or 1) - 1]
-        lines += ["", f"  Line {problem['line']}:", *wrapped(problem["code"], "    ")]
+        lines += ["", f"  Line {line_number(problem)}:", *wrapped(problem["code"], "    ")]
         lines.append(f"    {' ' * min(width(before), WIDTH - 5)}^")
     for advice in problem["advice"]:
         lines += ["", *wrapped(advice)]
@@ -112,7 +112,7 @@ def _failure(failure: Failure) -> Iterator[str]:
     yield from field("Problem", failure["message"])
     places = failure.get("where", [])
     for frame in failure["traceback"] if failure["traceback"][1:] or not places else ():
-        yield from field("", f"line {frame['line']}, in {frame['function']}:")
+        yield from field("", f"line {line_number(frame)}, in {frame['function']}:")
         yield from wrapped(frame["code"], " " * (_LABEL + 4))
     for index, line in enumerate(failure["printed"].splitlines()):
         yield from field("" if index else "Printed", line)

@@ -26,8 +26,8 @@ class ConfinedRunner(Runner):
     def __init__(self, setup: Setup, user: int | None = None) -> None:
         """`user` is the account to run as, where Landlock is missing and the judge is root."""
         self._setup = setup
-        self._offered = protections.available()._replace(user=user)
-        self._first = Child(setup.texts, self._offered)
+        self._offered = protections.available(setup.packages)._replace(user=user)
+        self._first = Child(setup, self._offered)
         self._child: Child | None = self._first
         self._overran: set[str] = set()
         self._hung = self._out_of_time = False
@@ -202,7 +202,7 @@ class ConfinedRunner(Runner):
 
     def _alive(self) -> Child:
         if self._child is None:
-            self._child = Child(self._setup.texts, self._offered)
+            self._child = Child(self._setup, self._offered)
         if self._child.in_force != self.protections:
             raise GraderFault("a protection that was in force could not be applied again")
         return self._child

@@ -18,13 +18,14 @@ from grader.cases.batch import Batch
 from grader.cases.case import Given
 from grader.child.calling import RECURSION_LIMIT, Caller
 from grader.child.module import Loader
+from grader.child.packages import preload
 from grader.runner import limits, metering, replies
 from grader.runner.interface import Function, Loaded, Observation, Run, Runner, Setup, Source
 from grader.runner.stops import Reason, Stop
 from grader.syntax import parse, syntax_error
 
 _STREAMS = ("stdin", "stdout", "stderr", "__stdin__", "__stdout__", "__stderr__")
-_BORROWED = ((sys, (*_STREAMS, "argv")), (time, ("sleep",)), (os, ("_exit", "abort")))
+_BORROWED = ((sys, (*_STREAMS, "argv", "meta_path")), (time, ("sleep",)), (os, ("_exit", "abort")))
 # What our own code raises once the student's has replaced or deleted a built-in.
 _SPOILT = (AttributeError, LookupError, NameError, TypeError, ValueError)
 
@@ -32,6 +33,7 @@ _SPOILT = (AttributeError, LookupError, NameError, TypeError, ValueError)
 class InProcessRunner(Runner):
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
+        preload(setup.packages)
         self._ended: Stop | None = None
         self._overran: set[str] = set()
         self._steps_left = 0
@@ -124,7 +126,7 @@ class InProcessRunner(Runner):
         """Swap the student's built-ins, streams and modules in, and the judge's back afterwards."""
         setup, limit = self._setup, sys.getrecursionlimit()
         names, modules = vars(builtins), vars(sys)["modules"]
-        theirs = ("__main__", "submission", setup.support_name, setup.file_name[: -len(".py")])
+        theirs = ["__main__", "submission", setup.file_name[: -len(".py")], *setup.own_modules]
         our_names, our_modules = dict(names), {it: modules.pop(it, None) for it in theirs}
         ours = [{it: getattr(owner, it) for it in borrowed} for owner, borrowed in _BORROWED]
         self._ended = None

@@ -3,7 +3,7 @@
 import ast
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from grader.cases.batch import Batch
@@ -17,16 +17,27 @@ Source = str | tuple[ast.stmt, ...]
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """What a runner needs to know of an assignment."""
+    """What a runner needs to know of an assignment.
+
+    `modules` are those that students write beside their file, and `given` has the text of those
+    that are handed out.
+    """
 
     file_name: str
     support_name: str
     support_source: str
     classes: Mapping[str, type]
+    modules: Sequence[str] = ()
+    given: Mapping[str, str] = field(default_factory=dict)
+    packages: tuple[str, ...] = ()
 
     @property
-    def texts(self) -> tuple[str, str, str]:
-        return self.file_name, self.support_name, self.support_source
+    def own_modules(self) -> list[str]:
+        return [self.support_name, *self.modules, *self.given]
+
+    @property
+    def texts(self) -> tuple[str, str, str, dict[str, str]]:
+        return self.file_name, self.support_name, self.support_source, dict(self.given)
 
 
 class Function(NamedTuple):
@@ -93,7 +104,10 @@ class Trace(NamedTuple):
 
 
 class Observation(NamedTuple):
-    """What one call did. `changed` maps an argument's position to its state afterwards."""
+    """What one call did. `changed` maps an argument's position to its state afterwards.
+
+    Of a case of chance, it is the first run that stopped, or else the first; `sample` has them all.
+    """
 
     value: Any = None
     changed: Mapping[int, Any] = {}
@@ -102,10 +116,34 @@ class Observation(NamedTuple):
     trace: Trace = Trace()
     dialogue: Sequence[Turn] = ()
     files: Mapping[str, str] = {}
+    sample: "Sample | None" = None
 
     @property
     def entered(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(frame.function for frame in self.trace.lines))
+
+
+class Outcome(NamedTuple):
+    """What `times` runs of a case of chance did. `run` is the number of the first of them."""
+
+    times: int
+    run: int
+    seen: Observation
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`draws` and `steps` are those of all its runs together."""
+
+    outcomes: Sequence[Outcome]
+    draws: int
+    steps: int
+    # The judge's own notes on it.
+    judged: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def runs(self) -> int:
+        return sum(it.times for it in self.outcomes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,49 +3,27 @@
 import contextlib
 import functools
 import json
-import marshal
 import math
 import os
 import select
 import signal
-import subprocess
-import sys
 import tempfile
 import threading
-from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any
 
 from grader.errors import GraderFault
 from grader.runner import limits
+from grader.runner.interface import Setup
 from grader.runner.protections import Protections
+from grader.runner.starting import framed, started
 
-# The child imports these packages from the code that is piped to it, and from no file.
-_BOOTSTRAP = """
-import marshal, sys
-modules, arguments = marshal.loads(sys.stdin.buffer.read(int.from_bytes(sys.stdin.buffer.read(4))))
-class Piped:
-    def find_spec(name, path, target=None):
-        if name in modules:
-            return type(sys.__spec__)(name, Piped, is_package=True)
-    def create_module(spec):
-        return None
-    def exec_module(module):
-        exec(modules[module.__name__], vars(module))
-sys.meta_path.insert(0, Piped)
-from grader.child.main import main
-sys.meta_path.remove(Piped)
-main(*arguments)
-"""
-# What an interpreter may need in order to start at all.
-_INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME")
-_PIPE_BYTES = 2**18  # room for the child to work ahead
 _TICK_SECONDS = 0.05
 _START_SECONDS = 60
 
 
 class Child:
-    def __init__(self, setup: tuple[str, str, str], protections: Protections) -> None:
+    def __init__(self, setup: Setup, protections: Protections) -> None:
         self.timed_out = False
         self._ticks = 0
         self._reply_deadline = self._final_deadline = self._idle_limit = math.inf
@@ -56,25 +34,15 @@ class Child:
         self._scratch = None
         if protections.ruleset is None:
             self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        self._process = subprocess.Popen(
-            [interpreter(), "-S", "-s", "-P", "-B", "-X", "utf8", "-c", _BOOTSTRAP],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            cwd=self._scratch.name if self._scratch else os.sep,
-            env={name: os.environ[name] for name in _INHERITED if name in os.environ}
-            | {"PYTHONHASHSEED": "0", "TZ": "UTC", "MALLOC_ARENA_MAX": "1"},
-            pass_fds=() if protections.ruleset is None else (protections.ruleset,),
-            pipesize=_PIPE_BYTES,
-            start_new_session=self._leads_group,
-        )
+        lockdown = (protections.memory, protections.user, protections.ruleset, protections.bpf)
+        arguments = (setup.texts, protections.cpu_timer, lockdown)
+        cwd = self._scratch.name if self._scratch else os.sep
+        self._process, first = started(setup.packages, protections, cwd, arguments)
         assert self._process.stdin and self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout
         self._watchdog = threading.Thread(target=self._watch, daemon=True)
         self._watchdog.start()
-
-        lockdown = (protections.memory, protections.user, protections.ruleset, protections.bpf)
-        self.send([_code(), (setup, protections.cpu_timer, lockdown)], _START_SECONDS)
+        self._write(first, _START_SECONDS)
 
     @functools.cached_property
     def in_force(self) -> list[str]:
@@ -92,10 +60,12 @@ class Child:
         self._final_deadline = self._after(seconds)
 
     def send(self, request: list[Any], seconds: float) -> None:
-        data = marshal.dumps(request)
+        self._write(framed(request), seconds)
+
+    def _write(self, data: bytes, seconds: float) -> None:
         self._reply_deadline = self._after(seconds)
         with contextlib.suppress(OSError):  # a dead child shows in `receive`
-            self._requests.write(len(data).to_bytes(4) + data)
+            self._requests.write(data)
             self._requests.flush()
         self._reply_deadline = math.inf
 
@@ -159,20 +129,3 @@ class Child:
                 os.killpg(self._process.pid, signal.SIGKILL)
             else:
                 self._process.kill()
-
-
-def interpreter() -> str:
-    """Python itself, not a virtual environment's launcher."""
-    return getattr(sys, "_base_executable", None) or sys.executable
-
-
-@functools.cache
-def _code() -> dict[str, object]:
-    """The modules that the child imports, compiled, by name."""
-    root = Path(__file__).parent.parent
-    modules: dict[str, object] = {"grader": compile("", "grader", "exec")}
-    for path in (*root.glob("child/*.py"), *root.glob("values/**/*.py")):
-        name = ".".join(["grader", *path.relative_to(root).with_suffix("").parts])
-        name = name.removesuffix(".__init__")
-        modules[name] = SourceFileLoader(name, str(path)).get_code(name)
-    return modules

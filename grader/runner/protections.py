@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from grader.child.lockdown import OWN_PID
 from grader.runner import limits
+from grader.runner.packages import paths as package_paths
 
 # Names protections to do without, to try here what another machine would do.
 WITHOUT = "GRADE_WITHOUT"
@@ -37,19 +38,19 @@ class Protections(NamedTuple):
 
 
 @functools.cache
-def available() -> Protections:
+def available(packages: tuple[str, ...] = ()) -> Protections:
     """What this machine offers. Only the child can tell what takes effect."""
     without = os.environ.get(WITHOUT, "").split(",")
     linux = sys.platform == "linux"
     return Protections(
         cpu_timer=hasattr(signal, "setitimer") and "cpu_timer" not in without,
         memory=limits.MEMORY_BYTES if linux and "resource_limits" not in without else None,
-        ruleset=_landlock_ruleset() if linux and "landlock" not in without else None,
+        ruleset=_landlock_ruleset(packages) if linux and "landlock" not in without else None,
         bpf=_seccomp_program() if linux and "seccomp" not in without else b"",
     )
 
 
-def _landlock_ruleset() -> int | None:
+def _landlock_ruleset(packages: tuple[str, ...]) -> int | None:
     import ctypes
 
     import landlock
@@ -58,7 +59,7 @@ def _landlock_ruleset() -> int | None:
     ctypes.set_errno(0)  # the bindings read errno even after a call that worked
     try:
         ruleset = landlock.Ruleset()
-        paths = list(_readable())
+        paths = [*_readable(), *package_paths(packages)]
         ruleset.allow(*filter(os.path.isdir, paths), rules=access.READ_FILE | access.READ_DIR)
         ruleset.allow(*filter(os.path.isfile, paths), rules=access.READ_FILE)
         ruleset.allow(os.devnull, rules=access.READ_FILE | access.WRITE_FILE)

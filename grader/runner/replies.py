@@ -10,7 +10,17 @@ from typing import Any
 from grader.child.calling import MAX_PRINTED_BYTES
 from grader.child.surroundings import OVERSLEPT, OutOfSteps
 from grader.runner import limits
-from grader.runner.interface import Loaded, Observation, Run, Setup, Step, Trace, Turn
+from grader.runner.interface import (
+    Loaded,
+    Observation,
+    Outcome,
+    Run,
+    Sample,
+    Setup,
+    Step,
+    Trace,
+    Turn,
+)
 from grader.runner.stops import Frame, Reason, Stop
 from grader.values import MAX_DEPTH, unpack_tag
 
@@ -19,7 +29,7 @@ _DUMPED_FRAME = re.compile(r'^  File "(.*)", line (\d{1,9}) in (.{1,80})$', re.M
 _SIGNALS = {-number: number.name for number in signal.Signals}
 _NOT_MARKS = bytes(set(range(256)) - set(b'[]"'))
 # A level of an encoded value takes up to three levels of arrays; the reply adds a few.
-_MAX_NESTING = 3 * MAX_DEPTH + 6
+_MAX_NESTING = 3 * MAX_DEPTH + 9
 _LONGEST_REMEMBERED = 200_000
 _PLAIN = (Observation(False), Observation(True))
 
@@ -72,6 +82,22 @@ def _read_call(answer: object) -> Observation:
                 list(map(_read_turn, turns)),
                 written,
             )
+        case [int(draws), int(steps), [_, *_] as rows]:
+            outcomes = list(map(_read_outcome, rows))
+            if sum(it.times for it in outcomes) > limits.MOST_RUNS:
+                raise Damaged
+            stopped = [it.seen for it in outcomes if it.seen.stop]
+            crashed = [it for it in stopped if it.stop and not it.stop.ran_out_of_lines]
+            fatal = [it for it in crashed if it.stop and it.stop.ends_run]
+            seen = (fatal or crashed or [outcomes[0].seen._replace(stop=None)])[0]
+            return seen._replace(sample=Sample(outcomes, draws, steps))
+    raise Damaged
+
+
+def _read_outcome(row: object) -> Outcome:
+    match row:
+        case [int(times), int(run), answer] if times > 0 and 0 <= run < 2**30:
+            return Outcome(times, run, _read_call(answer))
     raise Damaged
 
 

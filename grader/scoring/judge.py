@@ -10,6 +10,7 @@ from grader.intake import count_definitions
 from grader.loading.program import Program
 from grader.runner.interface import Function, Runner
 from grader.scoring.conversing import converse
+from grader.scoring.sampling import Sampler
 from grader.scoring.stubs import has_only_stubs, stub_call
 from grader.scoring.verdicts import Flaw, Series, Verdict, judge_run, judge_series
 from grader.syntax import parse
@@ -20,6 +21,7 @@ class Judge:
         self._suite = suite
         self._runner = runner
         self._program = program
+        self._sampler = Sampler(runner)
         self._names: dict[Part, str | None] = {}
         self._series: dict[Function, Series] = {}
 
@@ -36,8 +38,10 @@ class Judge:
         jobs = {
             it: (function, self._talked(function, batch)) for it, (function, batch) in jobs.items()
         }
+        by_chance = {check: jobs.pop(check) for check in list(jobs) if jobs[check][1].is_by_chance}
+        judged = {check: self._sampler.verdict(check, *it) for check, it in by_chance.items()}
         runs = zip(jobs, self._runner.run(list(jobs.values())), strict=True)
-        judged = {check: judge_run(check, *jobs[check], run) for check, run in runs}
+        judged |= {check: judge_run(check, *jobs[check], run) for check, run in runs}
         verdicts = {check: judged.get(check) or self._without_cases(check) for check in checks}
         for part in dict.fromkeys(check.part for check in checks):
             own = {
@@ -83,8 +87,8 @@ class Judge:
     def _offence(self, construct: Construct) -> Flaw | None:
         program = self._program
         tree = parse(program.written) or parse(program.source)
-        support = self._suite.assignment.support.__name__
-        if found := construct.offence(tree.body if tree else [], support):
+        allowed = self._suite.assignment.setup.own_modules
+        if found := construct.offence(tree.body if tree else [], allowed, program.written):
             return Flaw("construct", line=found[0], message=found[1])
         return Flaw("not_started") if self._is_unwritten(construct.functions) else None
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 
 from grader.authoring.call import Call
 from grader.authoring.part import Check
+from grader.cases.case import Given
 from grader.scoring.verdicts import Verdict
 from grader.syntax import parse
 from grader.uses import nodes_in
@@ -24,19 +25,25 @@ def stub_call(verdicts: Mapping[Check, Verdict]) -> Call | None:
     for verdict in verdicts.values():
         for call in verdict.calls:
             first = first or call
+            if call.seen.sample and call.seen.sample.outcomes[1:]:
+                return None
             if call.changed_something or call.seen.files or _printed(call) != _printed(first):
                 return None
             for name, answer in _answers(call):
                 if not _alike(answers.setdefault(name, answer), answer):
                     return None
     # Where there is just one thing to do, the same answer each time is no sign of a stub.
-    cases = (call.case for verdict in verdicts.values() for call in verdict.calls)
-    is_one_case = not any(it or any(it.lines) or it.then or it.files for it in cases)
+    cases = [call.case for verdict in verdicts.values() for call in verdict.calls]
+    is_one_case = not any(map(_has_input, cases)) and len({it.now for it in cases}) < 2
     if first and is_one_case and _printed(first):
         return None
     # A class with several methods that each have a real answer of their own is no stub.
     real = [it for it in answers.values() if not _is_non_answer(it)]
     return first if all(same(real[0], it) for it in real[1:]) else None
+
+
+def _has_input(case: Given) -> bool:
+    return any((case, any(case.lines), case.then, case.files, case.argv, case.runs))
 
 
 def has_only_stubs(source: str, names: Collection[str]) -> bool:

@@ -45,7 +45,7 @@ def judge_call(check: Check, case: Given, seen: Observation, copy: Given | None 
     """`copy` is one of the case for the rule to keep, if there is one at hand."""
     call = Call(check.part.parameters, case, seen, copy)
     try:
-        check.claims(call, *call.args)
+        check.claims(call, *(() if check.group else call.args))
     except Unmet:
         pass
     except GraderFault:
@@ -66,7 +66,8 @@ def judge_run(check: Check, function: Function, batch: Batch, run: Run) -> Verdi
 
 
 def _judged(check: Check, batch: Batch, run: Run) -> tuple[list[Call], Flaw | None]:
-    rows = zip(batch.cases, run.seen, batch.copies(), strict=False)
+    # No code of the author's sees the cases of a solution's group.
+    rows = zip(batch.cases, run.seen, batch.cases if check.group else batch.copies(), strict=False)
     calls = [judge_call(check, *row) for row in rows]
     for index, call in enumerate(calls):
         if not call.passed:

@@ -20,7 +20,6 @@ from grader.authoring.suite import Suite
 from grader.authoring.task import task_of
 from grader.grading.pipeline import Options
 from grader.grading.workers import Workers
-from grader.intake import decode, kind_of
 from grader.reports.html import instructions_html, page
 from grader.server.listening import listen
 from grader.server.queue import Queue
@@ -37,7 +36,7 @@ def create_app(suite: Suite, options: Options, queue: Queue) -> Starlette:
     handouts = assignment.handouts()
     always = {
         "title": assignment.title,
-        "file_name": assignment.file_name,
+        "file_names": assignment.file_names,
         "examples_only": options.examples_only,
         "instructions": instructions_html(task_of(assignment)),
     }
@@ -54,18 +53,19 @@ def create_app(suite: Suite, options: Options, queue: Queue) -> Starlette:
     async def home(request: Request) -> Response:
         if request.method != "POST":
             return html()
-        upload = await read_upload(request)
-        code = "" if kind_of(upload.data) else decode(upload.data)
+        submission, is_pasted = await read_upload(request, assignment)
+        code = submission.text
         try:
-            record, comparison = await queue.grade(upload, True, request.is_disconnected)
+            record, comparison = await queue.grade(submission, True, request.is_disconnected)
         except HTTPException as refusal:  # give the code back, so that nothing is lost
             response = html(refusal.status_code, error=refusal.detail, code=code)
             response.headers.update(refusal.headers or {})
             return response
-        return html(record=record, comparison=comparison, code=code, from_a_file=bool(upload.name))
+        return html(record=record, comparison=comparison, code=code, from_a_file=not is_pasted)
 
     async def api(request: Request) -> Response:
-        record, _ = await queue.grade(await read_upload(request), False, request.is_disconnected)
+        submission, _ = await read_upload(request, assignment)
+        record, _ = await queue.grade(submission, False, request.is_disconnected)
         return JSONResponse(record, 500 if record["status"] == "grader_error" else 200, _HEADERS)
 
     async def template(request: Request) -> Response:

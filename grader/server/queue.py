@@ -10,10 +10,9 @@ from grader.authoring.suite import Suite
 from grader.grading.output import compare_output
 from grader.grading.pipeline import Options, grade
 from grader.grading.workers import Workers
-from grader.intake import submission_from_bytes
+from grader.intake import Submission
 from grader.record import Comparison, Record
 from grader.runner.confined import ConfinedRunner
-from grader.server.uploads import Upload
 
 MAX_WAITING = 100
 RETRY_SECONDS = 15
@@ -35,7 +34,7 @@ class Queue:
         self._workers.stop()
 
     async def grade(
-        self, upload: Upload, with_diff: bool, abandoned: Callable[[], Awaitable[bool]]
+        self, submission: Submission, with_diff: bool, abandoned: Callable[[], Awaitable[bool]]
     ) -> Result:
         if self.waiting >= MAX_WAITING:
             raise _try_again("Too many files are waiting to be graded.")
@@ -49,7 +48,7 @@ class Queue:
                 raise _try_again("The server is stopping.")
             if await abandoned():
                 raise HTTPException(400, "The upload was abandoned.")
-            job = self._workers.submit(_grade_upload, upload, self._options, with_diff)
+            job = self._workers.submit(_grade_upload, submission, self._options, with_diff)
             return await asyncio.wrap_future(job)
         except BrokenProcessPool:
             raise _try_again("The grader was interrupted, which is not your fault.") from None
@@ -62,9 +61,10 @@ def _try_again(reason: str) -> HTTPException:
     return HTTPException(503, message, {"Retry-After": str(RETRY_SECONDS)})
 
 
-def _grade_upload(suite: Suite, upload: Upload, options: Options, with_diff: bool) -> Result:
+def _grade_upload(
+    suite: Suite, submission: Submission, options: Options, with_diff: bool
+) -> Result:
     assignment = suite.assignment
-    submission = submission_from_bytes(*upload, assignment.functions, assignment.file_name)
     record = grade(suite, submission, options)
     if with_diff and record["status"] == "graded":
         return record, compare_output(assignment, submission, ConfinedRunner(assignment.setup))

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from starlette.datastructures import UploadFile
@@ -9,18 +10,29 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message
 
-from grader.intake import MAX_FILE_BYTES
+from grader.authoring.assignment import Assignment
+from grader.intake import (
+    MAX_FILE_BYTES,
+    MAX_NOTEBOOK_BYTES,
+    NOTEBOOK,
+    ZIP,
+    Submission,
+    kind_of,
+    uploaded,
+)
 
 UPLOAD_SECONDS = 30
-_MAX_BODY_BYTES = 2 * MAX_FILE_BYTES + 16 * 1024  # a file, code in the box, and the form
-_TOO_LARGE = f"The upload is larger than {MAX_FILE_BYTES // 1024} KB. Send just your Python file."
+MAX_FILES = 20
+_MAX_BODY_BYTES = MAX_NOTEBOOK_BYTES + 2 * MAX_FILE_BYTES  # a file, code in the box, and the form
+_TOO_LARGE = (
+    f"A file may have {MAX_FILE_BYTES // 1024} KB, and a notebook or zip"
+    f" {MAX_NOTEBOOK_BYTES >> 20} MB. The upload is larger: send just your Python file."
+)
 
 
 class Upload(NamedTuple):
-    """`name` is empty for pasted code."""
-
-    name: str
-    data: bytes
+    submission: Submission
+    is_pasted: bool
 
 
 def fingerprint(code: str) -> str:
@@ -28,7 +40,7 @@ def fingerprint(code: str) -> str:
     return hashlib.sha256("".join(code.split()).encode(errors="replace")).hexdigest()[:16]
 
 
-async def read_upload(request: Request) -> Upload:
+async def read_upload(request: Request, assignment: Assignment) -> Upload:
     """Raises HTTPException, with a sentence for the student."""
     stated = request.headers.get("content-length", "")
     if stated.isdecimal() and int(stated) > _MAX_BODY_BYTES:
@@ -46,24 +58,30 @@ async def read_upload(request: Request) -> Upload:
     try:
         async with (
             asyncio.timeout(UPLOAD_SECONDS),
-            Request(request.scope, counted).form(max_files=2, max_fields=4) as form,
+            Request(request.scope, counted).form(max_files=MAX_FILES, max_fields=4) as form,
         ):
-            file, code = form.get("file"), form.get("code") or form.get("file")
+            given = form.getlist("file")
+            files = [it for it in given if isinstance(it, UploadFile) and (it.filename or it.size)]
+            code = form.get("code") or form.get("file")
             # Without scripts, a file that was chosen earlier stays in the form beside new code.
             typed = code.strip() if isinstance(code, str) else ""
             is_new = typed and form.get("shown") not in (None, fingerprint(typed))
-            if isinstance(file, UploadFile) and (file.filename or file.size) and not is_new:
-                upload = Upload(file.filename or "", await file.read())
-            elif isinstance(code, str) and code.strip():
-                upload = Upload("", code.encode(errors="replace"))
-            else:
-                raise HTTPException(
-                    400, "Choose a file (the form field `file`) or paste your code."
-                )
+            if files and not is_new:
+                read = ((it.filename or "", it.file.read()) for it in files)
+                return Upload(await asyncio.to_thread(_taken, read, assignment), False)
+            if isinstance(code, str) and typed:
+                return Upload(_taken([("", code.encode(errors="replace"))], assignment), True)
+            raise HTTPException(400, "Choose a file (the form field `file`) or paste your code.")
     except TimeoutError:
         raise HTTPException(408, f"The upload took more than {UPLOAD_SECONDS} seconds.") from None
     except (ClientDisconnect, LookupError, ValueError):
         raise HTTPException(400, "The upload is not a complete web form.") from None
-    if len(upload.data) > MAX_FILE_BYTES:
-        raise HTTPException(413, _TOO_LARGE)
-    return upload
+
+
+def _taken(files: Iterable[tuple[str, bytes]], assignment: Assignment) -> Submission:
+    """Only its code waits in the queue, and not a notebook's pictures."""
+    files = list(files)
+    for _, data in files:
+        if len(data) > MAX_FILE_BYTES and kind_of(data) not in (NOTEBOOK, ZIP):
+            raise HTTPException(413, _TOO_LARGE)
+    return uploaded(files, *assignment.wanted)

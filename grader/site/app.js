@@ -4,7 +4,7 @@ import { openEditor } from "./writing.js";
 
 const element = (id) => document.getElementById(id);
 const settings = JSON.parse(element("settings").textContent);
-const { sizes, mostBytes, fileName } = settings;
+const { sizes, mostBytes, mostPackedBytes, fileName } = settings;
 const TAGS = `a br button code dd details div dl dt em figcaption figure footer h2 h3 input kbd li mark ol
   p pre section span strong summary table tbody td tfoot th thead tr`.split(/\s+/);
 const ATTRIBUTES = /^(class|colspan|scope|tabindex|title|min|max|value|aria-.*|data-.*)$/;
@@ -53,7 +53,7 @@ function harmless(html) {
   return template.content;
 }
 
-const typed = () => new File([editor.text()], fileName);
+const typed = () => [new File([editor.text()], fileName)];
 let latest, source = typed;
 const editor = openEditor(settings, () => (source = typed), check);
 
@@ -63,24 +63,29 @@ async function check() {
   interrupt();
   element("result").replaceChildren();
   try {
-    const file = await taken();
-    if (!file.size) return say(taken === typed ? "Write your code, or choose a file." : `${file.name} is empty.`, { bad: true });
-    if (file.size > mostBytes) {
-      return say(`${file.name} is larger than ${mostBytes / 1024} KB. Choose just your Python file.`, { bad: true });
+    const files = await taken();
+    const names = files.map((it) => it.name).join(", ");
+    if (!files.some((it) => it.size)) return say(taken === typed ? "Write your code, or choose a file." : `${names} is empty.`, { bad: true });
+    for (const { name, size } of files) {
+      const most = /\.(ipynb|zip)$/i.test(name) ? mostPackedBytes : mostBytes;
+      if (size > most) return say(`${name} is larger than ${(most / 1024).toLocaleString("en")} KB. Choose just your Python file.`, { bad: true });
     }
-    const bytes = new Uint8Array(await file.arrayBuffer());
+    const read = async (file) => ({ name: file.name, bytes: new Uint8Array(await file.arrayBuffer()) });
+    const handed = await Promise.all(files.map(read));
     if (!(await loaded()) || own !== latest) return;
-    sayBusy(`Checking ${file.name}\u2026`);
-    const report = await grade(file.name, bytes, () => own === latest, sayBusy);
+    sayBusy(`Checking ${names}\u2026`);
+    const report = await grade(settings.name, handed, () => own === latest, sayBusy);
     if (own !== latest) return;
     element("result").replaceChildren(harmless(String(report.html)));
     addSteppers(element("result"));
     if (editor.text() === before) {
       if (taken !== typed && report.text) editor.replace(String(report.text));
-      editor.mark([...element("result").querySelectorAll(".listing .marked[id]")].map((it) => +it.dataset.number));
+      editor.mark([...element("result").querySelectorAll(".listing .marked[id]")].map((it) => +it.id.slice("line-".length)));
     }
     element("check").textContent = "Check again";
-    say(`Checked ${taken === typed ? "your code" : file.name}: ${element("total")?.textContent}.`);
+    const total = element("total")?.textContent ?? "";
+    editor.keepScore(total);
+    say(`Checked ${taken === typed ? "your code" : names}: ${total}.`);
   } catch (error) {
     if (own !== latest) return;
     if (["NotReadableError", "NotFoundError", "AbortError"].includes(error.name)) return chooseAgain();
@@ -93,8 +98,8 @@ async function check() {
 async function chooseAgain() {
   say("The file has changed. Choose it once more.");
   if (!window.showOpenFilePicker) return element("file").click();
-  const [handle] = await showOpenFilePicker().catch(() => []);
-  if (handle) take(() => handle.getFile());
+  const handles = await showOpenFilePicker({ multiple: element("file").multiple }).catch(() => []);
+  if (handles.length) take(() => Promise.all(handles.map((it) => it.getFile())));
 }
 
 function take(newSource) {
@@ -103,9 +108,9 @@ function take(newSource) {
 }
 
 element("file").addEventListener("change", ({ target }) => {
-  const [file] = target.files;
+  const files = [...target.files];
   target.value = ""; // so that choosing the same file again counts as a change
-  if (file) take(() => file);
+  if (files.length) take(() => files);
 });
 element("form").addEventListener("submit", (event) => {
   event.preventDefault();
@@ -113,11 +118,12 @@ element("form").addEventListener("submit", (event) => {
 });
 document.addEventListener("dragover", (event) => event.preventDefault());
 document.addEventListener("drop", async (event) => {
-  const [file] = event.dataTransfer.files;
-  if (!file) return;
+  const files = [...event.dataTransfer.files];
+  if (!files.length) return;
   event.preventDefault();
-  const handle = await event.dataTransfer.items[0].getAsFileSystemHandle?.().catch(() => null);
-  take(() => handle?.getFile?.() ?? file);
+  const items = [...event.dataTransfer.items].filter((it) => it.kind === "file");
+  const handles = await Promise.all(items.map((it) => it.getAsFileSystemHandle?.().catch(() => null)));
+  take(() => Promise.all(files.map((file, at) => handles[at]?.getFile?.() ?? file)));
 });
 // The page may still be scrolling to the editor's caret, which would take the button from the click.
 element("check").addEventListener("pointerdown", (event) => event.target.setPointerCapture(event.pointerId));

@@ -7,15 +7,16 @@ import io
 import json
 import re
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 
+from grader.authoring.assignment import Assignment
 from grader.authoring.export import exported
 from grader.authoring.suite import Suite
 from grader.authoring.task import task_of
 from grader.errors import InputError
-from grader.intake import MAX_FILE_BYTES
+from grader.intake import MAX_FILE_BYTES, MAX_NOTEBOOK_BYTES
 from grader.reports.html import instructions_html, page
 from grader.site.pyodide import VERSION, pyodide_files
 
@@ -37,16 +38,14 @@ _UNUSED = re.compile(r"pygments/lexers/(?!(__init__|_mapping|python|diff)\.py)")
 _HERE = Path(__file__).parent
 
 
-def build_site(suite: Suite, out: Path, local_pyodide: Path | None) -> int:
+def build_site(suites: Sequence[Suite], out: Path, local_pyodide: Path | None) -> int:
     """Returns the size in bytes. An earlier site in `out` is replaced, and nothing else is."""
     earlier = _earlier_files(out)
-    assignment = suite.assignment
-    handouts = assignment.handouts()
-    python = exported(suite, (".py", ".ini", ".html", ".css")) | dict(_libraries())
-    python[f"assignment/expected_output/{assignment.expected_output.name}"] = handouts[
-        assignment.expected_output.name
-    ]
-    python |= {f"assignment/student_template/{name}": data for name, data in handouts.items()}
+    assignments = _by_address(suites)
+    python = dict(_libraries())
+    for number, suite in enumerate(suites):
+        for name, data in _python_of(suite).items():
+            python[re.sub("^assignment/", f"assignments/{number}/", name)] = data
 
     # Each name changes with its content, so no cache can hold a stale copy.
     parts = {
@@ -56,28 +55,16 @@ def build_site(suite: Suite, out: Path, local_pyodide: Path | None) -> int:
         {"grader.zip": _zipped(python), "worker.js": (_HERE / "worker.js").read_bytes()}
     )
     app = _scripts()
-    index = page(
-        "site.html",
-        title=assignment.title,
-        file_name=assignment.file_name,
-        instructions=instructions_html(task_of(assignment)),
-        # In the link itself: offline, Chromium does not ask the service worker for a download.
-        template=f"data:application/zip;base64,{base64.b64encode(_zipped(handouts)).decode()}",
-        app=list(app)[-1],
-        settings={
-            "sizes": {name: len(data) for name, data in parts.items()},
-            "mostBytes": MAX_FILE_BYTES,
-            "fileName": assignment.file_name,
-            "name": assignment.name,
-            "template": assignment.template,
-        },
-    )
-    files = parts | app
-    kept = f"const FILES = {json.dumps(list(files))};\n".encode()
-    files |= {
-        "offline.js": kept + (_HERE / "offline.js").read_bytes(),
-        "index.html": index.encode(),
+    pages = {
+        address: _page(it, parts, list(app)[-1], len(assignments) > 1)
+        for address, it in assignments.items()
     }
+    pages.setdefault("index.html", page("exercises.html", exercises=assignments))
+    files = parts | app
+    addresses = ["./" if it == "index.html" else it for it in pages]
+    kept = f"const PAGES = {json.dumps(addresses)};\nconst FILES = {json.dumps(list(files))};\n"
+    files["offline.js"] = kept.encode() + (_HERE / "offline.js").read_bytes()
+    files |= {address: text.encode() for address, text in pages.items()}
 
     out.mkdir(parents=True, exist_ok=True)
     (out / _MANIFEST).write_text(json.dumps({"format": FORMAT, "files": [*earlier, *files]}))
@@ -89,6 +76,54 @@ def build_site(suite: Suite, out: Path, local_pyodide: Path | None) -> int:
             path.unlink()
     (out / _MANIFEST).write_text(json.dumps({"format": FORMAT, "files": list(files)}))
     return sum(map(len, files.values()))
+
+
+def _by_address(suites: Sequence[Suite]) -> dict[str, Assignment]:
+    found: dict[str, Assignment] = {}
+    for assignment in (it.assignment for it in suites):
+        if packages := assignment.settings.packages:
+            raise InputError(
+                f"{assignment.name} needs {' and '.join(packages)}, which the Python of the browser"
+                " page does not have. Use `grade serve` or Gradescope for it."
+            )
+        address = f"exercise-{re.sub(r'[^a-z0-9_]+', '-', assignment.name.lower())}.html"
+        if address in found:
+            raise InputError(
+                f"two assignments are named {assignment.name}. Change `name` in assignment.toml"
+            )
+        found[address] = assignment
+    return found if suites[1:] else {"index.html": suites[0].assignment}
+
+
+def _python_of(suite: Suite) -> dict[str, bytes]:
+    handouts, output = suite.assignment.handouts(), suite.assignment.expected_output.name
+    files = exported(suite, (".py", ".ini", ".html", ".css"))
+    files[f"assignment/expected_output/{output}"] = handouts[output]
+    return files | {f"assignment/student_template/{name}": it for name, it in handouts.items()}
+
+
+def _page(
+    assignment: Assignment, parts: Mapping[str, bytes], app: str, is_one_of_several: bool
+) -> str:
+    template = base64.b64encode(_zipped(assignment.handouts())).decode()
+    return page(
+        "site.html",
+        title=assignment.title,
+        file_names=assignment.file_names,
+        is_one_of_several=is_one_of_several,
+        instructions=instructions_html(task_of(assignment)),
+        # In the link itself: offline, Chromium does not ask the service worker for a download.
+        template=f"data:application/zip;base64,{template}",
+        app=app,
+        settings={
+            "sizes": {name: len(data) for name, data in parts.items()},
+            "mostBytes": MAX_FILE_BYTES,
+            "mostPackedBytes": MAX_NOTEBOOK_BYTES,
+            "fileName": assignment.file_name,
+            "name": assignment.name,
+            "template": assignment.template,
+        },
+    )
 
 
 def _scripts() -> dict[str, bytes]:

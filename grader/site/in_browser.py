@@ -14,7 +14,7 @@ from grader.cases.batch import Batch
 from grader.cases.case import Given
 from grader.grading.output import compare_output
 from grader.grading.pipeline import Options, grade
-from grader.intake import submission_from_bytes
+from grader.intake import uploaded
 from grader.reports.html import page
 from grader.runner import limits
 from grader.runner.in_process import InProcessRunner
@@ -63,29 +63,30 @@ class WatchedRunner(InProcessRunner):
         return None
 
 
-def prepare(folder: str) -> Suite:
-    """Do all that can be done before there is a file."""
+def prepare(folder: str) -> dict[str, Suite]:
+    """Do all that can be done before there is a file. Gives the assignments in it, by name."""
     gc.set_threshold(1_000_000)
     # As on any other computer, there is no module that leads to JavaScript.
     sys.meta_path[:] = [it for it in sys.meta_path if type(it).__name__ != "JsFinder"]
     for name in [it for it in sys.modules if it.partition(".")[0] in ("js", "pyodide_js")]:
         del sys.modules[name]
-    suite = load_suite(folder)
+    suites = [load_suite(str(it)) for it in sorted(Path(folder).iterdir())]
     importlib.import_module("grader.explaining.failures")
-    here(dict.fromkeys((check.id for check in suite.assignment.checks), ""))
-    _report(suite, "", b"(", {})
-    return suite
+    here(dict.fromkeys((check.id for check in suites[0].assignment.checks), ""))
+    _report(suites[0], [("", b"(")], {})
+    return {it.assignment.name: it for it in suites}
 
 
-def check(suite: Suite, request: str) -> str:
-    """For the file that the worker has stored: its report's `html` and its `text`, as JSON."""
+def check(suites: Mapping[str, Suite], request: str) -> str:
+    """For the files that the worker has stored: their report's `html` and their `text`, as JSON."""
     asked = json.loads(Path(request).read_bytes())
-    return _report(suite, asked["name"], Path(asked["path"]).read_bytes(), asked["fatal"])
+    files = [(name, Path(path).read_bytes()) for name, path in asked["files"]]
+    return _report(suites[asked["assignment"]], files, asked["fatal"])
 
 
-def _report(suite: Suite, name: str, data: bytes, fatal: Mapping[str, str]) -> str:
+def _report(suite: Suite, files: Sequence[tuple[str, bytes]], fatal: Mapping[str, str]) -> str:
     assignment = suite.assignment
-    submission = submission_from_bytes(name, data, assignment.functions, assignment.file_name)
+    submission = uploaded(files, *assignment.wanted)
     record = grade(suite, submission, Options(), WatchedRunner(assignment.setup, fatal))
     comparison = None
     if record["status"] == "graded":

@@ -1,16 +1,16 @@
-// Keeps the site for use without a network. FILES, above, is written by `grade site`.
-// Their names change with their content, so only the page itself needs asking for again.
+// Keeps the site for use without a network. PAGES and FILES, above, are written by `grade site`.
+// The files' names change with their content, so only the pages need asking for again.
 const CACHE = `grade ${registration.scope}`;
 const PAGE_WAIT = 3000;
 
 addEventListener("install", (event) => {
   skipWaiting();
-  const fill = (cache) => cache.addAll([new Request("./", { cache: "no-cache" }), ...FILES]);
+  const fill = (cache) => cache.addAll([...PAGES.map((it) => new Request(it, { cache: "no-cache" })), ...FILES]);
   event.waitUntil(caches.open(CACHE).then(fill));
 });
 
 addEventListener("activate", (event) => {
-  const current = ["./", ...FILES].map((name) => new URL(name, location).href);
+  const current = [...PAGES, ...FILES].map((name) => new URL(name, location).href);
   const sweep = async (cache) => {
     for (const request of await cache.keys()) {
       if (!current.includes(request.url)) await cache.delete(request);
@@ -23,9 +23,10 @@ addEventListener("fetch", (event) => {
   const { request } = event;
   const kept = (key) => caches.match(key, { cacheName: CACHE });
   const { pathname } = new URL(request.url);
-  if (["./", "index.html"].some((name) => new URL(name, location).pathname === pathname)) {
+  const page = PAGES.find((name) => new URL(name, location).pathname === pathname.replace(/\/index\.html$/, "/"));
+  if (page) {
     const asked = fetch(request.url, { cache: "no-cache", signal: AbortSignal.timeout(PAGE_WAIT) });
-    event.respondWith(asked.then((reply) => (reply.ok && !reply.redirected ? reply : kept("./")), () => kept("./")));
+    event.respondWith(asked.then((reply) => (reply.ok && !reply.redirected ? reply : kept(page)), () => kept(page)));
   } else {
     event.respondWith(kept(request).then((reply) => reply ?? fetch(request)));
   }

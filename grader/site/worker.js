@@ -34,7 +34,7 @@ async function startPython(files, snapshot) {
   python.runPython(`
 import zipfile
 with zipfile.ZipFile("/grader.zip") as archive:
-    own = [name for name in archive.namelist() if name.startswith(("grader/", "assignment/"))]
+    own = [name for name in archive.namelist() if name.startswith(("grader/", "assignments/"))]
     archive.extractall("/grade", own)
 `);
   return python;
@@ -67,17 +67,18 @@ self.onmessage = async ({ data: { files, snapshot }, ports: [page] }) => {
 import sys
 sys.path += ["/grade", "/grader.zip"]
 from grader.site.in_browser import check, prepare
-suite = prepare("/grade/assignment")
+suites = prepare("/grade/assignments")
 `);
       memory = python.makeMemorySnapshot();
     }
     confine();
     python.setStderr({ batched: (line) => page.postMessage({ news: line.slice(0, 300) }) });
-    page.onmessage = ({ data: { name, bytes, fatal } }) =>
+    page.onmessage = ({ data: { assignment, handed, fatal } }) =>
       attempt(() => {
-        python.FS.writeFile("/submission", bytes);
-        python.FS.writeFile("/request.json", JSON.stringify({ name, fatal, path: "/submission" }));
-        page.postMessage({ done: python.runPython("check(suite, '/request.json')") });
+        handed.forEach(({ bytes }, at) => python.FS.writeFile(`/handed${at}`, bytes));
+        const files = handed.map(({ name }, at) => [name, `/handed${at}`]);
+        python.FS.writeFile("/request.json", JSON.stringify({ assignment, fatal, files }));
+        page.postMessage({ done: python.runPython("check(suites, '/request.json')") });
       });
     page.postMessage({ done: memory }, memory ? [memory.buffer] : []);
   });

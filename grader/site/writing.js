@@ -1,7 +1,7 @@
 // The editor, and the student's code in it, which is saved at each key.
 import { createEditor, defaultKeymap, editHistory, editorCommands, layout, setIgnoreTab } from "./editor.js";
 
-// Returns the editor's text, and ways to replace it and to mark its lines.
+// Returns the editor's text, and ways to replace it, to mark its lines and to keep its last score.
 export function openEditor({ name, template }, onTyping, onCheck) {
   const key = `grade code ${name} ${new URL("./", location).pathname}`;
   const swap = document.getElementById("swap");
@@ -66,5 +66,5 @@ export function openEditor({ name, template }, onTyping, onCheck) {
     show(event.newValue); // from another tab
     onTyping();
   });
-  return { text: () => editor.value, replace, mark };
+  return { text: () => editor.value, replace, mark, keepScore: (text) => store(`${key} score`, text) };
 }

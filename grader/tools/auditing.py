@@ -35,7 +35,8 @@ class Audit(NamedTuple):
 
 
 def audit(suite: Suite, reference: Path, part: int | None) -> Audit:
-    assignment, source = suite.assignment, read_text(reference)
+    assignment = suite.assignment
+    source = assignment.marked(assignment.solution(reference))
     explained = _read_explanations(assignment.folder / FILE_NAME)
     checks = chosen_checks(suite, Options(part))
     try:

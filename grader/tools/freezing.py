@@ -10,8 +10,8 @@ from grader.authoring.settings import read_text
 from grader.authoring.suite import Suite
 from grader.cases.case import Given
 from grader.deriving.choosing import Derived, derive
-from grader.deriving.gathering import Samples
 from grader.deriving.groups import Wanted
+from grader.deriving.samples import Samples
 from grader.errors import InputError
 from grader.grading.output import run_program
 from grader.grading.pipeline import grade
@@ -20,17 +20,19 @@ from grader.record import Record, checks_of
 from grader.recording import recording
 from grader.reports.text import render
 from grader.runner.confined import ConfinedRunner
-from grader.tools.template import make_template
+from grader.sections import joined, split
+from grader.tools.template import make_templates
 
 Answers = Mapping[str, Sequence[Given]]
 
 
 def handouts(assignment: Assignment, reference: Path) -> dict[Path, str]:
     """The text of each generated file that students see."""
-    settings, source = assignment.settings, read_text(reference)
-    files = {assignment.template_folder / settings.file: make_template(assignment, source)}
-    for name in filter(None, (settings.support, *settings.handed_out)):
-        if name == settings.file or Path(name).name != name:
+    settings, source = assignment.settings, assignment.solution(reference)
+    templates = make_templates(assignment, split(source, settings.file))
+    files = {assignment.template_folder / name: text for name, text in templates.items()}
+    for name in filter(None, (settings.support, *settings.given, *settings.handed_out)):
+        if name in assignment.file_names or Path(name).name != name:
             raise InputError(f"handed_out cannot hold {name!r}: list other files beside it")
         if not reference.with_name(name).is_file():
             raise InputError(f"{name} must lie beside {reference}")
@@ -53,14 +55,23 @@ def _answers(assignment: Assignment, reference: Path, seed: int) -> Answers:
         return {}
     if not reference.is_file():
         raise InputError(f"new cases need the solution's answers, and {reference} is missing")
-    beside = (reference.with_name(name) for name in assignment.settings.handed_out)
-    source = read_text(reference)
+    settings = assignment.settings
+    beside = (reference.with_name(name) for name in settings.handed_out)
     files = {it.name: read_text(it) for it in beside if it.suffix not in (".py", ".md")}
+    given = {f"{name}.py": text for name, text in assignment.setup.given.items()}
+    source = joined(given | split(assignment.solution(reference), settings.file))
     recorded = reference.with_name(recording.FILE_NAME)
-    tests = recording.loads(read_text(recorded)) if recorded.exists() else None
-    samples = Samples(assignment.settings.typed, files, tests)
-    wanted = Wanted(named, is_early=assignment.settings.format == 1)
-    found = answers_of(derive(source, assignment.file_name, samples, seed, wanted))
+    samples = Samples(
+        file_name=settings.file,
+        typed=settings.typed,
+        args=settings.args,
+        files=files,
+        recording=recording.loads(read_text(recorded)) if recorded.exists() else None,
+        modules=settings.modules,
+        given=settings.given,
+        packages=assignment.setup.packages,
+    )
+    found = answers_of(derive(source, samples, seed, Wanted(named, settings.format == 1)))
     return {name: found[name] for name in named if name in found}
 
 
@@ -76,9 +87,10 @@ def freeze(
     assignment = Assignment(name_or_folder, reference.parent)
     answers = answers or _answers(assignment, reference, seed)
     suite = Suite(assignment, draw_all(assignment, seed, answers))
-    confirm_reference(suite, read_text(reference))
+    confirm_reference(suite, assignment.solution(reference))
     files = handouts(assignment, reference)
-    confirm_template(suite, files[assignment.template_folder / assignment.file_name])
+    folder = assignment.template_folder
+    confirm_template(suite, joined({name: files[folder / name] for name in assignment.file_names}))
     files[assignment.folder / frozen.FILE_NAME] = suite.drawn_text
     changed = [
         path for path in files if not path.is_file() or path.read_bytes() != files[path].encode()

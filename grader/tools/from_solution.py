@@ -4,6 +4,7 @@ import ast
 import json
 import random
 import re
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,19 +15,20 @@ from grader.cases.notation import statements
 from grader.cases.stories import name_of
 from grader.child.arguments import Start
 from grader.deriving.choosing import Derived, derive
-from grader.deriving.gathering import Samples
 from grader.deriving.groups import POINTS
+from grader.deriving.samples import Samples
 from grader.errors import InputError
-from grader.intake import MAX_FILE_BYTES, check_readable, decode, kind_of
+from grader.intake import MAX_FILE_BYTES
 from grader.printable import counted, printable
 from grader.recording.bench import Bench
 from grader.recording.learning import Lesson, learn
 from grader.recording.recording import FILE_NAME as RECORDING
 from grader.recording.recording import Recording
 from grader.recording.surroundings import MAX_FILE_BYTES as MAX_DATA_BYTES
-from grader.syntax import syntax_error
+from grader.sections import split
 from grader.tools import auditing
 from grader.tools.freezing import answers_of, freeze
+from grader.tools.solution_files import read_plain, read_solution_files
 from grader.tools.starting import require_empty, written_whole
 from grader.tools.summary import summary
 from grader.uses import bound_by, is_main_block
@@ -48,32 +50,34 @@ def from_solution(
     solution: Path,
     typed: Sequence[Path],
     tests: Sequence[Path] = (),
+    args: Sequence[str] = (),
+    given: Sequence[Path] = (),
     progress: Callable[[str], None] = lambda text: None,
 ) -> list[str]:
     """Nothing is written unless all is well. Returns what the author should read."""
     require_empty(folder)
-    name = solution.name
-    if not (name.endswith(".py") and solution.stem.isidentifier()):
-        raise InputError(f"{printable(name)} must be the name of a module, like homework.py")
-    source = _read(solution, MAX_FILE_BYTES)
-    if error := syntax_error(source):
-        raise InputError(f"{name}, line {error.lineno}: {error.msg}")
-    lines = [_read(it, MAX_FILE_BYTES) for it in typed]
-    bench = Bench(solution, source, tests) if tests else None
+    read = read_solution_files(solution, [it for it in given if it.suffix == ".py"])
+    name, source, main = read.path.name, read.source, read.texts[read.path.name]
+    lines = [read_plain(it, MAX_FILE_BYTES) for it in typed]
+    words = [word for sample in args for word in _words_of(sample)]
+    bench = Bench(read.path, source, tests, read.packages) if tests else None
     lesson = learn(bench, source, name, progress) if bench else None
-    recording = lesson.recording.with_typed(lines) if lesson else None
-    samples = Samples(lines, _data_files(solution, source, lines, recording), recording)
-    everything = derive(source, name, samples, progress=progress)
+    recording = lesson.recording.with_samples(lines, args) if lesson else None
+    files = _data_files(solution, source, [*lines, *words], recording)
+    files |= {it.name: read_plain(it, MAX_DATA_BYTES) for it in given if it.suffix != ".py"}
+    samples = Samples(name, lines, args, files, recording, read.modules, read.given, read.packages)
+    everything = derive(source, samples, progress=progress)
     derived = [it for it in everything if it.groups]
-    said = list(summary(source, everything, lesson))
+    said = [*read.notes, *summary(source, samples, everything, lesson)]
     if not derived:
         raise InputError("\n".join([f"the tests leave nothing of {name} to grade.", *said]))
     texts = {
-        "assignment.toml": _settings(solution, source, samples, derived),
-        "rules.py": _RULES + "".join(map(_rules, derived)),
+        "assignment.toml": _settings(source, samples, derived),
+        "rules.py": _RULES + "".join(_rules(it, samples) for it in derived),
         auditing.FILE_NAME: _survivors(derived),
-        f"reference/{name}": source.rstrip() + "\n" + _main_block(source, derived),
-        "reference/INSTRUCTIONS.md": _instructions(name, source, derived, samples),
+        **{f"reference/{it}": text for it, text in read.texts.items()},
+        f"reference/{name}": main.rstrip() + "\n" + _main_block(main, derived),
+        "reference/INSTRUCTIONS.md": _instructions(main, derived, samples),
         **{f"reference/{it}": text for it, text in samples.files.items()},
     }
     if recording:
@@ -120,17 +124,18 @@ def _data_files(
     for path in sorted(solution.parent.iterdir()):
         is_quoted = not recording and re.search(rf"[\"']{re.escape(path.name)}[\"']", source)
         if path.is_file() and path.suffix != ".py" and (is_quoted or path.name in named):
-            files[path.name] = _read(path, MAX_DATA_BYTES)
+            files[path.name] = read_plain(path, MAX_DATA_BYTES)
+    tables = list(solution.parent.glob("*.csv"))
+    if len(tables) == 1 and "csv" in source and not (files or recording):
+        files[tables[0].name] = read_plain(tables[0], MAX_DATA_BYTES)
     return files
 
 
-def _read(path: Path, most_bytes: int) -> str:
-    check_readable(path)
-    if path.is_dir() or path.stat().st_size > most_bytes:
-        raise InputError(f"{path} must be a file of at most {most_bytes // 1024:,} KB")
-    if kind := kind_of(data := path.read_bytes()):
-        raise InputError(f"{path} is {kind}, not plain text")
-    return decode(data)
+def _words_of(sample: str) -> list[str]:
+    try:
+        return shlex.split(sample)
+    except ValueError as error:
+        raise InputError(f"--args {printable(sample)}: {error}") from None
 
 
 def _title(name: str, source: str) -> str:
@@ -147,19 +152,25 @@ def _quoted(value: object) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def _settings(solution: Path, source: str, samples: Samples, derived: Sequence[Derived]) -> str:
+def _settings(source: str, samples: Samples, derived: Sequence[Derived]) -> str:
     recording, parts = samples.recording, {it.unit.name for it in derived}
     defined = {name for it in ast.parse(source).body for name in bound_by(it)}
     # What the tests use and nobody writes, such as a constant, is handed out.
     shown = {name for name in defined if name.isupper() or name in _made_by(recording)}
     runs = [it for it in recording.runs if it.lines] if recording else []
+    commands = [shlex.join(it.argv) for it in recording.runs if it.argv] if recording else []
+    name = samples.file_name
     keys = {
         "format": settings.FORMAT,
-        "name": solution.stem,
-        "title": _title(solution.name, source),
-        "file": solution.name,
+        "name": name.removesuffix(".py"),
+        "title": _title(name, split(source, name)[name]),
+        "file": name,
+        "modules": samples.modules,
+        "given": samples.given,
+        "packages": samples.packages,
         "handed_out": ["INSTRUCTIONS.md", *samples.files],
         "typed": list(samples.typed) or ["\n".join(it.lines) + "\n" for it in runs[:1]],
+        "args": list(samples.args) or commands[:1],
         "keep": sorted(shown.intersection(recording.words) - parts) if recording else [],
     }
     return "".join(f"{key} = {_quoted(value)}\n" for key, value in keys.items() if value)
@@ -170,16 +181,21 @@ def _made_by(recording: Recording | None) -> set[str]:
     return {name_of(step).partition(".")[0] for case in stories for step in case.then}
 
 
-def _rules(derived: Derived) -> str:
+def _rules(derived: Derived, samples: Samples) -> str:
     unit = derived.unit
     cases = [case for group in derived.groups for case in group.cases]
     arguments = [_quoted(_words(unit.name))]
     if unit.start not in Start.PROGRAMS:
         arguments.append(_quoted(f"{unit.name}({', '.join(unit.signature.parameters)})"))
-        if any(it.lines or it.answer.dialogue is not None for it in cases):
+        if any(
+            it.lines or it.answer.dialogue is not None or (it.runs and it.answer.voice)
+            for it in cases
+        ):
             arguments.append("prints=True")
     if any(it.heavy for it in cases):
         arguments.append("seconds=2")
+    elif samples.packages or any(it.runs for it in cases):
+        arguments.append("seconds=1")
     variable = f"{unit.id}_part"
     lines = [f"{variable} = Part({', '.join(arguments)})"]
     for name, title, own, points, strictness in derived.groups:
@@ -208,7 +224,13 @@ def _survivors(derived: Sequence[Derived]) -> str:
 
 def _main_block(source: str, derived: Sequence[Derived]) -> str:
     """Calls for students to try, where the solution has none of its own."""
-    if any(map(is_main_block, ast.parse(source).body)) or derived[-1].unit.start in Start.PROGRAMS:
+    own = {name for it in ast.parse(source).body for name in bound_by(it)}
+    derived = [it for it in derived if it.unit.name in own or it.unit.start in Start.PROGRAMS]
+    if (
+        not derived
+        or any(map(is_main_block, ast.parse(source).body))
+        or derived[-1].unit.start in Start.PROGRAMS
+    ):
         return ""
     lines = []
     for unit, groups, *_ in derived:
@@ -227,15 +249,20 @@ def _runs_anywhere(case: Given) -> bool:
     answer = case.answer
     raises = answer.error or any(type(it) is Raised for it in answer.results.values())
     # Dates and their like would need an import.
-    is_plain = '"standard"' not in pack([list(case), list(case.then)]) and len(case.then) < 12
+    packed = pack([list(case), list(case.then)])
+    is_plain = '"standard"' not in packed and '"table"' not in packed and len(case.then) < 12
+    if case.runs or case.argv:
+        return False
     return is_plain and not (case.lines or case.files or answer.files or answer.private or raises)
 
 
-def _instructions(name: str, source: str, derived: Sequence[Derived], samples: Samples) -> str:
+def _instructions(source: str, derived: Sequence[Derived], samples: Samples) -> str:
+    name = samples.file_name
+    files = " and ".join(f"`{it}`" for it in (name, *samples.modules))
     lines = [
         f"# {_title(name, source)}",
         "",
-        f"Fill in `{name}`. Its docstrings say what to do.",
+        f"Fill in {files}. The docstrings say what to do.",
         "",
     ]
     lines += ["| Part | Points |", "|---|---|"]
@@ -243,8 +270,12 @@ def _instructions(name: str, source: str, derived: Sequence[Derived], samples: S
     for number, sample in enumerate(samples.typed, 1):
         lines += ["", f"Sample {number} of what a user types:", ""]
         lines += [f"    {line}" for line in sample.splitlines()]
+    for words in samples.args:
+        lines += ["", "A sample of how it is started:", "", f"    python {name} {words}".rstrip()]
+    command = " ".join(["python", name, *samples.args[:1]]).rstrip()
+    prints = "may print" if any(it.unit.may_draw for it in derived) else "prints"
     lines += [
         "",
-        f"`expected_{name[:-3]}_output.txt` shows what `python {name}` prints when all is right.",
+        f"`expected_{name[:-3]}_output.txt` shows what `{command}` {prints} when all is right.",
     ]
     return "\n".join(lines) + "\n"

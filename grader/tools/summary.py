@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from grader.deriving import notes
 from grader.deriving.choosing import Derived
 from grader.deriving.oracle import described
+from grader.deriving.samples import Samples
 from grader.printable import counted
 from grader.recording.learning import Lesson
 from grader.recording.variants import Variant
@@ -20,14 +21,19 @@ _FREEDOMS = {
 }
 
 
-def summary(source: str, derived: Sequence[Derived], lesson: Lesson | None) -> Iterator[str]:
+def summary(
+    source: str, samples: Samples, derived: Sequence[Derived], lesson: Lesson | None
+) -> Iterator[str]:
     for test, reason in lesson.broken.items() if lesson else ():
         yield f"Warning: the solution fails {test}, so its calls were not used: {reason}"
     for one in derived:
-        yield from _part(one, lesson)
+        yield from _part(one, source, lesson)
     yield from (f"Dropped: {note}." for note in (lesson.notes if lesson else ()))
     tree = ast.parse(source)
     defined = [it for it in tree.body if isinstance(it, ast.FunctionDef | ast.ClassDef)]
+    defined = [it for it in defined if not samples.hands_out(source, it)]
+    if samples.modules:
+        yield f"Students hand in {' and '.join([samples.file_name, *samples.modules])}."
     graded = {it.unit.name for it in derived}
     if helpers := [it.name for it in defined if it.name not in graded]:
         yield f"Helpers, which are not graded: {', '.join(helpers)}"
@@ -43,7 +49,7 @@ def summary(source: str, derived: Sequence[Derived], lesson: Lesson | None) -> I
         yield "An open question costs nothing. To grade one, give it points in rules.py."
 
 
-def _part(one: Derived, lesson: Lesson | None) -> Iterator[str]:
+def _part(one: Derived, source: str, lesson: Lesson | None) -> Iterator[str]:
     unit, scored = one.unit, [it for it in one.groups if it.points]
     cases = counted(sum(len(it.cases) for it in scored), "case")
     if scored:
@@ -51,6 +57,7 @@ def _part(one: Derived, lesson: Lesson | None) -> Iterator[str]:
     else:
         yield f"{unit.name}: no Part, since no test shows anything of it. It is handed out."
     yield from (f"  From the docstring: {it}" for it in one.said.taken())
+    yield from (f"  By chance: {it}" for it in notes.by_chance(one))
     free = list(notes.left_open(one))
     if lesson:
         own = lesson.recording.free.get(unit.name, ())
@@ -68,7 +75,7 @@ def _part(one: Derived, lesson: Lesson | None) -> Iterator[str]:
             yield f"  Open question, {group.title.lower()}: {call}"
     for reason, case in list(one.dropped.items())[:_MOST_OF_A_KIND]:
         yield f"  Dropped, as outside the task: {described(unit, case)} {reason}"
-    gaps = list(notes.gaps(one))
+    gaps = list(notes.gaps(one, source))
     yield from (f"  Not caught: {it}" for it in gaps[:_MOST_OF_A_KIND])
     if more := gaps[_MOST_OF_A_KIND:]:
         yield f"  Not caught: {len(more)} more. survivors.toml lists the mutants."

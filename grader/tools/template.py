@@ -3,7 +3,7 @@
 import ast
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from grader.authoring.assignment import Assignment
 from grader.child.arguments import Start
@@ -16,15 +16,24 @@ Definition = ast.FunctionDef | ast.ClassDef
 _TO_DO = "# Write your code here, in place of the next line."
 
 
-def make_template(assignment: Assignment, reference: str) -> str:
+def make_templates(assignment: Assignment, reference: Mapping[str, str]) -> dict[str, str]:
+    """For each of its files, by name."""
+    functions = {part.function for part in assignment.parts if part.start != Start.RUN}
+    defined = (it for text in reference.values() for it in ast.parse(text).body)
+    if missing := functions - {it.name for it in defined if isinstance(it, Definition)}:
+        raise InputError(f"the reference needs a top-level `def {min(missing)}`")
+    has_a_program = len(functions) < len(assignment.parts)
+    return {
+        name: _template(assignment, text, functions, has_a_program and name == assignment.file_name)
+        for name, text in reference.items()
+    }
+
+
+def _template(assignment: Assignment, reference: str, functions: set[str], is_program: bool) -> str:
     """Each Part keeps its parameters and docstring. Helpers go, unless the main block uses them."""
     lines = reference.split("\n")
     tree = ast.parse(reference)
-    functions = {part.function for part in assignment.parts if part.start != Start.RUN}
-    is_program = len(functions) < len(assignment.parts)
     stubs = [it for it in tree.body if isinstance(it, Definition) and it.name in functions]
-    if missing := functions - {stub.name for stub in stubs}:
-        raise InputError(f"the reference needs a top-level `def {min(missing)}`")
     rest = [it for it in tree.body if it not in stubs]
     described = " ".join(filter(None, (ast.get_docstring(it) for it in (tree, *stubs))))
     mentioned = {word for word in re.findall(r"\w+", described) if word.isupper()}
@@ -96,11 +105,13 @@ def _members(definition: ast.ClassDef, lines: list[str], indent: str) -> list[st
     fields = own_fields(definition)
     to_write = [] if public_methods(definition, {}) else fields
     given = [it for it in declared if it in fields or any(name[0] != "_" for name in bound_by(it))]
+    methods = [it for it in definition.body if isinstance(it, ast.FunctionDef)]
+    # A line such as `name = property(get_name)` cannot stand above the methods that it names.
+    given = [it for it in given if globals_read(it).isdisjoint(method.name for method in methods)]
     head = [_as_written(it, lines) for it in given if it not in to_write]
     if to_write:
         names = ", ".join(ast.unparse(it.target) for it in to_write)
         head += [f"# Its fields, in this order: {names}.", _TO_DO, "pass"]
-    methods = [it for it in definition.body if isinstance(it, ast.FunctionDef)]
     stubs = [_stub(it, lines) for it in methods if it.name[0] != "_" or it.name.endswith("__")]
     if not (head or stubs):
         head = [_TO_DO, "pass"]

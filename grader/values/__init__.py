@@ -9,8 +9,9 @@ from grader.values.kinds.objects import Foreign, Raised, Seeded
 from grader.values.kinds.own import Do, Instance
 from grader.values.kinds.patterns import ANY, TOLERANCE, AnyOrder, Like, Loosely
 from grader.values.kinds.steps import Code, Let, Named, On, Var
+from grader.values.kinds.tables import Table
 from grader.values.packing import MAX_DEPTH, TooLarge, pack, unpack, unpack_tag
-from grader.values.walks import about, copy, inside, is_object, mapped, same, show
+from grader.values.walks import about, copy, inside, is_object, mapped, same, show, with_tables
 
 __all__ = [
     "ANY",
@@ -29,6 +30,7 @@ __all__ = [
     "Raised",
     "Seeded",
     "Shared",
+    "Table",
     "TooLarge",
     "Var",
     "about",
@@ -41,4 +43,5 @@ __all__ = [
     "show",
     "unpack",
     "unpack_tag",
+    "with_tables",
 ]

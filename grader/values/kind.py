@@ -37,6 +37,10 @@ class Kind:
         """A new value like it, with these inside. One that cannot change may stand for itself."""
         return value
 
+    def in_use(self, value: Any) -> Any:
+        """What code is given for it, where the judge holds only a stand-in."""
+        return value
+
     def pack(self, value: Any, parts: list[str]) -> str:
         """The JSON under its tag. `parts` are packed already."""
         return f"[{','.join(parts)}]"

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import marshal
+import sys
 
 from grader.values.kinds import KIND_OF, OBJECT
 from grader.values.kinds.patterns import TOLERANCE, Near
+from grader.values.kinds.tables import ScalarKind, Table, TableKind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,12 +27,23 @@ def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
 
 
 def copy(value: Any) -> Any:
-    """Shares nothing that can change."""
+    """For a rule to use. It shares nothing that can change."""
     try:
         return marshal.loads(marshal.dumps(value))  # a short cut for plain values
     except ValueError:
         kind = KIND_OF[type(value)]
-        return kind.with_parts(value, list(map(copy, kind.parts(value))))
+        return kind.in_use(kind.with_parts(value, list(map(copy, kind.parts(value)))))
+
+
+def with_tables(value: Any) -> Any:
+    """With a `Table` for each real array or frame, and a plain number for each of numpy's."""
+    if "numpy" not in sys.modules or not any(map(_is_numpys, inside(value))):
+        return value
+    return mapped(value, lambda it: it.item() if _is_numpys(it) else it)
+
+
+def _is_numpys(value: Any) -> bool:
+    return isinstance(KIND_OF[type(value)], ScalarKind | TableKind) and type(value) is not Table
 
 
 def inside(value: Any) -> Iterator[Any]:

@@ -50,7 +50,7 @@ def test_floats_have_a_tolerance_inside_containers():
     ],
 )
 def test_only_the_real_sort_offends(body, line):
-    offence = Construct(["sort", "sorted"], False, ["f"]).offence(ast.parse(body).body, "")
+    offence = Construct(["sort", "sorted"], False, ["f"]).offence(ast.parse(body).body, ())
     assert (offence and offence[0]) == line
 
 

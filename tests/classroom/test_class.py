@@ -94,6 +94,7 @@ def test_the_overview_in_a_browser(out, browser):
     assert page.locator("#students tbody tr:visible th").all_inner_texts() == ["ddummy\nDee Dummy"]
     page.locator("#group-1 p").get_by_text("ccopycat").click()
     assert page.inner_text("#students tr:target a[href^='#group']") == "group\xa01"
+    page.get_by_label("Status").select_option("")
     page.get_by_label("Search").fill("sam SAMPLE")
     assert page.inner_text("#found") == "1 of 8"
     page.locator("#students").get_by_text("ssample").click()

@@ -8,9 +8,10 @@ import pytest
 
 from grader.deriving.clues import Clues
 from grader.deriving.models import model_of
+from grader.deriving.samples import Samples
 from grader.deriving.solution import read_solution
 
-(UNIT,) = read_solution("def f(x: int): return x in ('add', 'quit')", "f.py", False)
+(UNIT,) = read_solution("def f(x: int): return x in ('add', 'quit')", Samples("f.py"))
 
 
 def is_a_date(text):

@@ -26,7 +26,7 @@ from grader.intake import (
     decode,
     header_lines,
     read_submission,
-    submission_from_bytes,
+    uploaded,
     walk,
 )
 
@@ -92,7 +92,7 @@ def encrypted():
 
 
 def upload(data, name=NAME):
-    return submission_from_bytes(name, data, FUNCTIONS, NAME)
+    return uploaded([(name, data)], FUNCTIONS, NAME)
 
 
 @pytest.fixture(params=["folder", "zip"])
@@ -364,7 +364,7 @@ def test_names_carry_no_escape_codes():
 
 def test_a_plain_file_does_not_import_zipfile():
     code = (
-        "import sys, grader.intake as i; i.submission_from_bytes('a', b'x', [], 'a');"
+        "import sys, grader.intake as i; i.uploaded([('a', b'x')], [], 'a');"
         "print('zipfile' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-SBc", code], cwd=ROOT).strip() == b"False"

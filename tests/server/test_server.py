@@ -15,8 +15,8 @@ import pytest
 from starlette.exceptions import HTTPException
 
 from grader.grading.pipeline import Options
+from grader.intake import Submission
 from grader.server import queue
-from grader.server.uploads import Upload
 from tests.browsing import firefox
 from tests.helpers import REFERENCE, ROOT, TWO_SLIPS, graded, run, text
 
@@ -101,9 +101,7 @@ def test_a_full_queue_names_a_time_to_retry():
 
     async def rush():
         line = queue.Queue(Busy(), 2, Options())
-        uploads = [
-            line.grade(Upload("", b""), False, present) for _ in range(queue.MAX_WAITING + 3)
-        ]
+        uploads = [line.grade(Submission(""), False, present) for _ in range(queue.MAX_WAITING + 3)]
         tasks = list(map(asyncio.ensure_future, uploads))
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         return [task.exception() for task in done]

@@ -29,7 +29,7 @@ def root(tmp_path_factory):
     """The site lies under a sub-path."""
     folder = tmp_path_factory.mktemp("www")
     try:
-        build_site(suite("battleship"), folder / "cse101", None)
+        build_site([suite("battleship")], folder / "cse101", None)
     except InputError as error:
         unavailable(f"the npm registry: {error}")
     return folder
@@ -157,7 +157,7 @@ def test_a_student_on_a_phone_loses_nothing_and_gets_a_republished_task(root, br
         assert page.evaluate("document.documentElement.scrollWidth") == 375
 
         page.evaluate("navigator.serviceWorker.ready.then(() => {})")
-        build_site(load_suite(str(tmp_path / "guess")), out, None)
+        build_site([load_suite(str(tmp_path / "guess"))], out, None)
         page.on("request", lambda request: asked.append(request.url))
         page.reload()
         assert "attack" not in page.input_value("#code")
@@ -210,13 +210,13 @@ def test_pyodide_must_be_the_pinned_one(root, tmp_path, monkeypatch):
         monkeypatch.setenv("npm_config_registry", url)
         pyodide.pyodide_files(None)
     with pytest.raises(InputError, match="has no pyodide"):
-        build_site(suite("battleship"), tmp_path / "out", tmp_path)
+        build_site([suite("battleship")], tmp_path / "out", tmp_path)
     assert not (tmp_path / "out").exists()
 
 
 def test_a_released_site_is_built_again_in_its_folder(root, tmp_path):
     shutil.unpack_archive(ROOT / "tests" / "released" / "306c864.zip", tmp_path)
     old = {path.name for path in tmp_path.glob("site/grader-*.zip")}
-    build_site(suite("battleship"), tmp_path / "site", None)
+    build_site([suite("battleship")], tmp_path / "site", None)
     new = {path.name for path in tmp_path.glob("site/grader-*.zip")}
     assert len(old) == len(new) == 1 and old != new

@@ -8,8 +8,8 @@ function remember(changes) {
 }
 
 function sayWhatIsGraded() {
-  const [chosen] = file.files;
-  if (chosen) graded.textContent = `Will be graded: the file ${chosen.name}, and not the box.`;
+  const names = [...file.files].map((it) => it.name);
+  if (names.length) graded.textContent = `Will be graded: the file${names[1] ? "s" : ""} ${names.join(", ")}, and not the box.`;
   else graded.textContent = code.value.trim() ? "Will be graded: the code in the box." : "";
 }
 

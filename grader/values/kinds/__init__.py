@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from grader.values.kinds import containers, objects, own, patterns, plain, standard, steps
+from grader.values.kinds import containers, objects, own, patterns, plain, standard, steps, tables
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 OBJECT = objects.ObjectKind()
 # A type belongs to the first that owns it.
 KINDS: tuple[Kind, ...] = (
+    tables.ScalarKind(),
+    tables.TableKind(),
     plain.ConstantKind(),
     plain.IntKind(),
     plain.FloatKind(),

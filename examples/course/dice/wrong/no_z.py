@@ -1,0 +1,20 @@
+import random
+import string
+
+
+def roll() -> int:
+    return random.randint(1, 6)
+
+
+def two_dice() -> int:
+    return roll() + roll()
+
+
+def shuffled_suit() -> list[str]:
+    cards = list("23456789TJQKA")
+    random.shuffle(cards)
+    return cards
+
+
+def password(length: int) -> str:
+    return "".join(chr(random.randrange(97, 122)) for _ in range(length))

@@ -1,0 +1,6 @@
+import shapes
+
+width = int(input("Width: "))
+height = int(input("Height: "))
+print("Area:", shapes.area(width, height))
+print("Perimeter:", shapes.perimeter(width, height))

@@ -1,0 +1,7 @@
+total = 0
+while True:
+    try:
+        total += int(input("Price: "))
+    except EOFError:
+        break
+print("Total:", total)

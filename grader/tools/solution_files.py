@@ -1,0 +1,103 @@
+"""Read a solution: its file or notebook, the modules beside it, and the packages that they need."""
+
+import ast
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from grader.errors import InputError
+from grader.intake import (
+    MAX_FILE_BYTES,
+    MAX_NOTEBOOK_BYTES,
+    NOTEBOOK,
+    Refused,
+    check_readable,
+    code_of,
+    decode,
+    kind_of,
+)
+from grader.loading.cells import without_unreadable_cells
+from grader.printable import printable
+from grader.runner import packages
+from grader.sections import is_heading, joined
+from grader.syntax import syntax_error
+from grader.uses import modules_in
+
+
+class Solution(NamedTuple):
+    """`path` is that of its Python file, which for a notebook does not exist.
+
+    `texts` has each file by name: the `given` ones, the `modules`, and last its own.
+    """
+
+    path: Path
+    texts: dict[str, str]
+    modules: list[str]
+    given: list[str]
+    packages: tuple[str, ...]
+    notes: list[str]
+
+    @property
+    def source(self) -> str:
+        return joined(self.texts)
+
+
+def read_solution_files(path: Path, given: Sequence[Path]) -> Solution:
+    if not (path.suffix in (".py", ".ipynb") and path.stem.isidentifier()):
+        raise InputError(f"{printable(path.name)} must be the name of a module, like homework.py")
+    text, notes = _notebook(path) if path.suffix == ".ipynb" else (_python(path), [])
+    path = path.with_suffix(".py")
+    handed_out = {it.name: _python(it) for it in given}
+    if path.name in handed_out:
+        raise InputError(f"--given {path.name} would hand out the solution itself")
+    beside: dict[str, str] = {}
+    pending, imported = [text, *handed_out.values()], set[str]()
+    while pending:
+        for name in sorted(modules_in([ast.parse(pending.pop())]) - imported):
+            imported.add(name)
+            other = path.with_name(f"{name}.py")
+            if other.is_file() and other != path and other.name not in handed_out:
+                pending.append(beside.setdefault(other.name, _python(other)))
+    needs = tuple(it for it in packages.KNOWN if it in imported)
+    packages.versions(needs)
+    texts = {**handed_out, **beside, path.name: text}
+    return Solution(path, texts, list(beside), list(handed_out), needs, notes)
+
+
+def read_plain(path: Path, most_bytes: int) -> str:
+    data = _bytes(path, most_bytes)
+    if kind := kind_of(data):
+        raise InputError(f"{path} is {kind}, not plain text")
+    return decode(data)
+
+
+def _bytes(path: Path, most_bytes: int) -> bytes:
+    check_readable(path)
+    if path.is_dir() or path.stat().st_size > most_bytes:
+        raise InputError(f"{path} must be a file of at most {most_bytes // 1024:,} KB")
+    return path.read_bytes()
+
+
+def _python(path: Path) -> str:
+    text = read_plain(path, MAX_FILE_BYTES)
+    if error := syntax_error(text):
+        raise InputError(f"{path.name}, line {error.lineno}: {error.msg}")
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            raise InputError(
+                f"{path.name}, line {node.lineno}: students' files are no package, so a relative"
+                " import cannot work. Write it without the dot."
+            )
+    return text
+
+
+def _notebook(path: Path) -> tuple[str, list[str]]:
+    if kind_of(data := _bytes(path, MAX_NOTEBOOK_BYTES)) != NOTEBOOK:
+        raise InputError(f"{path} is not {NOTEBOOK}")
+    try:
+        text, notes = code_of(data)
+    except Refused as refusal:
+        raise InputError(f"{path} {refusal}.") from None
+    text, unreadable = without_unreadable_cells(text)
+    code = "\n".join("" if is_heading(line) else line for line in text.split("\n"))
+    return code.strip() + "\n", [*notes, *unreadable]
