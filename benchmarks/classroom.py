@@ -1,20 +1,31 @@
 """Time and memory of `grade class` on Blackboard zips, and its scores against `grade FILE`.
 
-Run from the project's folder: python -m benchmarks.classroom
+Run from the project's folder: python -m benchmarks.classroom [SIZE ...]
 """
 
 import csv
 import json
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
 from benchmarks.common import GRADE, invented_class, timed, watched, write_blackboard_zip
+from grader.authoring.part import Check
+from grader.authoring.suite import load_suite
+from grader.classroom.behaviour import behaviours
+from grader.classroom.folder import ClassFolder
+from grader.grading.pipeline import grade
+from grader.intake import Submission
+from grader.review.desk import Desk
+from grader.scoring.verdicts import Verdict
 
 SIZES = (500, 5000)
 RUNS = 50
@@ -43,29 +54,72 @@ def after_a_term(out: Path, logins: list[str]) -> float:
     return timed([GRADE, "class", "--out", str(out)])
 
 
-def main() -> None:
-    for size in SIZES:
+def after_a_change(out: Path, logins: list[str]) -> None:
+    with (out / "groups.csv").open(encoding="utf-8-sig") as table:
+        ((largest, _),) = Counter(row["group"] for row in csv.DictReader(table)).most_common(1)
+    changes = {
+        "50 decisions": {
+            "decisions.csv": "".join(["student,points\n", *(f"{it},-1\n" for it in logins[::10])])
+        },
+        "a ruling": {"rulings.csv": f"group,ruling\n{largest},accept\n"},
+        "a rubric": {"rubric.csv": "item,points\nStyle,5\n"},
+        "a mark": {"marks/ann.csv": f"student,item,points\n{logins[0]},Style,4\n"},
+    }
+    (out / "marks").mkdir(exist_ok=True)
+    for title, files in changes.items():
+        for name, text in files.items():
+            (out / name).write_text(text)
+        print(f"{title}: {timed([GRADE, 'class', '--out', str(out)]):.1f} s", flush=True)
+    (out / "rubric.csv").write_text("item,points\n")
+    (out / "marks" / "ann.csv").write_text("student,item,points\n")
+
+
+def grouping(files: dict[str, str], out: Path, seconds: float) -> None:
+    """What finding each file's behaviour adds to grading it, and the class's groups to the run."""
+    suite, spent = load_suite("battleship"), [0.0]
+
+    def judged(verdicts: Mapping[Check, Verdict]) -> None:
+        start = time.perf_counter()
+        list(behaviours(suite, verdicts))
+        spent[0] += time.perf_counter() - start
+
+    start = time.perf_counter()
+    for source in list(files.values())[:100]:
+        grade(suite, Submission.of("course_project.py", source), judged=judged)
+    share = spent[0] / (time.perf_counter() - start - spent[0])
+    reckoning = Desk(ClassFolder(out), "nobody").reckoning()
+    start = time.perf_counter()
+    count = len(reckoning.groups) + len(reckoning.doubts)
+    share += (time.perf_counter() - start) / seconds
+    print(f"{count} groups and doubts add {share:.1%}", flush=True)
+
+
+def equal_scores(work: Path, files: dict[str, str]) -> None:
+    with (work / "out" / "grades.csv").open(encoding="utf-8-sig") as table:
+        scores = {row["student"]: row["score"] for row in csv.DictReader(table)}
+    some = list(files)[::10]
+    with ThreadPoolExecutor(2) as pool:
+        alone = pool.map(lambda login: score_alone(work, login, files[login]), some)
+        equal = sum(scores[login] == it for login, it in zip(some, alone, strict=True))
+    print(f"{equal} of {len(some)} scores equal those of `grade FILE`", flush=True)
+
+
+def main(sizes: Sequence[int]) -> None:
+    for size in sizes:
         with tempfile.TemporaryDirectory() as name:
             work, files = Path(name), invented_class(size)
             write_blackboard_zip(work / "class.zip", files)
-            start = time.perf_counter()
-            peak = watched([GRADE, "class", f"{work}/class.zip", "--out", f"{work}/out"])
-            print(f"{size} files: {time.perf_counter() - start:.0f} s, {peak:.0f} MB", flush=True)
-            print(f"the dashboard opens in {opening_seconds(work / 'out' / 'index.html'):.1f} s")
+            out, start = work / "out", time.perf_counter()
+            peak = watched([GRADE, "class", f"{work}/class.zip", "--out", str(out)])
+            seconds = time.perf_counter() - start
+            print(f"{size} files: {seconds:.0f} s, {peak:.0f} MB", flush=True)
+            print(f"the dashboard opens in {opening_seconds(out / 'index.html'):.1f} s")
+            grouping(files, out, seconds)
             if size == SIZES[0]:
-                with (work / "out" / "grades.csv").open(encoding="utf-8-sig") as table:
-                    scores = {row["student"]: row["score"] for row in csv.DictReader(table)}
-                with ThreadPoolExecutor(2) as pool:
-                    alone = pool.map(score_alone, [work] * size, files, files.values())
-                    equal = sum(scores[login] == it for login, it in zip(files, alone, strict=True))
-                print(f"{equal} of {size} scores equal those of `grade FILE`", flush=True)
-                rows = "".join(f"{login},,-1,,Changed\n" for login in list(files)[::10])
-                (work / "out" / "decisions.csv").write_text(
-                    f"student,due,points,score,comment\n{rows}"
-                )
-                print(f"50 decisions: {timed([GRADE, 'class', '--out', f'{work}/out']):.1f} s")
-                print(f"a rerun after {RUNS} runs: {after_a_term(work / 'out', list(files)):.1f} s")
+                equal_scores(work, files)
+                after_a_change(out, list(files))
+                print(f"a rerun after {RUNS} runs: {after_a_term(out, list(files)):.1f} s")
 
 
 if __name__ == "__main__":
-    main()
+    main(list(map(int, sys.argv[1:])) or SIZES)

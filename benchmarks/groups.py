@@ -14,6 +14,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import combinations
 from pathlib import Path
@@ -89,11 +90,11 @@ def pairs() -> None:
     print(f"pairs with one bug that are in one group: {both / sum(it[0] for it in found):.1%}")
 
 
-def false_alarms(assignment: str, right: list[str], faulty: list[str]) -> int:
-    """In classes of 10 to 60, of which a tenth to a half is faulty."""
+def false_alarms(assignment: str, right: list[str], faulty: list[str]) -> Counter[str]:
+    """By the kind of doubt shown first, in classes of 10 to 60 with a tenth to a half faulty."""
     files = {f"right{at}": it for at, it in enumerate(right)}
     files |= {f"faulty{at}": it for at, it in enumerate(faulty)}
-    everyone, rng, alarms = graded_class(assignment, files), random.Random(0), 0
+    everyone, rng, alarms = graded_class(assignment, files), random.Random(0), Counter[str]()
     good, bad = (
         [it for it in everyone.graded.students if it.id.startswith(kind)]
         for kind in ("right", "faulty")
@@ -103,7 +104,7 @@ def false_alarms(assignment: str, right: list[str], faulty: list[str]) -> int:
         wrong = round(size * rng.uniform(0.1, 0.5))
         students = [*rng.choices(good, k=size - wrong), *rng.choices(bad, k=wrong)]
         doubts = Reckoning(everyone.graded._replace(students=students), everyone.stated).doubts
-        alarms += bool(doubts)
+        alarms.update(it.kind for it in doubts[:1])
     return alarms
 
 
@@ -147,7 +148,7 @@ def solution_bugs(exercise: Path, fair: str, right: list[str], faulty: list[str]
 
 
 def real_course(folder: Path) -> None:
-    shown, alarms = list[bool](), list[int]()
+    shown, alarms = list[bool](), list[Counter[str]]()
     for exercise in sorted(it.parent for it in folder.glob("*/exercise.json")):
         right, faulty = (
             [decode(it.read_bytes()) for it in sorted(exercise.glob(f"{kind}/*.py"))]
@@ -159,9 +160,10 @@ def real_course(folder: Path) -> None:
             if fair := made(exercise, None, Path(name)):
                 alarms.append(false_alarms(fair, right, faulty))
                 shown += solution_bugs(exercise, fair, right, faulty)
-                print(f"{exercise.name}: {alarms[-1]} false alarms", flush=True)
+                print(f"{exercise.name}: shown first {dict(alarms[-1])}", flush=True)
     print(f"a bug in the solution is shown first: {sum(shown)} of {len(shown)}")
-    print(f"false alarms on the real course: {sum(alarms)} in {CLASSES * len(alarms)} classes")
+    every = sum(alarms, Counter[str]())
+    print(f"with the right solution, in {CLASSES * len(alarms)} classes: {dict(every)}")
 
 
 def main() -> None:
@@ -170,7 +172,7 @@ def main() -> None:
         return
     pairs()
     alarms = false_alarms("battleship", list(CORRECT.values()), [it.source for it in MISTAKES])
-    print(f"false alarms on Battleship: {alarms} in {CLASSES} classes")
+    print(f"false alarms on Battleship: {alarms.total()} in {CLASSES} classes")
 
 
 if __name__ == "__main__":

@@ -166,14 +166,15 @@ def _counts(
 ) -> tuple[Counter[str], dict[str, int]]:
     """For each value, in how many runs it occurs, and the first outcome that has it."""
     counts, first = Counter[str](), dict[str, int]()
-    for at, text in sorted({(at, _text(value, edges)) for at, value in aspect.rows}):
-        counts[text] += times[at]
+    rows = ((at, _text(value, edges)) for at, value in aspect.rows) if edges else aspect.rows
+    for at, value in dict.fromkeys(rows):
+        counts[text := str(value)] += times[at]
         first.setdefault(text, at)
     return counts, first
 
 
 def _text(value: Any, edges: Sequence[float]) -> str:
-    if not edges or type(value) not in (int, float):
+    if type(value) not in (int, float):
         return str(value)
     if not edges[0] <= value <= edges[-1]:
         return (

@@ -98,6 +98,7 @@ def _failed_by_nearly_all(
 def _splits(
     graded: Sequence[Standing], checks: Sequence[Check], groups: Sequence[Group]
 ) -> Iterator[Doubt]:
+    """Only files that are right in all else count: a faulty one's answer says nothing."""
     settled = {it.id for it in groups if it.ruling}
     for check in checks:
         if check.points:
@@ -106,13 +107,13 @@ def _splits(
         differing = [
             it
             for it in found
-            if it and check.id in it.questions and it.kind != "stub" and it.group not in settled
+            if it and check.id in it.questions and it.kind == "open" and it.group not in settled
         ]
         if len(differing) < max(_FEWEST, _SPLIT * len(graded)):
             continue
         ((shown, count),) = Counter(it.questions[check.id] for it in differing).most_common(1)
         if count > 1:
-            pure = (it for it in differing if it.kind == "open" and it.questions[check.id] == shown)
-            group = Counter(it.group for it in pure).most_common(1)
+            pure = (it for it in differing if it.questions[check.id] == shown)
+            ((group, _),) = Counter(it.group for it in pure).most_common(1)
             sentence = f"{_said(count, graded, shown)} It is an open question, worth 0 points."
-            yield Doubt("question", check.part.number, sentence, group[0][0] if group else "")
+            yield Doubt("question", check.part.number, sentence, group)

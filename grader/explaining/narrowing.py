@@ -97,6 +97,8 @@ class Narrower:
 
     def _fewer_methods(self, check: Check, call: Call) -> Call:
         """End at the first method call that goes wrong, and drop those that play no part in it."""
+        if call.case.answer and call.case.lines:  # a frozen dialogue cannot be cut
+            return call
         for count in range(1, len(call.case.then)):
             shorter = self.replay(check, [call.case.but(then=call.case.then[:count])])
             if shorter and not shorter.passed:

@@ -18,7 +18,6 @@ from grader.cases.batch import Batch
 from grader.cases.case import Given
 from grader.child.calling import RECURSION_LIMIT, Caller
 from grader.child.module import Loader
-from grader.child.packages import preload
 from grader.runner import limits, metering, replies
 from grader.runner.interface import Function, Loaded, Observation, Run, Runner, Setup, Source
 from grader.runner.stops import Reason, Stop
@@ -33,7 +32,6 @@ _SPOILT = (AttributeError, LookupError, NameError, TypeError, ValueError)
 class InProcessRunner(Runner):
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
-        preload(setup.packages)
         self._ended: Stop | None = None
         self._overran: set[str] = set()
         self._steps_left = 0

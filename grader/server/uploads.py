@@ -23,7 +23,7 @@ from grader.intake import (
 
 UPLOAD_SECONDS = 30
 MAX_FILES = 20
-_MAX_BODY_BYTES = MAX_NOTEBOOK_BYTES + 2 * MAX_FILE_BYTES  # a file, code in the box, and the form
+_FORM_BYTES = 2 * MAX_FILE_BYTES + 16 * 1024  # code in the box, and the form itself
 _TOO_LARGE = (
     f"A file may have {MAX_FILE_BYTES // 1024} KB, and a notebook or zip"
     f" {MAX_NOTEBOOK_BYTES >> 20} MB. The upload is larger: send just your Python file."
@@ -42,8 +42,10 @@ def fingerprint(code: str) -> str:
 
 async def read_upload(request: Request, assignment: Assignment) -> Upload:
     """Raises HTTPException, with a sentence for the student."""
+    has_files = request.headers.get("content-type", "").startswith("multipart/")
+    most = _FORM_BYTES + (MAX_NOTEBOOK_BYTES if has_files else 0)
     stated = request.headers.get("content-length", "")
-    if stated.isdecimal() and int(stated) > _MAX_BODY_BYTES:
+    if stated.isdecimal() and int(stated) > most:
         raise HTTPException(413, _TOO_LARGE)
     received = 0
 
@@ -51,7 +53,7 @@ async def read_upload(request: Request, assignment: Assignment) -> Upload:
         nonlocal received
         message = await request.receive()
         received += len(message.get("body", b""))
-        if received > _MAX_BODY_BYTES:
+        if received > most:
             raise HTTPException(413, _TOO_LARGE)
         return message
 

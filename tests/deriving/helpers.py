@@ -4,7 +4,7 @@ from grader.tools.from_solution import from_solution
 from tests.helpers import graded
 
 
-def derived(tmp_path, source, typed=(), tests=""):
+def derived(tmp_path, source, typed=(), tests="", **options):
     """Returns what the author is told."""
     (tmp_path / "test_task.py").write_text(tests)
     (tmp_path / "task.py").write_text(source)
@@ -12,7 +12,7 @@ def derived(tmp_path, source, typed=(), tests=""):
         (tmp_path / f"{number}.txt").write_text(lines)
     samples = [tmp_path / f"{number}.txt" for number in range(len(typed))]
     given = [tmp_path / "test_task.py"] if tests else []
-    said = from_solution(tmp_path / "out", tmp_path / "task.py", samples, given)
+    said = from_solution(tmp_path / "out", tmp_path / "task.py", samples, given, **options)
     return "\n".join(said)
 
 

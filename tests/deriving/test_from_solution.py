@@ -11,7 +11,7 @@ from grader.reports.text import render
 from grader.runner.in_process import InProcessRunner
 from tests.course import EXERCISES, make, samples
 from tests.deriving.helpers import derived
-from tests.helpers import failures, graded, run, table, text
+from tests.helpers import failures, graded, run, suite, table, text
 
 pytestmark = pytest.mark.slow
 
@@ -25,23 +25,35 @@ SAYS = {
     "uses_str": "Line 5 uses str",
     "no_line_ends": "wrong text in",
     "cannot_empty": "account = Account(",
+    "never_six": "never gave 6",
+    "even_odds": "where about 3% is right",
+    "a_day_late": "when the clock says",
+    "own_name": "python greet.py Ann",
+    "two_sides": "line 6 of shapes.py",
+    "at_zero": "line 4 of cell 3",
+    "new_labels": "It should return",
 }
+BY_CHANCE = ("dice", "secret")
 
 
 @pytest.mark.parametrize("name", EXERCISES)
 def test_right_files_earn_everything_and_wrong_ones_do_not(name, tmp_path):
     make(name, folder := tmp_path / name)
-    assert graded(text(folder / "student_template" / f"{name}.py"), str(folder))["score"] == 0
+    assignment = suite(str(folder)).assignment
+    assert graded(assignment.template, str(folder))["score"] == 0
     for kind in ("right", "wrong"):
         assert samples(name, kind)
         for sample, source in samples(name, kind).items():
             record = graded(source, str(folder))
             assert (record["score"] == record["max_score"]) == (kind == "right"), sample
             assert bool(failures(record)) == (kind == "wrong"), sample
-            assert all(it["where"] for it in failures(record)), sample
+            assert all(it["where"] for it in failures(record) if it["kind"] != "missing"), sample
             assert SAYS.get(sample, "") in " ".join(render(record).split())
             assert report_page(record)
-            assert graded(source, str(folder), runner=InProcessRunner)["score"] == record["score"]
+            # The browser has no packages, and tests/deriving/test_chance.py tries chance on both.
+            if not (assignment.settings.packages or (name in BY_CHANCE and kind == "wrong")):
+                in_process = graded(source, str(folder), runner=InProcessRunner)
+                assert in_process["score"] == record["score"], sample
 
 
 def test_every_command_works_on_the_result(tmp_path, confined):
@@ -62,8 +74,6 @@ def test_every_command_works_on_the_result(tmp_path, confined):
     [
         ("def f(n): return n", "f has no type hint for n"),
         ("def f(g: Callable): return 1", "f: no values can be made"),
-        ("import random\ndef f(n: int): return random.randint(0, 9)", "f is random"),
-        ("from time import time\ndef f(n: int): return time() > n", "f reads the clock"),
         (
             "def f(a: list[int]): return a.size",
             "no case is left for f: .* AttributeError at line 1",

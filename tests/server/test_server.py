@@ -17,8 +17,10 @@ from starlette.exceptions import HTTPException
 from grader.grading.pipeline import Options
 from grader.intake import Submission
 from grader.server import queue
+from tests import course
 from tests.browsing import firefox
 from tests.helpers import REFERENCE, ROOT, TWO_SLIPS, graded, run, text
+from tests.intake.test_notebooks import notebook
 
 pytestmark = [pytest.mark.usefixtures("confined"), pytest.mark.slow]
 
@@ -89,6 +91,18 @@ def test_a_huge_upload_is_refused_before_it_is_sent(client):
     with socket.create_connection((client.base_url.host, client.base_url.port), timeout=30) as line:
         line.sendall(b"POST /api/grade HTTP/1.1\r\nHost: x\r\nContent-Length: 999999999\r\n\r\n")
         assert line.recv(100).startswith(b"HTTP/1.1 413")
+
+
+def test_several_files_and_a_notebook_with_pictures(tmp_path):
+    course.make("rectangle", tmp_path / "made")
+    right = course.samples("rectangle", "right")["from_import"]
+    with serving("-a", str(tmp_path / "made")) as (client, _):
+        files = [("file", pair) for pair in right.items()]
+        assert client.post("/api/grade", files=files).json()["score"] == 30
+        page = client.post("/", files=files).text
+        assert "rectangle.py, shapes.py" in page and "# --- file shapes.py ---" in page
+        large = notebook(right["shapes.py"], picture="A" * 2_000_000)
+        assert client.post("/api/grade", files={"file": ("a.ipynb", large)}).json()["score"] == 20
 
 
 def test_a_full_queue_names_a_time_to_retry():

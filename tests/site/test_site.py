@@ -14,11 +14,12 @@ from grader.site.building import build_site
 from tests.browsing import checked, failing_while, firefox, opened, serving
 from tests.conftest import unavailable
 from tests.corpus import BASE
-from tests.course import make, samples
-from tests.helpers import REFERENCE, ROOT, TWO_SLIPS, graded, suite, text
+from tests.course import COURSE, make, samples
+from tests.helpers import REFERENCE, ROOT, TWO_SLIPS, graded, run, suite, text
 
 pytestmark = pytest.mark.slow
 
+DIE = "import random\ndef roll():\n    return random.randint({}, 6)\n"
 LOOPS = (
     "guess = int(input())\nwhile guess < 42:\n    print('Too low')\nprint('Right! Guesses: 1')\n"
 )
@@ -168,6 +169,40 @@ def test_a_student_on_a_phone_loses_nothing_and_gets_a_republished_task(root, br
         assert checked(page, LOOPS) == f"{graded(LOOPS, str(tmp_path / 'guess'))['score']} / 10"
     assert asked and all(it.removeprefix("blob:").startswith((url, "data:")) for it in asked)
     assert len(list(out.glob("grader-*.zip"))) == 1
+
+
+def test_a_course_has_one_address_and_keeps_each_exercises_code_and_score(browser, tmp_path):
+    for name in ("rectangle", "birthday"):
+        make(name, tmp_path / name)
+    (tmp_path / "die").mkdir()
+    (tmp_path / "die" / "roll.py").write_text(DIE.format(1))
+    run("new", "roll", "--from", "die/roll.py", cwd=tmp_path)
+    names = ("-a", "rectangle", "-a", "birthday", "-a", "roll")
+    assert run("site", "www", *names, cwd=tmp_path).returncode == 0
+    assert len(list(tmp_path.glob("www/**/*.wasm"))) == len(list(tmp_path.glob("www/*.zip"))) == 1
+    assert "two assignments are named" in run("site", "x", *names, *names, cwd=tmp_path).stderr
+
+    with serving(tmp_path / "www") as url:
+        page = browser.new_page()
+        page.set_default_timeout(90_000)
+        page.goto(url)
+        page.get_by_role("link", name="Rectangle").click()
+        folder = COURSE / "rectangle" / "wrong" / "two_sides"
+        page.set_input_files("#file", sorted(folder.glob("*.py")))
+        assert page.inner_text("#score") == "15 / 30"
+        assert "2 * width + height" in page.inner_text("#editor .marked")
+        page.evaluate("navigator.serviceWorker.ready.then(() => {})")
+    for title, source in (("Ages", samples("birthday", "right")["now"]), ("Roll", DIE.format(0))):
+        page.get_by_text("All exercises").click()
+        page.get_by_role("link", name=title).click()
+        checked(page, source)
+    assert "gave 0 in" in page.inner_text("#result")
+    page.get_by_text("All exercises").click()
+    page.get_by_text("6 / 10").wait_for()
+    assert page.locator("td.number").all_inner_texts() == ["15 / 30", "20 / 20", "6 / 10"]
+    page.get_by_role("link", name="Rectangle").click()
+    mended = page.input_value("#code").replace("2 * width + height", "2 * (width + height)")
+    assert checked(page, mended) == "30 / 30"
 
 
 def test_an_endless_loop_that_prints_gets_the_commands_score_and_line(page):

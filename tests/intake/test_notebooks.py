@@ -1,0 +1,79 @@
+"""Notebooks, as Jupyter and Colab save them."""
+
+import ast
+import json
+
+import pytest
+
+from grader.intake import MAX_NOTEBOOK_BYTES, code_of
+from grader.reports.text import render
+from tests.helpers import FULL, REFERENCE, TWO_SLIPS, failures, graded, scores, text
+
+
+def notebook(*cells, picture=""):
+    output = {"output_type": "display_data", "data": {"image/png": picture}, "metadata": {}}
+    code = [{"cell_type": "code", "source": it.splitlines(True), "outputs": []} for it in cells]
+    code[0]["outputs"] = [output]
+    words = {"cell_type": "markdown", "source": "def attack(): my notes"}
+    return json.dumps({"nbformat": 4, "metadata": {}, "cells": [words, *code]}, indent=1)
+
+
+def cells_of(path):
+    return [ast.get_source_segment(text(path), it) for it in ast.parse(text(path)).body]
+
+
+def test_battleship_among_magics_broken_cells_and_a_large_picture():
+    clutter = ["!pip install x\n%load_ext autoreload", "%%bash\nls -l", "1 / 0", "oops(", "nothing"]
+    source = notebook(*clutter, *cells_of(REFERENCE), "print(missing)", picture="A" * 3_000_000)
+    record = graded(source, name="Untitled.ipynb")
+    assert scores(record) == FULL
+    warnings = " ".join(record["warnings"])
+    for said in ("left out of cells 2, 3.", "Line 1 of cell 4 was left out", "Cell 5 was left out"):
+        assert said in warnings
+
+
+def test_a_place_is_a_cell_and_a_line():
+    cells = cells_of(TWO_SLIPS)
+    record = graded(notebook(*cells), name="mine.ipynb")
+    assert record["score"] == 92
+    for place in (it["where"][0] for it in failures(record)):
+        assert place["file"] == "mine.ipynb"
+        assert cells[place["cell"] - 2].split("\n")[place["line"] - 1].strip() == place["code"]
+    assert f"line {place['line']} of cell {place['cell']}" in " ".join(render(record).split())
+
+
+def test_a_broken_cell_costs_a_program_nothing(by_hand):
+    folder = by_hand("""
+part = Part("Count")
+part.example(prints="1\\n2", points=1)
+""")
+    assert graded(notebook("print(1)", "print(x)", "print(2)", "[][0]"), folder)["score"] == 1
+
+
+@pytest.mark.parametrize(
+    ("cell", "code"),
+    [
+        ("x = (7\n% 2)", "x = (7\n% 2)"),
+        ("if x:\n    !ls", "if x:\n    pass  # !ls"),
+        ("%time y = f()\nfiles = !ls\nlen?", "y = f()\n# files = !ls\n# len?"),
+        ("%%timeit\nf()", "# %%timeit\nf()"),
+    ],
+)
+def test_only_what_is_not_python_is_left_out(cell, code):
+    assert code_of(notebook(cell).encode())[0] == f"# --- cell 2 ---\n{code}\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "says"),
+    [
+        ('{"cells": [{"cell_type": "code", "sou', "damaged Jupyter notebook"),
+        ('{"cells": [{"cell_type": "code", "source": 5}]}', "damaged Jupyter notebook"),
+        ('{"metadata": {}, "worksheets": []}', "save it again"),
+        ('{"cells": []}', "without code"),
+        (notebook("x = 1\n" * 50_000), "more than 256 KB of code"),
+        (notebook("x", picture="A" * MAX_NOTEBOOK_BYTES), "Clear its outputs"),
+    ],
+    ids=range(6),
+)
+def test_a_notebook_that_cannot_be_read_says_why(source, says):
+    assert says in graded(source, name="a.ipynb")["problem"]["message"]
