@@ -107,11 +107,13 @@ function take(newSource) {
   check();
 }
 
-element("file").addEventListener("change", ({ target }) => {
-  const files = [...target.files];
-  target.value = ""; // so that choosing the same file again counts as a change
+function takeChosen() {
+  const files = [...element("file").files];
+  element("file").value = ""; // so that choosing the same file again counts as a change
   if (files.length) take(() => files);
-});
+}
+
+element("file").addEventListener("change", takeChosen);
 element("form").addEventListener("submit", (event) => {
   event.preventDefault();
   check();
@@ -129,3 +131,4 @@ document.addEventListener("drop", async (event) => {
 element("check").addEventListener("pointerdown", (event) => event.target.setPointerCapture(event.pointerId));
 element("retry").addEventListener("click", () => (latest ? check() : loaded()));
 loaded();
+takeChosen(); // one may have chosen before this script had arrived

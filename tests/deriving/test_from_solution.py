@@ -29,7 +29,7 @@ SAYS = {
     "even_odds": "where about 3% is right",
     "a_day_late": "when the clock says",
     "own_name": "python greet.py Ann",
-    "two_sides": "line 6 of shapes.py",
+    "two_sides": "Line 6 of shapes.py",
     "at_zero": "line 4 of cell 3",
     "new_labels": "It should return",
 }
