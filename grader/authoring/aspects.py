@@ -60,7 +60,7 @@ class Viewer:
         for place, step in list(enumerate(steps))[:_MOST_STEPS]:
             if step:
                 own, said = [(at, it[place]) for at, it in rows], f"at step {place + 1}, {step},"
-                yield from self._of(own, f"{said} ", f"{said} a result", "often")
+                yield from self._of(own, f"{said} the result ", f"{said} a result", "often")
                 repeats = [(at, it[place] in it[:place]) for at, it in rows]
                 is_new = [(at, not it) for at, it in repeats]
                 yield Aspect(f"{said} a result that no earlier step gave", "never", is_new)

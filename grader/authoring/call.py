@@ -67,7 +67,7 @@ class Call:
     @property
     def result(self) -> Any:
         """What the function returned. It may be of any type."""
-        return self._take(_RESULT, self.seen.value)
+        return self._take(_RESULT, self._value)
 
     @property
     def results(self) -> list[Any]:
@@ -154,6 +154,11 @@ class Call:
         self.unmet = "" if condition else expected
         if not self._holds():
             raise Unmet
+
+    @property
+    def _value(self) -> Any:
+        """A program has a status, and no result."""
+        return None if self.case.start in Start.PROGRAMS else self.seen.value
 
     def _dialogue(self) -> Sequence[Turn]:
         if not (self.seen.dialogue or self.seen.stop):
@@ -265,7 +270,7 @@ class Call:
         if self.expected_errors and self.seen.stop:
             return False
         for expected in self.expected_results:
-            if same(expected, self._taken.get(_RESULT, self.seen.value)):
+            if same(expected, self._taken.get(_RESULT, self._value)):
                 return False
         return bool(self.expected_results or self.expected_errors)
 

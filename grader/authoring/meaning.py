@@ -201,7 +201,10 @@ class Listener:
     def _as_told(self, line: str, is_opening: bool) -> Told | None:
         voice = self._voice
         frame, texts, values = reading(line, voice.words, self._given)
-        message = max(voice.messages, key=lambda it: _likeness(it, frame), default="")
+        # Its own words may be a message's in another form, or only a remark beside it.
+        whole = " ".join(it.casefold() for it in words_of(line) if it not in self._given)
+        pairs = itertools.product(voice.messages or [""], (frame, whole))
+        message, frame = max(pairs, key=lambda it: _likeness(*it) if all(it) else 0)
         is_a_message = message and _likeness(message, frame) >= _MUCH_ALIKE
         is_idle = message in {reading(it, voice.words, ()).frame for it in voice.idle}
         if self.may_add(line, is_opening) and (is_idle or not is_a_message or self.may_lack(line)):

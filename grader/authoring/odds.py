@@ -26,8 +26,9 @@ MOST_OUTCOMES = 130
 _RUNS_FOR_AN_OUTCOME = 20
 # The logarithm of the odds against a difference: to prove it, and to make a glance not enough.
 _PROOF, _DOUBT, _DOUBT_OF_A_GAP = 21.0, 3.5, 2.0
-# "About as often" is within this ratio of the odds; the second, beside a wrong or missing outcome.
-_ABOUT, _ROUGHLY = 1.25, 1.7
+# "About as often" is within this ratio of the odds.
+_ABOUT = 1.25
+_MOSTLY_SHARED = 0.45
 _BINS = 10
 _TRUE = "True"
 
@@ -151,7 +152,10 @@ def _aspects(
     viewer, seen = Viewer(odds.free, looks_inside), [it.seen for it in sample.outcomes]
     if "results" in odds.graded:
         steps = statements("it", case)[-len(case.then) :] if case.then else []
-        steps = [it if f"step {at}" in odds.graded else "" for at, it in enumerate(steps)]
+        steps = [
+            it.removeprefix("it.") if f"step {at}" in odds.graded else ""
+            for at, it in enumerate(steps)
+        ]
         is_lazy = [it.name for it in case.then] == ["__iter__"]
         results = [it.value[0] if is_lazy and type(it.value) is list else it.value for it in seen]
         yield from viewer.of_results(results, () if is_lazy else steps)
@@ -207,6 +211,7 @@ def differences(
 class _Comparison:
     def __init__(self, aspect: Aspect, our_runs: int, runs: int, is_a_glance: bool) -> None:
         self._aspect, self._our_runs, self._runs = aspect, our_runs, runs
+        self._is_a_glance = is_a_glance
         self._needed = _DOUBT if is_a_glance else _PROOF
         self._needed_for_a_gap = _DOUBT_OF_A_GAP if is_a_glance else _PROOF
 
@@ -221,9 +226,9 @@ class _Comparison:
         # Values that cannot occur count together, since each may be rare.
         if self._evidence(0, min(self._runs, strange.total())) > self._needed_for_a_gap:
             ((text, count),) = strange.most_common(1)
-            words = (
-                f"gave {self._phrase(text)} in {count:,} of {self._runs:,} runs, and never should"
-            )
+            has_a_tail = expected.edges or min(ours.values()) < _RUNS_FOR_AN_OUTCOME
+            verdict = "which is far too often" if has_a_tail else "and never should"
+            words = f"gave {self._phrase(text)} in {count:,} of {self._runs:,} runs, {verdict}"
             found.append(Difference("possible", self._phrase(text), words, first[text]))
         if self._aspect.how in ("fixed", "never"):
             return found
@@ -239,13 +244,16 @@ class _Comparison:
     def _uneven(
         self, ours: Mapping[str, int], counts: Counter[str], is_spoilt: bool
     ) -> list[Difference]:
-        """One outcome too many or too few shifts the others a little, and is paid for already."""
+        """One outcome too many or too few is paid for, so the others count by themselves."""
         shared = sum(
             min(it / self._our_runs, counts[text] / self._runs) for text, it in ours.items()
         )
-        texts = [it for it in ours if counts[it] or shared < 0.5]
-        ratio = _ROUGHLY if is_spoilt else _ABOUT
-        uneven = [it for it in texts if self._is_uneven(ours[it], counts[it], ratio)]
+        texts, among = list(ours), self
+        if is_spoilt and shared > _MOSTLY_SHARED:
+            texts = [it for it in ours if counts[it]]
+            sizes = (sum(own[it] for it in texts) for own in (ours, counts))
+            among = _Comparison(self._aspect, next(sizes), next(sizes), self._is_a_glance)
+        uneven = [it for it in texts if among._is_uneven(ours[it], counts[it])]
         if not uneven:
             return []
         text = max(uneven, key=lambda it: self._evidence(ours[it], counts[it]))
@@ -259,7 +267,7 @@ class _Comparison:
             self._too_often(facet, text, commonest, count)._replace(outcome=first[text])
             for text, count in counts.most_common(1)
             if count / self._runs > 0.2 + commonest / self._our_runs
-            and self._is_uneven(commonest, count, _ROUGHLY)
+            and self._is_uneven(commonest, count)
             for facet in facets
         ]
 
@@ -270,9 +278,9 @@ class _Comparison:
         )
         return Difference(facet, self._phrase(text), words)
 
-    def _is_uneven(self, ours: int, theirs: int, ratio: float) -> bool:
+    def _is_uneven(self, ours: int, theirs: int) -> bool:
         one, other = ours * (self._runs - theirs), theirs * (self._our_runs - ours)
-        is_far = max(one, other) > ratio * min(one, other)
+        is_far = max(one, other) > _ABOUT * min(one, other)
         return is_far and self._evidence(ours, theirs) > self._needed
 
     def _evidence(self, ours: int, theirs: int) -> float:

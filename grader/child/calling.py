@@ -52,6 +52,7 @@ class Caller:
         self.surroundings.builtins.update(self.tracer.hooks)
         self.exhausted = False
         self.supplies_draws = False
+        self.numpys_random = sys.modules.get("numpy.random")
         # Gives each run of a case of chance the time limit of a call.
         self.renew: Callable[[], None] = lambda: None
 
@@ -76,6 +77,8 @@ class Caller:
     def run_file(self, module_name: str) -> None:
         if not self.supplies_draws and self.loader.names_random(self.code):
             __import__("random").seed(0)
+            if self.numpys_random:
+                self.numpys_random.seed(0)
         self.loader.load(self.code, module_name)
 
     def observe(self, name: str, case: Packed, room: int, trace: int | None, steps: int) -> str:

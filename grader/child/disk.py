@@ -82,5 +82,8 @@ class Disk(Swap):
         return io.TextIOWrapper(raw, codec, errors, newline, write_through=True)
 
     def stat(self, path: Any, **_: object) -> os.stat_result:
+        name = self.find(path, may_create=True)
+        if name == "." or any(it.startswith(f"{name}/") for it in self.files):
+            return os.stat_result((stat.S_IFDIR | 0o755, 0, 0, 1, 0, 0, 0, 0, 0, 0))
         size = len(self.files[self.find(path)])
         return os.stat_result((stat.S_IFREG | 0o644, 0, 0, 1, 0, 0, size, 0, 0, 0))

@@ -1,10 +1,10 @@
-"""The Python files under a folder, for a copy check by itself."""
+"""The Python files and notebooks under a folder, for a copy check by itself."""
 
 from collections.abc import Collection
 from pathlib import Path
 
 from grader.errors import InputError
-from grader.intake import MAX_FILE_BYTES, Refused, decode, walk
+from grader.intake import MAX_FILE_BYTES, MAX_NOTEBOOK_BYTES, Member, Refused, code_of, decode, walk
 
 _MAX_ENTRIES = 200_000
 
@@ -18,11 +18,9 @@ def python_files(folder: Path, handouts: Collection[str]) -> tuple[dict[str, str
     try:
         with walk(folder, _MAX_ENTRIES) as members:
             for member in members:
-                if member.name.lower().endswith(".py") and not member.clutter:
+                if member.name.lower().endswith((".py", ".ipynb")) and not member.clutter:
                     try:
-                        if member.size > MAX_FILE_BYTES:
-                            raise Refused(f"is larger than {MAX_FILE_BYTES // 1024} KB")
-                        text = decode(member.read(MAX_FILE_BYTES))
+                        text = _text_of(member)
                     except Refused as refusal:
                         notes.append(f"Left out: {member.path} {refusal}.")
                     else:
@@ -31,3 +29,12 @@ def python_files(folder: Path, handouts: Collection[str]) -> tuple[dict[str, str
     except Refused as refusal:
         raise InputError(f"{folder} {refusal}.") from None
     return texts, notes
+
+
+def _text_of(member: Member) -> str:
+    is_a_notebook = member.name.lower().endswith(".ipynb")
+    most = MAX_NOTEBOOK_BYTES if is_a_notebook else MAX_FILE_BYTES
+    if member.size > most:
+        raise Refused(f"is larger than {most // 1024:,} KB")
+    data = member.read(most)
+    return code_of(data)[0][:MAX_FILE_BYTES] if is_a_notebook else decode(data)

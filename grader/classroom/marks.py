@@ -48,6 +48,8 @@ class Rubric:
                 raise sheet.error(row.number, f"{name} needs its most points: 0 or more.")
             if (first := rows.setdefault(name.casefold(), row.number)) != row.number:
                 raise sheet.error(row.number, f"the item {name} is also in row {first}. Keep one.")
+            if name.casefold().rstrip(":") in ("total", "sum"):
+                raise sheet.error(row.number, f"{name} would count as one more item. Take it out.")
             self.items[name] = Item(printable(name), points, sheet.comment(row, "description"))
         self.points = sum((it.points for it in self.items.values()), Decimal(0))
         self.names = Names(list(self.items), "item", sheet.path.name)

@@ -15,7 +15,8 @@ from grader.deriving.clues import Clues
 from grader.deriving.commands import CommandLines
 from grader.deriving.drafts import Draft, draft
 from grader.deriving.files import LARGE_BYTES, Files, reduced
-from grader.deriving.models import Records, Relations
+from grader.deriving.models import Records
+from grader.deriving.relations import Relations
 from grader.values import Code, Do, Let, Var, inside, mapped
 
 _LONGEST_STORY, _LONGEST_SESSION = 30, 40

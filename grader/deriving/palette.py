@@ -23,6 +23,7 @@ TINY, SMALL, LARGE = range(3)
 
 _INTS = (1, 2, 3, 0, -1, 4, 5, 6, 7, -2, -3, 10, 12)
 _FLOATS = (1.0, 2.5, 0.0, -1.5, 0.1, 0.75, 3.0, 10.0, -4.0, 12.34)
+_CALENDAR = {"year": range(1950, 2021), "month": range(1, 13), "day": range(1, 32)}
 _DATES = (
     *(date(2000, 6, 15), date(2004, 2, 29), date(1999, 12, 31), date(2010, 1, 1)),
     *(date(1985, 3, 1), date(2007, 2, 28), date(1992, 10, 31), date(2015, 7, 4)),
@@ -50,6 +51,7 @@ class Palette:
         described = " ".join([*unit.docstrings, *unit.signature.parameters, unit.name]).lower()
         self._rectangular = not ragged and bool(_GRID.search(described))
 
+        self.has_a_clock = unit.reads_the_clock
         self._tables = TableMaker(unit)
         constants = unit.constants
         numbers = [it for it in constants if isinstance(it, int | float) and abs(it) < 10**9]
@@ -118,6 +120,8 @@ class Palette:
         options = self._options(shape, place)
         if name in ("date", "datetime") and size == LARGE:
             return pick(options) + timedelta(pick(range(-2000, 2000)))
+        if name == "int" and (usual := self._of_a_calendar(place)):
+            return pick(usual)
         if name == "int" and size == LARGE:
             return pick(pick((range(-50, 100), range(self._widest + 1), range(25))))
         if name == "float" and size == LARGE:
@@ -126,11 +130,17 @@ class Palette:
             return self._text(place, pick, size)
         return pick(options[:4] if size == TINY else options)
 
+    def _of_a_calendar(self, place: Place) -> Sequence[int]:
+        """Where the clock is read, a parameter such as `birth_year` is part of a real date."""
+        return _CALENDAR.get(str(place[0]).rpartition("_")[2], ()) if self.has_a_clock else ()
+
     def _is_grid(self, shape: Shape) -> bool:
         return self._rectangular and shape.parts[0].name in ("list", "tuple")
 
     def _options(self, shape: Shape, place: Place) -> list[Any]:
         seen = [it for it in self._seen.get(place, ()) if type(it).__name__ == shape.name]
+        if shape.name == "int" and (days := self._of_a_calendar(place)):
+            return [*seen, *days[:: len(days) // 4]]
         if shape.name == "str":
             own = [*self._texts, *(it.swapcase() for it in self._texts)]
             usual = [*WORDS, *own, *seen]

@@ -79,7 +79,7 @@ class Situations:
         for _ in range(pick((0, 1, 2, 3, 4)) if self._unit.promises else 0):
             with contextlib.suppress(LookupError, TypeError):
                 args = _if_fitting(signature, _tidied(args, pick), args)
-        if len(args) > 1 and pick((True, False)):
+        if len(args) > 1 and not self.palette.has_a_clock and pick((True, False)):
             at = pick(range(len(args)))
             vocabulary = self.palette.vocabulary((signature.parameters[at],))
             args = _if_fitting(signature, _coinciding(args, at, vocabulary, pick), args)

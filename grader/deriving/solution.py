@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from grader.child.arguments import Start
 from grader.deriving import classes
+from grader.deriving.reach import refuse_what_is_out_of_reach
 from grader.deriving.samples import Samples
 from grader.deriving.shapes import INT, Shape, Unreadable, shape_of
 from grader.errors import InputError
@@ -27,12 +28,6 @@ from grader.uses import (
 
 _DRAWING = "urandom randint randrange choice choices sample shuffle uniform gauss"
 _CLOCK = re.compile(r"(time|perf_counter|monotonic)(_ns)?|(local|gm|c|asc|strf)time")
-_WINDOWS, _NETWORK = "opens a window", "uses the network"
-_OUT_OF_REACH = {
-    **dict.fromkeys(("turtle", "tkinter", "pygame", "matplotlib"), _WINDOWS),
-    **dict.fromkeys(("socket", "http", "requests", "smtplib", "webbrowser"), _NETWORK),
-    **dict.fromkeys(("subprocess", "multiprocessing"), "starts other programs"),
-}
 
 
 class Signature(NamedTuple):
@@ -200,7 +195,7 @@ def read_solution(source: str, samples: Samples, only: Collection[str] | None = 
             )
         units.append(Unit(Signature(PROGRAM), (), tree.body, about, (), Start.RUN))
     for unit in units:
-        refuse_what_is_out_of_reach(unit)
+        refuse_what_is_out_of_reach(unit.name, unit.code)
         if unit.reads_argv and not samples.args:
             raise InputError(
                 f'{unit.name} reads its command line. Give --tests, or samples as --args "WORDS".'
@@ -243,11 +238,6 @@ def runnable(tree: ast.Module, unit: Unit, beside_a_program: bool) -> tuple[ast.
         if it in used or isinstance(it, IMPORTS) or not (beside_a_program or is_main_block(it))
         if it in used or not _is_out_of_reach(it)
     )
-
-
-def _is_out_of_reach(statement: ast.stmt) -> bool:
-    """An import of what grading does not have, as when a notebook also draws a chart."""
-    return isinstance(statement, IMPORTS) and not modules_in([statement]).isdisjoint(_OUT_OF_REACH)
 
 
 def _unit(
@@ -357,13 +347,3 @@ def _file_mode(parameter: str, shape: Shape, code: Sequence[ast.stmt]) -> str:
     ):
         return "r"
     return ""
-
-
-def refuse_what_is_out_of_reach(unit: Unit) -> None:
-    reasons = _OUT_OF_REACH | ({"urllib": _NETWORK} if "urlopen" in unit.words else {})
-    for module in sorted(modules_in(unit.code) & reasons.keys()):
-        raise InputError(
-            f"{unit.name} needs {module}, which {reasons[module]}. Students' code runs without"
-            " windows, the network and other programs. Move what can be graded into functions of"
-            " its own, and start the other functions' names with _."
-        )

@@ -8,8 +8,9 @@ from grader.cases.stories import name_of
 from grader.child.arguments import Start
 from grader.deriving import classes
 from grader.deriving.drafts import Draft, distinct, draft, spread
+from grader.deriving.reach import refuse_what_is_out_of_reach
 from grader.deriving.samples import Samples
-from grader.deriving.solution import Signature, Unit, bare_unit, refuse_what_is_out_of_reach
+from grader.deriving.solution import Signature, Unit, bare_unit
 from grader.deriving.topics import Topics
 from grader.recording.recording import Recording
 from grader.uses import PROGRAM, is_main_block, needed, words_in
@@ -32,7 +33,7 @@ def tested_units(
         if (name in called or name in recording.words) and (not only or name in only):
             unit = _unit(tree, definition, recording.stories)._replace(visible=visible)
             if unit.seeds:
-                refuse_what_is_out_of_reach(unit)
+                refuse_what_is_out_of_reach(unit.name, unit.code)
                 yield unit
     if recording.runs and (not only or "program" in only):
         start = recording.runs[0].start
@@ -41,7 +42,7 @@ def tested_units(
         seeds = spread(list(distinct(draft(it, start=start) for it in recording.runs)), MAX_SEEDS)
         about = [ast.get_docstring(tree) or ""]
         unit = Unit(Signature(PROGRAM), (), code, about, (), start, visible, seeds)
-        refuse_what_is_out_of_reach(unit)
+        refuse_what_is_out_of_reach(unit.name, unit.code)
         yield unit
 
 

@@ -67,7 +67,12 @@ def test_a_bad_mark_stops_the_run_and_names_its_row(term, rows, says):
 
 
 @pytest.mark.parametrize(
-    ("rows", "says"), [("Tests,,", "row 4: Tests needs its most"), ("style,1,", "also in row 2")]
+    ("rows", "says"),
+    [
+        ("Tests,,", "row 4: Tests needs its most"),
+        ("style,1,", "also in row 2"),
+        ("Total,7,", "one more item"),
+    ],
 )
 def test_a_bad_item_names_its_row(term, rows, says):
     term.write("rubric.csv", RUBRIC + rows)

@@ -89,6 +89,19 @@ def test_lottery():
 
 
 @pytest.mark.slow
+def test_a_game_in_other_words_and_one_outcome_too_few(tmp_path):
+    source = """import random
+mine, theirs = input("Your side: "), random.choice(["heads", "tails", "edge"])
+print("I chose", theirs)
+print("You win" if mine == theirs else "You lose")
+"""
+    derived(tmp_path, source, typed=["heads\n"])
+    changes = [('"I chose"', '"I choose:"'), (', "edge"', ""), ("==", "!=")]
+    reworded, too_few, swapped = shares(tmp_path, source, changes)
+    assert reworded == 1 > too_few >= 0.5 > swapped
+
+
+@pytest.mark.slow
 def test_a_shuffle_in_place_and_what_leaves_nothing_to_chance(tmp_path):
     source = """import random
 def mix(cards):

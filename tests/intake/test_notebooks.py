@@ -7,7 +7,7 @@ import pytest
 
 from grader.intake import MAX_NOTEBOOK_BYTES, code_of
 from grader.reports.text import render
-from tests.helpers import FULL, REFERENCE, TWO_SLIPS, failures, graded, scores, text
+from tests.helpers import FULL, REFERENCE, TWO_SLIPS, failures, graded, run, scores, text
 
 
 def notebook(*cells, picture=""):
@@ -40,6 +40,13 @@ def test_a_place_is_a_cell_and_a_line():
         assert place["file"] == "mine.ipynb"
         assert cells[place["cell"] - 2].split("\n")[place["line"] - 1].strip() == place["code"]
     assert f"line {place['line']} of cell {place['cell']}" in " ".join(render(record).split())
+
+
+def test_the_copy_check_reads_a_notebook(tmp_path):
+    (tmp_path / "a.py").write_text(text(TWO_SLIPS), encoding="utf-8")
+    (tmp_path / "b.ipynb").write_text(notebook(*cells_of(TWO_SLIPS)))
+    (pair,) = json.loads(run("similar", tmp_path, "--json").stdout)["pairs"]
+    assert pair["score"] > 0.9
 
 
 def test_a_broken_cell_costs_a_program_nothing(by_hand):

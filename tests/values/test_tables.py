@@ -130,6 +130,21 @@ def test_from_tests_to_a_report_a_bundle_and_no_site(made, tmp_path, confined):
 
 
 @pytest.mark.slow
+def test_from_a_type_hint_alone_to_a_written_file(tmp_path):
+    source = """import pandas as pd
+def save(days: pd.DataFrame, path: str) -> None:
+    days.groupby("city")["rain"].sum().to_csv(path)
+"""
+    (tmp_path / "task.py").write_text(source)
+    assert run("new", "out", "--from", "task.py", cwd=tmp_path).returncode == 0
+    other = source.replace('["rain"].sum()', '.agg({"rain": "sum"})')
+    found = [
+        graded(it, str(tmp_path / "out"))["score"] for it in (other, source.replace("sum", "max"))
+    ]
+    assert found[0] == 10 > found[1]
+
+
+@pytest.mark.slow
 def test_rules_by_hand_get_real_arrays(by_hand, tmp_path):
     folder = by_hand("""
 import numpy as np
