@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from grader.child.arguments import Start
 from grader.deriving import classes
-from grader.deriving.reach import refuse_what_is_out_of_reach
+from grader.deriving.reach import is_out_of_reach, refuse_what_is_out_of_reach
 from grader.deriving.samples import Samples
 from grader.deriving.shapes import INT, Shape, Unreadable, shape_of
 from grader.errors import InputError
@@ -229,14 +229,14 @@ def _docstring(body: list[ast.stmt]) -> str:
 def runnable(tree: ast.Module, unit: Unit, beside_a_program: bool) -> tuple[ast.stmt, ...]:
     """The statements that must run before the unit is called."""
     if unit.start in Start.PROGRAMS:
-        return tuple(it for it in tree.body if not _is_out_of_reach(it))
+        return tuple(it for it in tree.body if not is_out_of_reach(it))
     used = needed(tree.body, [name for it in unit.code for name in bound_by(it)])
     used += imported(tree.body)
     return tuple(
         it
         for it in tree.body
         if it in used or isinstance(it, IMPORTS) or not (beside_a_program or is_main_block(it))
-        if it in used or not _is_out_of_reach(it)
+        if it in used or not is_out_of_reach(it)
     )
 
 
