@@ -1,5 +1,6 @@
 """Compare a dialogue, or a file's text, with what it should be, line by line."""
 
+import itertools
 import re
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
@@ -144,16 +145,22 @@ def _furthest(
 
 
 def _in_the_order_of(model: list[Line], lines: list[Line], listener: Listener | None) -> list[Line]:
-    """The lines that the model has, in its order, and then the others."""
-    rest, ordered = list(lines), []
+    """The lines that the model has, in its order.
+
+    Each other line stays behind the one that it follows, but for empty ones, which go last.
+    """
+    rest, order = dict(enumerate(lines)), []
     for line in model:
-        twin = next((it for it in rest if it.text.rstrip() == line.text.rstrip()), None)
-        if listener and not twin:
-            twin = next((it for it in rest if listener.agree(it.text, line.text)), None)
-        if twin:
-            rest.remove(twin)
-            ordered.append(twin)
-    return ordered + rest
+        equal = (at for at, it in rest.items() if it.text.rstrip() == line.text.rstrip())
+        alike = (at for at, it in rest.items() if listener and listener.agree(it.text, line.text))
+        if (twin := next(itertools.chain(equal, alike), None)) is not None:
+            del rest[twin]
+            order.append(twin)
+    empty = [at for at, it in rest.items() if not it.text.strip()]
+    for at in sorted(rest.keys() - empty):
+        before = max((it for it in order if it < at), default=None)
+        order.insert(0 if before is None else order.index(before) + 1, at)
+    return [lines[at] for at in (*order, *empty)]
 
 
 def _written(dialogue: Sequence[Turn]) -> list[Line]:

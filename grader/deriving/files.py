@@ -11,11 +11,14 @@ from grader.deriving.clues import Clues
 from grader.deriving.models import Sequences, model_of
 
 LARGE_BYTES = 3000
-_LINES_KEPT = 30
+_LINES_KEPT, _KEYS_KEPT = 30, 60
 
 
 def reduced(text: str, words: Collection[str] = ()) -> str:
-    """Of a large file: its start, the lines that are about these words, and some of the others."""
+    """Of a large file: its start, the lines that are about these words, and some of the others.
+
+    Where few keys repeat down its rows, each stays, since another file may refer to it.
+    """
     if len(text) <= LARGE_BYTES:
         return text
     if isinstance(data := _as_json(text), list):
@@ -24,7 +27,9 @@ def reduced(text: str, words: Collection[str] = ()) -> str:
     step = max(1, len(lines) // _LINES_KEPT)
     wanted = {it.casefold() for it in words}
     about = [at for at, line in enumerate(lines) if line.strip().casefold() in wanted]
-    kept = sorted({0, 1, *about, *range(0, len(lines), step)})
+    by_key = {_key(line): at for at, line in enumerate(lines)}
+    keyed = by_key.values() if len(by_key) <= _KEYS_KEPT else ()
+    kept = sorted({0, 1, *about, *keyed, *range(0, len(lines), step)})
     return "".join(lines[at] for at in kept if at < len(lines))
 
 
@@ -82,5 +87,9 @@ class Files:
 
 
 def _keys(text: str) -> set[str]:
-    """The first field of each row."""
-    return {re.split(r"[;,\t]", row)[0] for row in _split(text)[1]}
+    return set(map(_key, _split(text)[1]))
+
+
+def _key(row: str) -> str:
+    """Its first field."""
+    return re.split(r"[;,\t]", row)[0]

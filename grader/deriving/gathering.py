@@ -222,7 +222,13 @@ def _with_new_outcomes_asked(
             return {("fails", "")}
         results = answerer.results(case, seen)
         raised = {("raises", name) for name, it in results if type(it) is Raised}
-        return raised | {("nothing", name) for name, it in results if it is None}
+        nothing = {("nothing", name) for name, it in results if it is None}
+        gaps = {
+            ("nothing", f"{name}[]")
+            for name, it in results
+            if type(it) is tuple and any(item is None for item in it)
+        }
+        return raised | nothing | gaps
 
     met = {outcome for pair in known for outcome in outcomes(*pair)}
     asked = []

@@ -82,16 +82,22 @@ def _picks_the_best(site: Site) -> bool:
 
 
 def without_a_guard(source: str, lookups: bool) -> Iterator[ast.Module]:
-    """Each takes one test for emptiness as always true, or always false, or catches nothing.
+    """Each fixes the outcome of one test for emptiness or a zero divisor, or catches nothing.
 
     With `lookups`, so does a test of whether something is in a collection.
     """
-    for site in sites(top(ast.parse(source).body)):
+    tree = ast.parse(source)
+    divisors = {
+        ast.unparse(it.right)
+        for it in ast.walk(tree)
+        if isinstance(it, ast.BinOp) and isinstance(it.op, ast.Div | ast.FloorDiv)
+    }
+    for site in sites(top(tree.body)):
         node = site.node
         if isinstance(node, ast.ExceptHandler):
             edit = Edit(site, [replaced(node, body=[ast.Raise(None, None)])], node.lineno)
             yield ast.Module(list(applied(edit)), [])
-        elif _is_a_condition(site) and _is_a_guard(node, lookups):
+        elif _is_a_condition(site) and _is_a_guard(node, lookups, divisors):
             for value in (True, False):
                 yield ast.Module(list(applied(Edit(site, [ast.Constant(value)], node.lineno))), [])
 
@@ -103,9 +109,11 @@ def _is_a_condition(site: Site) -> bool:
     return site.field == "test" and bool(holder and isinstance(holder.node, ast.If | ast.IfExp))
 
 
-def _is_a_guard(node: ast.AST, lookups: bool) -> bool:
+def _is_a_guard(node: ast.AST, lookups: bool, divisors: set[str]) -> bool:
     match node:
-        case ast.Name() | ast.Attribute() | ast.Call(ast.Name("isinstance")):
+        case ast.Name() | ast.Attribute() | ast.Call(ast.Name("isinstance" | "len")):
+            return True
+        case ast.Compare(left, [_], [ast.Constant(0)]) if ast.unparse(left) in divisors:
             return True
         case ast.Compare(ast.Call(ast.Name("len")), [_], [ast.Constant(0 | 1)]):
             return True
