@@ -47,6 +47,6 @@ def test_the_readme_shows_the_real_report():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#]+)[^)]*\)", text(page))
+def test_links_within_the_project_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https://)([^)#]+)[^)]*\)", text(page))
     assert [target for target in targets if not (page.parent / target).exists()] == []
