@@ -29,6 +29,7 @@ from grader.editing.mutants import mutants
 from grader.grading.pipeline import grade
 from grader.grading.workers import cores
 from grader.intake import Submission, decode
+from grader.sources import Sources
 from tests.corpus import CORRECT, MISTAKES
 
 # The Part, its function, and an edit that is made wherever it fits in each solution's own code.
@@ -123,14 +124,16 @@ def solution_bugs(exercise: Path, fair: str, right: list[str], faulty: list[str]
     suite, rng = load_suite(fair), random.Random(0)
     path = json.loads((exercise / "exercise.json").read_bytes())["solution"]
     source = decode((exercise / "project" / path).read_bytes())
-    slips = list(mutants(source, ast.parse(source).body, suite.assignment.functions, {}))
+    slips = list(
+        mutants(Sources.of({suite.assignment.file_name: source}), suite.assignment.functions, {})
+    )
     left = BUGS_IN_A_SOLUTION
     for slip in rng.sample(slips, len(slips)):
-        record = grade(suite, Submission.of(suite.assignment.file_name, slip.source))
+        record = grade(suite, Submission.of_sources(slip.source))
         if record["score"] in (0, record["max_score"]) or not left:
             continue
         with tempfile.TemporaryDirectory() as name:
-            if not (assignment := made(exercise, slip.source, Path(name))):
+            if not (assignment := made(exercise, slip.source.sections[0].text, Path(name))):
                 continue
             files = {f"right{at}": it for at, it in enumerate(rng.sample(right, RIGHT_FILES))}
             files |= {f"faulty{at}": it for at, it in enumerate(rng.sample(faulty, FAULTY_FILES))}

@@ -23,7 +23,7 @@ def stages() -> Iterator[str]:
     from grader.authoring.suite import load_suite
     from grader.grading import pipeline  # noqa: F401 - it is timed
     from grader.intake import read_submission
-    from grader.loading.program import Program, load
+    from grader.loading.program import load
     from grader.runner.confined import ConfinedRunner
     from grader.scoring.judge import Judge
     from grader.scoring.points import award
@@ -36,8 +36,7 @@ def stages() -> Iterator[str]:
     yield "Import pytest"
     submission = read_submission(FILE, assignment.functions, assignment.file_name)
     with ConfinedRunner(assignment.setup) as runner:
-        program = load(assignment, runner, submission)
-        assert isinstance(program, Program)
+        program = load(assignment, runner, submission, suite.files)
         yield "Start and confine the child"
         judge = Judge(suite, runner, program)
         verdicts = judge.verdicts(assignment.checks)

@@ -15,6 +15,13 @@ def shown_line(line: str) -> str:
     return printable(line.expandtabs(4).rstrip(), 300)
 
 
+def line_in_words(line: int, file: str, cell: int) -> str:
+    """Completes "line ...": "3", "3 of shapes.py" or "3 of cell 2"."""
+    if cell:
+        return f"{line} of cell {cell}"
+    return f"{line} of {file}" if file else str(line)
+
+
 def counted(number: int, noun: str) -> str:
     """Such as "1 day" and "2 days"."""
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

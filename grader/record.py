@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
-from grader.sections import Spot, in_words
+from grader.printable import line_in_words
 
 FORMAT = 1
 Status = Literal["graded", "did_not_load", "needs_newer_python", "grader_error"]
@@ -150,6 +150,14 @@ class File(TypedDict):
     sha256: str
 
 
+class SectionRecord(TypedDict):
+    """One of several files, or a notebook's cell. `row` is that of its first line in `source`."""
+
+    file: str
+    cell: int | None
+    row: int
+
+
 class CaseSet(TypedDict):
     id: str
     seed: int
@@ -188,6 +196,7 @@ class Record(TypedDict):
     protections: list[str]
     symbols: list[Symbol]
     source: list[str]
+    sections: NotRequired[list[SectionRecord]]
 
 
 class Difference(NamedTuple):
@@ -217,7 +226,7 @@ def checks_of(record: Record) -> list[CheckRecord]:
 def line_number(place: Place | TracebackLine | StepRecord | Problem) -> str:
     """Completes "line ...": "3", "3 of shapes.py" or "3 of cell 2"."""
     file = place.get("file") if "row" in place else ""
-    return in_words(Spot(place["line"] or 0, file or "", place.get("cell") or 0))
+    return line_in_words(place["line"] or 0, file or "", place.get("cell") or 0)
 
 
 def part_name(number: int) -> str:

@@ -8,11 +8,15 @@ from typing import TypeVar
 Node = TypeVar("Node", bound=ast.AST)
 
 
-def syntax_error(source: str) -> SyntaxError | None:
-    """The error that compiling gives, if any."""
+def syntax_error(source: str, is_a_cell: bool = False) -> SyntaxError | None:
+    """The error that compiling gives, if any. IPython compiles a cell's statements one by one."""
     with warnings.catch_warnings(action="ignore"):
         try:
-            compile(source, "<submission>", "exec", dont_inherit=True, optimize=0)
+            if not is_a_cell:
+                compile(source, "<submission>", "exec", dont_inherit=True, optimize=0)
+            for statement in ast.parse(source).body if is_a_cell else ():
+                alone, flags = ast.Module([statement], []), ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+                compile(alone, "<submission>", "exec", flags, dont_inherit=True, optimize=0)
         except SyntaxError as error:
             return error
         except (MemoryError, OverflowError, RecursionError):
@@ -28,17 +32,6 @@ def parse(source: str) -> ast.Module | None:
             return ast.parse(source)
         except (MemoryError, RecursionError, SyntaxError, ValueError):
             return None
-
-
-def line_of(source: str, number: int) -> str:
-    lines = source.split("\n")
-    return lines[number - 1] if 1 <= number <= len(lines) else ""
-
-
-def without_lines(source: str, first: int, last: int) -> str:
-    """The source with these lines left blank, so that the others keep their numbers."""
-    lines = source.split("\n")
-    return "\n".join("" if first <= at <= last else line for at, line in enumerate(lines, 1))
 
 
 def first_line(statement: ast.stmt) -> int:
@@ -62,14 +55,3 @@ def replaced(node: Node, **fields: object) -> Node:
     copy = type(node).__new__(type(node))
     vars(copy).update(vars(node), **fields)
     return copy
-
-
-def rewritten(source: str, node: ast.stmt | ast.expr, text: str = "(0)") -> str:
-    """The source with `text` in the node's place. It ends in ")", before which lines may break."""
-    lines = source.encode().split(b"\n")  # columns count bytes
-    decorators = getattr(node, "decorator_list", ())
-    first, last = min(it.lineno for it in (node, *decorators)), node.end_lineno or node.lineno
-    middle = text[:-1] + "\n" * (last - first) + text[-1]
-    new = lines[first - 1][: node.col_offset] + middle.encode()
-    lines[first - 1 : last] = [new + lines[last - 1][node.end_col_offset :]]
-    return b"\n".join(lines).decode()

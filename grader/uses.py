@@ -1,9 +1,7 @@
-"""What does this function use? The one answer, read from a file's top-level statements."""
+"""What does this function use? The one answer, read from a program's top-level statements."""
 
 import ast
 from collections.abc import Collection, Iterable, Iterator, Sequence
-
-from grader.sections import MARK
 
 # The name under which a file defines itself, as a whole program. It uses every statement.
 PROGRAM = "the program"
@@ -17,51 +15,83 @@ _CHANGING = """
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
-def needed(body: Sequence[ast.stmt], names: Collection[str]) -> list[ast.stmt]:
-    """The top-level statements that define the names, and whatever those use."""
+def needed(body: Sequence[ast.stmt], names: Collection[str], file: str = "") -> list[ast.stmt]:
+    """The top-level statements that define the names, in this file or any, and what those use."""
     if PROGRAM in names:
         return list(body)
-    binders: dict[str, list[ast.stmt]] = {}
-    in_this_file: set[str] = set()
+    binders: dict[tuple[str, str], list[ast.stmt]] = {}
+    imports: dict[str, list[ast.AST]] = {}
+    homes: dict[ast.stmt, str] = {}
+    home = ""
     for statement in body:
-        if starts_a_file(statement):
-            in_this_file.clear()
-        elif not is_main_block(statement):
+        home = homes[statement] = file_of(statement) or home  # an edit's own statement has none
+        imports.setdefault(home, [])
+        if not is_main_block(statement):
             for name, is_definition in _bindings(statement):
                 # A later `board = ...` is test code; a later `def` replaces the earlier one.
-                if is_definition or name not in in_this_file:
-                    binders.setdefault(name, []).append(statement)
-                in_this_file.add(name)
-    has_several = any(map(starts_a_file, body))
+                if is_definition or (home, name) not in binders:
+                    binders.setdefault((home, name), []).append(statement)
+    has_several = len(imports) > 1
+    for node, home in homes.items() if has_several else ():
+        imports[home] += (inner for inner in ast.walk(node) if isinstance(inner, IMPORTS))
+
     found: dict[ast.stmt, None] = {}
-    wanted = list(names)
+    wanted = [(home, name) for name in names for home in imports if file in ("", home)]
+    met = set()
     while wanted:
-        for statement in binders.pop(wanted.pop(), ()):
+        if (key := wanted.pop()) in met:
+            continue
+        met.add(key)
+        home, name = key
+        wanted += _imported_as(name, imports[home]) if home in imports else ()
+        for statement in binders.get(key, ()):
             if statement not in found:
                 found[statement] = None
-                wanted += sorted(globals_read(statement))
-                wanted += _from_other_files(statement, body) if has_several else ()
+                wanted += ((home, read) for read in sorted(globals_read(statement)))
+                wanted += _through_modules(statement, imports[home]) if has_several else ()
     return list(found)
 
 
-def _from_other_files(statement: ast.stmt, body: Sequence[ast.stmt]) -> list[str]:
-    """The names that it reaches as `shapes.area`, or imports under another."""
-    modules = {name for it in body if isinstance(it, ast.Import) for name in bound_by(it)}
-    names = []
+def file_of(statement: ast.AST) -> str:
+    """Of a top-level statement of a program."""
+    return str(getattr(statement, "file", ""))
+
+
+def homes_in(body: Sequence[ast.stmt]) -> dict[str, str]:
+    """For each function and class, the first file that defines it."""
+    return {it.name: file_of(it) for it in reversed(body) if isinstance(it, DEFINITIONS)}
+
+
+def _imported_as(name: str, imports: Sequence[ast.AST]) -> Iterator[tuple[str, str]]:
+    """The file and name that `from ... import` may have made this name of."""
+    for node in imports:
+        if isinstance(node, ast.ImportFrom):
+            for alias in node.names:
+                if (alias.asname or alias.name) in (name, "*"):
+                    yield f"{node.module}.py", name if alias.name == "*" else alias.name
+
+
+def _through_modules(statement: ast.stmt, imports: Sequence[ast.AST]) -> Iterator[tuple[str, str]]:
+    """The file and name of each thing that it reaches as `shapes.area`, or imports itself."""
+    aliases = (alias for node in imports if isinstance(node, ast.Import) for alias in node.names)
+    modules = {alias.asname or alias.name: alias.name for alias in aliases}
     for node in ast.walk(statement):
         match node:
             case ast.Attribute(ast.Name(owner), name) if owner in modules:
-                names.append(name)
-            case ast.alias(name, str()):
-                names.append(name)
-    return names
+                yield f"{modules[owner]}.py", name
+            case ast.ImportFrom(module, names):
+                yield from ((f"{module}.py", alias.name) for alias in names)
 
 
 def imported(body: Sequence[ast.stmt]) -> list[ast.stmt]:
-    """In a text of several files, what must stay for their `from ... import` lines to work."""
-    if not any(map(starts_a_file, body)):
-        return []
-    return needed(body, words_in(it for it in body if isinstance(it, ast.ImportFrom)))
+    """What must stay for one file's `from ... import` of another to work."""
+    files = set(map(file_of, body))
+    return [
+        statement
+        for node in body
+        if isinstance(node, ast.ImportFrom) and f"{node.module}.py" in files
+        for statement in needed(body, [alias.name for alias in node.names], f"{node.module}.py")
+    ]
 
 
 def bound_by(statement: ast.AST) -> set[str]:
@@ -114,6 +144,16 @@ def modules_in(statements: Iterable[ast.AST]) -> set[str]:
     return modules
 
 
+def dotted_imports(statements: Iterable[ast.AST]) -> list[str]:
+    """In full, all that they import: "scipy.stats" for `from scipy import stats`."""
+    names = []
+    for node in nodes_in(statements):
+        if isinstance(node, IMPORTS):
+            module = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            names += [(module + alias.name).removesuffix(".*") for alias in node.names]
+    return list(dict.fromkeys(names))
+
+
 def changes_in(definition: ast.AST, names: Collection[str]) -> bool:
     """Whether a function or class in it changes what one of these names holds."""
     if not isinstance(definition, DEFINITIONS):
@@ -145,11 +185,6 @@ def changed_by(function: ast.AST) -> set[str]:
         if isinstance(target, ast.Name):
             names.add(target.id)
     return names
-
-
-def starts_a_file(statement: ast.AST) -> bool:
-    """In a text of several files."""
-    return isinstance(statement, ast.Import) and statement.names[0].name.startswith(MARK)
 
 
 def is_main_block(statement: ast.stmt) -> bool:

@@ -13,6 +13,7 @@ from grader.intake import uploaded
 from grader.record import checks_of
 from grader.runner.confined import ConfinedRunner
 from grader.runner.in_process import InProcessRunner
+from grader.sources import Sources
 
 ROOT = Path(__file__).parent.parent
 REFERENCE = ROOT / "reference" / "course_project.py"
@@ -54,6 +55,11 @@ def graded(
     record = grade(cases, submission, Options(**options), runner(cases.assignment.setup))
     assert faulty or record["faults"] == []
     return record
+
+
+def program(source):
+    """A text as a runner takes it for Battleship."""
+    return Sources.of({"course_project.py": source})
 
 
 def scores(record):

@@ -92,6 +92,29 @@ def test_an_assignment_from_a_solution_can_be_frozen_again(tmp_path, name):
     assert own and {it for it in now if now[it] == 10} == {it for it in own if own[it] == [10]}
 
 
+def test_what_version_1_2_made_from_solutions_scores_as_it_did(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("released") / "b958e68.zip", tmp_path)
+    before = json.loads(text(tmp_path / "samples" / "scores.json"))
+    now = {}
+    for name in before:
+        path = tmp_path / "samples" / name
+        files = {it.name: it.read_bytes() for it in (path.iterdir() if path.is_dir() else [path])}
+        now[name] = scores(graded(files, str(tmp_path / "from_solution" / path.parent.name)))
+    assert len(before) > 80 and now == before
+    two_files = json.loads(text(tmp_path / "samples" / "two_files.json"))
+    assert "line 6 of shapes.py" in render(two_files).lower() and "shapes.py" in report_page(
+        two_files
+    )
+
+
+def test_rulings_and_marks_of_version_1_2_still_count(tmp_path, confined):
+    shutil.unpack_archive(Path(__file__).with_name("released") / "b958e68.zip", tmp_path)
+    grades = tmp_path / "review" / "class" / "grades.csv"
+    before = table(grades)
+    ran = run("class", "download", "-a", "stats", "--out", "class", cwd=tmp_path / "review")
+    assert (ran.returncode, table(grades)) == (0, before)
+
+
 def test_a_bundles_assignment_and_settings_are_read(stored, confined):
     shutil.unpack_archive(stored / "bundle.zip", stored / "source")
     (stored / "results").mkdir()

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from grader.authoring.call import Call
 from grader.authoring.console import Strictness, mismatch
 from grader.authoring.meaning import Listener, voice_from, words_of
+from grader.authoring.python_messages import reworded
 from grader.cases.case import Given
 from grader.cases.stories import call_of
 from grader.runner.interface import Turn
@@ -26,7 +27,8 @@ class Answer(NamedTuple):
     error: str = ""
     after: Mapping[int, Any] = {}
     dialogue: Sequence[Turn] | None = None
-    files: Mapping[str, str] = {}
+    # None for a file that it removes.
+    files: Mapping[str, str | None] = {}
     any_order: bool = False
     voice: str = ""
     focus: str | None = None
@@ -37,11 +39,15 @@ class Answer(NamedTuple):
     # Of a case of chance: its odds, as text, and the one way of differing from them that counts.
     odds: str = ""
     facet: str = ""
+    # Where it quotes an exception of Python's own: the class and message of each that it met.
+    caught: Sequence[Sequence[str]] = ()
 
 
 def claim(call: Call, unchanged: bool, strictness: Strictness, tolerance: float) -> None:
     case = call.case
     answer: Answer = case.answer
+    if answer.caught:
+        call.seen = reworded(call.seen, answer.caught)
     results = [about(answer.results.get(at, ANY), tolerance) for at in range(len(case.then) or 1)]
     if strictness == "meaning" and answer.voice:
         call.listener = Listener(voice_from(answer.voice), given_words(case), answer.focus)

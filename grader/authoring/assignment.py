@@ -11,15 +11,17 @@ from types import ModuleType
 from typing import Any
 
 from grader.authoring.part import Check, Part
-from grader.authoring.settings import read_settings, read_text
+from grader.authoring.settings import read_bytes, read_settings, read_text
 from grader.cases.case import Given
+from grader.cases.files import file_text
 from grader.child.arguments import Start
 from grader.child.module import classes_of, intern_strings
 from grader.errors import InputError
 from grader.record import Symbol
 from grader.runner.interface import Setup
-from grader.runner.packages import versions
-from grader.sections import joined, marked
+from grader.runner.packages import installed
+from grader.sources import Sources
+from grader.uses import dotted_imports, homes_in
 
 PACKAGE = Path(__file__).resolve().parent.parent
 BUILT_IN = PACKAGE / "assignments"
@@ -42,7 +44,7 @@ class Assignment:
         stem = self.file_name.removesuffix(".py")
         self.expected_output = root / "expected_output" / f"expected_{stem}_output.txt"
 
-        versions(packages := tuple(settings.packages))  # before anyone is graded without them
+        installed(packages := tuple(settings.packages))  # before anyone is graded without them
 
         def handed_out(name: str) -> str:
             if reference_folder and not (reference_folder / name).is_file():
@@ -51,21 +53,41 @@ class Assignment:
                 )
             return read_text((reference_folder or self.template_folder) / name)
 
-        source = handed_out(settings.support) if settings.support else ""
-        given = {name.removesuffix(".py"): handed_out(name) for name in settings.given}
+        given = {name: handed_out(name) for name in (*settings.given, settings.support) if name}
         self._data_folder = reference_folder or self.template_folder
         self.support = ModuleType(settings.support.removesuffix(".py") or "no_support")
         with _authors_mistakes(self.folder), _importable(self.support):
-            exec(compile(source, settings.support, "exec"), vars(self.support))
+            exec(
+                compile(given.get(settings.support, ""), settings.support, "exec"),
+                vars(self.support),
+            )
             intern_strings(vars(self.support))
             self.parts, modules = _load_rules(self.folder)
         # Besides the cases and the support module, these files are all that grading reads.
         self.sources = [*modules, *(self.folder / it for it in ("assignment.toml", *settings.data))]
         self.classes = classes_of(vars(self.support))
-        own = [name.removesuffix(".py") for name in settings.modules]
+        # The template, or the reference, shows in which file each Part belongs.
+        own = Sources.of({name: handed_out(name) for name in settings.modules})
+        homes = homes_in(own.body)
+        for part in (it for it in self.parts if it.start == Start.CALL):
+            homes |= dict.fromkeys(part.names, homes.get(part.function, self.file_name))
         self.setup = Setup(
-            self.file_name, self.support.__name__, source, self.classes, own, given, packages
+            self.file_name,
+            settings.support,
+            self.classes,
+            settings.modules,
+            given,
+            homes,
+            packages,
+            self._imports(packages),
         )
+
+    def _imports(self, packages: tuple[str, ...]) -> tuple[str, ...]:
+        """The modules inside the packages that the template imports."""
+        paths = [self._data_folder / name for name in self.file_names if packages]
+        texts = {path.name: read_text(path) for path in paths if path.is_file()}
+        inside = tuple(f"{name}." for name in installed(packages).folders)
+        return tuple(it for it in dotted_imports(Sources.of(texts).body) if it.startswith(inside))
 
     @property
     def checks(self) -> list[Check]:
@@ -109,23 +131,19 @@ class Assignment:
         return self.functions, self.file_name, self.settings.modules
 
     @property
-    def template(self) -> str:
-        return joined({name: read_text(self.template_folder / name) for name in self.file_names})
+    def template(self) -> Sources:
+        return Sources.of({it: read_text(self.template_folder / it) for it in self.file_names})
 
-    def solution(self, reference: Path) -> str:
+    def solution(self, reference: Path) -> Sources:
         """With the files beside it that students write too."""
         beside = {name: read_text(reference.with_name(name)) for name in self.settings.modules}
-        return joined(beside | {self.file_name: read_text(reference)})
-
-    def marked(self, text: str) -> str:
-        """A text that may hold several files, as a runner takes it."""
-        return marked(text, self.file_names) if self.settings.modules else text
+        return Sources.of(beside | {self.file_name: read_text(reference)})
 
     def data_files(self) -> dict[str, str]:
-        """Those that are handed out, by name."""
-        paths = (self._data_folder / it for it in self.settings.handed_out)
-        wanted = (it for it in paths if it.suffix not in (".py", ".md") and it.is_file())
-        return {it.name: read_text(it) for it in wanted}
+        """Those that are handed out, by name, as a case holds them."""
+        names = (it for it in self.settings.handed_out if not it.endswith((".py", ".md")))
+        paths = {name: self._data_folder / name for name in names}
+        return {name: file_text(it.read_bytes()) for name, it in paths.items() if it.is_file()}
 
     def sample(self) -> Given:
         """The run of the whole file that the expected output shows."""
@@ -141,8 +159,13 @@ class Assignment:
         names = filter(
             None, (*self.file_names, settings.support, *settings.given, *settings.handed_out)
         )
-        paths = [*(self.template_folder / name for name in names), self.expected_output]
-        return {path.name: read_text(path).encode() for path in paths}
+        paths = {name: self.template_folder / name for name in names}
+        paths[self.expected_output.name] = self.expected_output
+        data = self.data_files()
+        return {
+            name: read_bytes(path) if name in data else read_text(path).encode()
+            for name, path in paths.items()
+        }
 
     def given_code(self) -> str:
         """All the Python that every student has, and so may paste."""
@@ -151,7 +174,8 @@ class Assignment:
 
     def digest(self) -> str:
         """Changes when the settings, the rules, their data or the support module do."""
-        texts = (self.setup.support_source, *self.setup.given.values())
+        names = (self.settings.support, *self.settings.given)
+        texts = (self.setup.given.get(name, "") for name in names)
         contents = [*map(str.encode, texts), *map(Path.read_bytes, self.sources)]
         return hashlib.sha256(b"\0".join(contents).replace(b"\r\n", b"\n")).hexdigest()
 

@@ -7,6 +7,7 @@ from grader.authoring.console import Mismatch, Strictness, mismatch, screen
 from grader.authoring.meaning import Listener
 from grader.authoring.odds import Difference, differences, odds_from, stated_odds
 from grader.cases.case import Given
+from grader.cases.files import as_content, file_text, is_binary, readable
 from grader.child.arguments import Start
 from grader.errors import GraderFault
 from grader.runner.interface import Observation, Sample, Turn
@@ -35,7 +36,7 @@ class Call:
     listener: Listener | None = None
     # Whether empty lines at the end are there only for a last "Press Enter".
     has_a_spare_line = False
-    expected_files: tuple[Mapping[str, str], Strictness] | None = None
+    expected_files: tuple[Mapping[str, str | None], Strictness] | None = None
     expected_failure: bool | None = None
     # The odds of a case of chance, as text, and the one way of differing that counts, if not all.
     expected_odds = facet = ""
@@ -100,10 +101,10 @@ class Call:
         return [turn.typed for turn in self._dialogue() if turn.typed is not None]
 
     @property
-    def files(self) -> Mapping[str, str]:
-        """The text of each file after the call."""
+    def files(self) -> Mapping[str, str | bytes]:
+        """Each file after the call: its text, or its bytes if they are not UTF-8."""
         self.inspected = True
-        return {**self.case.files, **self.seen.files}
+        return {name: as_content(text) for name, text in self._files_left().items()}
 
     def after(self, parameter: str) -> Any:
         """An argument as the function left it."""
@@ -138,9 +139,12 @@ class Call:
         self._dialogue()
         self.expected_dialogue = [Turn(text)] if isinstance(text, str) else text, strictness
 
-    def writes(self, files: Mapping[str, str], *, strictness: Strictness = "usual") -> None:
-        """These files end up with this text, and the others that were given do not change."""
-        self.expected_files = {**self.case.files, **files}, strictness
+    def writes(
+        self, files: Mapping[str, str | bytes | None], *, strictness: Strictness = "usual"
+    ) -> None:
+        """These files end up like this, or for None are gone. The other given ones do not change."""
+        texts = {name: None if it is None else file_text(it) for name, it in files.items()}
+        self.expected_files = {**self.case.files, **texts}, strictness
 
     def changes_nothing(self) -> None:
         """No argument changes."""
@@ -164,6 +168,10 @@ class Call:
         if not (self.seen.dialogue or self.seen.stop):
             raise GraderFault("a rule about printing needs a Part with prints=True")
         return self.seen.dialogue
+
+    def _files_left(self) -> dict[str, str]:
+        files = {**self.case.files, **self.seen.files}
+        return {name: text for name, text in files.items() if name not in self.seen.removed}
 
     def _sample(self) -> Sample:
         if not (self.seen.sample or self.seen.stop):
@@ -250,18 +258,21 @@ class Call:
 
     @property
     def wrong_files(self) -> dict[str, Mismatch | None]:
-        """None stands for a file that was never written."""
+        """None stands for a file that is missing, or that should have been removed."""
         expected, strictness = self.expected_files or ({}, "usual")
-        found = {**self.case.files, **self.seen.files}
+        found = self._files_left()
         wrong: dict[str, Mismatch | None] = {}
         for name, text in expected.items():
-            if name not in found:
+            left = found.get(name)
+            if text == left:
+                continue
+            if text is None or left is None:
                 wrong[name] = None
-            elif text != found[name] and (
-                difference := mismatch(
-                    [Turn(text)], [Turn(found[name])], strictness, False, self.listener
-                )
-            ):
+                continue
+            turns = [Turn(readable(text))], [Turn(readable(left))]
+            if is_binary(text):
+                wrong[name] = mismatch(*turns, "exact", False, None)
+            elif difference := mismatch(*turns, strictness, False, self.listener):
                 wrong[name] = difference
         return wrong
 

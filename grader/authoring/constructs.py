@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from grader.authoring.recursion import recursive_lines
-from grader.sections import numbered, spot_of
+from grader.runner.interface import Setup
+from grader.sources import Sources
 from grader.uses import (
     DEFINITIONS,
     bound_by,
@@ -14,7 +15,6 @@ from grader.uses import (
     modules_in,
     needed,
     nodes_in,
-    starts_a_file,
 )
 
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -39,28 +39,29 @@ class Construct(NamedTuple):
     functions: Sequence[str]
 
     def offence(
-        self, body: Sequence[ast.stmt], allowed: Collection[str], text: str = ""
+        self, body: Sequence[ast.stmt], setup: Setup, sources: Sources
     ) -> tuple[int, str] | None:
         """The line and a sentence, if the functions or their helpers offend.
 
-        `allowed` are the assignment's own modules, and `text` is what `body` was parsed from.
+        `body` is that of the `sources`, or an edit of it.
         """
-        own = needed(body, self.functions)
+        allowed = setup.own_modules
+        own = needed(body, self.functions, setup.home_of(self.functions[0]))
         uses = sorted(
             (line, word) for word in self.words for line in self._lines(word, body, own, allowed)
         )
         if self.required and not uses:
             start, words = own[0].lineno if own else 1, " or ".join(self.words)
-            return start, f"The code from line {numbered(text, start)} on does not use {words}."
+            return start, f"The code from line {sources.numbered(start)} on does not use {words}."
         # A notebook is the place to try things out.
-        uses = [it for it in uses if it[1] != "test_code" or not spot_of(text, it[0]).cell]
+        uses = [it for it in uses if it[1] != "test_code" or not sources.spot(it[0]).cell]
         if not uses or self.required:
             return None
         line, word = uses[0]
         what = f"uses {word}, which is not allowed here."
         if word == "test_code":
             what = 'runs when the file is imported. Put it under `if __name__ == "__main__":`.'
-        return line, f"Line {numbered(text, line)} {what}"
+        return line, f"Line {sources.numbered(line)} {what}"
 
     def _lines(
         self, word: str, body: Sequence[ast.stmt], own: list[ast.stmt], allowed: Collection[str]
@@ -68,9 +69,7 @@ class Construct(NamedTuple):
         if word == "import":
             imports = (it for it in nodes_in(body) if isinstance(it, ast.Import | ast.ImportFrom))
             free = {*allowed, "typing", "__future__"}
-            return (
-                it.lineno for it in imports if modules_in([it]) - free and not starts_a_file(it)
-            )
+            return (it.lineno for it in imports if modules_in([it]) - free)
         if word == "test_code":
             return loose_lines(body)
         if word == "recursion":  # the student has the benefit of any doubt

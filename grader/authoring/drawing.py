@@ -17,7 +17,7 @@ from grader.authoring.assignment import Assignment
 from grader.authoring.part import Check, Drawing
 from grader.cases.case import Case, Given
 from grader.errors import InputError
-from grader.runner.packages import versions
+from grader.runner.packages import installed
 from grader.values import pack
 
 CASES_PER_RULE = 20
@@ -31,7 +31,7 @@ def draw_all(assignment: Assignment, seed: int, answered: Mapping[str, Sequence[
         cases = {
             check.id: _draw(assignment, check, seed) for check in assignment.checks if check.drawn
         }
-        found = versions(assignment.setup.packages)
+        found = installed(assignment.setup.packages).versions
         return frozen.dumps(seed, cases, answered, assignment.classes, found)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from grader.authoring import frozen
 from grader.authoring.assignment import PACKAGE
 from grader.authoring.suite import Suite, load_suite
+from grader.cases.files import file_bytes
 from grader.errors import InputError
 
 _FOR_PEOPLE = (
@@ -21,11 +22,9 @@ def exported(suite: Suite, suffixes: Collection[str] = (".py", ".ini")) -> dict[
         if path.name in assignment.file_names:
             raise InputError(f"the rules import {path.name}, and a solution must not be handed out")
         files[path.relative_to(assignment.folder).as_posix()] = path.read_bytes()
-    if support := assignment.settings.support:
-        files[f"student_template/{support}"] = assignment.setup.support_source.encode()
-    given = {f"{name}.py": text for name, text in assignment.setup.given.items()}
-    for name, text in (given | assignment.data_files()).items():
-        files[f"student_template/{name}"] = text.encode()
+    texts = {section.file: section.text for section in assignment.template.sections}
+    for name, text in (texts | dict(assignment.setup.given) | assignment.data_files()).items():
+        files[f"student_template/{name}"] = file_bytes(text)
     _confirm_complete(files)
     own = (path for path in sorted(PACKAGE.rglob("*")) if path.suffix in suffixes)
     return {f"assignment/{name}": data for name, data in files.items()} | {

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -15,7 +16,8 @@ from grader.values import Raised, pack, unpack_tag
 # Format 1 has drawn cases alone, and is still written where there are no answers.
 # Format 2 has each answer as a list of nine values, and format 3 as a dict by name.
 # There, the text of each file, voice and odds stands once, in `texts`, and cases give its index.
-FORMAT = 3
+# Format 4 names the Python that gave the answers, and its files may hold any bytes.
+FORMAT = 4
 FILE_NAME = "cases.json"
 _ROOM = 10**8
 _CASE_DEFAULTS: dict[str, Any] = {"typed": [], "files": {}, "then": [], "start": Start.CALL}
@@ -40,7 +42,8 @@ def dumps(
 
     def line(value: object) -> str:
         tagged = json.loads(pack(value, classes, room=_ROOM))
-        return json.dumps(tagged, ensure_ascii=False, separators=(",", ":"))
+        text = json.dumps(tagged, ensure_ascii=False, separators=(",", ":"))
+        return text.encode(errors="backslashreplace").decode()  # a file's stray bytes
 
     def table(rows: Mapping[str, Sequence[object]]) -> str:
         rules = [f'"{rule}": [\n' + ",\n".join(map(line, rows[rule])) + "\n]" for rule in rows]
@@ -48,6 +51,8 @@ def dumps(
 
     drawn = table({rule: list(map(list, own)) for rule, own in cases.items()})
     text = f'{{"format": {FORMAT if answered else 1}, "seed": {seed}, "rules": {drawn}'
+    if versions or answered:
+        text += f', "python": "3.{sys.version_info.minor}"'
     if versions:
         text += ', "packages": ' + json.dumps([f"{name}=={it}" for name, it in versions.items()])
     if answered:
@@ -102,6 +107,11 @@ def seed_of(text: str) -> int:
 def requirements_of(text: str) -> list[str]:
     """The packages that it was frozen with, as pip takes them."""
     return list(json.loads(text).get("packages", ()))
+
+
+def python_of(text: str) -> str:
+    """The version that it was frozen with, such as "3.12"; empty if there is no record of it."""
+    return str(json.loads(text).get("python", ""))
 
 
 def loads(text: str, classes: Mapping[str, type]) -> Drawn:

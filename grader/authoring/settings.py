@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grader.errors import InputError
-from grader.runner.packages import KNOWN
 
 # Format 2 has `keep`, and groups the cases from a solution otherwise.
 FORMAT = 2
@@ -43,6 +42,13 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path} must be saved as UTF-8") from None
 
 
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise InputError(f"{path} is missing; `grade freeze` generates it") from None
+
+
 def read_settings(path: Path) -> Settings:
     try:
         table = tomllib.loads(read_text(path))
@@ -66,8 +72,6 @@ def read_settings(path: Path) -> Settings:
     for name in filter(None, (settings.file, settings.support, *settings.modules, *settings.given)):
         if not (name.endswith(".py") and name.removesuffix(".py").isidentifier()):
             raise InputError(f"{path}: {name!r} must be the name of a module, like 'homework.py'")
-    if unknown := sorted(set(settings.packages) - set(KNOWN)):
-        raise InputError(f"{path}: packages may name {' and '.join(KNOWN)}, not {unknown[0]!r}")
     for name in settings.data:
         if Path(name).name != name or not path.with_name(name).is_file():
             raise InputError(f"{path}: data lists {name!r}, which is not a file beside it")

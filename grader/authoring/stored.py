@@ -15,7 +15,7 @@ from grader.cases.batch import Batch, StoredBatch
 
 # By a check's id: its cases, and how many of them are enumerated.
 Gathered = Mapping[str, tuple[Batch, int]]
-_PACKERS = ("cases/batch.py", "child/arguments.py", "version.py")
+_PACKERS = ("cases/batch.py", "cases/case.py", "child/arguments.py", "version.py")
 
 
 def load(assignment: Assignment, suite_id: str) -> Gathered | None:

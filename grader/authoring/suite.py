@@ -5,13 +5,15 @@ from functools import cached_property
 
 from grader.authoring import frozen, stored
 from grader.authoring.assignment import Assignment
-from grader.authoring.part import Check
+from grader.authoring.part import Check, Part
 from grader.authoring.settings import read_text
-from grader.cases.batch import Batch
+from grader.cases.batch import Batch, StoredBatch
 from grader.cases.case import Case, Given
 from grader.child.arguments import Start
 from grader.errors import InputError
 from grader.runner.limits import MOST_RUNS
+
+_MOST_NAMED = 20
 
 
 class Suite:
@@ -34,6 +36,41 @@ class Suite:
     @cached_property
     def seed(self) -> int:
         return frozen.seed_of(self.drawn_text)
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        """Each data file, as it is handed out, or else as the first case has it."""
+        found = self.assignment.data_files()
+        for batch in self.batches.values():
+            for case in () if isinstance(batch, StoredBatch) else batch.cases:
+                for name, text in case.files.items():
+                    found.setdefault(name, text)
+        return found
+
+    def published(self) -> list[str]:
+        """Tells the author which data files students get to see."""
+        names = [*self.assignment.data_files(), *self.assignment.settings.data]
+        others = [name for name in self.files if name not in names]
+        more = f" and {len(others) - _MOST_NAMED} more" if others[_MOST_NAMED:] else ""
+        lines = [f"Data files that students get: {', '.join(names)}"] if names else []
+        if others:
+            lines.append(
+                f"Files in the cases, which a report may show: {', '.join(others[:_MOST_NAMED])}{more}"
+            )
+        return lines
+
+    def quotes_errors(self, part: Part) -> bool:
+        """Whether any answer of the Part holds the words of an exception of Python's own."""
+        return part in self._quoting
+
+    @cached_property
+    def _quoting(self) -> set[Part]:
+        groups = (check for check in self.assignment.checks if check.group)
+        return {
+            check.part
+            for check in groups
+            if any(case.answer.caught for case in self.batches[check.id].cases)
+        }
 
     def _gather(self, check: Check, drawn: frozen.Drawn) -> tuple[Batch, int]:
         """Its cases, and how many of them are enumerated."""

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 
 from grader.authoring.assignment import Assignment
-from grader.sections import split
 
 # A row of a table, or an item of a list, that starts with one of our commands.
 _COMMAND = re.compile(r"^[|*-] *`grade\b.*\n?", re.MULTILINE)
@@ -17,7 +16,7 @@ def task_of(assignment: Assignment) -> str:
     pieces = [_COMMAND.sub("", instructions)]
     if any(check.group for check in assignment.checks):
         pieces.append("## The task")
-        for name, text in reversed(split(assignment.template, assignment.file_name).items()):
+        for name, text, _ in reversed(assignment.template.sections):
             tree, heading = ast.parse(text), f"**{name}**" if assignment.settings.modules else ""
             pieces += [heading, _as_written(ast.get_docstring(tree)), *_described(tree.body)]
     return "\n\n".join(filter(None, pieces))

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from grader.cases.case import Again, Case, Given
+from grader.cases.files import file_bytes
 from grader.child.arguments import NESTED, OBJECT, PLAIN, SEED, Start, stored_value
 from grader.values import Foreign, Seeded, inside, pack, unpack
 
@@ -94,7 +95,8 @@ def _pack(case: Given, classes: Mapping[str, type]) -> "Packed":
     then = _as_json(list(case.then), classes) if case.then else ""
     made = (0, case.runs) if case.only is None else (case.only, case.only + 1)
     runs = (case.seed, case.runs, *made) if case.runs else None
-    given = case.start, case.lines, dict(case.files), then, list(case.argv), _seconds(case), runs
+    files = {name: file_bytes(text) for name, text in case.files.items()}
+    given = case.start, case.lines, files, then, list(case.argv), _seconds(case), runs
     return fixed, slots, case.again, given
 
 

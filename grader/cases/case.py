@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
+from grader.cases.files import file_text, inner_path
 from grader.child.arguments import Start
 from grader.values import Do, copy, with_tables
 
@@ -16,14 +17,16 @@ Typist = Callable[[str], str | None]
 
 
 class Given(tuple[Any, ...]):
-    """A case: arguments, lines to type, text files by name, and calls to make afterwards.
+    """A case: arguments, lines to type, files by name, and calls to make afterwards.
 
+    A file is text or bytes.
     `typed` may be a function, from the screen so far to the next line, or to None at the end.
     `argv` follows the file's name on the command line, and `now` sets the clock. With `runs`, it is
     a case of chance: it is run so many times, on draws that follow from `seed`.
     """
 
     typed: Sequence[str] | Typist = ()
+    # Held as `file_text` gives them.
     files: Mapping[str, str] = {}
     # Made on what the start gave: the methods of an object, or the functions of the file.
     then: Sequence[Do] = ()
@@ -44,7 +47,7 @@ class Given(tuple[Any, ...]):
         cls,
         *args: Any,
         typed: Sequence[str] | Typist = (),
-        files: Mapping[str, str] = {},
+        files: Mapping[str, str | bytes] = {},
         then: Sequence[Do] = (),
         argv: Sequence[str] = (),
         now: "date | None" = None,
@@ -59,7 +62,8 @@ class Given(tuple[Any, ...]):
             case.runs = runs
         if typed:
             case.typed = typed.splitlines() if isinstance(typed, str) else typed
-        case.files = files  # even none: only a bare tuple of arguments does without a disk
+        if files:
+            case.files = {inner_path(name): file_text(it) for name, it in files.items()}
         if then:
             case.then = then
         return case

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     Slot = tuple[int, int, str, Any]
     Runs = tuple[int, int, int, int]
-    Extras = tuple[str, list[str], dict[str, str], str, list[str], float | None, Runs | None]
+    Extras = tuple[str, list[str], dict[str, bytes], str, list[str], float | None, Runs | None]
     Packed = tuple[list[Any], list[Slot], bool, Extras | None]
 
 # An object's fields in marshal, a plain value in marshal, a seed, or any value in JSON.

@@ -1,23 +1,25 @@
 """Load a file and call its functions. Each answer is JSON text.
 
 A load is answered by `[error, callable names]`. A call is answered by `[value]`, or by
-`[value, [[position, argument afterwards], ...], error, printed, trace, dialogue, files]`.
+`[value, [[position, argument afterwards], ...], error, printed, trace, dialogue, files, caught]`.
 A program's value is its exit status, or null for 0. A case of chance is answered by
 `[draws, steps, [[how many runs, the first of them, their answer], ...]]`.
 An error is `[[type, its own parents...], message, missing name, [frame, ...]]` or null, and a
-frame is `[file, line, function]`.
+frame is `[file, row, function]`.
 """
 
 from __future__ import annotations
 
+import gc
 import sys
 from _json import encode_basestring_ascii as quote
 
 from grader.child.arguments import NESTED, OBJECT, SEED, Start, is_unchanged, stored_value
+from grader.child.caught import Caught
 from grader.child.clock import Clock
-from grader.child.disk import Disk
 from grader.child.draws import Draws
-from grader.child.module import MODULE_NAME, Loader
+from grader.child.folder import Folder, without
+from grader.child.module import Loader
 from grader.child.own import Workshop, generator, split
 from grader.child.surroundings import OutOfSteps, Surroundings
 from grader.child.swapping import Swap
@@ -27,20 +29,29 @@ from grader.values.operators import call_method
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
     from typing import Any
 
     from grader.child.arguments import Extras, Packed
+    from grader.child.module import Program
 
 MAX_PRINTED_BYTES = 500
 RECURSION_LIMIT = 1000
 _MAX_FRAMES = 6
+# Of a longer file, only its start is reported.
+MAX_WRITTEN_BYTES = 2**20
+_UNWATCHED = '"",null,[],[],[]'
 
 
 class Caller:
     def __init__(self, loader: Loader) -> None:
         self.loader = loader
-        self.code: str | bytes = ""
+        self.folder = Folder(loader.folder)
+        # What the folder held after the last import, and whether that import used any file.
+        self.after_import: dict[str, bytes | None] = {}
+        self.import_uses_files = self.holds_a_case = False
+        self.quoted_folder = quote(self.folder.path)[1:-1]
+        self.notes_errors = False
         self.surroundings = Surroundings()
         self.workshop = Workshop(loader)
         # Freed after a MemoryError, to leave room for reporting it.
@@ -56,30 +67,49 @@ class Caller:
         # Gives each run of a case of chance the time limit of a call.
         self.renew: Callable[[], None] = lambda: None
 
-    def load(self, code: str | bytes, imported: bool, steps: int) -> str:
+    def load(self, program: Program, file: str, imported: bool, steps: int) -> str:
         """Unless it is `imported` now, the file first runs when a case starts it."""
-        self.code = code
         self.objects.clear()
         self.lists.clear()
         self.workshop.origins.clear()
         self.surroundings.reset()
         self.surroundings.count_steps(steps)
-        sys.argv = [self.loader.file_name]
+        self.loader.take(program, file)
+        sys.argv = [file]
         if not imported:
             return "[null,[]]"
         try:
-            self.run_file(MODULE_NAME)
+            self.folder.lay(self.loader.data | self.loader.files)
+            self.run_file()
+            # A case sees its own files, and none that the import was only lent.
+            self.after_import = without(self.folder.contents(), self.loader.data)
+            self.holds_a_case = bool(self.loader.data)
             names = [quote(key) for key, value in self.loader.namespace.items() if callable(value)]
         except BaseException as raised:
             return f"[{self.describe(raised)},[]]"
         return f"[null,[{','.join(names)}]]"
 
-    def run_file(self, module_name: str) -> None:
-        if not self.supplies_draws and self.loader.names_random(self.code):
+    def run_file(self, as_main: bool = False) -> None:
+        if not self.supplies_draws and self.loader.names_random:
             __import__("random").seed(0)
             if self.numpys_random:
                 self.numpys_random.seed(0)
-        self.loader.load(self.code, module_name)
+        if pyplot := sys.modules.get("matplotlib.pyplot"):
+            pyplot.close("all")
+        self.folder.watch()
+        self.loader.load(as_main)
+        self.import_uses_files = self.folder.was_used
+
+    def import_for(self, files: dict[str, bytes]) -> None:
+        """Import afresh, among a case's files. It may need others, which only another Part has."""
+        try:
+            self.run_file()
+        except FileNotFoundError:
+            lent = {name: it for name, it in self.loader.data.items() if name not in files}
+            self.folder.lay(lent | self.loader.files | files)
+            self.run_file()
+            self.import_uses_files = True
+            self.folder.lay(without(self.folder.contents(), lent))
 
     def observe(self, name: str, case: Packed, room: int, trace: int | None, steps: int) -> str:
         """Answer one case, and keep `room` bytes of its dialogue.
@@ -89,7 +119,7 @@ class Caller:
         if not (given := case[3]):
             return self.call(name, case, room, trace, steps)
         *_, argv, now, runs = given
-        sys.argv = [self.loader.file_name, *argv]
+        sys.argv = [self.loader.file, *argv]
         with Swap([]) if now is None else Clock(now):
             if not runs:
                 return self.call(name, case, room, trace, steps, afresh=now is not None)
@@ -125,14 +155,19 @@ class Caller:
         answer, error, self.exhausted = "null", "null", False
         if steps:
             surroundings.count_steps(steps)
-        watched = room or given or trace is not None
-        disk = Disk(given[2]) if given else None
+        watched = room or given or trace is not None or self.notes_errors
+        caught = Caught(self.loader.offsets) if self.notes_errors else None
         # By position: how each argument that marshal cannot hold looked before the call.
         before: dict[int, str] = {}
         try:
-            if afresh and given and given[0] == Start.CALL:
-                self.run_file(MODULE_NAME)
-                classes = self.loader.classes
+            if given:
+                self.folder.lay(self.loader.files | given[2])
+                if given[0] == Start.CALL and (afresh or self.import_uses_files):
+                    self.import_for(given[2])
+                    classes = self.loader.classes
+            elif self.holds_a_case:
+                self.folder.lay(self.after_import)
+            self.holds_a_case = bool(given)
             for position, form, class_name, data in slots:
                 value = stored_value(form, class_name, data, classes)
                 if form == NESTED:
@@ -144,8 +179,8 @@ class Caller:
                     fields, value = vars(value), self.objects[-1][position]
                     vars(value).update(fields)
                 arguments[position] = value
-        except BaseException as raised:  # from a constructor of the student's
-            return f'[null,[],{self.describe(raised)},"",null,[],[]]'
+        except BaseException as raised:  # from the student's import or constructor
+            return f"[null,[],{self.describe(raised)},{_UNWATCHED}]"
         self.objects.append(arguments)
 
         if watched:
@@ -153,8 +188,8 @@ class Caller:
             surroundings.keyboard.start(given[1] if given else [])
             self.tracer.start(arguments, trace)
         try:
-            if given and disk:
-                with disk:
+            if given or caught:
+                with caught or Swap([]):
                     answer = self.perform(name, arguments, given)
             else:
                 result = self.loader.namespace[name](*arguments)
@@ -166,7 +201,9 @@ class Caller:
             error = self.describe(raised)
         if steps and surroundings.overran:
             error = self.describe(surroundings.overran)
-        rest = self.watched(room, trace, disk) if watched else '"",null,[],[]'
+        rest = self.watched(room, trace, given, caught) if watched else _UNWATCHED
+        if not given and self.folder.was_used:
+            self.folder.lay(self.after_import)
 
         changes = ""
         for position, form, _, data in slots:
@@ -179,7 +216,8 @@ class Caller:
                 changes += f",[{position},{self.packed(value, self.lists)}]"
         if not (changes or watched or error != "null"):
             return f"[{answer}]"
-        return f"[{answer},[{changes[1:]}],{error},{rest}]"
+        # The folder's path differs from run to run.
+        return f"[{answer},[{changes[1:]}],{error},{rest}]".replace(self.quoted_folder, "")
 
     def packed(self, value: Any, lists: dict[int, object] | None = None) -> str:
         return pack(value, self.loader.classes, lists, describe=self.described)
@@ -194,23 +232,40 @@ class Caller:
         finally:
             self.tracer.resume = resume
 
-    def watched(self, room: int, trace: int | None, disk: Disk | None) -> str:
+    def watched(
+        self, room: int, trace: int | None, given: Extras | None, caught: Caught | None
+    ) -> str:
         keyboard = self.surroundings.keyboard
         keyboard.pause()
         printed = quote(self.surroundings.heard()[:MAX_PRINTED_BYTES])
-        traced = "null" if trace is None else self.tracer.finish(self.loader.file_name)
+        traced = "null" if trace is None else self.tracer.finish(self.loader.file)
         dialogue = ",".join(
             f"[{','.join('null' if text is None else quote(text) for text in turn)}]"
             for turn in (keyboard.turns if room else ())
         )
-        changed = disk.changes().items() if disk else ()
-        files = ",".join(f"[{quote(name)},{quote(text)}]" for name, text in changed)
-        return f"{printed},{traced},[{dialogue}],[{files}]"
+        files = _pairs(self.written(given) if given else [])
+        return (
+            f"{printed},{traced},[{dialogue}],[{files}],[{_pairs(caught.errors if caught else [])}]"
+        )
 
-    def perform(self, name: str, arguments: list[Any], given: Extras) -> str:
+    def written(self, given: Extras) -> list[tuple[str, str | None]]:
+        """Each file that is new or changed, with its text; and None for one that is gone."""
+        if given[0] in Start.PROGRAMS:
+            used_files = self.folder.was_used
+            self.loader.end()
+            if used_files:
+                gc.collect(1)
+        found, before = self.folder.contents(look_again=bool(given[2])), given[2]
+        changes: list[tuple[str, str | None]] = [(it, None) for it in before if it not in found]
+        for name, data in sorted(found.items()):
+            if data is not None and data != before.get(name) and name not in self.loader.files:
+                changes.append((name, data[:MAX_WRITTEN_BYTES].decode("utf-8", "surrogateescape")))
+        return changes
+
+    def perform(self, name: str, arguments: list[Any], given: Extras | None) -> str:
         """Start the case, and then make each of its later calls on what that gave."""
-        start, _, _, then, *_ = given
-        made = self.started(start, name, arguments)
+        start, _, files, then, *_ = given or (Start.CALL, [], {}, "")
+        made = self.started(start, name, arguments, files)
         if not then:
             return self.packed(made)
         results = []
@@ -230,21 +285,21 @@ class Caller:
                 results.append(pack(Raised(_names(raised), frames[-1][1] if frames else 0)))
         return f"[{','.join(results)}]"
 
-    def started(self, start: str, name: str, arguments: list[Any]) -> Any:
+    def started(self, start: str, name: str, arguments: list[Any], files: dict[str, bytes]) -> Any:
         if start == Start.CALL:
             positional, named = split(arguments)
             return self.loader.namespace[name](*positional, **named)
         if start == Start.IMPORT:
             self.workshop.variables.clear()
             with self.surroundings.unheard():
-                self.run_file(MODULE_NAME)
+                self.import_for(files)
             return None
         try:
             if start != Start.RUN:
-                self.run_file(MODULE_NAME)
+                self.run_file()
             is_idle = not (self.surroundings.keyboard.turns or self.surroundings.sink.kept)
             if start == Start.RUN or (start == Start.LOAD_OR_RUN and is_idle):
-                self.run_file("__main__")
+                self.run_file(as_main=True)
         except SystemExit as ending:
             return self.status(ending.code)
         return None
@@ -262,9 +317,10 @@ class Caller:
         step = error.__traceback__
         while step is not None:
             code = step.tb_frame.f_code
-            frame = code.co_filename, step.tb_lineno or 0, code.co_name
-            if code.co_filename == self.loader.file_name and frame not in frames:
-                frames.append(frame)
+            if (offset := self.loader.offsets.get(code.co_filename)) is not None:
+                frame = code.co_filename, offset + (step.tb_lineno or 0), code.co_name
+                if frame not in frames:
+                    frames.append(frame)
             step = step.tb_next
         del frames[1 : 1 - _MAX_FRAMES]
         return frames
@@ -277,13 +333,19 @@ class Caller:
             f"[{quote(file)},{line},{quote(name)}]" for file, line, name in self.frames(error)
         )
         try:
-            message = quote(str(error)[:300])
+            message = quote(str(error).replace(self.folder.path, "")[:300])
         except BaseException:  # the student's own __str__ failed
             message = '""'
         lacks_a_name = type(error) in (NameError, AttributeError, ImportError, ModuleNotFoundError)
         missing = getattr(error, "name", None) if lacks_a_name else None
+        if type(error) is FileNotFoundError and type(error.filename) is str:
+            missing = error.filename.removeprefix(self.folder.path)
         name = quote(missing[:80] if type(missing) is str else "")
         return f"[{pack(_names(error))},{message},{name},[{frames}]]"
+
+
+def _pairs(pairs: Iterable[tuple[str, str | None]]) -> str:
+    return ",".join(f"[{quote(key)},{'null' if it is None else quote(it)}]" for key, it in pairs)
 
 
 def _names(error: BaseException) -> list[str]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
+from grader.child.folder import MAX_BYTES
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -18,7 +20,9 @@ _LANDLOCK_RESTRICT_SELF = 446
 _SIGKILL = 9
 
 
-def lock_down(memory: int | None, user: int | None, ruleset: int | None, bpf: bytes) -> list[str]:
+def lock_down(
+    folder: str, memory: int | None, user: int | None, bpf: bytes, ruleset: int | None
+) -> list[str]:
     """Apply what was asked for, and name the protections that took effect."""
     in_force = []
     if memory is not None and _limit_resources(memory):
@@ -44,7 +48,6 @@ def lock_down(memory: int | None, user: int | None, ruleset: int | None, bpf: by
     if ruleset is not None:
         if succeeds(libc.syscall, _LANDLOCK_RESTRICT_SELF, ruleset):
             in_force.append("landlock")
-        # Every child shares this ruleset: whoever holds it can add rules for the later ones.
         os.close(ruleset)
     if bpf:
         bpf = bpf.replace(
@@ -57,20 +60,46 @@ def lock_down(memory: int | None, user: int | None, ruleset: int | None, bpf: by
         program = Program(len(bpf) // 8, bpf)
         if succeeds(libc.prctl, _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.addressof(program)):
             in_force.append("seccomp")
+            for name in ("chmod", "utime"):
+                setattr(os, name, _idle_within(folder, getattr(os, name)))
     return in_force
 
 
+def _idle_within(folder: str, refused: Any) -> Any:
+    """The kernel can forbid changing a file's mode and times everywhere or nowhere.
+
+    In the child's own folder the change is passed over, so that `shutil.copy` works.
+    """
+
+    def change(path: Any, *arguments: Any, **options: Any) -> None:
+        is_own = not isinstance(path, int) and os.path.exists(path)
+        if not (is_own and os.fsdecode(os.path.realpath(path)).startswith(folder + os.sep)):
+            os.stat(path)
+            refused(path, *arguments, **options)
+
+    return change
+
+
 def _limit_resources(memory: int) -> bool:
+    """The memory comes on top of what Python and the assignment's packages already take."""
     import resource
 
     try:
-        if "numpy" in sys.modules:  # what the assignment's packages take does not count
-            with open("/proc/self/statm", "rb") as sizes:
-                memory += int(sizes.read().split()[0]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
-        resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+        with open("/proc/self/statm", "rb") as sizes:
+            memory += int(sizes.read().split()[0]) * resource.getpagesize()
+        lower_limit(resource.RLIMIT_CORE, 0)
+        lower_limit(resource.RLIMIT_FSIZE, MAX_BYTES)
+        lower_limit(resource.RLIMIT_NOFILE, 64)
+        lower_limit(resource.RLIMIT_AS, memory)
     except (OSError, ValueError):
         return False
     return True
+
+
+def lower_limit(kind: int, most: int) -> None:
+    """For good. One that the user has set lower stays as it is."""
+    import resource
+
+    if (ceiling := resource.getrlimit(kind)[1]) != resource.RLIM_INFINITY:
+        most = min(most, ceiling)
+    resource.setrlimit(kind, (most, most))

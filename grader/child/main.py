@@ -17,7 +17,8 @@ from grader.child.module import Loader
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import signal as _signal
-    from typing import Any
+
+    from grader.child.module import Program
 else:
     import _signal  # `signal` would import enum
 
@@ -60,7 +61,13 @@ class Server:
             _signal.setitimer(_signal.ITIMER_VIRTUAL, cpu_seconds)
 
     def load(
-        self, code: str | bytes, imported: bool, steps: int, cpu: float, budget: list[float]
+        self,
+        program: Program,
+        file: str,
+        imported: bool,
+        steps: int,
+        cpu: float,
+        budget: list[float],
     ) -> None:
         """A `budget` is the CPU time for all of the file's calls, and the least for the next."""
         if budget:
@@ -69,7 +76,7 @@ class Server:
             os.dup2(self.null, descriptor)
         sys.setrecursionlimit(RECURSION_LIMIT)
         self.allow(cpu)
-        self.reply(self.caller.load(code, imported, steps))
+        self.reply(self.caller.load(program, file, imported, steps))
         self.allow(0)
 
     def call(
@@ -79,6 +86,7 @@ class Server:
         at_once: bool,
         room: int,
         trace: int | None,
+        notes_errors: bool,
         steps: int,
         cpu: float,
     ) -> None:
@@ -88,6 +96,7 @@ class Server:
         # Calls that keep to the limit together keep to it singly. If a batch's do not, the judge
         # asks for them again one by one.
         together = _CALLS_PER_TIMER if at_once else 1
+        caller.notes_errors = notes_errors
         caller.renew = lambda: self.allow(cpu)
         unpacked = marshal.loads(cases)
         for index, case in enumerate(unpacked):
@@ -108,11 +117,20 @@ class Server:
 
 
 def main(
-    setup: tuple[str, str, str, dict[str, str]], cpu_timer: bool, lockdown: tuple[Any, ...]
+    folder: str,
+    setup: tuple[str, dict[str, str], dict[str, str]],
+    cpu_timer: bool,
+    lockdown: tuple[int | None, int | None, bytes],
+    rules: int | None,
 ) -> None:
-    server = Server(Caller(Loader(*setup)), cpu_timer)
+    os.chdir(folder)
+    os.environ.update(dict.fromkeys(("HOME", "TMPDIR", "TEMP"), folder))
+    if tempfile := sys.modules.get("tempfile"):
+        vars(tempfile)["tempdir"] = None
+    sys.path.insert(0, folder)
+    server = Server(Caller(Loader(folder, *setup)), cpu_timer)
     # This line is written before any of the student's code runs, so the judge may believe it.
-    server.reply(f"[{','.join(map(quote, lock_down(*lockdown)))}]")
+    server.reply(f"[{','.join(map(quote, lock_down(folder, *lockdown, rules)))}]")
     gc.freeze()
     gc.set_threshold(20_000)
     server.serve()

@@ -1,12 +1,16 @@
-"""Load the student's file, and the modules that it imports, from text.
+"""Import the student's files, one module for each, from the code that the judge sent.
 
-Several files come as one text, in which a line such as `import __in_file_shapes__` starts each.
+A program is `(sections, own files, data files, late annotations)`, as `Sources` has them.
+A section is `(file, label, rows before it, text, compiled statements or None)`.
 """
 
 from __future__ import annotations
 
 import marshal
+import os
 import sys
+
+from grader.child import notebook
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,135 +18,152 @@ if TYPE_CHECKING:
     from types import CodeType, ModuleType
     from typing import Any
 
-MODULE_NAME = "submission"
-MARK = "__in_file_"
-_ONLY_AST, _LATE_ANNOTATIONS = 0x400, 0x1000000
+    Section = tuple[str, str, int, str, bytes | None]
+    Program = tuple[list[Section], dict[str, bytes], dict[str, bytes], bool]
+
+_ONLY_AST, LATE_ANNOTATIONS = 0x400, 0x1000000
+_MOST_REMEMBERED = 500
 
 
 class Loader:
+    """Python's import system finds the program's modules through this object."""
+
     def __init__(
-        self, file_name: str, support_name: str, support_source: str, given: Mapping[str, str]
+        self, folder: str, support: str, given: Mapping[str, str], homes: Mapping[str, str]
     ) -> None:
-        """`given` has the text of each module that is handed out."""
-        self.file_name = file_name
-        self.support_name = support_name
-        self.support_source = support_source
-        self.compiled: dict[str, list[CodeType]] = {}
-        self.given = {name: self.pieces(text, f"{name}.py") for name, text in given.items()}
-        self.modules: dict[str, list[CodeType]] = {}
+        """`given` has the text of each file that is handed out, `support` among them if it is set.
+
+        `homes` has, for each graded name, the file that must define it.
+        """
+        self.folder, self.support, self.given, self.homes = folder, support, given, homes
+        self.compiled: dict[tuple[Section, bool], list[CodeType]] = {}
+        # By a module's name.
+        self.sections: dict[str, list[Section]] = {}
+        self.files: dict[str, bytes] = {}
         self.namespace: dict[str, Any] = {}
         self.classes: dict[str, type] = {}
+        self.take(([], {}, {}, False), "")
+
+    def take(self, program: Program, file: str) -> None:
+        """`file` is the one that `load` runs."""
+        self.forget()
+        sections, own_files, self.data, self.late_annotations = program
+        self.file = file
+        # By the name that a traceback gives each of the student's sections.
+        self.offsets = {label: offset for _, label, offset, _, _ in sections}
+        self.sections = {name[:-3]: [(name, name, 0, it, None)] for name, it in self.given.items()}
+        for name in dict.fromkeys(section[0] for section in sections):
+            self.sections[name[:-3]] = [section for section in sections if section[0] == name]
+        texts = {name: "\n".join(it[3] for it in own) for name, own in self.sections.items()}
+        self.names_random = any("random" in text for text in texts.values())
+        modules = {f"{name}.py": text.encode(errors="replace") for name, text in texts.items()}
+        # These are in the folder of every case.
+        self.files = own_files | modules
 
     @property
     def own_modules(self) -> tuple[str, ...]:
-        return MODULE_NAME, *self.modules
+        return tuple(name for name in self.sections if name != self.support)
 
-    def names_random(self, code: str | bytes) -> bool:
-        named = "random" in code if isinstance(code, str) else b"random" in code
-        return named or "random" in self.support_source or bool(self.given)
+    def forget(self) -> None:
+        """Each of its modules runs afresh when it is next imported."""
+        for name in self.files:
+            if name.endswith(".py"):
+                sys.modules.pop(name[:-3], None)
 
-    def load(self, code: str | bytes, module_name: str) -> None:
-        """Run the file afresh, from its text or compiled pieces. Raises whatever it raises."""
-        own_name, support_file = self.file_name.removesuffix(".py"), f"{self.support_name}.py"
-        support = self.execute(self.pieces(self.support_source, support_file), self.support_name)
-        sys.modules[own_name] = _own_name(support, module_name)
-        files = _by_file(self.pieces(code, self.file_name), own_name)
-        main = files.pop(own_name)
-        self.offer(files | self.given)
-        self.namespace = self.execute(main, module_name)
-        for name, value in list(self.namespace.items()):
-            if type(value) is _DefinedLater and value.name == name:
-                del self.namespace[name]
-        if self.modules and module_name == MODULE_NAME:  # a Part may lie in any of the files
-            others = [pair for name in self.modules for pair in vars(__import__(name)).items()]
-            self.namespace = dict(others) | self.namespace
-        self.classes = classes_of(support)
+    def load(self, as_main: bool = False) -> None:
+        """Run the file afresh. Raises whatever it raises."""
+        self.forget()
+        if self not in sys.meta_path:
+            sys.meta_path = [self, *sys.meta_path]
+        self.classes = classes_of(vars(__import__(self.support))) if self.support else {}
+        name = self.file[:-3]
+        if name not in self.sections:
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        if as_main:
+            module = sys.modules["__main__"] = type(sys)("__main__")
+            self.namespace = vars(module)
+            self.execute(name, module)
+        else:
+            self.namespace = vars(__import__(name))
         for name, ours in self.classes.items():
             theirs = self.namespace.get(name)
             if isinstance(theirs, type) and theirs is not ours:
                 self.classes[name] = self.namespace[name] = _merged(ours, theirs)
 
-    def pieces(self, code: str | bytes, file_name: str) -> list[CodeType]:
-        if isinstance(code, bytes):
-            return list(marshal.loads(code))
-        if file_name + code not in self.compiled:
-            self.compiled[file_name + code] = _compiled(code, file_name)
-        return self.compiled[file_name + code]
+    def find(self, name: str) -> Any:
+        """A graded name in its own file; any other in the file that ran, or else in another."""
+        home = self.homes.get(name, self.file)
+        if home == self.file and name in self.namespace:
+            return self.namespace[name]
+        for module in [home[:-3]] if name in self.homes else self.own_modules:
+            if module in self.sections and name in vars(found := __import__(module)):
+                return vars(found)[name]
+        raise NameError(f"name {name!r} is not defined", name=name)
 
-    def execute(self, pieces: list[CodeType], module_name: str) -> dict[str, Any]:
-        module = sys.modules[module_name] = type(sys)(module_name)
-        module.__file__ = pieces[0].co_filename if pieces else self.file_name
-        for piece in pieces:
-            exec(piece, vars(module))
-        intern_strings(vars(module))
-        return vars(module)
-
-    def offer(self, modules: dict[str, list[CodeType]]) -> None:
-        """Each runs afresh when it is next imported, through the three methods below."""
-        for name in (*self.modules, *modules):
-            sys.modules.pop(name, None)
-        self.modules = modules
-        if modules and self not in sys.meta_path:
-            sys.meta_path = [self, *sys.meta_path]
+    def end(self) -> None:
+        """Let go of the modules' variables, as Python does at exit. That closes their files."""
+        modules = [vars(sys.modules[name]) for name in self.own_modules if name in sys.modules]
+        for namespace in (self.namespace, *modules):
+            for name in [name for name in namespace if not name.startswith("__")]:
+                namespace.pop(name, None)
 
     def find_spec(self, name: str, path: object, target: object = None) -> Any:
+        is_screen = name in notebook.SCREEN_MODULES and not _is_installed("IPython")
         spec: Any = type(sys.__spec__)
-        return spec(name, self) if name in self.modules else None
+        return spec(name, self) if is_screen or name in self.sections else None
 
     def create_module(self, spec: object) -> None:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        module.__file__ = f"{module.__name__}.py"
-        for piece in self.modules[module.__name__]:
-            exec(piece, vars(module))
-
-
-def _compiled(text: str, file_name: str) -> list[CodeType]:
-    if MARK not in text:
-        return [compile(text, file_name, "exec", dont_inherit=True)]
-    tree: Any = compile(text, file_name, "exec", _ONLY_AST, dont_inherit=True)
-    flags = _LATE_ANNOTATIONS if text.startswith("from __future__") else 0
-    return [compile(type(tree)([it], []), file_name, "exec", flags, True) for it in tree.body]
-
-
-def _by_file(pieces: list[CodeType], main: str) -> dict[str, list[CodeType]]:
-    files: dict[str, list[CodeType]] = {main: []}
-    current = files[main]
-    for piece in pieces:
-        if len(piece.co_names) == 1 and piece.co_names[0].startswith(MARK):
-            current = files.setdefault(piece.co_names[0][len(MARK) : -2], [])
+        if module.__name__ in self.sections:
+            self.execute(module.__name__, module)
         else:
-            current.append(piece)
-    return files
+            notebook.fill(module)
+
+    def execute(self, name: str, module: ModuleType) -> None:
+        module.__file__ = os.path.join(self.folder, f"{name}.py")
+        namespace, late = vars(module), self.late_annotations
+        for section in self.sections[name]:
+            if section[0] != section[1]:
+                namespace.setdefault("display", notebook.display)
+            pieces = self.pieces(section, late)
+            # A file that imports its own name was written inside a copy of the support module.
+            if self.support and any(name in piece.co_names for piece in pieces):
+                support = vars(__import__(self.support))
+                namespace.update({key: it for key, it in support.items() if key[0] != "_"})
+            for piece in pieces:
+                late |= bool(piece.co_flags & LATE_ANNOTATIONS)
+                notebook.run(piece, namespace)
+        intern_strings(namespace)
+
+    def pieces(self, section: Section, late: bool) -> list[CodeType]:
+        if statements := section[4]:
+            return list(marshal.loads(statements))
+        if (section, late) not in self.compiled:
+            if len(self.compiled) > _MOST_REMEMBERED:
+                self.compiled.clear()
+            self.compiled[section, late] = _compiled(section, LATE_ANNOTATIONS if late else 0)
+        return self.compiled[section, late]
 
 
-class _DefinedLater:
-    """A function that the file imports from itself before its `def` has run."""
+def _compiled(section: Section, flags: int) -> list[CodeType]:
+    """A file as a whole; a cell statement by statement, as IPython compiles it."""
+    file, label, _, text, _ = section
+    if file == label:
+        return [compile(text, label, "exec", flags, dont_inherit=True)]
+    tree: Any = compile(text, label, "exec", _ONLY_AST, dont_inherit=True)
+    pieces = []
+    for statement in tree.body:
+        alone = type(tree)([statement], [])
+        pieces.append(compile(alone, label, "exec", flags | notebook.TOP_LEVEL_AWAIT, True))
+        flags |= pieces[-1].co_flags & LATE_ANNOTATIONS
+    return pieces
 
-    def __init__(self, module_name: str, name: str) -> None:
-        self.module_name = module_name
-        self.name = name
 
-    def __call__(self, *args: object, **keywords: object) -> object:
-        function = getattr(sys.modules[self.module_name], self.name, self)
-        if type(function) is _DefinedLater:
-            raise NameError(f"name {self.name!r} is not defined")
-        return function(*args, **keywords)
-
-
-def _own_name(support: dict[str, Any], module_name: str) -> ModuleType:
-    """What the file gets when it imports itself: the support module's names, then its own."""
-
-    def find(name: str) -> object:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        return getattr(sys.modules[module_name], name, _DefinedLater(module_name, name))
-
-    module = type(sys)(module_name)
-    vars(module).update({name: support[name] for name in support if name[0] != "_"})
-    vars(module)["__getattr__"] = find
-    return module
+def _is_installed(package: str) -> bool:
+    """Whether the assignment names it."""
+    return any(package in getattr(finder, "folders", ()) for finder in sys.meta_path)
 
 
 def _merged(ours: type, theirs: type) -> type:

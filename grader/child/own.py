@@ -33,7 +33,9 @@ class Workshop:
         if type(value) is Table:
             return value.built()
         if type(value) is Code:
-            return eval(value.name, dict(self.loader.namespace))
+            code = compile(value.name, "<case>", "eval")
+            graded = {it: self.loader.find(it) for it in code.co_names if it in self.loader.homes}
+            return eval(code, self.loader.namespace | graded)
         if type(value) is Let:
             (made,) = value.args
             self.variables[value.name] = made
@@ -52,9 +54,7 @@ class Workshop:
 
     def _find(self, dotted: str) -> Any:
         first, *rest = dotted.split(".")
-        if first not in self.loader.namespace:
-            raise NameError(f"name {first!r} is not defined", name=first)
-        found = self.loader.namespace[first]
+        found = self.loader.find(first)
         for name in rest:
             found = getattr(found, name)
         return found
@@ -75,7 +75,7 @@ class Workshop:
         _, origin = self.origins.get(id(value), (None, None))
         if type(origin) is Seeded:
             return origin
-        if cls.__module__ not in self.loader.own_modules:
+        if cls.__module__ not in ("__main__", *self.loader.own_modules):
             return None
         members = {name: it for owner in cls.__mro__[-2::-1] for name, it in vars(owner).items()}
         printed = []

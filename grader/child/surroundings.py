@@ -10,6 +10,7 @@ import time
 from itertools import chain, islice, repeat
 
 from grader.child.console import Keyboard
+from grader.child.folder import SORTED_LISTINGS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -114,6 +115,7 @@ class Surroundings:
         for name in names.keys() - self.builtins.keys():
             del names[name]
         time.sleep = self.sleep  # type: ignore[assignment]
+        vars(os).update(SORTED_LISTINGS)
 
     def sleep(self, seconds: float) -> None:
         """Count the pause against its limit, without waiting for it."""

@@ -4,7 +4,15 @@ from collections.abc import Collection
 from pathlib import Path
 
 from grader.errors import InputError
-from grader.intake import MAX_FILE_BYTES, MAX_NOTEBOOK_BYTES, Member, Refused, code_of, decode, walk
+from grader.intake import (
+    MAX_FILE_BYTES,
+    MAX_NOTEBOOK_BYTES,
+    Member,
+    Refused,
+    decode,
+    read_notebook,
+    walk,
+)
 
 _MAX_ENTRIES = 200_000
 
@@ -37,4 +45,6 @@ def _text_of(member: Member) -> str:
     if member.size > most:
         raise Refused(f"is larger than {most // 1024:,} KB")
     data = member.read(most)
-    return code_of(data)[0][:MAX_FILE_BYTES] if is_a_notebook else decode(data)
+    return (
+        read_notebook(member.name, data)[0].text[:MAX_FILE_BYTES] if is_a_notebook else decode(data)
+    )

@@ -233,7 +233,8 @@ def similar(folder: Path, name: str, template: Path | None, as_json: bool) -> No
     from grader.similar import TOO_SHORT, rank, shortlist
 
     assignment = Assignment(name)
-    texts, notes = python_files(folder, [decode(it) for it in assignment.handouts().values()])
+    handed_out = [decode(it) for name, it in assignment.handouts().items() if name.endswith(".py")]
+    texts, notes = python_files(folder, handed_out)
     if notes:
         common.show(notes, sys.stderr)
     given = decode(template.read_bytes()) if template else assignment.given_code()
@@ -304,10 +305,11 @@ def gradescope(out: Path, name: str, visibility: str, seed: int | None) -> None:
 
     if out.suffix.lower() != ".zip":
         raise InputError(f"{out} must end in .zip")
-    data = build(common.suite_of(Assignment(name), seed), visibility)
+    suite = common.suite_of(Assignment(name), seed)
+    data = build(suite, visibility)
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_bytes(data)
-    common.show([f"wrote {out}"])
+    common.show([*suite.published(), f"wrote {out}"])
 
 
 @click.command()
@@ -327,7 +329,10 @@ def site(out: Path, names: tuple[str, ...], pyodide: Path | None) -> None:
     from grader.authoring.suite import load_suite
     from grader.site.building import build_site
 
-    size = build_site(list(map(load_suite, names)), out, pyodide)
+    suites = list(map(load_suite, names))
+    size = build_site(suites, out, pyodide)
+    for line in (line for suite in suites for line in suite.published()):
+        common.show([line])
     common.show([f"wrote {out / 'index.html'} ({size / 2**20:.0f} MB in all), for any web host"])
 
 

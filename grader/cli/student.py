@@ -104,11 +104,14 @@ def start(folder: Path, name: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for file_name, data in files.items():
         try:
+            (folder / file_name).parent.mkdir(parents=True, exist_ok=True)
             with (folder / file_name).open("xb") as copy:
                 copy.write(data)
             click.echo(f"wrote {folder / file_name}")
         except FileExistsError:
             click.echo(f"kept  {folder / file_name}, which was already there")
+    if data_files := assignment.data_files():
+        click.echo(f"Data files: {', '.join(data_files)}")
     click.echo(f"Write your functions in {folder / assignment.file_name}.")
 
 

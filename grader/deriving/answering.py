@@ -7,7 +7,9 @@ from typing import Any
 from grader.authoring.answers import SPEAKING, Answer, given_words
 from grader.authoring.console import lines_of
 from grader.authoring.meaning import voice_of
+from grader.authoring.python_messages import quotes_an_error
 from grader.cases.case import Given
+from grader.cases.files import is_binary
 from grader.cases.stories import name_of
 from grader.child.arguments import Start
 from grader.deriving.drafts import Draft, draft
@@ -20,6 +22,7 @@ from grader.runner.interface import Observation
 from grader.values import AnyOrder, Do, Instance, Loosely, Raised, Var, inside, mapped, same
 
 Observed = tuple[Draft, Observation]
+_PICTURES = (".png", ".jpg", ".jpeg", ".pdf", ".svg")
 _WAYS = (Variant.SEQUENCE, Variant.NUMBER, Variant.TRUTH)
 
 
@@ -42,7 +45,7 @@ class Answerer:
         self._changed = changed if self._is_meant([unit.name], Variant.HIDDEN_CHANGE) else set()
         self._prints = prints and self._is_meant(names, Variant.QUIET)
         self._has_failures = any(self.fails(case, seen) for case, seen in observed)
-        writes = any(self._public(seen.files) for _, seen in observed)
+        writes = any(self._public(seen.files) or seen.removed for _, seen in observed)
         if not (self._returning or self._changed or self._prints or writes):
             # The tests only call it. Then all that it shows is the task.
             self._returning, self._changed, self._prints = returning, changed, prints
@@ -65,8 +68,16 @@ class Answerer:
         return not recording or any(variant in recording.insisted.get(it, ()) for it in names)
 
     def _public(self, files: Mapping[str, str]) -> dict[str, str]:
+        """A picture's bytes differ with each version of what drew it, so they are not graded."""
         private = self._recording.private if self._recording else ()
-        return {name: it for name, it in files.items() if name.removeprefix("my_") not in private}
+        return {
+            name: text
+            for name, text in files.items()
+            if name.removeprefix("my_") not in private and not self._is_drawn(name)
+        }
+
+    def _is_drawn(self, name: str) -> bool:
+        return "savefig" in self._unit.words and name.lower().endswith(_PICTURES)
 
     def results(self, case: Given, seen: Observation) -> list[tuple[str, Any]]:
         """Each with the name of the function or method that gave it."""
@@ -90,7 +101,8 @@ class Answerer:
         """The lines that it prints or writes, and those that its objects print as."""
         lines = lines_of(seen.dialogue, False) if self._is_heard(case, seen) else ()
         texts = [it.text for it in lines if not it.optional]
-        texts += [line for text in self._public(seen.files).values() for line in text.splitlines()]
+        written = (text for text in self._public(seen.files).values() if not is_binary(text))
+        texts += [line for text in written for line in text.splitlines()]
         for name, result in self.results(case, seen):
             if name.endswith(SPEAKING) and type(result) is str:
                 texts += result.split("\n")
@@ -127,11 +139,12 @@ class Answerer:
             error=self._error(seen.stop.errors) if seen.stop else "",
             after=after,
             dialogue=seen.dialogue if self._is_heard(case, seen) else None,
-            files=self._public(seen.files),
+            files={**self._public(seen.files), **dict.fromkeys(seen.removed)},
             any_order=self._prints and (self._any_order or self._said.any_order),
             voice=self._voice,
             private=len(self._public(seen.files)) < len(seen.files),
             fails=self.fails(case, seen) if self._has_failures else None,
+            caught=list(map(list, seen.caught)) if quotes_an_error(seen) else (),
         )
         return draft(case, answer=answer)
 

@@ -3,6 +3,7 @@
 import ast
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from grader.cases.case import Given
@@ -16,6 +17,7 @@ from grader.deriving.groups import POINTS, Group, Wanted, grouped, outcome_of
 from grader.deriving.memory import in_sequences
 from grader.deriving.oracle import STEPS, Oracle
 from grader.deriving.phrases import Phrases
+from grader.deriving.reach import obstacle
 from grader.deriving.samples import Samples
 from grader.deriving.solution import Unit, read_solution
 from grader.deriving.tested import tested_units
@@ -25,9 +27,8 @@ from grader.errors import InputError
 from grader.recording.variants import Variant
 from grader.runner.confined import ConfinedRunner
 from grader.runner.interface import Setup
-from grader.sections import marked, numbered
-from grader.syntax import syntax_error
-from grader.uses import nodes_in
+from grader.sources import Edited, Sources
+from grader.uses import file_of, nodes_in
 from grader.values import AnyOrder, Instance, about, same
 
 SMALLEST, SPREAD, LARGE_CASES = 80, 100, 25
@@ -44,7 +45,7 @@ class Derived(NamedTuple):
     """A unit without `groups` has nothing to grade.
 
     `tried` counts the cases that the survivors were tried on; `unrun` has lines none reached.
-    `dropped` has a case for each reason why some were dropped.
+    `dropped` has a case for each reason why some were dropped. An `obstacle` keeps it from running.
     """
 
     unit: Unit
@@ -58,10 +59,11 @@ class Derived(NamedTuple):
     tried: int = 0
     unchanged: bool = False
     forbids_test_code: bool = False
+    obstacle: str = ""
 
 
 def derive(
-    source: str,
+    source: Sources,
     samples: Samples,
     seed: int = 0,
     wanted: Wanted = Wanted(),  # noqa: B008 - a tuple
@@ -69,25 +71,28 @@ def derive(
 ) -> list[Derived]:
     """Where groups are `wanted`, by their checks' ids, other Parts are passed over."""
     file_name, beside = samples.file_name, [*samples.given, *samples.modules]
-    source = marked(source, [*beside, file_name] if beside else ())
-    if error := syntax_error(source):
-        raise InputError(f"{file_name}, line {numbered(source, error.lineno or 0)}: {error.msg}")
+    for index, error in source.errors.items():
+        raise InputError(f"{source.sections[index].label}, line {error.lineno}: {error.msg}")
+    source = replace(source, data=tuple(samples.files.items()))
     only, recording = {it.partition(".")[0] for it in wanted.names}, samples.recording
-    modules = [it.removesuffix(".py") for it in beside]
-    setup = Setup(file_name, "no_support", "", {}, modules, {}, samples.packages)
+    homes = {name: file_of(it) for name, it in samples.definitions(source.body).items()}
+    setup = Setup(file_name, modules=beside, homes=homes, packages=samples.packages)
     with ConfinedRunner(setup) as runner:
         if recording:
             units = list(tested_units(source, samples, recording, only))
         else:
             units = in_sequences(read_solution(source, samples, only), runner, source)
         # Where the file does not load without a user, each unit runs with just what it needs.
-        loose = tuple(ast.parse(source).body)
+        loose = Edited(source, tuple(source.body))
         runs_alone = any(it.start in Start.PROGRAMS for it in units) or bool(
             runner.load(loose).stop
         )
         most = max(FEWEST_MUTANTS, MAX_MUTANTS // max(1, len(units)))
         derived: list[Derived] = []
         for unit in units:
+            if found := obstacle(unit.code, source.files):
+                derived.append(Derived(unit, [], Phrases(unit), {}, obstacle=found))
+                continue
             progress(f"Finding cases for {unit.name}")
             oracle = Oracle(runner, source, unit, runs_alone, recording.words if recording else ())
             own = {it.partition(".")[2] for it in wanted.names if it.startswith(f"{unit.id}.")}
@@ -106,7 +111,7 @@ def derive(
 
 
 def _derive(
-    source: str,
+    source: Sources,
     unit: Unit,
     oracle: Oracle,
     samples: Samples,
@@ -114,7 +119,7 @@ def _derive(
     most_mutants: int,
 ) -> Derived:
     said, recording = Phrases(unit), samples.recording
-    gathered = gather(ast.parse(source), unit, oracle, samples, said, seed)
+    gathered = gather(ast.Module(source.body, []), unit, oracle, samples, said, seed)
     known, pool, drawn, asked, by_chance = gathered
     spoilt = recording and Variant.SPOILS in recording.insisted.get(unit.name, ())
     unchanged = unit.start == Start.CALL and (said.unchanged or bool(spoilt))
@@ -178,15 +183,15 @@ def _rare(pool: Sequence[Draft]) -> list[Draft]:
 
 
 def _mutants(
-    source: str, unit: Unit, samples: Samples, most: int
+    source: Sources, unit: Unit, samples: Samples, most: int
 ) -> Iterator[tuple[Mutant | int, ast.Module]]:
     """Each slip; and, by its line, each branch made to raise, which shows whether it is run."""
-    body = ast.parse(source).body
-    own = nodes_in(it for it in unit.code if not samples.hands_out(source, it))
+    body = source.body
+    own = nodes_in(it for it in unit.code if not samples.hands_out(it))
     own_lines = {it.lineno for it in own if isinstance(it, ast.stmt | ast.expr)}
-    made = [it for it in mutants(source, body, [unit.name], {}) if it.line in own_lines]
+    made = [it for it in mutants(source, [unit.name], {}) if it.line in own_lines]
     for mutant in made[:: len(made) // most + 1]:
-        if not syntax_error(mutant.source):
+        if not mutant.source.errors:
             yield mutant, ast.Module(list(applied(mutant.edit)), [])
     for site in sites(top(body)):
         opens = site.field in ("body", "orelse") and site.position == 0

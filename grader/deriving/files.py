@@ -6,11 +6,13 @@ from collections.abc import Collection, Mapping, Sequence
 from random import Random
 from typing import Any
 
+from grader.cases.files import is_binary
 from grader.deriving.atoms import Model
 from grader.deriving.clues import Clues
 from grader.deriving.models import Sequences, model_of
 
 LARGE_BYTES = 3000
+_BYTE_ORDER_MARK = "\ufeff"
 _LINES_KEPT, _KEYS_KEPT = 30, 60
 
 
@@ -19,7 +21,7 @@ def reduced(text: str, words: Collection[str] = ()) -> str:
 
     Where few keys repeat down its rows, each stays, since another file may refer to it.
     """
-    if len(text) <= LARGE_BYTES:
+    if len(text) <= LARGE_BYTES or is_binary(text):
         return text
     if isinstance(data := _as_json(text), list):
         return json.dumps(data[:: len(data) // 12 + 1], indent=1)
@@ -56,6 +58,9 @@ class Files:
         by_role: dict[tuple[int, bool], list[Any]] = {}
         for files in seen:
             for at, text in enumerate(files.values()):
+                if is_binary(text):
+                    continue
+                text = text.removeprefix(_BYTE_ORDER_MARK)
                 data = _as_json(text)
                 rows = [it for it in _split(text)[1] if it.strip()]
                 by_role.setdefault((at, data is None), []).append(rows if data is None else data)
@@ -75,8 +80,10 @@ class Files:
         return dict(files)
 
     def _varied(self, at: int, text: str, rng: Random) -> str:
+        if text.startswith(_BYTE_ORDER_MARK):
+            return _BYTE_ORDER_MARK + self._varied(at, text[1:], rng)
         data = _as_json(text)
-        if not (model := self._models.get((at, data is None))):
+        if is_binary(text) or not (model := self._models.get((at, data is None))):
             return text
         if data is not None:
             return json.dumps(model.vary(data, rng), indent=1)

@@ -2,6 +2,7 @@
 
 import ast
 import itertools
+import posixpath
 import random
 import shlex
 import statistics
@@ -26,6 +27,7 @@ from grader.deriving.solution import Unit
 from grader.deriving.topics import Topics
 from grader.errors import InputError
 from grader.runner.interface import Observation
+from grader.uses import DEFINITIONS, nodes_in
 from grader.values import Do, Raised, Table, inside
 
 _FROM_HINTS = {TINY: 200, SMALL: 700, LARGE: 300}
@@ -53,7 +55,7 @@ def gather(
 ) -> Gathered:
     recording = samples.recording
     lottery, rng = Lottery(unit, oracle, recording), random.Random(unit.name)
-    own = with_clocks(unit, _seeds(unit, samples), rng, edges=False)
+    own = with_clocks(unit, _with_its_files(unit, samples, _seeds(unit, samples)), rng, edges=False)
     known = oracle.ask_about_seeds(lottery.without_draws(own, are_seeds=True))
     models = [*known, *lottery.seeds]
     has_tables = any(type(it) is Table for case in own for it in inside(list(case)))
@@ -61,7 +63,7 @@ def gather(
         made = _from_hints(unit, [case for case, _ in models], samples.files, seed)
     else:
         made = _grown(unit, oracle, models, seed, bool(samples.packages))
-    pool, drawn = ([it for it in own if said.allow(it)] for own in made)
+    pool, drawn = (_with_its_files(unit, samples, filter(said.allow, own)) for own in made)
     if samples.packages:
         pool, drawn = spread(list(distinct(pool)), _WITH_PACKAGES), drawn[: _WITH_PACKAGES // 10]
     pool = lottery.without_draws(with_clocks(unit, pool, rng))
@@ -108,6 +110,21 @@ def gather(
     return Gathered(seeds, pool, drawn, asked, lottery.answered(said, seed))
 
 
+def _with_its_files(unit: Unit, samples: Samples, cases: Iterable[Draft]) -> list[Draft]:
+    """What the solution reads when it is imported, a student may read in any call."""
+    loose = [it for it in unit.code if not isinstance(it, DEFINITIONS)]
+    is_imported = unit.start not in Start.PROGRAMS and any(
+        isinstance(node, ast.Call) for node in nodes_in(loose)
+    )
+    own = files_named(unit, samples.files) if is_imported else {}
+    return [draft(it, files={**own, **it.files}) if own else it for it in cases]
+
+
+def files_named(unit: Unit, files: Mapping[str, str]) -> dict[str, str]:
+    named = {posixpath.basename(text) for text in unit.texts}
+    return {name: text for name, text in files.items() if posixpath.basename(name) in named}
+
+
 def _meant_if_refused(observed: Observed) -> Observed:
     """A program that turns a command line away with an error status has thought of it."""
     case, seen = observed
@@ -140,7 +157,7 @@ def _seeds(unit: Unit, samples: Samples) -> list[Draft]:
         cases = [it.but(argv=shlex.split(words)) for it, words in itertools.islice(pairs, count)]
 
     def files_of(case: Given) -> dict[str, str]:
-        named = {*map(str, case), *case.lines, *case.argv, *unit.texts}
+        named = {*map(str, case), *case.lines, *case.argv, *files_named(unit, samples.files)}
         return {name: text for name, text in samples.files.items() if name in named}
 
     return [_started(unit, it.but(files=files_of(it))) for it in cases]

@@ -13,13 +13,14 @@ from grader.deriving.situations import Situations
 from grader.deriving.solution import Unit, runnable
 from grader.runner import limits
 from grader.runner.interface import Function, Runner
+from grader.sources import Sources
 from grader.uses import DEFINITIONS, IMPORTS
 from grader.values import pack
 
 _TRIES = 30
 
 
-def in_sequences(units: Sequence[Unit], runner: Runner, source: str) -> list[Unit]:
+def in_sequences(units: Sequence[Unit], runner: Runner, source: Sources) -> list[Unit]:
     """The units, of which each that takes part in such a memory now starts with an import."""
     functions = [
         it
@@ -47,10 +48,10 @@ def _variables(unit: Unit) -> set[ast.stmt]:
     return {it for it in unit.code if not isinstance(it, DEFINITIONS + IMPORTS)}
 
 
-def _remembers(unit: Unit, runner: Runner, source: str) -> bool:
+def _remembers(unit: Unit, runner: Runner, source: Sources) -> bool:
     """Whether a call ever does something else after others than it does alone."""
     situations, pick = Situations(unit, [], {}), random.Random(0).choice
-    code = runnable(ast.parse(source), unit, beside_a_program=True)
+    code = runnable(source, ast.Module(source.body, []), unit, beside_a_program=True)
     function = Function(code, unit.name, limits.CALL_SECONDS, True, STEPS)
     for _ in range(_TRIES):
         then = situations.some(pick, SMALL).then

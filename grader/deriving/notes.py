@@ -11,7 +11,7 @@ from grader.deriving.choosing import Derived
 from grader.deriving.oracle import described
 from grader.deriving.palette import atoms
 from grader.printable import printable
-from grader.sections import numbered
+from grader.sources import Sources
 from grader.values import AnyOrder, inside, show
 
 _MOST_FACTS = 8
@@ -100,7 +100,7 @@ def left_open(derived: Derived) -> Iterator[str]:
         yield "the order of its items"
 
 
-def gaps(derived: Derived, source: str) -> Iterator[str]:
-    yield from (f"no case runs line {numbered(source, line)}" for line in derived.unrun)
+def gaps(derived: Derived, source: Sources) -> Iterator[str]:
+    yield from (f"no case runs line {source.numbered(line)}" for line in derived.unrun)
     for mutant in derived.survivors:
-        yield f"this mutant of line {numbered(source, mutant.line)} survives: {mutant.new}"
+        yield f"this mutant of line {source.numbered(mutant.line)} survives: {mutant.new}"

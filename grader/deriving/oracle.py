@@ -19,7 +19,7 @@ from grader.errors import InputError
 from grader.printable import printable
 from grader.runner import limits
 from grader.runner.interface import Function, Observation, Runner
-from grader.sections import numbered
+from grader.sources import Sources
 from grader.syntax import last_line
 from grader.values import TOLERANCE, Foreign, Raised, inside, pack
 
@@ -37,18 +37,20 @@ class Oracle:
     """`dropped` has, for each reason why cases were dropped, the smallest of them."""
 
     def __init__(
-        self, runner: Runner, source: str, unit: Unit, runs_alone: bool, errors: Collection[str]
+        self, runner: Runner, source: Sources, unit: Unit, runs_alone: bool, errors: Collection[str]
     ) -> None:
         """`runs_alone` leaves out the code that the unit does not need. `errors` are those that
         the tests name.
         """
         self._runner, self._unit, self._source = runner, unit, source
-        self._tree = ast.parse(source)
+        self._tree = ast.Module(source.body, [])
         self._runs_alone, self._errors = runs_alone, errors
         self._promised = {at for it in unit.promises for at in range(it.lineno, last_line(it) + 1)}
         self._raises = {
             getattr(it, "lineno", 0) for it in unit.nodes if isinstance(it, ast.Raise) or _exits(it)
         }
+        # Only `except ... as error` can bring Python's own words into an answer.
+        self._keeps_errors = any(isinstance(it, ast.ExceptHandler) and it.name for it in unit.nodes)
         self.dropped: dict[str, Given] = {}
         self.broke_a_promise = 0
         self.steps = STEPS
@@ -60,8 +62,9 @@ class Oracle:
         self, tree: ast.Module, cases: Sequence[Given], steps: int
     ) -> Iterator[Observation]:
         """It ends early once the code has killed the child too often."""
-        source = runnable(tree, self._unit, self._runs_alone)
+        source = runnable(self._source, tree, self._unit, self._runs_alone)
         function = Function(source, self._unit.name, 4 * limits.CALL_SECONDS, True, steps)
+        function = function._replace(notes_errors=self._keeps_errors)
         done = deaths = 0
         while done < len(cases) and deaths < _MAX_DEATHS:
             batch = self._batch(cases[done : done + (_BATCH if done else _FIRST_BATCH)])
@@ -112,7 +115,7 @@ class Oracle:
             self._drop(case, "loops, or takes very long")
         elif crashes := [(error, line) for error, line in raised if line not in self._raises]:
             error, line = crashes[0]
-            self._drop(case, f"crashes with {error} at line {numbered(self._source, line)}")
+            self._drop(case, f"crashes with {error} at line {self._source.numbered(line)}")
         elif foreign and (is_seed or foreign[0].type_name):
             self._drop(case, f"gives {foreign[0]}, which cannot be compared")
         elif not foreign and (is_seed or _is_modest(case, seen)):
@@ -134,14 +137,12 @@ class Oracle:
 
     def sites(self, cases: Sequence[Given]) -> list[list[str]]:
         """For each line that a case has read, which question it answered."""
-        found = []
+        found, code = [], "\n".join(self._source.lines)
         for seen in self.observe(twins.with_questions_marked(self._source), cases, HEAVY_STEPS):
             prompts = (it.prompt or "" for it in seen.dialogue if it.typed is not None)
             marked = (prompt.partition(" ") for prompt in prompts)
             # A helper asks several questions in one place. A prompt with a value in it is one.
-            found.append(
-                [f"{site} {text}" if text in self._source else site for site, _, text in marked]
-            )
+            found.append([f"{site} {text}" if text in code else site for site, _, text in marked])
         return found
 
     def confirm_it_repeats(self, cases: Sequence[Draft]) -> None:
@@ -187,7 +188,9 @@ class Oracle:
         return found
 
     def _changes_the_unit(self, tree: ast.Module) -> bool:
-        ours, theirs = (runnable(it, self._unit, True) for it in (self._tree, tree))
+        ours, theirs = (
+            runnable(self._source, it, self._unit, True).body for it in (self._tree, tree)
+        )
         return list(map(ast.dump, ours)) != list(map(ast.dump, theirs))
 
     def without_set_order(self, cases: Sequence[Draft]) -> list[Draft]:

@@ -1,29 +1,40 @@
-"""What a student's code cannot do under grading, and so a solution must not need."""
+"""What a student's code cannot do under grading, and so a Part must not need."""
 
 import ast
-from collections.abc import Sequence
+import sys
+from collections.abc import Collection, Sequence
 
-from grader.errors import InputError
+from grader.runner.packages import is_installed
 from grader.uses import IMPORTS, modules_in, words_in
 
 _WINDOWS, _NETWORK = "opens a window", "uses the network"
 _OUT_OF_REACH = {
-    **dict.fromkeys(("turtle", "tkinter", "pygame", "matplotlib"), _WINDOWS),
-    **dict.fromkeys(("socket", "http", "requests", "smtplib", "webbrowser"), _NETWORK),
+    **dict.fromkeys(("turtle", "tkinter"), _WINDOWS),
+    **dict.fromkeys(("socket", "requests", "smtplib", "webbrowser"), _NETWORK),
     **dict.fromkeys(("subprocess", "multiprocessing"), "starts other programs"),
 }
 
 
-def is_out_of_reach(statement: ast.stmt) -> bool:
-    """An import of what grading does not have, as when a notebook also draws a chart."""
-    return isinstance(statement, IMPORTS) and not modules_in([statement]).isdisjoint(_OUT_OF_REACH)
-
-
-def refuse_what_is_out_of_reach(name: str, code: Sequence[ast.stmt]) -> None:
+def obstacle(code: Sequence[ast.stmt], files: Collection[str]) -> str:
+    """Completes "It ...", if the code cannot run under grading. `files` are the solution's."""
     reasons = _OUT_OF_REACH | ({"urllib": _NETWORK} if "urlopen" in words_in(code) else {})
-    for module in sorted(modules_in(code) & reasons.keys()):
-        raise InputError(
-            f"{name} needs {module}, which {reasons[module]}. Students' code runs without"
-            " windows, the network and other programs. Move what can be graded into functions of"
-            " its own, and start the other functions' names with _."
-        )
+    for module in sorted(modules_in(code)):
+        if module in reasons:
+            return (
+                f"needs {module}, which {reasons[module]}. Students' code runs without windows, the"
+                " network and other programs, so move what can be graded into a function of its own"
+            )
+    # An import inside a `try` may be one that the code can do without.
+    for module in sorted(modules_in(it for it in code if not isinstance(it, ast.Try))):
+        if not (
+            module in sys.stdlib_module_names or f"{module}.py" in files or is_installed(module)
+        ):
+            return (
+                f"needs {module}, which is not installed where grade is. Run: pip install {module}"
+            )
+    return ""
+
+
+def is_out_of_reach(statement: ast.stmt, files: Collection[str]) -> bool:
+    """An import of what grading does not have."""
+    return isinstance(statement, IMPORTS) and bool(obstacle([statement], files))

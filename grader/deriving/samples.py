@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from grader.recording.recording import Recording
-from grader.sections import spot_of
+from grader.uses import DEFINITIONS, file_of, homes_in
 
 
 class Samples(NamedTuple):
     """`typed` and `args` have a text for each sample, and `files` the data files by name.
 
-    The solution's text holds its `modules`, and the `given` ones that students get as they are.
+    The solution's sources hold its `modules`, and the `given` ones that students get as they are.
     """
 
     file_name: str
@@ -23,5 +23,12 @@ class Samples(NamedTuple):
     given: Sequence[str] = ()
     packages: tuple[str, ...] = ()
 
-    def hands_out(self, source: str, node: ast.stmt | ast.expr) -> bool:
-        return spot_of(source, node.lineno).file in self.given
+    def hands_out(self, statement: ast.stmt) -> bool:
+        return file_of(statement) in self.given
+
+    def definitions(self, body: Sequence[ast.stmt]) -> dict[str, ast.FunctionDef | ast.ClassDef]:
+        """Those that students may have to write. Of two with one name, that in the first file."""
+        own = [it for it in body if isinstance(it, DEFINITIONS) and not self.hands_out(it)]
+        homes = homes_in(own)
+        plain = (it for it in own if isinstance(it, ast.FunctionDef | ast.ClassDef))
+        return {it.name: it for it in plain if file_of(it) == homes[it.name]}

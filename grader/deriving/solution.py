@@ -7,22 +7,23 @@ from typing import Any, NamedTuple
 
 from grader.child.arguments import Start
 from grader.deriving import classes
-from grader.deriving.reach import is_out_of_reach, refuse_what_is_out_of_reach
+from grader.deriving.reach import is_out_of_reach
 from grader.deriving.samples import Samples
 from grader.deriving.shapes import INT, Shape, Unreadable, shape_of
 from grader.errors import InputError
+from grader.sources import Edited, Sources
 from grader.syntax import promises
 from grader.uses import (
     DEFINITIONS,
     IMPORTS,
     PROGRAM,
     bound_by,
+    file_of,
     imported,
     is_main_block,
     modules_in,
     needed,
     nodes_in,
-    starts_a_file,
     words_in,
 )
 
@@ -151,21 +152,19 @@ class Unit(NamedTuple):
         return list(dict.fromkeys(it for it in found if type(it) in (int, float, str)))
 
 
-def read_solution(source: str, samples: Samples, only: Collection[str] | None = None) -> list[Unit]:
+def read_solution(
+    source: Sources, samples: Samples, only: Collection[str] | None = None
+) -> list[Unit]:
     """`only` names the Parts that are wanted, where rules.py already says."""
     file_name, has_typed = samples.file_name, bool(samples.typed)
-    tree = ast.parse(source)
+    tree = ast.Module(source.body, [])
     names: dict[str, ast.AST] = {it.name: it for it in tree.body if isinstance(it, ast.ClassDef)}
     for statement in tree.body:
         if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
             names |= dict.fromkeys(bound_by(statement), statement.value)
-    definitions = [it for it in tree.body if isinstance(it, ast.FunctionDef | ast.ClassDef)]
-    public = {
-        it.name: it
-        for it in definitions
-        if not (it.name[0] == "_" or classes.is_given(it) or samples.hands_out(source, it))
-    }
-    main = file_of(tree, tree.body[-1]) if tree.body else []
+    definitions = samples.definitions(tree.body).values()
+    public = {it.name: it for it in definitions if not (it.name[0] == "_" or classes.is_given(it))}
+    main = source.body_of(file_name)
     rest = [it for it in main if not isinstance(it, DEFINITIONS)]
     about = [_docstring(main)]
 
@@ -195,7 +194,6 @@ def read_solution(source: str, samples: Samples, only: Collection[str] | None = 
             )
         units.append(Unit(Signature(PROGRAM), (), tree.body, about, (), Start.RUN))
     for unit in units:
-        refuse_what_is_out_of_reach(unit.name, unit.code)
         if unit.reads_argv and not samples.args:
             raise InputError(
                 f'{unit.name} reads its command line. Give --tests, or samples as --args "WORDS".'
@@ -211,33 +209,22 @@ def read_solution(source: str, samples: Samples, only: Collection[str] | None = 
     return units
 
 
-def file_of(tree: ast.Module, statement: ast.stmt) -> list[ast.stmt]:
-    """The statements of the file that holds it, in a text of several."""
-    files: list[list[ast.stmt]] = [[]]
-    for it in tree.body:
-        if starts_a_file(it):
-            files.append([])
-        else:
-            files[-1].append(it)
-    return next((it for it in files if statement in it), [])
-
-
 def _docstring(body: list[ast.stmt]) -> str:
     return ast.get_docstring(ast.Module(body, [])) or ""
 
 
-def runnable(tree: ast.Module, unit: Unit, beside_a_program: bool) -> tuple[ast.stmt, ...]:
-    """The statements that must run before the unit is called."""
+def runnable(source: Sources, tree: ast.Module, unit: Unit, beside_a_program: bool) -> Edited:
+    """With the statements of this version that must run before the unit is called."""
+    body = [it for it in tree.body if not is_out_of_reach(it, source.files)]
     if unit.start in Start.PROGRAMS:
-        return tuple(it for it in tree.body if not is_out_of_reach(it))
-    used = needed(tree.body, [name for it in unit.code for name in bound_by(it)])
-    used += imported(tree.body)
-    return tuple(
+        return Edited(source, tuple(body))
+    used = {*needed(body, [name for it in unit.code for name in bound_by(it)]), *imported(body)}
+    kept = (
         it
-        for it in tree.body
+        for it in body
         if it in used or isinstance(it, IMPORTS) or not (beside_a_program or is_main_block(it))
-        if it in used or not is_out_of_reach(it)
     )
+    return Edited(source, tuple(kept))
 
 
 def _unit(
@@ -262,11 +249,11 @@ def _unit(
 
 def bare_unit(tree: ast.Module, definition: ast.FunctionDef | ast.ClassDef) -> Unit:
     """With no word on its values."""
-    code = needed(tree.body, [definition.name])
+    code = needed(tree.body, [definition.name], file_of(definition))
     inner = [it for it in ast.walk(definition) if isinstance(it, ast.FunctionDef | ast.ClassDef)]
     docstrings = [
         *(ast.get_docstring(it) or "" for it in inner),
-        _docstring(file_of(tree, definition)),
+        _docstring([it for it in tree.body if file_of(it) == file_of(definition)]),
     ]
     functions = [it for it in nodes_in(code) if isinstance(it, ast.FunctionDef)]
     promised = [line for function in functions for line in promises(function)]

@@ -8,11 +8,11 @@ from grader.cases.stories import name_of
 from grader.child.arguments import Start
 from grader.deriving import classes
 from grader.deriving.drafts import Draft, distinct, draft, spread
-from grader.deriving.reach import refuse_what_is_out_of_reach
 from grader.deriving.samples import Samples
 from grader.deriving.solution import Signature, Unit, bare_unit
 from grader.deriving.topics import Topics
 from grader.recording.recording import Recording
+from grader.sources import Sources
 from grader.uses import PROGRAM, is_main_block, needed, words_in
 from grader.values import Code, Do, Named, inside, pack
 
@@ -20,29 +20,25 @@ MAX_SEEDS = 80
 
 
 def tested_units(
-    source: str, samples: Samples, recording: Recording, only: Collection[str] | None
+    source: Sources, samples: Samples, recording: Recording, only: Collection[str] | None
 ) -> Iterator[Unit]:
-    tree = ast.parse(source)
+    tree = ast.Module(source.body, [])
     names = {it.name: it for it in tree.body if isinstance(it, ast.FunctionDef | ast.ClassDef)}
     visible = {name: set(recording.visible.get(name, ())) for name in names}
     visible |= {name: {"__str__"} for name, it in names.items() if classes.is_given(it)}
     called = {name_of(step).partition(".")[0] for it in recording.stories for step in it.then}
-    for name, definition in names.items():
-        if samples.hands_out(source, definition):
-            continue
+    for name, definition in samples.definitions(tree.body).items():
         if (name in called or name in recording.words) and (not only or name in only):
             unit = _unit(tree, definition, recording.stories)._replace(visible=visible)
             if unit.seeds:
-                refuse_what_is_out_of_reach(unit.name, unit.code)
                 yield unit
     if recording.runs and (not only or "program" in only):
         start = recording.runs[0].start
         # Under an import its main block never runs.
         code = [it for it in tree.body if start == Start.RUN or not is_main_block(it)]
         seeds = spread(list(distinct(draft(it, start=start) for it in recording.runs)), MAX_SEEDS)
-        about = [ast.get_docstring(tree) or ""]
+        about = [ast.get_docstring(ast.Module(source.body_of(samples.file_name), [])) or ""]
         unit = Unit(Signature(PROGRAM), (), code, about, (), start, visible, seeds)
-        refuse_what_is_out_of_reach(unit.name, unit.code)
         yield unit
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from grader.editing.engine import Edit, Site, applied, sites, top
+from grader.sources import Sources
 from grader.syntax import replaced
 from grader.uses import words_in
 from grader.values import AnyOrder, about, same
@@ -44,19 +45,19 @@ class Different(Exception):
     """Two values differ in more than their order."""
 
 
-def with_other_last_digits(source: str) -> list[ast.Module]:
+def with_other_last_digits(source: Sources) -> list[ast.Module]:
     """Each float that it computes is a little larger in one, and a little smaller in the other."""
     factors = ("(1 + 1e-13)", "(1 - 1e-13)")
     return [_rewritten(source, _Wobbling(), _WOBBLE.format(it)) for it in factors]
 
 
-def with_sets_reversed(source: str) -> ast.Module:
+def with_sets_reversed(source: Sources) -> ast.Module:
     return _rewritten(source, _Reordering(), _REORDER)
 
 
-def with_ties_broken_otherwise(source: str) -> Iterator[ast.Module]:
+def with_ties_broken_otherwise(source: Sources) -> Iterator[ast.Module]:
     """Each lets another of several equally good items win."""
-    tree = ast.parse(source)
+    tree = ast.Module(source.body, [])
     if any(isinstance(it, ast.keyword) and it.arg == "key" for it in ast.walk(tree)):
         yield _rewritten(source, _Reversing(), _BACKWARDS)
     for site in sites(top(tree.body)):
@@ -81,12 +82,12 @@ def _picks_the_best(site: Site) -> bool:
     return bool(words_in(assigned) & words_in(sides) - {"self"}) or len(outlines) == 1
 
 
-def without_a_guard(source: str, lookups: bool) -> Iterator[ast.Module]:
+def without_a_guard(source: Sources, lookups: bool) -> Iterator[ast.Module]:
     """Each fixes the outcome of one test for emptiness or a zero divisor, or catches nothing.
 
     With `lookups`, so does a test of whether something is in a collection.
     """
-    tree = ast.parse(source)
+    tree = ast.Module(source.body, [])
     divisors = {
         ast.unparse(it.right)
         for it in ast.walk(tree)
@@ -124,7 +125,7 @@ def _is_a_guard(node: ast.AST, lookups: bool, divisors: set[str]) -> bool:
     return False
 
 
-def with_questions_marked(source: str) -> ast.Module:
+def with_questions_marked(source: Sources) -> ast.Module:
     """Each prompt starts with the place of its `input`."""
     return _rewritten(source, _Marking(), _MARKING)
 
@@ -144,11 +145,15 @@ def unordered(one: Any, other: Any) -> Any:
     raise Different
 
 
-def _rewritten(source: str, transformer: ast.NodeTransformer, helpers: str) -> ast.Module:
-    tree: ast.Module = transformer.visit(ast.parse(source))
-    future = [at for at, it in enumerate(tree.body) if getattr(it, "module", "") == "__future__"]
-    start = future[-1] + 1 if future else 0
-    tree.body[start:start] = ast.parse(helpers).body
+def _rewritten(source: Sources, transformer: ast.NodeTransformer, helpers: str) -> ast.Module:
+    tree: ast.Module = transformer.visit(ast.Module(source.new_body(), []))
+    for file in source.files:  # each is a module of its own, and needs the helpers for itself
+        row = source.rows_of(file)[0]
+        for helper in ast.parse(helpers).body:
+            for node in ast.walk(helper):
+                vars(node).update(lineno=row, end_lineno=row, col_offset=0, end_col_offset=0)
+            vars(helper)["file"] = file
+            tree.body.insert(0, helper)
     return ast.fix_missing_locations(tree)
 
 

@@ -1,10 +1,11 @@
 """Copies of a reference with one small slip each, of the kinds that beginners make."""
 
 import ast
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple, TypeGuard
 
 from grader.editing.engine import Edit, Site, children, sites, spliced, top
+from grader.sources import Sources
 from grader.syntax import last_line, promises, replaced
 from grader.uses import IMPORTS, PROGRAM, needed, nodes_in
 
@@ -47,7 +48,7 @@ class Mutant(NamedTuple):
     line: int
     old: str
     new: str
-    source: str
+    source: Sources
     edit: Edit
 
 
@@ -57,13 +58,14 @@ def owner(statement: ast.stmt) -> str:
 
 
 def mutants(
-    source: str, body: Sequence[ast.stmt], names: Collection[str], constants: Mapping[str, object]
+    source: Sources, names: Collection[str], constants: Mapping[str, object]
 ) -> Iterator[Mutant]:
-    """Slips in the named functions, and in those that they use. `body` is the parsed source."""
+    """Slips in the named functions, and in those that they use."""
+    body = source.body
     code = [it for it in needed(body, names) if owner(it) != PROGRAM or PROGRAM in names]
     fields = {it.attr for it in nodes_in(code) if _is_field(it)}
-    lines = source.encode().splitlines(keepends=True)  # columns in a syntax tree count bytes
-    seen = {source}
+    lines = [f"{line}\n".encode() for line in source.lines]  # columns in a syntax tree count bytes
+    seen = set()
     for name, function, statements in _bodies(top(body), code):
         listed = function.args.args if function else []
         parameters = {it.arg: ast.dump(it.annotation) if it.annotation else "" for it in listed}
@@ -74,11 +76,15 @@ def mutants(
                 edit = Edit(site, [variant], site.node.lineno)
                 first, last = edit.line - 1, last_line(site.node)
                 old, new = b"".join(lines[first:last]), spliced(lines, edit)
-                text = b"".join([*lines[:first], new, *lines[last:]]).decode()
-                if text not in seen:
-                    seen.add(text)
+                rows = source.rows_around(edit.line)
+                text = b"".join([*lines[rows[0] - 1 : first], new, *lines[last : rows[-1]]])
+                mutated = source.with_text(edit.line, text.decode()[:-1])
+                if mutated != source and mutated not in seen:
+                    seen.add(mutated)
                     lead = lines[first - 1] if own.count(old.strip()) > 1 else b""
-                    yield Mutant(name, edit.line, _flat(lead + old), _flat(lead + new), text, edit)
+                    yield Mutant(
+                        name, edit.line, _flat(lead + old), _flat(lead + new), mutated, edit
+                    )
 
 
 def _bodies(

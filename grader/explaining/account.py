@@ -19,7 +19,6 @@ from grader.intake import count_definitions
 from grader.printable import printable, shown_line
 from grader.record import Argument, Failure, HintRecord, Text, TracebackLine
 from grader.scoring.verdicts import Flaw
-from grader.syntax import line_of
 from grader.values import ANY, Foreign, Raised, Table, is_object, same
 
 _MAX_EARLIER_SHOWN = 12
@@ -54,13 +53,7 @@ class Narrator:
         """The account of a flaw that no single call shows, if this is one."""
         part, function = check.part, self._inquiry.verdicts[check].function
         if function is None:
-            subject = "Your files do" if self.assignment.settings.modules else "Your file does"
-            failure = bare_failure("missing", f"{subject} not define {part.signature}.", part)
-            others = set(self.program.callables) - set(self.assignment.functions)
-            failure["hint"] = hints.for_missing(part, self.program.source, sorted(others))
-            if left := self.program.lost.get(part.function):
-                failure["hint"] = hints.for_left_out(part.function, left)
-            return failure
+            return self._missing(part)
         if flaw.kind == "not_started" or self._is_not_started(part, function.name):
             return bare_failure("not_started", f"{function.name} is not started.", part)
         if flaw.call is None:
@@ -72,6 +65,25 @@ class Narrator:
             )
             return bare_failure("constant", message, part)
         return None
+
+    def _missing(self, part: Part) -> Failure:
+        program, home = self.program, self.assignment.setup.home_of(part.function)
+        if problem := program.broken.get(home):
+            place = (
+                f" Look at line {program.written.numbered(row)}."
+                if (row := problem["line"])
+                else ""
+            )
+            failure = bare_failure(
+                "missing", f"{home} does not load. {problem['message']}{place}", home
+            )
+            for advice in problem["advice"][:1]:
+                failure["hint"] = HintRecord(kind="does_not_load", text=advice)
+            return failure
+        subject = home if self.assignment.settings.modules else "Your file"
+        failure = bare_failure("missing", f"{subject} does not define {part.signature}.", part)
+        failure["hint"] = hints.for_missing(part, program, home, self.assignment.functions)
+        return failure
 
     def _habit(self, part: Part, call: Call) -> str:
         """What a stub does."""
@@ -85,7 +97,8 @@ class Narrator:
 
     def _is_not_started(self, part: Part, name: str) -> bool:
         calls = (call.seen for it in self.verdicts(part).values() for call in it.calls)
-        written, defined = count_definitions(self.program.source_of(name), [name])
+        text = self.program.source_of(name).text_of(self.assignment.setup.home_of(name))
+        written, defined = count_definitions(text, [name])
         # A program has no heading of its own to find.
         return (
             not written
@@ -149,7 +162,7 @@ class Narrator:
                 file=self._inquiry.file,
                 line=frame.line,
                 function=printable(frame.function),
-                code=shown_line(line_of(self.program.source_of(name), frame.line)).strip(),
+                code=shown_line(self.program.source_of(name).line(frame.line)).strip(),
             )
             for frame in (stop.frames if stop else ())
         ]
@@ -196,11 +209,14 @@ class Narrator:
         if narrowed.earlier is None or narrowed.earlier:
             source = self.program.source_of(check.part.function)
             return hints.for_unsteady(check.part, source, repeatable=bool(narrowed.earlier))
-        if call.case.start == Start.LOAD and "__main__" in self.program.script:
+        main = self.program.script.text_of(self.assignment.file_name)
+        if call.case.start == Start.LOAD and "__main__" in main:
             text = "This program is started by an import, so code under the main block never runs."
             if not screen(call.seen.dialogue):
                 return HintRecord(kind="main_block", text=text)
         if hint := hints.for_undefined(call, self.program, self.assignment.support):
+            return hint
+        if hint := hints.for_file_name(call, self.program.written):
             return hint
         if hint := hints.for_call(check.part, call, self.assignment.constants):
             return hint

@@ -12,8 +12,7 @@ from grader.explaining.lines import Locator
 from grader.explaining.narrowing import Narrowed, Narrower
 from grader.explaining.repairs import Repair, Repairer
 from grader.record import Failure
-from grader.sections import numbered
-from grader.syntax import parse
+from grader.sources import Edited, Sources
 
 
 def explain(inquiry: Inquiry, checks: Sequence[Check], search: bool) -> dict[str, Failure]:
@@ -58,15 +57,16 @@ def _explain(inquiry: Inquiry, flawed: Sequence[Check], search: bool) -> dict[Ch
         if not (function and flaw):
             continue
         own = [repair for repair in repairs if check in repair.mends]
+        home = inquiry.suite.assignment.setup.home_of(function.name)
         call = calls[check].call if check in calls else None
         if call:
-            hint = hints.for_repair(own[0].idea, numbered(source, own[0].line)) if own else None
+            hint = hints.for_repair(own[0].idea, source.numbered(own[0].line)) if own else None
             failures[check] = narrator.describe(check, function.name, calls[check], hint)
             failures[check]["steps"] = locator.steps(call)
         if failures[check]["kind"] == "construct":
             failures[check]["where"] = [locator.place(flaw.line, "construct", "It is here:")]
         else:
-            failures[check]["where"] = locator.places(function.name, call, own)
+            failures[check]["where"] = locator.places(function.name, home, call, own)
     _join_causes({check: failures[check] for check in flawed}, repairs)
     for check in flawed:
         if check.group:
@@ -82,14 +82,14 @@ def _what_is_wrong(title: str) -> str:
 def _traced(
     inquiry: Inquiry, narrower: Narrower, calls: Mapping[Check, Narrowed]
 ) -> dict[Check, Narrowed]:
-    by_source: dict[str, list[Check]] = {}
+    by_source: dict[Sources, list[Check]] = {}
     for check in calls:
         by_source.setdefault(inquiry.program.source_of(check.part.function), []).append(check)
     traced: dict[Check, Narrowed] = {}
     for source, checks in by_source.items():
-        if tree := parse(source):
-            code = instrumented(tree.body, {name for it in checks for name in it.part.names})
-            traced |= {check: narrower.traced(check, calls[check], code) for check in checks}
+        names = {name for it in checks for name in it.part.names}
+        code = Edited(source, instrumented(source.body, names))
+        traced |= {check: narrower.traced(check, calls[check], code) for check in checks}
     return traced
 
 

@@ -1,8 +1,10 @@
 """Hints that hold for any assignment. Each needs evidence, and none gives the solution."""
 
+import ast
 import difflib
+import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from types import ModuleType
 
 from grader.authoring.call import Call
@@ -11,8 +13,8 @@ from grader.loading.leaving_out import LeftOut
 from grader.loading.program import Program
 from grader.printable import printable
 from grader.record import HintRecord
-from grader.syntax import parse
-from grader.uses import bound_by, is_main_block, modules_in, needed
+from grader.sources import Sources
+from grader.uses import bound_by, is_main_block, modules_in, needed, nodes_in
 from grader.values import is_object, same
 
 _MISUNDERSTOOD = {
@@ -20,11 +22,25 @@ _MISUNDERSTOOD = {
     "compared": "`==` only compares. It stores nothing.",
 }
 _CHANCE = {"random", "secrets", "uuid", "time", "datetime"}
+_ESCAPES = str.maketrans(dict(zip("\a\b\f\n\r\t\v", (f"\\{it}" for it in "abfnrtv"), strict=True)))
 _QUOTED = HintRecord(kind="quoted", text="With quotes around it, a value is only a piece of text.")
 
 
-def for_missing(part: Part, source: str, others: Sequence[str]) -> HintRecord | None:
-    """`others` are the file's functions that belong to no Part."""
+def for_missing(
+    part: Part, program: Program, home: str, graded: Collection[str]
+) -> HintRecord | None:
+    """`home` is the file that should define it, and `graded` are the names of all Parts."""
+    for file in program.written.files:
+        is_there = re.search(
+            rf"^(def|class) +{part.function}\b", program.written.text_of(file), re.M
+        )
+        if is_there and file != home:
+            text = f"{part.function} was found in {file}. It belongs in {home}: move it there."
+            return HintRecord(kind="wrong_file", text=text)
+    if left := program.lost.get(part.function):
+        return for_left_out(part.function, left)
+    source = program.source.text_of(home)
+    others = sorted(set(program.callables.get(home, ())) - set(graded))
     if re.search(rf"^[ \t]+def +{part.function}\b", source, re.MULTILINE):
         text = f"The line `def {part.function}` is indented, so it is inside something else."
         return HintRecord(kind="indented", text=text)
@@ -49,21 +65,46 @@ def for_undefined(call: Call, program: Program, support: ModuleType) -> HintReco
     stop = call.seen.stop
     if not (stop and stop.error == "NameError" and stop.missing):
         return None
-    if not (tree := parse(program.source)):
-        return None
     name = printable(stop.missing, 80)
     if left := program.lost.get(name) or program.lost.get("*"):
         return for_left_out(name, left)
     if name in vars(support):
         text = f"{name} comes from {support.__name__}.py. Is the template's import line missing?"
         return HintRecord(kind="not_imported", text=text)
-    if any(name in bound_by(it) for it in tree.body if is_main_block(it)):
+    if any(name in bound_by(it) for it in program.source.body if is_main_block(it)):
         text = (
             f'{name} is set only under `if __name__ == "__main__":`, which does not run when the'
             " file is imported. A function can use its parameters and top-level names."
         )
         return HintRecord(kind="main_block", text=text)
     return None
+
+
+def for_file_name(call: Call, sources: Sources) -> HintRecord | None:
+    """A name that finds the file on Windows or a Mac alone. The code may have caught the error."""
+    stop = call.seen.stop
+    asked = [stop.missing] if stop and stop.error == "FileNotFoundError" else []
+    asked += [
+        it.value
+        for it in nodes_in(sources.body)
+        if isinstance(it, ast.Constant) and type(it.value) is str
+    ]
+    asked += call.seen.files
+    expected = call.expected_files[0] if call.expected_files else {}
+    for name in (*call.case.files, *expected):
+        for written in asked:
+            if posixpath.normpath(written) != name and _on_windows(written) == name.lower():
+                shown = printable(written.translate(_ESCAPES), 80)
+                text = f'"{shown}" means the file {name} only on some computers. Write "{name}".'
+                if not written.isprintable():
+                    text = f'In "{shown}", the backslash and the letter after it are one special character. Write "{name}".'
+                return HintRecord(kind="file_name", text=text)
+    return None
+
+
+def _on_windows(name: str) -> str:
+    """The file that was meant. In a string, `\\f` is no backslash and no f, yet it was typed so."""
+    return posixpath.normpath(name.translate(_ESCAPES).replace("\\", "/")).lower()
 
 
 def for_call(part: Part, call: Call, constants: Mapping[str, object]) -> HintRecord | None:
@@ -110,11 +151,10 @@ def _fell_off_the_end(call: Call) -> bool:
     return bool(own) and (own[-1].kind != "return" or not own[-1].values)
 
 
-def for_unsteady(part: Part, source: str, repeatable: bool) -> HintRecord:
+def for_unsteady(part: Part, source: Sources, repeatable: bool) -> HintRecord:
     """For a call that passes by itself. It is `repeatable` if it fails after the same calls."""
-    tree = parse(source)
-    code = needed(tree.body, part.names) if tree else []
-    stars = [it for it in tree.body if "*" in bound_by(it)] if tree else []
+    code = needed(source.body, part.names)
+    stars = [it for it in source.body if "*" in bound_by(it)]
     if chance := sorted(modules_in([*code, *stars]) & _CHANCE):
         text = f"This call passes at other times. Your code uses {chance[0]}, so its result varies."
         return HintRecord(kind="varies", text=text)

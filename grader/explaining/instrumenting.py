@@ -15,13 +15,15 @@ _OWN_SCOPE = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.Generator
 
 def instrumented(body: Sequence[ast.stmt], functions: Collection[str]) -> tuple[ast.stmt, ...]:
     """The file's statements, with hooks in these functions and in all that they use."""
-    used = needed(body, functions)
+    used = set(needed(body, functions))
     return tuple(_as_one(_statement(it, True)) if it in used else it for it in body)
 
 
 def _as_one(statements: list[ast.stmt]) -> ast.stmt:
     """Each top-level statement runs in a frame of its own, which its hooks must share."""
-    return ast.If(ast.Constant(True), statements, []) if statements[1:] else statements[0]
+    if not statements[1:]:
+        return statements[0]
+    return ast.copy_location(ast.If(ast.Constant(True), statements, []), statements[0])
 
 
 def _block(block: list[Any], traced: bool) -> list[Any]:

@@ -1,7 +1,6 @@
 """Read from a failing call's trace which of the student's lines decided it."""
 
 import ast
-import functools
 import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
@@ -14,9 +13,9 @@ from grader.printable import printable, shown_line
 from grader.record import Place, StepRecord, Why
 from grader.runner.interface import Step
 from grader.runner.stops import Stop
-from grader.sections import numbered, spot_of
-from grader.syntax import last_line, parse
-from grader.uses import bound_by, starts_a_file
+from grader.sources import Sources
+from grader.syntax import last_line
+from grader.uses import bound_by, nodes_in
 from grader.values import Foreign, Raised, is_object, same
 
 MAX_PLACES = 3
@@ -29,19 +28,17 @@ Path = tuple[object, ...]
 
 
 class Locator:
-    def __init__(self, file: str, source: str, painter: Painter) -> None:
+    def __init__(self, file: str, source: Sources, painter: Painter) -> None:
         self._file = file
-        self._lines = source.split("\n")
+        self._source = source
+        self._lines = source.lines
         self._painter = painter
-        self._at = functools.partial(numbered, source)
-        self._spot = functools.partial(spot_of, source)
-        self._statements = [
-            it
-            for it in ast.walk(parse(source) or ast.Pass())
-            if isinstance(it, ast.stmt) and not starts_a_file(it)
-        ]
+        self._at = source.numbered
+        self._statements = [it for it in nodes_in(source.body) if isinstance(it, ast.stmt)]
 
-    def places(self, name: str, call: Call | None, repairs: Sequence[Repair]) -> list[Place]:
+    def places(
+        self, name: str, home: str, call: Call | None, repairs: Sequence[Repair]
+    ) -> list[Place]:
         """Up to three lines, the likeliest first, and never none for a function in the file."""
         clues = list(self._clues(name, call)) if call else []
         ran = {frame.line for frame in call.seen.trace.lines} if call else set()
@@ -52,7 +49,7 @@ class Locator:
             (at, "decided", f"Line {self._at(at)} was reached, and does nothing.")
             for at in idle[:1]
         ]
-        clues = clues or self._without_a_trace(name, call)
+        clues = clues or self._without_a_trace(name, home, call)
         mended: list[Clue] = [(it.line, "repair", self._mends(it)) for it in repairs]
         places: dict[int, Place] = {}
         for line, why, text in (*mended, *clues):
@@ -67,9 +64,8 @@ class Locator:
         return list(places.values())[:MAX_PLACES]
 
     def place(self, line: int, why: Why, text: str) -> Place:
-        near = range(max(1, line - 1), min(line + 1, len(self._lines)) + 1)
-        own = [it for it in near if self._spot(it).line or it == line]
-        around = {str(self._spot(it).line): shown_line(self._lines[it - 1]) for it in own}
+        near = [it for it in (line - 1, line, line + 1) if it in self._source.rows_around(line)]
+        around = {str(self._source.spot(it).line): shown_line(self._lines[it - 1]) for it in near}
         return Place(
             file=self._file,
             line=line,
@@ -144,7 +140,8 @@ class Locator:
             yield from wrote
         last = next((it for it in reversed(steps) if it.depth == 0), steps[-1])
         if last.kind != "return":
-            ends = [last_line(it) for it in self._definitions(last.function)] or [last.line]
+            own = self._definitions(last.function, self._source.spot(last.line).file)
+            ends = [last_line(it) for it in own] or [last.line]
             if wrong_result:
                 yield (
                     ends[-1],
@@ -281,9 +278,9 @@ class Locator:
         yield loop.lineno, "looping", text
         yield from self._decided([it for it in tail if it.line != loop.lineno])
 
-    def _without_a_trace(self, name: str, call: Call | None) -> list[Clue]:
+    def _without_a_trace(self, name: str, home: str, call: Call | None) -> list[Clue]:
         stop = call.seen.stop if call else None
-        for definition in self._definitions(name)[-1:] or self._statements[:1]:
+        for definition in self._definitions(name, home)[-1:] or self._statements[:1]:
             if stop:
                 why: Why = "looping" if stop.kind == "timeout" else "raised"
                 return [
@@ -303,10 +300,11 @@ class Locator:
             ]
         return []
 
-    def _definitions(self, name: str) -> list[ast.stmt]:
+    def _definitions(self, name: str, file: str) -> list[ast.stmt]:
         named = (ast.FunctionDef, ast.ClassDef, ast.Assign, ast.ImportFrom)
         found: list[ast.stmt] = [it for it in self._statements if isinstance(it, named)]
-        found = [it for it in found if name in bound_by(it)]
+        rows = self._source.rows_of(file)
+        found = [it for it in found if it.lineno in rows and name in bound_by(it)]
         return [it for it in found if not isinstance(it, ast.ImportFrom)] or found
 
     def _holds(self, first: int, line: int) -> bool:

@@ -15,7 +15,7 @@ from grader.explaining.inquiry import Inquiry
 from grader.explaining.instrumenting import instrumented
 from grader.explaining.narrowing import Narrowed, Narrower
 from grader.explaining.trials import Body, Outcome, Probe, Trials, passes
-from grader.syntax import parse
+from grader.sources import Edited, Sources
 from grader.uses import IMPORTS, imported, needed
 
 MAX_EDITS = 900
@@ -60,9 +60,8 @@ class Repairer:
             if any(check in repair.mends for check in own for repair in found):
                 continue
             source = self.inquiry.program.source_of(part.function)
-            tree = parse(source) if source.count("\n") < MAX_LINES else None
-            if tree and self.can_replay(part):
-                found += _Search(self, part, tuple(tree.body)).repairs(own)
+            if len(source.lines) <= MAX_LINES and self.can_replay(part):
+                found += _Search(self, part, source).repairs(own)
         return sorted(found, key=lambda repair: -len(repair.mends))
 
     def can_replay(self, part: Part) -> bool:
@@ -74,9 +73,10 @@ class Repairer:
 
 
 class _Search:
-    def __init__(self, repairer: Repairer, part: Part, body: Body) -> None:
+    def __init__(self, repairer: Repairer, part: Part, source: Sources) -> None:
         self._repairer, self._trials, self._inquiry = repairer, repairer.trials, repairer.inquiry
-        self._part, self._body = part, body
+        body = tuple(source.body)
+        self._part, self._source, self._body = part, source, body
         verdicts = self._inquiry.verdicts_of(part)
         self._function = next(it.function for it in verdicts.values() if it.function)
         # Test code at the top level is left out while screening, since it may be slow.
@@ -121,7 +121,7 @@ class _Search:
         between = self._confirm(first.body)
         if between.spoilt or not between.failing:
             return []
-        traced = instrumented(first.body, self._part.names)
+        traced = Edited(self._source, instrumented(first.body, self._part.names))
         left = {check: Narrowed(call) for check, call in between.failing.items()}
         for check in list(left)[:2]:
             left[check] = self._repairer.narrower.traced(check, left[check], traced)
@@ -179,13 +179,14 @@ class _Search:
             if all(passes(probes, run, at) for at in range(len(probes)))
         ]
 
-    def _lean(self, bodies: Sequence[Body]) -> list[Body]:
-        return [tuple(it for it in body if it not in self._idle) for body in bodies]
+    def _lean(self, bodies: Sequence[Body]) -> list[Edited]:
+        lean = (tuple(it for it in body if it not in self._idle) for body in bodies)
+        return [Edited(self._source, body) for body in lean]
 
     def _confirm(self, body: Body) -> Outcome:
         """Run all of the Part's checks."""
         self._trials.confirmations_left -= 1
-        outcome = self._trials.outcome(self._part, body)
+        outcome = self._trials.outcome(self._part, Edited(self._source, body))
         if outcome.spoilt and not outcome.spoilt[1].again:
             self._guards.append(outcome.spoilt)
         return outcome
@@ -199,7 +200,7 @@ class _Search:
                 continue
             if not self._repairer.can_replay(part):
                 return frozenset()
-            outcome = self._trials.outcome(part, body)
+            outcome = self._trials.outcome(part, Edited(self._source, body))
             constructs = [
                 it.flaw for at, it in self._inquiry.verdicts_of(part).items() if at.construct
             ]
@@ -211,7 +212,8 @@ class _Search:
         return frozenset(it for it in verdicts if it.part in whole and verdicts[it].flaw)
 
     def _reach(self, part: Part) -> set[ast.stmt]:
-        return set(needed(self._body, part.names))
+        home = self._inquiry.suite.assignment.setup.home_of(part.function)
+        return set(needed(self._body, part.names, home))
 
 
 def _ends_run(narrowed: Narrowed) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 from grader.authoring.assignment import Assignment
 from grader.cases.case import Given
+from grader.cases.files import as_content
 from grader.cases.notation import is_inline, statements
 from grader.explaining.pictures import is_grid
 from grader.values import Let, Seeded, Table, inside, is_object, same, show
@@ -58,10 +59,9 @@ def script(
         if any(len(text) > _LONGEST_FILE for text in case.files.values()):
             return None
         for name, text in case.files.items():
-            lines += [
-                f"with open({name!a}, 'w', encoding='utf-8') as file:",
-                f"    file.write({text!a})",
-            ]
+            content = as_content(text)
+            mode = "'wb'" if type(content) is bytes else "'w', encoding='utf-8'"
+            lines += [f"with open({name!a}, {mode}) as file:", f"    file.write({content!a})"]
         *before, last = statements(function, case, parameters, printed)
         if case.then and type(case.then[-1]) is Let:
             before, last = [*before, last], case.then[-1].name

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from grader.authoring.call import Call
 from grader.authoring.console import Line, Mismatch, lines_of
+from grader.cases.files import readable
 from grader.printable import printable
 from grader.record import Text, TextLine
 from grader.runner.interface import Turn
 
 _BEFORE, _AFTER = 14, 4
+_MOST_SHOWN = 20_000
 _VISIBLE = str.maketrans({" ": "\u00b7", "\t": "\u2192"})
 
 
@@ -38,6 +40,10 @@ def faults(call: Call) -> Iterator[Fault]:
     for name, found in call.wrong_files.items():
         if found:
             yield Fault("writes_other", f"left the wrong text in {name}")
+        elif name in call.seen.removed:
+            yield Fault("removes", f"removed {name}")
+        elif name in call.case.files:
+            yield Fault("keeps", f"did not remove {name}")
         else:
             yield Fault("writes_nothing", f"did not write {name}")
 
@@ -48,7 +54,7 @@ def asked_too_much(call: Call) -> bool:
 
 def texts(call: Call) -> Iterator[Text]:
     for name, text in call.case.files.items():
-        yield _text(f"{name} holds", lines_of([Turn(text)], False))
+        yield _text(f"{name} holds", lines_of([Turn(readable(text[:_MOST_SHOWN]))], False))
     found = None if call.crash and not asked_too_much(call) else call.wrong_dialogue
     if found:
         yield from _both("The screen should show", "Your code showed", found)

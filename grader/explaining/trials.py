@@ -13,6 +13,7 @@ from grader.explaining.inquiry import Inquiry
 from grader.runner import metering
 from grader.runner.interface import Function, Run
 from grader.scoring.verdicts import judge_call, judge_run
+from grader.sources import Edited
 
 MAX_CONFIRMATIONS = 16
 MAX_CASES_CONFIRMED = 12_000
@@ -52,7 +53,7 @@ class Trials:
         return min(self.confirmations_left, self._cases_left, MAX_DEATHS - self._deaths) <= 0
 
     def screened(
-        self, function: Function, versions: Sequence[Body], probes: Sequence[Probe]
+        self, function: Function, versions: Sequence[Edited], probes: Sequence[Probe]
     ) -> Iterator[tuple[int, Run]]:
         """Each version that compiles, by its index, with its run of the probes."""
         batch = Batch([case for _, case in probes], self._assignment.classes)
@@ -67,10 +68,12 @@ class Trials:
             }
             yield from zip(jobs, self._run(list(jobs.values())), strict=True)
 
-    def outcome(self, part: Part, body: Body) -> Outcome:
+    def outcome(self, part: Part, body: Edited) -> Outcome:
         verdicts, batches = self._inquiry.verdicts_of(part), self._inquiry.suite.batches
-        allowed = self._assignment.setup.own_modules
-        offends = any(it.construct.offence(body, allowed) for it in verdicts if it.construct)
+        constructs = (check.construct for check in verdicts if check.construct)
+        offends = any(
+            it.offence(body.body, self._assignment.setup, body.sources) for it in constructs
+        )
         jobs = {
             check: (it.function._replace(source=body, steps=_CONFIRMING_STEPS), batches[check.id])
             for check, it in verdicts.items()
@@ -91,9 +94,9 @@ class Trials:
                     spoilt = spoilt or (check, case)
         return Outcome(failing, spoilt, offends)
 
-    def _compiles(self, body: Body) -> bool:
+    def _compiles(self, body: Edited) -> bool:
         try:
-            metering.pieces(body, self._assignment.file_name)
+            metering.pieces(body)
         except (SyntaxError, ValueError):  # such as `break` outside a loop
             return False
         return True

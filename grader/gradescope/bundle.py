@@ -3,6 +3,7 @@
 import io
 import json
 import stat
+import sys
 import zipfile
 from importlib import metadata
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from grader.authoring.export import exported
-from grader.authoring.frozen import requirements_of
+from grader.authoring.frozen import python_of, requirements_of
 from grader.authoring.suite import Suite
 from grader.gradescope.results import not_graded
 
@@ -23,7 +24,16 @@ _THERE = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix
 def build(suite: Suite, visibility: str) -> bytes:
     here = Path(__file__).parent
     files = {name: (here / name).read_bytes().replace(b"\r\n", b"\n") for name in _SCRIPTS}
-    files["requirements.txt"] = "".join(f"{line}\n" for line in _pinned()).encode()
+    ours = f"3.{sys.version_info.minor}"
+    python = python_of(suite.drawn_text) or ours
+    files["python.txt"] = f"{python}\n".encode()
+    # The versions that are installed here need not exist for another Python.
+    needed = (
+        _pinned()
+        if python == ours
+        else [f"{it.name}{it.specifier}" for it in _needs(_DISTRIBUTION)]
+    )
+    files["requirements.txt"] = "".join(f"{line}\n" for line in needed).encode()
     if needs := requirements_of(suite.drawn_text) or suite.assignment.settings.packages:
         files["libraries.txt"] = "".join(f"{line}\n" for line in needs).encode()
     files["bundle.json"] = json.dumps({"format": FORMAT, "visibility": visibility}).encode()
@@ -41,14 +51,19 @@ def build(suite: Suite, visibility: str) -> bytes:
     return archive.getvalue()
 
 
+def _needs(distribution: str) -> list[Requirement]:
+    needs = map(Requirement, metadata.requires(distribution) or ())
+    return [need for need in needs if not need.marker or need.marker.evaluate(_THERE)]
+
+
 def _pinned() -> list[str]:
     """Everything that the grader needs on Linux, at the versions installed here."""
     lines: dict[str, str] = {}
     pending = [_DISTRIBUTION]
     while pending:
-        for need in map(Requirement, metadata.requires(pending.pop()) or ()):
+        for need in _needs(pending.pop()):
             name = need.name.lower().replace("_", "-")
-            if name in lines or (need.marker and not need.marker.evaluate(_THERE)):
+            if name in lines:
                 continue
             try:
                 lines[name] = f"{name}=={metadata.version(name)}"

@@ -14,6 +14,7 @@ from grader.intake import read_submission
 from grader.record import Record
 from grader.runner.confined import ConfinedRunner
 from grader.runner.protections import NOBODY
+from grader.sources import Sources
 
 
 def grade_submission(root: Path) -> Results:
@@ -43,7 +44,7 @@ def _user_for_child(suite: Suite) -> int | None:
     if os.getuid() != 0:
         raise GraderFault("without Landlock, run_autograder must start as root")
     with ConfinedRunner(suite.assignment.setup, NOBODY) as runner:
-        if runner.load("import decimal").stop:
+        if runner.load(Sources.of({suite.assignment.file_name: "import decimal"})).stop:
             raise GraderFault("an unprivileged user cannot read Python's standard library")
     return NOBODY
 

@@ -6,6 +6,8 @@ source_dir=$(cd "$(dirname "$0")" && pwd)
 [ -f "$source_dir/requirements.txt" ] || source_dir=/autograder/source
 home=${GRADE_HOME:-/opt/grade}
 mkdir -p "$home"
+# The Python that the assignment was made with. Its packages are pinned for that one.
+read -r version <"$source_dir/python.txt"
 
 if ! python3 -m pip --version >/dev/null 2>&1; then
     apt-get update
@@ -22,10 +24,11 @@ import os, sys
 if os.getuid() == 0:
     os.setgroups([]); os.setgid(65534); os.setuid(65534)
 import ctypes, decimal
-sys.exit(sys.version_info < (3, 11) or sys.version_info.releaselevel != "final")' 2>/dev/null
+found = "%d.%d" % sys.version_info[:2]
+sys.exit(found != sys.argv[1] or sys.version_info.releaselevel != "final")' "$version" 2>/dev/null
 }
 find_python() {
-    for candidate in "$home"/pythons/*/bin/python3 $(type -aP python3.13 python3.12 python3.11 python3); do
+    for candidate in "$home"/pythons/*/bin/python3 $(type -aP "python$version" python3); do
         if suitable "$candidate"; then
             "$candidate" -S -c 'import os, sys; print(os.path.realpath(sys.executable))'
             return
@@ -35,13 +38,13 @@ find_python() {
 }
 if ! python=$(find_python); then
     command -v uv >/dev/null || python3 -m pip install --quiet --target "$tools/uv" uv
-    PATH="$PATH:$tools/uv/bin" uv python install --no-bin --install-dir "$home/pythons" 3.12
-    python=$(find_python) || { echo "setup.sh: no usable Python 3.11 or later" >&2; exit 1; }
+    PATH="$PATH:$tools/uv/bin" uv python install --no-bin --install-dir "$home/pythons" "$version"
+    python=$(find_python) || { echo "setup.sh: no usable Python $version" >&2; exit 1; }
 fi
 ln -sfn "$python" "$home/python"
 
 rm -rf "$home/packages"
-PYTHONPATH=$tools "$python" -m pip install --quiet --no-deps --target "$home/packages" \
+PYTHONPATH=$tools "$python" -m pip install --quiet --target "$home/packages" \
     --requirement "$source_dir/requirements.txt"
 # What the assignment itself needs stays open to the students' code.
 rm -rf "$home/libraries"

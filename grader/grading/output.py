@@ -16,21 +16,20 @@ from grader.record import Comparison, Difference, part_name
 from grader.runner import limits
 from grader.runner.interface import Function, Runner
 from grader.runner.stops import Stop
-from grader.syntax import syntax_error
+from grader.sources import Sources
 
 MAX_LINES_COMPARED = 2000
 _HEADING = re.compile(r"PART ([1-9]\d?)\b")
 
 
 def run_program(
-    assignment: Assignment, source: str, runner: Runner, given: Mapping[str, str] | None = None
+    assignment: Assignment, source: Sources, runner: Runner, given: Mapping[str, str] | None = None
 ) -> tuple[str, Stop | None]:
     """The screen of the file run as a program, on the assignment's first sample.
 
     It finds the `given` files, or else those that are handed out.
     """
     case = assignment.sample()
-    source = assignment.marked(source)
     program = Function(source, assignment.file_name, limits.LOAD_SECONDS, prints=True)
     with runner:
         (run,) = runner.run([(program, Batch([case.but(files=given or case.files)], {}))])
@@ -42,13 +41,14 @@ def compare_output(
 ) -> Comparison:
     if submission.problem:
         return Comparison([], diagnosis.problem(submission.problem))
-    printed, stop = run_program(assignment, submission.text, runner)
+    sources, main = submission.sources(assignment.file_names), assignment.file_name
+    printed, stop = run_program(assignment, sources, runner)
     problem = None
     if stop:
-        problem = diagnosis.diagnose(submission.text, stop, assignment.settings.support)
-        if not syntax_error(submission.text):
+        problem = diagnosis.diagnose(sources, main, stop, assignment.settings.support)
+        if not sources.error_in(main):
             problem.update({"message": f"The program {printable(stop.message)}.", "advice": []})
-        relocate_one(problem, submission)
+        relocate_one(problem, sources, submission.name)
     elif not printed:
         problem = diagnosis.problem(
             "The program printed nothing. Is the template's main block still there?"

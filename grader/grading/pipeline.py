@@ -13,16 +13,18 @@ from grader.grading.places import relocate
 from grader.intake import Submission
 from grader.loading import diagnosis
 from grader.loading.header import header_warning
-from grader.loading.newer_python import needs_newer_python
+from grader.loading.newer_library import newer_library
+from grader.loading.newer_python import newer_syntax
 from grader.loading.program import Program, load
 from grader.printable import printable, shown_line
-from grader.record import FORMAT, File, PartRecord, Record, checks_of
+from grader.record import FORMAT, File, PartRecord, Problem, Record, checks_of
 from grader.runner.confined import ConfinedRunner
 from grader.runner.interface import Runner
 from grader.scoring import points
 from grader.scoring.aside import Tests, here
 from grader.scoring.judge import Judge
 from grader.scoring.verdicts import Verdict
+from grader.uses import needed
 from grader.version import VERSION
 
 _CONFINEMENT = ("landlock", "seccomp", "resource_limits", "cpu_timer")
@@ -77,7 +79,7 @@ def grade(
     faults = Faults()
     with faults.contained("grading"), runner or ConfinedRunner(suite.assignment.setup) as runner:
         record = _grade(suite, submission, options, runner, tests, scored, judged, faults)
-        relocate(record, submission)
+        relocate(record, submission.sources(suite.assignment.file_names))
         record["protections"] = runner.protections
         record["faults"] = faults.found
         return record
@@ -95,18 +97,26 @@ def _grade(
     faults: Faults,
 ) -> Record:
     assignment, checks = suite.assignment, chosen_checks(suite, options)
-    newer = needs_newer_python(submission.text)
-    program = newer or load(assignment, runner, submission, options.salvage)
-    if not isinstance(program, Program):
-        record = _record(suite, submission, options, points.unrun(checks, None if newer else 0))
-        record["status"] = "needs_newer_python" if newer else "did_not_load"
-        record["problem"] = program
-        if program["line"]:
-            program["file"] = record["file"]["name"]
+
+    def ungraded(problem: Problem, is_newer: bool) -> Record:
+        score = None if is_newer else 0
+        record = _record(suite, submission, options, points.unrun(checks, score))
+        record["status"] = "needs_newer_python" if is_newer else "did_not_load"
+        record["problem"], record["warnings"] = problem, list(submission.notes)
+        if problem["line"]:
+            problem["file"] = record["file"]["name"]
         return record
 
+    if newer := newer_syntax(submission.sources(assignment.file_names)):
+        return ungraded(newer, is_newer=True)
+    program = load(assignment, runner, submission, suite.files, options.salvage)
     judge = Judge(suite, runner, program)
-    verdicts = judge.verdicts(checks)
+    verdicts = {} if program.problem else judge.verdicts(checks)
+    if newer := _newer_library(program, verdicts):
+        return ungraded(newer, is_newer=True)
+    if program.problem:
+        return ungraded(program.problem, is_newer=False)
+
     record = _record(suite, submission, options, points.award(verdicts, tests))
     warnings = (*program.warnings, header_warning(assignment, submission.text))
     record["warnings"] = [warning for warning in warnings if warning]
@@ -138,6 +148,17 @@ def _grade(
     return record
 
 
+def _newer_library(program: Program, verdicts: Mapping[Check, Verdict]) -> Problem | None:
+    """Only what has cost points is looked at."""
+    flawed = {check: it for check, it in verdicts.items() if it.flaw and check.points}
+    if not (flawed or program.stops):
+        return None
+    code = needed(program.written.body, {name for check in flawed for name in check.part.names})
+    calls = (it.flaw.call for it in flawed.values() if it.flaw and it.flaw.call)
+    stops = (call.seen.stop for call in calls if call.seen.stop)
+    return newer_library(program.written, code, [*program.stops, *stops])
+
+
 def fault_record(suite: Suite, submission: Submission, options: Options, reason: str) -> Record:
     record = _record(suite, submission, options, points.unrun(chosen_checks(suite, options), None))
     record["status"] = "grader_error"
@@ -152,6 +173,7 @@ def _record(
     suite: Suite, submission: Submission, options: Options, parts: list[PartRecord]
 ) -> Record:
     assignment, scores = suite.assignment, [part["score"] for part in parts]
+    lines = "\n".join(submission.sources(assignment.file_names).lines)
     return Record(
         format=FORMAT,
         assignment=assignment.name,
@@ -176,7 +198,7 @@ def _record(
         case_set={"id": suite.id[:16], "seed": suite.seed},
         protections=[],
         symbols=assignment.legend,
-        source=[shown_line(line) for line in submission.text.rstrip().split("\n")],
+        source=[shown_line(line) for line in lines.rstrip().split("\n")],
     )
 
 

@@ -1,26 +1,50 @@
-"""Turn the lines of a submission's joined text into lines of its files or cells."""
+"""Tell the places in a record as people know them: by file or cell, and the line within it."""
 
 from collections.abc import Iterator
 
-from grader.intake import Submission
 from grader.printable import printable
-from grader.record import Place, Problem, Record, StepRecord, TracebackLine, checks_of
-from grader.sections import Spot, spot_of, spots
+from grader.record import (
+    Place,
+    Problem,
+    Record,
+    SectionRecord,
+    StepRecord,
+    TracebackLine,
+    checks_of,
+)
+from grader.sources import Sources
 
 Anywhere = Place | TracebackLine | StepRecord | Problem
 
 
-def relocate(record: Record, submission: Submission) -> None:
-    if any(it.file or it.cell for it in spots(submission.text)):
+def relocate(record: Record, sources: Sources) -> None:
+    if _has_sections(sources):
+        name = record["file"]["name"]
+        record["sections"] = [
+            SectionRecord(
+                file=_file(sources, row + 1, name), cell=section.cell or None, row=row + 1
+            )
+            for section, row in zip(sources.sections, sources.offsets, strict=False)
+        ]
         for place in _places(record):
-            relocate_one(place, submission)
+            relocate_one(place, sources, name)
 
 
-def relocate_one(place: Anywhere, submission: Submission) -> None:
-    row = place["line"] or 0
-    if (spot := spot_of(submission.text, row)) != Spot(row):
+def relocate_one(place: Anywhere, sources: Sources, name: str) -> None:
+    """`name` is the student's own for the submission."""
+    if (row := place["line"]) and _has_sections(sources):
+        spot = sources.spot(row)
         place["line"], place["row"], place["cell"] = spot.line, row, spot.cell or None
-        place["file"] = spot.file or printable(submission.name, 200)
+        place["file"] = _file(sources, row, name)
+
+
+def _has_sections(sources: Sources) -> bool:
+    return len(sources.sections) > 1 or any(section.cell for section in sources.sections)
+
+
+def _file(sources: Sources, row: int, name: str) -> str:
+    spot = sources.spot(row)
+    return printable(name, 200) if spot.cell else spot.file
 
 
 def _places(record: Record) -> Iterator[Anywhere]:

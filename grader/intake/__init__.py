@@ -3,10 +3,10 @@
 from grader.intake.choice import Choice, choose
 from grader.intake.definitions import count_definitions
 from grader.intake.kinds import HEAD_BYTES, NOTEBOOK, ZIP, kind_of, kind_of_zip
-from grader.intake.notebooks import MAX_NOTEBOOK_BYTES, code_of
+from grader.intake.notebooks import MAX_NOTEBOOK_BYTES, read_notebook
 from grader.intake.reading import check_readable, read_submission, uploaded
 from grader.intake.submission import MAX_FILE_BYTES, SourceFile, Submission
-from grader.intake.text import decode, encodings, header_lines
+from grader.intake.text import decode, encoding_of, header_lines
 from grader.intake.walk import Member, Refused, walk
 
 __all__ = [
@@ -22,13 +22,13 @@ __all__ = [
     "Submission",
     "check_readable",
     "choose",
-    "code_of",
     "count_definitions",
     "decode",
-    "encodings",
+    "encoding_of",
     "header_lines",
     "kind_of",
     "kind_of_zip",
+    "read_notebook",
     "read_submission",
     "uploaded",
     "walk",

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from grader.intake.definitions import count_definitions
 from grader.intake.kinds import HEAD_BYTES, NOTEBOOK, ZIP, kind_of, kind_of_zip
-from grader.intake.notebooks import MAX_NOTEBOOK_BYTES, code_of
+from grader.intake.notebooks import MAX_NOTEBOOK_BYTES, read_notebook
 from grader.intake.submission import MAX_FILE_BYTES, SourceFile, Submission
-from grader.intake.text import decode
+from grader.intake.text import decode, encoding_of
 from grader.intake.walk import MAX_ENTRY_BYTES, Member, Refused, walk
-from grader.sections import is_heading
 
 MAX_ENTRIES = 20_000
 MAX_FILES_READ = 500
@@ -87,7 +86,8 @@ class _Reader:
             elif not (text := decode(data)).strip():
                 raise Refused("is empty")
             else:
-                yield _File(label, Submission(member.name, (SourceFile(member.name, data, text),)))
+                file = SourceFile(member.name, data, text)
+                yield _File(label, Submission(member.name, (file,), notes=_about_encoding(file)))
         except Refused as refusal:
             yield _File(label, reason=str(refusal))
 
@@ -95,12 +95,12 @@ class _Reader:
         if member.size > min(MAX_NOTEBOOK_BYTES, self.notebook_bytes_left):
             raise Refused(f"is larger than {MAX_NOTEBOOK_BYTES >> 20} MB. Clear its outputs")
         self.notebook_bytes_left -= member.size
-        text, notes = code_of(member.read(MAX_NOTEBOOK_BYTES))
-        if len(data := text.encode()) > MAX_FILE_BYTES:
+        file, notes = read_notebook(member.name, member.read(MAX_NOTEBOOK_BYTES))
+        if len(file.data) > MAX_FILE_BYTES:
             raise Refused(f"has more than {MAX_FILE_BYTES >> 10} KB of code")
-        if not text:
+        if not file.cells:
             raise Refused("is a notebook without code")
-        return Submission(member.name, (SourceFile(member.name, data, text),), notes=tuple(notes))
+        return Submission(member.name, (file,), notes=tuple(notes))
 
     def _files_in_zip(self, member: Member, label: str, depth: int) -> Iterator[_File]:
         if depth == MAX_ZIP_DEPTH:
@@ -164,12 +164,16 @@ def choose(
     unread: list[str] = []
     unrelated: list[str] = []
     beside = {name: _Contest() for name in modules}
+    lacking = {role: f"{role} was not handed in." for role in (file_name, *modules)}
     for member in candidates:
         label = member.own_name or member.path
         for file in reader.files_in(member, label):
             if file.source is None:
                 unread.append(f"{file.label} {file.reason}")
                 refused.setdefault(member, unread[-1] + ".")
+                for expected in lacking:
+                    if _likeness(file.label.rpartition("/")[2], expected):
+                        lacking[expected] = f"{unread[-1]}, so it was not graded."
                 continue
             role = next((it for it in modules if _likeness(file.source.name, it)), None)
             rank = _rank(file.source, functions, role or file_name)
@@ -188,7 +192,7 @@ def choose(
         first, *others = dict.fromkeys(it.holder for it in won.values() if it.holder)
         ignored = {member: it for member, it in ignored.items() if member not in (first, *others)}
         notes = _notes(contest, best, unread) if best else []
-        return Choice(_together(won, [file_name, *modules]), first, ignored, refused, notes, others)
+        return Choice(_together(won, lacking), first, ignored, refused, notes, others)
     name = folder or (candidates[0].name if candidates else file_name)
     if best:
         problem = (
@@ -202,16 +206,26 @@ def choose(
     return Choice(Submission(name, problem=problem), None, ignored, refused, [])
 
 
-def _together(won: dict[str, _Contest], roles: Sequence[str]) -> Submission:
+def _together(won: dict[str, _Contest], lacking: dict[str, str]) -> Submission:
+    """`lacking` has, for each of the assignment's files, what to say if it is not there."""
     found = {role: it.best.source for role, it in won.items() if it.best and it.best.source}
     first = next(iter(found.values()))
-    # A notebook, or a text with headings, may hold them all.
-    if list(found) == [roles[0]] and (len(roles) == 1 or is_heading(first.text.split("\n")[0])):
+    if len(lacking) == 1:
         return first
     files = tuple(replace(it.files[0], role=role) for role, it in found.items())
+    written = {cell.writes for file in files for cell in file.cells}
     notes = [note for it in found.values() for note in it.notes]
-    notes += [f"{role} was not handed in." for role in roles if role not in found]
+    notes += [note for role, note in lacking.items() if role not in {*found, *written}]
     return Submission(first.name, files, notes=tuple(notes))
+
+
+def _about_encoding(file: SourceFile) -> tuple[str, ...]:
+    if file.text.isascii() or encoding_of(file.data).lower().startswith("utf"):
+        return ()
+    return (
+        f"{file.name} is not saved as UTF-8, so its accents and symbols may have been misread."
+        " Save it as UTF-8.",
+    )
 
 
 def _rank(source: Submission, functions: Collection[str], file_name: str) -> _Rank:

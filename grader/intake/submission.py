@@ -1,12 +1,21 @@
 """The files that are graded."""
 
-import functools
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
-from grader.sections import headed
+from grader.sources import Section, Sources
 
 MAX_FILE_BYTES = 256 * 1024
+
+
+class Cell(NamedTuple):
+    """A notebook's cell as Python. With `%%writefile`, it `writes` a file, which then `holds` so."""
+
+    number: int
+    code: str
+    writes: str = ""
+    holds: str = ""
 
 
 @dataclass(frozen=True)
@@ -20,6 +29,7 @@ class SourceFile:
     data: bytes = field(repr=False)
     text: str = field(repr=False)
     role: str = ""
+    cells: tuple[Cell, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)
@@ -35,13 +45,39 @@ class Submission:
     def of(cls, name: str, text: str) -> Self:
         return cls(name, (SourceFile(name, text.encode(), text),))
 
+    @classmethod
+    def of_sources(cls, sources: Sources) -> Self:
+        """An author's own program, whose last file is the one that is run."""
+        texts = ((name, sources.text_of(name)) for name in reversed(sources.files))
+        files = tuple(SourceFile(name, text.encode(), text, name) for name, text in texts)
+        return cls(files[0].name, files)
+
     @property
     def data(self) -> bytes:
         return b"\0".join(it.data for it in self.files)
 
-    @functools.cached_property
+    @property
     def text(self) -> str:
-        """Of all its files, each under a heading if it has a role."""
-        if any(it.role for it in self.files):
-            return headed({it.role: it.text for it in (*self.files[1:], self.files[0])})
-        return self.files[0].text if self.files else ""
+        """All its code, for comparing it with other people's."""
+        return "\n".join(it.text for it in self.files)
+
+    def texts(self, file_names: Sequence[str]) -> dict[str, str]:
+        """What an editor shows of each of the assignment's files that is there."""
+        sources = self.sources(file_names)
+        return {name: sources.text_of(name) for name in sources.files}
+
+    def sources(self, file_names: Sequence[str]) -> Sources:
+        """Under the assignment's names for its files, of which the last is the one that is run."""
+        roles = [it.role or file_names[-1] for it in self.files]
+        sections, own_files = [], {}
+        for file, role in zip(self.files, roles, strict=True):
+            sections += [] if file.cells else [Section(role, file.text)]
+            for cell in file.cells:
+                is_a_module = cell.writes in file_names and cell.writes not in roles
+                sections.append(
+                    Section(cell.writes if is_a_module else role, cell.code, cell.number)
+                )
+                if cell.writes:
+                    own_files[cell.writes] = cell.holds
+        sections.sort(key=lambda section: file_names.index(section.file))
+        return Sources(tuple(sections), tuple(own_files.items()))

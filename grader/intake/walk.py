@@ -12,14 +12,12 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from grader.intake.submission import MAX_FILE_BYTES
 from grader.printable import printable
 
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo
 
 MAX_ENTRY_BYTES = 64 * 1024 * 1024
-MAX_RATIO = 100
 MAX_DEPTH = 32
 
 _CLUTTER = {"__macosx", "__pycache__", "venv", "site-packages", "node_modules"}
@@ -227,11 +225,6 @@ def _refusal(info: "ZipInfo") -> str | None:
     # zipfile puts no bound on what the other methods unpack in one step.
     if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         return "is packed with an unusual zip method (only the ordinary one, Deflate, is read)"
-    if info.file_size > max(MAX_FILE_BYTES, MAX_RATIO * info.compress_size):
-        return (
-            f"is larger than {MAX_FILE_BYTES >> 10} KB and would unpack to "
-            f"more than {MAX_RATIO} times its packed size"
-        )
     return _too_large(info.file_size)
 
 

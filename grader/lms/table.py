@@ -3,11 +3,12 @@
 The csv module cannot do that: it forgets which cells were quoted, and how each line ended.
 """
 
+import codecs
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from grader.intake import decode, encodings
+from grader.intake import decode, encoding_of
 from grader.printable import printable
 
 DELIMITERS = ",\t;"
@@ -36,7 +37,7 @@ class Table:
     """Raises UnicodeError for UTF-16 or UTF-32 that is cut short."""
 
     def __init__(self, data: bytes, delimiter: str) -> None:
-        likeliest = "".join(encodings(data)[:1]) if b"\0" in data else ""
+        likeliest = codecs.lookup(encoding_of(data)).name if b"\0" in data else ""
         wide = likeliest.startswith(("utf-16", "utf-32")) and likeliest
         # Bytes that are not UTF-8 pass through unchanged, whatever code page they belong to.
         self._codec = (wide, "surrogatepass") if wide else ("utf-8", "surrogateescape")

@@ -5,7 +5,7 @@ import re
 from grader.printable import printable
 from grader.record import Problem
 from grader.runner.stops import Stop
-from grader.syntax import line_of, syntax_error
+from grader.sources import Sources
 
 _SHOWN = 70
 _PARTICULARS = re.compile(r"'[^']*'|\([^()]*\)|\b(on|at) line \d+")
@@ -49,23 +49,24 @@ _CAUSES = (
 )
 
 
-def diagnose(source: str, stop: Stop, support: str) -> Problem:
-    if not stop.frames and (error := syntax_error(source)):
-        code = line_of(source, error.lineno or 0)
+def diagnose(source: Sources, file: str, stop: Stop, support: str) -> Problem:
+    if not stop.frames and (unreadable := source.error_in(file)):
+        row, error = unreadable
+        code = source.line(row)
         found = f"{error.msg}\n{code}"
         advice = [text for pattern, text in _CAUSES if re.search(pattern, found)][:1]
         message = f"Python cannot read the file: {printable(error.msg, 200).rstrip('?.')}."
         cause = f"Python cannot read the file: {_without_particulars(error.msg)}"
-        return problem_at(message, source, error.lineno, error.offset, advice, cause)
+        return problem_at(message, source, row, error.offset, advice, cause)
 
     advice = []
-    code = line_of(source, stop.frames[-1].line if stop.frames else 0)
+    code = source.line(stop.frames[-1].line if stop.frames else 0)
     module = support.removesuffix(".py")
     if stop.error in ("ImportError", "ModuleNotFoundError") and module and module in code.lower():
         advice = [f"Import {support} as the template does: from {module} import *"]
     elif stop.error == "ModuleNotFoundError":
         advice = ["If the file is for another assignment, name that with -a."]
-    elif stop.error == "NameError" and module not in source:
+    elif stop.error == "NameError" and module not in source.text_of(file):
         advice = [f"The file never imports {support}."]
     elif stop.frames and stop.error != "PermissionError":
         advice = [
@@ -87,12 +88,12 @@ def _without_particulars(message: str) -> str:
 
 def problem(message: str, cause: str = "") -> Problem:
     """A problem that no single line is to blame for."""
-    return problem_at(printable(message), "", None, None, [], cause)
+    return problem_at(printable(message), Sources(()), None, None, [], cause)
 
 
 def problem_at(
     message: str,
-    source: str,
+    source: Sources,
     line: int | None,
     offset: int | None,
     advice: list[str],
@@ -108,7 +109,7 @@ def problem_at(
             code=None,
             advice=advice,
         )
-    code = line_of(source, line).replace("\t", " ")
+    code = source.line(line).replace("\t", " ")
     indent = len(code) - len(code.lstrip(" "))
     at = max(indent, min((offset or 0) - 1, len(code)))
     before, after = printable(code[indent:at][-_SHOWN:]), printable(code[at:])

@@ -4,40 +4,73 @@ import ast
 from collections.abc import Collection, Iterator, Sequence
 
 from grader.runner.stops import Frame, Stop
-from grader.syntax import first_line, last_line, parse, syntax_error
-from grader.uses import IMPORTS, bound_by, globals_read, is_main_block, modules_in, needed, nodes_in
+from grader.sources import Sources
+from grader.syntax import first_line, last_line
+from grader.uses import (
+    IMPORTS,
+    bound_by,
+    file_of,
+    globals_read,
+    imported,
+    is_main_block,
+    modules_in,
+    needed,
+)
 
 _REACHES_ANYWHERE = {"globals", "vars", "locals", "exec", "eval", "setattr", "__import__"}
 # Using one of these changes no setting. Any other may, as `sys.setrecursionlimit` does.
 _WITHOUT_SETTINGS = {"time", "math", "itertools", "string", "collections", "copy", "statistics"}
 
 
-def without_idle_ending(source: str, functions: Collection[str], support: str) -> str:
-    """The file without the test code after its definitions, as far as that can change no answer.
+def definitions_in(sources: Sources, file: str, functions: Collection[str]) -> list[ast.stmt]:
+    """The file's statements that the graded functions or the other files need."""
+    used = [*needed(sources.body, functions), *imported(sources.body)]
+    return [statement for statement in used if file_of(statement) == file]
+
+
+def without_idle_ending(
+    sources: Sources, file: str, functions: Collection[str], support: str
+) -> Sources:
+    """Without the test code after the file's definitions, as far as that can change no answer.
 
     It would else be run again for every check.
     """
-    tree = parse(source)
-    if not (tree and (used := needed(tree.body, functions))):
-        return source
+    if not (used := definitions_in(sources, file, functions)):
+        return sources
     end = max(map(last_line, used))
-    rest = [it for it in tree.body if last_line(it) > end and not is_main_block(it)]
+    body = [it for it in sources.body_of(file) if not is_main_block(it)]
+    rest = [it for it in body if last_line(it) > end]
     if not rest or first_line(rest[0]) <= end or not all(map(_keeps_no_state, used)):
-        return source
+        return sources
     names = {name for it in used for name in globals_read(it) | bound_by(it)}
     harmless = _WITHOUT_SETTINGS | {support} | ({"random"} - modules_in(used))
-    stars = [it for it in tree.body if isinstance(it, IMPORTS) and "*" in bound_by(it)]
-    for statement in rest:
-        code = [statement, *needed(tree.body, globals_read(statement))]
-        if (
-            names & bound_by(statement)
-            or modules_in([*code, *stars]) - harmless
-            or any(_reaches(node, names) for node in nodes_in(code))
-        ):
-            end = last_line(statement)
-    if any(first_line(it) <= end < last_line(it) for it in tree.body):
-        return source
-    return "\n".join(source.split("\n")[:end])
+    if modules_in(it for it in body if isinstance(it, IMPORTS) and "*" in bound_by(it)) - harmless:
+        return sources
+    risky = _risky(body, names, harmless)
+    end = max([end, *(last_line(it) for it in rest if it in risky or names & bound_by(it))])
+    if end >= last_line(rest[-1]) or any(first_line(it) <= end < last_line(it) for it in body):
+        return sources
+    return sources.without_rows(end + 1, sources.rows_of(file)[-1])
+
+
+def _risky(body: Sequence[ast.stmt], names: set[str], harmless: set[str]) -> set[ast.stmt]:
+    """The statements that may change a setting or one of the names, and those that use them."""
+    readers: dict[str, list[ast.stmt]] = {}
+    for statement in body:
+        for name in globals_read(statement):
+            readers.setdefault(name, []).append(statement)
+    pending = [
+        statement
+        for statement in body
+        if modules_in([statement]) - harmless
+        or any(_reaches(node, names) for node in ast.walk(statement))
+    ]
+    found = set()
+    while pending:
+        found.add(statement := pending.pop())
+        for name in bound_by(statement):
+            pending += readers.pop(name, ())
+    return found
 
 
 def _reaches(node: ast.AST, names: Collection[str]) -> bool:
@@ -61,26 +94,26 @@ def _keeps_no_state(statement: ast.stmt) -> bool:
     return False
 
 
-def without_ending(source: str, stop: Stop, functions: Collection[str]) -> Iterator[str]:
-    """The file cut off where it stopped, or after its definitions, if those came first."""
-    tree = None if syntax_error(source) else parse(source)
-    used = needed(tree.body, functions) if tree else []
-    if not (tree and used):
+def without_ending(
+    sources: Sources, file: str, stop: Stop, functions: Collection[str]
+) -> Iterator[Sources]:
+    """With the file cut off where it stopped, or after its definitions, if those came first."""
+    stopped = statement_at(sources, stop.frames)
+    file = file_of(stopped) if stopped else file
+    if not (used := definitions_in(sources, file, functions)):
         return
-    end = max(last_line(statement) for statement in used)
-    stopped = statement_at(tree, stop.frames)
+    end, last = max(map(last_line, used)), sources.rows_of(file)[-1]
     if stopped and first_line(stopped) <= end:
         return
-    lines = source.split("\n")
     if stopped:
-        yield "\n".join(lines[: first_line(stopped) - 1])
-    yield "\n".join(lines[:end])
+        yield sources.without_rows(first_line(stopped), last)
+    yield sources.without_rows(end + 1, last)
 
 
-def statement_at(tree: ast.Module, frames: Sequence[Frame]) -> ast.stmt | None:
+def statement_at(sources: Sources, frames: Sequence[Frame]) -> ast.stmt | None:
     """The top-level statement that was running."""
     line = loose_line(frames)
-    return next((it for it in tree.body if first_line(it) <= line <= last_line(it)), None)
+    return next((it for it in sources.body if first_line(it) <= line <= last_line(it)), None)
 
 
 def loose_line(frames: Sequence[Frame]) -> int:

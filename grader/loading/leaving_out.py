@@ -1,19 +1,30 @@
 """Leave out the lines outside the functions that fail only because the file is being graded."""
 
 import ast
-from collections.abc import Iterator
+import sys
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from grader.authoring.assignment import Assignment
-from grader.loading.endings import loose_line, statement_at
+from grader.loading.endings import definitions_in, loose_line, statement_at
 from grader.printable import printable
 from grader.runner.interface import Loaded, Runner, Setup
 from grader.runner.stops import Reason, Stop
-from grader.sections import numbered, spot_of
-from grader.syntax import first_line, last_line, line_of, parse, replaced, rewritten, syntax_error
-from grader.uses import DEFINITIONS, bound_by, needed, words_in
+from grader.sources import Sources
+from grader.syntax import first_line, last_line, replaced
+from grader.uses import (
+    DEFINITIONS,
+    IMPORTS,
+    bound_by,
+    file_of,
+    globals_read,
+    modules_in,
+    needed,
+    words_in,
+)
 
-MAX_LEFT_OUT = 60
+MAX_LOADS = 200
 MAX_TIMEOUTS = 2
 _ERRORS = {"ImportError", "ModuleNotFoundError", "EOFError", "OSError"}
 _ERRORS |= {"PermissionError", "FileNotFoundError", "UnsupportedOperation"}
@@ -46,100 +57,129 @@ class LeftOut(NamedTuple):
 
 
 def leave_out(
-    assignment: Assignment, runner: Runner, source: str, loaded: Loaded, whole: bool = False
-) -> tuple[str, Loaded, list[LeftOut]]:
-    """Go on for as long as loading stops at such a line, before the last definition.
+    assignment: Assignment,
+    runner: Runner,
+    sources: Sources,
+    file: str,
+    broken: Collection[str] = (),
+    whole: bool = False,
+) -> tuple[Sources, Loaded, list[LeftOut]]:
+    """Load the file, for as long as that stops at such a line before the last definition.
 
-    In a `whole` program, such a line can only be an import.
+    `broken` are the other files that do not load. In a `whole` program, only an import is left out.
     """
     left_out: list[LeftOut] = []
-    original, timeouts = source, 0
-    while (stop := loaded.stop) and len(left_out) < MAX_LEFT_OUT and timeouts < MAX_TIMEOUTS:
-        tree = None if syntax_error(source) else parse(source)
-        if not (tree and (statement := _stopped_at(tree, stop))):
+    original, timeouts = sources, 0
+    loaded = runner.load(sources, file)
+    for _ in range(MAX_LOADS):
+        if not (stop := loaded.stop) or timeouts == MAX_TIMEOUTS:
             break
-        used = needed(tree.body, assignment.definitions)
+        frames = tuple(it for it in stop.frames if sources.spot(it.line).file not in broken)
+        if not (statement := _stopped_at(sources, file, stop._replace(frames=frames))):
+            break
+        if _may_fail_in_a_hint(sources, statement, stop):
+            later = replace(sources, late_annotations=True)
+            if (again := runner.load(later, file)).stop != stop:
+                sources, loaded = later, again
+                continue
+        used = definitions_in(sources, file_of(statement), assignment.definitions)
         early = used and first_line(statement) <= max(map(last_line, used))
-        if not (isinstance(statement, ast.Import | ast.ImportFrom) if whole else early):
+        if not (isinstance(statement, IMPORTS) if whole else early):
             break
         lost = {name for it in left_out for name in it.names}
-        line = loose_line(stop.frames) or statement.lineno
-        cause = _cause(tree, statement, stop, lost, assignment.setup)
-        if spot_of(source, line).cell:  # in a notebook, the next cell would run all the same
+        row = loose_line(frames) or statement.lineno
+        cause = _cause(sources, statement, stop, lost, assignment.setup, broken)
+        if sources.spot(row).cell:  # in a notebook, the next cell would run all the same
             cause = cause or printable(stop.message, 200)
         if not cause:
             break
-        for shorter, removed in _removals(source, statement, line):  # noqa: B007 - the last counts
-            if (loaded := runner.load(shorter)).stop != stop:
+        alike = _lacking(sources, statement, stop) if stop.missing in lost else []
+        rest = sources.rewritten(dict.fromkeys(alike, "(0)")) if alike else sources
+        for shorter, removed in _removals(rest, statement, row):  # noqa: B007 - the last counts
+            if (loaded := runner.load(shorter, file)).stop != stop:
                 break
-        source = shorter
+        sources = shorter
         if stop.kind == "timeout":
             timeouts += 1
-        code = printable(line_of(original, line).strip().replace("\t", " "), 80)
-        left_out.append(LeftOut(numbered(source, line), code, cause, frozenset(bound_by(removed))))
-    return source, loaded, left_out
+        for at, node in ((row, removed), *((it.lineno, it) for it in alike)):
+            code = printable(original.line(at).strip().replace("\t", " "), 80)
+            left_out.append(LeftOut(sources.numbered(at), code, cause, frozenset(bound_by(node))))
+    return sources, loaded, left_out
 
 
-def _stopped_at(tree: ast.Module, stop: Stop) -> ast.stmt | None:
+def _may_fail_in_a_hint(sources: Sources, statement: ast.stmt, stop: Stop) -> bool:
+    """From 3.14 on, Python does not evaluate a type hint where it stands."""
+    if sys.version_info >= (3, 14) or sources.late_annotations or stop.reason != Reason.RAISED:
+        return False
+    nodes = ast.walk(statement)
+    return any(getattr(it, "annotation", None) or getattr(it, "returns", None) for it in nodes)
+
+
+def _lacking(sources: Sources, statement: ast.stmt, stop: Stop) -> list[ast.stmt]:
+    """The later calls that must fail for want of the same name, as each `plt.plot()` does."""
+    body = sources.body_of(file_of(statement))
+    if stop.error != "NameError" or any(bound_by(it) & {stop.missing, "*"} for it in body):
+        return []
+    calls = (it for it in body if isinstance(it, ast.Expr) and it.lineno > last_line(statement))
+    return [it for it in calls if stop.missing in globals_read(it)]
+
+
+def _stopped_at(sources: Sources, file: str, stop: Stop) -> ast.stmt | None:
     """A pause that is too long ends the process without naming its line."""
     if stop.frames or stop.reason != Reason.OVERSLEPT:
-        return statement_at(tree, stop.frames)
-    plain = (it for it in tree.body if not isinstance(it, DEFINITIONS))
+        return statement_at(sources, stop.frames)
+    plain = (it for it in sources.body_of(file) if not isinstance(it, DEFINITIONS))
     return next((it for it in plain if "sleep(" in ast.unparse(it)), None)
 
 
-def _cause(tree: ast.Module, statement: ast.stmt, stop: Stop, lost: set[str], setup: Setup) -> str:
+def _cause(
+    sources: Sources,
+    statement: ast.stmt,
+    stop: Stop,
+    lost: set[str],
+    setup: Setup,
+    broken: Collection[str],
+) -> str:
     """Why the statement fails here and might not at home; nothing if it fails everywhere."""
     name = printable(stop.missing, 80)
+    for module in sorted(modules_in([statement])):
+        if f"{module}.py" in broken:
+            return f"needs {module}.py, which does not load"
     if stop.error in ("ImportError", "ModuleNotFoundError"):
-        is_import = isinstance(statement, ast.Import | ast.ImportFrom)
-        if is_import and name.lower().removesuffix(".py") == setup.support_name.lower():
-            return ""  # a misspelling of what everyone has
-        if stop.error == "ModuleNotFoundError" and name in setup.modules:
+        misspelt = f"{name.lower().removesuffix('.py')}.py" == setup.support.lower()
+        if isinstance(statement, IMPORTS) and misspelt:
+            return ""  # everyone has that module
+        if stop.error == "ModuleNotFoundError" and f"{name}.py" in setup.modules:
             return f"needs {name}.py, which was not handed in"
         if stop.error == "ModuleNotFoundError" and name:
             return f"needs the module {name}, which grading does not have"
     if stop.error == "NameError" and (name in lost or "*" in lost):
         return f"needs {name}, from a line that was left out"
-    if stop.error in _ERRORS or _uses_the_outside(tree, statement, stop):
+    if stop.error in _ERRORS or _uses_the_outside(sources, statement, stop):
         return printable(stop.message, 200)
     return ""
 
 
-def _uses_the_outside(tree: ast.Module, statement: ast.stmt, stop: Stop) -> bool:
+def _uses_the_outside(sources: Sources, statement: ast.stmt, stop: Stop) -> bool:
     if stop.error == "ZeroDivisionError":
         return False
     if stop.error == "NameError":
         return stop.missing in ("get_ipython", "display")
     words = words_in([statement])
-    words |= words_in(needed(tree.body, words))
+    words |= words_in(needed(sources.body, words))
     return bool(words & (_ERRORS | set(_OUTSIDE.split())))
 
 
-def _removals(source: str, statement: ast.stmt, line: int) -> Iterator[tuple[str, ast.AST]]:
-    """Ways to do without what fails on the line, from the least to the whole statement."""
-    tree = parse(source)
-    assert tree
-    on_line = list(_statements_on(tree.body, line))
-    for it in reversed(on_line):
-        if isinstance(it, ast.Import | ast.ImportFrom) and len(it.names) > 1:
+def _removals(sources: Sources, statement: ast.stmt, row: int) -> Iterator[tuple[Sources, ast.AST]]:
+    """Ways to do without what fails in the row, from the least to the whole statement."""
+    in_row = list(_statements_on(sources.body, row))
+    for it in reversed(in_row):
+        if isinstance(it, IMPORTS) and len(it.names) > 1:
             for alias in it.names:
                 others = replaced(it, names=[other for other in it.names if other is not alias])
-                yield rewritten(source, it, f"{ast.unparse(others)}; (0)"), alias
-        if isinstance(it, ast.FunctionDef):
-            hints = [getattr(node, "annotation", None) for node in ast.walk(it.args)]
-            bare = source
-            for hint in sorted(filter(None, [*hints, it.returns]), key=_place, reverse=True):
-                bare = rewritten(bare, hint)
-            yield bare, it.args
-        yield rewritten(source, it), it
-    for it in reversed(on_line or [statement]):
-        source = rewritten(source, it)
-    yield source, ast.Module(on_line, [])
-
-
-def _place(node: ast.expr) -> tuple[int, int]:
-    return node.lineno, node.col_offset
+                yield sources.rewritten({it: f"{ast.unparse(others)}; (0)"}), alias
+        yield sources.rewritten({it: "(0)"}), it
+    yield sources.rewritten(dict.fromkeys(in_row or [statement], "(0)")), ast.Module(in_row, [])
 
 
 def _statements_on(body: list[ast.stmt], line: int) -> Iterator[ast.stmt]:

@@ -4,20 +4,19 @@ import ast
 from collections.abc import Collection
 
 from grader.printable import printable
-from grader.sections import numbered
-from grader.syntax import parse, rewritten
+from grader.sources import Sources
 from grader.uses import DEFINITIONS, bound_by, is_main_block, needed
 
 _SET_UP = (*DEFINITIONS, ast.Import, ast.ImportFrom)
 
 
-def lifted(source: str, functions: Collection[str]) -> tuple[str, list[str]]:
-    """The source with a main block that runs, cut down to what the functions need; a warning."""
-    tree = parse(source) if "__main__" in source else None
-    block = next((it for it in tree.body if is_main_block(it)), None) if tree else None
-    if not (tree and isinstance(block, ast.If)) or block.orelse:
+def lifted(source: Sources, file: str, functions: Collection[str]) -> tuple[Sources, list[str]]:
+    """With the file's main block made to run, cut down to what the functions need; a warning."""
+    body = source.body_of(file)
+    block = next(filter(is_main_block, body), None)
+    if not isinstance(block, ast.If) or block.orelse:
         return source, []
-    outside = [it for it in tree.body if not is_main_block(it)]
+    outside = [it for it in body if not is_main_block(it)]
     known = {name for statement in outside for name in bound_by(statement)}
     inside = [it for it in block.body if not known & bound_by(it)]
     used = [it for it in needed(outside + inside, functions) if it in inside]
@@ -28,15 +27,13 @@ def lifted(source: str, functions: Collection[str]) -> tuple[str, list[str]]:
         return source, []
     if graded:
         kept += [it for it in inside if "*" in bound_by(it)]
-    for statement in reversed(block.body):
-        if statement not in kept:
-            source = rewritten(source, statement)
+    source = source.rewritten({it: "(0)" for it in block.body if it not in kept})
     names = printable(
         ", ".join(name for it in kept for name in sorted(bound_by(it)) if name != "*"), 200
     )
     warning = (
-        f"Only the main block at line {numbered(source, block.lineno)}"
+        f"Only the main block at line {source.numbered(block.lineno)}"
         f' (`if __name__ == "__main__":`) defines {names}. That part of it was run for grading.'
         " Move it out of the block, or no other file can import it."
     )
-    return rewritten(source, block.test, "(1)"), [warning]
+    return source.rewritten({block.test: "(1)"}), [warning]

@@ -1,7 +1,9 @@
-"""Make of a submission a program that loads, or find why there is none."""
+"""Make of a submission a program whose files load, or find why they do not."""
 
+import graphlib
 from collections.abc import Mapping
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
 
 from grader.authoring.assignment import Assignment
 from grader.intake import Submission
@@ -14,89 +16,150 @@ from grader.loading.salvage import salvaged
 from grader.printable import printable
 from grader.record import Problem
 from grader.runner.interface import Runner
-from grader.sections import numbered, spot_of
-from grader.syntax import parse, syntax_error
-from grader.uses import PROGRAM, needed
+from grader.runner.stops import Stop
+from grader.sources import Sources
+from grader.uses import IMPORTS, PROGRAM, modules_in, needed
 
 _MAX_WARNINGS = 8
+_MOST_LISTED = 12
 
 
-class Program(NamedTuple):
-    """A submission's text in a form that loads, with each line at its own number.
+@dataclass
+class Program:
+    """A submission in a form that loads, with each line in its own row.
 
-    `lost` has, for each name that a line which was left out would have given, that line.
-    `written` is the text as it was handed in, and `script` is what runs as a whole program.
+    `written` is as it was handed in, and `script` is what runs as a whole program. `callables` and
+    `broken` go by the file, and `stops` are what kept those from loading. `lost` has, for each
+    name that a line which was left out would have given, that line. With a `problem`, there is
+    nothing to grade.
     """
 
-    source: str
-    callables: tuple[str, ...]
-    warnings: tuple[str, ...] = ()
-    lost: Mapping[str, LeftOut] = {}
+    written: Sources
+    source: Sources
+    script: Sources
+    callables: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    broken: dict[str, Problem] = field(default_factory=dict)
+    stops: list[Stop] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    lost: dict[str, LeftOut] = field(default_factory=dict)
     salvaged: bool = False
-    written: str = ""
-    script: str = ""
+    problem: Problem | None = None
 
-    def source_of(self, name: str) -> str:
+    def source_of(self, name: str) -> Sources:
         return self.script if name == PROGRAM else self.source
 
 
 def load(
-    assignment: Assignment, runner: Runner, submission: Submission, salvage: bool = False
-) -> Program | Problem:
+    assignment: Assignment,
+    runner: Runner,
+    submission: Submission,
+    files: Mapping[str, str],
+    salvage: bool = False,
+) -> Program:
+    """`files` are the assignment's data files, which importing the program may need."""
+    sources = with_data(assignment, submission.sources(assignment.file_names), files)
+    sources, unreadable = without_unreadable_cells(sources)
+    program = Program(sources, sources, sources)
     if submission.problem:
-        return problem(submission.problem, "There is no Python file to grade")
-    text = assignment.marked(submission.text)
-    text, unreadable = without_unreadable_cells(text)
-    has_script = PROGRAM in assignment.functions
-    tree = parse(text) if has_script and not syntax_error(text) else None
-    if tree and not needed(tree.body, assignment.definitions):  # then only the program counts
-        found: Program | Problem = Program(text, ())
-    else:
-        found = _load(assignment, runner, text, salvage)
-    if not isinstance(found, Program):
-        return found
-    if has_script and not found.salvaged:
-        # Code outside the functions is the very thing asked for, so only imports are left out.
-        script, _, left_out = leave_out(assignment, runner, text, runner.load(text), whole=True)
-        script, failing = without_failing_cells(assignment, runner, script)
-        warnings = (*(it.warning for it in left_out), *failing)
-        lost = {name: it for it in left_out for name in it.names}
-        found = Program(found.source, (*found.callables, PROGRAM), warnings, lost, script=script)
-    return found._replace(written=text, warnings=(*submission.notes, *unreadable, *found.warnings))
+        program.problem = problem(submission.problem, "There is no Python file to grade")
+        return program
+    main = assignment.file_name
+    has_script = PROGRAM in assignment.functions and main in sources.files
+    for file in _imported_first(sources):
+        is_only_run = has_script and not needed(sources.body, assignment.definitions, file)
+        if sources.error_in(file) or not is_only_run:
+            _load_file(assignment, runner, program, file, salvage)
+    homes = set(map(assignment.setup.home_of, assignment.functions)) & set(sources.files)
+    if homes and homes <= set(program.broken):
+        program.problem = next(iter(program.broken.values()))
+    elif has_script and main not in program.broken and not program.salvaged:
+        _load_script(assignment, runner, program)
+    program.warnings[:0] = [*submission.notes, *unreadable]
+    return program
 
 
-def _load(assignment: Assignment, runner: Runner, text: str, salvage: bool) -> Program | Problem:
+def with_data(assignment: Assignment, sources: Sources, files: Mapping[str, str]) -> Sources:
+    """With those of the files that the program names, or that a module which is handed out does."""
+    code = "\n".join([*sources.lines, *assignment.setup.given.values()]) if files else ""
+    named = tuple((name, it) for name, it in files.items() if PurePosixPath(name).stem in code)
+    return replace(sources, data=named) if named else sources
+
+
+def _imported_first(sources: Sources) -> list[str]:
+    """The files, each after those that it imports."""
+    needs = {}
+    for file in sources.files:
+        modules = modules_in(it for it in sources.body_of(file) if isinstance(it, IMPORTS))
+        needs[file] = [it for it in sources.files if it != file and it[: -len(".py")] in modules]
+    try:
+        return list(graphlib.TopologicalSorter(needs).static_order())
+    except graphlib.CycleError:
+        return sources.files
+
+
+def _load_script(assignment: Assignment, runner: Runner, program: Program) -> None:
+    """Code outside the functions is the very thing asked for, so only imports are left out."""
+    main = assignment.file_name
+    script = replace(program.written, late_annotations=program.source.late_annotations)
+    script, _, left_out = leave_out(assignment, runner, script, main, program.broken, whole=True)
+    program.script, failing = without_failing_cells(assignment, runner, script)
+    program.callables[main] = (*program.callables.get(main, ()), PROGRAM)
+    program.warnings = [*(it.warning for it in left_out), *failing[:_MAX_WARNINGS]]
+    program.lost = {name: it for it in left_out for name in it.names}
+
+
+def _load_file(
+    assignment: Assignment, runner: Runner, program: Program, file: str, salvage: bool
+) -> None:
     functions = assignment.definitions
-    source, warnings = lifted(text, functions)
-    loaded = runner.load(source)
-    if not loaded.stop:
-        source = endings.without_idle_ending(source, functions, assignment.support.__name__)
-    source, loaded, left_out = leave_out(assignment, runner, source, loaded)
-    warnings += [it.warning for it in left_out[:_MAX_WARNINGS]]
-    if more := left_out[_MAX_WARNINGS:]:
-        warnings.append(f"Also left out: lines {', '.join(it.place for it in more)}.")
-    lost = {name: it for it in reversed(left_out) for name in it.names}
+    own = [name for name in functions if assignment.setup.home_of(name) == file]
+    source, warnings = lifted(program.source, file, own)
+    source, loaded, left_out = leave_out(assignment, runner, source, file, program.broken)
+    warnings += _warnings(left_out)
+    if source.late_annotations and not program.source.late_annotations:
+        warnings.append(
+            "A type hint names something that is not defined at that point. Only Python 3.14 and"
+            " later accept that, so the code was graded as they run it."
+        )
+    program.lost = {name: it for it in reversed(left_out) for name in it.names} | program.lost
+
+    def accept(source: Sources, callables: tuple[str, ...], *more: str) -> None:
+        program.source, program.callables[file] = source, callables
+        program.warnings += [*warnings, *more]
+
     if not (stop := loaded.stop):
-        return Program(source, loaded.callables, tuple(warnings), lost)
+        support = assignment.support.__name__
+        return accept(
+            endings.without_idle_ending(source, file, functions, support), loaded.callables
+        )
+    for shorter in endings.without_ending(source, file, stop, functions):
+        if not (loaded := runner.load(shorter, file)).stop:
+            return accept(shorter, loaded.callables, _after_the_definitions(source, stop))
+    found = diagnose(source, file, stop, assignment.settings.support)
+    if salvage and (rescued := salvaged(runner, source, file, own)):
+        program.salvaged = True
+        place = f" (line {source.numbered(found['line'])})" if found["line"] else ""
+        return accept(
+            *rescued, f"Salvaged: as it stands, this file scores 0. {found['message']}{place}"
+        )
+    program.broken[file] = found
+    program.stops.append(stop)
+    return None
 
-    for shorter in endings.without_ending(source, stop, functions):
-        if not (loaded := runner.load(shorter)).stop:
-            place = (
-                f" at line {numbered(source, line)}"
-                if (line := endings.loose_line(stop.frames))
-                else ""
-            )
-            advice = ' Put test code under `if __name__ == "__main__":`.'
-            warnings.append(
-                f"After your definitions, the code{place} {printable(stop.message)}. It was left"
-                " out, and the functions were graded all the same."
-                + ("" if spot_of(source, line).cell else advice)
-            )
-            return Program(shorter, loaded.callables, tuple(warnings), lost)
 
-    found = diagnose(source, stop, assignment.settings.support)
-    if salvage and (rescued := salvaged(runner, source, functions)):
-        place = f" (line {numbered(source, found['line'])})" if found["line"] else ""
-        warning = f"Salvaged: as it stands, this file scores 0. {found['message']}{place}"
-        return Program(*rescued, (*warnings, warning), lost, salvaged=True)
-    return found
+def _warnings(left_out: list[LeftOut]) -> list[str]:
+    warnings = [it.warning for it in left_out[:_MAX_WARNINGS]]
+    if more := [it.place for it in left_out[_MAX_WARNINGS:]]:
+        rest = f" and {len(more) - _MOST_LISTED} more" if more[_MOST_LISTED:] else ""
+        warnings.append(f"Also left out: lines {', '.join(more[:_MOST_LISTED])}{rest}.")
+    return warnings
+
+
+def _after_the_definitions(source: Sources, stop: Stop) -> str:
+    row = endings.loose_line(stop.frames)
+    place = f" at line {source.numbered(row)}" if row else ""
+    advice = ' Put test code under `if __name__ == "__main__":`.'
+    return (
+        f"After your definitions, the code{place} {printable(stop.message)}. It was left out, and"
+        " the functions were graded all the same." + ("" if source.spot(row).cell else advice)
+    )

@@ -6,7 +6,8 @@ from collections.abc import Collection
 
 from grader.loading.endings import statement_at
 from grader.runner.interface import Runner
-from grader.syntax import first_line, last_line, parse, syntax_error, without_lines
+from grader.sources import Sources
+from grader.syntax import first_line, last_line, syntax_error
 from grader.uses import DEFINITIONS
 
 MAX_SALVAGE_LOADS = 12
@@ -16,24 +17,24 @@ _STARTS_STATEMENT = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 
 
 def salvaged(
-    runner: Runner, source: str, functions: Collection[str]
-) -> tuple[str, tuple[str, ...]] | None:
-    """The source that is left, and the names in it that can be called."""
-    source = _without_syntax_errors(source)
+    runner: Runner, source: Sources, file: str, functions: Collection[str]
+) -> tuple[Sources, tuple[str, ...]] | None:
+    """The source that is left, and the names in the file that can be called."""
+    if source.error_in(file):
+        first = source.rows_of(file)[0]
+        source = source.with_text(first, _without_syntax_errors(source.text_of(file)))
     for _ in range(MAX_SALVAGE_LOADS):
-        loaded = runner.load(source)
+        loaded = runner.load(source, file)
         if not loaded.stop:
             found = set(functions) & set(loaded.callables)
             return (source, loaded.callables) if found else None
-        if not (tree := parse(source)):
-            return None
         kept = (*DEFINITIONS, ast.Import, ast.ImportFrom, ast.Assign)
-        culprit = statement_at(tree, loaded.stop.frames)
-        dropped = [culprit] if culprit else [it for it in tree.body if not isinstance(it, kept)]
-        if not dropped:
+        culprit = statement_at(source, loaded.stop.frames)
+        loose = [it for it in source.body_of(file) if not isinstance(it, kept)]
+        if not (dropped := [culprit] if culprit else loose):
             return None
         for statement in dropped:
-            source = without_lines(source, first_line(statement), last_line(statement))
+            source = source.without_rows(first_line(statement), last_line(statement))
     return None
 
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from grader.errors import InputError
 from grader.recording import session
-from grader.sections import split
+from grader.sources import Sources
 from grader.values import unpack
 
 MAX_SECONDS = 60
@@ -34,16 +34,16 @@ class Outcome(NamedTuple):
 
 class Bench:
     def __init__(
-        self, solution: Path, source: str, tests: Sequence[Path], packages: Sequence[str]
+        self, solution: Path, source: Sources, tests: Sequence[Path], packages: Sequence[str]
     ) -> None:
-        """`source` may hold several files, and need not be on the disk as it is."""
+        """`source` need not be on the disk as it is."""
         for path in tests:
             if not path.exists():
                 raise InputError(f"--tests {path}: there is no such file or folder")
         self._solution, self._source = solution.resolve(), source
         self._tests = [path.resolve() for path in tests]
         self._root, self._files = _project(self._solution, self._tests)
-        beside = map(self._solution.with_name, split(source, solution.name))
+        beside = map(self._solution.with_name, source.files)
         self._files, self._packages = sorted({*self._files, *beside}), list(packages)
         self._cwd = Path.cwd() if Path.cwd().is_relative_to(self._root) else self._root
         self._context = _context()
@@ -63,6 +63,10 @@ class Bench:
         ]
         return "\n".join(path.read_text(encoding="utf-8", errors="replace") for path in own)
 
+    def data_files(self) -> list[Path]:
+        """All that lie around the tests, and are no Python."""
+        return [path for path in self._files if path.suffix not in (".py", ".pyc")]
+
     def recorded(self) -> Outcome:
         start = time.monotonic()
         outcome = self._run(self._source, {"variant": "", "names": []})
@@ -79,14 +83,14 @@ class Bench:
         outcome = self._run(self._source, {"variant": variant, "names": list(names)})
         return {it for it in tests if not (outcome and outcome.passed.get(it))}
 
-    def catches(self, mutant: str, broken: Sequence[str], patience: float = 0.3) -> bool:
+    def catches(self, mutant: Sources, broken: Sequence[str], patience: float = 0.3) -> bool:
         """`broken` are the tests that the solution itself fails. A test that hangs catches it."""
         skipped = [f"--deselect={it}" for it in broken]
         outcome = self._run(mutant, {}, skipped, self._seconds * patience)
         return not outcome or any(not ok and it not in broken for it, ok in outcome.passed.items())
 
     def _run(
-        self, source: str, options: dict[str, Any], more: Sequence[str] = (), seconds: float = 0
+        self, source: Sources, options: dict[str, Any], more: Sequence[str] = (), seconds: float = 0
     ) -> Outcome | None:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
             scratch = Path(name).resolve()
@@ -95,7 +99,7 @@ class Bench:
                 return scratch / "project" / path.relative_to(self._root)
 
             copy_of(self._cwd).mkdir(parents=True)
-            own = split(source, self._solution.name)
+            own = {name: source.text_of(name) for name in source.files}
             for path in self._files:
                 copy_of(path).parent.mkdir(parents=True, exist_ok=True)
                 # Wherever the tests look for a file of that name, they find the solution.

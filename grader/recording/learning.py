@@ -14,6 +14,7 @@ from grader.recording.bench import Bench, Outcome
 from grader.recording.recording import Recording
 from grader.recording.stories import Event, Storyteller, test_of
 from grader.recording.variants import PROGRAM, Variant
+from grader.sources import Sources
 from grader.uses import words_in
 
 _AT_ONCE = 2
@@ -27,13 +28,13 @@ class Lesson(NamedTuple):
     notes: list[str]
 
 
-def learn(bench: Bench, source: str, file_name: str, progress: Callable[[str], None]) -> Lesson:
+def learn(bench: Bench, source: Sources, file_name: str, progress: Callable[[str], None]) -> Lesson:
     progress("Running the tests")
     outcome = bench.recorded()
     broken = {it: printable(reason, 200) for it, reason in outcome.reasons.items()}
     passing = [it for it, passed in outcome.passed.items() if passed]
     _confirm_usable(outcome, passing, broken, file_name)
-    tree, text = ast.parse(source), bench.text_of_the_tests()
+    tree, text = ast.Module(source.body, []), bench.text_of_the_tests()
     mentioned = set(re.findall(r"\w+", text))
     events = [it for it in outcome.events if "name" in it and _is_meant(it, mentioned)]
     used = [it for it in events if outcome.passed.get(test_of(it), not it["test"])]
@@ -50,6 +51,7 @@ def learn(bench: Bench, source: str, file_name: str, progress: Callable[[str], N
     errors = {it for it in mentioned if it.endswith(("Error", "Exception", "Iteration"))}
     words = sorted(mentioned & words_in(tree.body) | errors & set(dir(builtins)))
     is_tidy = not (runs or any(loose_lines(tree.body)))
+    noisy = source.with_text(len(source.lines), f"{source.sections[-1].text}\nprint(1)\n")
     recording = Recording(
         stories=stories,
         runs=runs,
@@ -58,7 +60,7 @@ def learn(bench: Bench, source: str, file_name: str, progress: Callable[[str], N
         words=words,
         visible=teller.visible(used),
         private=teller.private,
-        forbids_test_code=is_tidy and bench.catches(f"{source}\nprint(1)\n", list(broken), 1),
+        forbids_test_code=is_tidy and bench.catches(noisy, list(broken), 1),
     )
     return Lesson(recording, broken, teller.notes)
 

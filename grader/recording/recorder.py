@@ -58,6 +58,7 @@ class Recorder:
         # Here, so that the files which they read as they are imported are no part of a case.
         preload(packages)
         self._log = os.open(log, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+        self._scratch = os.path.dirname(log)
         self._is_plain = not variant
         self._varier = Varier(variant, names)
         self._values = StandIns()
@@ -78,6 +79,11 @@ class Recorder:
             if "r" in str(args[1]) and name not in self._opened and ".py" not in name:
                 self._opened.add(name)
                 self._write({"opened": name})
+        elif event == "open" and Watch.current and isinstance(args[0], str):
+            # A package may open a file through its own hold on `open`.
+            is_near = os.path.abspath(args[0]).startswith(self._scratch)
+            if is_near and ".py" not in os.path.basename(args[0]):
+                Watch.current.opens(args[0], args[1] or "w")
 
     def _write(self, event: dict[str, Any], watch: Watch | None = None) -> None:
         test = os.environ.get("PYTEST_CURRENT_TEST", "")

@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from grader.cases.case import Given
@@ -42,6 +42,14 @@ class Recording(NamedTuple):
         more = [self.runs[0].but(typed=it) for it in lines]
         more += [self.runs[0].but(argv=shlex.split(it)) for it in args]
         return self._replace(runs=[*self.runs, *more])
+
+    def without(self, is_secret: Callable[[str], bool]) -> "Recording":
+        """Without the cases that hold a file with such a text."""
+
+        def public(cases: Sequence[Given]) -> list[Given]:
+            return [case for case in cases if not any(map(is_secret, case.files.values()))]
+
+        return self._replace(stories=public(self.stories), runs=public(self.runs))
 
     def dumps(self) -> str:
         texts: dict[str, int] = {}

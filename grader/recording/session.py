@@ -10,6 +10,7 @@ from typing import Any
 
 import pytest
 
+from grader.child.lockdown import lower_limit
 from grader.recording import recorder
 
 _MEMORY_BYTES = 4 * 2**30
@@ -59,7 +60,7 @@ def run(
     if sys.platform == "linux":
         import resource
 
-        resource.setrlimit(resource.RLIMIT_AS, (_MEMORY_BYTES, _MEMORY_BYTES))
+        lower_limit(resource.RLIMIT_AS, _MEMORY_BYTES)
     if hasattr(os, "setsid"):
         os.setsid()
     for descriptor in (0, 1, 2):
@@ -78,6 +79,7 @@ def run(
         PYTHONPATH=os.pathsep.join(paths),
         PATH=os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]),
         OPENBLAS_NUM_THREADS="1",  # each thread's memory counts against the limit
+        MPLBACKEND="agg",
         CI="1",  # under which Hypothesis draws the same each time
     )
     if options:

@@ -208,7 +208,8 @@ class Storyteller:
         """A path that is the same on every machine."""
         path = Path(name)
         if not path.is_absolute():
-            return Path(os.path.normpath(name)).as_posix()
+            plain = Path(os.path.normpath(name))
+            return path.name if ".." in plain.parts else plain.as_posix()
         return (
             path.relative_to(self._folder).as_posix() if self._folder in path.parents else path.name
         )

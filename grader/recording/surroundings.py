@@ -8,12 +8,16 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from grader.cases.files import file_text
+
 MAX_FILE_BYTES = 8 * 2**20
 _real_open = io.open
 
 
 class Watch:
     """One call's dealings with the world. `namespace` is the solution's."""
+
+    current: "Watch | None" = None
 
     def __init__(self, namespace: dict[str, Any], quiet: bool, reverses: bool) -> None:
         self.typed: list[str] = []
@@ -30,6 +34,8 @@ class Watch:
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
         with contextlib.ExitStack() as undo:
+            Watch.current = self
+            undo.callback(setattr, Watch, "current", None)
             for name, wrap in (
                 ("input", self._input),
                 ("print", self._print),
@@ -99,15 +105,20 @@ class Watch:
 
         return watched
 
+    def opens(self, name: str, mode: str) -> None:
+        """Keep what a real file holds before the solution can change it."""
+        is_new = name not in self.files and name not in self.written
+        if is_new and not self._inside and "w" not in mode and os.path.isfile(name):
+            with self._passing_on(), _real_open(name, "rb") as original:
+                self.files[name] = file_text(original.read(MAX_FILE_BYTES + 1))
+
     def _open(self, real: Callable[..., Any]) -> Callable[..., Any]:
         def watched(file: Any, *args: Any, **options: Any) -> Any:
             if self._inside or not isinstance(file, str | os.PathLike):
                 return real(file, *args, **options)
             name, mode = os.fspath(file), args[0] if args else options.get("mode", "r")
-            is_new = name not in self.files and name not in self.written
-            if is_new and real is _real_open and "w" not in mode and os.path.isfile(name):
-                with _real_open(name, encoding="utf-8", errors="replace") as original:
-                    self.files[name] = original.read(MAX_FILE_BYTES + 1)
+            if real is _real_open:
+                self.opens(name, mode)
             with self._passing_on():
                 handle = real(file, *args, **options)
             if set(mode) & set("wax+"):

@@ -4,6 +4,7 @@ import base64
 import functools
 import hashlib
 import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import jinja2
@@ -12,9 +13,8 @@ from markupsafe import Markup, escape
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
-from grader.record import Record, checks_of, line_number, part_name
+from grader.record import Record, SectionRecord, checks_of, line_number, part_name
 from grader.reports.findings import EXAMPLES_ONLY, findings, fix_first, is_in_call
-from grader.sections import spots
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -41,9 +41,16 @@ def highlighted(lines: list[str]) -> list[Markup]:
     return list(map(Markup, html.split("\n")[: len(lines)]))
 
 
-def numbers(lines: list[str]) -> list[int | str]:
-    """Each line's own, within its file or cell. A heading has none."""
-    return [spot.line or "" for spot in spots("\n".join(lines))]
+def listed(
+    lines: list[str], sections: Sequence[SectionRecord]
+) -> Iterator[tuple[str, int, list[Markup]]]:
+    """For each file or cell: its heading, its first row, and its lines as HTML."""
+    if not sections:
+        yield "", 1, highlighted(lines)
+    ends = [*(section["row"] for section in sections[1:]), len(lines) + 1]
+    for section, end in zip(sections, ends, strict=False):
+        heading = f"Cell {section['cell']}" if section["cell"] else section["file"]
+        yield heading, section["row"], highlighted(lines[section["row"] - 1 : end - 1])
 
 
 @functools.cache
@@ -67,8 +74,8 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    helpers = (checks_of, findings, fix_first, is_in_call, line_number, numbers, part_name)
-    for helper in (*helpers, has_steps, highlighted, script, script_source):
+    helpers = (checks_of, findings, fix_first, is_in_call, line_number, listed, part_name)
+    for helper in (*helpers, has_steps, script, script_source):
         environment.globals[helper.__name__] = helper
     environment.filters.update(part_name=part_name, prose=prose)
     environment.globals["EXAMPLES_ONLY"] = EXAMPLES_ONLY

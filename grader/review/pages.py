@@ -58,7 +58,7 @@ def student_page(desk: Desk, now: Reckoning, name: str) -> Values:
         "place": at + 1,
         "before": ids[at - 1] if at else None,
         "after": next(iter(ids[at + 1 :]), None),
-        "source": kept_record(desk.folder, summary.key)["source"] if summary else [],
+        "kept": kept_record(desk.folder, summary.key) if summary else {"source": []},
         "lines": [it.get("row", it["line"]) for it in summary.places if it] if summary else [],
         "report": kept_report(desk.folder, summary.key) if summary else None,
         "facts": list(student.facts(standing)),

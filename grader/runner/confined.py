@@ -11,7 +11,9 @@ from grader.errors import GraderFault
 from grader.runner import limits, metering, protections, replies
 from grader.runner.interface import Function, Loaded, Observation, Run, Runner, Setup, Source
 from grader.runner.process import Child
+from grader.runner.starting import warm_up
 from grader.runner.stops import Reason, Stop
+from grader.sources import Sources, sources_of
 
 T = TypeVar("T")
 Request = tuple[object, ...]
@@ -27,17 +29,19 @@ class ConfinedRunner(Runner):
         """`user` is the account to run as, where Landlock is missing and the judge is root."""
         self._setup = setup
         self._offered = protections.available(setup.packages)._replace(user=user)
-        self._first = Child(setup, self._offered)
-        self._child: Child | None = self._first
+        warm_up(setup, self._offered)
+        self._child: Child | None = None
+        self._in_force: list[str] = []
+        self._loaded = Sources(())
         self._overran: set[str] = set()
         self._hung = self._out_of_time = False
 
     @property
     def protections(self) -> list[str]:
-        return self._first.in_force
+        return self._in_force or self._alive().in_force
 
-    def load(self, source: Source) -> Loaded:
-        return self._load(Function(source, "", 0), limits.LOAD_SECONDS, [])
+    def load(self, source: Source, file: str = "") -> Loaded:
+        return self._load(Function(source, "", 0), limits.LOAD_SECONDS, [], file=file)
 
     def run(self, jobs: Sequence[tuple[Function, Batch]]) -> Iterator[Run]:
         done, at_once = 0, self._offered.cpu_timer
@@ -63,9 +67,16 @@ class ConfinedRunner(Runner):
             self._child = None
 
     def _load(
-        self, function: Function, cpu: float, budget: list[float], imported: bool = True
+        self,
+        function: Function,
+        cpu: float,
+        budget: list[float],
+        imported: bool = True,
+        file: str = "",
     ) -> Loaded:
-        self._alive().send([self._loading(function, cpu, budget, imported)], self._wall(cpu))
+        self._loaded = sources_of(function.source)
+        request = self._loading(function, cpu, budget, imported, file)
+        self._alive().send([request], self._wall(cpu))
         try:
             loaded, _ = self._receive(replies.read_load, cpu, self._wall(cpu), cpu)
         except _Stopped as stopped:
@@ -133,7 +144,7 @@ class ConfinedRunner(Runner):
                 seen = run.seen[0] if room >= 0 else Observation(stop=Stop(Reason.TOO_MUCH))
             except _Stopped as stopped:
                 seen = Observation(stop=stopped.stop)
-                if stopped.stop.kind == "timeout" and isinstance(function.source, str):
+                if stopped.stop.kind == "timeout" and isinstance(function.source, Sources):
                     self._overran.add(function.name)
                     self._hung |= stopped.stop.reason == Reason.BLOCKED
                     self._out_of_time |= stopped.stop.reason == Reason.TOO_SLOW
@@ -145,15 +156,13 @@ class ConfinedRunner(Runner):
             yield seen
 
     def _loading(
-        self, function: Function, cpu: float, budget: list[float], imported: bool
+        self, function: Function, cpu: float, budget: list[float], imported: bool, file: str = ""
     ) -> Request:
-        source = function.source
-        file_name, steps = self._setup.file_name, int(cpu * limits.STEPS_PER_SECOND)
-        code = source if isinstance(source, str) else metering.compiled(source, file_name)
-        return "load", code, imported, steps, cpu, budget
+        file, steps = file or self._setup.home_of(function.name), int(cpu * limits.STEPS_PER_SECOND)
+        return "load", metering.packed(function.source), file, imported, steps, cpu, budget
 
     def _calling(self, function: Function, batch: Batch, at_once: bool) -> Request:
-        steps = 0 if isinstance(function.source, str) else function.step_limit
+        steps = 0 if isinstance(function.source, Sources) else function.step_limit
         return (
             "call",
             function.name,
@@ -161,6 +170,7 @@ class ConfinedRunner(Runner):
             at_once,
             function.room,
             function.trace,
+            function.notes_errors,
             steps,
             self._cpu(function),
         )
@@ -188,7 +198,9 @@ class ConfinedRunner(Runner):
             child.close()
             raise _Stopped(Stop(Reason.GARBLED))
         status, rest = child.last_words()
-        stop = replies.read_death(status, line + rest, self._setup.file_name, cpu)
+        stop = replies.read_death(status, line + rest, self._loaded, cpu)
+        if child.overfilled:
+            stop = Stop(Reason.OVERFULL)
         if child.timed_out and stop.kind != "timeout":
             stop = Stop(Reason.BLOCKED, "the clock ran out")
         raise _Stopped(stop)
@@ -203,6 +215,7 @@ class ConfinedRunner(Runner):
     def _alive(self) -> Child:
         if self._child is None:
             self._child = Child(self._setup, self._offered)
-        if self._child.in_force != self.protections:
+        self._in_force = self._in_force or self._child.in_force
+        if self._child.in_force != self._in_force:
             raise GraderFault("a protection that was in force could not be applied again")
         return self._child

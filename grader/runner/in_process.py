@@ -9,22 +9,33 @@ import functools
 import operator
 import os
 import sys
+import tempfile
 import time
 import traceback
+import weakref
 from collections.abc import Iterator, Sequence
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from grader.cases.batch import Batch
 from grader.cases.case import Given
+from grader.child import folder, notebook
 from grader.child.calling import RECURSION_LIMIT, Caller
 from grader.child.module import Loader
 from grader.runner import limits, metering, replies
 from grader.runner.interface import Function, Loaded, Observation, Run, Runner, Setup, Source
 from grader.runner.stops import Reason, Stop
-from grader.syntax import parse, syntax_error
+from grader.sources import Edited, Sources
+
+if TYPE_CHECKING:
+    from grader.child.module import Program
 
 _STREAMS = ("stdin", "stdout", "stderr", "__stdin__", "__stdout__", "__stderr__")
-_BORROWED = ((sys, (*_STREAMS, "argv", "meta_path")), (time, ("sleep",)), (os, ("_exit", "abort")))
+_BORROWED = (
+    (sys, (*_STREAMS, "argv", "dont_write_bytecode", "meta_path", "path")),
+    (time, ("sleep",)),
+    (tempfile, ("tempdir",)),
+    (os, ("_exit", "abort", *folder.SORTED_LISTINGS)),
+)
 # What our own code raises once the student's has replaced or deleted a built-in.
 _SPOILT = (AttributeError, LookupError, NameError, TypeError, ValueError)
 
@@ -40,36 +51,43 @@ class InProcessRunner(Runner):
         self._names = dict(vars(builtins))
         self._modules: dict[str, object] = {}
         self._values = [{it: getattr(owner, it) for it in names} for owner, names in _BORROWED]
-        self._values[-1] = {"_exit": self._end, "abort": self._end}
+        self._folder = os.path.realpath(tempfile.mkdtemp(prefix="grade-"))
+        weakref.finalize(self, folder.remove, self._folder)
+        self._values[0] |= {"path": [self._folder, *sys.path], "dont_write_bytecode": True}
+        self._values[2]["tempdir"] = self._folder
+        self._values[3] |= {"_exit": self._end, "abort": self._end}
+        self._own_files: list[str] = []
         with self._students_turn():
-            self._caller = Caller(Loader(*setup.texts))
+            self._caller = Caller(Loader(self._folder, *setup.texts))
 
     @property
     def protections(self) -> list[str]:
         return []
 
-    def load(self, source: Source) -> Loaded:
-        return self._load(source, imported=True)
+    def load(self, source: Source, file: str = "") -> Loaded:
+        return self._load(source, file or self._setup.file_name, imported=True)
 
-    def _load(self, source: Source, imported: bool) -> Loaded:
+    def _load(self, source: Source, file: str, imported: bool) -> Loaded:
         self._recursion_limit = RECURSION_LIMIT
-        code = _code(source, self._setup.file_name)
+        program = _metered(source)
+        self._own_files = list(program[1])
         steps = int(limits.LOAD_SECONDS * limits.STEPS_PER_SECOND)
         with self._students_turn():
             self._caller.surroundings.slept = 0.0
-            answer = self._caller.load(code, imported, steps)
+            answer = self._caller.load(program, file, imported, steps)
         return Loaded(self._ended) if self._ended else replies.read_load(f"{answer}\n".encode())
 
     def run(self, jobs: Sequence[tuple[Function, Batch]]) -> Iterator[Run]:
         for function, batch in jobs:
             self._steps_left = self._limit(function) * limits.SERIES_CPU
-            stop = self._load(function.source, batch.needs_load).stop
+            file = self._setup.home_of(function.name)
+            stop = self._load(function.source, file, batch.needs_load).stop
             yield Run([Observation(stop=stop)]) if stop else self._calls(function, batch)
 
     def begin(self, function: Function, *, again: bool = False) -> Stop | None:
         if not again:
             self._steps_left = self._limit(function) * limits.SERIES_CPU
-        return self._load(function.source, imported=True).stop
+        return self._load(function.source, self._setup.home_of(function.name), imported=True).stop
 
     def call(self, function: Function, case: Given) -> Observation:
         return self._calls(function, Batch([case], self._setup.classes)).seen[0]
@@ -84,7 +102,7 @@ class InProcessRunner(Runner):
 
     def _calls(self, function: Function, batch: Batch) -> Run:
         caller, steps, answers, size = self._caller, self._limit(function), [], 0
-        cases = batch.unpacked()
+        cases, caller.notes_errors = batch.unpacked(), function.notes_errors
         # It stands if the student's code spoils a built-in that the next lines need.
         stop: Stop | None = Stop(Reason.GARBLED)
         with contextlib.suppress(*_SPOILT), self._students_turn():
@@ -101,7 +119,7 @@ class InProcessRunner(Runner):
                 answers.append(answer)
                 if caller.exhausted:
                     break
-        if isinstance(function.source, str) and (caller.surroundings.overran or stop):
+        if isinstance(function.source, Sources) and (caller.surroundings.overran or stop):
             self._overran.add(function.name)
         if not answers:
             return Run([Observation(stop=stop)])
@@ -116,15 +134,18 @@ class InProcessRunner(Runner):
         return Stop(Reason.TOO_MUCH) if reply_bytes > limits.REPLY_BYTES else None
 
     def _end(self, status: int = 1) -> NoReturn:
-        self._ended = replies.read_death(status, b"", "", 0)
+        self._ended = replies.read_death(status, b"", Sources(()), 0)
         raise SystemExit
 
     @contextlib.contextmanager
     def _students_turn(self) -> Iterator[None]:
-        """Swap the student's built-ins, streams and modules in, and the judge's back afterwards."""
+        """Swap the student's built-ins, streams, modules and folder in, and the judge's back afterwards."""
         setup, limit = self._setup, sys.getrecursionlimit()
         names, modules = vars(builtins), vars(sys)["modules"]
-        theirs = ["__main__", "submission", setup.file_name[: -len(".py")], *setup.own_modules]
+        written = (name[: -len(".py")] for name in self._own_files if name.endswith(".py"))
+        theirs = {"__main__", *notebook.SCREEN_MODULES, *setup.own_modules, *written}
+        our_folder = os.getcwd()
+        os.chdir(self._folder)
         our_names, our_modules = dict(names), {it: modules.pop(it, None) for it in theirs}
         ours = [{it: getattr(owner, it) for it in borrowed} for owner, borrowed in _BORROWED]
         self._ended = None
@@ -149,12 +170,10 @@ class InProcessRunner(Runner):
             if sys.getrecursionlimit() != granted:
                 self._recursion_limit = sys.getrecursionlimit()
             sys.setrecursionlimit(limit)
+            os.chdir(our_folder)
 
 
 @functools.lru_cache(maxsize=4)
-def _code(source: Source, file_name: str) -> str | bytes:
-    """Text that does not compile stays text, so that loading it raises the error."""
-    if not isinstance(source, str):
-        return metering.compiled(source, file_name)
-    tree = None if syntax_error(source) else parse(source)
-    return metering.compiled(tree.body, file_name) if tree else source
+def _metered(source: Source) -> "Program":
+    edited = Edited(source, tuple(source.body)) if isinstance(source, Sources) else source
+    return metering.packed(edited)

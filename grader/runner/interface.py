@@ -1,6 +1,5 @@
 """What the rest of the grader may ask of a runner, and what it gets back."""
 
-import ast
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,41 +9,47 @@ from grader.cases.batch import Batch
 from grader.cases.case import Given
 from grader.runner import limits
 from grader.runner.stops import Frame, Stop
+from grader.sources import Edited, Sources
 
-# A file's text, or its top-level statements. Statements always have their steps counted.
-Source = str | tuple[ast.stmt, ...]
+# An edited version always has its steps counted.
+Source = Sources | Edited
 
 
 @dataclass(frozen=True, eq=False)
 class Setup:
     """What a runner needs to know of an assignment.
 
-    `modules` are those that students write beside their file, and `given` has the text of those
-    that are handed out.
+    `modules` are the files that students write beside the one that is run, and `homes` has the file
+    of each graded name. `given` has the text of those that are handed out, `support` among them.
+    `imports` are modules inside the `packages` that are worth importing in advance.
     """
 
     file_name: str
-    support_name: str
-    support_source: str
-    classes: Mapping[str, type]
+    support: str = ""
+    classes: Mapping[str, type] = field(default_factory=dict)
     modules: Sequence[str] = ()
     given: Mapping[str, str] = field(default_factory=dict)
+    homes: Mapping[str, str] = field(default_factory=dict)
     packages: tuple[str, ...] = ()
+    imports: tuple[str, ...] = ()
 
     @property
     def own_modules(self) -> list[str]:
-        return [self.support_name, *self.modules, *self.given]
+        return [name.removesuffix(".py") for name in (self.file_name, *self.modules, *self.given)]
 
     @property
-    def texts(self) -> tuple[str, str, str, dict[str, str]]:
-        return self.file_name, self.support_name, self.support_source, dict(self.given)
+    def texts(self) -> tuple[str, dict[str, str], dict[str, str]]:
+        return self.support.removesuffix(".py"), dict(self.given), dict(self.homes)
+
+    def home_of(self, name: str) -> str:
+        return self.homes.get(name, self.file_name)
 
 
 class Function(NamedTuple):
     """A function to call, and its CPU limit for one call.
 
-    With `prints`, each call's dialogue is kept.
-    `steps` lowers that limit for statements. With `trace`, the last call of a batch notes what it
+    With `prints`, each call's dialogue is kept; with `notes_errors`, the exceptions that it meets.
+    `steps` lowers that limit for an edited version. With `trace`, the last call of a batch notes what it
     printed, and the steps that its code reports: the first ones, and a stretch from this one on.
     """
 
@@ -54,6 +59,7 @@ class Function(NamedTuple):
     prints: bool = False
     steps: int = 0
     trace: int | None = None
+    notes_errors: bool = False
 
     @property
     def room(self) -> int:
@@ -117,6 +123,10 @@ class Observation(NamedTuple):
     dialogue: Sequence[Turn] = ()
     files: Mapping[str, str] = {}
     sample: "Sample | None" = None
+    # Those of the case's files that are gone.
+    removed: Sequence[str] = ()
+    # The class and message of each exception of Python's own that it met, if they were noted.
+    caught: Sequence[tuple[str, str]] = ()
 
     @property
     def entered(self) -> tuple[str, ...]:
@@ -162,8 +172,8 @@ class Runner(ABC):
         """The names of those in force."""
 
     @abstractmethod
-    def load(self, source: Source) -> Loaded:
-        """Run the file afresh, as an imported module."""
+    def load(self, source: Source, file: str = "") -> Loaded:
+        """Import one of its files afresh: the main one, unless another is named."""
 
     @abstractmethod
     def run(self, jobs: Sequence[tuple[Function, Batch]]) -> Iterator[Run]:

@@ -1,6 +1,7 @@
-"""Compile statements so that they call `__step__()` in each loop round and function call."""
+"""Pack a program for the child. An edited one is compiled to call `__step__()` at each step.
 
-import __future__
+A step is a round of a loop, or a call of a function.
+"""
 
 import ast
 import functools
@@ -8,48 +9,78 @@ import marshal
 import warnings
 from collections.abc import Sequence
 from types import CodeType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from grader.syntax import replaced
+from grader.child.module import LATE_ANNOTATIONS
+from grader.sources import Edited, Sources, sources_of
+from grader.syntax import last_line, replaced
+
+if TYPE_CHECKING:
+    from grader.child.module import Program
 
 _REPEATING = (ast.For, ast.AsyncFor, ast.While, ast.FunctionDef, ast.AsyncFunctionDef)
 _ANYWHERE = {"lineno": 1, "col_offset": 0, "end_lineno": 1, "end_col_offset": 0}
 
 
-def compiled(statements: Sequence[ast.stmt], file_name: str) -> bytes:
-    """What the child loads."""
-    return marshal.dumps(pieces(statements, file_name))
+def packed(source: Sources | Edited) -> "Program":
+    """As the child loads it. A section that Python cannot read stays text, and raises its error."""
+    sources = sources_of(source)
+    compiled: dict[int, bytes] = {}
+    if isinstance(source, Edited):
+        compiled = {index: marshal.dumps(own) for index, own in pieces(source).items()}
+    sections = [
+        (section.file, section.label, sources.offsets[index], section.text, compiled.get(index))
+        for index, section in enumerate(sources.sections)
+    ]
+    own_files, data = _as_bytes(sources.own_files), _as_bytes(sources.data)
+    return sections, own_files, data, sources.late_annotations
 
 
-def pieces(statements: Sequence[ast.stmt], file_name: str) -> list[CodeType]:
-    """Statements that were compiled before cost nothing."""
-    flags = 0
-    for statement in statements[:3]:
-        if isinstance(statement, ast.ImportFrom) and statement.module == "__future__":
-            flags |= sum(getattr(__future__, it.name).compiler_flag for it in statement.names)
-    return [_piece(statement, file_name, flags) for statement in statements]
+def pieces(edited: Edited) -> dict[int, list[CodeType]]:
+    """By the index of their section. Statements that were compiled before cost nothing."""
+    sources = edited.sources
+    found: dict[int, list[CodeType]] = {
+        index: [] for index in range(len(sources.sections)) if index not in sources.errors
+    }
+    late = dict.fromkeys(sources.files, LATE_ANNOTATIONS if sources.late_annotations else 0)
+    index = 0
+    for statement in edited.body:
+        index = sources.index_of(statement.lineno) if hasattr(statement, "lineno") else index
+        section = sources.sections[index]
+        flags = late[section.file] | (ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if section.cell else 0)
+        piece = _piece(statement, section.label, sources.offsets[index], flags)
+        late[section.file] |= piece.co_flags & LATE_ANNOTATIONS
+        found.setdefault(index, []).append(piece)
+    return found
+
+
+@functools.lru_cache(maxsize=4)
+def _as_bytes(files: Sequence[tuple[str, str]]) -> dict[str, bytes]:
+    return {name: text.encode("utf-8", "surrogateescape") for name, text in files}
 
 
 @functools.lru_cache(maxsize=1024)
-def _piece(statement: ast.stmt, file_name: str, flags: int) -> CodeType:
+def _piece(statement: ast.stmt, label: str, offset: int, flags: int) -> CodeType:
     with warnings.catch_warnings(action="ignore"):
-        module = ast.Module([_metered(statement)], [])
-        code: CodeType = compile(module, file_name, "exec", flags, dont_inherit=True, optimize=0)
+        module = ast.Module([_metered(statement, offset)], [])
+        code: CodeType = compile(module, label, "exec", flags, dont_inherit=True, optimize=0)
     return code
 
 
 @functools.lru_cache(maxsize=8192)
-def _metered(node: Any) -> Any:
-    """A copy; the node itself stays as it is."""
+def _metered(node: Any, offset: int) -> Any:
+    """A copy, with its section's own line numbers. The node itself stays as it is."""
     if not (node._fields or isinstance(node, ast.stmt)):
         return node
     # A node that an edit has made needs some place, and any will do.
     fields: dict[str, Any] = {} if hasattr(node, "lineno") else dict(_ANYWHERE)
+    if offset and getattr(node, "lineno", 0) > offset:
+        fields = {"lineno": node.lineno - offset, "end_lineno": last_line(node) - offset}
     for name, value in ast.iter_fields(node):
         if isinstance(value, list):
-            fields[name] = [_metered(it) if isinstance(it, ast.AST) else it for it in value]
+            fields[name] = [_metered(it, offset) if isinstance(it, ast.AST) else it for it in value]
         elif isinstance(value, ast.AST):
-            fields[name] = _metered(value)
+            fields[name] = _metered(value, offset)
     node = replaced(node, **fields)
     if isinstance(node, _REPEATING):
         docstring = isinstance(node, ast.FunctionDef) and ast.get_docstring(node) is not None

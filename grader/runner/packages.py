@@ -1,53 +1,111 @@
-"""The installed packages that an assignment may name, and where they lie."""
+"""The installed packages that an assignment names, and where they lie. None is imported here."""
 
 import functools
 import importlib.util
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from grader.errors import InputError
 
-KNOWN = ("numpy", "pandas")
+if TYPE_CHECKING:
+    from importlib.metadata import Distribution
+
+
+class Installed(NamedTuple):
+    """Some packages, with all that they need.
+
+    `versions` goes by the names that pip takes. `folders` has, by each name that can be imported,
+    the folder that holds it. `records` are the folders in which pip describes them.
+    """
+
+    versions: dict[str, str]
+    folders: dict[str, str]
+    records: list[str]
+    # All that a child must be able to read of them.
+    paths: list[str]
 
 
 @functools.cache
-def versions(packages: tuple[str, ...]) -> dict[str, str]:
-    """Of these and of all that they need. A package that is missing is the instructor's error."""
+def installed(packages: tuple[str, ...]) -> Installed:
+    """A package that is missing is the instructor's error."""
+    found = Installed({}, {}, [], [])
     if not packages:
-        return {}
-    from importlib import metadata
-
+        return found
     from packaging.requirements import Requirement
+    from packaging.utils import canonicalize_name
 
-    found: dict[str, str] = {}
-    pending = list(packages)
+    pending = [(name, "") for name in packages]
+    met = set()
     while pending:
-        name = pending.pop().lower()
-        try:
-            found[name] = metadata.version(name)
-        except metadata.PackageNotFoundError:
+        if (wanted := pending.pop()) in met:
+            continue
+        met.add(wanted)
+        name, extra = wanted
+        if not (distributions := _distributions(name)):
             raise InputError(
                 f"this assignment needs the package {name}, which is not installed where grade"
                 f" is. Run: pip install {' '.join(packages)}"
-            ) from None
-        for need in map(Requirement, metadata.requires(name) or ()):
-            if not need.marker or need.marker.evaluate({"extra": ""}):
-                pending.append(need.name)
-    return dict(sorted(found.items()))
+            )
+        for distribution in distributions:
+            if (known_as := canonicalize_name(distribution.name)) not in found.versions:
+                found.versions[known_as] = distribution.version
+                _locate(distribution, found)
+            for need in map(Requirement, distribution.requires or ()):
+                if not need.marker or need.marker.evaluate({"extra": extra}):
+                    pending += [(need.name, its_extra) for its_extra in ("", *need.extras)]
+    return found._replace(versions=dict(sorted(found.versions.items())))
 
 
 @functools.cache
-def folders(packages: tuple[str, ...]) -> dict[str, str]:
-    """By the name under which each is imported, the folder that holds it. None is imported."""
-    found = {}
-    for name in (it.removeprefix("python-") for it in versions(packages)):
-        if (spec := importlib.util.find_spec(name)) and spec.origin:
-            origin = Path(spec.origin)
-            found[name] = str(origin.parents[1 if spec.submodule_search_locations else 0])
-    return found
+def is_installed(name: str) -> bool:
+    """By the name under which it is imported. The grader itself holds the rules, so it is not."""
+    return name != "grader" and bool(importlib.util.find_spec(name) and _distributions(name))
 
 
-def paths(packages: Collection[str]) -> Iterator[Path]:
-    """All that the child must be able to read of them."""
-    for name, folder in folders(tuple(packages)).items():
-        yield from (Path(folder, name + ending) for ending in ("", ".py", ".libs"))
+def modules_of(package: str) -> list[str]:
+    """The names under which a package is imported: "PIL" for "PIL" and for "pillow"."""
+    if package in installed((package,)).folders:
+        return [package]
+    names = (name for found in _distributions(package) for name in _top_names(found))
+    return [name for name in names if name.isidentifier() and not name.startswith("_")][:1]
+
+
+def time_zones() -> str:
+    """The folder of tzdata's, which are the same on every machine."""
+    spec = importlib.util.find_spec("tzdata")
+    assert spec and spec.origin
+    return str(Path(spec.origin).with_name("zoneinfo"))
+
+
+def _distributions(name: str) -> "list[Distribution]":
+    """By the name that pip takes, or else the one that is imported."""
+    from importlib import metadata
+
+    try:
+        return [metadata.distribution(name)]
+    except metadata.PackageNotFoundError:
+        owners = dict.fromkeys(metadata.packages_distributions().get(name, ()))
+        return list(map(metadata.distribution, owners))
+
+
+def _top_names(distribution: "Distribution") -> Iterator[str]:
+    """Of what it has put among the installed packages. A module's name has no ending."""
+    rows = (distribution.read_text("RECORD") or "").splitlines()
+    tops = dict.fromkeys(row.partition(",")[0].partition("/")[0] for row in rows)
+    for name in (*tops, *(distribution.read_text("top_level.txt") or "").split()):
+        if name not in ("", "..", "__pycache__"):
+            yield name.partition(".")[0] if name.endswith((".py", ".so", ".pyd")) else name
+
+
+def _locate(distribution: "Distribution", found: Installed) -> None:
+    for name in _top_names(distribution):
+        path = Path(str(distribution.locate_file(name)))
+        if name.endswith(".dist-info"):
+            found.records.append(str(path))
+        if not name.isidentifier():  # its record, or its shared libraries
+            found.paths.append(str(path))
+        elif name != "grader" and (spec := importlib.util.find_spec(name)):
+            for place in spec.submodule_search_locations or filter(None, [spec.origin]):
+                found.folders[name] = str(Path(place).parent)
+                found.paths.append(place)

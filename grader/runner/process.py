@@ -12,6 +12,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
+from grader.child import folder
 from grader.errors import GraderFault
 from grader.runner import limits
 from grader.runner.interface import Setup
@@ -20,24 +21,28 @@ from grader.runner.starting import framed, started
 
 _TICK_SECONDS = 0.05
 _START_SECONDS = 60
+# What a folder may hold for a moment, beyond its limits.
+_SPARE_BYTES, _SPARE_ENTRIES = 3 * folder.MAX_BYTES, 3 * folder.MAX_ENTRIES
 
 
 class Child:
     def __init__(self, setup: Setup, protections: Protections) -> None:
-        self.timed_out = False
+        self.timed_out = self.overfilled = False
         self._ticks = 0
         self._reply_deadline = self._final_deadline = self._idle_limit = math.inf
         self._idle_ticks = 0
         self._ended = threading.Event()
         self._leads_group = protections.cpu_timer
-        # Without Landlock the code can write files; they go where they will be removed.
-        self._scratch = None
-        if protections.ruleset is None:
-            self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        lockdown = (protections.memory, protections.user, protections.ruleset, protections.bpf)
-        arguments = (setup.texts, protections.cpu_timer, lockdown)
-        cwd = self._scratch.name if self._scratch else os.sep
-        self._process, first = started(setup.packages, protections, cwd, arguments)
+        self._folder = os.path.realpath(tempfile.mkdtemp(prefix="grade-"))
+        if protections.user is not None:
+            os.chown(self._folder, protections.user, protections.user)
+        lockdown = (protections.memory, protections.user, protections.bpf)
+        arguments = (self._folder, setup.texts, protections.cpu_timer, lockdown)
+        try:
+            self._process, first = started(setup, protections, self._folder, arguments)
+        except BaseException:
+            os.rmdir(self._folder)
+            raise
         assert self._process.stdin and self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout
         self._watchdog = threading.Thread(target=self._watch, daemon=True)
@@ -96,8 +101,8 @@ class Child:
         for pipe in (self._requests, self._replies):
             with contextlib.suppress(OSError):
                 pipe.close()
-        if self._scratch:
-            self._scratch.cleanup()
+        with contextlib.suppress(FileNotFoundError):  # without Landlock, the child can remove it
+            folder.remove(self._folder)
 
     def _after(self, seconds: float) -> float:
         return self._ticks + 1 + seconds / _TICK_SECONDS
@@ -106,6 +111,10 @@ class Child:
         # Counting ticks, not reading a clock: a suspended or swamped machine stretches the wait.
         while not self._ended.wait(_TICK_SECONDS):
             self._ticks += 1
+            # The child holds itself to the limit after each case. This ends one that will not.
+            if folder.is_overfull(self._folder, _SPARE_BYTES, _SPARE_ENTRIES):
+                self.overfilled = True
+                self._kill()
             if self._reply_deadline == math.inf:
                 continue
             self._idle_ticks = self._idle_ticks + 1 if self._asleep() else 0

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from grader.child.calling import MAX_PRINTED_BYTES
+from grader.child.folder import OVERFULL
 from grader.child.surroundings import OVERSLEPT, OutOfSteps
 from grader.runner import limits
 from grader.runner.interface import (
@@ -22,6 +23,7 @@ from grader.runner.interface import (
     Turn,
 )
 from grader.runner.stops import Frame, Reason, Stop
+from grader.sources import Sources
 from grader.values import MAX_DEPTH, unpack_tag
 
 _REASONS = {"MemoryError": Reason.OUT_OF_MEMORY, OutOfSteps.__name__: Reason.OUT_OF_STEPS}
@@ -69,18 +71,30 @@ def _read_call(answer: object) -> Observation:
     if type(answer) is list and len(answer) == 1:
         return _PLAIN[answer[0]] if type(answer[0]) is bool else Observation(answer[0])
     match answer:
-        case [value, list(changes), error, str(printed), trace, list(turns), list(files)]:
-            changed, stop = _read_pairs(changes, int), _read_error(error)
+        case [
+            value,
+            list(changes),
+            error,
+            str(printed),
+            trace,
+            list(turns),
+            list(files),
+            list(met),
+        ]:
             written = _read_pairs(files, str)
+            removed = [name for name, text in written.items() if text is None]
+            written = {name: text for name, text in written.items() if text is not None}
             _read_names(list(written.values()))
             return Observation(
                 value,
-                changed,
-                stop,
+                _read_pairs(changes, int),
+                _read_error(error),
                 printed[:MAX_PRINTED_BYTES],
                 _read_trace(trace),
                 list(map(_read_turn, turns)),
                 written,
+                removed=removed,
+                caught=list(map(_read_caught, met)),
             )
         case [int(draws), int(steps), [_, *_] as rows]:
             outcomes = list(map(_read_outcome, rows))
@@ -98,6 +112,13 @@ def _read_outcome(row: object) -> Outcome:
     match row:
         case [int(times), int(run), answer] if times > 0 and 0 <= run < 2**30:
             return Outcome(times, run, _read_call(answer))
+    raise Damaged
+
+
+def _read_caught(error: object) -> tuple[str, str]:
+    match error:
+        case [str(name), str(message)]:
+            return name, message
     raise Damaged
 
 
@@ -184,16 +205,18 @@ def _read_frame(frame: object) -> Frame:
     raise Damaged
 
 
-def read_death(status: int, output: bytes, file_name: str, cpu: float) -> Stop:
+def read_death(status: int, output: bytes, sources: Sources, cpu: float) -> Stop:
     """Why the process ended, from its exit status and what faulthandler wrote."""
     dumped = _DUMPED_FRAME.findall(output.decode("ascii", "replace"))
-    own = (Frame(file, int(line), name) for file, line, name in dumped if file == file_name)
+    labels = (section.label for section in sources.sections)
+    offsets = dict(zip(labels, sources.offsets, strict=False))
+    own = (Frame(it, offsets[it] + int(line), name) for it, line, name in dumped if it in offsets)
     frames = tuple(reversed(list(dict.fromkeys(own))[:6]))
     name = _SIGNALS.get(status)
     if name == "SIGPROF":
         return Stop(Reason.OUT_OF_CPU, f"{cpu:g}", frames)
     if name == "SIGVTALRM":
         return Stop(Reason.TOO_SLOW)
-    if status == OVERSLEPT:
-        return Stop(Reason.OVERSLEPT)
+    if status in (OVERSLEPT, OVERFULL):
+        return Stop(Reason.OVERSLEPT if status == OVERSLEPT else Reason.OVERFULL)
     return Stop(Reason.ENDED, f"killed by {name}" if name else f"exit status {status}", frames)

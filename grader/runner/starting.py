@@ -1,4 +1,4 @@
-"""Start the process that a student's code will run in: a new Python, or a copy of a warm one."""
+"""Start the process that a student's code will run in: a copy of a warm Python, or a new one."""
 
 import functools
 import marshal
@@ -13,14 +13,15 @@ from typing import IO, Any
 
 from grader.errors import GraderFault
 from grader.runner import packages
-from grader.runner.protections import Protections
+from grader.runner.interface import Setup
+from grader.runner.protections import Protections, landlock_rules
 
 # The child imports these packages from the code that is piped to it, and from no file.
 _BOOTSTRAP = """
 import marshal, sys
 def received(stream):
     return marshal.loads(stream.read(int.from_bytes(stream.read(4))))
-modules, folders, judge, arguments = received(sys.stdin.buffer)
+modules, packages, judge, rules, arguments = received(sys.stdin.buffer)
 class Piped:
     def find_spec(name, path, target=None):
         if name in modules:
@@ -32,18 +33,20 @@ class Piped:
 sys.meta_path.insert(0, Piped)
 from grader.child.main import main
 from grader.child.packages import make_available
-make_available(folders)
+make_available(*packages)
 if judge:
+    import ctypes, resource
     from grader.child.forking import become_a_child
-    become_a_child(judge)
+    rules = become_a_child(judge)
     arguments = received(open(0, "rb", closefd=False))
 sys.meta_path.remove(Piped)
-main(*arguments)
+main(*arguments, rules)
 """
 # What an interpreter may need in order to start at all, and numpy to compute rightly.
 _INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME", "OPENBLAS_CORETYPE")
 _ENVIRONMENT = {"PYTHONHASHSEED": "0", "TZ": "UTC", "MALLOC_ARENA_MAX": "1"}
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_NO_WINDOWS = {"MPLBACKEND": "agg", "SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
 _PIPE_BYTES = 2**18  # room for the child to work ahead
 
 
@@ -53,59 +56,92 @@ def framed(request: Any) -> bytes:
 
 
 def started(
-    names: tuple[str, ...], protections: Protections, cwd: str, arguments: object
+    setup: Setup, protections: Protections, folder: str, arguments: object
 ) -> "tuple[subprocess.Popen[bytes] | Copy, bytes]":
-    """The process, and what to send it first. `names` are the assignment's packages."""
-    if names and protections.ruleset is not None and protections.cpu_timer:
-        return Copy(_warm(names, protections)), framed(arguments)
-    first = [_code(), packages.folders(names), 0, arguments]
-    return _python(protections, cwd), framed(first)
+    """The process, and what to send it first."""
+    rules = landlock_rules(protections, folder)
+    try:
+        if protections.cpu_timer:
+            return Copy(_warm(setup.packages, setup.imports), folder, rules), framed(arguments)
+        first = [_code(), _packages(setup.packages, setup.imports), 0, rules, arguments]
+        return _python(setup.packages, rules, leads_a_group=False), framed(first)
+    finally:
+        if rules is not None:
+            os.close(rules)
 
 
-def _python(protections: Protections, cwd: str, *passed: int) -> "subprocess.Popen[bytes]":
+def warm_up(setup: Setup, protections: Protections) -> None:
+    """Start the warm process, without waiting for it."""
+    if protections.cpu_timer:
+        _warm(setup.packages, setup.imports)
+
+
+def environment(names: tuple[str, ...]) -> dict[str, str]:
+    """All that a child's has. `names` are the assignment's packages."""
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    own = {"PYTHONTZPATH": packages.time_zones()}
+    if "matplotlib" in packages.installed(names).folders:
+        # It keeps its list of fonts there. The user's own folder for that holds their settings too.
+        cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+        own["MPLCONFIGDIR"] = os.path.join(cache, "grade", "matplotlib")
+    return inherited | _ENVIRONMENT | _ONE_THREAD | _NO_WINDOWS | own
+
+
+def _packages(names: tuple[str, ...], imports: tuple[str, ...]) -> tuple[object, ...]:
+    found = packages.installed(names)
+    own = [module for name in names for module in packages.modules_of(name)]
+    return found.folders, found.records, [*own, *imports]
+
+
+def _python(
+    names: tuple[str, ...], passed: int | None, leads_a_group: bool
+) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
         [interpreter(), "-S", "-s", "-P", "-B", "-X", "utf8", "-c", _BOOTSTRAP],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        cwd=cwd,
-        env=inherited | _ENVIRONMENT | _ONE_THREAD,
-        pass_fds=[it for it in (protections.ruleset, *passed) if it is not None],
+        cwd=os.sep,
+        env=environment(names),
+        pass_fds=[] if passed is None else [passed],
         pipesize=_PIPE_BYTES,
-        start_new_session=protections.cpu_timer,
+        start_new_session=leads_a_group,
     )
 
 
 class _Warm:
-    """Importing pandas takes longer than grading a file, so it is done once. It ends with us."""
+    """Starting Python and importing pandas take longer than grading a file, so they are done once.
 
-    def __init__(self, names: tuple[str, ...], protections: Protections) -> None:
+    It ends with us.
+    """
+
+    def __init__(self, names: tuple[str, ...], imports: tuple[str, ...]) -> None:
         import socket
 
         self._socket, theirs = socket.socketpair()
         self._lock = threading.Lock()
         with theirs:
-            self.process = _python(protections, os.sep, theirs.fileno())
+            self.process = _python(names, theirs.fileno(), leads_a_group=True)
             assert self.process.stdin
-            self.process.stdin.write(framed([_code(), packages.folders(names), theirs.fileno(), 0]))
+            first = [_code(), _packages(names, imports), theirs.fileno(), None, None]
+            self.process.stdin.write(framed(first))
             self.process.stdin.flush()
 
-    def ask(self, number: int, *pipes: int) -> int:
+    def ask(self, child: int, folder: str, *descriptors: int) -> int:
         import socket
 
         from grader.child.forking import NUMBER_BYTES
 
         with self._lock:
             try:
-                socket.send_fds(self._socket, [number.to_bytes(NUMBER_BYTES)], pipes)
+                socket.send_fds(self._socket, [marshal.dumps((child, folder))], descriptors)
                 answer = self._socket.recv(NUMBER_BYTES)
             except OSError:
                 answer = b""
         if not answer:
             _warm.cache_clear()
-            said, _ = self.process.communicate()
-            raise GraderFault(f"the assignment's packages did not load: {said[-300:]!r}")
+            said = b"" if self.process.returncode is not None else self.process.communicate()[0]
+            raise GraderFault(f"Python, or a package of the assignment, failed: {said[-300:]!r}")
         return int.from_bytes(answer, signed=True)
 
 
@@ -115,14 +151,19 @@ _warm = functools.cache(_Warm)
 class Copy:
     """As much of a `Popen` as the runner uses."""
 
-    def __init__(self, warm: _Warm) -> None:
+    def __init__(self, warm: _Warm, folder: str, rules: int | None) -> None:
         self._warm = warm
         (reading, requests), (replies, writing) = os.pipe(), os.pipe()
+        if sys.platform == "linux":
+            import fcntl
+
+            for pipe in (requests, replies):
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         self.stdin: IO[bytes] = open(requests, "wb")  # noqa: SIM115
         self.stdout: IO[bytes] = open(replies, "rb")  # noqa: SIM115
         self.returncode = 0
         try:
-            self.pid = warm.ask(0, reading, writing)
+            self.pid = warm.ask(0, folder, reading, writing, *([] if rules is None else [rules]))
         finally:
             os.close(reading)
             os.close(writing)
@@ -132,7 +173,7 @@ class Copy:
 
     def wait(self) -> None:
         self.kill()  # it may not yet have had the group that was told to end
-        self.returncode = self._warm.ask(self.pid)
+        self.returncode = self._warm.ask(self.pid, "")
 
 
 def interpreter() -> str:

@@ -4,11 +4,12 @@ import enum
 import re
 from typing import Literal, NamedTuple
 
+from grader.child import folder
 from grader.runner import limits
 
 
 class Frame(NamedTuple):
-    """A place in a submission, and the function that holds it."""
+    """A place in a submission, and the function that holds it. `line` is its row."""
 
     file: str
     line: int
@@ -23,6 +24,7 @@ class Reason(enum.Enum):
     BLOCKED = enum.auto()  # the clock ran out, with no computing to blame
     OVERSLEPT = enum.auto()
     OUT_OF_MEMORY = enum.auto()
+    OVERFULL = enum.auto()  # the folder went past its limits
     TOO_MUCH = enum.auto()  # the replies were too long
     ENDED = enum.auto()  # the process was ended
     GARBLED = enum.auto()
@@ -38,6 +40,7 @@ _KINDS: dict[Reason, Kind] = {
     Reason.BLOCKED: "timeout",
     Reason.OVERSLEPT: "timeout",
     Reason.OUT_OF_MEMORY: "memory",
+    Reason.OVERFULL: "memory",
     Reason.TOO_MUCH: "memory",
     Reason.ENDED: "exit",
     Reason.GARBLED: "exit",
@@ -51,13 +54,16 @@ _BY_REASON = {
     Reason.BLOCKED: "had not finished when {detail}",
     Reason.OVERSLEPT: "asked to sleep for too long",
     Reason.OUT_OF_MEMORY: f"asked for more than the {_MEGABYTES} MB of memory allowed",
+    Reason.OVERFULL: (
+        f"wrote more than the {folder.MAX_BYTES >> 20} MB or {folder.MAX_ENTRIES:,} files allowed"
+    ),
     Reason.TOO_MUCH: f"gave back over {limits.REPLY_BYTES >> 20} MB in this check",
     Reason.ENDED: "ended the Python process ({detail})",
     Reason.GARBLED: "garbled the grader's record of the call",
 }
 _BY_ERROR = {
     "SystemExit": "tried to end the program with exit(), quit() or sys.exit()",
-    "PermissionError": "tried to use a file or the system, which grading forbids ({detail})",
+    "PermissionError": "tried to use the system or a file outside its folder, which grading forbids ({detail})",
     "RecursionError": "kept calling itself until Python gave up (RecursionError)",
     **dict.fromkeys(
         _NO_MORE_LINES, "called input(), but nobody is there to type while a file is graded"
@@ -69,7 +75,7 @@ class Stop(NamedTuple):
     """`frames` go from the outermost in. `detail` is an exception's text, or completes the reason.
 
     `errors` has the exception's class, then its parents up to the first that is built in.
-    `missing` is the name, attribute or module that it could not find.
+    `missing` is the name, attribute, module or file that it could not find.
     """
 
     reason: Reason

@@ -13,7 +13,6 @@ from grader.scoring.conversing import converse
 from grader.scoring.sampling import Sampler
 from grader.scoring.stubs import has_only_stubs, stub_call
 from grader.scoring.verdicts import Flaw, Series, Verdict, judge_run, judge_series
-from grader.syntax import parse
 
 
 class Judge:
@@ -60,14 +59,16 @@ class Judge:
         return None
 
     def _is_unwritten(self, names: Sequence[str]) -> bool:
-        written, defined = count_definitions(self._program.written, names)
-        return bool(defined) and (not written or has_only_stubs(self._program.written, names))
+        sources, home = self._program.written, self._suite.assignment.setup.home_of(names[0])
+        written, defined = count_definitions(sources.text_of(home), names)
+        return bool(defined) and (not written or has_only_stubs(sources.body_of(home), names))
 
     def function(self, part: Part) -> Function | None:
         name = self._name(part)
         if name is None:
             return None
-        return Function(self._program.source_of(name), name, part.seconds, part.prints)
+        source, quotes = self._program.source_of(name), self._suite.quotes_errors(part)
+        return Function(source, name, part.seconds, part.prints, notes_errors=quotes)
 
     def _talked(self, function: Function, batch: Batch) -> Batch:
         """With the lines settled for each case that chooses them by what is on the screen."""
@@ -86,16 +87,17 @@ class Judge:
 
     def _offence(self, construct: Construct) -> Flaw | None:
         program = self._program
-        tree = parse(program.written) or parse(program.source)
-        allowed = self._suite.assignment.setup.own_modules
-        if found := construct.offence(tree.body if tree else [], allowed, program.written):
+        sources = program.source if program.salvaged else program.written
+        setup = self._suite.assignment.setup
+        if found := construct.offence(sources.body, setup, sources):
             return Flaw("construct", line=found[0], message=found[1])
         return Flaw("not_started") if self._is_unwritten(construct.functions) else None
 
     def _name(self, part: Part) -> str | None:
         """Of the Part's names that the file defines, the first that is more than a stub."""
         if part not in self._names:
-            names = [name for name in part.names if name in self._program.callables]
+            home = self._suite.assignment.setup.home_of(part.function)
+            names = [it for it in part.names if it in self._program.callables.get(home, ())]
             if len(names) > 1:
                 names = [name for name in names if not self._does_nothing(part, name)] or names
             self._names[part] = names[0] if names else None

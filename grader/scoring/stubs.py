@@ -1,13 +1,12 @@
 """Recognise a stub: it always gives the same answer, or always raises, and changes nothing."""
 
 import ast
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from grader.authoring.call import Call
 from grader.authoring.part import Check
 from grader.cases.case import Given
 from grader.scoring.verdicts import Verdict
-from grader.syntax import parse
 from grader.uses import nodes_in
 from grader.values import Raised, same
 
@@ -27,7 +26,8 @@ def stub_call(verdicts: Mapping[Check, Verdict]) -> Call | None:
             first = first or call
             if call.seen.sample and call.seen.sample.outcomes[1:]:
                 return None
-            if call.changed_something or call.seen.files or _printed(call) != _printed(first):
+            changed_a_file = call.seen.files or call.seen.removed
+            if call.changed_something or changed_a_file or _printed(call) != _printed(first):
                 return None
             for name, answer in _answers(call):
                 if not _alike(answers.setdefault(name, answer), answer):
@@ -46,10 +46,9 @@ def _has_input(case: Given) -> bool:
     return any((case, any(case.lines), case.then, case.files, case.argv, case.runs))
 
 
-def has_only_stubs(source: str, names: Collection[str]) -> bool:
+def has_only_stubs(body: Sequence[ast.stmt], names: Collection[str]) -> bool:
     """Whether it is a class whose methods are all still as a template has them."""
-    tree = parse(source)
-    classes = [it for it in tree.body if getattr(it, "name", "") in names] if tree else []
+    classes = [it for it in body if getattr(it, "name", "") in names]
     methods = [it for it in nodes_in(classes) if isinstance(it, ast.FunctionDef)]
     return bool(methods) and all(_does_nothing(line) for it in methods for line in it.body)
 

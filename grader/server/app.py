@@ -6,7 +6,7 @@ import io
 import signal
 import socket
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import python_multipart  # noqa: F401 - Starlette would miss it only at the first upload
 import uvicorn
@@ -45,7 +45,7 @@ def create_app(suite: Suite, options: Options, queue: Queue) -> Starlette:
         for name, data in handouts.items():
             zipped.writestr(name, data)
 
-    def html(status: int = 200, code: str = "", **values: object) -> Response:
+    def html(status: int = 200, code: Mapping[str, str] = {}, **values: object) -> Response:
         blank = {"record": None, "comparison": None, "error": None, "shown": fingerprint(code)}
         text = page("upload.html", code=code, **always, **blank | values)
         return HTMLResponse(text, status, _PAGE_HEADERS)
@@ -54,7 +54,7 @@ def create_app(suite: Suite, options: Options, queue: Queue) -> Starlette:
         if request.method != "POST":
             return html()
         submission, is_pasted = await read_upload(request, assignment)
-        code = submission.text
+        code = submission.texts(assignment.file_names)
         try:
             record, comparison = await queue.grade(submission, True, request.is_disconnected)
         except HTTPException as refusal:  # give the code back, so that nothing is lost

@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from starlette.datastructures import UploadFile
@@ -23,7 +23,7 @@ from grader.intake import (
 
 UPLOAD_SECONDS = 30
 MAX_FILES = 20
-_FORM_BYTES = 2 * MAX_FILE_BYTES + 16 * 1024  # code in the box, and the form itself
+_BOX_BYTES, _FORM_BYTES = 2 * MAX_FILE_BYTES, 16 * 1024
 _TOO_LARGE = (
     f"A file may have {MAX_FILE_BYTES // 1024} KB, and a notebook or zip"
     f" {MAX_NOTEBOOK_BYTES >> 20} MB. The upload is larger: send just your Python file."
@@ -35,15 +35,17 @@ class Upload(NamedTuple):
     is_pasted: bool
 
 
-def fingerprint(code: str) -> str:
+def fingerprint(texts: Mapping[str, str]) -> str:
     """Tells whether code is still what the page was sent with. A browser changes line ends."""
+    code = "".join(text for _, text in sorted(texts.items()))
     return hashlib.sha256("".join(code.split()).encode(errors="replace")).hexdigest()[:16]
 
 
 async def read_upload(request: Request, assignment: Assignment) -> Upload:
     """Raises HTTPException, with a sentence for the student."""
     has_files = request.headers.get("content-type", "").startswith("multipart/")
-    most = _FORM_BYTES + (MAX_NOTEBOOK_BYTES if has_files else 0)
+    boxes = {f"code:{name}": name for name in assignment.settings.modules}
+    most = _FORM_BYTES + (1 + len(boxes)) * _BOX_BYTES + (MAX_NOTEBOOK_BYTES if has_files else 0)
     stated = request.headers.get("content-length", "")
     if stated.isdecimal() and int(stated) > most:
         raise HTTPException(413, _TOO_LARGE)
@@ -60,19 +62,23 @@ async def read_upload(request: Request, assignment: Assignment) -> Upload:
     try:
         async with (
             asyncio.timeout(UPLOAD_SECONDS),
-            Request(request.scope, counted).form(max_files=MAX_FILES, max_fields=4) as form,
+            Request(request.scope, counted).form(
+                max_files=MAX_FILES, max_fields=4 + len(boxes)
+            ) as form,
         ):
             given = form.getlist("file")
             files = [it for it in given if isinstance(it, UploadFile) and (it.filename or it.size)]
-            code = form.get("code") or form.get("file")
+            fields = {assignment.file_name: form.get("code") or form.get("file")}
+            fields |= {name: form.get(field) for field, name in boxes.items()}
+            typed = {name: it for name, it in fields.items() if isinstance(it, str) and it.strip()}
             # Without scripts, a file that was chosen earlier stays in the form beside new code.
-            typed = code.strip() if isinstance(code, str) else ""
             is_new = typed and form.get("shown") not in (None, fingerprint(typed))
             if files and not is_new:
                 read = ((it.filename or "", it.file.read()) for it in files)
                 return Upload(await asyncio.to_thread(_taken, read, assignment), False)
-            if isinstance(code, str) and typed:
-                return Upload(_taken([("", code.encode(errors="replace"))], assignment), True)
+            if typed:
+                pasted = ((name, text.encode(errors="replace")) for name, text in typed.items())
+                return Upload(_taken(pasted, assignment), True)
             raise HTTPException(400, "Choose a file (the form field `file`) or paste your code.")
     except TimeoutError:
         raise HTTPException(408, f"The upload took more than {UPLOAD_SECONDS} seconds.") from None

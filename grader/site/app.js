@@ -4,7 +4,7 @@ import { openEditor } from "./writing.js";
 
 const element = (id) => document.getElementById(id);
 const settings = JSON.parse(element("settings").textContent);
-const { sizes, mostBytes, mostPackedBytes, fileName } = settings;
+const { sizes, mostBytes, mostPackedBytes } = settings;
 const TAGS = `a br button code dd details div dl dt em figcaption figure footer h2 h3 input kbd li mark ol
   p pre section span strong summary table tbody td tfoot th thead tr`.split(/\s+/);
 const ATTRIBUTES = /^(class|colspan|scope|tabindex|title|min|max|value|aria-.*|data-.*)$/;
@@ -53,13 +53,13 @@ function harmless(html) {
   return template.content;
 }
 
-const typed = () => [new File([editor.text()], fileName)];
+const typed = () => Object.entries(editor.texts()).map(([name, text]) => new File([text], name));
 let latest, source = typed;
 const editor = openEditor(settings, () => (source = typed), check);
 
 async function check() {
   const own = (latest = {});
-  const [taken, before] = [source, editor.text()];
+  const [taken, before] = [source, JSON.stringify(editor.texts())];
   interrupt();
   element("result").replaceChildren();
   try {
@@ -78,9 +78,11 @@ async function check() {
     if (own !== latest) return;
     element("result").replaceChildren(harmless(String(report.html)));
     addSteppers(element("result"));
-    if (editor.text() === before) {
-      if (taken !== typed && report.text) editor.replace(String(report.text));
-      editor.mark([...element("result").querySelectorAll(".listing .marked[id]")].map((it) => +it.id.slice("line-".length)));
+    if (JSON.stringify(editor.texts()) === before) {
+      if (taken !== typed) editor.replace(report.texts);
+      // The first cause's line comes first.
+      const marked = [...element("result").querySelectorAll(".place a, .listing .marked[id]")];
+      editor.mark(marked.map((it) => +(it.hash ?? it.id).split("-").pop()), report.rows);
     }
     element("check").textContent = "Check again";
     const total = element("total")?.textContent ?? "";

@@ -33,8 +33,15 @@ _LIBRARIES = {
     "jinja2": "jinja2",
     "markupsafe": "markupsafe",
     "chardet": "chardet",
+    "ipython": "IPython",
+    "tzdata": "tzdata",
 }
-_UNUSED = re.compile(r"pygments/lexers/(?!(__init__|_mapping|python|diff)\.py)")
+_UNUSED = re.compile(
+    r"pygments/lexers/(?!(__init__|_mapping|python|diff)\.py)"
+    r"|IPython/(?!(core/inputtransformer2|utils/tokenutil)\.py)"
+)
+# Without these, only the two modules of IPython's that read a cell are imported.
+_EMPTIED = ("IPython/__init__.py", "IPython/core/__init__.py", "IPython/utils/__init__.py")
 _HERE = Path(__file__).parent
 
 
@@ -119,9 +126,8 @@ def _page(
             "sizes": {name: len(data) for name, data in parts.items()},
             "mostBytes": MAX_FILE_BYTES,
             "mostPackedBytes": MAX_NOTEBOOK_BYTES,
-            "fileName": assignment.file_name,
             "name": assignment.name,
-            "template": assignment.template,
+            "templates": [[name, text] for name, text, _ in reversed(assignment.template.sections)],
         },
     )
 
@@ -149,13 +155,17 @@ def _earlier_files(out: Path) -> list[str]:
 
 
 def _libraries() -> Iterator[tuple[str, bytes]]:
+    yield from ((name, b"") for name in _EMPTIED)
     for distribution, modules in _LIBRARIES.items():
         for module in modules.split():
             spec = importlib.util.find_spec(module)
             assert spec and spec.origin
             origin = Path(spec.origin)
             top = origin.parent if spec.submodule_search_locations else origin
-            for path in sorted([*top.rglob("*.py"), *top.rglob("*.bin")]) or [top]:
+            inner = (
+                it for it in top.rglob("*") if it.suffix in (".py", ".bin", "") and it.is_file()
+            )
+            for path in sorted(inner) or [top]:
                 if not _UNUSED.match(name := path.relative_to(top.parent).as_posix()):
                     yield name, path.read_bytes()
         for file in metadata.files(distribution) or ():

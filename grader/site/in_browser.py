@@ -21,6 +21,7 @@ from grader.runner.in_process import InProcessRunner
 from grader.runner.interface import Function, Loaded, Observation, Run, Setup, Source
 from grader.runner.stops import Reason, Stop
 from grader.scoring.aside import here
+from grader.sources import sources_of
 
 # Counting steps cannot stop a loop inside Python itself. The page does, after this many times a
 # Part's limit for a call; and a function that has ended this many workers is not called again.
@@ -39,9 +40,14 @@ class WatchedRunner(InProcessRunner):
         super().__init__(setup)
         self._fatal = fatal
 
-    def load(self, source: Source) -> Loaded:
-        stop = self._announce("the file", repr(source).encode(), limits.CALL_SECONDS, True)
-        return Loaded(stop) if stop else super().load(source)
+    def load(self, source: Source, file: str = "") -> Loaded:
+        stop = self._announce(
+            "the file",
+            repr((file, sources_of(source).sections, sources_of(source).late_annotations)).encode(),
+            limits.CALL_SECONDS,
+            True,
+        )
+        return Loaded(stop) if stop else super().load(source, file)
 
     def run(self, jobs: Sequence[tuple[Function, Batch]]) -> Iterator[Run]:
         for function, batch in jobs:
@@ -78,7 +84,9 @@ def prepare(folder: str) -> dict[str, Suite]:
 
 
 def check(suites: Mapping[str, Suite], request: str) -> str:
-    """For the files that the worker has stored: their report's `html` and their `text`, as JSON."""
+    """For the files that the worker has stored: the report's `html`, and by each file's name its
+    `texts` and the `rows` before it, as JSON.
+    """
     asked = json.loads(Path(request).read_bytes())
     files = [(name, Path(path).read_bytes()) for name, path in asked["files"]]
     return _report(suites[asked["assignment"]], files, asked["fatal"])
@@ -92,4 +100,8 @@ def _report(suite: Suite, files: Sequence[tuple[str, bytes]], fatal: Mapping[str
     if record["status"] == "graded":
         comparison = compare_output(assignment, submission, WatchedRunner(assignment.setup, fatal))
     html = page("result.html", record=record, comparison=comparison)
-    return json.dumps({"html": html, "text": submission.text})
+    sources = submission.sources(assignment.file_names)
+    rows = {name: sources.rows_of(name)[0] - 1 for name in sources.files}
+    return json.dumps(
+        {"html": html, "texts": submission.texts(assignment.file_names), "rows": rows}
+    )

@@ -1,31 +1,40 @@
-// The editor, and the student's code in it, which is saved at each key.
+// The editor, with a tab for each file, and the student's code in it, which is saved at each key.
 import { createEditor, defaultKeymap, editHistory, editorCommands, layout, setIgnoreTab } from "./editor.js";
 
-// Returns the editor's text, and ways to replace it, to mark its lines and to keep its last score.
-export function openEditor({ name, template }, onTyping, onCheck) {
-  const key = `grade code ${name} ${new URL("./", location).pathname}`;
-  const swap = document.getElementById("swap");
-  const stored = (which) => {
-    try {
-      return localStorage.getItem(which);
-    } catch {
-      return null;
-    }
-  };
-  const store = (which, text) => {
-    try {
-      localStorage.setItem(which, text);
-    } catch {
-      document.getElementById("keys").textContent = "This browser will not save your code. Keep a copy of it.";
-    }
-  };
+const element = (id) => document.getElementById(id);
 
-  document.head.prepend(Object.assign(document.createElement("style"), { textContent: layout }));
+function stored(key) {
+  try {
+    return localStorage.getItem(key);
+  } catch {
+    return null;
+  }
+}
+
+function store(key, text) {
+  try {
+    localStorage.setItem(key, text);
+  } catch {
+    element("keys").textContent = "This browser will not save your code. Keep a copy of it.";
+  }
+}
+
+// Version 1.2 kept all files in one text, each under a heading. `keyOf` gives a file's own key.
+function splitStored(key, keyOf) {
+  const [before, ...pieces] = (stored(key) ?? "").split(/^# --- file (\w+\.py) ---\n/m);
+  if (!pieces.length || before.trim()) return;
+  const texts = new Map([[key, ""]]);
+  for (let at = 0; at < pieces.length; at += 2) texts.set(keyOf(pieces[at]), pieces[at + 1]);
+  for (const [own, text] of [...texts].reverse()) store(own, text);
+}
+
+// One file's editor.
+function openFile(key, template, onTyping, onCheck) {
   const keymap = { ...defaultKeymap, "Mod+Enter": () => (onCheck(), true) };
   const options = { language: "python", tabSize: 4, wordWrap: true, value: stored(key) ?? template };
+  const panel = element("editor").appendChild(document.createElement("div"));
   // No bracket closes itself: a beginner's text should be what they typed.
-  const editor = createEditor("#editor", options, editorCommands(keymap, []), editHistory());
-  editor.textarea.id = "code";
+  const editor = createEditor(panel, options, editorCommands(keymap, []), editHistory());
   editor.textarea.setAttribute("aria-describedby", "keys");
   editor.textarea.addEventListener("keydown", (event) => {
     if (!["Tab", "Shift"].includes(event.key)) setIgnoreTab(event.key === "Escape");
@@ -46,25 +55,68 @@ export function openEditor({ name, template }, onTyping, onCheck) {
     store(key, (known = text));
     onTyping();
   });
+  addEventListener("storage", (event) => {
+    if (event.key !== key || event.newValue === null) return;
+    show(event.newValue); // from another tab of the browser
+    onTyping();
+  });
   // What a file replaces is kept too.
   let earlier = stored(`${key} earlier`);
   const replace = (text) => {
     if (text !== editor.value && editor.value !== template && editor.value.trim()) {
       store(`${key} earlier`, (earlier = editor.value));
     }
-    swap.hidden = earlier === null;
     show(text);
     store(key, text);
   };
-  swap.hidden = earlier === null;
-  swap.addEventListener("click", () => {
-    replace(earlier);
+  return { panel, editor, mark, replace, earlier: () => earlier };
+}
+
+// Returns the files' texts, and ways to replace them, to mark their lines and to keep the last score.
+// The first of the `templates` is that of the file which is run.
+export function openEditor({ name, templates }, onTyping, onCheck) {
+  const key = `grade code ${name} ${new URL("./", location).pathname}`;
+  const keyOf = (file) => (file === templates[0][0] ? key : `${key} ${file}`);
+  if (templates[1]) {
+    splitStored(key, keyOf);
+    splitStored(`${key} earlier`, (file) => `${keyOf(file)} earlier`);
+  }
+  document.head.prepend(Object.assign(document.createElement("style"), { textContent: layout }));
+  const files = templates.map(([file, template]) => {
+    const tab = Object.assign(document.createElement("button"), { type: "button", role: "tab", textContent: file });
+    return { name: file, tab: element("tabs").appendChild(tab), ...openFile(keyOf(file), template, onTyping, onCheck) };
+  });
+  element("tabs").hidden = !files[1];
+
+  let shown;
+  const select = (file) => {
+    shown = file;
+    for (const it of files) {
+      it.panel.hidden = it !== file;
+      it.tab.setAttribute("aria-selected", it === file);
+      it.editor.textarea.id = it === file ? "code" : "";
+    }
+    element("swap").hidden = file.earlier() === null;
+  };
+  for (const file of files) file.tab.addEventListener("click", () => select(file));
+  select(files[0]);
+  element("swap").addEventListener("click", () => {
+    shown.replace(shown.earlier());
     onTyping();
   });
-  addEventListener("storage", (event) => {
-    if (event.key !== key || event.newValue === null) return;
-    show(event.newValue); // from another tab
-    onTyping();
-  });
-  return { text: () => editor.value, replace, mark, keepScore: (text) => store(`${key} score`, text) };
+
+  return {
+    texts: () => Object.fromEntries(files.map((it) => [it.name, it.editor.value])),
+    replace(texts) {
+      for (const file of files) if (file.name in texts) file.replace(String(texts[file.name]));
+      select(shown);
+    },
+    // `rows` count through all files, and `before` has how many of them precede each file.
+    mark(rows, before) {
+      const holds = (file, row) => row > before[file.name] && file.editor.lines[row - before[file.name]];
+      select(files.find((file) => holds(file, rows[0])) ?? shown);
+      for (const file of files) file.mark(rows.filter((row) => holds(file, row)).map((row) => row - before[file.name]));
+    },
+    keepScore: (text) => store(`${key} score`, text),
+  };
 }

@@ -1,6 +1,5 @@
 """Measure how strong an assignment's rules are, by grading mutants of its reference."""
 
-import ast
 import json
 import tomllib
 from collections.abc import Iterator
@@ -14,10 +13,11 @@ from grader.errors import InputError
 from grader.grading.pipeline import Options, chosen_checks
 from grader.grading.workers import Workers, cores
 from grader.intake import Submission
-from grader.loading.program import Program, load
+from grader.loading.program import load
 from grader.record import part_name
 from grader.runner.confined import ConfinedRunner
 from grader.scoring.judge import Judge
+from grader.sources import Sources
 from grader.tools.freezing import confirm_reference, confirm_template
 from grader.uses import needed
 
@@ -36,8 +36,10 @@ class Audit(NamedTuple):
 
 def audit(suite: Suite, reference: Path, part: int | None) -> Audit:
     assignment = suite.assignment
-    source = assignment.marked(assignment.solution(reference))
+    source = assignment.solution(reference)
+    # It quotes the solution, so it lies beside that. Assignments of before 1.3 have it one level up.
     explained = _read_explanations(assignment.folder / FILE_NAME)
+    explained |= _read_explanations(reference.with_name(FILE_NAME))
     checks = chosen_checks(suite, Options(part))
     try:
         confirm_reference(suite, source)
@@ -49,10 +51,10 @@ def audit(suite: Suite, reference: Path, part: int | None) -> Audit:
     parts = list(
         dict.fromkeys(it.part for it in checks if part or (it.kind == "rule" and it.cases))
     )
-    body = ast.parse(source).body
+    body = source.body
     reach = {it.number: set(map(owner, needed(body, [it.function]))) for it in parts}
     names = {name for reached in reach.values() for name in reached}
-    made = list(mutants(source, body, [it.function for it in parts], assignment.constants))
+    made = list(mutants(source, [it.function for it in parts], assignment.constants))
     with Workers(suite, cores()) as workers:
         texts = [(it.function, it.source) for it in made]
         chunks = (texts[start : start + _CHUNK] for start in range(0, len(made), _CHUNK))
@@ -91,7 +93,7 @@ def audit(suite: Suite, reference: Path, part: int | None) -> Audit:
 
 
 def _catchers(
-    suite: Suite, chunk: list[tuple[str, str]], reach: dict[int, set[str]]
+    suite: Suite, chunk: list[tuple[str, Sources]], reach: dict[int, set[str]]
 ) -> list[str | None]:
     """For each mutant's function and text, the kind of the first check that it fails."""
     checks = [it for it in suite.assignment.checks if it.points]
@@ -99,8 +101,8 @@ def _catchers(
     kinds: list[str | None] = []
     for function, source in chunk:
         with ConfinedRunner(suite.assignment.setup) as runner:
-            program = load(suite.assignment, runner, Submission.of("", source))
-            if not isinstance(program, Program):
+            program = load(suite.assignment, runner, Submission.of_sources(source), suite.files)
+            if program.problem:
                 kinds.append("example")
                 continue
             judge = Judge(suite, runner, program)

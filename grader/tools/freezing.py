@@ -9,6 +9,7 @@ from grader.authoring.drawing import draw_all
 from grader.authoring.settings import read_text
 from grader.authoring.suite import Suite
 from grader.cases.case import Given
+from grader.cases.files import file_bytes, inner_path
 from grader.deriving.choosing import Derived, derive
 from grader.deriving.groups import Wanted
 from grader.deriving.samples import Samples
@@ -20,7 +21,7 @@ from grader.record import Record, checks_of
 from grader.recording import recording
 from grader.reports.text import render
 from grader.runner.confined import ConfinedRunner
-from grader.sections import joined, split
+from grader.sources import Sources
 from grader.tools.template import make_templates
 
 Answers = Mapping[str, Sequence[Given]]
@@ -29,20 +30,31 @@ Answers = Mapping[str, Sequence[Given]]
 def handouts(assignment: Assignment, reference: Path) -> dict[Path, str]:
     """The text of each generated file that students see."""
     settings, source = assignment.settings, assignment.solution(reference)
-    templates = make_templates(assignment, split(source, settings.file))
+    templates = make_templates(assignment, source)
     files = {assignment.template_folder / name: text for name, text in templates.items()}
+    data = assignment.data_files()
     for name in filter(None, (settings.support, *settings.given, *settings.handed_out)):
-        if name in assignment.file_names or Path(name).name != name:
+        if name in assignment.file_names or not _is_inside(name):
             raise InputError(f"handed_out cannot hold {name!r}: list other files beside it")
-        if not reference.with_name(name).is_file():
+        if not (path := reference.parent / name).is_file():
             raise InputError(f"{name} must lie beside {reference}")
-        files[assignment.template_folder / name] = read_text(reference.with_name(name))
-    given = {path.name: text for path, text in files.items()}
+        files[assignment.template_folder / name] = data[name] if name in data else read_text(path)
+    texts = {
+        path.relative_to(assignment.template_folder).as_posix(): it for path, it in files.items()
+    }
+    given = {name: text for name, text in texts.items() if not name.endswith(".py")}
     printed, stop = run_program(assignment, source, ConfinedRunner(assignment.setup), given)
     is_derived = any(check.group for check in assignment.checks)
     if stop and not (stop.ran_out_of_lines or is_derived):
         raise InputError(f"run as a program, the reference {stop.message}")
     return files | {assignment.expected_output: printed}
+
+
+def _is_inside(name: str) -> bool:
+    try:
+        return inner_path(name) == name
+    except ValueError:
+        return False
 
 
 def answers_of(derived: Sequence[Derived]) -> Answers:
@@ -56,16 +68,14 @@ def _answers(assignment: Assignment, reference: Path, seed: int) -> Answers:
     if not reference.is_file():
         raise InputError(f"new cases need the solution's answers, and {reference} is missing")
     settings = assignment.settings
-    beside = (reference.with_name(name) for name in settings.handed_out)
-    files = {it.name: read_text(it) for it in beside if it.suffix not in (".py", ".md")}
-    given = {f"{name}.py": text for name, text in assignment.setup.given.items()}
-    source = joined(given | split(assignment.solution(reference), settings.file))
+    given = Sources.of({name: assignment.setup.given[name] for name in settings.given})
+    source = Sources(given.sections + assignment.solution(reference).sections)
     recorded = reference.with_name(recording.FILE_NAME)
     samples = Samples(
         file_name=settings.file,
         typed=settings.typed,
         args=settings.args,
-        files=files,
+        files=assignment.data_files(),
         recording=recording.loads(read_text(recorded)) if recorded.exists() else None,
         modules=settings.modules,
         given=settings.given,
@@ -90,24 +100,26 @@ def freeze(
     confirm_reference(suite, assignment.solution(reference))
     files = handouts(assignment, reference)
     folder = assignment.template_folder
-    confirm_template(suite, joined({name: files[folder / name] for name in assignment.file_names}))
+    confirm_template(
+        suite, Sources.of({name: files[folder / name] for name in assignment.file_names})
+    )
     files[assignment.folder / frozen.FILE_NAME] = suite.drawn_text
     changed = [
-        path for path in files if not path.is_file() or path.read_bytes() != files[path].encode()
+        path for path in files if not path.is_file() or path.read_bytes() != file_bytes(files[path])
     ]
     for path in changed:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(files[path].encode())
+        path.write_bytes(file_bytes(files[path]))
     return changed
 
 
-def confirm_reference(suite: Suite, source: str) -> None:
+def confirm_reference(suite: Suite, source: Sources) -> None:
     record = _grade(suite, source)
     if record["score"] != record["max_score"]:
         raise InputError(f"the reference does not earn full marks.\n\n{render(record)}")
 
 
-def confirm_template(suite: Suite, source: str) -> None:
+def confirm_template(suite: Suite, source: Sources) -> None:
     record = _grade(suite, source)
     if record["status"] != "graded":
         raise InputError(f"the template cannot be graded.\n\n{render(record)}")
@@ -116,6 +128,5 @@ def confirm_template(suite: Suite, source: str) -> None:
             raise InputError(f"the template, which does nothing, passes {check['id']}")
 
 
-def _grade(suite: Suite, source: str) -> Record:
-    name = suite.assignment.file_name
-    return grade(suite, Submission.of(name, source))
+def _grade(suite: Suite, source: Sources) -> Record:
+    return grade(suite, Submission.of_sources(source))

@@ -2,15 +2,17 @@
 
 import ast
 import json
+import os
 import random
-import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from grader.authoring import settings
+from grader.authoring.suite import load_suite
 from grader.cases.case import Given
+from grader.cases.files import file_bytes
 from grader.cases.notation import statements
 from grader.cases.stories import name_of
 from grader.child.arguments import Start
@@ -24,9 +26,8 @@ from grader.recording.bench import Bench
 from grader.recording.learning import Lesson, learn
 from grader.recording.recording import FILE_NAME as RECORDING
 from grader.recording.recording import Recording
-from grader.recording.surroundings import MAX_FILE_BYTES as MAX_DATA_BYTES
-from grader.sections import split
-from grader.tools import auditing
+from grader.sources import Sources
+from grader.tools import auditing, data_files
 from grader.tools.freezing import answers_of, freeze
 from grader.tools.solution_files import read_plain, read_solution_files
 from grader.tools.starting import require_empty, written_whole
@@ -61,20 +62,33 @@ def from_solution(
     lines = [read_plain(it, MAX_FILE_BYTES) for it in typed]
     words = [word for sample in args for word in _words_of(sample)]
     bench = Bench(read.path, source, tests, read.packages) if tests else None
+    given_data = [it for it in given if it.suffix != ".py"]
+    files = data_files.published(solution, source, given_data)
+    data_files.confirm_given(
+        solution, [*words, *(it.strip() for text in lines for it in text.splitlines())], files
+    )
     lesson = learn(bench, source, name, progress) if bench else None
-    recording = lesson.recording.with_samples(lines, args) if lesson else None
-    files = _data_files(solution, source, [*lines, *words], recording)
-    files |= {it.name: read_plain(it, MAX_DATA_BYTES) for it in given if it.suffix != ".py"}
+    recording, withheld = None, []
+    if bench and lesson:
+        recording, secret = data_files.without_secrets(
+            lesson.recording, bench.data_files(), source, given_data
+        )
+        withheld = [
+            f"Not published: {path.name}, which only the tests name, and so no case that uses it. If"
+            f" students may see it, add: --given {os.path.relpath(path)}"
+            for path in secret
+        ]
+        recording = recording.with_samples(lines, args)
     samples = Samples(name, lines, args, files, recording, read.modules, read.given, read.packages)
     everything = derive(source, samples, progress=progress)
     derived = [it for it in everything if it.groups]
-    said = [*read.notes, *summary(source, samples, everything, lesson)]
+    said = [*read.notes, *summary(source, samples, everything, lesson), *withheld]
     if not derived:
-        raise InputError("\n".join([f"the tests leave nothing of {name} to grade.", *said]))
+        raise InputError("\n".join([f"nothing of {name} is left to grade.", *said]))
     texts = {
         "assignment.toml": _settings(source, samples, derived),
         "rules.py": _RULES + "".join(_rules(it, samples) for it in derived),
-        auditing.FILE_NAME: _survivors(derived),
+        f"reference/{auditing.FILE_NAME}": _survivors(derived),
         **{f"reference/{it}": text for it, text in read.texts.items()},
         f"reference/{name}": main.rstrip() + "\n" + _main_block(main, derived),
         "reference/INSTRUCTIONS.md": _instructions(main, derived, samples),
@@ -85,18 +99,18 @@ def from_solution(
     progress("Checking the assignment")
     with written_whole(folder) as made, ThreadPoolExecutor(2) as pool:
         compared = _compared(bench, lesson, derived, pool) if bench and lesson else iter(())
-        (made / "reference").mkdir()
         for path, text in texts.items():
-            (made / path).write_bytes(text.encode())
+            (made / path).parent.mkdir(parents=True, exist_ok=True)
+            (made / path).write_bytes(file_bytes(text))
         freeze(str(made), made / "reference" / name, 0, answers_of(derived))
-        return [*said, *compared]
+        return [*said, *compared, *load_suite(str(made)).published()]
 
 
 def _compared(
     bench: Bench, lesson: Lesson, derived: Sequence[Derived], pool: ThreadPoolExecutor
 ) -> Iterator[str]:
     """The tests start at once on some of the mutants, and the answer waits for them."""
-    caught: dict[str, bool] = {}
+    caught: dict[Sources, bool] = {}
     for one in derived:
         for mutant in one.mutants:
             caught[mutant.source] = caught.get(mutant.source) or mutant not in one.survivors
@@ -111,24 +125,6 @@ def _compared(
             )
 
     return answer()
-
-
-def _data_files(
-    solution: Path, source: str, typed: Sequence[str], recording: Recording | None
-) -> dict[str, str]:
-    """Those beside the solution that it or a sample names, or that it read under the tests."""
-    named = {line.strip() for sample in typed for line in sample.splitlines()}
-    if recording:
-        named |= {name for case in (*recording.stories, *recording.runs) for name in case.files}
-    files = {}
-    for path in sorted(solution.parent.iterdir()):
-        is_quoted = not recording and re.search(rf"[\"']{re.escape(path.name)}[\"']", source)
-        if path.is_file() and path.suffix != ".py" and (is_quoted or path.name in named):
-            files[path.name] = read_plain(path, MAX_DATA_BYTES)
-    tables = list(solution.parent.glob("*.csv"))
-    if len(tables) == 1 and "csv" in source and not (files or recording):
-        files[tables[0].name] = read_plain(tables[0], MAX_DATA_BYTES)
-    return files
 
 
 def _words_of(sample: str) -> list[str]:
@@ -152,9 +148,9 @@ def _quoted(value: object) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def _settings(source: str, samples: Samples, derived: Sequence[Derived]) -> str:
+def _settings(source: Sources, samples: Samples, derived: Sequence[Derived]) -> str:
     recording, parts = samples.recording, {it.unit.name for it in derived}
-    defined = {name for it in ast.parse(source).body for name in bound_by(it)}
+    defined = {name for it in source.body for name in bound_by(it)}
     # What the tests use and nobody writes, such as a constant, is handed out.
     shown = {name for name in defined if name.isupper() or name in _made_by(recording)}
     runs = [it for it in recording.runs if it.lines] if recording else []
@@ -163,7 +159,7 @@ def _settings(source: str, samples: Samples, derived: Sequence[Derived]) -> str:
     keys = {
         "format": settings.FORMAT,
         "name": name.removesuffix(".py"),
-        "title": _title(name, split(source, name)[name]),
+        "title": _title(name, source.text_of(name)),
         "file": name,
         "modules": samples.modules,
         "given": samples.given,

@@ -1,6 +1,7 @@
 """Read a solution: its file or notebook, the modules beside it, and the packages that they need."""
 
 import ast
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,15 +12,16 @@ from grader.intake import (
     MAX_NOTEBOOK_BYTES,
     NOTEBOOK,
     Refused,
+    Submission,
     check_readable,
-    code_of,
     decode,
     kind_of,
+    read_notebook,
 )
 from grader.loading.cells import without_unreadable_cells
 from grader.printable import printable
 from grader.runner import packages
-from grader.sections import is_heading, joined
+from grader.sources import Sources
 from grader.syntax import syntax_error
 from grader.uses import modules_in
 
@@ -38,8 +40,8 @@ class Solution(NamedTuple):
     notes: list[str]
 
     @property
-    def source(self) -> str:
-        return joined(self.texts)
+    def source(self) -> Sources:
+        return Sources.of(self.texts)
 
 
 def read_solution_files(path: Path, given: Sequence[Path]) -> Solution:
@@ -58,20 +60,20 @@ def read_solution_files(path: Path, given: Sequence[Path]) -> Solution:
             other = path.with_name(f"{name}.py")
             if other.is_file() and other != path and other.name not in handed_out:
                 pending.append(beside.setdefault(other.name, _python(other)))
-    needs = tuple(it for it in packages.KNOWN if it in imported)
-    packages.versions(needs)
     texts = {**handed_out, **beside, path.name: text}
+    foreign = (it for it in imported - sys.stdlib_module_names if f"{it}.py" not in texts)
+    needs = tuple(sorted(filter(packages.is_installed, foreign)))
     return Solution(path, texts, list(beside), list(handed_out), needs, notes)
 
 
 def read_plain(path: Path, most_bytes: int) -> str:
-    data = _bytes(path, most_bytes)
+    data = read_data(path, most_bytes)
     if kind := kind_of(data):
         raise InputError(f"{path} is {kind}, not plain text")
     return decode(data)
 
 
-def _bytes(path: Path, most_bytes: int) -> bytes:
+def read_data(path: Path, most_bytes: int) -> bytes:
     check_readable(path)
     if path.is_dir() or path.stat().st_size > most_bytes:
         raise InputError(f"{path} must be a file of at most {most_bytes // 1024:,} KB")
@@ -92,12 +94,16 @@ def _python(path: Path) -> str:
 
 
 def _notebook(path: Path) -> tuple[str, list[str]]:
-    if kind_of(data := _bytes(path, MAX_NOTEBOOK_BYTES)) != NOTEBOOK:
+    if kind_of(data := read_data(path, MAX_NOTEBOOK_BYTES)) != NOTEBOOK:
         raise InputError(f"{path} is not {NOTEBOOK}")
     try:
-        text, notes = code_of(data)
+        file, notes = read_notebook(path.name, data)
     except Refused as refusal:
         raise InputError(f"{path} {refusal}.") from None
-    text, unreadable = without_unreadable_cells(text)
-    code = "\n".join("" if is_heading(line) else line for line in text.split("\n"))
+    cells, unreadable = without_unreadable_cells(
+        Submission(path.name, (file,)).sources([path.name])
+    )
+    code = "\n\n\n".join(section.text for section in cells.sections)
+    if error := syntax_error(code):
+        raise InputError(f"{path.name} cannot be made one Python file: {error.msg}")
     return code.strip() + "\n", [*notes, *unreadable]

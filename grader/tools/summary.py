@@ -1,6 +1,5 @@
 """What the author is told about an assignment that was made from a solution."""
 
-import ast
 from collections.abc import Iterator, Sequence
 
 from grader.deriving import notes
@@ -10,6 +9,7 @@ from grader.deriving.samples import Samples
 from grader.printable import counted
 from grader.recording.learning import Lesson
 from grader.recording.variants import Variant
+from grader.sources import Sources
 from grader.uses import globals_read
 
 _MOST_OF_A_KIND = 3
@@ -22,16 +22,14 @@ _FREEDOMS = {
 
 
 def summary(
-    source: str, samples: Samples, derived: Sequence[Derived], lesson: Lesson | None
+    source: Sources, samples: Samples, derived: Sequence[Derived], lesson: Lesson | None
 ) -> Iterator[str]:
     for test, reason in lesson.broken.items() if lesson else ():
         yield f"Warning: the solution fails {test}, so its calls were not used: {reason}"
     for one in derived:
         yield from _part(one, source, lesson)
     yield from (f"Dropped: {note}." for note in (lesson.notes if lesson else ()))
-    tree = ast.parse(source)
-    defined = [it for it in tree.body if isinstance(it, ast.FunctionDef | ast.ClassDef)]
-    defined = [it for it in defined if not samples.hands_out(source, it)]
+    defined = list(samples.definitions(source.body).values())
     if samples.modules:
         yield f"Students hand in {' and '.join([samples.file_name, *samples.modules])}."
     graded = {it.unit.name for it in derived}
@@ -39,7 +37,7 @@ def summary(
         yield f"Helpers, which are not graded: {', '.join(helpers)}"
     called = {name for it in defined for name in globals_read(it) - {it.name}}
     if any(it.unit.id == "program" for it in derived):
-        called |= {name for it in tree.body if it not in defined for name in globals_read(it)}
+        called |= {name for it in source.body if it not in defined for name in globals_read(it)}
     if not lesson and (doubtful := sorted(graded & called)):
         yield (
             f"The solution itself calls {', '.join(doubtful)}. If students need not write one,"
@@ -49,9 +47,12 @@ def summary(
         yield "An open question costs nothing. To grade one, give it points in rules.py."
 
 
-def _part(one: Derived, source: str, lesson: Lesson | None) -> Iterator[str]:
+def _part(one: Derived, source: Sources, lesson: Lesson | None) -> Iterator[str]:
     unit, scored = one.unit, [it for it in one.groups if it.points]
     cases = counted(sum(len(it.cases) for it in scored), "case")
+    if one.obstacle:
+        yield f"{unit.name}: no Part, since it {one.obstacle}."
+        return
     if scored:
         yield f"{unit.name}: {counted(len(scored), 'check')}, {cases}"
     else:
@@ -78,4 +79,4 @@ def _part(one: Derived, source: str, lesson: Lesson | None) -> Iterator[str]:
     gaps = list(notes.gaps(one, source))
     yield from (f"  Not caught: {it}" for it in gaps[:_MOST_OF_A_KIND])
     if more := gaps[_MOST_OF_A_KIND:]:
-        yield f"  Not caught: {len(more)} more. survivors.toml lists the mutants."
+        yield f"  Not caught: {len(more)} more. reference/survivors.toml lists the mutants."

@@ -3,30 +3,44 @@
 import ast
 import itertools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from grader.authoring.assignment import Assignment
 from grader.child.arguments import Start
 from grader.deriving.classes import is_given, own_fields, public_methods
+from grader.deriving.reach import obstacle
 from grader.errors import InputError
+from grader.sources import Sources
 from grader.syntax import first_line, last_line, promises
-from grader.uses import DEFINITIONS, IMPORTS, bound_by, globals_read
+from grader.uses import DEFINITIONS, IMPORTS, bound_by, file_of, globals_read, needed
 
 Definition = ast.FunctionDef | ast.ClassDef
 _TO_DO = "# Write your code here, in place of the next line."
 
 
-def make_templates(assignment: Assignment, reference: Mapping[str, str]) -> dict[str, str]:
+def make_templates(assignment: Assignment, reference: Sources) -> dict[str, str]:
     """For each of its files, by name."""
     functions = {part.function for part in assignment.parts if part.start != Start.RUN}
-    defined = (it for text in reference.values() for it in ast.parse(text).body)
-    if missing := functions - {it.name for it in defined if isinstance(it, Definition)}:
+    defined = [it for it in reference.body if isinstance(it, Definition)]
+    if missing := functions - {it.name for it in defined}:
         raise InputError(f"the reference needs a top-level `def {min(missing)}`")
     has_a_program = len(functions) < len(assignment.parts)
-    return {
-        name: _template(assignment, text, functions, has_a_program and name == assignment.file_name)
-        for name, text in reference.items()
-    }
+    files = [*reference.files, *assignment.setup.given]
+
+    def is_to_write(definition: Definition) -> bool:
+        """What could not be made a Part is still the students' to write."""
+        name, file = definition.name, file_of(definition)
+        if name in functions:
+            return assignment.setup.home_of(name) == file
+        return name[0] != "_" and bool(obstacle(needed(reference.body, [name], file), files))
+
+    templates = {}
+    for name, text, _ in reference.sections:
+        own = {it.name for it in defined if file_of(it) == name and is_to_write(it)}
+        templates[name] = _template(
+            assignment, text, own, has_a_program and name == assignment.file_name
+        )
+    return templates
 
 
 def _template(assignment: Assignment, reference: str, functions: set[str], is_program: bool) -> str:

@@ -172,7 +172,7 @@ def test_audit_shows_a_gap_until_it_is_explained(folder):
     entry = "\n".join(lines[lines.index("[[survivor]]") :]).replace(
         'reason = ""', 'reason = "Idle."'
     )
-    edit(folder / "survivors.toml", "format = 1", f"format = 1\n{entry}")
+    edit(reference.with_name("survivors.toml"), "format = 1", f"format = 1\n{entry}")
     lines, has_gap = audit(load_suite(str(folder)), reference, part=3)
     assert not has_gap and "equivalent: Idle." in lines
 

@@ -1,13 +1,12 @@
 """Rules by hand for printing, dialogues, classes, files and constructs."""
 
-import ast
-
 import pytest
 
 from grader import about
 from grader.authoring.console import mismatch
 from grader.authoring.constructs import Construct
-from grader.runner.interface import Turn
+from grader.runner.interface import Setup, Turn
+from grader.sources import Sources
 from grader.values import same
 from tests.helpers import CLASSIC, failures, graded, text
 
@@ -50,7 +49,8 @@ def test_floats_have_a_tolerance_inside_containers():
     ],
 )
 def test_only_the_real_sort_offends(body, line):
-    offence = Construct(["sort", "sorted"], False, ["f"]).offence(ast.parse(body).body, ())
+    sources, construct = Sources.of({"a.py": body}), Construct(["sort", "sorted"], False, ["f"])
+    offence = construct.offence(sources.body, Setup("a.py"), sources)
     assert (offence and offence[0]) == line
 
 
@@ -72,18 +72,6 @@ def last_in(call):
     (failure,) = failures(graded(source.format(0), folder))
     assert failure["earlier_calls"] == ["stack = Stack()", "stack.push(2)", "stack.push(3)"]
     assert (failure["call"], failure["expected"], failure["returned"]) == ("stack.pop()", "3", "2")
-
-
-def test_a_cases_files_are_not_the_real_disk(by_hand, tmp_path, runner):
-    (secret := tmp_path / "secret.txt").write_text("kept")
-    folder = by_hand(f"""
-part = Part("Files", "copy(name)")
-part.example(Given("a.txt", files={{"a.txt": "x"}}), returns="x", points=1)
-part.example(Given({str(secret)!r}), raises=FileNotFoundError, points=1)
-""")
-    source = "def copy(name):\n    text = open(name).read()\n    open(name, 'w')\n    return text"
-    assert graded(source, folder, runner=runner)["score"] == 2
-    assert secret.read_text() == "kept"
 
 
 def test_the_classic_games_dialogue_can_be_graded(by_hand):

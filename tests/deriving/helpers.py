@@ -1,5 +1,8 @@
 """Make an assignment of a solution's text, and score other texts with it."""
 
+from grader.deriving.samples import Samples
+from grader.deriving.solution import read_solution
+from grader.sources import Sources
 from grader.tools.from_solution import from_solution
 from tests.helpers import graded
 
@@ -14,6 +17,11 @@ def derived(tmp_path, source, typed=(), tests="", **options):
     given = [tmp_path / "test_task.py"] if tests else []
     said = from_solution(tmp_path / "out", tmp_path / "task.py", samples, given, **options)
     return "\n".join(said)
+
+
+def unit_of(source):
+    (unit,) = read_solution(Sources.of({"f.py": source}), Samples("f.py"))
+    return unit
 
 
 def share(tmp_path, source):

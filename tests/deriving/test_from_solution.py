@@ -40,7 +40,9 @@ BY_CHANCE = ("dice", "secret")
 def test_right_files_earn_everything_and_wrong_ones_do_not(name, tmp_path):
     make(name, folder := tmp_path / name)
     assignment = suite(str(folder)).assignment
-    assert graded(assignment.template, str(folder))["score"] == 0
+    assert (
+        graded({it.file: it.text for it in assignment.template.sections}, str(folder))["score"] == 0
+    )
     for kind in ("right", "wrong"):
         assert samples(name, kind)
         for sample, source in samples(name, kind).items():

@@ -8,10 +8,9 @@ import pytest
 
 from grader.deriving.clues import Clues
 from grader.deriving.models import model_of
-from grader.deriving.samples import Samples
-from grader.deriving.solution import read_solution
+from tests.deriving.helpers import unit_of
 
-(UNIT,) = read_solution("def f(x: int): return x in ('add', 'quit')", Samples("f.py"))
+UNIT = unit_of("def f(x: int): return x in ('add', 'quit')")
 
 
 def is_a_date(text):

@@ -8,11 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grader.deriving.palette import LARGE, SMALL, TINY
-from grader.deriving.samples import Samples
 from grader.deriving.shapes import fits
 from grader.deriving.situations import Situations
-from grader.deriving.solution import read_solution
-from tests.deriving.helpers import derived, share
+from tests.deriving.helpers import derived, share, unit_of
 from tests.helpers import text
 
 pytestmark = pytest.mark.slow
@@ -94,7 +92,7 @@ HINTS = st.recursive(
 @given(HINTS, HINTS)
 def test_every_generated_value_fits_its_hint(one, other):
     source = f"def f(a: {one}, grid: {other}):\n    assert a\n    return 10"
-    (unit,) = read_solution(source, Samples("f.py"))
+    unit = unit_of(source)
     situations, pick = Situations(unit, [], {}), random.Random(0).choice
     cases = [situations.some(pick, size) for size in (TINY, SMALL, LARGE) for _ in range(30)]
     for case in [*cases, *situations.enumerated()[:50]]:
@@ -102,7 +100,7 @@ def test_every_generated_value_fits_its_hint(one, other):
 
 
 def test_a_value_that_does_not_fit_is_known():
-    (unit,) = read_solution("def f(a: list[tuple[Literal['x'], int]]): pass", Samples("f.py"))
+    unit = unit_of("def f(a: list[tuple[Literal['x'], int]]): pass")
     values = ([("x", 1)], [("", 1)], [("x",)], [("x", True)], (("x", 1),))
     assert [fits(unit.signature.shapes[0], it) for it in values] == [True] + [False] * 4
 
@@ -143,7 +141,7 @@ def test_an_order_that_the_solution_does_not_fix_is_not_graded(tmp_path, solutio
 
 @pytest.mark.parametrize(("word", "ragged"), [("mutable", True), ("table", False)])
 def test_only_a_whole_word_makes_a_table(word, ragged):
-    (unit,) = read_solution(f"def f(a: list[list[int]]):\n    'It is {word}.'", Samples("f.py"))
+    unit = unit_of(f"def f(a: list[list[int]]):\n    'It is {word}.'")
     cases = Situations(unit, [], {}).enumerated()
     assert any(len(set(map(len, rows))) > 1 for (rows,) in cases) == ragged
 

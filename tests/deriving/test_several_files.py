@@ -2,13 +2,13 @@
 
 import io
 import json
+import re
 import zipfile
 
 import pytest
 
 from grader.reports.html import report_page
 from grader.reports.text import render
-from grader.sections import joined, split
 from tests import course
 from tests.deriving.helpers import derived
 from tests.helpers import failures, graded, run, scores, table, text
@@ -30,11 +30,10 @@ def zipped(files):
     return archive.getvalue()
 
 
-def test_a_zip_loose_files_and_one_text_are_the_same(rectangle, runner):
+def test_a_zip_and_loose_files_are_the_same(rectangle, runner):
     renamed = {"Shapes (1).py": RIGHT["shapes.py"], "mine.py": RIGHT["rectangle.py"]}
-    for handed_in in (zipped(RIGHT), RIGHT, renamed, joined(RIGHT)):
+    for handed_in in (zipped(RIGHT), RIGHT, renamed):
         assert scores(graded(handed_in, rectangle, runner=runner)) == [10, 10, 10]
-    assert split(joined(RIGHT), "rectangle.py") == RIGHT
 
 
 def test_a_line_names_its_file(rectangle, runner):
@@ -42,9 +41,12 @@ def test_a_line_names_its_file(rectangle, runner):
     places = {(it["where"][0]["file"], it["where"][0]["line"]) for it in failures(record)}
     assert places == {("shapes.py", 6)}
     assert "A small change on line 6 of shapes.py" in render(record)
-    assert 'id="line-7" class="line marked" data-number="6"' in report_page(record)
+    assert 'id="line-6" class="line marked" data-number="6"' in report_page(record)
     broken = graded(RIGHT | {"rectangle.py": "import shapes\nif"}, rectangle, runner=runner)
-    assert (broken["problem"]["file"], broken["problem"]["line"]) == ("rectangle.py", 2)
+    assert scores(broken) == [10, 10, 0]
+    assert "Look at line 2 of rectangle.py." in failures(broken)[0]["message"]
+    both = graded({"shapes.py": "\n\nif", "rectangle.py": "if"}, rectangle, runner=runner)
+    assert (both["problem"]["file"], both["problem"]["line"]) == ("shapes.py", 3)
 
 
 def test_a_missing_file_costs_only_what_needs_it(rectangle):
@@ -57,6 +59,40 @@ def test_a_missing_file_costs_only_what_needs_it(rectangle):
         RIGHT["rectangle.py"].replace("area(w, h)", "w * h").replace("around(w, h)", "2 * (w + h)")
     )
     assert scores(graded(alone, rectangle)) == [0, 0, 10]
+
+
+def test_a_helper_in_one_file_does_not_hide_a_part_in_the_other(rectangle, runner):
+    main = f"def area(w, h): return 0\n{RIGHT['rectangle.py']}"
+    main = main.replace("import area,", "import area as inside,").replace("{area(", "{inside(")
+    assert scores(graded(RIGHT | {"rectangle.py": main}, rectangle, runner=runner)) == [10, 10, 10]
+
+
+def test_a_function_in_the_wrong_file_is_missing(rectangle):
+    own = RIGHT["shapes.py"].partition("if __name__")[0] + re.sub(
+        r"from shapes import .*", "around = perimeter", RIGHT["rectangle.py"]
+    )
+    record = graded({"shapes.py": "# --- file rectangle.py ---", "rectangle.py": own}, rectangle)
+    assert scores(record) == [0, 0, 10]
+    assert (
+        "area was found in rectangle.py. It belongs in shapes.py"
+        in failures(record)[0]["hint"]["text"]
+    )
+
+
+def test_a_file_that_does_not_load_costs_only_what_needs_it(rectangle, runner):
+    broken = RIGHT | {"shapes.py": RIGHT["shapes.py"] + "if"}
+    record = graded(broken, rectangle, runner=runner)
+    assert (record["status"], scores(record)) == ("graded", [0, 0, 0])
+    assert "needs shapes.py, which does not load" in " ".join(render(record).split())
+    alone = (
+        RIGHT["rectangle.py"].replace("area(w, h)", "w * h").replace("around(w, h)", "2 * (w + h)")
+    )
+    assert scores(graded(broken | {"rectangle.py": alone}, rectangle, runner=runner)) == [0, 0, 10]
+
+
+def test_a_second_file_that_is_too_large_names_the_limit(rectangle):
+    record = graded(RIGHT | {"shapes.py": RIGHT["shapes.py"] + "#" * 300_000}, rectangle)
+    assert "shapes.py is larger than 256 KB" in record["warnings"][0]
 
 
 def test_late_annotations_work_in_any_file(rectangle, runner):

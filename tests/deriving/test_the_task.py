@@ -3,10 +3,8 @@
 import pytest
 
 from grader.deriving.phrases import Phrases
-from grader.deriving.samples import Samples
-from grader.deriving.solution import read_solution
 from grader.reports.text import render
-from tests.deriving.helpers import derived, share, shares
+from tests.deriving.helpers import derived, share, shares, unit_of
 from tests.helpers import graded
 
 pytestmark = pytest.mark.slow
@@ -113,7 +111,7 @@ def divisors(n: int):
     ],
 )
 def test_only_a_promise_is_taken_for_one(sentence, taken):
-    (unit,) = read_solution(f"def f(n: int):\n    {sentence!r}", Samples("f.py"))
+    unit = unit_of(f"def f(n: int):\n    {sentence!r}")
     assert list(Phrases(unit).taken()) == taken
 
 

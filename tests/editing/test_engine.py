@@ -4,6 +4,7 @@ import ast
 
 from grader.editing.engine import applied
 from grader.editing.mutants import mutants
+from grader.sources import Sources
 
 SOURCE = """
 LIMIT = 3
@@ -23,11 +24,16 @@ def unused():
 
 
 def test_each_mutant_is_one_edit_of_what_the_function_uses():
-    tree = ast.parse(SOURCE)
+    sources = Sources.of({"a.py": SOURCE})
+    tree = ast.Module(sources.body, [])
     before = ast.dump(tree)
-    made = list(mutants(SOURCE, tree.body, ["count"], {}))
+    made = list(mutants(sources, ["count"], {}))
     assert {it.function for it in made} == {"small", "count"}
     for mutant in made:
         in_the_tree = ast.unparse(ast.Module(list(applied(mutant.edit)), []))
-        assert in_the_tree == ast.unparse(ast.parse(mutant.source)) != ast.unparse(tree)
+        assert (
+            in_the_tree
+            == ast.unparse(ast.parse(mutant.source.text_of("a.py")))
+            != ast.unparse(tree)
+        )
     assert ast.dump(tree) == before

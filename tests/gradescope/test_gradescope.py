@@ -61,7 +61,9 @@ def test_the_bundle_has_scripts_pins_and_no_solution(bundle):
         assert zipped.getinfo("run_autograder").external_attr >> 16 & 0o111
         pins = zipped.read("requirements.txt").decode().splitlines()
         assert pins and all("==" in line for line in pins)
-        assert not any(b"def place_ship" in zipped.read(name) for name in zipped.namelist())
+        assert not any(b"[col - 1] = SHIP" in zipped.read(name) for name in zipped.namelist())
+        assert "[col - 1] = SHIP" in text(REFERENCE)
+        assert zipped.read("python.txt") == f"3.{sys.version_info.minor}\n".encode()
 
 
 @pytest.mark.parametrize("without", ["", "landlock"])

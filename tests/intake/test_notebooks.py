@@ -1,11 +1,13 @@
 """Notebooks, as Jupyter and Colab save them."""
 
 import ast
+import io
 import json
+import zipfile
 
 import pytest
 
-from grader.intake import MAX_NOTEBOOK_BYTES, code_of
+from grader.intake import MAX_NOTEBOOK_BYTES, read_notebook
 from grader.reports.text import render
 from tests.helpers import FULL, REFERENCE, TWO_SLIPS, failures, graded, run, scores, text
 
@@ -63,11 +65,13 @@ part.example(prints="1\\n2", points=1)
         ("x = (7\n% 2)", "x = (7\n% 2)"),
         ("if x:\n    !ls", "if x:\n    pass  # !ls"),
         ("%time y = f()\nfiles = !ls\nlen?", "y = f()\n# files = !ls\n# len?"),
+        ("\n\n!pip install a \\\n  b\nx = 1", "\n\n# !pip install a \\\n\nx = 1"),
+        ("pip install a", "# %pip install a"),
         ("%%timeit\nf()", "# %%timeit\nf()"),
     ],
 )
 def test_only_what_is_not_python_is_left_out(cell, code):
-    assert code_of(notebook(cell).encode())[0] == f"# --- cell 2 ---\n{code}\n"
+    assert read_notebook("a", notebook(cell).encode())[0].text == f"{code}\n"
 
 
 @pytest.mark.parametrize(
@@ -84,3 +88,42 @@ def test_only_what_is_not_python_is_left_out(cell, code):
 )
 def test_a_notebook_that_cannot_be_read_says_why(source, says):
     assert says in graded(source, name="a.ipynb")["problem"]["message"]
+
+
+DOUBLE = "def double(x):\n    return 2 * x"
+RULES = 'part = Part("A", "double(x)")\npart.example(4, returns=8, points=1)'
+AS_IPYTHON_READS_THEM = {
+    "leading space": [" def double(x):\n     return 2 * x"],
+    "prompts": [">>> def double(x):\n...     return 2 * x"],
+    "percent": ["%matplotlib inline\ndef double(x):\n    return (2 * x\n% 50)"],
+    "continued": [f"!pip install a \\\n  b\n{DOUBLE}"],
+    "await": ["import asyncio\nTWO = await asyncio.sleep(0, 2)", DOUBLE.replace("2", "TWO")],
+    "future": ["x = 1", "from __future__ import annotations", DOUBLE.replace("x)", "x: No)")],
+    "display": ["def double(x):\n    display(x)\n    return 2 * x"],
+    "clear": [
+        "from IPython.display import clear_output",
+        "def double(x):\n    clear_output(wait=True)\n    return 2 * x",
+    ],
+    "module": [f"%%writefile twice.py\n{DOUBLE}", "from twice import double"],
+    "data": [
+        "%%writefile n.txt\n1",
+        "%%writefile -a n.txt\n1",
+        "def double(x):\n    return x * sum(map(int, open('n.txt')))",
+    ],
+    "plots": [
+        "import matplotlib.pyplot as plt",
+        *(f"plt.plot([{it}])\nfig = plt.figure()\nplt.show()" for it in range(60)),
+        DOUBLE,
+    ],
+}
+
+
+@pytest.mark.parametrize("cells", AS_IPYTHON_READS_THEM.values(), ids=AS_IPYTHON_READS_THEM)
+def test_what_is_right_in_ipython_earns_its_point(by_hand, cells):
+    assert graded(notebook(*cells), by_hand(RULES), name="a.ipynb")["score"] == 1
+
+
+def test_much_stored_output_is_no_bar_in_a_zip(by_hand):
+    with zipfile.ZipFile(archive := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as zipped:
+        zipped.writestr("a.ipynb", notebook(DOUBLE, picture="The same line again\n" * 90_000))
+    assert graded(archive.getvalue(), by_hand(RULES), name="a.zip")["score"] == 1

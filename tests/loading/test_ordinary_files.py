@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from grader.reports.text import render
 from grader.runner.in_process import InProcessRunner
 from tests.corpus import BASE
 from tests.helpers import FULL, REFERENCE, ROOT, graded, scores, text
@@ -30,9 +31,8 @@ CLEAN = {
     "bom": BASE.encode("utf-8-sig"),
     "utf-16": BASE.replace("\n", "\r\n").encode("utf-16"),
     "windows-1252": (BASE + "# caf\xe9 \u2019\n").encode("cp1252"),
-    "stray byte": b"# caf\xe9\n" + BASE.replace("= SHIP", "= '\u26f5'").encode(),
-    "shift-jis": ('TITLE = "\u4e88\u5b9a\u8868"\n' + BASE).encode("shift_jis"),
-    "big5": (BASE + 'TITLE = "\u8a31\u529f\u84cb"\n').encode("big5"),
+    "shift-jis": ('# coding: shift_jis\nTITLE = "\u4e88\u5b9a\u8868"\n' + BASE).encode("shift_jis"),
+    "big5": (BASE + "# \u8a31\u529f\u84cb\n").encode("big5"),
     "cr": BASE.replace("\n", "\r"),
     "tabs": BASE.replace("    ", "\t"),
     "coding line": "# -*- coding: latin-1 -*-\n" + BASE,
@@ -163,3 +163,8 @@ def test_an_unfilled_header_earns_a_warning():
     record = graded(BASE.replace("# sample\n", "# Your NetID\n"), part=1)
     assert record["score"] == 10
     assert record["warnings"] == ["Fill in these comment lines at the top of the file: Your NetID."]
+
+
+def test_a_file_that_python_cannot_decode_is_told_so():
+    record = graded(('TITLE = "\u4e88\u5b9a\u8868"\n' + BASE).encode("shift_jis"))
+    assert "course_project.py is not saved as UTF-8" in render(record)

@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 from unittest import mock
 
 import click
@@ -22,7 +23,7 @@ from grader.runner.interface import Function
 from grader.runner.process import Child
 from grader.scoring.verdicts import judge_call
 from tests.corpus import BASE
-from tests.helpers import REFERENCE, graded, suite
+from tests.helpers import REFERENCE, failures, graded, program, suite
 
 SEEDED = {"database": None, "deadline": None, "derandomize": True}
 
@@ -33,7 +34,7 @@ def attempt(confined):
     with ConfinedRunner(suite("battleship").assignment.setup) as runner:
 
         def run(statement):
-            stop = runner.load(f"import os, sys\n{statement}").stop
+            stop = runner.load(program(f"import os, sys\n{statement}")).stop
             return stop and stop.error
 
         yield run
@@ -73,6 +74,73 @@ def test_no_file_can_be_written(attempt, tmp_path, statement):
     assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "kept")
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "open(os.path.relpath(path)).read()",
+        "open('../escaped', 'w')",
+        "os.chdir('..'); os.listdir()",
+        "os.symlink(path, 'link'); open('link').read()",
+        "os.symlink(path, 'link'); open('link', 'w')",
+        "os.symlink(path, 'link'); os.chmod('link', 0)",
+        "os.link(path, 'link')",
+        "os.rename(path, 'mine')",
+        "open('mine', 'w').close(); os.replace('mine', path)",
+        "os.rename(os.getcwd(), path + '2')",
+    ],
+)
+def test_the_folder_cannot_be_left(attempt, tmp_path, statement):
+    path = tmp_path / "grades"
+    path.write_text("kept")
+    assert attempt(f"path = {str(path)!r}\n{statement}") in ("PermissionError", "OSError")
+    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "kept")
+
+
+@pytest.mark.parametrize(
+    "filling",
+    [
+        "for name in range(5000): open(str(name), 'w').close()",
+        "for name in range(9): open(str(name), 'wb').write(bytes(2**22 + 9))",
+        "open('huge', 'wb').write(bytes(2**25 + 9))",
+        "while True: os.mkdir('deeper'); os.chdir('deeper')",
+    ],
+)
+def test_a_folder_that_is_filled_costs_its_check_and_is_removed(
+    by_hand, tmp_path, monkeypatch, filling
+):
+    folder = by_hand("""
+part = Part("A", "f(fills)", seconds=5)
+part.example(True, returns=1, points=1)
+part.example(False, returns=1, points=2)
+""")
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch := tmp_path / "scratch"))
+    scratch.mkdir()
+    record = graded(f"import os\ndef f(fills):\n  if fills:\n    {filling}\n  return 1", folder)
+    assert record["score"] == 2
+    assert "32 MB or 1,000 files" in failures(record)[0]["message"]
+    assert list(scratch.iterdir()) == []
+
+
+def test_nothing_is_left_for_the_next_case_or_student(by_hand, runner):
+    folder = by_hand("""
+part = Part("A", "f(name)")
+@part.rule(points=1, cases=lambda: [("a",), ("b",), Given("c", files={"c": ""}), ("d",), Given("e")])
+def sees_its_own(call, name):
+    "It finds only the files of its case."
+    call.returns(["a.py", *call.args.files])
+""")
+    source = """import os
+def f(name):
+    found = os.listdir()
+    os.makedirs("left/behind")
+    os.symlink("left", "link")
+    open("a.py", "a").write("raise SystemExit")
+    os.chdir("left")
+    return found
+"""
+    assert [failures(graded(source, folder, runner=runner)) for _ in range(2)] == [[], []]
+
+
 def test_no_socket_can_be_opened(attempt):
     with socket.create_server(("127.0.0.1", 0)) as server:
         statement = f"import socket; socket.socket().connect({server.getsockname()})"
@@ -108,7 +176,7 @@ def test_the_environment_is_withheld(monkeypatch):
     monkeypatch.setenv("COURSE_TOKEN", "secret")
     assignment = suite("battleship").assignment
     runner = ConfinedRunner(assignment.setup)
-    printed, _ = run_program(assignment, "import os; print(os.environ)", runner)
+    printed, _ = run_program(assignment, program("import os; print(os.environ)"), runner)
     assert "PYTHONHASHSEED" in printed and "secret" not in printed
 
 
@@ -138,7 +206,7 @@ def honest():
     batch = Batch(cases.batches[check.id].cases[19:22], cases.assignment.classes)
     read = mock.patch.object(replies, "read_calls", wraps=replies.read_calls)
     with ConfinedRunner(cases.assignment.setup) as runner, read as spy:
-        list(runner.run([(Function(BASE, "attack", 1), batch)]))
+        list(runner.run([(Function(program(BASE), "attack", 1), batch)]))
     return check, batch.cases, spy.call_args.args[0]
 
 
@@ -198,7 +266,7 @@ JSON = st.recursive(
 @settings(max_examples=40, suppress_health_check=list(HealthCheck), **SEEDED)
 @given(value=JSON, after=JSON, error=st.none() | JSON)
 def test_a_forged_reply_is_a_failure_and_never_a_fault(value, after, error):
-    forged = json.dumps([[value, [[0, after]], error, "", None, [], []]]).encode() + b"\n"
+    forged = json.dumps([[value, [[0, after]], error, "", None, [], [], []]]).encode() + b"\n"
     honest = Child.receive
 
     def receive(child, *seconds):

@@ -100,8 +100,10 @@ def test_several_files_and_a_notebook_with_pictures(tmp_path):
         files = [("file", pair) for pair in right.items()]
         assert client.post("/api/grade", files=files).json()["score"] == 30
         page = client.post("/", files=files).text
-        assert "rectangle.py, shapes.py" in page and "# --- file shapes.py ---" in page
-        large = notebook(right["shapes.py"], picture="A" * 2_000_000)
+        assert "rectangle.py, shapes.py" in page and 'name="code:shapes.py"' in page
+        pasted = {"code": right["rectangle.py"], "code:shapes.py": right["shapes.py"]}
+        assert client.post("/api/grade", data=pasted).json()["score"] == 30
+        large = notebook(f"%%writefile shapes.py\n{right['shapes.py']}", picture="A" * 2_000_000)
         assert client.post("/api/grade", files={"file": ("a.ipynb", large)}).json()["score"] == 20
 
 

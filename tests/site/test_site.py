@@ -16,6 +16,7 @@ from tests.conftest import unavailable
 from tests.corpus import BASE
 from tests.course import COURSE, make, samples
 from tests.helpers import REFERENCE, ROOT, TWO_SLIPS, graded, run, suite, text
+from tests.intake.test_notebooks import notebook
 
 pytestmark = pytest.mark.slow
 
@@ -190,7 +191,7 @@ def test_a_course_has_one_address_and_keeps_each_exercises_code_and_score(browse
         folder = COURSE / "rectangle" / "wrong" / "two_sides"
         page.set_input_files("#file", sorted(folder.glob("*.py")))
         assert page.inner_text("#score") == "15 / 30"
-        assert "2 * width + height" in page.inner_text("#editor .marked")
+        assert "2 * width + height" in page.inner_text("#editor .marked:visible")
         page.evaluate("navigator.serviceWorker.ready.then(() => {})")
     for title, source in (("Ages", samples("birthday", "right")["now"]), ("Roll", DIE.format(0))):
         page.get_by_text("All exercises").click()
@@ -201,8 +202,33 @@ def test_a_course_has_one_address_and_keeps_each_exercises_code_and_score(browse
     page.get_by_text("6 / 10").wait_for()
     assert page.locator("td.number").all_inner_texts() == ["15 / 30", "20 / 20", "6 / 10"]
     page.get_by_role("link", name="Rectangle").click()
+    page.get_by_role("tab", name="shapes.py").click()
     mended = page.input_value("#code").replace("2 * width + height", "2 * (width + height)")
     assert checked(page, mended) == "30 / 30"
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("a.py", "def attack(:\n"),
+        ("a.py", "def attack():\n\tif 1:\n        pass"),
+        ("a.py", f"print(nothing)\n{BASE}"),
+        ("a.py", f"while True: pass\n{BASE}"),
+        ("a.py", "print('\u4e88\u5b9a\u8868')".encode("shift_jis")),
+        ("a.pdf", "%PDF-1.7"),
+        ("a.ipynb", '{"cells": [{"cell'),
+        ("a.ipynb", notebook("!pip install a \\\n  b", "oops(", f"%matplotlib inline\n{BASE}")),
+        ("a.py", f"from zoneinfo import ZoneInfo\nZoneInfo('Europe/Oslo')\n{BASE}"),
+    ],
+    ids=range(9),
+)
+def test_an_odd_file_gets_the_commands_score_and_words(page, name, source):
+    data = source if isinstance(source, bytes) else source.encode()
+    record = graded(data, name=name)
+    page.set_input_files("#file", {"name": name, "mimeType": "text/plain", "buffer": data})
+    assert page.inner_text("#score") == f"{record['score']} / 100"
+    assert ("did not load" in page.inner_text("#result")) == bool(record["problem"])
+    assert page.locator("#result .note").count() == len(record["warnings"])
 
 
 def test_an_endless_loop_that_prints_gets_the_commands_score_and_line(page):

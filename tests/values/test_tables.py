@@ -124,7 +124,7 @@ def test_from_tests_to_a_report_a_bundle_and_no_site(made, tmp_path, confined):
 
     (tmp_path / "b.zip").write_bytes(build(suite(made), "visible"))
     pinned = zipfile.ZipFile(tmp_path / "b.zip").read("libraries.txt").decode().split()
-    assert f"pandas=={packages.versions(('pandas',))['pandas']}" in pinned
+    assert f"pandas=={packages.installed(('pandas',)).versions['pandas']}" in pinned
     with pytest.raises(InputError, match="needs numpy and pandas"):
         build_site([suite(made)], tmp_path / "site", None)
 
@@ -169,7 +169,7 @@ def test_a_package_that_is_missing_is_nobodys_zero(by_hand, monkeypatch):
     folder = by_hand('part = Part("A", "f()")\npart.example(returns=1, points=1)')
     with open(f"{folder}/assignment.toml", "a") as settings:
         settings.write('packages = ["pandas"]')
-    packages.versions.cache_clear()
+    packages.installed.cache_clear()
     monkeypatch.setattr("importlib.metadata.Distribution.discover", lambda **_: iter(()))
     with pytest.raises(InputError, match="pip install pandas"):
         suite(folder)

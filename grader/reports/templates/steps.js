@@ -21,7 +21,7 @@ function addSteppers(root) {
       }
       boards.replaceChildren(...[...latest.values()].map((board) => board.cloneNode(true)));
       code.querySelector(".current")?.classList.remove("current");
-      const line = code.children[steps[index].dataset.line - 1];
+      const line = code.querySelectorAll(".line")[steps[index].dataset.line - 1];
       line?.classList.add("current");
       if (line) code.scrollTop = line.offsetTop - code.clientHeight / 2;
     };

@@ -1,5 +1,7 @@
 // Keeps the report and the code with the browser's history, so Back and reload need no upload.
-const [answer, code, file, graded] = ["answer", "code", "file", "graded"].map((id) => document.getElementById(id));
+const [answer, form, file, graded] = ["answer", "form", "file", "graded"].map((id) => document.getElementById(id));
+const boxes = [...form.querySelectorAll("textarea")];
+const texts = () => boxes.map((box) => box.value);
 
 function remember(changes) {
   try {
@@ -10,7 +12,7 @@ function remember(changes) {
 function sayWhatIsGraded() {
   const names = [...file.files].map((it) => it.name);
   if (names.length) graded.textContent = `Will be graded: the file${names[1] ? "s" : ""} ${names.join(", ")}, and not the box.`;
-  else graded.textContent = code.value.trim() ? "Will be graded: the code in the box." : "";
+  else graded.textContent = texts().join("").trim() ? "Will be graded: the code in the box." : "";
 }
 
 function restore() {
@@ -20,7 +22,7 @@ function restore() {
     document.title = kept.title;
     addSteppers(answer);
   }
-  if (kept.code !== undefined) code.value = kept.code;
+  kept.texts?.forEach((text, at) => (boxes[at].value = text));
   sayWhatIsGraded();
 }
 
@@ -29,17 +31,18 @@ if ("posted" in answer.dataset) {
   shownReport = answer.innerHTML;
   addSteppers(answer);
   // This also turns the entry into one that is fetched with GET.
-  remember({ report: shownReport, title: document.title, code: history.state?.code ?? code.value });
+  remember({ report: shownReport, title: document.title, texts: history.state?.texts ?? texts() });
 }
 // Here the form itself shows what counts, so the server need not work it out.
 document.getElementById("shown").remove();
-code.addEventListener("input", () => {
+form.addEventListener("input", ({ target }) => {
+  if (!boxes.includes(target)) return;
   file.value = "";
-  remember({ code: code.value });
+  remember({ texts: texts() });
   sayWhatIsGraded();
 });
 file.addEventListener("change", sayWhatIsGraded);
-code.form.addEventListener("formdata", ({ formData }) => file.files.length && formData.delete("code"));
-addEventListener("hashchange", () => history.state || remember({ report: shownReport, title: document.title, code: code.value }));
+form.addEventListener("formdata", ({ formData }) => file.files.length && boxes.forEach((box) => formData.delete(box.name)));
+addEventListener("hashchange", () => history.state || remember({ report: shownReport, title: document.title, texts: texts() }));
 addEventListener("pageshow", restore);
 restore();

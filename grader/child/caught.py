@@ -1,0 +1,50 @@
+"""Note the exceptions of Python's own that a student's code meets during a call.
+
+Their wording changes between versions of Python, and an answer may quote it.
+"""
+
+from __future__ import annotations
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Container
+    from types import FrameType
+    from typing import Any
+
+_MOST_NOTED = 20
+
+
+class Caught:
+    """Fills `errors` with each one's class and message, for the length of a `with` block."""
+
+    def __init__(self, own_files: Container[str]) -> None:
+        from opcode import opmap
+
+        self.own_files, self.raising = own_files, opmap["RAISE_VARARGS"]
+        self.errors: list[tuple[str, str]] = []
+        self.latest = 0
+
+    def __enter__(self) -> None:
+        self.earlier = sys.gettrace()
+        sys.settrace(self.entered)
+
+    def __exit__(self, *_: object) -> None:
+        sys.settrace(self.earlier)
+
+    def entered(self, frame: FrameType, event: str, argument: Any) -> Any:
+        if frame.f_code.co_filename not in self.own_files:
+            return None
+        frame.f_trace_lines = False
+        return self.happened
+
+    def happened(self, frame: FrameType, event: str, argument: Any) -> Any:
+        if event == "exception" and len(self.errors) < _MOST_NOTED and argument[2]:
+            cls, error, step = argument
+            inner = step.tb_next
+            is_passed_on = inner and inner.tb_frame.f_code.co_filename in self.own_files
+            is_own = frame.f_code.co_code[step.tb_lasti] == self.raising
+            if not (is_passed_on or is_own or cls is StopIteration):
+                self.errors.append((cls.__name__, str(error)[:300]))
+        return self.happened

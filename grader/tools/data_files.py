@@ -1,0 +1,105 @@
+"""Which data files an assignment publishes: those that the solution names, and those given."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from grader.cases.files import file_text
+from grader.errors import InputError
+from grader.printable import printable
+from grader.recording.recording import Recording
+from grader.recording.surroundings import MAX_FILE_BYTES
+from grader.sources import Sources
+from grader.tools.solution_files import read_data
+from grader.uses import nodes_in
+
+_QUOTED = re.compile(r"""["']([^"'\n]+)(?=["'])""")
+_WRITING = r"open\({0}, (mode=)?'[wx]|(to_csv|savetxt|savefig)\({0}|{0}\)?\.write_(text|bytes)"
+_MOST_FOLDERS_DEEP = 3
+
+
+def published(solution: Path, source: Sources, given: Sequence[Path]) -> dict[str, str]:
+    """By the names under which students find them."""
+    folder = solution.parent
+    names = _names_read(source)
+    paths = {
+        it.relative_to(folder).as_posix(): it for it in _named(folder, names, _MOST_FOLDERS_DEEP)
+    }
+    for path in given:
+        is_inside = path.resolve().is_relative_to(folder.resolve())
+        inner = path.resolve().relative_to(folder.resolve()).as_posix() if is_inside else ""
+        paths[inner if posixpath.dirname(inner) in names else path.name] = path
+    return {name: file_text(read_data(path, MAX_FILE_BYTES)) for name, path in paths.items()}
+
+
+def confirm_given(solution: Path, words: Iterable[str], files: Collection[str]) -> None:
+    """`words` are what the author's samples type, and have on the command line."""
+    beside = {it.name for it in solution.parent.iterdir() if it.is_file() and it.suffix != ".py"}
+    for word in words:
+        if word in beside and word not in files:
+            raise InputError(
+                f"a sample names {printable(word)}, but the solution does not, so that file is not"
+                f" published. If students may see it, add: --given {solution.with_name(word)}"
+            )
+
+
+def without_secrets(
+    recording: Recording, paths: Sequence[Path], source: Sources, given: Sequence[Path]
+) -> tuple[Recording, list[Path]]:
+    """Without the cases that hold one of these files and must not, and the files that they held."""
+    names, shown = _names_read(source), {path.resolve() for path in given}
+    texts = {
+        _plain(it) for case in (*recording.stories, *recording.runs) for it in case.files.values()
+    }
+    secret: dict[str, Path] = {}
+    public = {""}
+    for path in (it for it in paths if texts and it.stat().st_size <= MAX_FILE_BYTES):
+        text = _plain(file_text(path.read_bytes()))
+        if text in texts and (path.name in names or path in shown):
+            public.add(text)
+        elif text in texts:
+            secret[text] = path
+    secret = {text: path for text, path in secret.items() if text not in public}
+    return recording.without(lambda text: _plain(text) in secret), sorted(secret.values())
+
+
+def _plain(text: str) -> str:
+    """A test may have passed it on as text."""
+    return text.replace("\r\n", "\n").strip()
+
+
+def _names_read(source: Sources) -> set[str]:
+    """Its strings and those quoted in its docstrings, each also by the steps of its path.
+
+    A file that it only writes may lie there from the author's last run, and hold the answer.
+    """
+    code = "\n".join(map(ast.unparse, source.body))
+    names = set()
+    for node in nodes_in(source.body):
+        if isinstance(node, ast.Constant) and isinstance(text := node.value, str):
+            for name in (text, *_QUOTED.findall(text)):
+                if "\n" not in name and not _is_only_written(name, code):
+                    names |= {posixpath.dirname(name), *name.split("/")}
+    return names - {"", ".", ".."}
+
+
+def _is_only_written(name: str, code: str) -> bool:
+    literal = re.escape(repr(name))
+    variables = re.findall(rf"(?m)^\s*(\w+) = {literal}$", code)
+    spelling = "(?:{})".format("|".join([literal, *(rf"\b{it}\b" for it in variables)]))
+    writes = len(re.findall(_WRITING.format(spelling), code))
+    reads = re.search(
+        rf"open\({spelling}(\)|, (enc|new|(mode=)?'[ra]))|read\w*\({spelling}|{spelling}\)?\.read_",
+        code,
+    )
+    return bool(writes) and not reads
+
+
+def _named(folder: Path, names: Collection[str], depth: int) -> Iterator[Path]:
+    for path in sorted(it for it in folder.iterdir() if it.name in names):
+        if path.is_dir() and depth:
+            yield from _named(path, names, depth - 1)
+        elif path.is_file() and path.suffix != ".py":
+            yield path
