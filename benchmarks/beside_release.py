@@ -40,7 +40,9 @@ def exercise(name: str, other: str, scratch: Path) -> None:
     timed([other, "new", made, "--from", str(COURSE / name / f"{name}.py")])
     samples = [it.read_text(encoding="utf-8") for it in sorted((COURSE / name).glob("*/*.py"))]
     files = {f"s{at}": f"# {at}\n{samples[at % len(samples)]}" for at in range(CLASS_SIZE // 2)}
-    compare(f"{name}, for each of a class", other, a_class(scratch / f"{name}s", files, "-a", made), 3)
+    compare(
+        f"{name}, for each of a class", other, a_class(scratch / f"{name}s", files, "-a", made), 3
+    )
     file = str(COURSE / name / f"{name}.py")
     compare(f"{name}, one file", other, lambda grade, _: timed([grade, file, "-a", made]), 9)
 

@@ -1,6 +1,7 @@
 """What does this function use? The one answer, read from a program's top-level statements."""
 
 import ast
+import functools
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 # The name under which a file defines itself, as a whole program. It uses every statement.
@@ -12,6 +13,7 @@ _CHANGING = """
     append appendleft extend insert add update setdefault pop popleft popitem remove discard clear
     sort reverse
 """
+_REMEMBERED = 2000
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
@@ -99,8 +101,13 @@ def bound_by(statement: ast.AST) -> set[str]:
     return {name for name, _ in _bindings(statement)}
 
 
-def globals_read(node: ast.AST, local: frozenset[str] = frozenset()) -> set[str]:
+@functools.lru_cache(maxsize=_REMEMBERED)  # the versions of a program share most of their nodes
+def globals_read(node: ast.AST) -> frozenset[str]:
     """The top-level and built-in names that it reads, or declares `global`."""
+    return frozenset(_read(node, frozenset()))
+
+
+def _read(node: ast.AST, local: frozenset[str]) -> set[str]:
     read: set[str] = set()
     pending = [node]
     while pending:
@@ -113,7 +120,7 @@ def globals_read(node: ast.AST, local: frozenset[str] = frozenset()) -> set[str]
         elif isinstance(current, (*_FUNCTIONS, *_COMPREHENSIONS)):
             inner = local | _locals_of(current)
             for child in ast.iter_child_nodes(current):
-                read |= globals_read(child, local if isinstance(child, ast.arguments) else inner)
+                read |= _read(child, local if isinstance(child, ast.arguments) else inner)
         else:
             pending += ast.iter_child_nodes(current)
     return read

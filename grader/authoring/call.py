@@ -142,7 +142,7 @@ class Call:
     def writes(
         self, files: Mapping[str, str | bytes | None], *, strictness: Strictness = "usual"
     ) -> None:
-        """These files end up like this, or for None are gone. The other given ones do not change."""
+        """These files end up like this, or for None are gone. No other given one changes."""
         texts = {name: None if it is None else file_text(it) for name, it in files.items()}
         self.expected_files = {**self.case.files, **texts}, strictness
 

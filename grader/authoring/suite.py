@@ -54,9 +54,7 @@ class Suite:
         more = f" and {len(others) - _MOST_NAMED} more" if others[_MOST_NAMED:] else ""
         lines = [f"Data files that students get: {', '.join(names)}"] if names else []
         if others:
-            lines.append(
-                f"Files in the cases, which a report may show: {', '.join(others[:_MOST_NAMED])}{more}"
-            )
+            lines.append(f"Files that a report may show: {', '.join(others[:_MOST_NAMED])}{more}")
         return lines
 
     def quotes_errors(self, part: Part) -> bool:

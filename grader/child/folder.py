@@ -22,6 +22,7 @@ _FILE_EVENTS = dict.fromkeys(
 # ours. So the many calls that use no file cost no look at the disk.
 _unmet_events: dict[str, None] = {}
 _scandir = os.scandir
+_BINARY = getattr(os, "O_BINARY", 0)
 
 
 class Folder:
@@ -51,9 +52,9 @@ class Folder:
     def contents(self, look_again: bool = False) -> dict[str, bytes | None]:
         """Whatever is no plain file has None. Past the limits, the process ends."""
         if look_again or self.was_used or not self._is_known:
-            if is_overfull(self.path, self._laid_bytes):
+            if (found := _listed(self.path, self._laid_bytes)) is None:
                 os._exit(OVERFULL)
-            self._contents = {name: _read(entry) for name, entry in entries(self.path)}
+            self._contents = {name: _read(entry) for name, entry in found}
             self._settle()
         return self._contents
 
@@ -72,7 +73,7 @@ class Folder:
             if name.endswith("/") and name not in found:
                 os.mkdir(name)
             elif data is not None and data != found.get(name):
-                with open(name, "wb") as file:
+                with open(name, "wb", buffering=0) as file:
                     file.write(data)
         self._contents = wanted
         self._laid_bytes = sum(len(data) for data in files.values() if data)
@@ -97,20 +98,27 @@ def entries(path: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
                 yield name, entry
 
 
-def is_overfull(path: str, spare_bytes: int, spare_entries: int = 0) -> bool:
-    """A folder that cannot be counted, being closed or too deep, is so too."""
-    room = MAX_BYTES + spare_bytes
+def is_overfull(path: str, spare_bytes: int, spare_entries: int) -> bool:
+    return _listed(path, spare_bytes, spare_entries) is None
+
+
+def _listed(
+    path: str, spare_bytes: int, spare_entries: int = 0
+) -> list[tuple[str, os.DirEntry[str]]] | None:
+    """None if the folder is past its limits, or cannot be counted, being closed or too deep."""
+    room, found = MAX_BYTES + spare_bytes, []
     try:
-        for count, (name, entry) in enumerate(entries(path), 1):
+        for name, entry in entries(path):
+            found.append((name, entry))
             size = 0 if name.endswith("/") else entry.stat(follow_symlinks=False).st_size
             room -= size
-            if count > MAX_ENTRIES + spare_entries or room < 0 or size >= MAX_BYTES:
-                return True
+            if len(found) > MAX_ENTRIES + spare_entries or room < 0 or size >= MAX_BYTES:
+                return None
     except (FileNotFoundError, NotADirectoryError):  # it is changing as we look
-        return False
+        pass
     except OSError:
-        return True
-    return False
+        return None
+    return found
 
 
 def remove(path: str) -> None:
@@ -137,10 +145,13 @@ def _read(entry: os.DirEntry[str]) -> bytes | None:
     if not entry.is_file(follow_symlinks=False):
         return None
     try:
-        with open(entry.path, "rb", buffering=0) as file:
-            return file.readall()
-    except PermissionError:
+        descriptor = os.open(entry.path, os.O_RDONLY | _BINARY)
+    except (FileNotFoundError, PermissionError):
         return None
+    try:
+        return os.read(descriptor, entry.stat(follow_symlinks=False).st_size)
+    finally:
+        os.close(descriptor)
 
 
 def without(

@@ -1,7 +1,7 @@
 """The warm process, which starts each child as a copy of itself. No student's code runs in it.
 
-A request is `(id, folder)`. With the id 0 and the descriptors of a new child, it is answered by that
-child's id. The id of a child that was ended is answered by its exit status.
+A request is `(id, folder)`. With the id 0 and the descriptors of a new child, it is answered by
+that child's id. The id of a child that was ended is answered by its exit status.
 """
 
 from __future__ import annotations

@@ -37,7 +37,7 @@ class _Finder:
 def make_available(
     folders: Mapping[str, str], records: Collection[str], imports: Collection[str]
 ) -> None:
-    """`folders` has the folder that holds each package, and `records` their installation records."""
+    """`folders` has the folder that holds each package, and `records` describe them for pip."""
     if folders:
         sys.meta_path.append(_Finder(folders, records))
         preload(imports)

@@ -83,6 +83,8 @@ def for_undefined(call: Call, program: Program, support: ModuleType) -> HintReco
 def for_file_name(call: Call, sources: Sources) -> HintRecord | None:
     """A name that finds the file on Windows or a Mac alone. The code may have caught the error."""
     stop = call.seen.stop
+    if not (call.case.files or call.expected_files):
+        return None
     asked = [stop.missing] if stop and stop.error == "FileNotFoundError" else []
     asked += [
         it.value
@@ -97,7 +99,10 @@ def for_file_name(call: Call, sources: Sources) -> HintRecord | None:
                 shown = printable(written.translate(_ESCAPES), 80)
                 text = f'"{shown}" means the file {name} only on some computers. Write "{name}".'
                 if not written.isprintable():
-                    text = f'In "{shown}", the backslash and the letter after it are one special character. Write "{name}".'
+                    text = (
+                        f'In "{shown}", the backslash and the letter after it are one special'
+                        f' character. Write "{name}".'
+                    )
                 return HintRecord(kind="file_name", text=text)
     return None
 

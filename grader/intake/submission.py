@@ -10,7 +10,7 @@ MAX_FILE_BYTES = 256 * 1024
 
 
 class Cell(NamedTuple):
-    """A notebook's cell as Python. With `%%writefile`, it `writes` a file, which then `holds` so."""
+    """A notebook's cell as Python. With `%%writefile`, it `writes` a file that `holds` this."""
 
     number: int
     code: str

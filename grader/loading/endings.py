@@ -7,6 +7,7 @@ from grader.runner.stops import Frame, Stop
 from grader.sources import Sources
 from grader.syntax import first_line, last_line
 from grader.uses import (
+    DEFINITIONS,
     IMPORTS,
     bound_by,
     file_of,
@@ -35,10 +36,12 @@ def without_idle_ending(
 
     It would else be run again for every check.
     """
+    body = [it for it in sources.body_of(file) if not is_main_block(it)]
+    if all(isinstance(it, IMPORTS + DEFINITIONS) for it in body):
+        return sources
     if not (used := definitions_in(sources, file, functions)):
         return sources
     end = max(map(last_line, used))
-    body = [it for it in sources.body_of(file) if not is_main_block(it)]
     rest = [it for it in body if last_line(it) > end]
     if not rest or first_line(rest[0]) <= end or not all(map(_keeps_no_state, used)):
         return sources

@@ -139,7 +139,7 @@ class InProcessRunner(Runner):
 
     @contextlib.contextmanager
     def _students_turn(self) -> Iterator[None]:
-        """Swap the student's built-ins, streams, modules and folder in, and the judge's back afterwards."""
+        """Swap in the student's built-ins, streams, modules and folder, and then the judge's."""
         setup, limit = self._setup, sys.getrecursionlimit()
         names, modules = vars(builtins), vars(sys)["modules"]
         written = (name[: -len(".py")] for name in self._own_files if name.endswith(".py"))

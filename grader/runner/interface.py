@@ -49,8 +49,9 @@ class Function(NamedTuple):
     """A function to call, and its CPU limit for one call.
 
     With `prints`, each call's dialogue is kept; with `notes_errors`, the exceptions that it meets.
-    `steps` lowers that limit for an edited version. With `trace`, the last call of a batch notes what it
-    printed, and the steps that its code reports: the first ones, and a stretch from this one on.
+    `steps` lowers that limit for an edited version. With `trace`, the last call of a batch notes
+    what it printed, and the steps that its code reports: the first ones, and a stretch from this
+    one on.
     """
 
     source: Source

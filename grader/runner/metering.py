@@ -36,6 +36,7 @@ def packed(source: Sources | Edited) -> "Program":
     return sections, own_files, data, sources.late_annotations
 
 
+@functools.lru_cache(maxsize=128)
 def pieces(edited: Edited) -> dict[int, list[CodeType]]:
     """By the index of their section. Statements that were compiled before cost nothing."""
     sources = edited.sources

@@ -21,8 +21,18 @@ from grader.runner.starting import framed, started
 
 _TICK_SECONDS = 0.05
 _START_SECONDS = 60
+_IN_MEMORY, _AMPLE_BYTES = "/dev/shm", 2 * 2**30
 # What a folder may hold for a moment, beyond its limits.
 _SPARE_BYTES, _SPARE_ENTRIES = 3 * folder.MAX_BYTES, 3 * folder.MAX_ENTRIES
+
+
+@functools.cache
+def _place_for_folders() -> str | None:
+    """A disk in memory is much the quicker. It serves if it has ample room, and TMPDIR is unset."""
+    if "TMPDIR" in os.environ or not os.access(_IN_MEMORY, os.W_OK):
+        return None
+    disk = os.statvfs(_IN_MEMORY)
+    return _IN_MEMORY if disk.f_bavail * disk.f_frsize >= _AMPLE_BYTES else None
 
 
 class Child:
@@ -33,7 +43,7 @@ class Child:
         self._idle_ticks = 0
         self._ended = threading.Event()
         self._leads_group = protections.cpu_timer
-        self._folder = os.path.realpath(tempfile.mkdtemp(prefix="grade-"))
+        self._folder = os.path.realpath(tempfile.mkdtemp(prefix="grade-", dir=_place_for_folders()))
         if protections.user is not None:
             os.chown(self._folder, protections.user, protections.user)
         lockdown = (protections.memory, protections.user, protections.bpf)

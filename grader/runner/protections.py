@@ -71,6 +71,7 @@ def landlock_rules(protections: Protections, folder: str) -> int | None:
     ctypes.set_errno(0)  # the bindings read errno even after a call that worked
     rules = landlock.Ruleset()
     rules.allow(*folders, rules=access.READ_FILE | access.READ_DIR)
+    rules.allow(*map(str, _standard_library()), rules=access.READ_DIR)
     rules.allow(*files, rules=access.READ_FILE)
     rules.allow(os.devnull, rules=access.READ_FILE | access.WRITE_FILE)
     rules.allow(folder)
@@ -98,12 +99,17 @@ def _readable(names: tuple[str, ...]) -> tuple[list[str], list[str]] | None:
     return list(filter(os.path.isdir, paths)), list(filter(os.path.isfile, paths))
 
 
+@functools.cache
+def _standard_library() -> list[Path]:
+    version = f"python{sys.version_info.major}.{sys.version_info.minor}"
+    folders = {Path(os.__file__).parent, Path(sys.base_exec_prefix, sys.platlibdir, version)}
+    return sorted(filter(Path.is_dir, folders))
+
+
 def _pythons_own() -> Iterator[str | Path]:
     """The standard library without the packages inside it, and the system's shared libraries."""
-    version = f"python{sys.version_info.major}.{sys.version_info.minor}"
-    for stdlib in {Path(os.__file__).parent, Path(sys.base_exec_prefix, sys.platlibdir, version)}:
-        # The folder itself stays closed. The child lists it, for good, before it locks down.
-        for name in os.listdir(stdlib) if stdlib.is_dir() else ():
+    for stdlib in _standard_library():
+        for name in os.listdir(stdlib):
             known = name.removesuffix(".py") in sys.stdlib_module_names
             if known or name.startswith(("lib-dynload", "__pycache__", "_sysconfigdata")):
                 yield f"{stdlib}/{name}"

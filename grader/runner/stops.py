@@ -63,7 +63,9 @@ _BY_REASON = {
 }
 _BY_ERROR = {
     "SystemExit": "tried to end the program with exit(), quit() or sys.exit()",
-    "PermissionError": "tried to use the system or a file outside its folder, which grading forbids ({detail})",
+    "PermissionError": (
+        "tried to use the system or a file outside its folder, which grading forbids ({detail})"
+    ),
     "RecursionError": "kept calling itself until Python gave up (RecursionError)",
     **dict.fromkeys(
         _NO_MORE_LINES, "called input(), but nobody is there to type while a file is graded"

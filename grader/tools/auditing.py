@@ -37,7 +37,7 @@ class Audit(NamedTuple):
 def audit(suite: Suite, reference: Path, part: int | None) -> Audit:
     assignment = suite.assignment
     source = assignment.solution(reference)
-    # It quotes the solution, so it lies beside that. Assignments of before 1.3 have it one level up.
+    # It quotes the solution, so it lies beside that. Before 1.3 it was written one level up.
     explained = _read_explanations(assignment.folder / FILE_NAME)
     explained |= _read_explanations(reference.with_name(FILE_NAME))
     checks = chosen_checks(suite, Options(part))

@@ -74,7 +74,7 @@ def from_solution(
             lesson.recording, bench.data_files(), source, given_data
         )
         withheld = [
-            f"Not published: {path.name}, which only the tests name, and so no case that uses it. If"
+            f"Not published: {path.name}, which only the tests name, nor any case that uses it. If"
             f" students may see it, add: --given {os.path.relpath(path)}"
             for path in secret
         ]

@@ -139,7 +139,7 @@ def _as_written(statement: ast.stmt, lines: list[str]) -> str:
 def _defines(statement: ast.stmt) -> set[str]:
     """The names that a helper or constant provides. Empty for code that must stay."""
     if isinstance(statement, (*DEFINITIONS, ast.Assign, ast.AnnAssign, ast.AugAssign)):
-        return bound_by(statement) or globals_read(statement)
+        return bound_by(statement) or set(globals_read(statement))
     return set()
 
 

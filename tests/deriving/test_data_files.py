@@ -91,7 +91,11 @@ def test_a_solution_may_read_a_binary_file_when_it_is_imported(tmp_path):
 def test_a_word_in_the_solution_publishes_nothing(tmp_path):
     (tmp_path / "grades_2025.csv").write_text("sample,A")
     (tmp_path / "out.txt").write_text("the answer of the last run")
-    source = 'import csv\ndef save(n: int):\n    with open("out.txt", "w") as f:\n        csv.writer(f).writerow([n])\n'
+    source = """import csv
+def save(n: int):
+    with open("out.txt", "w") as f:
+        csv.writer(f).writerow([n])
+"""
     derived(tmp_path, source)
     assert b"sample,A" not in everything_in(tmp_path / "out")
     assert b"last run" not in everything_in(tmp_path / "out")

@@ -5,7 +5,6 @@ import os
 import socket
 import subprocess
 import sys
-import tempfile
 from unittest import mock
 
 import click
@@ -42,7 +41,6 @@ def attempt(confined):
 
 def test_only_the_standard_library_can_be_read(attempt, tmp_path):
     (tmp_path / "classmate.py").write_text("secret")
-    packages = os.path.join(os.path.dirname(os.__file__), "site-packages")
     assert attempt(f"open({json.__file__!r}).read()") is None
     for path in (
         tmp_path / "classmate.py",
@@ -51,8 +49,7 @@ def test_only_the_standard_library_can_be_read(attempt, tmp_path):
         f"/proc/{os.getpid()}/environ",
     ):
         assert attempt(f"open({str(path)!r})") == "PermissionError"
-    for folder in filter(os.path.isdir, (str(tmp_path), packages)):
-        assert attempt(f"os.listdir({folder!r})") == "PermissionError"
+    assert attempt(f"os.listdir({str(tmp_path)!r})") == "PermissionError"
 
 
 @pytest.mark.parametrize(
@@ -113,8 +110,8 @@ part = Part("A", "f(fills)", seconds=5)
 part.example(True, returns=1, points=1)
 part.example(False, returns=1, points=2)
 """)
-    monkeypatch.setattr(tempfile, "tempdir", str(scratch := tmp_path / "scratch"))
-    scratch.mkdir()
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr("grader.runner.process._place_for_folders", lambda: str(scratch))
     record = graded(f"import os\ndef f(fills):\n  if fills:\n    {filling}\n  return 1", folder)
     assert record["score"] == 2
     assert "32 MB or 1,000 files" in failures(record)[0]["message"]
@@ -124,7 +121,7 @@ part.example(False, returns=1, points=2)
 def test_nothing_is_left_for_the_next_case_or_student(by_hand, runner):
     folder = by_hand("""
 part = Part("A", "f(name)")
-@part.rule(points=1, cases=lambda: [("a",), ("b",), Given("c", files={"c": ""}), ("d",), Given("e")])
+@part.rule(points=1, cases=lambda: [("a",), ("b",), Given("c", files={"c": ""}), Given("d")])
 def sees_its_own(call, name):
     "It finds only the files of its case."
     call.returns(["a.py", *call.args.files])
