@@ -1,6 +1,7 @@
 """Look at a student's source without running it, whatever it holds."""
 
 import ast
+import functools
 import itertools
 import warnings
 from typing import TypeVar
@@ -8,6 +9,7 @@ from typing import TypeVar
 Node = TypeVar("Node", bound=ast.AST)
 
 
+@functools.lru_cache(maxsize=256)
 def syntax_error(source: str, is_a_cell: bool = False) -> SyntaxError | None:
     """The error that compiling gives, if any. IPython compiles a cell's statements one by one."""
     with warnings.catch_warnings(action="ignore"):

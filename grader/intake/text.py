@@ -1,5 +1,6 @@
 """From the bytes that an editor saved to the text that the student saw."""
 
+import functools
 import re
 
 _CODING_LINE = re.compile(r"[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)", re.ASCII)
@@ -7,6 +8,7 @@ _CODING_LINE = re.compile(r"[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)", re.ASCII)
 _NEVER_SAVED = ("hz", "utf-7", "iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr")
 
 
+@functools.lru_cache(maxsize=2)
 def encoding_of(data: bytes) -> str:
     import chardet
 

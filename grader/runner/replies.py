@@ -176,8 +176,9 @@ def _too_deep(line: bytes) -> bool:
     outside_strings = line.translate(None, _NOT_MARKS).split(b'"')[::2]
     brackets = b"".join(outside_strings)
     for _ in range(_MAX_NESTING):
-        brackets = brackets.replace(b"[]", b"")
-    return bool(brackets)
+        if not (brackets := brackets.replace(b"[]", b"")):
+            return False
+    return True
 
 
 def _read_names(names: list[Any]) -> tuple[str, ...]:
