@@ -1,16 +1,14 @@
-"""How fair an assignment from a solution and its tests is, on real learners' files.
+"""Whether a course keeps its scores when it moves, on real assignments and learners' files.
 
     python -m benchmarks.real_course FOLDER [NAME ...]
 
-FOLDER has a folder for each exercise, and the NAMEs pick those that start so. In each:
+FOLDER has a folder for each exercise, and the NAMEs pick those that start so. In each, `project/`
+has the author's files, and exercise.json has the options of `grade new` and what the course's own
+tool makes of each file: its "score", or how many tests it has "passed".
 
-    exercise.json   {"solution": "src/NAME.py", "tests": "test"}
-    project/        the solution and the course's tests, where those paths say
-    passing/*.py    other files that the course's tests pass
-    failing/*.py    files that they fail
+    {"new": ["--from", "src/tip.py", "--tests", "test"], "files": {"a/tip.py": {"passed": 3}}}
 
-This runs other people's code outside any confinement, so use `unshare -n` or a spare machine.
-It writes each assignment, and what each file lost, in the exercise's `results/`.
+It writes each assignment, and each report that has anything to say, in the exercise's `results/`.
 """
 
 import ast
@@ -27,12 +25,14 @@ from typing import Any
 import click
 
 from benchmarks.common import GRADE
+from grader.authoring.answers import plain
+from grader.authoring.course_tests import ADDED_CASES
 from grader.authoring.suite import Suite, load_suite
 from grader.child.arguments import Start
-from grader.deriving.answering import plain
 from grader.grading.pipeline import grade
 from grader.grading.workers import cores
-from grader.intake import Submission, decode
+from grader.intake import Submission, read_submission
+from grader.record import checks_of
 from grader.reports.text import render
 
 
@@ -40,119 +40,94 @@ def measure(exercise: Path) -> dict[str, Any]:
     settings, results = json.loads((exercise / "exercise.json").read_bytes()), exercise / "results"
     shutil.rmtree(results, ignore_errors=True)
     results.mkdir()
-    command = [
-        "new",
-        str(results / "assignment"),
-        "--from",
-        settings["solution"],
-        "--tests",
-        settings["tests"],
-    ]
+    command = [GRADE, "new", str(results / "assignment"), *settings["new"]]
     start = time.perf_counter()
-    ran = subprocess.run(
-        [GRADE, *command], cwd=exercise / "project", capture_output=True, text=True
-    )
-    found: dict[str, Any] = {"name": exercise.name, "made": ran.returncode == 0}
+    ran = subprocess.run(command, cwd=exercise / "project", capture_output=True, text=True)
+    found: dict[str, Any] = {"name": exercise.name, "made": ran.returncode == 0, "files": []}
     found["seconds"] = time.perf_counter() - start
     (results / "said.txt").write_text(ran.stdout + ran.stderr, encoding="utf-8")
     if found["made"]:
         suite = load_suite(str(results / "assignment"))
-        for kind in ("passing", "failing"):
-            paths = sorted(exercise.glob(f"{kind}/*.py"))
-            found[kind] = [
-                share(suite, decode(it.read_bytes()), results / f"{kind}-{it.stem}.txt")
-                for it in paths
-            ]
+        found["has_added"] = any(it.kind == "added" for it in suite.assignment.checks)
+        for name, label in settings["files"].items():
+            submission = read_submission(exercise / name, *suite.assignment.wanted)
+            own = graded(suite, submission, results / f"{name.replace('/', '-')}.txt")
+            is_equal = all(abs(own[key] - value) < 1e-4 for key, value in label.items())
+            found["files"].append(own | {"name": name, "label": label, "is_equal": is_equal})
         if source := by_rote(suite):
-            found["by_rote"] = share(suite, source, results / "by_rote.txt")
+            submission = Submission.of(suite.assignment.file_name, source)
+            found["by_rote"] = graded(suite, submission, results / "by_rote.txt")
     (results / "figures.json").write_text(json.dumps(found), encoding="utf-8")
     return found
 
 
-def share(suite: Suite, source: str, report: Path) -> float:
-    record = grade(suite, Submission.of(suite.assignment.file_name, source))
-    if record["score"] != record["max_score"] or record["faults"]:
-        text = click.unstyle(render(record))
-        report.write_text("\n".join([text, *record["faults"]]), encoding="utf-8")
-    return (record["score"] or 0) / record["max_score"]
+def graded(suite: Suite, submission: Submission, report: Path) -> dict[str, Any]:
+    record = grade(suite, submission)
+    checks, more = checks_of(record), [*record["faults"], *record.get("suspicions", ())]
+    if more or record["problem"] or any(it["failure"] for it in checks):
+        report.write_text("\n".join([click.unstyle(render(record)), *more]), encoding="utf-8")
+    return {
+        "score": -1 if record["score"] is None else record["score"],
+        "passed": sum(it["kind"] == "test" and it["outcome"] == "passed" for it in checks),
+        "is_full": record["score"] == record["max_score"],
+        "has_advice": any(it["kind"] == "added" and it["failure"] for it in checks),
+        "is_suspected": bool(record.get("suspicions")),
+        "has_faults": bool(record["faults"]),
+    }
 
 
 def by_rote(suite: Suite) -> str | None:
     """A file that knows the tests' own cases, and gives the first one's answer to all else.
 
-    It is made where all Parts are plain functions with arguments, or one program that asks.
+    It is made where the tests call plain functions with arguments.
     """
-    pieces = []
-    for part in suite.assignment.parts:
-        batches = [suite.batches[it.id] for it in part.checks if it.kind == "example"]
+    pieces, (_, watched) = [], suite.watched[0]
+    for part in watched.assignment.parts:
+        batches = [watched.batches[it.id] for it in part.checks if it.group != ADDED_CASES]
         cases = [case for batch in batches for case in batch.cases]
-        if any(it.then or it.files or it.answer.after for it in cases):
+        if part.prints or any(
+            it.start != Start.CALL or it.files or it.answer.after for it in cases
+        ):
             return None
-        piece = (
-            program_by_rote(cases)
-            if part.start == Start.RUN
-            else function_by_rote(part.function, cases)
-        )
-        if piece is None:
+        table = {repr(tuple(it)): plain(it.answer.results.get(0)) for it in cases}
+        try:
+            ast.literal_eval(repr(table))
+        except (SyntaxError, ValueError):
             return None
-        pieces.append(piece)
+        lines = [f"    if args == {args}:\n        return {it!r}\n" for args, it in table.items()]
+        pieces.append(f"def {part.function}(*args):\n{''.join(lines)}    return None\n")
     return "\n".join(pieces)
-
-
-def function_by_rote(name: str, cases: list[Any]) -> str | None:
-    table = {}
-    for case in cases:
-        printed = "".join(turn.printed for turn in case.answer.dialogue or ())
-        table[repr(tuple(case))] = (printed, plain(case.answer.results.get(0)), case.answer.error)
-    try:
-        ast.literal_eval(repr(table))
-    except (SyntaxError, ValueError):
-        return None
-    first = repr(next(iter(table.values())))
-    body = f"printed, result, error = {table!r}.get(repr(args), {first})\n    print(end=printed)"
-    ending = "if error:\n        raise eval(error)\n    return result"
-    return f"def {name}(*args):\n    {body}\n    {ending}" if any(cases) else None
-
-
-def program_by_rote(cases: list[Any]) -> str | None:
-    scripts = [[tuple(turn) for turn in case.answer.dialogue or ()] for case in cases]
-    if not any(turn[2] is not None for script in scripts for turn in script):
-        return None
-    return f"""scripts, at = {scripts!r}, 0
-while at < len(scripts[0]):
-    printed, prompt, _ = scripts[0][at]
-    print(end=printed)
-    if prompt is not None:
-        line = input(prompt)
-        scripts = [it for it in scripts if it[at][2] == line] or scripts[:1]
-    at += 1
-"""
 
 
 def report(found: list[dict[str, Any]]) -> None:
     made = [it for it in found if it["made"]]
-    passing, failing = ([one for it in made for one in it[kind]] for kind in ("passing", "failing"))
-    rote = [it["by_rote"] for it in made if "by_rote" in it]
-    seconds = [it["seconds"] for it in made]
+    files = [one for it in made for one in it["files"]]
+    rote = [it["by_rote"] for it in made if it.get("by_rote", {}).get("is_full")]
     rows = {
-        "Exercises that become an assignment": (len(made), len(found)),
-        "Files that the course passes: at least 80%": (
-            sum(it >= 0.8 for it in passing),
-            len(passing),
-        ),
-        "The same files: full marks": (passing.count(1), len(passing)),
-        "The same files: 0": (passing.count(0), len(passing)),
-        "Files that the course fails: lose points": (sum(it < 1 for it in failing), len(failing)),
-        "Files that hard-code the tests' cases: at most 40%": (
-            sum(it <= 0.4 for it in rote),
-            len(rote),
-        ),
+        "Assignments accepted with no edit": [it["made"] for it in found],
+        "Those that get an added check": [it["has_added"] for it in made],
+        "Files whose score is their own tool's": [it["is_equal"] for it in files],
+        "Honest files put under attention": [it["is_suspected"] for it in files],
+        "Files with full marks that the added check calls wrong": [
+            it["has_advice"] for it in files if it["is_full"]
+        ],
+        "Files made to pass by rote that are put under attention": [
+            it["is_suspected"] for it in rote
+        ],
+        "Files on which the grader had a fault": [it["has_faults"] for it in files],
     }
-    for title, (count, total) in rows.items():
-        print(f"| {title} | {count} of {total} | {count / max(1, total):.1%} |")
-    if seconds:
+    for title, own in rows.items():
+        print(f"| {title} | {sum(own)} of {len(own)} | {sum(own) / max(1, len(own)):.1%} |")
+    if seconds := [it["seconds"] for it in made]:
         median = statistics.median(seconds)
         print(f"| Time to make one | median {median:.1f} s | longest {max(seconds):.0f} s |")
+    for it in found:
+        if not it["made"]:
+            print(f"Refused: {it['name']}")
+        for one in (one for one in it["files"] if not one["is_equal"]):
+            print(
+                f"Differs: {it['name']}/{one['name']}: {one['label']}, and here {one['score']:g} points, {one['passed']} passed"
+            )
 
 
 def main(folder: Path, names: list[str]) -> None:

@@ -22,6 +22,18 @@ def line_in_words(line: int, file: str, cell: int) -> str:
     return f"{line} of {file}" if file else str(line)
 
 
-def counted(number: int, noun: str) -> str:
+def printable_lines(text: str, most: int = 30, longest: int = 500) -> str:
+    """As `printable`, but its first lines stay lines."""
+    lines = [printable(it.expandtabs(4).rstrip(), longest) for it in text.strip("\n").split("\n")]
+    return "\n".join(lines[:most] + ["..."] * (len(lines) > most))
+
+
+def in_figures(points: float) -> str:
+    """Such as "7" and "0.125". A share that has no short form is rounded: "3.33"."""
+    digits = 4 if abs(round(points, 4) - points) < 1e-7 else 2
+    return f"{points:.{digits}f}".rstrip("0").rstrip(".")
+
+
+def counted(number: float, noun: str) -> str:
     """Such as "1 day" and "2 days"."""
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+    return f"1 {noun}" if number == 1 else f"{in_figures(number)} {noun}s"

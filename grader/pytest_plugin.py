@@ -42,6 +42,7 @@ def pytest_collection(session: pytest.Session) -> bool | None:
     complaints = {
         it["id"]: f"{it['title']}\n{failure_text(it['failure'])}" if it["failure"] else ""
         for it in checks_of(record)
+        if it["max_score"] or it["kind"] != "added"
     }
     problem = "\n".join(problem_lines(record["problem"])) if record["problem"] else ""
     file = SubmissionFile.from_parent(

@@ -1,11 +1,14 @@
 """The result of grading one file. Every report is a view of it; docs/record.md describes it."""
 
+import hashlib
+from collections.abc import Iterable
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from grader.printable import line_in_words
 
 FORMAT = 1
 Status = Literal["graded", "did_not_load", "needs_newer_python", "grader_error"]
+Kind = Literal["example", "rule", "test", "added"]
 Why = Literal["repair", "raised", "looping", "wrote", "returned", "decided", "construct"]
 
 
@@ -111,12 +114,16 @@ class Failure(TypedDict):
 
 
 class CheckRecord(TypedDict):
+    """A course's tests, and the checks added to them, say who may see them and when."""
+
     id: str
-    kind: Literal["example", "rule"]
+    kind: Kind
+    hidden: NotRequired[bool]
+    visibility: NotRequired[str]
     title: str
     outcome: Literal["passed", "failed", "not_run"]
-    score: int | None
-    max_score: int
+    score: float | None
+    max_score: float
     cases: int
     failure: Failure | None
 
@@ -125,8 +132,8 @@ class PartRecord(TypedDict):
     number: int
     title: str
     function: str
-    score: int | None
-    max_score: int
+    score: float | None
+    max_score: float
     checks: list[CheckRecord]
 
 
@@ -175,13 +182,21 @@ class Symbol(TypedDict):
     ascii: str
 
 
+class AnswerRecord(TypedDict):
+    """To a question that is marked by hand. `plots` are PNG pictures, in base 64."""
+
+    item: str
+    text: str
+    plots: list[str]
+
+
 class Record(TypedDict):
     format: int
     assignment: str
     title: str
     status: Status
-    score: int | None
-    max_score: int
+    score: float | None
+    max_score: float
     parts: list[PartRecord]
     problem: Problem | None
     warnings: list[str]
@@ -197,6 +212,9 @@ class Record(TypedDict):
     symbols: list[Symbol]
     source: list[str]
     sections: NotRequired[list[SectionRecord]]
+    answers: NotRequired[list[AnswerRecord]]
+    # For the instructor: why the file seems to have cheated the tests.
+    suspicions: NotRequired[list[str]]
 
 
 class Difference(NamedTuple):
@@ -217,6 +235,36 @@ class Comparison(NamedTuple):
     @property
     def matches(self) -> bool:
         return not (self.differences or self.problem)
+
+
+def bare_failure(kind: str, message: str, *cause: object) -> Failure:
+    """Failures that agree in `kind` and `cause` are shown once."""
+    return Failure(
+        kind=kind,
+        summary=None,
+        error=None,
+        message=message,
+        call=None,
+        arguments=[],
+        expected=None,
+        returned=None,
+        traceback=[],
+        printed="",
+        earlier_calls=[],
+        hint=None,
+        through_part=None,
+        reproduce=None,
+        texts=[],
+        where=[],
+        steps=[],
+        cause=hashlib.sha256(ascii([kind, *cause]).encode()).hexdigest()[:8],
+    )
+
+
+def total(points: Iterable[float | None]) -> float:
+    """Their sum, without the errors of floats. A whole number is an int."""
+    exact = round(sum(filter(None, points)), 8)
+    return int(exact) if exact == int(exact) else exact
 
 
 def checks_of(record: Record) -> list[CheckRecord]:

@@ -28,7 +28,7 @@ def syntax_error(source: str, is_a_cell: bool = False) -> SyntaxError | None:
     return None
 
 
-def parse(source: str) -> ast.Module | None:
+def parse(source: str | bytes) -> ast.Module | None:
     with warnings.catch_warnings(action="ignore"):
         try:
             return ast.parse(source)

@@ -10,7 +10,7 @@ from grader.authoring.python_messages import reworded
 from grader.cases.case import Given
 from grader.cases.stories import call_of
 from grader.runner.interface import Turn
-from grader.values import ANY, Instance, Like, about, inside, mapped
+from grader.values import ANY, AnyOrder, Instance, Like, Loosely, about, inside, mapped
 
 SPEAKING = ("__str__", "__repr__")
 _LARGE_FILE = 20_000
@@ -106,3 +106,9 @@ def _as_printed(
         like(it) if name in SPEAKING and type(it) is str else mapped(it, loosened)
         for name, it in zip(names, results, strict=True)
     ]
+
+
+def plain(value: Any) -> Any:
+    """An expected value without what loosens it."""
+    value = value.value if type(value) is Loosely else value
+    return value.items if type(value) is AnyOrder else value

@@ -1,8 +1,10 @@
 """Load an assignment's folder: its settings, its support module and its rules."""
 
 import contextlib
+import copy
 import hashlib
 import importlib
+import json
 import sys
 import traceback
 from collections.abc import Iterator
@@ -10,6 +12,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from grader.authoring import checks_file
+from grader.authoring.course_tests import CourseTests
+from grader.authoring.ledger import changed, read_ledger
 from grader.authoring.part import Check, Part
 from grader.authoring.settings import read_bytes, read_settings, read_text
 from grader.cases.case import Given
@@ -21,7 +26,7 @@ from grader.record import Symbol
 from grader.runner.interface import Setup
 from grader.runner.packages import installed
 from grader.sources import Sources
-from grader.uses import dotted_imports, homes_in
+from grader.uses import PROGRAM, dotted_imports, homes_in
 
 PACKAGE = Path(__file__).resolve().parent.parent
 BUILT_IN = PACKAGE / "assignments"
@@ -30,7 +35,7 @@ BUILT_IN = PACKAGE / "assignments"
 class Assignment:
     def __init__(self, name_or_folder: str, reference_folder: Path | None = None) -> None:
         """`reference_folder` is where the support module is before the template is generated."""
-        self.folder = _find(name_or_folder)
+        self.folder = folder_of(name_or_folder)
         self.settings = settings = read_settings(self.folder / "assignment.toml")
         self.name, self.title, self.file_name = settings.name, settings.title, settings.file
 
@@ -62,13 +67,22 @@ class Assignment:
                 vars(self.support),
             )
             intern_strings(vars(self.support))
-            self.parts, modules = _load_rules(self.folder)
+            self.parts, modules = ([], []) if settings.has_tests else _load_rules(self.folder)
+        self.tests = CourseTests(self.folder) if settings.has_tests else None
+        if self.tests:
+            self.parts, modules = self.tests.parts(), self.tests.sources
+            if sys.platform != "emscripten":  # there, a test that lacks a package is not run
+                installed(tuple((self.tests.whole or self.tests.public).plan.packages))
         # Besides the cases and the support module, these files are all that grading reads.
         self.sources = [*modules, *(self.folder / it for it in ("assignment.toml", *settings.data))]
         self.classes = classes_of(vars(self.support))
         # The template, or the reference, shows in which file each Part belongs.
-        own = Sources.of({name: handed_out(name) for name in settings.modules})
+        own = Sources.of({name: handed_out(name) for name in settings.modules if not self.tests})
         homes = homes_in(own.body)
+        if self.tests:
+            homes = {
+                name: it for name, it in self.tests.public.plan.names.items() if name != PROGRAM
+            }
         for part in (it for it in self.parts if it.start == Start.CALL):
             homes |= dict.fromkeys(part.names, homes.get(part.function, self.file_name))
         self.setup = Setup(
@@ -81,6 +95,14 @@ class Assignment:
             packages,
             self._imports(packages),
         )
+
+    def with_parts(self, parts: list[Part]) -> "Assignment":
+        """One in which these Parts, with their cases, stand in for the course's tests."""
+        other = copy.copy(self)
+        other.parts, other.tests = parts, None
+        for number, part in enumerate(parts, 1):
+            part.number = number
+        return other
 
     def _imports(self, packages: tuple[str, ...]) -> tuple[str, ...]:
         """The modules inside the packages that the template imports."""
@@ -95,6 +117,8 @@ class Assignment:
 
     @property
     def functions(self) -> list[str]:
+        if self.tests:
+            return list(self.tests.public.plan.names)
         return [name for part in self.parts for name in part.names]
 
     @property
@@ -132,7 +156,9 @@ class Assignment:
 
     @property
     def template(self) -> Sources:
-        return Sources.of({it: read_text(self.template_folder / it) for it in self.file_names})
+        """Of a notebook, its code."""
+        files = self.handouts()
+        return Sources.of({name: _code_in(files, name) for name in self.file_names})
 
     def solution(self, reference: Path) -> Sources:
         """With the files beside it that students write too."""
@@ -141,8 +167,7 @@ class Assignment:
 
     def data_files(self) -> dict[str, str]:
         """Those that are handed out, by name, as a case holds them."""
-        names = (it for it in self.settings.handed_out if not it.endswith((".py", ".md")))
-        paths = {name: self._data_folder / name for name in names}
+        paths = {name: self._data_folder / name for name in self.settings.data_names}
         return {name: file_text(it.read_bytes()) for name, it in paths.items() if it.is_file()}
 
     def sample(self) -> Given:
@@ -156,21 +181,45 @@ class Assignment:
     def handouts(self) -> dict[str, bytes]:
         """The files that a student starts from, by name."""
         settings = self.settings
-        names = filter(
-            None, (*self.file_names, settings.support, *settings.given, *settings.handed_out)
-        )
-        paths = {name: self.template_folder / name for name in names}
-        paths[self.expected_output.name] = self.expected_output
-        data = self.data_files()
+        theirs = [*settings.starter, settings.handout]
+        ours = [it for it in self.file_names if it.replace(".py", ".ipynb") not in self._notebooks]
+        names = filter(None, (*ours, *theirs, settings.support, *settings.given))
+        paths = {name: self.template_folder / name for name in (*names, *settings.handed_out)}
+        if self.has_expected_output:
+            paths[self.expected_output.name] = self.expected_output
+        as_they_are = {*theirs, *self.data_files()}
         return {
-            name: read_bytes(path) if name in data else read_text(path).encode()
+            name: read_bytes(path) if name in as_they_are else read_text(path).encode()
             for name, path in paths.items()
         }
+
+    @property
+    def _notebooks(self) -> list[str]:
+        names = (*self.settings.starter, *self.settings.handed_out)
+        return [name for name in names if name.endswith(".ipynb")]
+
+    @property
+    def has_expected_output(self) -> bool:
+        """With a course's tests, only the author's own sample is run for it."""
+        return bool(not self.settings.has_tests or self.settings.typed or self.settings.args)
+
+    def confirm_frozen(self, with_its_checks: bool = False) -> None:
+        """Refuse one whose solution or tests have changed since. Or its list of checks."""
+        for path in changed(self.folder, read_ledger(self.folder).frozen):
+            if with_its_checks or path.name != checks_file.FILE_NAME:
+                solution = self.folder / "reference" / self.file_name
+                if not solution.exists():
+                    solution = solution.with_suffix(".ipynb")
+                raise InputError(
+                    f"{path} has changed since the assignment was frozen. To take that in, run:"
+                    f" grade freeze {solution} -a {self.folder}"
+                )
 
     def given_code(self) -> str:
         """All the Python that every student has, and so may paste."""
         files = self.handouts()
-        return "\n".join(files[name].decode() for name in files if name.endswith(".py"))
+        names = dict.fromkeys([*self.file_names, *(it for it in files if it.endswith(".py"))])
+        return "\n".join(_code_in(files, name) for name in names)
 
     def digest(self) -> str:
         """Changes when the settings, the rules, their data or the support module do."""
@@ -184,11 +233,19 @@ class Assignment:
         return _authors_mistakes(self.folder)
 
 
+def _code_in(files: dict[str, bytes], name: str) -> str:
+    """That of a file, or of the notebook that stands for it."""
+    if name in files:
+        return files[name].decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    cells = json.loads(files[name.replace(".py", ".ipynb")])["cells"]
+    return "\n\n".join("".join(it["source"]) for it in cells if it["cell_type"] == "code")
+
+
 def built_in_names() -> list[str]:
     return sorted(path.parent.name for path in BUILT_IN.glob("*/assignment.toml"))
 
 
-def _find(name_or_folder: str) -> Path:
+def folder_of(name_or_folder: str) -> Path:
     names = built_in_names()
     folder = BUILT_IN / name_or_folder if name_or_folder in names else Path(name_or_folder)
     if not (folder / "assignment.toml").is_file():

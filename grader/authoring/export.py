@@ -1,30 +1,34 @@
 """The grader and an assignment as files that can grade elsewhere, without the solution."""
 
 import tempfile
-from collections.abc import Collection
 from pathlib import Path
 
 from grader.authoring import frozen
 from grader.authoring.assignment import PACKAGE
 from grader.authoring.suite import Suite, load_suite
-from grader.cases.files import file_bytes
 from grader.errors import InputError
 
-_FOR_PEOPLE = (
-    "assignments student_template expected_output tools deriving recording server classroom"
-)
+_FOR_PEOPLE = """
+    assignments student_template expected_output tools formats deriving recording server classroom
+"""
 
 
-def exported(suite: Suite, suffixes: Collection[str] = (".py", ".ini")) -> dict[str, bytes]:
-    """By path, under grader/ and assignment/. Only what grading loads is taken."""
+def exported(suite: Suite, is_public: bool) -> dict[str, bytes]:
+    """By path, under grader/ and assignment/. Only what grading loads is taken.
+
+    What `is_public` has no hidden test, and has what a page needs.
+    """
     assignment, files = suite.assignment, {frozen.FILE_NAME: suite.drawn_text.encode()}
+    suffixes = (".py", ".ini", ".html", ".css") if is_public else (".py", ".ini")
     for path in assignment.sources:
+        if is_public and path.is_relative_to(assignment.folder / "reference"):
+            continue
         if path.name in assignment.file_names:
             raise InputError(f"the rules import {path.name}, and a solution must not be handed out")
         files[path.relative_to(assignment.folder).as_posix()] = path.read_bytes()
-    texts = {section.file: section.text for section in assignment.template.sections}
-    for name, text in (texts | dict(assignment.setup.given) | assignment.data_files()).items():
-        files[f"student_template/{name}"] = file_bytes(text)
+    for name, data in assignment.handouts().items():
+        is_output = name == assignment.expected_output.name
+        files[f"{'expected_output' if is_output else 'student_template'}/{name}"] = data
     _confirm_complete(files)
     own = (path for path in sorted(PACKAGE.rglob("*")) if path.suffix in suffixes)
     return {f"assignment/{name}": data for name, data in files.items()} | {

@@ -1,7 +1,8 @@
 """A Part: one function, with the examples and rules that earn its points."""
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from grader.authoring.answers import claim
 from grader.authoring.call import Call
@@ -10,6 +11,7 @@ from grader.authoring.constructs import Construct
 from grader.cases.case import Case, Given
 from grader.child.arguments import Start
 from grader.errors import InputError
+from grader.record import Kind, total
 from grader.runner import limits
 from grader.uses import PROGRAM
 from grader.values import ANY, TOLERANCE
@@ -39,25 +41,27 @@ class Student(Hashable, Protocol):
 
 
 class Check(NamedTuple):
-    """An example or a rule. It has `cases`, or a `construct`, or else is a series.
+    """An example or a rule has `cases`, or a `construct`, or else is a series.
 
     A series' `claims` take a Student. The cases of a `group` are frozen with their answers.
+    A course's test and an added check have only a name, points and a `visibility`.
     """
 
     part: "Part"
     id: str
-    kind: Literal["example", "rule"]
+    kind: Kind
     title: str
-    points: int
+    points: float
     claims: Claims
     cases: Callable[[], Iterable[Case]] | None
     drawn: Drawing | None = None
     construct: Construct | None = None
     group: str = ""
+    visibility: str = "visible"
 
     @property
     def is_series(self) -> bool:
-        return not (self.cases or self.construct)
+        return self.kind == "rule" and not (self.cases or self.construct)
 
 
 class Part:
@@ -98,13 +102,13 @@ class Part:
         return self.names[0]
 
     @property
-    def points(self) -> int:
-        return sum(check.points for check in self.checks)
+    def points(self) -> float:
+        return total(check.points for check in self.checks)
 
     def example(
         self,
         *args: Any,
-        points: int,
+        points: float,
         returns: Any = ANY,
         leaves: Mapping[str, Any] | None = None,
         raises: type[BaseException] | None = None,
@@ -140,7 +144,7 @@ class Part:
         self._add(Check(self, name, "example", title, points, stated, lambda: [case]))
 
     def rule(
-        self, *, points: int, cases: Callable[[], Iterable[Case]], drawn: Drawing | None = None
+        self, *, points: float, cases: Callable[[], Iterable[Case]], drawn: Drawing | None = None
     ) -> Callable[[F], F]:
         """Decorate `def name(call, *arguments)`, whose docstring is the student's sentence.
 
@@ -150,7 +154,7 @@ class Part:
             raise InputError(f"{self.function}: cases= takes a function, such as lambda: [...]")
         return lambda claims: self._add_rule(claims, points, cases, drawn)
 
-    def series(self, *, points: int) -> Callable[[F], F]:
+    def series(self, *, points: float) -> Callable[[F], F]:
         """Decorate `def name(student)`: a rule that makes its own calls, one after another."""
         return lambda claims: self._add_rule(claims, points, None, None)
 
@@ -159,7 +163,7 @@ class Part:
         group: str,
         title: str,
         *,
-        points: int,
+        points: float,
         unchanged: bool = False,
         strictness: Strictness = "usual",
         tolerance: float = TOLERANCE,
@@ -173,21 +177,23 @@ class Part:
         def claims(call: Call) -> None:
             claim(call, unchanged, strictness, tolerance)
 
-        kind: Literal["example", "rule"] = "example" if group.startswith("example") else "rule"
+        kind: Kind = "example" if group.startswith("example") else "rule"
         self._add(Check(self, f"{self.id}.{group}", kind, title, points, claims, list, group=group))
 
-    def forbids(self, *words: str, points: int) -> None:
+    def forbids(self, *words: str, points: float) -> None:
         """None of these is used by the function or its helpers: "sorted", "while", "import"."""
         title = f"Do not use {' or '.join(words)}."
         if words == ("test_code",):
             title = "Keep the code that tries things out under the main block."
         self._add_construct(title, words, False, points)
 
-    def requires(self, *words: str, points: int) -> None:
+    def requires(self, *words: str, points: float) -> None:
         """One of these is used by the function or its helpers: "recursion", "for"."""
         self._add_construct(f"Use {' or '.join(words)}.", words, True, points)
 
-    def _add_construct(self, title: str, words: Sequence[str], required: bool, points: int) -> None:
+    def _add_construct(
+        self, title: str, words: Sequence[str], required: bool, points: float
+    ) -> None:
         if not words or not all(type(word) is str and word.isidentifier() for word in words):
             raise InputError(f'{self.id}: name each construct by one word, like "sorted"')
         name = f"{self.id}.{'uses' if required else 'no'}_{words[0]}"
@@ -197,7 +203,7 @@ class Part:
     def _add_rule(
         self,
         claims: F,
-        points: int,
+        points: float,
         cases: Callable[[], Iterable[Case]] | None,
         drawn: Drawing | None,
     ) -> F:
@@ -208,13 +214,28 @@ class Part:
         return claims
 
     def _add(self, check: Check) -> None:
-        least = 0 if check.group else 1  # an open question
-        if type(check.points) is not int or check.points < least:
-            raise InputError(f"{check.id} needs a whole number of points, at least {least}")
+        is_open_question = check.group and check.points == 0
+        if type(check.points) not in (int, float) or not (
+            0 < check.points < math.inf or is_open_question
+        ):
+            raise InputError(f"{check.id} needs a number of points above 0")
         if any(other.id == check.id for other in self.checks):
             raise InputError(f"{check.id} is defined twice")
         self.checks.append(check)
 
 
+class PartOfTests(Part):
+    """Some of a course's own tests. It is about no one function, and goes by its title."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__(title)
+        self.id = self.signature = title
+        self.names = (title,)
+
+    def take(self, name: str, kind: Kind, title: str, points: float, visibility: str) -> None:
+        check = Check(self, name, kind, title, points, _no_claims, None, visibility=visibility)
+        self.checks.append(check)
+
+
 def _no_claims() -> None:
-    """A construct is judged by reading the file."""
+    """A construct is judged by reading the file, and a course's test by running it."""

@@ -1,5 +1,6 @@
 """Read an assignment.toml, and refuse what is wrong in it."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import NamedTuple
@@ -7,7 +8,8 @@ from typing import NamedTuple
 from grader.errors import InputError
 
 # Format 2 has `keep`, and groups the cases from a solution otherwise.
-FORMAT = 2
+# Format 3 has `has_tests`, `starter` and `handout`.
+FORMAT = 3
 
 
 class Settings(NamedTuple):
@@ -30,7 +32,20 @@ class Settings(NamedTuple):
     modules: list[str] = []  # noqa: RUF012
     given: list[str] = []  # noqa: RUF012
     packages: list[str] = []  # noqa: RUF012
+    has_tests: bool = False
+    starter: list[str] = []  # noqa: RUF012
+    handout: str = ""
     ascii: dict[str, str] = {}  # noqa: RUF012
+
+    @property
+    def data_names(self) -> list[str]:
+        """The data files among those that are handed out."""
+        return [it for it in self.handed_out if not it.endswith((".py", ".md", ".ipynb"))]
+
+
+def is_a_file_name(name: str) -> bool:
+    """A program or a notebook need not have a name that can be imported."""
+    return bool(re.fullmatch(r"\w[\w -]*\.py", name))
 
 
 def read_text(path: Path) -> str:
@@ -54,8 +69,8 @@ def read_settings(path: Path) -> Settings:
         table = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: {error}") from None
-    if table.get("format") not in (1, FORMAT):
-        raise InputError(f"{path}: this version of grade reads only format = 1 or {FORMAT}")
+    if table.get("format") not in range(1, FORMAT + 1):
+        raise InputError(f"{path}: this version of grade reads only format = 1 to {FORMAT}")
     blank = Settings(FORMAT, "", "", "")._asdict()
     for key, value in table.items():
         if key not in blank:
@@ -70,7 +85,7 @@ def read_settings(path: Path) -> Settings:
         raise InputError(f"{path}: {missing[0]} is missing")
     settings = Settings(**table)
     for name in filter(None, (settings.file, settings.support, *settings.modules, *settings.given)):
-        if not (name.endswith(".py") and name.removesuffix(".py").isidentifier()):
+        if not is_a_file_name(name):
             raise InputError(f"{path}: {name!r} must be the name of a module, like 'homework.py'")
     for name in settings.data:
         if Path(name).name != name or not path.with_name(name).is_file():

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from grader.authoring import frozen, stored
 from grader.authoring.assignment import Assignment
+from grader.authoring.course_tests import Plan
 from grader.authoring.part import Check, Part
 from grader.authoring.settings import read_text
 from grader.cases.batch import Batch, StoredBatch
@@ -24,7 +25,9 @@ class Suite:
         digest = hashlib.sha256(self.drawn_text.encode()).hexdigest()
         self.id = hashlib.sha256((assignment.digest() + digest).encode()).hexdigest()
         gathered = stored.load(assignment, self.id)
-        if gathered is None:
+        if assignment.tests:
+            gathered = {}
+        elif gathered is None:
             drawn = frozen.loads(self.drawn_text, assignment.classes)
             with assignment.blame_author():
                 gathered = {it.id: self._gather(it, drawn) for it in assignment.checks if it.cases}
@@ -32,6 +35,19 @@ class Suite:
                 stored.save(assignment, self.id, gathered)
         self.batches = {name: batch for name, (batch, _) in gathered.items()}
         self.enumerated = {name: count for name, (_, count) in gathered.items()}
+
+    @cached_property
+    def watched(self) -> list[tuple[Plan, "Suite"]]:
+        """The cases that come from a course's tests: the public ones, and then any others."""
+        if not (tests := self.assignment.tests):
+            return []
+        texts = [(tests.public.plan, self.drawn_text)]
+        if tests.whole:
+            texts.append((tests.whole.plan, read_text(tests.whole.folder / frozen.FILE_NAME)))
+        return [
+            (plan, Suite(self.assignment.with_parts([it.as_part() for it in plan.units]), text))
+            for plan, text in texts
+        ]
 
     @cached_property
     def seed(self) -> int:
@@ -50,7 +66,8 @@ class Suite:
     def published(self) -> list[str]:
         """Tells the author which data files students get to see."""
         names = [*self.assignment.data_files(), *self.assignment.settings.data]
-        others = [name for name in self.files if name not in names]
+        shown = self.watched[0][1] if self.watched else self
+        others = [name for name in shown.files if name not in names]
         more = f" and {len(others) - _MOST_NAMED} more" if others[_MOST_NAMED:] else ""
         lines = [f"Data files that students get: {', '.join(names)}"] if names else []
         if others:

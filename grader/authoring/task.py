@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from grader.authoring.assignment import Assignment
+from grader.syntax import parse
 
 # A row of a table, or an item of a list, that starts with one of our commands.
 _COMMAND = re.compile(r"^[|*-] *`grade\b.*\n?", re.MULTILINE)
@@ -12,12 +13,19 @@ _COMMAND = re.compile(r"^[|*-] *`grade\b.*\n?", re.MULTILINE)
 
 def task_of(assignment: Assignment) -> str:
     """Its instructions, without our commands. Where a solution made it, also its docstrings."""
-    instructions = assignment.handouts().get("INSTRUCTIONS.md", b"").decode()
-    pieces = [_COMMAND.sub("", instructions)]
-    if any(check.group for check in assignment.checks):
+    files, handout = assignment.handouts(), assignment.settings.handout
+    if handout.lower().endswith((".md", ".markdown")):
+        return files[handout].decode("utf-8-sig", "replace")
+    if handout.lower().endswith((".txt", ".rst")):
+        return _as_written(files[handout].decode("utf-8-sig", "replace"))
+    if handout:
+        return f"The task is in `{handout}`, which comes with the template."
+    pieces = [_COMMAND.sub("", files.get("INSTRUCTIONS.md", b"").decode())]
+    if assignment.tests or any(check.group for check in assignment.checks):
         pieces.append("## The task")
         for name, text, _ in reversed(assignment.template.sections):
-            tree, heading = ast.parse(text), f"**{name}**" if assignment.settings.modules else ""
+            tree = parse(text) or ast.Module([], [])
+            heading = f"**{name}**" if assignment.settings.modules else ""
             pieces += [heading, _as_written(ast.get_docstring(tree)), *_described(tree.body)]
     return "\n\n".join(filter(None, pieces))
 

@@ -42,6 +42,8 @@ class Given(tuple[Any, ...]):
     again = False
     # What the solution made of it, where that was frozen.
     answer: Any = None
+    # While an assignment is being made: the course's tests that it was recorded from.
+    tests: Sequence[str] = ()
 
     def __new__(
         cls,

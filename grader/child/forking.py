@@ -10,6 +10,7 @@ import gc
 import marshal
 import os
 
+from grader.child.descendants import adopt_orphans, end_descendants
 from grader.child.folder import remove
 
 TYPE_CHECKING = False
@@ -27,6 +28,7 @@ def become_a_child(descriptor: int) -> int | None:
     """Returns only in each child, which has its own standard streams. Gives its Landlock rules."""
     judge = _socket.socket(fileno=descriptor)
     folders: dict[int, str] = {}
+    adopt_orphans()
     gc.freeze()
     while request := _received(judge):
         child, folder, passed = request
@@ -51,9 +53,10 @@ def become_a_child(descriptor: int) -> int | None:
         except OSError:
             break
     # The judge has ended. If it was killed, it has left children and their folders.
-    for child, folder in folders.items():
+    for child in folders:
         os.kill(child, _SIGKILL)
-        os.waitpid(child, 0)
+    end_descendants()
+    for folder in folders.values():
         remove(folder)
     os._exit(0)
 

@@ -11,6 +11,7 @@ import os
 import sys
 
 from grader.child import notebook
+from grader.child.notebook import LATE_ANNOTATIONS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     Section = tuple[str, str, int, str, bytes | None]
     Program = tuple[list[Section], dict[str, bytes], dict[str, bytes], bool]
 
-_ONLY_AST, LATE_ANNOTATIONS = 0x400, 0x1000000
+_ONLY_AST = 0x400
 _MOST_REMEMBERED = 500
 
 

@@ -12,17 +12,18 @@ if TYPE_CHECKING:
     from types import CodeType, ModuleType
     from typing import Any
 
-TOP_LEVEL_AWAIT = 0x2000
+TOP_LEVEL_AWAIT, LATE_ANNOTATIONS = 0x2000, 0x1000000
 _IS_COROUTINE = 0x80
 SCREEN_MODULES = ("IPython", "IPython.display")
 
 
-def run(code: CodeType, namespace: dict[str, Any]) -> None:
+def run(code: CodeType, namespace: dict[str, Any]) -> Any:
     result = eval(code, namespace)
     if code.co_flags & _IS_COROUTINE:
         import asyncio
 
-        asyncio.run(result)
+        return asyncio.run(result)
+    return result
 
 
 def display(*values: object, **options: object) -> None:

@@ -19,13 +19,13 @@ _STATUS_NOTES = {
 
 def attention_notes(
     assignment: Assignment,
-    most: int,
+    most: float,
     standings: Sequence[Standing],
     entries: Sequence[Entry],
     roster: Roster | None,
     absent: Sequence[Learner],
 ) -> dict[str, list[str]]:
-    """`absent` are on the gradebook, and have no standing."""
+    """`absent` are on the gradebook, and have no standing. Files that seem to cheat come first."""
     logins = roster.logins if roster else {}
     notes = {
         it.student.id: list(dict.fromkeys(_notes(assignment, most, it, logins))) for it in standings
@@ -35,20 +35,22 @@ def attention_notes(
     for entry in entries:
         if entry.fate == "refused" and entry.student in notes:
             notes[entry.student].append(f"{entry.path} was refused: {entry.reason}")
-    return {name: found for name, found in notes.items() if found}
+    suspected = (it.student.id for it in standings if it.summary and it.summary.suspicions)
+    return {name: notes[name] for name in (*suspected, *notes) if notes[name]}
 
 
 def _notes(
-    assignment: Assignment, most: int, standing: Standing, logins: Mapping[str, str]
+    assignment: Assignment, most: float, standing: Standing, logins: Mapping[str, str]
 ) -> Iterator[str]:
     student, summary, decision = standing.student, standing.summary, standing.decision
+    yield from summary.suspicions if summary else ()
     if standing.status in _STATUS_NOTES:
         yield _STATUS_NOTES[standing.status]
     yield from student.notes
     yield from summary.notes if summary else ()
     earned = standing.ruled.score
     if summary and summary.status == "graded" and earned is not None and earned < _LOW * most:
-        yield f"Earned only {figure(earned)} of {most}." if earned else "Earned no points."
+        yield f"Earned only {figure(earned)} of {figure(most)}." if earned else "Earned no points."
     is_blank = standing.score is None and standing.status != "needs_marks"
     if decision.points is not None and (is_blank or decision.score is not None):
         cause = "there is no score to add them to" if is_blank else "it sets a score too"

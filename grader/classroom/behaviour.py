@@ -14,13 +14,15 @@ from grader.authoring.call import Call
 from grader.authoring.part import Check, Part
 from grader.authoring.suite import Suite
 from grader.classroom.outcomes import outcome
-from grader.classroom.witness import Deed, Witness, witness
+from grader.classroom.witness import Deed, Witness, witness, witness_of_a_test
+from grader.runner.sessions import Result
 from grader.scoring.stubs import stub_call
 from grader.scoring.verdicts import Verdict
 from grader.values import pack
 
 # A stub's right answers are luck, so an accepted behaviour earns it nothing.
-Kind = Literal["differs", "open", "stub", "unwritten", "unloaded"]
+# What is "untested" passes a course's tests, and fails the added check.
+Kind = Literal["differs", "untested", "open", "stub", "unwritten", "unloaded"]
 _DIGEST_BYTES = 4
 
 
@@ -30,6 +32,7 @@ class Behaviour(NamedTuple):
     `shown` is the witness's slip. `wording` names the check of the wording alone, if others fail
     too; it does not decide the group. `unfinished` checks may have slips that were not seen.
     `questions` has a witness for each open question that the file answers differently.
+    `credit` has the points of each failed test that gives some.
     """
 
     part: int
@@ -41,6 +44,7 @@ class Behaviour(NamedTuple):
     wording: str = ""
     unfinished: Sequence[str] = ()
     questions: Mapping[str, Witness] = {}
+    credit: Mapping[str, float] = {}
 
     @property
     def defining(self) -> set[str]:
@@ -64,7 +68,8 @@ def case_of(slip: str) -> str:
 
 def behaviours(suite: Suite, verdicts: Mapping[Check, Verdict]) -> Iterator[Behaviour]:
     for part in dict.fromkeys(check.part for check, it in verdicts.items() if it.flaw):
-        yield _behaviour(suite, part, {it: verdicts[it] for it in part.checks if it in verdicts})
+        own = {it: verdicts[it] for it in part.checks if it in verdicts}
+        yield _under_tests(part, own) if suite.assignment.tests else _behaviour(suite, part, own)
 
 
 def without_calls(checks: Sequence[Check], kind: Kind, got: Deed) -> Behaviour:
@@ -100,6 +105,33 @@ def _behaviour(suite: Suite, part: Part, verdicts: Mapping[Check, Verdict]) -> B
         wording=next((check.id for check in lost if check not in telling), ""),
         unfinished=[check.id for check in lost if not _is_whole(suite, check, verdicts[check])],
         questions={check.id: it for check, it in witnesses.items() if not check.points},
+    )
+
+
+def _under_tests(part: Part, verdicts: Mapping[Check, Verdict]) -> Behaviour:
+    """The added check decides the group only where the course's own tests all pass."""
+    flawed = {check: it for check, it in verdicts.items() if it.flaw}
+    failed = {check: it for check, it in flawed.items() if check.kind == "test"}
+    slips, witnesses = {}, {}
+    for check, verdict in flawed.items():
+        shown, result = verdict.shown_by, verdict.result or Result(False)
+        if shown and shown.verdict.flaw and shown.verdict.flaw.kind == "call":
+            slips[check] = _slips(*shown)
+            witnesses[check] = witness(shown.suite.assignment, shown.check, shown.verdict)
+        else:
+            witnesses[check] = witness_of_a_test(check, result)
+            slips[check] = [_digest(check.id) + _digest(witnesses[check].got)]
+    telling = list(failed or flawed)
+    first = min(telling, key=lambda it: (not flawed[it].shown_by, len(witnesses[it].call)))
+    named = (f"{check.id} {slip}" for check in telling for slip in slips[check])
+    return Behaviour(
+        part=part.number,
+        group=_group(part, named),
+        kind="differs" if failed else "untested",
+        witness=witnesses[first],
+        shown=slips[first][0],
+        slips={check.id: " ".join(slips[check]) for check in flawed if check.points},
+        credit={check.id: it.score for check, it in failed.items() if it.score},
     )
 
 

@@ -66,7 +66,7 @@ def _outnumbers(group: Group, graded: Sequence[Standing]) -> bool:
     sides = Counter[str]()
     for standing in graded:
         it = _behaviour(standing, own.part)
-        if it and it.kind not in ("differs", "open"):
+        if it and it.kind not in ("differs", "untested", "open"):
             continue
         slips = it.defining if it else set()
         if own.shown in slips:

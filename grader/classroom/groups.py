@@ -10,14 +10,14 @@ from grader.classroom.rulings import Ruling
 from grader.classroom.standing import Standing
 from grader.record import Place
 
-_ORDER = ("differs", "open", "stub", "unwritten", "unloaded")
+_ORDER = ("differs", "untested", "open", "stub", "unwritten", "unloaded")
 
 
 class Member(NamedTuple):
     """`score` is for the Part, after rulings. `place` is the line that the report names first."""
 
     student: str
-    score: Decimal | int | None
+    score: Decimal | float | None
     place: Place | None
 
 

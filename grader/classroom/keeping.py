@@ -13,6 +13,7 @@ from grader.classroom.witness import Deed
 from grader.grading.pipeline import Options, chosen_checks, fault_record, grade
 from grader.intake import Submission
 from grader.record import Record
+from grader.reports.findings import concealed
 from grader.reports.html import page
 
 SUFFIXES = _RECORD, _REPORT, _SUMMARY = "json", "html", "summary"
@@ -23,7 +24,12 @@ def record_keys(suite: Suite, options: Options, submissions: list[Submission]) -
     """Each changes with anything that the submission's record follows from."""
     blank = fault_record(suite, Submission(""), options, "")
     shared = digest([blank.get(key) for key in _INPUTS])
-    return [digest([shared, it.name, it.data, it.problem, *it.notes]) for it in submissions]
+    keys = []
+    for it in submissions:
+        # What a notebook holds beside its code matters only to a course's tests.
+        rest = [repr((own.cells, own.answers)) for own in it.files if suite.assignment.tests]
+        keys.append(digest([shared, it.name, it.data, it.problem, *it.notes, *rest]))
+    return keys
 
 
 def kept_summary(folder: ClassFolder, key: str) -> Summary | None:
@@ -65,6 +71,7 @@ def grade_and_keep(
         by_part = groupby(chosen_checks(suite, options), lambda it: it.part)
         found = [without_calls(list(checks), "unloaded", got) for _, checks in by_part]
     summary = summary_of(key, record, found if record["score"] is not None else [])
+    record = concealed(record)
     write(folder.kept(key, _RECORD), json.dumps(record) + "\n")
     write(folder.kept(key, _REPORT), page("found.html", record=record))
     write(folder.kept(key, _SUMMARY), json.dumps(summary))

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from grader.classroom.sheet import Names, Sheet, figure
+from grader.authoring.checks_file import Manual
+from grader.classroom.sheet import Names, Sheet, exact, figure
 from grader.printable import printable
 
 
@@ -39,18 +40,24 @@ class Marked(NamedTuple):
 
 
 class Rubric:
-    def __init__(self, sheet: Sheet) -> None:
-        self.items: dict[str, Item] = {}
+    def __init__(self, sheet: Sheet, manual: Sequence[Manual] = ()) -> None:
+        """`manual` are the assignment's own items. A row with the name of one changes it."""
+        self.items = {it.item: Item(it.item, exact(it.points), it.description) for it in manual}
+        own = {name.casefold(): item for name, item in self.items.items()}
         rows: dict[str, int] = {}
         for row in sheet.rows:
             name, points = sheet.name(row, "item"), sheet.number(row, "points", "5 or 2.5")
+            description = sheet.comment(row, "description")
+            if item := own.get(name.casefold()):
+                name, description = item.name, description or item.description
+                points = item.points if points is None else points
             if points is None or points < 0:
                 raise sheet.error(row.number, f"{name} needs its most points: 0 or more.")
             if (first := rows.setdefault(name.casefold(), row.number)) != row.number:
                 raise sheet.error(row.number, f"the item {name} is also in row {first}. Keep one.")
             if name.casefold().rstrip(":") in ("total", "sum"):
                 raise sheet.error(row.number, f"{name} would count as one more item. Take it out.")
-            self.items[name] = Item(printable(name), points, sheet.comment(row, "description"))
+            self.items[name] = Item(printable(name), points, description)
         self.points = sum((it.points for it in self.items.values()), Decimal(0))
         self.names = Names(list(self.items), "item", sheet.path.name)
 

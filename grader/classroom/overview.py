@@ -42,14 +42,18 @@ def index_page(
         figure=figure,
         statuses=Counter(it.status for it in standings),
         most=reckoning.most,
-        by_hand=reckoning.most > reckoning.autograded_most,
+        by_hand=reckoning.most > Decimal(figure(reckoning.autograded_most)),
         scored=len(scores),
         mean=statistics.mean(scores) if scores else None,
         median=statistics.median(scores) if scores else None,
         histogram=_histogram(scores, math.floor(reckoning.most)),
         part_numbers=[part.number for part in reckoning.parts],
         ran=len(ran),
-        rates=[(it, len(ran) - failed[it.id]) for it in reckoning.graded.checks if it.points],
+        rates=[
+            (it, len(ran) - failed[it.id])
+            for it in reckoning.graded.checks
+            if it.points or it.kind == "test"
+        ],
         doubts=reckoning.doubts,
         # A file that did not load is in a group for each Part, and is shown once.
         groups=[
@@ -66,7 +70,7 @@ def index_page(
 
 def _histogram(scores: Sequence[Decimal], most: int) -> list[tuple[str, int]]:
     """Full marks have a bar of their own."""
-    step, counts = -(-most // _BINS), Counter(map(int, scores))
+    step, counts = max(1, -(-most // _BINS)), Counter(map(int, scores))
     bins = [range(low, min(low + step, most)) for low in range(0, most, step)]
     return [
         (f"{it[0]}-{it[-1]}" if len(it) > 1 else str(it[0]), sum(counts[score] for score in it))

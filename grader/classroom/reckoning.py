@@ -15,12 +15,12 @@ from grader.classroom.groups import Group, groups_of
 from grader.classroom.marks import Marks, Rubric
 from grader.classroom.own_files import RUBRIC, RULINGS, OwnFiles
 from grader.classroom.rulings import Ruled, Rulings
-from grader.classroom.sheet import Names, figure
+from grader.classroom.sheet import Names, exact, figure
 from grader.classroom.standing import Graded, Standing, standing
 from grader.classroom.summary import Summary
 from grader.lms import Learner
 from grader.printable import counted
-from grader.record import part_name
+from grader.record import part_name, total
 
 
 class Stated:
@@ -28,9 +28,11 @@ class Stated:
 
     def __init__(self, files: OwnFiles, assignment: Assignment) -> None:
         self.files = files
-        self.rubric = Rubric(files.sheets[RUBRIC])
+        self.rubric = Rubric(
+            files.sheets[RUBRIC], assignment.tests.checks.manual if assignment.tests else ()
+        )
         self.rulings = Rulings(files.sheets[RULINGS])
-        most = sum(part.points for part in assignment.parts) + self.rubric.points
+        most = exact(total(check.points for check in assignment.checks)) + self.rubric.points
         self.decisions = Decisions(files.sheets[DECISIONS], most)
 
     def marks(self, students: Names) -> Marks:
@@ -56,9 +58,9 @@ class Reckoning:
         self.graded, self.stated = graded, stated
         # Marks, and the points and scores of decisions, are for the whole assignment.
         self._is_whole = not graded.choices.part
-        self.autograded_most = sum(check.points for check in graded.checks)
+        self.autograded_most = total(check.points for check in graded.checks)
         by_hand = stated.rubric.points if self._is_whole else Decimal(0)
-        self.most = Decimal(figure(self.autograded_most + by_hand))
+        self.most = Decimal(figure(exact(self.autograded_most) + by_hand))
         self.parts = list(dict.fromkeys(check.part for check in graded.checks))
         self.decisions = stated.decisions.of(graded.names)
         self._marks = stated.marks(graded.names)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from grader.authoring.part import Check
 from grader.classroom.behaviour import Behaviour, case_of
-from grader.classroom.sheet import Row, Sheet, figure, number_in
+from grader.classroom.sheet import Row, Sheet, exact, figure, number_in
 from grader.classroom.summary import Summary
 from grader.printable import printable
 from grader.record import part_name
@@ -32,7 +32,7 @@ class Effect(NamedTuple):
 
     part: int
     rulings: list[Ruling]
-    before: int
+    before: Decimal
     after: Decimal
 
     @property
@@ -47,7 +47,7 @@ class Effect(NamedTuple):
 class Ruled(NamedTuple):
     """A file's points after the rulings. `excused` has the checks that it no longer fails."""
 
-    parts: Sequence[Decimal | int | None] = ()
+    parts: Sequence[Decimal | float | None] = ()
     score: Decimal | None = None
     effects: Sequence[Effect] = ()
     excused: frozenset[str] = frozenset()
@@ -89,27 +89,31 @@ class Rulings:
             ruling, part = self.by_group[group], known[group].part
             if ruling.ruling == ACCEPT:
                 accepted.setdefault(part, []).append((ruling, known[group].defining))
-            if ruling.score is not None and not 0 <= ruling.score <= most[part]:
-                cause = f"{part_name(part)} has 0 to {most[part]} points, not {ruling.ruling}."
+            if ruling.score is not None and not 0 <= ruling.score <= Decimal(figure(most[part])):
+                cause = (
+                    f"{part_name(part)} has 0 to {figure(most[part])} points, not {ruling.ruling}."
+                )
                 raise self._sheet.error(ruling.row, cause)
 
         def ruled(summary: Summary) -> Ruled:
             if summary.score is None:
                 return Ruled(summary.parts)
-            before = {part: score or 0 for part, score in zip(most, summary.parts, strict=True)}
+            before = {
+                part: exact(score or 0) for part, score in zip(most, summary.parts, strict=True)
+            }
             effects, excused = [], set[str]()
             for it in summary.behaviours:
                 own = self.by_group.get(it.group)
                 passed, reaching = _excused(it, own, accepted.get(it.part, ()))
-                after = Decimal(before[it.part] + sum(points[check] for check in passed))
+                regained = (points[check] - it.credit.get(check, 0) for check in passed)
+                after = exact(float(before[it.part]) + sum(regained))
                 if own and own.score is not None:
                     after = own.score
                 if reaching:
                     effects.append(Effect(it.part, reaching, before[it.part], after))
                 excused |= passed
-            parts = {part: Decimal(score) for part, score in before.items()}
-            parts |= {it.part: it.after for it in effects}
-            total = sum(parts.values(), Decimal(0))
+            parts = before | {it.part: it.after for it in effects}
+            total = exact(summary.score) + sum(it.after - it.before for it in effects)
             return Ruled(list(parts.values()), total, effects, frozenset(excused))
 
         return {key: ruled(summary) for key, summary in summaries.items()}

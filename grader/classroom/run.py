@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grader.authoring import frozen
+from grader.authoring.ledger import changed, read_ledger
 from grader.authoring.suite import Suite
 from grader.classroom import history, keeping, student, tables
 from grader.classroom.attention import attention_notes
@@ -59,6 +60,12 @@ class ClassRun:
             raise InputError(
                 f"{folder.path} holds another assignment, {last.name}. Name that with -a, add"
                 " --keep-options, or choose another --out"
+            )
+        assignment.confirm_frozen()
+        if assignment.tests and not assignment.tests.whole and assignment.tests.has_more:
+            raise InputError(
+                f"{assignment.folder} has no reference/, where its hidden tests are. Use the"
+                " author's own copy of the assignment."
             )
         self.options = Options(choices.part, choices.salvage)
         self.checks = chosen_checks(suite, self.options)
@@ -117,7 +124,7 @@ class ClassRun:
         entries, changes = _entries(self.download, standings), now.changes
         notes = [*self._notes(entries, now), *reckoning.notes()]
 
-        credit = 0 if self.choices.part else assignment.settings.extra_credit / float(most)
+        credit = 0 if self.choices.part else assignment.settings.extra_credit / float(most or 1)
         files: dict[str, str | bytes] = {
             "grades.csv": tables.grades_csv(
                 standings, [it.number for it in reckoning.parts], credit
@@ -202,7 +209,7 @@ class ClassRun:
         events: dict[str, list[Event]] = {}
         for event in now.history:
             events.setdefault(event.change.student, []).append(event)
-        changed = {it.change.student for it in now.fresh_events}
+        moved = {it.change.student for it in now.fresh_events}
         for it in reckoning.standings:
             who = it.student.id
             names.append(student.name_of(who, "html"))
@@ -210,7 +217,7 @@ class ClassRun:
             if not (
                 before
                 and before.page == now.students[who].page
-                and who not in changed
+                and who not in moved
                 and (folder.path / names[-1]).exists()
             ):
                 student.write_page(title, folder, it, reckoning.most, events.get(who, []))
@@ -226,6 +233,12 @@ class ClassRun:
         return last if last and moved and self.choices.dropped_from(last) else None
 
     def _notes(self, entries: Sequence[Entry], now: Snapshot) -> Iterator[str]:
+        folder = self.suite.assignment.folder
+        for path in changed(folder, read_ledger(folder).originals):
+            yield (
+                f"Note: {path} has changed since the assignment was made from it, and that change"
+                f" does not count. To take it in, run: grade new {folder} --update"
+            )
         if last := self.last:
             for flag in self.choices.dropped_from(last.choices):
                 yield f"Note: the last run had {flag}, and this one does not."

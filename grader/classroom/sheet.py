@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from grader.errors import InputError
 from grader.intake import decode
-from grader.printable import printable
+from grader.printable import in_figures, printable
+from grader.record import total
 
 MAX_COMMENT = 5000
 _NUMBER = re.compile(r"[-+]? ?(\d{1,6}([.,]\d{1,2}0*)?|[.,]\d{1,2})")
@@ -120,9 +121,13 @@ def number_in(text: str) -> Decimal | None:
     return Decimal(plain.replace(",", ".").replace(" ", "")) if _NUMBER.fullmatch(plain) else None
 
 
-def figure(number: Decimal | int | None) -> str:
-    """With no more digits than it needs."""
-    return "" if number is None else f"{Decimal(number).normalize():f}"
+def figure(number: Decimal | float | None) -> str:
+    """With no more digits than it needs. A share that has no short form is rounded."""
+    return "" if number is None else in_figures(float(number) + 0.0)
+
+
+def exact(points: float) -> Decimal:
+    return Decimal(str(total([points])))
 
 
 class Names:

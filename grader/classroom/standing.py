@@ -8,7 +8,7 @@ from typing import NamedTuple
 from grader.classroom.decisions import Decision
 from grader.classroom.marks import Marked
 from grader.classroom.rulings import Ruled
-from grader.classroom.sheet import figure
+from grader.classroom.sheet import exact, figure
 from grader.classroom.summary import Summary
 from grader.lms import Learner
 from grader.printable import counted
@@ -44,7 +44,7 @@ class Standing(NamedTuple):
     attempts: list[tuple[str, str]]
 
     @property
-    def autograded(self) -> int | None:
+    def autograded(self) -> float | None:
         return self.summary.score if self.summary else None
 
     @property
@@ -54,7 +54,7 @@ class Standing(NamedTuple):
         return sum(given, Decimal(0)) if given and len(given) == len(self.marks) else None
 
     @property
-    def parts(self) -> Sequence[Decimal | int | None]:
+    def parts(self) -> Sequence[Decimal | float | None]:
         """Nothing where the attempt's points do not count."""
         return self.ruled.parts if self.status not in ("late", "zeroed") else ()
 
@@ -77,8 +77,10 @@ def standing(
     def worth(it: Graded) -> Decimal | None:
         if it.ruled.score is None:
             return None
-        exact = (it.ruled.score + by_hand) * (100 - penalty(it)) / 100
-        return exact.quantize(Decimal("0.01"), ROUND_HALF_UP)
+        points = it.ruled.score + by_hand
+        if not penalty(it):
+            return Decimal(figure(points))
+        return (points * (100 - penalty(it)) / 100).quantize(Decimal("0.01"), ROUND_HALF_UP)
 
     def rank(it: Graded) -> Decimal:
         # An attempt that could not be graded may be the better one, so there is no score yet.
@@ -149,10 +151,10 @@ def standing(
 
 
 def _steps(
-    autograded: int | None, ruled: Ruled, marks: Sequence[Marked]
+    autograded: float | None, ruled: Ruled, marks: Sequence[Marked]
 ) -> Iterator[tuple[str, str]]:
     """Up to the late penalty, each with the sum so far."""
-    total = Decimal(autograded or 0)
+    total = exact(autograded or 0)
     yield "Autograded", figure(total)
     for effect in ruled.effects:
         total += effect.after - effect.before

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from grader.classroom.behaviour import Behaviour
 from grader.record import Place, Record, checks_of, line_number
-from grader.reports.findings import Finding, findings
+from grader.reports.findings import Finding, concealed, findings
 from grader.reports.html import has_steps
 
 
@@ -15,14 +15,15 @@ class Summary(NamedTuple):
 
     key: str
     status: str
-    score: int | None
-    parts: list[int | None]
+    score: float | None
+    parts: list[float | None]
     failed: list[str]
     behaviours: Sequence[Behaviour]
     places: list[Place | None]
     notes: list[str]
     advice: list[str]
     has_steps: bool
+    suspicions: Sequence[str] = ()
 
     @classmethod
     def from_json(cls, text: bytes) -> "Summary":
@@ -31,7 +32,7 @@ class Summary(NamedTuple):
 
 
 def summary_of(key: str, record: Record, behaviours: Sequence[Behaviour]) -> Summary:
-    found = findings(record)
+    found = findings(concealed(record))
     advice = [*record["warnings"], *(line for it in found for line in _advice(it))]
     places: dict[int, Place] = {}
     for finding in found:
@@ -54,12 +55,17 @@ def summary_of(key: str, record: Record, behaviours: Sequence[Behaviour]) -> Sum
         status=record["status"],
         score=record["score"],
         parts=[part["score"] for part in record["parts"]],
-        failed=[check["id"] for check in checks_of(record) if check["failure"]],
+        failed=[
+            check["id"]
+            for check in checks_of(record)
+            if check["outcome"] == "failed" and (check["failure"] or check["max_score"])
+        ],
         behaviours=behaviours,
         places=[places.get(part["number"]) for part in record["parts"]],
         notes=[problem["message"]] if problem else record["warnings"],
         advice=advice,
         has_steps=has_steps(record),
+        suspicions=record.get("suspicions", ()),
     )
 
 
@@ -68,7 +74,7 @@ def _advice(finding: Finding) -> list[str]:
     said = [
         f"{finding.heading}.",
         failure["call"] and f"Try {failure['call']}.",
-        failure["message"],
+        " ".join(failure["message"].split()),
     ]
     said += [failure["expected"] and f"Expected: {failure['expected']}."]
     said += [place["text"] for place in failure["where"][:1]]

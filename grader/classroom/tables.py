@@ -27,14 +27,18 @@ def grades_csv(
             Decimal(0) if it.status == "zeroed" else None
         ] * len(parts)
         days_late = student.days_late if student.submission else None
-        new = (it.autograded, days_late, *map(_number, (it.adjustment, it.ruled.score, it.marked)))
+        new = (
+            _number(it.autograded),
+            days_late,
+            *map(_number, (it.adjustment, it.ruled.score, it.marked)),
+        )
         lines.append(
             [student.id, student.name, it.status, *by_part, _number(it.score), credit, *new]
         )
     return table([*header, "autograded", "days_late", "adjustment", "ruled", "marked"], lines)
 
 
-def _number(value: Decimal | int | None) -> Decimal | None:
+def _number(value: Decimal | float | None) -> Decimal | None:
     return None if value is None else Decimal(figure(value))
 
 

@@ -1,5 +1,6 @@
 """One call that shows a behaviour, with both answers, in few words."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from grader.child.arguments import Start
 from grader.classroom.outcomes import wrong_results
 from grader.explaining.pictures import LONGEST, Painter, shortened
 from grader.printable import counted, printable
+from grader.runner.sessions import Result
 from grader.scoring.verdicts import Verdict
 from grader.values import Raised, is_object, same
 
@@ -71,6 +73,22 @@ def witness(assignment: Assignment, check: Check, verdict: Verdict) -> Witness:
         Deed(expected.verb, printable(one)),
         Deed(got.verb, printable(other)),
     )
+
+
+def witness_of_a_test(check: Check, result: Result) -> Witness:
+    """For one whose own calls do not show why it failed."""
+    if result.stop and result.stop.kind != "exception":
+        got = Deed("run", "too long" if result.stop.kind == "timeout" else "into a limit")
+    elif result.stop:
+        got = Deed("raise", result.stop.error)
+    else:
+        said = re.sub(r" at 0x[0-9a-fA-F]+", "", result.got or result.message)
+        got = Deed(
+            "give" if result.got else "get", printable(" ".join(said.split()) or "a failure", 300)
+        )
+    expected = " ".join(result.expected.split())
+    should = Deed("give", printable(expected, 300)) if expected else Deed("pass", "it")
+    return Witness(printable(result.call, 300) or check.title, should, got)
 
 
 def _outline(value: Any, painter: Painter) -> str:

@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -23,7 +24,24 @@ from grader.errors import InputError
     type=common.PATH,
     multiple=True,
     metavar="PATH",
-    help="Your pytest or unittest file or folder, which shows what the task is.",
+    help="Your own tests, which then give the points: pytest, unittest, doctest, check50, otter,"
+    " or pairs of NAME.in and NAME.out.",
+)
+@click.option(
+    "--hidden", type=common.PATH, multiple=True, metavar="PATH", help="Further tests, all hidden."
+)
+@click.option(
+    "--starter",
+    type=common.PATH,
+    metavar="PATH",
+    help="The file or folder that students start from.",
+)
+@click.option("--handout", type=common.PATH, metavar="FILE", help="The instructions.")
+@click.option(
+    "--added-points",
+    type=click.FloatRange(0, 10**6),
+    metavar="N",
+    help="The points of the check that is added to each Part's tests. The default is 0.",
 )
 @click.option(
     "--typed",
@@ -43,28 +61,31 @@ from grader.errors import InputError
     type=common.PATH,
     multiple=True,
     metavar="FILE",
-    help="A module or data file that students get, and do not hand in.",
+    help="A module, data file or folder that students get, and do not hand in.",
 )
-def new(
-    folder: Path,
-    solution: Path | None,
-    tests: tuple[Path, ...],
-    typed: tuple[Path, ...],
-    args: tuple[str, ...],
-    given: tuple[Path, ...],
-) -> None:
-    """Start an assignment of your own in DIR."""
-    options = {"--tests": tests, "--typed": typed, "--args": args, "--given": given}
-    if not solution and (used := [name for name, values in options.items() if values]):
-        raise InputError(f"{used[0]} needs --from")
-    if solution:
-        from grader.tools.from_solution import from_solution
+@click.option(
+    "--update", is_flag=True, help="Read DIR's sources again, and keep what you changed in it."
+)
+def new(folder: Path, update: bool, **options: Any) -> None:
+    """Make an assignment of your own in DIR."""
+    options = {name: value for name, value in options.items() if value not in (None, ())}
+    if options and not (update or "solution" in options):
+        raise InputError(f"--{next(iter(options)).replace('_', '-')} needs --from")
+    if options or update:
+        from grader.tools import making
+        from grader.tools.recipe import Recipe
 
         def progress(stage: str) -> None:
             common.show([f"{stage} ..."], sys.stderr)
 
-        lines = from_solution(folder, solution, typed, tests, args, given, progress)
-        common.show([*lines, f"Made the assignment in {folder}. Try: grade {solution} -a {folder}"])
+        if update:
+            lines, ending = making.update(folder, options, progress)
+        else:
+            lines, ending = making.make(folder, Recipe(**options), progress)
+            lines.append(
+                f"Made the assignment in {folder}. Try: grade {options['solution']} -a {folder}"
+            )
+        common.show([*lines, *ending])
         return
     from grader.tools.starting import new_assignment
 
@@ -84,10 +105,19 @@ def new(
 @click.option("--seed", type=int, metavar="N", default=0, help="Draw other large cases.")
 def freeze(reference: Path, name: str, seed: int) -> None:
     """Regenerate the cases, template and expected output."""
-    from grader.tools import freezing
+    from grader.authoring.assignment import folder_of
+    from grader.authoring.settings import read_settings
+    from grader.tools import freezing, making
 
-    changed = freezing.freeze(name, reference, seed)
-    common.show([f"wrote {path}" for path in changed] or ["Everything was up to date."])
+    if not read_settings((folder := folder_of(name)) / "assignment.toml").has_tests:
+        lines = freezing.freeze(name, reference, seed)
+    elif reference.resolve().parent == folder / "reference":
+        lines = making.refreeze(Path(name), seed)
+    else:
+        raise InputError(
+            f"{reference} is not in {name}/reference. To take it in, run: grade new {name} --update"
+        )
+    common.show(lines or ["Everything was up to date."])
 
 
 @click.command()
@@ -99,7 +129,12 @@ def audit(reference: Path, name: str, part: int | None) -> int:
     from grader.authoring.suite import load_suite
     from grader.tools import auditing
 
-    lines, has_gap = auditing.audit(load_suite(name), reference, part)
+    if (suite := load_suite(name)).assignment.tests:
+        raise InputError(
+            f"{name} has a course's own tests, and no rules. `grade new {name} --update` says which"
+            " mutants those tests miss."
+        )
+    lines, has_gap = auditing.audit(suite, reference, part)
     common.show(lines)
     return int(has_gap)
 

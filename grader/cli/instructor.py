@@ -11,6 +11,7 @@ from click.core import ParameterSource
 
 from grader.cli import common
 from grader.errors import InputError
+from grader.printable import counted
 
 if TYPE_CHECKING:
     from grader.classroom.choices import Choices
@@ -138,6 +139,20 @@ def _said(title: str, result: "Result") -> list[str]:
     lines.append(f"{title}, {len(standings)} students ({result.lms}): {tally}.")
     if not any(it.autograded for it in standings):
         lines.append("Nobody earned a point. Is -a right?")
+    untested = [it for it in result.reckoning.groups if it.behaviour.kind == "untested"]
+    for group in untested[:_DOUBTS_PRINTED]:
+        size, (call, expected, got) = len(group.members), group.behaviour.witness
+        does = (
+            f"pass your tests and {got.of_many}"
+            if size > 1
+            else f"passes your tests and {got.of_one}"
+        )
+        lines.append(
+            f"{counted(size, 'student')} {does} for {call}; the solution {expected.of_one}."
+            f" (group {group.id})"
+        )
+    if untested[_DOUBTS_PRINTED:]:
+        lines.append(f"The dashboard has {len(untested) - _DOUBTS_PRINTED} more such groups.")
     if result.kept:
         lines.append(f"{result.kept} records were still valid, and were kept.")
     lines.append(
@@ -283,7 +298,9 @@ def serve(
     suite = load_suite(name)
     if not allow_unconfined:
         require_confinement(suite)
-    options = Options(examples_only=examples_only)
+    suite.assignment.confirm_frozen(with_its_checks=True)
+    tests = suite.assignment.tests
+    options = Options(examples_only=tests.has_more if tests else examples_only)
     serve_forever(suite, options, jobs or cores(), host, port, lambda line: common.show([line]))
 
 
@@ -295,7 +312,7 @@ def serve(
     type=click.Choice(["visible", "after_due_date", "after_published", "hidden"]),
     default="after_published",
     show_default=True,
-    help="When students see the rules' results. They always see the examples'.",
+    help="When students see the rules' results. They always see the examples'. A course's tests keep their own.",
 )
 @common.seed_option
 def gradescope(out: Path, name: str, visibility: str, seed: int | None) -> None:
@@ -306,6 +323,7 @@ def gradescope(out: Path, name: str, visibility: str, seed: int | None) -> None:
     if out.suffix.lower() != ".zip":
         raise InputError(f"{out} must end in .zip")
     suite = common.suite_of(Assignment(name), seed)
+    suite.assignment.confirm_frozen(with_its_checks=True)
     data = build(suite, visibility)
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_bytes(data)
@@ -330,6 +348,8 @@ def site(out: Path, names: tuple[str, ...], pyodide: Path | None) -> None:
     from grader.site.building import build_site
 
     suites = list(map(load_suite, names))
+    for suite in suites:
+        suite.assignment.confirm_frozen(with_its_checks=True)
     size = build_site(suites, out, pyodide)
     for line in (line for suite in suites for line in suite.published()):
         common.show([line])

@@ -25,6 +25,7 @@ class _Unnamed(click.Command):
 @common.part_option
 @common.seed_option
 @common.salvage_option
+@click.option("--examples-only", is_flag=True, help="Run just the examples or public tests.")
 @click.option("--fail-under", type=float, metavar="N", help="Exit with 1 if the score is below N.")
 def grade_file(
     file: Path,
@@ -34,6 +35,7 @@ def grade_file(
     part: int | None,
     seed: int | None,
     salvage: bool,
+    examples_only: bool,
     fail_under: float | None,
 ) -> int:
     """Grade FILE: a Python file, or a folder or zip that holds it."""
@@ -66,14 +68,18 @@ def grade_file(
                 shown.append(record)
                 common.show(points_lines(record, common.encoding()))
 
-        options = Options(part, salvage, search=True)
+        options = Options(part, salvage, examples_only, search=True)
         record = grade(suite, submission, options, runner, tests, show_points)
     show_points(record)
     if as_json:
         common.show([json.dumps(record, indent=1)])
     elif lines := account_lines(record, common.encoding()):
         common.show(lines)
-        if record["status"] == "did_not_load" and submission.text and not salvage:
+        if (
+            record["status"] == "did_not_load"
+            and submission.text
+            and not (salvage or assignment.tests)
+        ):
             common.show(["With --salvage, the definitions that do load are scored."])
     if html:
         from grader.reports.html import report_page
@@ -100,6 +106,7 @@ def start(folder: Path, name: str) -> None:
     from grader.authoring.assignment import Assignment
 
     assignment = Assignment(name)
+    assignment.confirm_frozen(with_its_checks=True)
     files = assignment.handouts()
     folder.mkdir(parents=True, exist_ok=True)
     for file_name, data in files.items():
@@ -112,7 +119,12 @@ def start(folder: Path, name: str) -> None:
             click.echo(f"kept  {folder / file_name}, which was already there")
     if data_files := assignment.data_files():
         click.echo(f"Data files: {', '.join(data_files)}")
-    click.echo(f"Write your functions in {folder / assignment.file_name}.")
+    name = (
+        assignment.file_name
+        if assignment.file_name in files
+        else f"{assignment.file_name[:-3]}.ipynb"
+    )
+    click.echo(f"Write your code in {folder / name}.")
 
 
 @click.command()
@@ -129,6 +141,8 @@ def diff(file: Path, name: str, exact: bool) -> int:
     from grader.runner.confined import ConfinedRunner
 
     assignment = Assignment(name)
+    if not assignment.has_expected_output:
+        raise InputError(f"{name} has tests, and no expected output. Run: grade {file} -a {name}")
     submission = read_submission(file, *assignment.wanted)
     comparison = compare_output(assignment, submission, ConfinedRunner(assignment.setup), exact)
     common.show(encodable(list(diff_lines(comparison)), assignment.legend, common.encoding()))

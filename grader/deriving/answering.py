@@ -192,12 +192,6 @@ def in_any_order(case: Draft, seen: Observation) -> Draft:
     return draft(case, answer=answer._replace(results=results, after=after, any_order=reordered))
 
 
-def plain(value: Any) -> Any:
-    """An expected value without what loosens it."""
-    value = value.value if type(value) is Loosely else value
-    return value.items if type(value) is AnyOrder else value
-
-
 def _differs(case: Given, seen: Observation, at: int) -> bool:
     """The child reports an argument with objects in it only if it has changed."""
     return any(type(it) is Do for it in inside(case[at])) or not same(case[at], seen.changed[at])

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from grader.authoring.answers import plain
 from grader.cases.case import Given
 from grader.child.arguments import Start
-from grader.deriving.answering import plain
 from grader.deriving.clues import Clues
 from grader.deriving.drafts import Draft, distinct, key_of, size, spread
 from grader.deriving.examples import examples
@@ -60,6 +60,8 @@ class Derived(NamedTuple):
     unchanged: bool = False
     forbids_test_code: bool = False
     obstacle: str = ""
+    # The mutants that none of the author's own cases shows, each with a case that does.
+    subtle: Sequence[tuple[Mutant, Given]] = ()
 
 
 def derive(
@@ -69,7 +71,10 @@ def derive(
     wanted: Wanted = Wanted(),  # noqa: B008 - a tuple
     progress: Callable[[str], None] = lambda text: None,
 ) -> list[Derived]:
-    """Where groups are `wanted`, by their checks' ids, other Parts are passed over."""
+    """Where groups are `wanted`, by their checks' ids, other Parts are passed over.
+
+    The cases that grow from a recording are grouped only where that is wanted.
+    """
     file_name, beside = samples.file_name, [*samples.given, *samples.modules]
     for index, error in source.errors.items():
         raise InputError(f"{source.sections[index].label}, line {error.lineno}: {error.msg}")
@@ -96,11 +101,16 @@ def derive(
             progress(f"Finding cases for {unit.name}")
             oracle = Oracle(runner, source, unit, runs_alone, recording.words if recording else ())
             own = {it.partition(".")[2] for it in wanted.names if it.startswith(f"{unit.id}.")}
-            one = _derive(source, unit, oracle, samples, seed, most)
+            try:
+                one = _derive(source, unit, oracle, samples, seed, most)
+            except InputError:
+                if recording and not wanted.names:  # its tests grade it all the same
+                    continue
+                raise
             # The first Part gives a point to the rule about test code.
             has_the_rule = any(it.forbids_test_code for it in derived)
             forbids = bool(recording and recording.forbids_test_code and not has_the_rule)
-            if one.cases:
+            if one.cases and (wanted.names or not recording):
                 total = POINTS - 1 if forbids else POINTS
                 groups = grouped(
                     unit, one.cases, Clues(unit).limits, total, wanted._replace(names=own)
@@ -133,6 +143,9 @@ def _derive(
     light = [it for it in known if not it.heavy]
     known = light + spread([it for it in known if it.heavy], _MOST_HEAVY)
 
+    if unit.id in samples.settled:
+        return Derived(unit, [], said, oracle.dropped, Gathered(known, [], [], []))
+
     whole = [it for it in pool if not it.topic]
     chosen = whole[:SMALLEST] + spread(whole[SMALLEST : 3 * len(whole) // 4], SPREAD)
     chosen += [it for it in pool if it.topic]
@@ -141,20 +154,21 @@ def _derive(
     if samples.packages:
         chosen = spread(list(distinct(chosen)), _WITH_PACKAGES)
     chosen, tried, survivors, unrun = list(distinct(chosen)), [], [], []
-    rest = list(distinct(whole, chosen))
+    rest, subtle = list(distinct(whole, chosen)), []
     if oracle.steps != STEPS:
         light, most_mutants = light or known[:1], most_mutants // 10
     for mutant, tree in _mutants(source, unit, samples, most_mutants):
         if isinstance(mutant, Mutant):
             tried.append(mutant)
-        if oracle.first_difference(tree, [*light, *chosen]) is not None:
-            continue
-        if (telling := oracle.first_difference(tree, rest)) is not None:
+        telling = oracle.first_difference(tree, [*light, *chosen])
+        if telling is None and (telling := oracle.first_difference(tree, rest)) is not None:
             chosen.append(telling)
-        elif isinstance(mutant, int):
-            unrun.append(mutant)
-        else:
+        if isinstance(mutant, int):
+            unrun += [mutant] if telling is None else []
+        elif telling is None:
             survivors.append(mutant)
+        elif not any(telling is it for it in light):
+            subtle.append((mutant, telling))
     small = sorted(distinct(chosen), key=size)
     # Where the promises turn away nearly all that is drawn, the pool's largest stand in.
     spare = whole[-LARGE_CASES:] if len(whole) > SMALLEST else []
@@ -162,7 +176,8 @@ def _derive(
     large = large[-_WITH_PACKAGES // 5 :] if samples.packages else large
     cases = Gathered(known, small, sorted(large, key=size), asked)
     count = len(known) + len(pool)
-    return Derived(unit, [], said, oracle.dropped, cases, tried, survivors, unrun, count, unchanged)
+    found = (cases, tried, survivors, unrun, count, unchanged)
+    return Derived(unit, [], said, oracle.dropped, *found, subtle=subtle)
 
 
 def _shows_something(case: Draft) -> bool:

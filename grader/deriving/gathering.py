@@ -59,7 +59,10 @@ def gather(
     known = oracle.ask_about_seeds(lottery.without_draws(own, are_seeds=True))
     models = [*known, *lottery.seeds]
     has_tables = any(type(it) is Table for case in own for it in inside(list(case)))
-    if not (recording or unit.lack or unit.asks or unit.reads_argv or has_tables):
+    made: tuple[list[Draft], list[Draft]]
+    if unit.id in samples.settled:
+        made = [], []
+    elif not (recording or unit.lack or unit.asks or unit.reads_argv or has_tables):
         made = _from_hints(unit, [case for case, _ in models], samples.files, seed)
     else:
         made = _grown(unit, oracle, models, seed, bool(samples.packages))
@@ -68,7 +71,7 @@ def gather(
         pool, drawn = spread(list(distinct(pool)), _WITH_PACKAGES), drawn[: _WITH_PACKAGES // 10]
     pool = lottery.without_draws(with_clocks(unit, pool, rng))
     drawn = lottery.without_draws(with_clocks(unit, drawn, random.Random(f"{seed} {unit.name}")))
-    if unit.methods or unit.start == Start.IMPORT:
+    if (unit.methods or unit.start == Start.IMPORT) and unit.id not in samples.settled:
         topics = Topics(tree, unit)
         whole = [
             *spread([case for case, _ in known], _CUT),

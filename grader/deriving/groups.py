@@ -6,12 +6,11 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from grader.authoring.answers import SPEAKING, given_words
+from grader.authoring.answers import SPEAKING, given_words, plain
 from grader.authoring.console import lines_of
 from grader.authoring.meaning import reading, voice_from
 from grader.cases.stories import call_of
 from grader.child.arguments import Start
-from grader.deriving.answering import plain
 from grader.deriving.drafts import Draft, draft, size, spread
 from grader.deriving.gathering import Gathered
 from grader.deriving.palette import atoms
@@ -109,7 +108,7 @@ def grouped(
         Group(it, "", whole or known) for it in sorted(missing) if not it.startswith("open_")
     ]
     if unit.start in Start.PROGRAMS and wording and not wanted.is_early:
-        scored = [it._replace(cases=list(map(_with_a_spare_line, it.cases))) for it in scored]
+        scored = [it._replace(cases=list(map(with_a_spare_line, it.cases))) for it in scored]
     return [*scored, *wording, *_questions(asked)]
 
 
@@ -278,7 +277,7 @@ def _speaks(name: str, result: Any) -> bool:
     return name in SPEAKING or any(type(it) is Instance and it.args for it in inside(result))
 
 
-def _with_a_spare_line(case: Draft) -> Draft:
+def with_a_spare_line(case: Draft) -> Draft:
     """For a last "Press Enter", unless the program reads to the end of its input."""
     turns = case.answer.dialogue or ()
     reads_all = any(it.prompt is not None and it.typed is None for it in turns)

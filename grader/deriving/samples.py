@@ -1,7 +1,7 @@
 """What the author gave beside the solution's text."""
 
 import ast
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from grader.recording.recording import Recording
@@ -22,6 +22,8 @@ class Samples(NamedTuple):
     modules: Sequence[str] = ()
     given: Sequence[str] = ()
     packages: tuple[str, ...] = ()
+    # The units that get no cases beyond the recorded ones.
+    settled: Collection[str] = ()
 
     def hands_out(self, statement: ast.stmt) -> bool:
         return file_of(statement) in self.given

@@ -7,7 +7,7 @@ from grader.cases.case import Given
 from grader.cases.stories import name_of
 from grader.child.arguments import Start
 from grader.deriving import classes
-from grader.deriving.drafts import Draft, distinct, draft, spread
+from grader.deriving.drafts import Draft, distinct, draft, key_of, spread
 from grader.deriving.samples import Samples
 from grader.deriving.solution import Signature, Unit, bare_unit
 from grader.deriving.topics import Topics
@@ -36,7 +36,7 @@ def tested_units(
         start = recording.runs[0].start
         # Under an import its main block never runs.
         code = [it for it in tree.body if start == Start.RUN or not is_main_block(it)]
-        seeds = spread(list(distinct(draft(it, start=start) for it in recording.runs)), MAX_SEEDS)
+        seeds = _some([draft(it, start=start) for it in recording.runs])
         about = [ast.get_docstring(ast.Module(source.body_of(samples.file_name), [])) or ""]
         unit = Unit(Signature(PROGRAM), (), code, about, (), start, visible, seeds)
         yield unit
@@ -49,7 +49,7 @@ def _unit(
     topics = Topics(tree, unit)
     seeds = [draft(it, then=steps) for it in stories if (steps := topics.own_part(it.then))]
     seeds = [it for it in seeds if '{"foreign":""}' not in pack(list(it.then))]  # too large
-    seeds = spread(list(distinct(seeds)), MAX_SEEDS)
+    seeds = _some(seeds)
     steps = [it for seed in seeds for it in inside(list(seed.then)) if isinstance(it, Do)]
     used = {it.name.partition(".")[0] for it in steps if type(it) is Do}
     used |= words_in(ast.parse(it.name) for it in steps if type(it) is Code)
@@ -63,6 +63,15 @@ def _unit(
     parameters += [f"more{number}" for number in range(1, most - len(parameters) + 1)]
     signature = unit.signature._replace(parameters=tuple(parameters))
     return unit._replace(signature=signature, seeds=calls, start=Start.CALL)
+
+
+def _some(seeds: Sequence[Draft]) -> list[Draft]:
+    """Each once, with all the tests that have it."""
+    tests: dict[str, list[str]] = {}
+    for seed in seeds:
+        tests.setdefault(key_of(seed), []).extend(seed.tests)
+    chosen = spread(list(distinct(seeds)), MAX_SEEDS)
+    return [draft(it, tests=list(dict.fromkeys(tests[key_of(it)]))) for it in chosen]
 
 
 def _is_one_call(seed: Draft) -> bool:

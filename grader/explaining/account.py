@@ -1,7 +1,6 @@
 """The record's account of one failure: the call, the values, the pictures and a hint."""
 
 import functools
-import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -17,7 +16,7 @@ from grader.explaining.narrowing import Narrowed
 from grader.explaining.pictures import Painter, is_grid, shortened
 from grader.intake import count_definitions
 from grader.printable import printable, shown_line
-from grader.record import Argument, Failure, HintRecord, Text, TracebackLine
+from grader.record import Argument, Failure, HintRecord, Text, TracebackLine, bare_failure
 from grader.scoring.verdicts import Flaw
 from grader.values import ANY, Foreign, Raised, Table, is_object, same
 
@@ -55,7 +54,7 @@ class Narrator:
         if function is None:
             return self._missing(part)
         if flaw.kind == "not_started" or self._is_not_started(part, function.name):
-            return bare_failure("not_started", f"{function.name} is not started.", part)
+            return bare_failure("not_started", f"{function.name} is not started.", part.function)
         if flaw.call is None:
             return bare_failure(flaw.kind, printable(flaw.message), check.id)
         if flaw.kind == "constant":
@@ -63,7 +62,7 @@ class Narrator:
                 f"{function.name} always {self._habit(part, flaw.call)} and changes nothing, so it"
                 " earns nothing even where that happens to be right."
             )
-            return bare_failure("constant", message, part)
+            return bare_failure("constant", message, part.function)
         return None
 
     def _missing(self, part: Part) -> Failure:
@@ -81,7 +80,9 @@ class Narrator:
                 failure["hint"] = HintRecord(kind="does_not_load", text=advice)
             return failure
         subject = home if self.assignment.settings.modules else "Your file"
-        failure = bare_failure("missing", f"{subject} does not define {part.signature}.", part)
+        failure = bare_failure(
+            "missing", f"{subject} does not define {part.signature}.", part.function
+        )
         failure["hint"] = hints.for_missing(part, program, home, self.assignment.functions)
         return failure
 
@@ -132,7 +133,9 @@ class Narrator:
         if stop and not texts.asked_too_much(call):
             message = f"Your code {printable(stop.message)}."
             # The same line failing in the same way is one cause, whichever Part reached it.
-            failure = bare_failure(stop.kind, message, stop.error, stop.frames[-1:] or part)
+            failure = bare_failure(
+                stop.kind, message, stop.error, stop.frames[-1:] or part.function
+            )
             failure["error"] = printable(stop.error) if stop.kind == "exception" else None
         else:
             faults = _faults(call, wrong)
@@ -143,7 +146,9 @@ class Narrator:
                 symptom = aspects or faults[0].kind
             subject = "The program" if is_run else "The call"
             message = printable(f"{subject} {' and '.join(it.words for it in faults)}.")
-            failure = bare_failure("wrong", message, part, self._cause(part, ascii(symptom), hint))
+            failure = bare_failure(
+                "wrong", message, part.function, self._cause(part, ascii(symptom), hint)
+            )
             silent = is_run or (result is None and not (wanted or call.expected_errors))
             failure["returned"] = None if call.seen.stop or silent else returned
 
@@ -309,28 +314,3 @@ def _wrong_fields(call: Call, position: int) -> list[str]:
         for field, value in vars(wanted).items()
         if not same(value, vars(found).get(field))
     ]
-
-
-def bare_failure(kind: str, message: str, *cause: object) -> Failure:
-    """Failures that agree in `kind` and `cause` are shown once."""
-    described = [item.function if isinstance(item, Part) else item for item in (kind, *cause)]
-    return Failure(
-        kind=kind,
-        summary=None,
-        error=None,
-        message=message,
-        call=None,
-        arguments=[],
-        expected=None,
-        returned=None,
-        traceback=[],
-        printed="",
-        earlier_calls=[],
-        hint=None,
-        through_part=None,
-        reproduce=None,
-        texts=[],
-        where=[],
-        steps=[],
-        cause=hashlib.sha256(ascii(described).encode()).hexdigest()[:8],
-    )

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 
 from grader.authoring.part import Check, Part
 from grader.explaining import hints
-from grader.explaining.account import Narrator, bare_failure
+from grader.explaining.account import Narrator
 from grader.explaining.inquiry import Inquiry
 from grader.explaining.instrumenting import instrumented
 from grader.explaining.lines import Locator
 from grader.explaining.narrowing import Narrowed, Narrower
 from grader.explaining.repairs import Repair, Repairer
-from grader.record import Failure
+from grader.record import Failure, bare_failure
 from grader.sources import Edited, Sources
 
 
@@ -24,7 +24,7 @@ def explain(inquiry: Inquiry, checks: Sequence[Check], search: bool) -> dict[str
     with inquiry.faults.contained("explaining"):
         return {check.id: it for check, it in _explain(inquiry, flawed, search).items()}
     message = "This check failed, and the grader could not say more."
-    return {check.id: bare_failure("unexplained", message, check.part) for check in flawed}
+    return {check.id: bare_failure("unexplained", message, check.part.function) for check in flawed}
 
 
 def _explain(inquiry: Inquiry, flawed: Sequence[Check], search: bool) -> dict[Check, Failure]:
@@ -53,7 +53,7 @@ def _explain(inquiry: Inquiry, flawed: Sequence[Check], search: bool) -> dict[Ch
     source = program.source if program.salvaged else program.written
     locator = Locator(inquiry.file, source, narrator.painter)
     for check in flawed:
-        function, _, flaw, _ = verdicts[check]
+        function, flaw = verdicts[check].function, verdicts[check].flaw
         if not (function and flaw):
             continue
         own = [repair for repair in repairs if check in repair.mends]

@@ -54,18 +54,18 @@ def asked_too_much(call: Call) -> bool:
 
 def texts(call: Call) -> Iterator[Text]:
     for name, text in call.case.files.items():
-        yield _text(f"{name} holds", lines_of([Turn(readable(text[:_MOST_SHOWN]))], False))
+        yield excerpt(f"{name} holds", lines_of([Turn(readable(text[:_MOST_SHOWN]))], False))
     found = None if call.crash and not asked_too_much(call) else call.wrong_dialogue
     if found:
         yield from _both("The screen should show", "Your code showed", found)
     elif lines := lines_of(call.seen.dialogue, False):
-        yield _text("Your code showed", lines[-_BEFORE:])
+        yield excerpt("Your code showed", lines[-_BEFORE:])
     if (
         call.unread > 0
         and not call.case.runs
         and (call.crash or not call.expected_dialogue or not found)
     ):
-        yield _text(
+        yield excerpt(
             "Still to be typed",
             lines_of([Turn("\n".join(call.case.lines[-call.unread :]))], False),
         )
@@ -75,11 +75,11 @@ def texts(call: Call) -> Iterator[Text]:
 
 
 def _both(wanted: str, got: str, found: Mismatch) -> Iterator[Text]:
-    yield _text(wanted, found.expected, found.expected_at)
-    yield _text(got, found.actual, found.actual_at)
+    yield excerpt(wanted, found.expected, found.expected_at)
+    yield excerpt(got, found.actual, found.actual_at)
 
 
-def _text(title: str, lines: Sequence[Line], differs: int = -1) -> Text:
+def excerpt(title: str, lines: Sequence[Line], differs: int = -1) -> Text:
     first, last = max(0, differs - _BEFORE), differs + _AFTER if differs >= 0 else _BEFORE
     shown = [
         TextLine(

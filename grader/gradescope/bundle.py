@@ -39,7 +39,7 @@ def build(suite: Suite, visibility: str) -> bytes:
     files["bundle.json"] = json.dumps({"format": FORMAT, "visibility": visibility}).encode()
     stopped = not_graded("It did not start, or had no result after its 9 minutes.")
     files["not_graded.json"] = json.dumps(stopped).encode()
-    files |= exported(suite)
+    files |= exported(suite, is_public=False)
 
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as zipped:

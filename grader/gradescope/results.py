@@ -29,28 +29,38 @@ def results(shown: Record, whole: Record, visibility: str) -> Results:
     for record in (shown, whole):
         if record["score"] is None and record["problem"]:
             return not_graded(record["problem"]["message"], record["status"])
-    examples = {check["id"]: check for check in checks_of(shown)}
+    public = {check["id"]: check for check in checks_of(shown)}
+    has_secrets = any(check.get("hidden") for check in checks_of(whole))
+
+    def output(check: CheckRecord) -> str:
+        if check["id"] not in public and check.get("visibility") == "visible" and has_secrets:
+            return "This test ran beside hidden ones, so no more is shown." * bool(check["failure"])
+        return _output(check, public.get(check["id"], check))
+
     tests = [
         {
-            "name": f"{part_name(part['number'])}, {part['function']}: {check['title']}",
+            "name": check["title"]
+            if check["kind"] == "test"
+            else f"{part_name(part['number'])}, {part['function']}: {check['title']}",
             "number": f"{part['number']}.{index}",
             "score": check["score"],
             "max_score": check["max_score"],
             "status": "passed" if check["outcome"] == "passed" else "failed",
-            "output": _output(check, examples.get(check["id"], check)),
+            "output": output(check),
             "output_format": "text",
-            "visibility": "visible" if check["kind"] == "example" else visibility,
+            "visibility": check.get("visibility")
+            or ("visible" if check["kind"] == "example" else visibility),
         }
         for part in whole["parts"]
         for index, check in enumerate(part["checks"], 1)
-        if check["max_score"]
+        if check["max_score"] or check["kind"] == "test" or check["failure"]
     ]
     lines = [f"{shown['title']}: {shown['file']['name']}"]
     lines += [f"Warning: {warning}" for warning in shown["warnings"]]
     if problem := shown["problem"]:
         lines += map(click.unstyle, problem_lines(problem, scores_zero=True))
-    elif visibility != "visible":
-        lines.append("The examples' results are shown now. Many more checks count as well.")
+    elif any(test["visibility"] != "visible" for test in tests):
+        lines.append("Some results are shown now. More checks count as well.")
     made = _results(whole["score"] or 0, "\n".join(lines), whole["status"], tests)
     made["extra_data"] |= {key: whole.get(key) for key in ("case_set", "protections", "file")}
     return made
@@ -65,10 +75,12 @@ def _output(scored: CheckRecord, shown: CheckRecord) -> str:
         return failure_text(shown["failure"]).strip("\n")
     if not scored["failure"]:
         return "This check failed. The time ran out before that could be explained."
+    if scored["kind"] in ("test", "added"):
+        return "It fails only when all tests run."
     return "The function gives the same answer whatever it is asked, or its answer varies by run."
 
 
-def _results(score: int, output: str, status: str, tests: list[dict[str, Any]]) -> Results:
+def _results(score: float, output: str, status: str, tests: list[dict[str, Any]]) -> Results:
     return {
         "score": score,
         "output": output,

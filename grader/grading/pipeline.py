@@ -17,7 +17,7 @@ from grader.loading.newer_library import newer_library
 from grader.loading.newer_python import newer_syntax
 from grader.loading.program import Program, load
 from grader.printable import printable, shown_line
-from grader.record import FORMAT, File, PartRecord, Problem, Record, checks_of
+from grader.record import FORMAT, Failure, File, PartRecord, Problem, Record, checks_of, total
 from grader.runner.confined import ConfinedRunner
 from grader.runner.interface import Runner
 from grader.scoring import points
@@ -58,8 +58,13 @@ def chosen_checks(suite: Suite, options: Options) -> list[Check]:
         check
         for check in suite.assignment.checks
         if options.part in (None, check.part.number)
-        and (check.kind == "example" or not options.examples_only)
+        and (not options.examples_only or _is_public(suite, check))
     ]
+
+
+def _is_public(suite: Suite, check: Check) -> bool:
+    tests = suite.assignment.tests
+    return tests.is_public(check.id) if tests else check.kind == "example"
 
 
 def grade(
@@ -77,6 +82,9 @@ def grade(
     `judged` the verdicts.
     """
     faults = Faults()
+    if course := suite.assignment.tests:
+        is_public = options.examples_only or not course.whole
+        options = options._replace(examples_only=is_public and course.has_more)
     with faults.contained("grading"), runner or ConfinedRunner(suite.assignment.setup) as runner:
         record = _grade(suite, submission, options, runner, tests, scored, judged, faults)
         relocate(record, submission.sources(suite.assignment.file_names))
@@ -109,6 +117,30 @@ def _grade(
 
     if newer := newer_syntax(submission.sources(assignment.file_names)):
         return ungraded(newer, is_newer=True)
+
+    def fixed(record: Record, verdicts: Mapping[Check, Verdict]) -> None:
+        if scored:
+            scored(record)
+        if judged:
+            with faults.contained("grouping"):
+                judged(verdicts)
+
+    if assignment.tests and not submission.problem:
+        from grader.grading.with_tests import Testing
+
+        run = Testing(suite, submission, checks, options.examples_only, runner, faults)
+        if newer := run.newer_python():
+            return ungraded(newer, is_newer=True)
+        record = _record(suite, submission, options, points.award(run.verdicts, tests))
+        if not record["score"] and (problem := run.unreadable()):
+            return ungraded(problem, is_newer=False)
+        record["warnings"], record["suspicions"] = run.warnings(), run.suspicions
+        record["answers"] = list(run.answers())
+        fixed(record, run.verdicts)
+        with faults.contained("explaining"):
+            _attach(record, run.failures(record["file"]["name"]))
+        return record
+
     program = load(assignment, runner, submission, suite.files, options.salvage)
     judge = Judge(suite, runner, program)
     verdicts = {} if program.problem else judge.verdicts(checks)
@@ -121,11 +153,7 @@ def _grade(
     warnings = (*program.warnings, header_warning(assignment, submission.text))
     record["warnings"] = [warning for warning in warnings if warning]
     record["salvaged"] = program.salvaged
-    if scored:
-        scored(record)
-    if judged:
-        with faults.contained("grouping"):
-            judged(verdicts)
+    fixed(record, verdicts)
     if record["score"] != record["max_score"]:
         from grader.explaining.failures import explain
         from grader.explaining.inquiry import Inquiry
@@ -142,10 +170,13 @@ def _grade(
         }
         name = record["file"]["name"]
         inquiry = Inquiry(suite, program, name, known, runner.run, faults)
-        failures = explain(inquiry, [it for it in checks if it.points], options.search)
-        for check in checks_of(record):
-            check["failure"] = failures.get(check["id"])
+        _attach(record, explain(inquiry, [it for it in checks if it.points], options.search))
     return record
+
+
+def _attach(record: Record, failures: Mapping[str, Failure]) -> None:
+    for check in checks_of(record):
+        check["failure"] = failures.get(check["id"])
 
 
 def _newer_library(program: Program, verdicts: Mapping[Check, Verdict]) -> Problem | None:
@@ -172,15 +203,16 @@ def fault_record(suite: Suite, submission: Submission, options: Options, reason:
 def _record(
     suite: Suite, submission: Submission, options: Options, parts: list[PartRecord]
 ) -> Record:
-    assignment, scores = suite.assignment, [part["score"] for part in parts]
+    assignment, checks = suite.assignment, [check for part in parts for check in part["checks"]]
+    scores = [check["score"] for check in checks]
     lines = "\n".join(submission.sources(assignment.file_names).lines)
     return Record(
         format=FORMAT,
         assignment=assignment.name,
         title=assignment.title,
         status="graded",
-        score=None if None in scores else sum(filter(None, scores)),
-        max_score=sum(part["max_score"] for part in parts),
+        score=None if None in scores else total(scores),
+        max_score=total(check["max_score"] for check in checks),
         parts=parts,
         problem=None,
         warnings=[],

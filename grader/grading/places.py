@@ -32,7 +32,7 @@ def relocate(record: Record, sources: Sources) -> None:
 
 def relocate_one(place: Anywhere, sources: Sources, name: str) -> None:
     """`name` is the student's own for the submission."""
-    if (row := place["line"]) and _has_sections(sources):
+    if (row := place["line"]) and _has_sections(sources) and "row" not in place:
         spot = sources.spot(row)
         place["line"], place["row"], place["cell"] = spot.line, row, spot.cell or None
         place["file"] = _file(sources, row, name)

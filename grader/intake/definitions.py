@@ -7,7 +7,8 @@ from grader.uses import PROGRAM
 
 _DEFINITION = re.compile(
     r"^(?P<indent>[ \t]*+)"
-    r"(?:(?:def|class)[ \t]+(?P<name>\w++)(?!\(self\b)|(?P<bound>\w++) *= *lambda\b)",
+    r"(?:(?:def|class)[ \t]+(?P<name>\w++)(?!\(self\b)|(?P<bound>\w++) *= *lambda\b)"
+    r"|^(?P<variable>\w++) *=(?!=)(?P<blank> *(\.\.\.|None) *$)?",
     re.MULTILINE,
 )
 _PROSE = re.compile(r"#.*|(\"\"\"|''')[\s\S]*?(?:\1|\Z)")
@@ -16,9 +17,13 @@ _STUB_LINE = re.compile(r"pass|\.\.\.|return( +None)?|raise NotImplementedError.
 
 
 def count_definitions(text: str, functions: Collection[str]) -> tuple[int, int]:
-    """How many of the functions are written, and how many are there at all, stubs included."""
-    found = [d for d in _DEFINITION.finditer(text) if (d["name"] or d["bound"]) in functions]
-    written = {}
+    """How many of the functions are written, and how many are there at all, stubs included.
+
+    An answer may also be a variable.
+    """
+    every = list(_DEFINITION.finditer(text))
+    found = [d for d in every if (d["name"] or d["bound"]) in functions]
+    written = {d["variable"]: not d["blank"] for d in every if d["variable"] in functions}
     if PROGRAM in functions and re.search(r"\b(print|input) *\(|\bsys\.std", _PROSE.sub("", text)):
         written[PROGRAM] = True
     for index, definition in enumerate(found, 1):

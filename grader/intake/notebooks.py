@@ -6,9 +6,11 @@ browser, and a notebook is plain JSON.
 
 import json
 import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from grader.cases.files import inner_path
-from grader.intake.submission import Cell, SourceFile
+from grader.intake.submission import Answer, Cell, SourceFile
 from grader.intake.text import decode
 from grader.intake.walk import Refused
 from grader.syntax import parse
@@ -18,21 +20,37 @@ _CELL_MAGIC = re.compile(r"(\s*)%%(\w*)(.*)\n?")
 # These only watch the Python that follows them.
 _WATCHING = ("time", "timeit", "capture", "prun")
 _MOST_NAMED = 8
+_QUESTION_MARK = re.compile(r"<!--\s*(BEGIN|END) QUESTION\s*-->")
+
+
+class _Stored(NamedTuple):
+    """A cell of any kind, with what nbgrader and otter have noted on it."""
+
+    number: int
+    kind: str
+    source: str
+    id: str
+    is_task: bool
+    is_ignored: bool
+    checks: tuple[str, ...]
 
 
 def read_notebook(name: str, data: bytes) -> tuple[SourceFile, list[str]]:
     """With notes for the student. Each line keeps its place in its cell."""
     cells: list[Cell] = []
     changed = []
-    for number, source in _code_cells(data).items():
-        if source := decode(source.encode(errors="replace")).rstrip():
-            cell, is_whole = _cell(number, source, cells)
-            cells.append(cell)
-            changed += [] if is_whole else [str(number)]
+    stored = _stored_cells(data)
+    for it in stored:
+        if it.kind == "code" and it.source:
+            cell, is_whole = _cell(it.number, it.source, cells)
+            cells.append(cell._replace(id=it.id, is_ignored=it.is_ignored, checks=it.checks))
+            changed += [] if is_whole else [str(it.number)]
     text = "\n".join(cell.code + "\n" for cell in cells)
     # Class folders know a notebook by the digest of this, so its form must not change.
     marked = "\n".join(f"# --- cell {cell.number} ---\n{cell.code}\n" for cell in cells)
-    file = SourceFile(name, marked.encode(), text, cells=tuple(cells))
+    file = SourceFile(
+        name, marked.encode(), text, cells=tuple(cells), answers=tuple(_answers(stored))
+    )
     if not changed:
         return file, []
     named = ", ".join(changed[:_MOST_NAMED]) + (" and others" if changed[_MOST_NAMED:] else "")
@@ -40,30 +58,56 @@ def read_notebook(name: str, data: bytes) -> tuple[SourceFile, list[str]]:
     return file, [f"Magics and shell lines were left out of {noun} {named}."]
 
 
-def _code_cells(data: bytes) -> dict[int, str]:
+def _stored_cells(data: bytes) -> list[_Stored]:
     try:
         notebook = json.loads(decode(data))
         if "worksheets" in notebook:
             raise Refused("is a notebook of before 2015. Open it in Jupyter and save it again")
-        return {
-            number: "".join(cell["source"])
-            for number, cell in enumerate(notebook["cells"], 1)
-            if cell["cell_type"] == "code"
-        }
-    except (LookupError, RecursionError, TypeError, ValueError):
+        return [_stored(number, cell) for number, cell in enumerate(notebook["cells"], 1)]
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
         raise Refused(
             "is a damaged Jupyter notebook. Save it again from Jupyter or Colab"
         ) from None
 
 
+def _stored(number: int, cell: dict[str, Any]) -> _Stored:
+    metadata = cell.get("metadata") or {}
+    nbgrader, otter = (metadata.get(tool) or {} for tool in ("nbgrader", "otter"))
+    return _Stored(
+        number=number,
+        kind=cell["cell_type"],
+        source=decode("".join(cell.get("source", "")).encode(errors="replace")).rstrip(),
+        id=str(nbgrader.get("grade_id", "")),
+        is_task=bool(nbgrader.get("task")),
+        is_ignored=bool(otter.get("ignore") or "otter_ignore" in (metadata.get("tags") or ())),
+        checks=tuple(map(str, otter.get("tests", ()))),
+    )
+
+
+def _answers(cells: Sequence[_Stored]) -> Iterator[Answer]:
+    """otter's lie between its marks. Those to a task of nbgrader's follow the task's cell."""
+    question, count = "", 0
+    for cell in cells:
+        text, *marks = _QUESTION_MARK.split(cell.source) if cell.kind != "code" else [cell.source]
+        if cell.id:
+            question = cell.id if cell.is_task else ""
+        if (owner := question or cell.id) and text.strip() and not cell.is_task:
+            yield Answer(owner, cell.number, text.strip())
+        for mark, after in zip(marks[::2], marks[1::2], strict=True):
+            count += mark == "BEGIN"
+            question = str(count) if mark == "BEGIN" else ""
+            if question and after.strip():
+                yield Answer(question, cell.number, after.strip())
+
+
 def _cell(number: int, source: str, earlier: list[Cell]) -> tuple[Cell, bool]:
     """And whether all of it runs."""
     if not (magic := _CELL_MAGIC.match(source)):
-        code, is_whole = _as_python(source)
+        code, is_whole = as_python(source)
         return Cell(number, code), is_whole
     opening, body = f"{magic[1]}# %%{magic[2]}{magic[3]}\n".lstrip(" \t"), source[magic.end() :]
     if magic[2] in _WATCHING:
-        return Cell(number, opening + _as_python(body)[0]), False
+        return Cell(number, opening + as_python(body)[0]), False
     idle = "\n".join(f"# {line}" for line in source.split("\n"))
     if magic[2] not in ("writefile", "file") or not (file := _written_file(magic[3])):
         return Cell(number, idle), False
@@ -83,9 +127,10 @@ def _written_file(arguments: str) -> str:
         return ""
 
 
-def _as_python(source: str) -> tuple[str, bool]:
+def as_python(source: str) -> tuple[str, bool]:
+    """A cell's code, and whether nothing was left out of it."""
     if parse(source):
         return source, True
-    from grader.intake.ipython import as_python
+    from grader.intake import ipython
 
-    return as_python(source)
+    return ipython.as_python(source)

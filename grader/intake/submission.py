@@ -10,12 +10,29 @@ MAX_FILE_BYTES = 256 * 1024
 
 
 class Cell(NamedTuple):
-    """A notebook's cell as Python. With `%%writefile`, it `writes` a file that `holds` this."""
+    """A notebook's cell as Python. With `%%writefile`, it `writes` a file that `holds` this.
+
+    `id` is nbgrader's for it. otter may have it ignored, or run some `checks` after it.
+    """
 
     number: int
     code: str
     writes: str = ""
     holds: str = ""
+    id: str = ""
+    is_ignored: bool = False
+    checks: tuple[str, ...] = ()
+
+
+class Answer(NamedTuple):
+    """A cell within a question that is marked by hand.
+
+    That is known by nbgrader's id, or by its place among otter's: "1" for the first.
+    """
+
+    question: str
+    cell: int
+    text: str
 
 
 @dataclass(frozen=True)
@@ -30,6 +47,7 @@ class SourceFile:
     text: str = field(repr=False)
     role: str = ""
     cells: tuple[Cell, ...] = field(default=(), repr=False)
+    answers: tuple[Answer, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)

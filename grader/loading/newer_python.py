@@ -1,16 +1,21 @@
 """Recognise a file that only a later Python than the grader's can read."""
 
+import ast
 import json
 import subprocess
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 from grader.loading.diagnosis import problem_at
 from grader.record import Problem
+from grader.runner.stops import Stop
 from grader.sources import Sources
+from grader.uses import nodes_in, words_in
 
 # The newest that Ruff knows. A test fails when it learns another.
 NEWEST = 15
+_LATE_ANNOTATIONS = 14
 _SECONDS = 20
 _MOST_CELLS = 100
 
@@ -29,6 +34,22 @@ def newer_syntax(sources: Sources) -> Problem | None:
             minor = next(it for it in range(ours + 1, NEWEST + 1) if not _errors(text, it))
             place = errors[0]["location"]
             return needs(minor, sources, sources.offsets[index] + place["row"], place["column"])
+    return None
+
+
+def forward_reference(sources: Sources, stops: Iterable[Stop]) -> Problem | None:
+    """A type hint that names a class before that is defined, as Python allows from 3.14 on."""
+    classes = {it.name for it in sources.body if isinstance(it, ast.ClassDef)}
+    for stop in stops if sys.version_info.minor < _LATE_ANNOTATIONS else ():
+        if stop.error == "NameError" and stop.missing in classes and stop.frames:
+            for node in nodes_in(sources.body):
+                hint = getattr(node, "annotation", None) or getattr(node, "returns", None)
+                if (
+                    hint
+                    and hint.lineno == stop.frames[-1].line
+                    and stop.missing in words_in([hint])
+                ):
+                    return needs(_LATE_ANNOTATIONS, sources, hint.lineno, hint.col_offset + 1)
     return None
 
 

@@ -1,1 +1,1 @@
-"""Run a course's own tests against its solution, and learn from them what the task is."""
+"""Note the calls that a course's tests make of its solution, and how much they tolerate."""

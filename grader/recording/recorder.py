@@ -12,30 +12,38 @@ import json
 import os
 import re
 import sys
+import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 from grader.child.packages import preload
+from grader.harness.request import CURRENT_TEST
 from grader.recording.standins import Replayed, StandIns
 from grader.recording.surroundings import Watch
 from grader.recording.variants import PROGRAM, Variant, Varier, is_mutable, varied
 from grader.values import Do, Let, Named, On, pack
 from grader.values.operators import SPELLINGS
 
-# The environment variable that holds the recorder's settings.
-SETTINGS = "GRADE_RECORDING"
 MAX_EVENTS_IN_A_TEST = 1500
 _ROOM = 10**8
+_SETTING_UP = ("setUp", "setUpClass", "setUpModule", "pytest_fixture_setup")
 _CHANCE = {"random", "secrets"}
 _SPECIAL = {*SPELLINGS, "__call__", "__setitem__"}
 
+_recorders: list["Recorder"] = []
 
-def install() -> None:
-    if settings := os.environ.get(SETTINGS):
-        sys.addaudithook(Recorder(**json.loads(settings)).audit)
-        sys.setrecursionlimit(3000)  # the wrappers take frames too
+
+def install(settings: str) -> None:
+    _recorders.append(Recorder(**json.loads(settings)))
+    sys.addaudithook(_recorders[-1].audit)
+    sys.setrecursionlimit(3000)  # the wrappers take frames too
+
+
+def watch(namespace: dict[str, Any]) -> None:
+    """A notebook's names, after one of its cells."""
+    _recorders[-1].wrap_all(namespace)
 
 
 class Recorder:
@@ -86,14 +94,16 @@ class Recorder:
                 Watch.current.opens(args[0], args[1] or "w")
 
     def _write(self, event: dict[str, Any], watch: Watch | None = None) -> None:
-        test = os.environ.get("PYTEST_CURRENT_TEST", "")
+        test = os.environ.get(CURRENT_TEST, "")
         count = self._counts[test] = self._counts.get(test, 0) + 1
         if watch:
             event |= {it: getattr(watch, it) for it in ("typed", "files", "written", "ran_out")}
             event["argv"] = watch.argv
             event["variants"] += [Variant.QUIET, Variant.LINES_REVERSED][: watch.printed]
         if self._is_plain and count <= MAX_EVENTS_IN_A_TEST:
-            event |= {"test": test, "process": os.getpid()}
+            callers = {frame.f_code.co_name for frame, _ in traceback.walk_stack(None)}
+            is_setup = not test or not callers.isdisjoint(_SETTING_UP)
+            event |= {"test": test, "is_setup": is_setup, "process": os.getpid()}
             os.write(self._log, f"{pack(event, room=_ROOM)}\n".encode())
 
     def _watch(self, name: str, namespace: dict[str, Any]) -> Watch:
@@ -106,7 +116,7 @@ class Recorder:
             watch = self._watch(PROGRAM, namespace)
             with watch.watching():
                 yield
-            self._wrap_all(namespace)
+            self.wrap_all(namespace)
             as_main = namespace.get("__name__") == "__main__"
             self._write({"name": PROGRAM, "as_main": as_main, "variants": []}, watch)
 
@@ -116,7 +126,7 @@ class Recorder:
         @contextlib.contextmanager
         def running(namespace: dict[str, Any]) -> Iterator[None]:
             yield
-            self._wrap_all(namespace)
+            self.wrap_all(namespace)
 
         self._around(code, running)
 
@@ -143,7 +153,7 @@ class Recorder:
 
         sys.settrace(on_call)
 
-    def _wrap_all(self, namespace: dict[str, Any]) -> None:
+    def wrap_all(self, namespace: dict[str, Any]) -> None:
         for name, value in list(namespace.items()):
             if not callable(value) or getattr(value, "__module__", "") != namespace.get("__name__"):
                 continue
@@ -218,7 +228,9 @@ class Recorder:
 
     def _is_own_call(self, namespace: dict[str, Any]) -> bool:
         """Whether the solution is calling itself, as a generator does long after its call."""
-        return bool(self._depth) or sys._getframe(2).f_globals is namespace
+        caller = sys._getframe(2)
+        is_a_test_cell = caller.f_code.co_filename == "<test>"
+        return bool(self._depth) or (caller.f_globals is namespace and not is_a_test_cell)
 
     def _unnoted(self, function: Callable[..., Any], args: Any, named: Any) -> Any:
         self._depth += 1

@@ -1,8 +1,7 @@
 """What the tests showed of the task, and its stored form beside the solution."""
 
 import json
-import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from grader.cases.case import Given
@@ -10,7 +9,8 @@ from grader.errors import InputError
 from grader.values import pack, unpack
 
 FILE_NAME = "recording.json"
-FORMAT = 1
+# Format 2 names the tests that each case comes from.
+FORMAT = 2
 _ROOM = 10**9
 
 
@@ -30,26 +30,16 @@ class Recording(NamedTuple):
     # By a class's name, the attributes that the tests read, "__str__" among them.
     visible: Mapping[str, Sequence[str]]
     private: Sequence[str]
-    # Whether the tests fail a file that prints when it is imported.
-    forbids_test_code: bool
+    # Only in format 1: whether the rules give a point for printing nothing on import.
+    forbids_test_code: bool = False
 
-    def with_samples(self, typed: Sequence[str], args: Sequence[str]) -> "Recording":
-        """With the author's own samples as further runs of the program."""
-        if (typed or args) and not self.runs:
-            option = "--typed" if typed else "--args"
-            raise InputError(f"{option} was given, but the tests do not run the file as a program")
-        lines = ([it.rstrip() for it in sample.splitlines()] for sample in typed)
-        more = [self.runs[0].but(typed=it) for it in lines]
-        more += [self.runs[0].but(argv=shlex.split(it)) for it in args]
-        return self._replace(runs=[*self.runs, *more])
+    def of_tests(self, tests: Collection[str]) -> "Recording":
+        """With the cases that come from these tests alone."""
 
-    def without(self, is_secret: Callable[[str], bool]) -> "Recording":
-        """Without the cases that hold a file with such a text."""
+        def own(cases: Sequence[Given]) -> list[Given]:
+            return [it for it in cases if it.tests and all(test in tests for test in it.tests)]
 
-        def public(cases: Sequence[Given]) -> list[Given]:
-            return [case for case in cases if not any(map(is_secret, case.files.values()))]
-
-        return self._replace(stories=public(self.stories), runs=public(self.runs))
+        return self._replace(stories=own(self.stories), runs=own(self.runs))
 
     def dumps(self) -> str:
         texts: dict[str, int] = {}
@@ -58,7 +48,7 @@ class Recording(NamedTuple):
             files = {name: texts.setdefault(it, len(texts)) for name, it in case.files.items()}
             then = json.loads(pack(list(case.then), room=_ROOM))
             given = {"typed": case.lines, "argv": list(case.argv), "files": files}
-            return {"start": case.start, **given, "then": then}
+            return {"start": case.start, **given, "then": then, "tests": list(case.tests)}
 
         cases = {key: list(map(row, getattr(self, key))) for key in ("stories", "runs")}
         return json.dumps({"format": FORMAT, **self._asdict(), **cases, "texts": [*texts]}) + "\n"
@@ -67,8 +57,8 @@ class Recording(NamedTuple):
 def loads(text: str) -> Recording:
     try:
         stored = json.loads(text)
-        if stored.pop("format") != FORMAT:
-            raise InputError(f"{FILE_NAME}: this version of grade reads only format {FORMAT}")
+        if stored.pop("format") not in (1, FORMAT):
+            raise InputError(f"{FILE_NAME}: this version of grade reads formats 1 and {FORMAT}")
         texts = stored.pop("texts")
 
         def case(row: dict[str, Any]) -> Given:

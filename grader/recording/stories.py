@@ -2,7 +2,6 @@
 
 import ast
 import os
-import re
 import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path, PurePath
@@ -14,15 +13,15 @@ from grader.child.arguments import Start
 from grader.recording.surroundings import MAX_FILE_BYTES
 from grader.recording.variants import PROGRAM, Variant
 from grader.uses import bound_by, changes_in
-from grader.values import Code, Do, Foreign, Let, Named, On, Var, inside, mapped
+from grader.values import Do, Foreign, Let, Named, On, Var, inside, mapped
 
 MAX_STEPS = 250
 Event = dict[str, Any]
 
 
 def test_of(event: Event) -> str:
-    """Empty for what happened while the tests were collected."""
-    test: str = event["test"].rpartition(" (")[0]
+    """Empty for what happened while the tests were imported."""
+    test: str = event["test"]
     return test
 
 
@@ -30,14 +29,13 @@ class Storyteller:
     def __init__(
         self,
         tree: ast.Module,
-        folder: Path,
+        folders: Sequence[Path],
         events: Sequence[Event],
         free: Mapping[str, Sequence[str]],
         opened: Collection[str],
     ) -> None:
-        """`folder` held the solution. `opened` names the files that the tests themselves read."""
-        self.notes: list[str] = []
-        self._tree, self._folder, self._free = tree, folder, free
+        """`folders` held the solution. `opened` names the files that the tests themselves read."""
+        self._tree, self._folders, self._free = tree, folders, free
         self._events = [it for it in events if it["name"] != PROGRAM and self._matters(it)]
         written = {name: faked for it in events for name, faked in it["written"].items()}
         unseen = (it for it in written if not written[it] and os.path.basename(it) not in opened)
@@ -63,7 +61,7 @@ class Storyteller:
         """A run while the tests are set up may have any input, just to get the file imported."""
         runs = [it for it in used if it["name"] == PROGRAM]
         cases = []
-        for event in [it for it in runs if it["test"].endswith("(call)")] or runs:
+        for event in [it for it in runs if not it["is_setup"]] or runs:
             start = Start.RUN if event["as_main"] else Start.LOAD_OR_RUN
             cases += self._case([event], [], start)
         return cases
@@ -84,20 +82,6 @@ class Storyteller:
             if steps:
                 cases += self._case(events, with_plain_names(steps), Start.IMPORT)
         return cases
-
-    def facts(self, text: str) -> list[Given]:
-        """What the tests ask of the classes themselves, which no call shows."""
-        classes = {it.name: it for it in self._tree.body if isinstance(it, ast.ClassDef)}
-        words, facts = set(re.findall(r"\w+", text)), []
-        asks = words & {"issubclass", "isinstance", "assertIsInstance", "__bases__", "__mro__"}
-        for name in sorted(classes.keys() & words):
-            bases = {ast.unparse(it) for it in classes[name].bases} & classes.keys() & words
-            facts += [f"issubclass({name}, {base})" for base in sorted(bases) if asks]
-            data = [it for it in classes[name].body if isinstance(it, ast.Assign | ast.AnnAssign)]
-            for attribute in sorted({it for statement in data for it in bound_by(statement)}):
-                if re.search(rf"\b{name}\.{attribute}\b", text):
-                    facts.append(f"{name}.{attribute}")
-        return [Given(then=[Code(it)]).but(start=Start.IMPORT) for it in facts]
 
     def _related(self) -> list[list[Event]]:
         """The events in groups that share objects, or a test where the file keeps state."""
@@ -136,10 +120,6 @@ class Storyteller:
 
     def _can_be_replayed(self, event: Event) -> bool:
         foreign = [it for it in inside(event["args"]) if type(it) is Foreign]
-        if foreign:
-            note = f"a call of {event['name']} is given {foreign[0]}, which a case cannot hold"
-            if note not in self.notes:
-                self.notes.append(note)
         head = event["head"]
         return not foreign and head is not None and Foreign not in map(type, head.args)
 
@@ -188,8 +168,7 @@ class Storyteller:
             written |= set(event["written"])
         if any(self._short(name) in self.private and text for name, text in files.items()):
             return []
-        if large := [name for name, text in files.items() if len(text) > MAX_FILE_BYTES]:
-            self.notes.append(f"{self._short(large[0])} is over {MAX_FILE_BYTES >> 20} MB")
+        if any(len(text) > MAX_FILE_BYTES for text in files.values()):
             return []
         paths = {*files, *written}
 
@@ -202,7 +181,8 @@ class Storyteller:
         typed = [renamed(line) for event in events for line in event["typed"]]
         short = {self._short(name): text for name, text in files.items()}
         argv, then = list(map(renamed, events[0]["argv"])), mapped(list(steps), renamed)
-        return [Given(typed=typed, files=short, then=then, argv=argv).but(start=start)]
+        tests = list(dict.fromkeys(filter(None, map(test_of, events))))
+        return [Given(typed=typed, files=short, then=then, argv=argv).but(start=start, tests=tests)]
 
     def _short(self, name: str) -> str:
         """A path that is the same on every machine."""
@@ -210,6 +190,5 @@ class Storyteller:
         if not path.is_absolute():
             plain = Path(os.path.normpath(name))
             return path.name if ".." in plain.parts else plain.as_posix()
-        return (
-            path.relative_to(self._folder).as_posix() if self._folder in path.parents else path.name
-        )
+        inner = (path.relative_to(it).as_posix() for it in self._folders if it in path.parents)
+        return next(inner, path.name)

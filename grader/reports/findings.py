@@ -1,14 +1,25 @@
 """Group a record's failures by cause, so that each cause is shown once."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from grader.printable import counted
-from grader.record import Argument, CheckRecord, Failure, PartRecord, Record, part_name
+from grader.record import (
+    Argument,
+    CheckRecord,
+    Failure,
+    PartRecord,
+    Record,
+    bare_failure,
+    part_name,
+    total,
+)
 
 EXAMPLES_ONLY = (
-    "Only the examples were run. Many more checks count towards your grade, so full marks here"
-    " do not mean that your file is right."
+    "Only the examples and public tests were run. More checks count towards your grade, so full"
+    " marks here do not mean that your file is right."
 )
+_ADVICE = "Your file passes this Part's tests, but is wrong on other input."
 
 
 class Lost(NamedTuple):
@@ -18,7 +29,13 @@ class Lost(NamedTuple):
 
     @property
     def sentence(self) -> str:
+        if self.check["kind"] == "added" and not self.check["max_score"]:
+            return _ADVICE
         return self.failure.get("summary") or self.check["title"]
+
+    @property
+    def points(self) -> float:
+        return total([self.check["max_score"] - (self.check["score"] or 0)])
 
 
 class Finding(NamedTuple):
@@ -28,16 +45,27 @@ class Finding(NamedTuple):
     lost: list[Lost]
 
     @property
-    def points(self) -> int:
-        return sum(lost.check["max_score"] for lost in self.lost)
+    def points(self) -> float:
+        return total(lost.points for lost in self.lost)
 
     @property
     def heading(self) -> str:
         part, parts = self.shown.part, {lost.part["number"] for lost in self.lost}
         others = f" and {len(parts) - 1} more" if len(parts) > 1 else ""
-        points = f"{counted(self.points, 'point')} lost"
+        points = (
+            f"{counted(self.points, 'point')} lost" if self.points else "advice, no points lost"
+        )
         state = "not started, " if self.not_started else ""
         return f"{part_name(part['number'])}, {part['function']}{others}: {state}{points}"
+
+    def own_message(self, lost: Lost) -> str:
+        """That of a course's test, unless it is the one that is shown in full."""
+        is_other = lost.failure["message"] != self.shown.failure["message"]
+        return (
+            lost.failure["message"].partition("\n")[0]
+            if is_other and lost.check["kind"] == "test"
+            else ""
+        )
 
     @property
     def not_started(self) -> bool:
@@ -81,6 +109,32 @@ def _size(lost: Lost) -> tuple[int, bool, bool, bool, int, int]:
         len(failure["earlier_calls"]),
         cells + text,
     )
+
+
+def listed_checks(checks: Iterable[CheckRecord]) -> list[CheckRecord]:
+    """Without open questions and advice."""
+    return [it for it in checks if it["max_score"] or it["kind"] == "test"]
+
+
+def concealed(record: Record) -> Record:
+    """As its student may see it: of a check that is hidden for good, only the points."""
+    parts = []
+    for part in record["parts"]:
+        checks = [
+            _concealed(it, f"hidden.{part['number']}.{at}")
+            if it.get("visibility") == "hidden"
+            else it
+            for at, it in enumerate(part["checks"], 1)
+        ]
+        parts.append(part | {"checks": checks})
+    return record | {"parts": parts}
+
+
+def _concealed(check: CheckRecord, name: str) -> CheckRecord:
+    message = "Only the points of a hidden test are shown."
+    failure = bare_failure("hidden", message, name.rpartition(".")[0])
+    is_lost = check["failure"] and check["max_score"]
+    return check | {"id": name, "title": "A hidden test", "failure": failure if is_lost else None}
 
 
 def fix_first(failure: Failure) -> str | None:

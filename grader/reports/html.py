@@ -13,8 +13,9 @@ from markupsafe import Markup, escape
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
+from grader.printable import in_figures
 from grader.record import Record, SectionRecord, checks_of, line_number, part_name
-from grader.reports.findings import EXAMPLES_ONLY, findings, fix_first, is_in_call
+from grader.reports.findings import EXAMPLES_ONLY, findings, fix_first, is_in_call, listed_checks
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -75,9 +76,9 @@ def _environment() -> jinja2.Environment:
         auto_reload=False,
     )
     helpers = (checks_of, findings, fix_first, is_in_call, line_number, listed, part_name)
-    for helper in (*helpers, has_steps, script, script_source):
+    for helper in (*helpers, has_steps, listed_checks, script, script_source):
         environment.globals[helper.__name__] = helper
-    environment.filters.update(part_name=part_name, prose=prose)
+    environment.filters.update(part_name=part_name, prose=prose, figures=in_figures)
     environment.globals["EXAMPLES_ONLY"] = EXAMPLES_ONLY
     return environment
 

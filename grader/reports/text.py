@@ -6,8 +6,16 @@ from typing import Any
 
 import click
 
+from grader.printable import in_figures
 from grader.record import Failure, Place, Problem, Record, Text, checks_of, line_number, part_name
-from grader.reports.findings import EXAMPLES_ONLY, Finding, findings, fix_first, is_in_call
+from grader.reports.findings import (
+    EXAMPLES_ONLY,
+    Finding,
+    findings,
+    fix_first,
+    is_in_call,
+    listed_checks,
+)
 from grader.reports.layout import WIDTH, encodable, padded, panels, side_by_side, width, wrapped
 
 _LABEL = 12
@@ -67,18 +75,19 @@ def problem_lines(problem: Problem, scores_zero: bool = False) -> list[str]:
 
 
 def _points(record: Record) -> Iterator[str]:
-    def row(name: str, title: str, score: int | None, most: int) -> str:
-        points = f"{'-' if score is None else score:>3} / {most}"
+    def row(name: str, title: str, score: float | None, most: float) -> str:
+        points = f"{'-' if score is None else in_figures(score):>3} / {in_figures(most)}"
         colour = "green" if score == most else "yellow" if score else "red"
         return f"  {name:<10}{padded(title[:48], 40)} " + click.style(points, fg=colour)
 
     for part in record["parts"]:
         yield row(part_name(part["number"]), part["title"], part["score"], part["max_score"])
-    checks = [check for check in checks_of(record) if check["max_score"]]
+    checks = listed_checks(checks_of(record))
     passed = sum(check["outcome"] == "passed" for check in checks)
     cases = sum(check["cases"] for check in checks)
+    has_tests = any(check["kind"] == "test" for check in checks)
     tally = {
-        "graded": f"{passed} of {len(checks)} checks, {cases:,} cases",
+        "graded": f"{passed} of {len(checks)} checks" + ("" if has_tests else f", {cases:,} cases"),
         "did_not_load": "did not load",
         "needs_newer_python": "not graded",
         "grader_error": "not graded",
@@ -92,7 +101,9 @@ def _finding(finding: Finding) -> Iterator[str]:
     yield click.style(heading.ljust(WIDTH, "-")[:WIDTH], fg="red", bold=True)
     for lost in () if finding.whole_part else finding.lost:
         elsewhere = f"{part_name(lost.part['number'])}: " if lost.part is not part else ""
-        yield from _bold(wrapped(elsewhere + lost.sentence, f"  -{lost.check['max_score']:<3}"))
+        lead = f"  -{in_figures(lost.points):<2} " if lost.points else "      "
+        yield from _bold(wrapped(elsewhere + lost.sentence, lead))
+        yield from wrapped(message, " " * 6) if (message := finding.own_message(lost)) else ()
         if lost.failure["call"] not in (None, failure["call"]):
             yield from wrapped(f"Fails at {lost.failure['call']}", " " * 6)
     yield from wrapped(finding.also, "  ") if finding.also else ()
@@ -109,7 +120,8 @@ def _failure(failure: Failure) -> Iterator[str]:
     yield from field("Call", failure["call"])
     yield from field("Expected", failure["expected"])
     yield from field("Returned", failure["returned"])
-    yield from field("Problem", failure["message"])
+    for index, line in enumerate(failure["message"].split("\n")):
+        yield from field("" if index else "Problem", line)
     places = failure.get("where", [])
     for frame in failure["traceback"] if failure["traceback"][1:] or not places else ():
         yield from field("", f"line {line_number(frame)}, in {frame['function']}:")

@@ -8,8 +8,18 @@ from typing import TypeVar
 from grader.cases.batch import Batch
 from grader.cases.case import Given
 from grader.errors import GraderFault
+from grader.harness.request import Request as TestRequest
 from grader.runner import limits, metering, protections, replies
-from grader.runner.interface import Function, Loaded, Observation, Run, Runner, Setup, Source
+from grader.runner.interface import (
+    Allowance,
+    Function,
+    Loaded,
+    Observation,
+    Run,
+    Runner,
+    Setup,
+    Source,
+)
 from grader.runner.process import Child
 from grader.runner.starting import warm_up
 from grader.runner.stops import Reason, Stop
@@ -60,6 +70,11 @@ class ConfinedRunner(Runner):
 
     def call(self, function: Function, case: Given) -> Observation:
         return next(self._steps(function, Batch([case], self._setup.classes)))
+
+    def run_tests(self, request: TestRequest, allowance: Allowance) -> bytes:
+        from grader.runner.confined_tests import run_once
+
+        return run_once(self._setup, self._offered.user, request, allowance)
 
     def close(self) -> None:
         if self._child is not None:

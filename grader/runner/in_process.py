@@ -21,8 +21,18 @@ from grader.cases.case import Given
 from grader.child import folder, notebook
 from grader.child.calling import RECURSION_LIMIT, Caller
 from grader.child.module import Loader
+from grader.harness.request import Request
 from grader.runner import limits, metering, replies
-from grader.runner.interface import Function, Loaded, Observation, Run, Runner, Setup, Source
+from grader.runner.interface import (
+    Allowance,
+    Function,
+    Loaded,
+    Observation,
+    Run,
+    Runner,
+    Setup,
+    Source,
+)
 from grader.runner.stops import Reason, Stop
 from grader.sources import Edited, Sources
 
@@ -91,6 +101,11 @@ class InProcessRunner(Runner):
 
     def call(self, function: Function, case: Given) -> Observation:
         return self._calls(function, Batch([case], self._setup.classes)).seen[0]
+
+    def run_tests(self, request: Request, allowance: Allowance) -> bytes:
+        from grader.runner.tests_in_process import run_once
+
+        return run_once(request, lambda step: None)
 
     def close(self) -> None:
         self._caller.objects.clear()

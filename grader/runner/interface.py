@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from grader.cases.batch import Batch
 from grader.cases.case import Given
+from grader.harness.request import Request
 from grader.runner import limits
 from grader.runner.stops import Frame, Stop
 from grader.sources import Edited, Sources
@@ -164,6 +165,17 @@ class Run:
     seen: list[Observation]
 
 
+class Allowance(NamedTuple):
+    """For one step of a course's tests: seconds of CPU time and on the clock.
+
+    `spare_bytes` are those of the files that were laid out, which the folder's limit leaves out.
+    """
+
+    cpu: float
+    wall: float
+    spare_bytes: int
+
+
 class Runner(ABC):
     """It holds no expected result and gives no verdict."""
 
@@ -190,6 +202,10 @@ class Runner(ABC):
     @abstractmethod
     def call(self, function: Function, case: Given) -> Observation:
         """One more call of a series."""
+
+    @abstractmethod
+    def run_tests(self, request: Request, allowance: Allowance) -> bytes:
+        """Run a course's tests in one process, and give what it reported. See `sessions.py`."""
 
     @abstractmethod
     def close(self) -> None:

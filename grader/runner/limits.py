@@ -28,3 +28,12 @@ CALL_IDLE = 4
 IMPATIENCE = 10
 # For the same reason, a function that has overrun one call gets this share of the limit afterwards.
 AFTER_OVERRUN = 0.5
+
+# For one of a course's tests: the CPU seconds at the least, before and after one has overrun them.
+TEST_SECONDS, TEST_SECONDS_AFTER_OVERRUN = 5.0, 1.0
+# They are at least this many times what the slowest test takes on the solution.
+TIMES_THE_SOLUTION = 10
+# On the clock it has this many times as long.
+TEST_WALL = 6
+MAX_DEATHS = 60
+RECORDED_BYTES = 256 * 2**20

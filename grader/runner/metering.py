@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from types import CodeType
 from typing import TYPE_CHECKING, Any
 
-from grader.child.module import LATE_ANNOTATIONS
+from grader.child.notebook import LATE_ANNOTATIONS
 from grader.sources import Edited, Sources, sources_of
 from grader.syntax import last_line, replaced
 

@@ -26,6 +26,10 @@ _IN_MEMORY, _AMPLE_BYTES = "/dev/shm", 2 * 2**30
 _SPARE_BYTES, _SPARE_ENTRIES = 3 * folder.MAX_BYTES, 3 * folder.MAX_ENTRIES
 
 
+def new_folder() -> str:
+    return os.path.realpath(tempfile.mkdtemp(prefix="grade-", dir=_place_for_folders()))
+
+
 @functools.cache
 def _place_for_folders() -> str | None:
     """A disk in memory is much the quicker. It serves if it has ample room, and TMPDIR is unset."""
@@ -43,7 +47,7 @@ class Child:
         self._idle_ticks = 0
         self._ended = threading.Event()
         self._leads_group = protections.cpu_timer
-        self._folder = os.path.realpath(tempfile.mkdtemp(prefix="grade-", dir=_place_for_folders()))
+        self._folder = new_folder()
         if protections.user is not None:
             os.chown(self._folder, protections.user, protections.user)
         lockdown = (protections.memory, protections.user, protections.bpf)

@@ -5,7 +5,7 @@ import functools
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,7 +32,24 @@ _FILE_CALLS = """
     ftruncate fsync fdatasync pwrite64 sendfile copy_file_range flock umask fchdir statfs fstatfs
 """
 _FILE_CONTROLS = "F_GETFD F_SETFD F_GETFL F_DUPFD_CLOEXEC F_GETLK F_SETLK F_SETLKW"
-_CLONE_THREAD = 0x10000
+# What starting a program, and being one, takes beyond those.
+_PROGRAM_CALLS = """
+    execve wait4 waitid setsid setpgid getpgrp getpgid getsid alarm pause rt_sigsuspend
+    rt_sigtimedwait arch_prctl set_tid_address close_range getgroups getresuid getresgid getrlimit
+    fadvise64 sendmsg recvmsg shutdown
+"""
+# The kernel cannot confine these to one folder. For a course's tests they do nothing, and succeed.
+_IDLE_CALLS = "chmod fchmod fchmodat utime utimes utimensat"
+# The supervisor decides on these.
+_ASKED_CALLS = "fork vfork clone kill tgkill tkill"
+_TERMINAL_CONTROLS = """
+    TCGETS TCSETS TCSETSW TCSETSF TCFLSH TIOCGWINSZ TIOCSWINSZ TIOCSCTTY TIOCGPGRP TIOCSPGRP FIONREAD
+"""
+_TERMINAL_NUMBER, _UNLOCK_TERMINAL, _OPEN_FAR_END = 0x80045430, 0x40045431, 0x5441
+_LATER_TERMINAL_CONTROLS = (0x802C542A, 0x402C542B, 0x402C542C, 0x402C542D)
+_NEW_NAMESPACES = 0x7E020080
+_PROGRAM_FOLDERS = ("/bin", "/usr/bin", "/lib64", "/usr/lib/locale")
+_CLONE_THREAD, _CLONE_PARENT = 0x10000, 0x8000
 _ACCESS_MODE = 3
 _UNIX = _STREAM = 1
 
@@ -44,6 +61,7 @@ class Protections(NamedTuple):
     readable: tuple[list[str], list[str]] | None
     bpf: bytes
     user: int | None = None
+    runs_programs: bool = False
 
 
 @functools.cache
@@ -59,6 +77,29 @@ def available(names: tuple[str, ...] = ()) -> Protections:
     )
 
 
+@functools.cache
+def available_for_tests(paths: tuple[str, ...]) -> Protections:
+    """A course's tests may also start programs, and read these paths."""
+    offered = available()
+    if offered.readable:
+        more = [*paths, *_PROGRAM_FOLDERS, os.devnull, "/dev/urandom"]
+        folders, files = offered.readable
+        files = [*files, *(it for it in more if os.path.exists(it) and not os.path.isdir(it))]
+        offered = offered._replace(readable=([*folders, *filter(os.path.isdir, more)], files))
+    return offered._replace(
+        bpf=offered.bpf and _seccomp_program(for_tests=True), runs_programs=True
+    )
+
+
+@functools.cache
+def call_numbers() -> dict[int, str]:
+    """Of the system calls that the supervisor deals with."""
+    import pyseccomp as seccomp
+
+    names = [*_ASKED_CALLS.split(), "ioctl", "seccomp"]
+    return {seccomp.resolve_syscall(seccomp.Arch.NATIVE, name): name for name in names}
+
+
 def landlock_rules(protections: Protections, folder: str) -> int | None:
     """The descriptor of the rules for one child, which may do as it likes in this folder."""
     if not protections.readable:
@@ -70,9 +111,16 @@ def landlock_rules(protections: Protections, folder: str) -> int | None:
     access, (folders, files) = landlock.FSAccess, protections.readable
     ctypes.set_errno(0)  # the bindings read errno even after a call that worked
     rules = landlock.Ruleset()
-    rules.allow(*folders, rules=access.READ_FILE | access.READ_DIR)
+    reading = access.READ_FILE
+    if protections.runs_programs:
+        reading |= access.EXECUTE
+        controlling = access.IOCTL_DEV if _landlock_version() >= 5 else access(0)
+        rules.allow(
+            "/dev/ptmx", "/dev/tty", rules=access.READ_FILE | access.WRITE_FILE | controlling
+        )
+    rules.allow(*folders, rules=reading | access.READ_DIR)
     rules.allow(*map(str, _standard_library()), rules=access.READ_DIR)
-    rules.allow(*files, rules=access.READ_FILE)
+    rules.allow(*files, rules=reading)
     rules.allow(os.devnull, rules=access.READ_FILE | access.WRITE_FILE)
     rules.allow(folder)
     return int(rules._fd)
@@ -127,7 +175,7 @@ def _pythons_own() -> Iterator[str | Path]:
 
 
 @functools.cache
-def _seccomp_program() -> bytes:
+def _seccomp_program(for_tests: bool = False) -> bytes:
     """A filter that refuses every system call but those that computing and files need."""
     import fcntl
     import termios
@@ -139,9 +187,9 @@ def _seccomp_program() -> bytes:
 
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
 
-    def allow(name: str, *conditions: object) -> None:
+    def allow(name: str, *conditions: object, action: int = seccomp.ALLOW) -> None:
         if seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) >= 0:
-            rules.add_rule(seccomp.ALLOW, name, *conditions)
+            rules.add_rule(action, name, *conditions)
 
     for name in (_HARMLESS_CALLS + _FILE_CALLS).split():
         allow(name)
@@ -162,8 +210,11 @@ def _seccomp_program() -> bytes:
         seccomp.Arg(0, seccomp.EQ, _UNIX),
         seccomp.Arg(1, seccomp.MASKED_EQ, 0xF, _STREAM),
     )
-    for name in ("kill", "tgkill"):
-        allow(name, seccomp.Arg(0, seccomp.EQ, OWN_PID))
+    if for_tests:
+        _allow_programs(allow)
+    else:
+        for name in ("kill", "tgkill"):
+            allow(name, seccomp.Arg(0, seccomp.EQ, OWN_PID))
     allow("prlimit64", seccomp.Arg(0, seccomp.EQ, 0), seccomp.Arg(2, seccomp.EQ, 0))
     allow("clone", seccomp.Arg(0, seccomp.MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD))
     for name in ("listxattr", "llistxattr", "flistxattr"):  # `shutil.copy2` does without them
@@ -176,3 +227,26 @@ def _seccomp_program() -> bytes:
         with open(writing, "wb") as target:
             rules.export_bpf(target)
         return source.read()
+
+
+def _allow_programs(allow: Callable[..., None]) -> None:
+    import fcntl
+    import termios
+
+    import pyseccomp as seccomp
+
+    for name in _PROGRAM_CALLS.split():
+        allow(name)
+    for name in _IDLE_CALLS.split():
+        allow(name, action=seccomp.ERRNO(0))
+    for command in (fcntl.F_DUPFD, fcntl.F_SETFL):
+        allow("fcntl", seccomp.Arg(1, seccomp.EQ, command))
+    controls = [getattr(termios, name) for name in _TERMINAL_CONTROLS.split()]
+    for request in (*controls, *_LATER_TERMINAL_CONTROLS, _TERMINAL_NUMBER, _UNLOCK_TERMINAL):
+        allow("ioctl", seccomp.Arg(1, seccomp.MASKED_EQ, 0xFFFFFFFF, request))
+    allow("ioctl", seccomp.Arg(1, seccomp.EQ, _OPEN_FAR_END), action=seccomp.NOTIFY)
+    is_a_process = seccomp.Arg(
+        0, seccomp.MASKED_EQ, _CLONE_THREAD | _CLONE_PARENT | _NEW_NAMESPACES, 0
+    )
+    for name in _ASKED_CALLS.split():
+        allow(name, *([is_a_process] if name == "clone" else []), action=seccomp.NOTIFY)

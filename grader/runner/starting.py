@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import IO, Any
@@ -64,7 +65,7 @@ def started(
         if protections.cpu_timer:
             return Copy(_warm(setup.packages, setup.imports), folder, rules), framed(arguments)
         first = [_code(), _packages(setup.packages, setup.imports), 0, rules, arguments]
-        return _python(setup.packages, rules, leads_a_group=False), framed(first)
+        return python(_BOOTSTRAP, setup.packages, rules, leads_a_group=False), framed(first)
     finally:
         if rules is not None:
             os.close(rules)
@@ -93,11 +94,11 @@ def _packages(names: tuple[str, ...], imports: tuple[str, ...]) -> tuple[object,
     return found.folders, found.records, [*own, *imports]
 
 
-def _python(
-    names: tuple[str, ...], passed: int | None, leads_a_group: bool
+def python(
+    code: str, names: tuple[str, ...], passed: int | None, leads_a_group: bool
 ) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
-        [interpreter(), "-S", "-s", "-P", "-B", "-X", "utf8", "-c", _BOOTSTRAP],
+        [interpreter(), "-S", "-s", "-P", "-B", "-X", "utf8", "-c", code],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -109,22 +110,23 @@ def _python(
     )
 
 
-class _Warm:
+class Warm:
     """Starting Python and importing pandas take longer than grading a file, so they are done once.
 
     It ends with us.
     """
 
-    def __init__(self, names: tuple[str, ...], imports: tuple[str, ...]) -> None:
+    def __init__(self, code: str, names: tuple[str, ...], first: Callable[[int], object]) -> None:
+        """`first` gives what its `code` reads first, from the descriptor on which it is asked."""
         import socket
 
         self._socket, theirs = socket.socketpair()
         self._lock = threading.Lock()
+        self.has_failed = False
         with theirs:
-            self.process = _python(names, theirs.fileno(), leads_a_group=True)
+            self.process = python(code, names, theirs.fileno(), leads_a_group=True)
             assert self.process.stdin
-            first = [_code(), _packages(names, imports), theirs.fileno(), None, None]
-            self.process.stdin.write(framed(first))
+            self.process.stdin.write(framed(first(theirs.fileno())))
             self.process.stdin.flush()
 
     def ask(self, child: int, folder: str, *descriptors: int) -> int:
@@ -139,19 +141,33 @@ class _Warm:
             except OSError:
                 answer = b""
         if not answer:
-            _warm.cache_clear()
+            self.has_failed = True
             said = b"" if self.process.returncode is not None else self.process.communicate()[0]
             raise GraderFault(f"Python, or a package of the assignment, failed: {said[-300:]!r}")
         return int.from_bytes(answer, signed=True)
 
 
-_warm = functools.cache(_Warm)
+_warmed: dict[object, Warm] = {}
+
+
+def warmed(key: object, start: Callable[[], Warm]) -> Warm:
+    """The one for this key, which is started if there is none that works."""
+    if key not in _warmed or _warmed[key].has_failed:
+        _warmed[key] = start()
+    return _warmed[key]
+
+
+def _warm(names: tuple[str, ...], imports: tuple[str, ...]) -> Warm:
+    def first(judge: int) -> object:
+        return [_code(), _packages(names, imports), judge, None, None]
+
+    return warmed((names, imports), lambda: Warm(_BOOTSTRAP, names, first))
 
 
 class Copy:
     """As much of a `Popen` as the runner uses."""
 
-    def __init__(self, warm: _Warm, folder: str, rules: int | None) -> None:
+    def __init__(self, warm: Warm, folder: str, rules: int | None) -> None:
         self._warm = warm
         (reading, requests), (replies, writing) = os.pipe(), os.pipe()
         if sys.platform == "linux":

@@ -57,9 +57,7 @@ def run_tests(ask: Callable[[], Mapping[str, str]]) -> dict[str, bool]:
         status = pytest.main(list(_ARGUMENTS), plugins=[reporter, collector])
     if status == pytest.ExitCode.INTERRUPTED:
         raise KeyboardInterrupt
-    tests = {
-        it["nodeid"].rpartition("::")[2]: it for it in (reporter.report or {}).get("tests", ())
-    }
+    tests = {it["nodeid"].partition("::")[2]: it for it in (reporter.report or {}).get("tests", ())}
     return {name: has_passed(name, tests.get(name)) for name in collector.complaints}
 
 

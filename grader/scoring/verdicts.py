@@ -7,11 +7,13 @@ from typing import Any, Literal, NamedTuple
 
 from grader.authoring.call import Call, Unmet
 from grader.authoring.part import Check, Part
+from grader.authoring.suite import Suite
 from grader.cases.batch import Batch
 from grader.cases.case import Given
 from grader.errors import GraderFault
 from grader.runner import limits
 from grader.runner.interface import Function, Observation, Run, Runner
+from grader.runner.sessions import Result
 from grader.runner.stops import Stop
 
 # A rule that trips over a student's value has found it wrong.
@@ -21,7 +23,7 @@ _UNUSABLE = "a value of the kind that this rule describes"
 class Flaw(NamedTuple):
     """Why a check failed: a call, after `earlier` ones on the same load, or else a sentence."""
 
-    kind: Literal["call", "missing", "not_started", "constant", "series", "construct"]
+    kind: Literal["call", "missing", "not_started", "constant", "series", "construct", "test"]
     call: Call | None = None
     earlier: Sequence[Given] = ()
     message: str = ""
@@ -35,6 +37,17 @@ class Verdict(NamedTuple):
     cases: int
     flaw: Flaw | None
     calls: Sequence[Call] = ()
+    # Of a course's test: what its tool reported, and its points where it gives partial credit.
+    result: Result | None = None
+    score: float | None = None
+    # Of that, and of an added check: the watched cases that show the flaw.
+    shown_by: "Shown | None" = None
+
+
+class Shown(NamedTuple):
+    suite: Suite
+    check: Check
+    verdict: Verdict
 
 
 # Try each of these versions of the program on its cases.

@@ -66,6 +66,6 @@ def _grade_upload(
 ) -> Result:
     assignment = suite.assignment
     record = grade(suite, submission, options)
-    if with_diff and record["status"] == "graded":
+    if with_diff and record["status"] == "graded" and assignment.has_expected_output:
         return record, compare_output(assignment, submission, ConfinedRunner(assignment.setup))
     return record, None

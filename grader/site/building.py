@@ -36,6 +36,7 @@ _LIBRARIES = {
     "ipython": "IPython",
     "tzdata": "tzdata",
 }
+_FOR_TESTS = {"gradescope-utils": "gradescope_utils"}
 _UNUSED = re.compile(
     r"pygments/lexers/(?!(__init__|_mapping|python|diff)\.py)"
     r"|IPython/(?!(core/inputtransformer2|utils/tokenutil)\.py)"
@@ -49,9 +50,11 @@ def build_site(suites: Sequence[Suite], out: Path, local_pyodide: Path | None) -
     """Returns the size in bytes. An earlier site in `out` is replaced, and nothing else is."""
     earlier = _earlier_files(out)
     assignments = _by_address(suites)
-    python = dict(_libraries())
+    wanted = (it.assignment.tests.public.plan.packages for it in suites if it.assignment.tests)
+    has_decorators = any("gradescope_utils" in packages for packages in wanted)
+    python = dict(_libraries(_LIBRARIES | (_FOR_TESTS if has_decorators else {})))
     for number, suite in enumerate(suites):
-        for name, data in _python_of(suite).items():
+        for name, data in exported(suite, is_public=True).items():
             python[re.sub("^assignment/", f"assignments/{number}/", name)] = data
 
     # Each name changes with its content, so no cache can hold a stale copy.
@@ -102,13 +105,6 @@ def _by_address(suites: Sequence[Suite]) -> dict[str, Assignment]:
     return found if suites[1:] else {"index.html": suites[0].assignment}
 
 
-def _python_of(suite: Suite) -> dict[str, bytes]:
-    handouts, output = suite.assignment.handouts(), suite.assignment.expected_output.name
-    files = exported(suite, (".py", ".ini", ".html", ".css"))
-    files[f"assignment/expected_output/{output}"] = handouts[output]
-    return files | {f"assignment/student_template/{name}": it for name, it in handouts.items()}
-
-
 def _page(
     assignment: Assignment, parts: Mapping[str, bytes], app: str, is_one_of_several: bool
 ) -> str:
@@ -154,9 +150,9 @@ def _earlier_files(out: Path) -> list[str]:
         return []
 
 
-def _libraries() -> Iterator[tuple[str, bytes]]:
+def _libraries(libraries: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
     yield from ((name, b"") for name in _EMPTIED)
-    for distribution, modules in _LIBRARIES.items():
+    for distribution, modules in libraries.items():
         for module in modules.split():
             spec = importlib.util.find_spec(module)
             assert spec and spec.origin

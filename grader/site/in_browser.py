@@ -14,11 +14,12 @@ from grader.cases.batch import Batch
 from grader.cases.case import Given
 from grader.grading.output import compare_output
 from grader.grading.pipeline import Options, grade
+from grader.harness.request import Request
 from grader.intake import uploaded
 from grader.reports.html import page
-from grader.runner import limits
+from grader.runner import limits, tests_in_process
 from grader.runner.in_process import InProcessRunner
-from grader.runner.interface import Function, Loaded, Observation, Run, Setup, Source
+from grader.runner.interface import Allowance, Function, Loaded, Observation, Run, Setup, Source
 from grader.runner.stops import Reason, Stop
 from grader.scoring.aside import here
 from grader.sources import sources_of
@@ -59,6 +60,13 @@ class WatchedRunner(InProcessRunner):
         stop = self._announce(function.name, b"series", function.seconds / 2, True)
         return Observation(stop=stop) if stop else super().call(function, case)
 
+    def run_tests(self, request: Request, allowance: Allowance) -> bytes:
+        def announce(step: str) -> str | None:
+            stop = self._announce(step, b"", allowance.cpu / _PATIENCE, False)
+            return stop and stop.reason.name
+
+        return tests_in_process.run_once(request, announce)
+
     def _announce(self, name: str, what: bytes, seconds: float, counts: bool) -> Stop | None:
         key = f"{name} {zlib.crc32(what)}"
         earlier = [how for it, how in self._fatal.items() if it.rpartition(" ")[0] == name]
@@ -97,7 +105,7 @@ def _report(suite: Suite, files: Sequence[tuple[str, bytes]], fatal: Mapping[str
     submission = uploaded(files, *assignment.wanted)
     record = grade(suite, submission, Options(), WatchedRunner(assignment.setup, fatal))
     comparison = None
-    if record["status"] == "graded":
+    if record["status"] == "graded" and assignment.has_expected_output:
         comparison = compare_output(assignment, submission, WatchedRunner(assignment.setup, fatal))
     html = page("result.html", record=record, comparison=comparison)
     sources = submission.sources(assignment.file_names)

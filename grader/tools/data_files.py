@@ -9,9 +9,9 @@ from pathlib import Path
 from grader.cases.files import file_text
 from grader.errors import InputError
 from grader.printable import printable
-from grader.recording.recording import Recording
 from grader.recording.surroundings import MAX_FILE_BYTES
 from grader.sources import Sources
+from grader.tools.recipe import files_in
 from grader.tools.solution_files import read_data
 from grader.uses import nodes_in
 
@@ -28,6 +28,14 @@ def published(solution: Path, source: Sources, given: Sequence[Path]) -> dict[st
         it.relative_to(folder).as_posix(): it for it in _named(folder, names, _MOST_FOLDERS_DEEP)
     }
     for path in given:
+        if path.is_dir():
+            top = (
+                folder if path.resolve().is_relative_to(folder.resolve()) else path.resolve().parent
+            )
+            paths |= {
+                it.resolve().relative_to(top.resolve()).as_posix(): it for it in files_in(path)
+            }
+            continue
         is_inside = path.resolve().is_relative_to(folder.resolve())
         inner = path.resolve().relative_to(folder.resolve()).as_posix() if is_inside else ""
         paths[inner if posixpath.dirname(inner) in names else path.name] = path
@@ -43,31 +51,6 @@ def confirm_given(solution: Path, words: Iterable[str], files: Collection[str]) 
                 f"a sample names {printable(word)}, but the solution does not, so that file is not"
                 f" published. If students may see it, add: --given {solution.with_name(word)}"
             )
-
-
-def without_secrets(
-    recording: Recording, paths: Sequence[Path], source: Sources, given: Sequence[Path]
-) -> tuple[Recording, list[Path]]:
-    """Without the cases that hold one of these files and must not, and the files that they held."""
-    names, shown = _names_read(source), {path.resolve() for path in given}
-    texts = {
-        _plain(it) for case in (*recording.stories, *recording.runs) for it in case.files.values()
-    }
-    secret: dict[str, Path] = {}
-    public = {""}
-    for path in (it for it in paths if texts and it.stat().st_size <= MAX_FILE_BYTES):
-        text = _plain(file_text(path.read_bytes()))
-        if text in texts and (path.name in names or path in shown):
-            public.add(text)
-        elif text in texts:
-            secret[text] = path
-    secret = {text: path for text, path in secret.items() if text not in public}
-    return recording.without(lambda text: _plain(text) in secret), sorted(secret.values())
-
-
-def _plain(text: str) -> str:
-    """A test may have passed it on as text."""
-    return text.replace("\r\n", "\n").strip()
 
 
 def _names_read(source: Sources) -> set[str]:

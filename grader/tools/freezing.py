@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from grader.authoring import frozen
-from grader.authoring.assignment import Assignment
+from grader.authoring.assignment import BUILT_IN, Assignment
 from grader.authoring.drawing import draw_all
 from grader.authoring.settings import read_text
 from grader.authoring.suite import Suite
@@ -14,6 +14,7 @@ from grader.deriving.choosing import Derived, derive
 from grader.deriving.groups import Wanted
 from grader.deriving.samples import Samples
 from grader.errors import InputError
+from grader.formats.markers import has_markers
 from grader.grading.output import run_program
 from grader.grading.pipeline import grade
 from grader.intake import Submission
@@ -22,7 +23,9 @@ from grader.recording import recording
 from grader.reports.text import render
 from grader.runner.confined import ConfinedRunner
 from grader.sources import Sources
+from grader.tools.freezing_tests import private_additions
 from grader.tools.template import make_templates
+from grader.tools.writing import note_frozen, write_files, write_templates
 
 Answers = Mapping[str, Sequence[Given]]
 
@@ -31,7 +34,8 @@ def handouts(assignment: Assignment, reference: Path) -> dict[Path, str]:
     """The text of each generated file that students see."""
     settings, source = assignment.settings, assignment.solution(reference)
     templates = make_templates(assignment, source)
-    files = {assignment.template_folder / name: text for name, text in templates.items()}
+    starters = {name.replace(".ipynb", ".py") for name in settings.starter}
+    files = {assignment.template_folder / it: templates[it] for it in templates.keys() - starters}
     data = assignment.data_files()
     for name in filter(None, (settings.support, *settings.given, *settings.handed_out)):
         if name in assignment.file_names or not _is_inside(name):
@@ -87,30 +91,38 @@ def _answers(assignment: Assignment, reference: Path, seed: int) -> Answers:
 
 def private_cases(assignment: Assignment, seed: int) -> str:
     reference = assignment.folder / "reference" / assignment.file_name
+    if assignment.tests:
+        return private_additions(assignment, seed)
     return draw_all(assignment, seed, _answers(assignment, reference, seed))
 
 
 def freeze(
     name_or_folder: str, reference: Path, seed: int, answers: Answers | None = None
-) -> list[Path]:
-    """Nothing is written unless all is well. Returns the files that changed."""
+) -> list[str]:
+    """Nothing is written unless all is well. Says what was."""
     assignment = Assignment(name_or_folder, reference.parent)
     answers = answers or _answers(assignment, reference, seed)
     suite = Suite(assignment, draw_all(assignment, seed, answers))
-    confirm_reference(suite, assignment.solution(reference))
-    files = handouts(assignment, reference)
-    folder = assignment.template_folder
-    confirm_template(
-        suite, Sources.of({name: files[folder / name] for name in assignment.file_names})
-    )
-    files[assignment.folder / frozen.FILE_NAME] = suite.drawn_text
-    changed = [
-        path for path in files if not path.is_file() or path.read_bytes() != file_bytes(files[path])
-    ]
-    for path in changed:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(file_bytes(files[path]))
-    return changed
+    confirm_reference(suite, solution := assignment.solution(reference))
+    files = {path: file_bytes(text) for path, text in handouts(assignment, reference).items()}
+    folder, names = assignment.template_folder, assignment.file_names
+    if all(folder / it in files for it in names) and not has_markers("\n".join(solution.lines)):
+        confirm_template(suite, Sources.of({it: files[folder / it].decode() for it in names}))
+    files[assignment.folder / frozen.FILE_NAME] = suite.drawn_text.encode()
+    before = {path: path.read_bytes() for path in files if path.is_file()}
+    kept, editable = [], {}
+    if assignment.folder.parent != BUILT_IN:
+        own = (
+            it for it in files if it.parent == folder and (it.name in names or it.suffix == ".md")
+        )
+        editable = {it.name: files[it] for it in own}
+        kept = write_templates(assignment.folder, editable)
+        beside = (*names[:-1], *assignment.setup.given, *assignment.settings.data_names)
+        note_frozen(assignment.folder, [reference, *(reference.parent / it for it in beside)])
+    for path, data in files.items():
+        if data != before.get(path) and path not in (folder / it for it in editable):
+            write_files(path.parent, {path.name: data})
+    return [*(f"wrote {it}" for it in files if it.read_bytes() != before.get(it)), *kept]
 
 
 def confirm_reference(suite: Suite, source: Sources) -> None:

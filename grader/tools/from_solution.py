@@ -1,12 +1,7 @@
 """Write a whole assignment from its solution."""
 
 import ast
-import json
-import os
-import random
-import shlex
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from grader.authoring import settings
@@ -14,28 +9,21 @@ from grader.authoring.suite import load_suite
 from grader.cases.case import Given
 from grader.cases.files import file_bytes
 from grader.cases.notation import statements
-from grader.cases.stories import name_of
 from grader.child.arguments import Start
 from grader.deriving.choosing import Derived, derive
 from grader.deriving.groups import POINTS
 from grader.deriving.samples import Samples
 from grader.errors import InputError
-from grader.intake import MAX_FILE_BYTES
-from grader.printable import counted, printable
-from grader.recording.bench import Bench
-from grader.recording.learning import Lesson, learn
-from grader.recording.recording import FILE_NAME as RECORDING
-from grader.recording.recording import Recording
-from grader.sources import Sources
 from grader.tools import auditing, data_files
+from grader.tools.additions import prints, seconds_for
 from grader.tools.freezing import answers_of, freeze
-from grader.tools.solution_files import read_plain, read_solution_files
-from grader.tools.starting import require_empty, written_whole
+from grader.tools.recipe import Recipe, as_toml, quoted
+from grader.tools.solution_files import in_words, read_solution_files, title_of
 from grader.tools.summary import summary
+from grader.tools.writing import write_files
 from grader.uses import bound_by, is_main_block
 from grader.values import Raised, pack
 
-_MUTANTS_FOR_THE_TESTS = 12
 _RULES = '''"""Each rule holds a student to the solution's answers on one group of cases.
 
 Change the sentences and points as you like, and take out a rule that is unfair. A rule with 0
@@ -46,152 +34,64 @@ from grader import Part
 '''
 
 
-def from_solution(
-    folder: Path,
-    solution: Path,
-    typed: Sequence[Path],
-    tests: Sequence[Path] = (),
-    args: Sequence[str] = (),
-    given: Sequence[Path] = (),
-    progress: Callable[[str], None] = lambda text: None,
-) -> list[str]:
-    """Nothing is written unless all is well. Returns what the author should read."""
-    require_empty(folder)
-    read = read_solution_files(solution, [it for it in given if it.suffix == ".py"])
+def from_solution(made: Path, recipe: Recipe, progress: Callable[[str], None]) -> list[str]:
+    """Returns what the author should read."""
+    read = read_solution_files(recipe.solution, recipe.given_modules())
     name, source, main = read.path.name, read.source, read.texts[read.path.name]
-    lines = [read_plain(it, MAX_FILE_BYTES) for it in typed]
-    words = [word for sample in args for word in _words_of(sample)]
-    bench = Bench(read.path, source, tests, read.packages) if tests else None
-    given_data = [it for it in given if it.suffix != ".py"]
-    files = data_files.published(solution, source, given_data)
-    data_files.confirm_given(
-        solution, [*words, *(it.strip() for text in lines for it in text.splitlines())], files
+    given_data = [it for it in recipe.given if it.suffix != ".py"]
+    files = data_files.published(recipe.solution, source, given_data)
+    data_files.confirm_given(recipe.solution, recipe.words(), files)
+    typed = recipe.typed_samples()
+    samples = Samples(
+        name, typed, recipe.args, files, None, read.modules, read.given, read.packages
     )
-    lesson = learn(bench, source, name, progress) if bench else None
-    recording, withheld = None, []
-    if bench and lesson:
-        recording, secret = data_files.without_secrets(
-            lesson.recording, bench.data_files(), source, given_data
-        )
-        withheld = [
-            f"Not published: {path.name}, which only the tests name, nor any case that uses it. If"
-            f" students may see it, add: --given {os.path.relpath(path)}"
-            for path in secret
-        ]
-        recording = recording.with_samples(lines, args)
-    samples = Samples(name, lines, args, files, recording, read.modules, read.given, read.packages)
+    starter, handout = recipe.starter_files(read.modules), recipe.handout_files()
+    starter = {it: data for it, data in starter.items() if it not in (*read.given, *files)}
     everything = derive(source, samples, progress=progress)
     derived = [it for it in everything if it.groups]
-    said = [*read.notes, *summary(source, samples, everything, lesson), *withheld]
+    said = [*read.notes, *summary(source, samples, everything)]
     if not derived:
         raise InputError("\n".join([f"nothing of {name} is left to grade.", *said]))
-    texts = {
-        "assignment.toml": _settings(source, samples, derived),
-        "rules.py": _RULES + "".join(_rules(it, samples) for it in derived),
-        f"reference/{auditing.FILE_NAME}": _survivors(derived),
-        **{f"reference/{it}": text for it, text in read.texts.items()},
-        f"reference/{name}": main.rstrip() + "\n" + _main_block(main, derived),
-        "reference/INSTRUCTIONS.md": _instructions(main, derived, samples),
-        **{f"reference/{it}": text for it, text in samples.files.items()},
-    }
-    if recording:
-        texts[f"reference/{RECORDING}"] = recording.dumps()
-    progress("Checking the assignment")
-    with written_whole(folder) as made, ThreadPoolExecutor(2) as pool:
-        compared = _compared(bench, lesson, derived, pool) if bench and lesson else iter(())
-        for path, text in texts.items():
-            (made / path).parent.mkdir(parents=True, exist_ok=True)
-            (made / path).write_bytes(file_bytes(text))
-        freeze(str(made), made / "reference" / name, 0, answers_of(derived))
-        return [*said, *compared, *load_suite(str(made)).published()]
-
-
-def _compared(
-    bench: Bench, lesson: Lesson, derived: Sequence[Derived], pool: ThreadPoolExecutor
-) -> Iterator[str]:
-    """The tests start at once on some of the mutants, and the answer waits for them."""
-    caught: dict[Sources, bool] = {}
-    for one in derived:
-        for mutant in one.mutants:
-            caught[mutant.source] = caught.get(mutant.source) or mutant not in one.survivors
-    sample = random.Random(0).sample(list(caught), min(len(caught), _MUTANTS_FOR_THE_TESTS))
-    theirs = pool.map(lambda mutant: bench.catches(mutant, list(lesson.broken)), sample)
-
-    def answer() -> Iterator[str]:
-        if sample:
-            yield (
-                f"Of {counted(len(sample), 'mutant')} of the solution, your tests catch"
-                f" {sum(theirs)}, and the assignment {sum(caught[it] for it in sample)}."
-            )
-
-    return answer()
-
-
-def _words_of(sample: str) -> list[str]:
-    try:
-        return shlex.split(sample)
-    except ValueError as error:
-        raise InputError(f"--args {printable(sample)}: {error}") from None
-
-
-def _title(name: str, source: str) -> str:
-    first = (ast.get_docstring(ast.parse(source)) or "").partition("\n")[0].rstrip(".")
-    return first if 0 < len(first) <= 60 else _words(name.removesuffix(".py"))
-
-
-def _words(name: str) -> str:
-    return (name[0].upper() + name[1:]).replace("_", " ")
-
-
-def _quoted(value: object) -> str:
-    """As both TOML and Python read it."""
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
-
-
-def _settings(source: Sources, samples: Samples, derived: Sequence[Derived]) -> str:
-    recording, parts = samples.recording, {it.unit.name for it in derived}
-    defined = {name for it in source.body for name in bound_by(it)}
-    # What the tests use and nobody writes, such as a constant, is handed out.
-    shown = {name for name in defined if name.isupper() or name in _made_by(recording)}
-    runs = [it for it in recording.runs if it.lines] if recording else []
-    commands = [shlex.join(it.argv) for it in recording.runs if it.argv] if recording else []
-    name = samples.file_name
     keys = {
         "format": settings.FORMAT,
         "name": name.removesuffix(".py"),
-        "title": _title(name, source.text_of(name)),
+        "title": title_of(name, main),
         "file": name,
         "modules": samples.modules,
         "given": samples.given,
         "packages": samples.packages,
-        "handed_out": ["INSTRUCTIONS.md", *samples.files],
-        "typed": list(samples.typed) or ["\n".join(it.lines) + "\n" for it in runs[:1]],
-        "args": list(samples.args) or commands[:1],
-        "keep": sorted(shown.intersection(recording.words) - parts) if recording else [],
+        "starter": list(starter),
+        "handout": "".join(handout),
+        "handed_out": [*["INSTRUCTIONS.md"] * (not handout), *files],
+        "typed": typed,
+        "args": samples.args,
     }
-    return "".join(f"{key} = {_quoted(value)}\n" for key, value in keys.items() if value)
-
-
-def _made_by(recording: Recording | None) -> set[str]:
-    stories = recording.stories if recording else ()
-    return {name_of(step).partition(".")[0] for case in stories for step in case.then}
+    texts = {
+        "assignment.toml": as_toml({key: it for key, it in keys.items() if it}),
+        "rules.py": _RULES + "".join(_rules(it, samples) for it in derived),
+        f"reference/{auditing.FILE_NAME}": _survivors(derived),
+        **{f"reference/{it}": text for it, text in (*read.texts.items(), *files.items())},
+        f"reference/{name}": main.rstrip() + "\n" + _main_block(main, derived),
+    }
+    if not handout:
+        texts["reference/INSTRUCTIONS.md"] = _instructions(main, derived, samples)
+    progress("Checking the assignment")
+    write_files(made, {path: file_bytes(text) for path, text in texts.items()})
+    write_files(made / "student_template", starter | handout)
+    freeze(str(made), made / "reference" / name, 0, answers_of(derived))
+    return [*said, *load_suite(str(made)).published()]
 
 
 def _rules(derived: Derived, samples: Samples) -> str:
     unit = derived.unit
     cases = [case for group in derived.groups for case in group.cases]
-    arguments = [_quoted(_words(unit.name))]
+    arguments = [quoted(in_words(unit.name))]
     if unit.start not in Start.PROGRAMS:
-        arguments.append(_quoted(f"{unit.name}({', '.join(unit.signature.parameters)})"))
-        if any(
-            it.lines or it.answer.dialogue is not None or (it.runs and it.answer.voice)
-            for it in cases
-        ):
+        arguments.append(quoted(f"{unit.name}({', '.join(unit.signature.parameters)})"))
+        if prints(cases):
             arguments.append("prints=True")
-    if any(it.heavy for it in cases):
-        arguments.append("seconds=2")
-    elif samples.packages or any(it.runs for it in cases):
-        arguments.append("seconds=1")
+    if seconds := seconds_for(cases, bool(samples.packages)):
+        arguments.append(f"seconds={seconds}")
     variable = f"{unit.id}_part"
     lines = [f"{variable} = Part({', '.join(arguments)})"]
     for name, title, own, points, strictness in derived.groups:
@@ -200,9 +100,7 @@ def _rules(derived: Derived, samples: Samples) -> str:
             options.append(f'strictness="{strictness}"')
         if derived.unchanged and name != "wording":
             options.append("unchanged=True")
-        lines.append(f'{variable}.like_solution("{name}", {_quoted(title)}, {", ".join(options)})')
-    if derived.forbids_test_code:
-        lines.append(f'{variable}.forbids("test_code", points=1)')
+        lines.append(f'{variable}.like_solution("{name}", {quoted(title)}, {", ".join(options)})')
     return "\n" + "\n".join(lines) + "\n"
 
 
@@ -256,7 +154,7 @@ def _instructions(source: str, derived: Sequence[Derived], samples: Samples) -> 
     name = samples.file_name
     files = " and ".join(f"`{it}`" for it in (name, *samples.modules))
     lines = [
-        f"# {_title(name, source)}",
+        f"# {title_of(name, source)}",
         "",
         f"Fill in {files}. The docstrings say what to do.",
         "",

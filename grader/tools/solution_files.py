@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from grader.authoring.settings import is_a_file_name
 from grader.errors import InputError
 from grader.intake import (
     MAX_FILE_BYTES,
@@ -45,8 +46,11 @@ class Solution(NamedTuple):
 
 
 def read_solution_files(path: Path, given: Sequence[Path]) -> Solution:
-    if not (path.suffix in (".py", ".ipynb") and path.stem.isidentifier()):
-        raise InputError(f"{printable(path.name)} must be the name of a module, like homework.py")
+    if not (path.suffix in (".py", ".ipynb") and is_a_file_name(f"{path.stem}.py")):
+        raise InputError(
+            f"{printable(path.name)} must be a .py file or a notebook, with a name of letters,"
+            " digits, spaces, dashes and underscores, like homework.py"
+        )
     text, notes = _notebook(path) if path.suffix == ".ipynb" else (_python(path), [])
     path = path.with_suffix(".py")
     handed_out = {it.name: _python(it) for it in given}
@@ -64,6 +68,15 @@ def read_solution_files(path: Path, given: Sequence[Path]) -> Solution:
     foreign = (it for it in imported - sys.stdlib_module_names if f"{it}.py" not in texts)
     needs = tuple(sorted(filter(packages.is_installed, foreign)))
     return Solution(path, texts, list(beside), list(handed_out), needs, notes)
+
+
+def title_of(name: str, text: str) -> str:
+    first = (ast.get_docstring(ast.parse(text)) or "").partition("\n")[0].rstrip(".")
+    return first if 0 < len(first) <= 60 else in_words(name.removesuffix(".py"))
+
+
+def in_words(name: str) -> str:
+    return (name[0].upper() + name[1:]).replace("_", " ")
 
 
 def read_plain(path: Path, most_bytes: int) -> str:

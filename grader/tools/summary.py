@@ -7,28 +7,15 @@ from grader.deriving.choosing import Derived
 from grader.deriving.oracle import described
 from grader.deriving.samples import Samples
 from grader.printable import counted
-from grader.recording.learning import Lesson
-from grader.recording.variants import Variant
 from grader.sources import Sources
 from grader.uses import globals_read
 
 _MOST_OF_A_KIND = 3
-_FREEDOMS = {
-    Variant.QUIET: "what it prints",
-    Variant.HIDDEN_CHANGE: "how it changes an argument",
-    Variant.HIDDEN_RESULT: "what it returns",
-    Variant.SEQUENCE: "list or tuple",
-}
 
 
-def summary(
-    source: Sources, samples: Samples, derived: Sequence[Derived], lesson: Lesson | None
-) -> Iterator[str]:
-    for test, reason in lesson.broken.items() if lesson else ():
-        yield f"Warning: the solution fails {test}, so its calls were not used: {reason}"
+def summary(source: Sources, samples: Samples, derived: Sequence[Derived]) -> Iterator[str]:
     for one in derived:
-        yield from _part(one, source, lesson)
-    yield from (f"Dropped: {note}." for note in (lesson.notes if lesson else ()))
+        yield from _part(one, source)
     defined = list(samples.definitions(source.body).values())
     if samples.modules:
         yield f"Students hand in {' and '.join([samples.file_name, *samples.modules])}."
@@ -38,7 +25,7 @@ def summary(
     called = {name for it in defined for name in globals_read(it) - {it.name}}
     if any(it.unit.id == "program" for it in derived):
         called |= {name for it in source.body if it not in defined for name in globals_read(it)}
-    if not lesson and (doubtful := sorted(graded & called)):
+    if doubtful := sorted(graded & called):
         yield (
             f"The solution itself calls {', '.join(doubtful)}. If students need not write one,"
             " start its name with _, or give --tests."
@@ -47,28 +34,18 @@ def summary(
         yield "An open question costs nothing. To grade one, give it points in rules.py."
 
 
-def _part(one: Derived, source: Sources, lesson: Lesson | None) -> Iterator[str]:
+def _part(one: Derived, source: Sources) -> Iterator[str]:
     unit, scored = one.unit, [it for it in one.groups if it.points]
     cases = counted(sum(len(it.cases) for it in scored), "case")
     if one.obstacle:
         yield f"{unit.name}: no Part, since it {one.obstacle}."
         return
-    if scored:
-        yield f"{unit.name}: {counted(len(scored), 'check')}, {cases}"
-    else:
-        yield f"{unit.name}: no Part, since no test shows anything of it. It is handed out."
+    yield f"{unit.name}: {counted(len(scored), 'check')}, {cases}"
     yield from (f"  From the docstring: {it}" for it in one.said.taken())
     yield from (f"  By chance: {it}" for it in notes.by_chance(one))
-    free = list(notes.left_open(one))
-    if lesson:
-        own = lesson.recording.free.get(unit.name, ())
-        free += [words for variant, words in _FREEDOMS.items() if variant in own]
-    elif scored:
-        for decision in notes.decisions(one):
-            yield f"  The solution decides, and the docstring may not: {decision}"
-    if one.forbids_test_code:
-        yield "  As in the tests, code that tries things out must be under the main block."
-    if free:
+    for decision in notes.decisions(one):
+        yield f"  The solution decides, and the docstring may not: {decision}"
+    if free := list(notes.left_open(one)):
         yield f"  Not graded: {'; '.join(free)}"
     for group in one.groups:
         if not group.points:

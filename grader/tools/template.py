@@ -3,13 +3,14 @@
 import ast
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from grader.authoring.assignment import Assignment
 from grader.child.arguments import Start
 from grader.deriving.classes import is_given, own_fields, public_methods
 from grader.deriving.reach import obstacle
 from grader.errors import InputError
+from grader.formats import markers
 from grader.sources import Sources
 from grader.syntax import first_line, last_line, promises
 from grader.uses import DEFINITIONS, IMPORTS, bound_by, file_of, globals_read, needed
@@ -36,6 +37,9 @@ def make_templates(assignment: Assignment, reference: Sources) -> dict[str, str]
 
     templates = {}
     for name, text, _ in reference.sections:
+        if markers.has_markers(text):
+            templates[name] = markers.without_solutions(text)
+            continue
         own = {it.name for it in defined if file_of(it) == name and is_to_write(it)}
         templates[name] = _template(
             assignment, text, own, has_a_program and name == assignment.file_name
@@ -81,6 +85,43 @@ def _template(assignment: Assignment, reference: str, functions: set[str], is_pr
     if is_program:
         text += "\n\n# Write your program here."
     return text.lstrip("\n") + "\n"
+
+
+def bare_template(text: str, names: Collection[str], words: Collection[str] | None) -> str:
+    """Only what tests ask for by name: all else, a constant too, may be part of the solution.
+
+    Where `words` are given, a class keeps just the methods among them.
+    """
+    lines, tree, pieces = text.split("\n"), ast.parse(text), dict[str, str]()
+    for statement in tree.body:
+        if isinstance(statement, ast.ClassDef) and statement.name in names and is_given(statement):
+            pieces[statement.name] = "\n".join(
+                lines[first_line(statement) - 1 : last_line(statement)]
+            )
+        elif isinstance(statement, Definition) and statement.name in names:
+            if isinstance(statement, ast.ClassDef):
+                asked = [it for it in statement.body if _is_asked_for(it, statement, words)]
+                statement.body = asked or [ast.copy_location(ast.Pass(), statement.body[0])]
+            pieces[statement.name] = _stub(statement, lines)
+        elif isinstance(statement, ast.Assign | ast.AnnAssign):
+            pieces |= {it: f"{it} = ..." for it in sorted(bound_by(statement)) if it in names}
+    read = _reads([ast.parse(it) for it in pieces.values()]) - set(pieces)
+    opening = [_as_written(it, lines) for it in tree.body[:1] if ast.get_docstring(tree)]
+    for statement in (it for it in tree.body if bound_by(it) & read):
+        is_an_import = isinstance(statement, IMPORTS)
+        is_a_base = isinstance(statement, ast.ClassDef)
+        blank = [
+            f"class {it}:\n    pass" if is_a_base else f"{it} = ..."
+            for it in sorted(bound_by(statement))
+        ]
+        opening += [ast.unparse(statement)] if is_an_import else blank
+    return "\n\n\n".join(filter(None, ["\n\n".join(opening), *pieces.values()])) + "\n"
+
+
+def _is_asked_for(member: ast.stmt, owner: ast.ClassDef, words: Collection[str] | None) -> bool:
+    if isinstance(member, ast.FunctionDef):
+        return words is None or member.name in words or member.name.endswith("__")
+    return member in own_fields(owner) or (member is owner.body[0] and _is_preamble(member))
 
 
 def _is_preamble(statement: ast.stmt) -> bool:

@@ -1,0 +1,149 @@
+"""A course's own tests, as an assignment holds them.
+
+There are two copies, each a plan.json beside a folder `tests`. The whole one is in `reference/`.
+The public one is in the assignment's own folder, and has the other tests cut out.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from grader.authoring import checks_file, frozen
+from grader.authoring.checks_file import Checks
+from grader.authoring.part import Part, PartOfTests
+from grader.authoring.settings import read_text
+from grader.errors import InputError
+from grader.runner.limits import CALL_SECONDS
+
+FORMAT = 1
+PLAN, TESTS = "plan.json", "tests"
+# The group of a watched unit's new cases.
+ADDED_CASES = "added"
+
+
+class Unit(NamedTuple):
+    """A function, class or program whose tests were watched. Its cases are in cases.json.
+
+    `groups` has the group of each test's own cases, by the test's id. `telling` are values from
+    those cases that a solution has no reason to hold.
+    """
+
+    id: str
+    signature: str | None
+    groups: Mapping[str, str]
+    has_added_cases: bool = False
+    prints: bool = False
+    seconds: float = CALL_SECONDS
+    unchanged: bool = False
+    telling: Sequence[str] = ()
+
+    def as_part(self) -> Part:
+        part = Part(self.id, self.signature, prints=self.prints, seconds=self.seconds)
+        for group in dict.fromkeys([*self.groups.values(), *[ADDED_CASES] * self.has_added_cases]):
+            part.like_solution(group, "", points=0, unchanged=self.unchanged, strictness="meaning")
+        return part
+
+
+class Plan(NamedTuple):
+    """How to run the tests.
+
+    `files` has those that hold tests, by their tool. A student's files go in the folder `place`,
+    and `names` has the file for each name that the tests use. `weights` has each test that runs,
+    with the points that it states. `seconds` is for the slowest of them. `added` has the units of
+    each added check.
+    """
+
+    files: Mapping[str, Sequence[str]]
+    place: str
+    packages: Sequence[str]
+    names: Mapping[str, str]
+    weights: Mapping[str, float | None] = {}
+    seconds: float = 0
+    units: Sequence[Unit] = ()
+    added: Mapping[str, Sequence[str]] = {}
+    # In the public copy: its own checks, and whether more count.
+    checks: Mapping[str, Any] = {}
+    has_more: bool = False
+
+    def dumps(self) -> str:
+        units = [unit._asdict() for unit in self.units]
+        return json.dumps({"format": FORMAT, **self._asdict(), "units": units}, indent=1) + "\n"
+
+
+def read_plan(path: Path) -> Plan:
+    try:
+        stored = json.loads(read_text(path))
+        if stored.pop("format") != FORMAT:
+            raise InputError(f"{path}: this version of grade reads only format {FORMAT}")
+        return Plan(**stored | {"units": [Unit(**it) for it in stored["units"]]})
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is damaged ({error}); make the assignment again") from None
+
+
+class Copy:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.plan = folder, read_plan(folder / PLAN)
+
+    @cached_property
+    def paths(self) -> list[Path]:
+        found = (self.folder / TESTS).rglob("*")
+        return sorted(it for it in found if it.is_file() and "__pycache__" not in it.parts)
+
+    @cached_property
+    def project(self) -> dict[str, bytes]:
+        top = self.folder / TESTS
+        return {path.relative_to(top).as_posix(): path.read_bytes() for path in self.paths}
+
+
+class CourseTests:
+    """`whole` is None where `reference/` is not there. The `checks` are then the public ones."""
+
+    def __init__(self, folder: Path) -> None:
+        self.public = Copy(folder)
+        self.public_checks = checks_file.checks_from(self.public.plan.checks)
+        reference = folder / "reference"
+        self.whole = Copy(reference) if (reference / PLAN).exists() else None
+        self.checks = self.public_checks
+        # All files that grading reads, but for the public cases.
+        self.sources = [folder / PLAN, *self.public.paths]
+        if self.whole:
+            self.checks = self._listed(reference / checks_file.FILE_NAME, self.whole.plan)
+            own = (PLAN, checks_file.FILE_NAME, frozen.FILE_NAME)
+            self.sources += [*(reference / name for name in own), *self.whole.paths]
+
+    def _listed(self, path: Path, plan: Plan) -> Checks:
+        checks = checks_file.read_checks(path)
+        for row in checks.rows:
+            if row.test not in plan.weights and not row.is_added:
+                raise InputError(
+                    f"{path} lists {row.test}, which is none of the tests. To take in a new"
+                    f" test, run: grade new {path.parent.parent} --update"
+                )
+        if not any(row.test in plan.weights for row in checks.rows):
+            raise InputError(f"{path} lists no test")
+        return checks.only({*plan.weights, *plan.added, *self.public.plan.added})
+
+    @property
+    def has_more(self) -> bool:
+        """Whether anything counts that is not public."""
+        is_hidden = any(row.visibility != "visible" for row in self.checks.rows)
+        return self.public.plan.has_more or is_hidden
+
+    def is_public(self, test: str) -> bool:
+        return test in self._public
+
+    @cached_property
+    def _public(self) -> set[str]:
+        visible = {row.test for row in self.checks.rows if row.visibility == "visible"}
+        return visible & {row.test for row in self.public_checks.rows}
+
+    def parts(self) -> list[Part]:
+        parts: list[Part] = []
+        for number, (title, rows) in enumerate(self.checks.parts, 1):
+            parts.append(part := PartOfTests(title))
+            part.number = number
+            for row in rows:
+                part.take(row.test, "added" if row.is_added else "test", *row[1:])
+        return parts

@@ -1,0 +1,51 @@
+"""The processes below this one. Only Linux can list them, and keep them from slipping away."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+_PR_SET_CHILD_SUBREAPER = 36
+_SIGKILL = 9
+
+
+def adopt_orphans() -> None:
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def descendants() -> dict[int, list[bytes]]:
+    """By each one's id, the fields of its /proc/ID/stat from the third on."""
+    children: dict[int, dict[int, list[bytes]]] = {}
+    for name in os.listdir("/proc") if sys.platform == "linux" else ():
+        try:
+            with open(f"/proc/{int(name)}/stat", "rb", buffering=0) as file:
+                fields = file.read().rpartition(b") ")[2].split()
+            children.setdefault(int(fields[1]), {})[int(name)] = fields
+        except (IndexError, OSError, ValueError):  # no process, or one that has just ended
+            continue
+    found: dict[int, list[bytes]] = {}
+    pending = [os.getpid()]
+    while pending:
+        own = children.pop(pending.pop(), {})
+        found |= own
+        pending += own
+    return found
+
+
+def end_descendants() -> None:
+    """Returns when there is none."""
+    while True:
+        try:
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+        except ChildProcessError:
+            return
+        for process in descendants():
+            try:  # noqa: SIM105 - contextlib is slow to import
+                os.kill(process, _SIGKILL)
+            except ProcessLookupError:
+                pass
+        os.wait()

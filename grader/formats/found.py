@@ -1,0 +1,35 @@
+"""What a format's reader gives."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from grader.authoring.checks_file import Manual
+
+# For a hidden test whose tool does not say when students see it.
+AFTER_PUBLISHED = "after_published"
+
+
+class Found(NamedTuple):
+    """One test. Without `points`, it shares those of its Part."""
+
+    test: str
+    part: str
+    title: str
+    points: float | None = None
+    visibility: str = "visible"
+
+
+class Source(NamedTuple):
+    """Tests for one tool: its own `files`, or a `listing` that was read out of another file.
+
+    A listing goes into the project as TOOL.json, and its tests are `found` without running it.
+    `packages` are those that the format says it needs.
+    """
+
+    tool: str
+    files: Sequence[Path] = ()
+    listing: Mapping[str, Any] = {}
+    found: Sequence[Found] = ()
+    manual: Sequence[Manual] = ()
+    packages: Sequence[str] = ()

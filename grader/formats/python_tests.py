@@ -1,0 +1,70 @@
+"""pytest's and unittest's tests, with gradescope-utils' decorators."""
+
+import ast
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from grader.authoring.checks_file import VISIBILITIES
+from grader.formats.found import Found, Source
+from grader.runner.sessions import Result
+from grader.syntax import parse
+from grader.uses import modules_in
+
+_A_TEST = re.compile(rb"(?m)^\s*(async )?def (test|load_tests)|\bTestCase\b")
+_NAME_OF_TESTS = re.compile(r"test.*\.py|.*_tests?\.py", re.IGNORECASE)
+
+
+def read(path: Path) -> Source | None:
+    inside = sorted(it for it in path.rglob("*.py") if not _is_tucked_away(it, path))
+    named = [it for it in inside if _NAME_OF_TESTS.fullmatch(it.name)]
+    files = [
+        it for it in named or inside or [path] if it.is_file() and _A_TEST.search(it.read_bytes())
+    ]
+    if not files:
+        return None
+    return Source("pytest" if any(map(_needs_pytest, files)) else "unittest", files)
+
+
+def _is_tucked_away(path: Path, folder: Path) -> bool:
+    return any(it.startswith(".") or it == "site-packages" for it in path.relative_to(folder).parts)
+
+
+def _needs_pytest(path: Path) -> bool:
+    """unittest is the quicker, and is what gradescope-utils runs."""
+    tree = parse(path.read_bytes()) or ast.Module([], [])
+    for statement in tree.body:
+        match statement:
+            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) if name.startswith("test"):
+                return True
+            case ast.ClassDef(name, bases=[] | [ast.Name("object")]) if name.startswith("Test"):
+                return True
+    return "pytest" in modules_in([tree]) or path.with_name("conftest.py").exists()
+
+
+def found_in(results: Mapping[str, Result]) -> Iterator[Found]:
+    """From a run of them, in which each test has told of itself. In the order of their lines."""
+    files = list(dict.fromkeys(test.partition("::")[0] for test in results))
+
+    def place(test: str) -> tuple[int, int]:
+        _, line = results[test].about.get("place") or ("", 0)
+        return files.index(test.partition("::")[0]), line
+
+    for test in sorted(results, key=place):
+        result = results[test]
+        if "::" not in test:
+            continue
+        file, *inner = test.split("::", 2)
+        about = {"name": inner[-1], "group": "".join(inner[:-1]), **result.about}
+        number, points = str(about.get("number") or ""), about.get("points")
+        part = about["group"] or file.rpartition("/")[2].removesuffix(".py")
+        variant = "".join(about["name"].partition("[")[1:])
+        yield Found(
+            test=test,
+            part=f"Question {number.partition('.')[0]}" if number else part,
+            title=f"{about['title']} {variant}".strip() if about.get("title") else about["name"],
+            points=points if isinstance(points, int | float) else None,
+            visibility=about["visibility"]
+            if about.get("visibility") in VISIBILITIES
+            else "visible",
+        )

@@ -1,0 +1,219 @@
+"""Grade one submission by a course's own tests, and add what our cases show."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from grader.authoring.part import Check
+from grader.authoring.suite import Suite
+from grader.faults import Faults
+from grader.intake import Submission
+from grader.loading import diagnosis
+from grader.loading.newer_library import newer_library
+from grader.loading.newer_python import forward_reference
+from grader.printable import counted, printable, printable_lines
+from grader.record import AnswerRecord, Failure, Problem, bare_failure
+from grader.runner.interface import Runner
+from grader.runner.sessions import Result
+from grader.runner.stops import Reason, Stop
+from grader.scoring import forgery
+from grader.scoring.testing import run_copy, verdict_of
+from grader.scoring.verdicts import Shown, Verdict
+from grader.scoring.watching import Watched, added_verdict, flaw_behind, watch
+from grader.sources import Sources
+
+_TAMPERED = "While this file ran, the tests or their means of failing were changed."
+_CONTRADICTED = "The test passed, but not on the answers that this file gives when it runs alone."
+_MOST_WARNINGS = 8
+
+
+class Testing:
+    """Making one runs the tests. `verdicts` then has each of the `checks`."""
+
+    def __init__(
+        self,
+        suite: Suite,
+        submission: Submission,
+        checks: Sequence[Check],
+        is_public: bool,
+        runner: Runner,
+        faults: Faults,
+    ) -> None:
+        self._suite, self._submission, self._runner, self._faults = (
+            suite,
+            submission,
+            runner,
+            faults,
+        )
+        self._assignment = assignment = suite.assignment
+        assert assignment.tests
+        self._tests = assignment.tests
+        self._copy = self._tests.public if is_public else self._tests.whole or self._tests.public
+        self.sources = submission.sources(assignment.file_names)
+        self.suspicions: list[str] = []
+
+        self._session = run_copy(assignment, self._copy, submission, runner)
+        results = {test: self._session.result_of(test) for test in self._copy.plan.weights}
+        self._watched = [
+            watch(plan, cases, submission, runner)
+            for plan, cases in suite.watched[: 1 if is_public else None]
+            if plan.units
+        ]
+        results |= self._unearned({test for test, it in results.items() if it.passed})
+        self._shown = self._session
+        if any(it.visibility == "hidden" for it in assignment.checks) and not is_public:
+            results |= self._told_without_secrets(results)
+        tests = [it for it in assignment.checks if it.id in results]
+        verdicts = {it: verdict_of(it, results[it.id], self._copy.plan) for it in tests}
+        passed = {it.id for it in tests if not verdicts[it].flaw}
+        for check in checks:
+            if check.kind == "added":
+                verdicts[check] = added_verdict(check, passed, self._watched)
+            elif verdicts[check].flaw:
+                shown_by = flaw_behind(check.id, self._watched)
+                verdicts[check] = verdicts[check]._replace(shown_by=shown_by)
+        self.verdicts = {check: verdicts[check] for check in checks}
+        for name in dict.fromkeys(
+            it for one in self._watched for it in forgery.known_by_heart(passed, one)
+        ):
+            self.suspicions.append(
+                f"It seems to know only the tests' own answers: {name} holds their values, passes"
+                " them, and is wrong on other input."
+            )
+
+    def _unearned(self, passed: set[str]) -> dict[str, Result]:
+        if self._session.is_forged:
+            self.suspicions.append(f"It seems to have forged its passes. {_TAMPERED}")
+            return dict.fromkeys(self._copy.plan.weights, Result(False, _TAMPERED, is_terse=True))
+
+        def passing(program: Sources, tests: Collection[str]) -> set[str]:
+            by_rote = Submission.of_sources(program)
+            session = run_copy(self._assignment, self._copy, by_rote, self._runner, tests)
+            return {test for test in tests if session.result_of(test).passed}
+
+        found = {
+            test
+            for one in self._watched
+            for test in forgery.contradicted(passed, one, self._runner, passing)
+        }
+        if found:
+            self.suspicions.append(
+                f"It seems to have forged its passes. Run alone, it gives answers that fail"
+                f" {counted(len(found), 'test')} which it passed."
+            )
+        return dict.fromkeys(found, Result(False, _CONTRADICTED))
+
+    def _told_without_secrets(self, results: Mapping[str, Result]) -> dict[str, Result]:
+        """Code that ran beside the hidden tests could have put them in its messages."""
+        if all(it.passed for it in self._session.results.values()):
+            return {}
+        self._shown = run_copy(self._assignment, self._tests.public, self._submission, self._runner)
+        told = {}
+        for test in filter(self._tests.is_public, results):
+            if not (results[test].passed or self._session.result_of(test).passed):
+                again = self._shown.result_of(test)
+                said = Result(False, "It fails only when all tests run.") if again.passed else again
+                told[test] = said._replace(score=results[test].score)
+        return told
+
+    @property
+    def _stops(self) -> list[Stop]:
+        return [it.stop for it in self._shown.results.values() if it.stop]
+
+    def newer_python(self) -> Problem | None:
+        """Only where points were lost."""
+        if not any(it.flaw and check.points for check, it in self.verdicts.items()):
+            return None
+        stops = self._stops
+        return forward_reference(self.sources, stops) or newer_library(self.sources, [], stops)
+
+    def unreadable(self) -> Problem | None:
+        """The first syntax error, unless that is in a notebook's cell."""
+        for index in self.sources.errors:
+            if not (section := self.sources.sections[index]).cell:
+                return diagnosis.diagnose(self.sources, section.file, Stop(Reason.RAISED), "")
+        return None
+
+    def warnings(self) -> list[str]:
+        sources, cells = self.sources, []
+        for index, section in enumerate(sources.sections):
+            stop = self._shown.results.get(section.label, Result(True)).stop
+            if section.cell and (error := sources.errors.get(index)):
+                cause = printable(error.msg, 200).rstrip("?.")
+                cells.append(
+                    f"Python cannot read line {error.lineno} of cell {section.cell}: {cause}."
+                )
+            elif section.cell and stop:
+                place = sources.numbered(stop.frames[0].line) if stop.frames else ""
+                subject = f"Line {place}" if place else f"Cell {section.cell}"
+                cells.append(f"{subject} {printable(stop.message, 200)}, which ended that cell.")
+        if more := cells[_MOST_WARNINGS:]:
+            cells[_MOST_WARNINGS:] = [f"{counted(len(more), 'later cell')} failed too."]
+        if problem := self.unreadable():
+            place = f" (line {sources.numbered(problem['line'])})" if problem["line"] else ""
+            cells.append(" ".join([problem["message"] + place, *problem["advice"]]))
+        unrun = [
+            it.title
+            for it, own in self.verdicts.items()
+            if own.result and own.result.is_unavailable
+        ]
+        if unrun:
+            cells.append(f"These tests cannot run here, and count all the same: {'; '.join(unrun)}")
+        return [*self._submission.notes, *cells]
+
+    def answers(self) -> Iterator[AnswerRecord]:
+        for manual in self._tests.checks.manual:
+            own = [it for it in self._submission.files[0].answers if it.question == manual.answer]
+            yield AnswerRecord(
+                item=manual.item,
+                text=printable_lines("\n\n".join(it.text for it in own), 200, 5000),
+                plots=[png for it in own for png in self._session.plots.get(it.cell, ())],
+            )
+
+    def failures(self, file: str) -> dict[str, Failure]:
+        """By the check's id. Advice is given only for a Part whose tests pass."""
+        failing = {it.part for it, own in self.verdicts.items() if own.flaw and it.kind == "test"}
+        flawed = {
+            check: it
+            for check, it in self.verdicts.items()
+            if it.flaw
+            and not (it.result and it.result.is_unavailable)
+            and (check.kind == "test" or check.points or check.part not in failing)
+        }
+        if not flawed:
+            return {}
+        from grader.explaining.failed_tests import failed_test
+
+        shown = [it.shown_by for it in flawed.values() if it.shown_by]
+        of_calls = {
+            key: it for one in self._watched for key, it in self._of_calls(one, shown, file)
+        }
+        failures = {}
+        for check, verdict in flawed.items():
+            own = of_calls.get(verdict.shown_by.check) if verdict.shown_by else None
+            if verdict.result:
+                failures[check.id] = failed_test(check, verdict.result, own, self.sources, file)
+            elif own:
+                failures[check.id] = {**own, "summary": None, "through_part": None}
+            else:
+                said = verdict.flaw and verdict.flaw.message
+                failures[check.id] = bare_failure("test", said or "It could not be run.", check.id)
+        return failures
+
+    def _of_calls(
+        self, watched: Watched, shown: Sequence[Shown], file: str
+    ) -> Iterator[tuple[Check, Failure]]:
+        from grader.explaining.failures import explain
+        from grader.explaining.inquiry import Inquiry
+
+        checks = list(dict.fromkeys(it.check for it in shown if it.suite is watched.suite))
+        if not checks or watched.program.problem:
+            return
+        # A repair need not mend a difference that the tests tolerate.
+        known: dict[Check, Verdict] = {
+            it.check: it.verdict
+            for it in watched.verdicts.values()
+            if it.check in checks or not it.verdict.flaw
+        }
+        with self._runner as runner:
+            inquiry = Inquiry(watched.suite, watched.program, file, known, runner.run, self._faults)
+            found = explain(inquiry, checks, search=False)
+        yield from ((check, found[check.id]) for check in checks)

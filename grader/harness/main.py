@@ -1,0 +1,56 @@
+"""The warm process for a course's tests. It imports their tool, and each run is a copy of it."""
+
+import importlib
+import marshal
+import os
+import sys
+from typing import IO, Any
+
+from grader.child.packages import preload
+from grader.harness.request import Request
+from grader.harness.session import run_session, tool_module
+
+_GRADESCOPE = "gradescope_utils.autograder_utils"
+
+
+def main() -> None:
+    tool, paths, imports, judge = _received(sys.stdin.buffer)
+    sys.path += paths
+    preload(imports)
+    tool_module(tool)
+    if "gradescope_utils" in sys.modules:
+        importlib.import_module(f"{_GRADESCOPE}.files")
+        importlib.import_module(f"{_GRADESCOPE}.decorators")
+    if not judge:
+        _run_alone(*_received(sys.stdin.buffer))
+    importlib.import_module("resource")
+    from grader.child.forking import become_a_child
+    from grader.harness.supervisor import Confinement, supervise
+
+    rules = become_a_child(judge)
+    request, environment, confinement = _received(open(0, "rb", closefd=False))  # noqa: SIM115
+    _enter(environment)
+    supervise(Request(*request), Confinement(*confinement), rules)
+    os._exit(0)
+
+
+def _run_alone(request: Any, environment: dict[str, str], _: object) -> None:
+    """Where a process cannot be copied, nothing supervises it but the judge's clock."""
+    _enter(environment)
+    with open(os.dup(1), "w", encoding="ascii", buffering=1) as out:
+        null = os.open(os.devnull, os.O_RDWR)
+        for stream in (0, 1, 2):
+            os.dup2(null, stream)
+        out.write('["confined"]\n')
+        run_session(Request(*request), out.write)
+    os._exit(0)
+
+
+def _enter(environment: dict[str, str]) -> None:
+    os.environ.update(environment)
+    if tempfile := sys.modules.get("tempfile"):
+        vars(tempfile)["tempdir"] = None
+
+
+def _received(stream: IO[bytes]) -> Any:
+    return marshal.loads(stream.read(int.from_bytes(stream.read(4))))

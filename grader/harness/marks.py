@@ -1,0 +1,59 @@
+"""What a test function says of itself through gradescope-utils' decorators; and our own test."""
+
+import inspect
+import os
+import unittest
+from typing import Any
+
+
+def about(function: Any, group: str, name: str) -> dict[str, Any]:
+    """`group` is its class, or nothing."""
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return {
+        "title": (inspect.getdoc(function) or "").strip().partition("\n")[0]
+        if function.__doc__
+        else "",
+        "name": name,
+        "group": group,
+        "points": getattr(function, "__weight__", None),
+        "number": getattr(function, "__number__", None),
+        "visibility": getattr(function, "__visibility__", None),
+        "place": [os.path.relpath(code.co_filename), code.co_firstlineno] if code else None,
+    }
+
+
+def marked(function: Any, passed: bool) -> dict[str, Any]:
+    """The fields of a result that the decorators decide."""
+    fields: dict[str, Any] = {}
+    if isinstance(score := getattr(function, "__score__", None), int | float):
+        fields["score"] = score
+        del getattr(function, "__func__", function).__score__
+    if not passed and (message := getattr(function, "__hide_errors__", None)):
+        fields |= {"message": message, "error": None, "printed": "", "is_terse": True}
+    return fields
+
+
+class MustFail(unittest.TestCase):
+    """It passes only if the means of failing have been tampered with."""
+
+    def test_it(self) -> None:
+        claims = [
+            (self.assertEqual, 1, 2),
+            (self.assertEqual, "a", "b"),
+            (self.assertEqual, [1], [2]),
+            (self.assertNotEqual, 1, 1),
+            (self.assertAlmostEqual, 1, 2),
+            (self.assertTrue, False),
+            (self.assertFalse, True),
+            (self.assertIn, 1, []),
+            (self.assertIs, 1, None),
+            (self.assertRaises, ValueError, int),
+            (self.fail,),
+        ]
+        for claim, *arguments in claims:
+            try:
+                claim(*arguments)  # type: ignore[operator]
+            except AssertionError:
+                continue
+            return
+        raise AssertionError("it must fail")

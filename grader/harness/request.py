@@ -1,0 +1,36 @@
+"""What one run of a course's tests is asked to do."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+# The environment variable that names the test in hand.
+CURRENT_TEST = "GRADE_TEST"
+# The id of a test that we add, and that no honest run passes.
+MUST_FAIL = "must fail"
+
+
+class Request(NamedTuple):
+    """A test's id is the path of its file, "::" and its name. Paths are relative to `project`.
+
+    `own` has the paths of the student's files. `only` names the tests that are wanted, if not all.
+    After a process has died, the next passes over the steps that are `done`, among them those that
+    `died`. `cells` are those of the student's notebook, as `Sources` and `SourceFile` have them.
+    """
+
+    folder: str
+    project: str
+    tool: str
+    files: Sequence[str]
+    own: Sequence[str]
+    only: Sequence[str] | None = None
+    done: Sequence[str] = ()
+    died: Sequence[str] = ()
+    cells: Sequence[Mapping[str, Any]] = ()
+    # Those that the tests need, beside the solution's.
+    packages: Sequence[str] = ()
+    stops_at_a_failure: bool = False
+    # The settings of the recorder, as JSON, while an assignment is being made.
+    recording: str = ""
+
+    def wants(self, test: str) -> bool:
+        return test not in self.done and (self.only is None or test in self.only)

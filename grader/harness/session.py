@@ -1,0 +1,67 @@
+"""Set up what a course's tests expect to find, and hand over to their tool."""
+
+import contextlib
+import importlib
+import os
+import random
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from grader.child.folder import SORTED_LISTINGS
+from grader.harness.report import Enough, Report
+from grader.harness.request import Request
+
+MODULES = {
+    "unittest": "unittests",
+    "pytest": "pytests",
+    "doctest": "doctests",
+    "pairs": "pairs",
+    "check50": "check50s",
+    "otter": "otters",
+    "nbgrader": "nbgraders",
+}
+
+
+def tool_module(tool: str) -> Any:
+    return importlib.import_module(f"grader.harness.{MODULES[tool]}")
+
+
+def run_session(request: Request, write: Callable[[str], object]) -> None:
+    tool, report = tool_module(request.tool), Report(request, write)
+    os.chdir(request.project)
+    own_folders = (os.path.dirname(os.path.join(request.project, it)) for it in request.own)
+    sys.path[:0] = dict.fromkeys([request.project, *own_folders])
+    sys.argv = [os.path.basename(request.own[-1])]
+    vars(os).update(SORTED_LISTINGS)
+    _seed_chance()
+    _move_gradescopes_folder(request.folder)
+    if request.cells:
+        sys.excepthook = lambda cls, error, traceback: report.failed_cell(error)
+    if request.recording:
+        importlib.import_module("grader.recording.recorder").install(request.recording)
+    with contextlib.suppress(Enough):
+        tool.run(request, report)
+    report.event("end")
+
+
+def _seed_chance() -> None:
+    """Once, since tests may seed it themselves and count on what follows."""
+    source, seed = random.Random(0), random.Random.seed
+
+    def seeded(generator: Any, a: Any = None, version: int = 2) -> None:
+        seed(generator, source.getrandbits(64) if a is None else a, version)
+
+    shared = vars(random)["_inst"]
+    random.Random.seed = seeded  # type: ignore[assignment]
+    vars(random).update(seed=shared.seed, _urandom=source.randbytes)
+    vars(os)["urandom"] = source.randbytes
+    random.seed()
+    if numpys := sys.modules.get("numpy.random"):
+        numpys.seed(0)
+
+
+def _move_gradescopes_folder(folder: str) -> None:
+    if files := sys.modules.get("gradescope_utils.autograder_utils.files"):
+        vars(files)["SUBMISSION_BASE"] = submission = f"{folder}/autograder/submission"
+        files.check_submitted_files.__defaults__ = (submission,)

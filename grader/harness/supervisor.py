@@ -1,0 +1,160 @@
+"""Start the process of the tests, pass on what it reports, and hold it to its limits.
+
+No student's code runs here. When a limit ends the tests, the last event is
+`["died", reason, stack]`, where the reason is the name of a `Reason`.
+"""
+
+import faulthandler
+import json
+import os
+import select
+import signal
+import socket
+import sys
+import time
+from collections.abc import Mapping
+from typing import NamedTuple, NoReturn
+
+from grader.child import descendants, folder, lockdown
+from grader.harness.permits import Permits
+from grader.harness.request import Request
+from grader.harness.session import run_session
+
+MEMORY_BYTES = 2**30
+MAX_REPORTED_BYTES = 32 * 2**20
+# For a whole run, which code that reports steps of its own could else prolong for ever.
+MAX_SECONDS = 300
+_TICK_SECONDS = 0.1
+_CPU_FIELDS, _RESIDENT_FIELD = slice(11, 15), 21
+
+
+class Confinement(NamedTuple):
+    """`calls` names the system calls that matter here, by their numbers.
+
+    `cpu` and `wall` are the seconds for one step, and `spare_bytes` those of the files laid out.
+    """
+
+    limits_memory: bool
+    user: int | None
+    bpf: bytes
+    calls: Mapping[int, str]
+    cpu: float
+    wall: float
+    spare_bytes: int
+
+
+def supervise(request: Request, confinement: Confinement, rules: int | None) -> None:
+    descendants.adopt_orphans()
+    (reports, reporting), (stacks, dumping) = os.pipe(), os.pipe()
+    ours, theirs = socket.socketpair()
+    if not (worker := os.fork()):
+        ours.close()
+        os.close(reports)
+        os.close(stacks)
+        _work(request, confinement, rules, theirs, reporting, dumping)
+    for descriptor in (reporting, dumping, theirs.detach()):
+        os.close(descriptor)
+    listeners = socket.recv_fds(ours, 1, 1)[1]
+    permits = Permits(listeners[0], confinement.calls) if listeners else None
+    reason = _Watch(request, confinement, worker).until_the_end(reports, permits)
+    stack = b""
+    if reason:
+        os.kill(worker, signal.SIGPROF)
+        if select.select([stacks], [], [], 0.2)[0]:
+            time.sleep(0.02)  # it is written in many small pieces
+            stack = os.read(stacks, 2**16)
+    try:
+        os.killpg(worker, signal.SIGKILL)
+    except OSError:
+        os.kill(worker, signal.SIGKILL)
+    os.waitpid(worker, 0)
+    descendants.end_descendants()
+    if reason:
+        _write(f"\n{json.dumps(['died', reason, stack.decode(errors='replace')])}\n".encode())
+
+
+def _work(
+    request: Request,
+    confinement: Confinement,
+    rules: int | None,
+    supervisor: socket.socket,
+    reporting: int,
+    dumping: int,
+) -> NoReturn:
+    try:
+        os.setsid()
+        null = os.open(os.devnull, os.O_RDWR)
+        for stream in (0, 1, 2):
+            os.dup2(null, stream)
+        faulthandler.register(signal.SIGPROF, dumping, all_threads=False)
+        if confinement.limits_memory:
+            lockdown.limit_resources(MEMORY_BYTES, open_files=256)
+        numbers = {name: number for number, name in confinement.calls.items()}
+        listener = lockdown.lock_down_tests(confinement.user, confinement.bpf, rules, numbers)
+        socket.send_fds(supervisor, [b"."], [] if listener is None else [listener])
+        supervisor.close()
+        if listener is not None:
+            os.close(listener)
+        with open(reporting, "w", encoding="ascii", buffering=1) as out:
+            out.write('["confined"]\n')
+            run_session(request, out.write)
+    finally:
+        os._exit(0)
+
+
+class _Watch:
+    def __init__(self, request: Request, confinement: Confinement, worker: int) -> None:
+        self._folder, self._limits, self._worker = request.folder, confinement, worker
+        self._ticks = self._ticks_of_the_step = self._reported = 0
+        self._cpu_before: float | None = None
+
+    def until_the_end(self, reports: int, permits: Permits | None) -> str:
+        """Gives the limit that was passed, if one was."""
+        watched = [reports, *([permits.listener] if permits else [])]
+        next_tick, tail = time.monotonic() + _TICK_SECONDS, b""
+        while True:
+            ready = select.select(watched, [], [], max(0, next_tick - time.monotonic()))[0]
+            if reports in ready:
+                data = os.read(reports, 2**16)
+                _write(data)
+                self._reported += len(data)
+                if not data or (tail := (tail + data)[-8:]) == b'["end"]\n':
+                    return ""
+                if b'["start"' in data:
+                    self._ticks_of_the_step, self._cpu_before = 0, None
+            elif permits and ready:
+                permits.answer()
+            if time.monotonic() >= next_tick:
+                # Counting ticks, not reading a clock: a swamped machine stretches the wait.
+                next_tick = time.monotonic() + _TICK_SECONDS
+                if reason := self._tick():
+                    return reason
+
+    def _tick(self) -> str:
+        self._ticks += 1
+        self._ticks_of_the_step += 1
+        processes = descendants.descendants()
+        if processes and processes[self._worker][0] == b"Z":  # others still hold its pipe
+            return "ENDED"
+        ticks = sum(int(it) for fields in processes.values() for it in fields[_CPU_FIELDS])
+        cpu = ticks / os.sysconf("SC_CLK_TCK")
+        if self._cpu_before is None:
+            self._cpu_before = cpu
+        if cpu - self._cpu_before > self._limits.cpu:
+            return "OUT_OF_CPU"
+        if self._ticks_of_the_step * _TICK_SECONDS > self._limits.wall:
+            return "BLOCKED"
+        if self._ticks * _TICK_SECONDS > MAX_SECONDS:
+            return "TOO_SLOW"
+        if self._reported > MAX_REPORTED_BYTES:
+            return "TOO_MUCH"
+        if folder.is_overfull(self._folder, self._limits.spare_bytes, 10 * folder.MAX_ENTRIES):
+            return "OVERFULL"
+        # Pages that processes share with the warm one count in each, hence the room to spare.
+        pages = sum(int(fields[_RESIDENT_FIELD]) for fields in processes.values())
+        return "OUT_OF_MEMORY" if pages * os.sysconf("SC_PAGE_SIZE") > 2 * MEMORY_BYTES else ""
+
+
+def _write(data: bytes) -> None:
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()

@@ -1,0 +1,116 @@
+"""Run a course's tests once, in a supervised and confined copy of a warm process."""
+
+import contextlib
+import functools
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from grader.harness.request import Request
+from grader.runner import packages, protections, starting
+from grader.runner.interface import Allowance, Setup
+
+_PACKAGE = str(Path(__file__).parent.parent)
+# The package's own __init__.py would import much that is the judge's.
+IMPORT_THE_GRADER = f"""
+import sys
+sys.modules["grader"] = grader = type(sys)("grader")
+grader.__path__ = [{_PACKAGE!r}]
+"""
+_BOOTSTRAP = f"{IMPORT_THE_GRADER}from grader.harness.main import main\nmain()"
+# Each Python that the tests start runs this first. Its seed follows from the test, and from how
+# many Pythons that test has started.
+_SITE = """
+import os, random, zlib
+test = str(zlib.crc32(os.environ.get("GRADE_TEST", "").encode(errors="replace")))
+with open(os.path.join(os.path.dirname(__file__), test), "a") as count:
+    random.seed(f"{test} {count.tell()}")
+    count.write(".")
+"""
+_RECORDING = "from grader.recording.recorder import install\ninstall({!r})\n"
+
+
+def run_once(setup: Setup, user: int | None, request: Request, allowance: Allowance) -> bytes:
+    """What the harness reported."""
+    setup = replace(setup, packages=(*setup.packages, *request.packages))
+    readable = (*_installed(setup.packages), starting.interpreter())
+    offered = protections.available_for_tests(
+        (*readable, *([_PACKAGE] if request.recording else []))
+    )
+    calls = protections.call_numbers() if offered.bpf else {}
+    confinement = (offered.memory is not None, user, offered.bpf, calls, *allowance)
+    message = starting.framed((tuple(request), _environment(setup, request), confinement))
+    if user is not None:
+        for path in (Path(request.folder), *Path(request.folder).rglob("*")):
+            os.chown(path, user, user, follow_symlinks=False)
+    if not offered.cpu_timer:
+        return _in_a_new_python(setup, request.tool, message, allowance.wall)
+    rules = protections.landlock_rules(offered, request.folder)
+    try:
+        copy = starting.Copy(_warm_for(setup, request.tool), request.folder, rules)
+    finally:
+        if rules is not None:
+            os.close(rules)
+    try:
+        with copy.stdin, copy.stdout:
+            copy.stdin.write(message)
+            copy.stdin.flush()
+            return copy.stdout.read()
+    finally:
+        copy.wait()
+
+
+def _warm_for(setup: Setup, tool: str) -> starting.Warm:
+    def start() -> starting.Warm:
+        return starting.Warm(_BOOTSTRAP, setup.packages, lambda judge: _first(setup, tool, judge))
+
+    return starting.warmed((tool, setup.packages, setup.imports), start)
+
+
+def _first(setup: Setup, tool: str, judge: int) -> object:
+    own = [module for name in setup.packages for module in packages.modules_of(name)]
+    return tool, _installed(setup.packages), [*own, *setup.imports], judge
+
+
+def _in_a_new_python(setup: Setup, tool: str, message: bytes, seconds: float) -> bytes:
+    with starting.python(_BOOTSTRAP, setup.packages, None, leads_a_group=False) as process:
+        try:
+            return process.communicate(starting.framed(_first(setup, tool, 0)) + message, seconds)[
+                0
+            ]
+        except subprocess.TimeoutExpired:
+            process.kill()
+            return process.communicate()[0] + b'\n["died", "BLOCKED", ""]\n'
+
+
+@functools.cache
+def _installed(names: tuple[str, ...]) -> tuple[str, ...]:
+    """The folders of installed packages, and no other of those that Python looks in."""
+    own = (it for it in sys.path if os.path.basename(it) in ("site-packages", "dist-packages"))
+    named = {str(Path(it).parent) for it in packages.installed(names).records}
+    return tuple(dict.fromkeys([*sorted(named), *filter(os.path.isdir, own)]))
+
+
+def _environment(setup: Setup, request: Request) -> dict[str, str]:
+    """In it, `python` is this Python, with the same packages."""
+    tools, scratch = Path(request.folder, "bin"), os.path.join(request.folder, "tmp")
+    if not tools.exists():
+        tools.mkdir()
+        site = _SITE + (
+            IMPORT_THE_GRADER + _RECORDING.format(request.recording) if request.recording else ""
+        )
+        (tools / "sitecustomize.py").write_text(site, encoding="utf-8")
+        for name in ("python", "python3"):
+            with contextlib.suppress(OSError):  # Windows may not allow links
+                (tools / name).symlink_to(starting.interpreter())
+    own = [str(tools), "/usr/bin", "/bin", os.path.dirname(starting.interpreter())]
+    return {
+        "PATH": os.pathsep.join(own),
+        "PYTHONPATH": os.pathsep.join([str(tools), *_installed(setup.packages)]),
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTHONNOUSERSITE": "1",
+        "PYTHONUTF8": "1",
+        **dict.fromkeys(("HOME", "TMPDIR", "TEMP"), scratch),
+    }

@@ -1,0 +1,287 @@
+"""Run a course's tests on one program, in as many processes as its accidents take.
+
+What a process reports is read here, and nothing about its shape is believed.
+"""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from grader.child import folder
+from grader.errors import GraderFault
+from grader.harness.request import MUST_FAIL, Request
+from grader.runner import limits
+from grader.runner.interface import Allowance, Runner
+from grader.runner.process import new_folder
+from grader.runner.stops import Frame, Reason, Stop
+from grader.sources import Sources
+
+RECORDER_LOG = "recorded"
+_PROJECT, _SUBMISSION = "autograder/source", "autograder/submission"
+_GRADESCOPES_FOLDER = re.compile(rb"(?<=[\"' =])/autograder(?=[/\"'])")
+_DUMPED_FRAME = re.compile(r'^  File "(.*)", line (\d{1,9}) in (.{1,80})$', re.MULTILINE)
+_NO_PROCESSES = "emscripten does not support processes"
+_DETAILS = {Reason.BLOCKED: "the clock ran out", Reason.ENDED: "it exited or crashed"}
+
+
+class Job(NamedTuple):
+    """`project` has the tests' files, and `program` the student's, which lie in the folder `place`.
+
+    `files` are those of the project that hold the tests, and `packages` what those need. `seconds`
+    is the time of the slowest test on the solution. `recording` has the recorder's settings.
+    """
+
+    tool: str
+    files: Sequence[str]
+    project: Mapping[str, bytes]
+    place: str
+    program: Mapping[str, bytes]
+    sources: Sources
+    only: Sequence[str] | None = None
+    cells: Sequence[Mapping[str, Any]] = ()
+    packages: Sequence[str] = ()
+    seconds: float = 0
+    stops_at_a_failure: bool = False
+    recording: Mapping[str, Any] | None = None
+
+
+class Result(NamedTuple):
+    """`stop` is what went wrong in the student's own code, and `score` is for partial credit.
+
+    `call`, `expected` and `got` are set where the tool tells them apart. A message that `is_terse`
+    is all that the author wants shown. `about` describes the test itself.
+    """
+
+    passed: bool
+    message: str = ""
+    score: float | None = None
+    stop: Stop | None = None
+    printed: str = ""
+    call: str = ""
+    expected: str = ""
+    got: str = ""
+    output: str = ""
+    is_terse: bool = False
+    # Whether it needs what this Python does not have.
+    is_unavailable: bool = False
+    seconds: float = 0
+    about: Mapping[str, Any] = {}
+
+
+@dataclass
+class Session:
+    """`results` go by the step. `read` has the project's files that were opened.
+
+    A run `is_forged` if it passed a test that must fail, or changed the tests.
+    """
+
+    results: dict[str, Result] = field(default_factory=dict)
+    plots: dict[int, list[str]] = field(default_factory=dict)
+    read: set[str] = field(default_factory=set)
+    recorded: str = ""
+    # Where the student's files lay.
+    folders: list[Path] = field(default_factory=list)
+    is_forged: bool = False
+
+    def result_of(self, test: str) -> Result:
+        """That of its file, if that could not be imported."""
+        file = test.partition("::")[0]
+        return (
+            self.results.get(test)
+            or self.results.get(file)
+            or Result(False, "The test was not reached.")
+        )
+
+
+def run_tests(runner: Runner, jobs: Iterable[Job]) -> Session:
+    """There is a job for each tool."""
+    session = Session()
+    for job in jobs:
+        _run_job(runner, job, session)
+    return session
+
+
+def _run_job(runner: Runner, job: Job, session: Session) -> None:
+    root = new_folder()
+    try:
+        own = _lay_out(Path(root), job)
+        project = str(Path(root, _PROJECT))
+        session.folders.append(Path(project, job.place))
+        recording = _recorders_settings(job, root, own) if job.recording is not None else ""
+        request = Request(
+            *(root, project, job.tool, job.files, own, job.only),
+            cells=job.cells,
+            packages=job.packages,
+            stops_at_a_failure=job.stops_at_a_failure,
+            recording=recording,
+        )
+        before = _signatures(project, job.files)
+        _run_to_the_end(runner, job, request, session)
+        session.is_forged |= _signatures(project, job.files) != before
+        if job.only is None:
+            session.read |= set(_opened(project, job.project))
+        if recording and (log := Path(root, RECORDER_LOG)).is_file():
+            session.recorded += log.read_text(encoding="utf-8", errors="replace")
+    finally:
+        folder.remove(root)
+
+
+def output_of(file: str) -> str:
+    """The other of a pair of files."""
+    return file.removesuffix(".in") + ".out" if file.endswith(".in") else file[:-5] + "output"
+
+
+def _lay_out(root: Path, job: Job) -> list[str]:
+    """As on Gradescope. Gives the paths of the student's own files within the project."""
+    for name in ("tmp", "autograder/results", _PROJECT, _SUBMISSION):
+        (root / name).mkdir(parents=True)
+    ours = os.fsencode(root / "autograder").replace(b"\\", b"/")
+    files = {"autograder/pytest.ini": b"", "autograder/submission_metadata.json": b"{}"}
+    answers = set(map(output_of, job.files)) if job.tool == "pairs" else set()
+    for name, data in job.project.items():
+        if name in answers:
+            continue
+        is_code = name.endswith((".py", ".sh"))
+        files[f"{_PROJECT}/{name}"] = _GRADESCOPES_FOLDER.sub(ours, data) if is_code else data
+    for name, data in job.program.items():
+        files[f"{_PROJECT}/{job.place}/{name}"] = files[f"{_SUBMISSION}/{name}"] = data
+    for name, data in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(data)
+        if job.only is None:
+            os.utime(root / name, (0, 1))  # so that reading it shows
+    return [os.path.normpath(os.path.join(job.place, name)) for name in job.sources.files]
+
+
+def _recorders_settings(job: Job, root: str, own: Sequence[str]) -> str:
+    *modules, solution = (os.path.join(root, _PROJECT, path) for path in own)
+    places = {"solution": solution, "modules": modules, "log": os.path.join(root, RECORDER_LOG)}
+    return json.dumps({**(job.recording or {}), **places})
+
+
+def _signatures(project: str, files: Sequence[str]) -> list[object]:
+    """No confined process can set a file's times."""
+    found: list[object] = []
+    for file in files:
+        try:
+            found.append(os.lstat(os.path.join(project, file)).st_mtime_ns)
+        except OSError:
+            found.append(None)
+    return found
+
+
+def _opened(project: str, names: Collection[str]) -> Iterator[str]:
+    for name in names:
+        path = Path(project, name)
+        if not path.is_file() or path.stat().st_atime:
+            yield name
+
+
+def _run_to_the_end(runner: Runner, job: Job, request: Request, session: Session) -> None:
+    """A step that ends its process fails, and a new process takes the rest."""
+    laid = sum(map(len, job.project.values())) + 2 * sum(map(len, job.program.values()))
+    spare = laid * (1 + len(job.only or job.project) if job.tool == "check50" else 2)
+    spare += limits.RECORDED_BYTES if request.recording else 0
+    died: list[str] = []
+    is_impatient = job.stops_at_a_failure
+    for _ in range(limits.MAX_DEATHS):
+        least = limits.TEST_SECONDS_AFTER_OVERRUN if is_impatient else limits.TEST_SECONDS
+        cpu = max(least, limits.TIMES_THE_SOLUTION * job.seconds)
+        request = request._replace(done=[*session.results], died=died)
+        reported = runner.run_tests(request, Allowance(cpu, cpu * limits.TEST_WALL, spare))
+        if not (death := _read(reported, job, session, cpu)):
+            return
+        step, stop = death
+        if not step or step in died:
+            return
+        died = [*died, step]
+        if not (step in session.results and job.tool == "check50"):
+            session.results[step] = Result(False, f"The test {stop.message}.", stop=stop)
+        if job.stops_at_a_failure or stop.reason in (Reason.TOO_SLOW, Reason.OVERFULL):
+            return
+        is_impatient |= stop.kind == "timeout"
+
+
+def _read(reported: bytes, job: Job, session: Session, cpu: float) -> tuple[str, Stop] | None:
+    """Note the results. Unless the process got to its end, give the step in hand and its stop."""
+    first, *lines = reported.split(b"\n")
+    if first != b'["confined"]':
+        raise GraderFault(f"the tests could not be started: {reported[-300:]!r}")
+    sources = job.sources
+    started: list[str] = []
+    finished: set[str] = set()
+    stop = Stop(Reason.ENDED, _DETAILS[Reason.ENDED])
+    for line in lines:
+        match _parsed(line):
+            case ["start", str(step)]:
+                started.append(step)
+                finished.discard(step)
+            case ["result", str(step), {"passed": True}] if step == MUST_FAIL:
+                session.is_forged = True
+            case ["result", str(step), dict(fields)] if step != MUST_FAIL:
+                session.results[step] = _result(fields, sources)
+                finished.add(step)
+            case ["plot", int(cell), str(png)] if re.fullmatch("[A-Za-z0-9+/=]{1,700000}", png):
+                session.plots.setdefault(cell, []).append(png)
+            case ["unavailable"]:
+                session.results |= dict.fromkeys(job.files, Result(False, is_unavailable=True))
+            case ["end"]:
+                return None
+            case ["died", str(reason), str(stack)] if reason in Reason.__members__:
+                frames = [
+                    (os.path.basename(it[0]), int(it[1]), it[2])
+                    for it in _DUMPED_FRAME.findall(stack)
+                ]
+                detail = _DETAILS.get(Reason[reason], f"{cpu:.3g}")
+                stop = Stop(Reason[reason], detail, _frames(frames[::-1], sources))
+    return next((step for step in reversed(started) if step not in finished), ""), stop
+
+
+def _parsed(line: bytes) -> object:
+    try:
+        return json.loads(line)
+    except (RecursionError, ValueError):
+        return None
+
+
+def _result(fields: dict[str, Any], sources: Sources) -> Result:
+    texts = {
+        name: text[:4000]
+        for name in ("message", "printed", "call", "expected", "got")
+        if isinstance(text := fields.get(name), str)
+    }
+    result = Result(fields.get("passed") is True, is_terse=fields.get("is_terse") is True)
+    result = result._replace(**texts)  # type: ignore[arg-type]
+    if sys.platform == "emscripten" and _NO_PROCESSES in result.message:
+        return Result(False, is_unavailable=True)
+    for name in ("score", "seconds"):
+        if isinstance(number := fields.get(name), int | float) and abs(number) < 10**9:
+            result = result._replace(**{name: number})  # type: ignore[arg-type]
+    match fields.get("output"):
+        case [str(output)]:
+            result = result._replace(output=output)
+    match fields.get("error"):
+        case [[str(name), *_], str(message), str(missing), list(frames)]:
+            stop = Stop(
+                Reason.RAISED, message[:300], _frames(frames, sources), (name[:60],), missing[:80]
+            )
+            result = result._replace(stop=stop)
+    return (
+        result._replace(about=about) if isinstance(about := fields.get("about"), dict) else result
+    )
+
+
+def _frames(frames: Sequence[Any], sources: Sources) -> tuple[Frame, ...]:
+    """The student's, by their rows."""
+    offsets = {it.label: row for it, row in zip(sources.sections, sources.offsets, strict=False)}
+    found = []
+    for frame in frames:
+        match frame:
+            case [str(label), int(line), str(function)] if label in offsets and 0 < line < 10**6:
+                found.append(Frame(label, offsets[label] + line, function[:80]))
+    return tuple(dict.fromkeys(found))[-6:]

@@ -1,0 +1,154 @@
+"""Find passes that a file has not earned. A course's test shares its process with that file.
+
+The narrow runner's answers to a test's own calls cannot be forged. Where they differ from the
+solution's, the test may just be tolerant. So it is run again, on a file that gives those answers
+and does nothing else.
+"""
+
+import ast
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any
+
+from grader.authoring.answers import plain
+from grader.authoring.course_tests import ADDED_CASES
+from grader.cases.batch import Batch
+from grader.cases.case import Given
+from grader.child.arguments import Start
+from grader.runner.interface import Observation, Runner
+from grader.scoring.verdicts import Shown
+from grader.scoring.watching import Watched
+from grader.sources import Sources
+from grader.uses import needed, nodes_in
+from grader.values import Do, mapped, show
+
+# From a program and some tests, to those of them that pass on it.
+Passing = Callable[[Sources, Collection[str]], set[str]]
+_BY_ROTE = """
+def {name}(*args, **named):
+    result, error = {answers!r}[repr(args + tuple(named.values()))]
+    if error:
+        raise eval(error)
+    return eval(result)
+"""
+# Any other may come from the narrow runner's own limits.
+_ERRORS = (
+    *("ValueError", "TypeError", "IndexError", "KeyError", "ZeroDivisionError"),
+    *("NotImplementedError", "Exception"),
+)
+
+
+def contradicted(passed: set[str], watched: Watched, runner: Runner, passing: Passing) -> set[str]:
+    """Those of the tests that pass on the solution's answers, and not on the file's."""
+    program = watched.program
+    if program.problem or program.broken or program.lost:
+        return set()
+    doubtful = {
+        test
+        for test in passed
+        if (own := watched.of_test(test))
+        and any(it.verdict.flaw for it in own)
+        and all(map(_is_plain, own))
+    }
+    shown = {it.check: it for test in doubtful for it in watched.of_test(test)}.values()
+    theirs = [(it, _their_answers(it, runner)) for it in shown]
+    unclear = {it.check for it, answers in theirs if answers is None}
+    doubtful = {it for it in doubtful if unclear.isdisjoint(x.check for x in watched.of_test(it))}
+    if not doubtful:
+        return set()
+    failing = doubtful - passing(_by_rote(watched, theirs), doubtful)
+    if not failing:
+        return set()
+    return failing & passing(_by_rote(watched, [(it, _our_answers(it)) for it in shown]), failing)
+
+
+# By the arguments: the result and the exception, each as Python.
+Answers = dict[str, tuple[str, str]]
+
+
+def _cases(shown: Shown) -> Sequence[Given]:
+    return shown.suite.batches[shown.check.id].cases
+
+
+def _is_plain(shown: Shown) -> bool:
+    """Whether arguments go in, and only a result comes out."""
+    return not shown.check.part.prints and all(
+        case.start == Start.CALL
+        and not (case.then or case.files or case.runs or case.now or case.argv or case.answer.after)
+        for case in _cases(shown)
+    )
+
+
+def _our_answers(shown: Shown) -> Answers:
+    return {
+        repr(tuple(it)): (show(plain(it.answer.results.get(0))), it.answer.error)
+        for it in _cases(shown)
+    }
+
+
+def _their_answers(shown: Shown, runner: Runner) -> Answers | None:
+    """None if one of them cannot be written down."""
+    function, calls = shown.verdict.function, shown.verdict.calls
+    if not function:
+        return {}
+    answers = {}
+    for call in calls:
+        if not (answer := _written(call.seen)):
+            expected = plain(call.case.answer.results.get(0))
+            probe = call.case.but(then=[Do("__eq__", mapped(expected, _another))], answer=None)
+            with runner:
+                (run,) = runner.run([(function, Batch([probe], {}))])
+            if call.seen.stop or run.seen[0].value != [True] or probe.then[0].args[0] == expected:
+                return None
+            answer = "object()", ""  # it is equal to a wrong answer too
+        answers[repr(tuple(call.case))] = answer
+    return answers if len(calls) == len(_cases(shown)) else None
+
+
+def _written(seen: Observation) -> tuple[str, str] | None:
+    if seen.stop:
+        return ("", seen.stop.error) if seen.stop.error in _ERRORS else None
+    try:
+        ast.literal_eval(text := show(seen.value))
+    except (MemoryError, RecursionError, SyntaxError, TypeError, ValueError):
+        return None
+    return text, ""
+
+
+def _another(value: Any) -> Any:
+    if value is None or type(value) is bool:
+        return not value
+    if type(value) in (int, float):
+        return 2 * abs(value) + 12345
+    return value + "?" if type(value) is str else value or [None]
+
+
+def _by_rote(watched: Watched, answers: Sequence[tuple[Shown, Answers | None]]) -> Sources:
+    """It also has each other name that the tests may import."""
+    assignment = watched.suite.assignment
+    tables: dict[str, Answers] = {name: {} for name in assignment.setup.homes}
+    for shown, own in answers:
+        tables.setdefault(shown.check.part.function, {}).update(own or {})
+    texts = dict.fromkeys(assignment.file_names, "")
+    for name, table in tables.items():
+        texts[assignment.setup.home_of(name)] += _BY_ROTE.format(name=name, answers=table)
+    return Sources.of(texts)
+
+
+def known_by_heart(passed: set[str], watched: Watched) -> Iterator[str]:
+    """The units that pass their tests, fail on other input, and hold the tests' own values."""
+    constants = {
+        repr(node.value)
+        for node in nodes_in(
+            needed(watched.program.source.body, watched.suite.assignment.functions)
+        )
+        if isinstance(node, ast.Constant)
+    }
+    for unit in watched.plan.units:
+        held = constants.intersection(unit.telling)
+        is_wrong = unit.has_added_cases and watched.of_group(unit, ADDED_CASES).verdict.flaw
+        if (
+            is_wrong
+            and passed.issuperset(unit.groups)
+            and len(held) >= max(2, len(unit.telling) / 3)
+        ):
+            yield watched.of_group(unit, ADDED_CASES).check.part.function

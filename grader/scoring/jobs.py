@@ -1,0 +1,80 @@
+"""Put a student's files together with a course's tests, as their tool would find them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from grader.authoring.course_tests import Plan
+from grader.cases.files import file_bytes
+from grader.intake import SourceFile, Submission
+from grader.runner.sessions import Job
+from grader.sources import Section, Sources
+from grader.syntax import parse
+
+# What tests that import a notebook get. As in Jupyter, a cell that fails ends only itself.
+_AS_A_MODULE = """\
+def _run_cells(cells):
+    import ast, linecache, sys
+
+    for label, code in cells:
+        linecache.cache[label] = (len(code), None, code.splitlines(True), label)
+        try:
+            compiled = compile(code, label, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+            if awaited := eval(compiled, globals()):
+                __import__("asyncio").run(awaited)
+        except Exception as error:
+            sys.excepthook(type(error), error, error.__traceback__)
+
+
+display = print
+_run_cells({cells!r})
+"""
+
+
+def jobs_for(
+    plan: Plan,
+    project: Mapping[str, bytes],
+    handed_out: Mapping[str, str],
+    submission: Submission,
+    sources: Sources,
+) -> list[Job]:
+    """One for each tool. `sources` are the submission's, or a changed version of them."""
+    program = {name: file_bytes(text) for name, text in (*handed_out.items(), *sources.own_files)}
+    for name in sources.files:
+        if name not in dict(sources.own_files):
+            program[name] = _content(sources, name, submission)
+    main = submission.files[0]
+    cells = [_cell(it, main) for it in sources.sections if it.file == sources.files[-1]]
+    return [
+        Job(
+            *(tool, files, project, plan.place, program, sources),
+            only=list(plan.weights) or None,
+            cells=cells if main.cells or tool in ("otter", "nbgrader") else (),
+            packages=plan.packages,
+            seconds=plan.seconds,
+        )
+        for tool, files in plan.files.items()
+    ]
+
+
+def _content(sources: Sources, name: str, submission: Submission) -> bytes:
+    """The very bytes that were handed in, since tests may read them, if Python can read them."""
+    if cells := [(it.label, it.text) for it in sources.sections if it.file == name and it.cell]:
+        return _AS_A_MODULE.format(cells=cells).encode()
+    text = sources.text_of(name)
+    for file in submission.files:
+        if file.text == text and (parse(file.data) or not parse(text)):
+            return file.data
+    return text.encode(errors="replace")
+
+
+def _cell(section: Section, notebook: SourceFile) -> dict[str, Any]:
+    stored = next((it for it in notebook.cells if it.number == section.cell), None)
+    return {
+        "label": section.label,
+        "code": section.text,
+        "number": section.cell,
+        "id": stored.id if stored else "",
+        "checks": stored.checks if stored else (),
+        "is_ignored": bool(stored and stored.is_ignored),
+        "is_marked": any(it.cell == section.cell for it in notebook.answers),
+    }

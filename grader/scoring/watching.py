@@ -1,0 +1,82 @@
+"""Repeat the tests' own calls behind the narrow runner, and make the added checks' calls."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from grader.authoring.course_tests import ADDED_CASES, Plan, Unit
+from grader.authoring.part import Check
+from grader.authoring.suite import Suite
+from grader.intake import Submission
+from grader.loading.program import Program, load
+from grader.runner.interface import Runner
+from grader.scoring.judge import Judge
+from grader.scoring.verdicts import Flaw, Shown, Verdict
+
+
+class Watched(NamedTuple):
+    """What a program made of the cases of one copy of the tests. `verdicts` go by the check's id."""
+
+    plan: Plan
+    suite: Suite
+    program: Program
+    verdicts: Mapping[str, Shown]
+
+    def of_group(self, unit: Unit, group: str) -> Shown:
+        return self.verdicts[f"{unit.id}.{group}"]
+
+    def of_test(self, test: str) -> list[Shown]:
+        return [self.of_group(it, it.groups[test]) for it in self.plan.units if test in it.groups]
+
+
+def watch(plan: Plan, suite: Suite, submission: Submission, runner: Runner) -> Watched:
+    """In a process of its own, which then ends with all that it has seen."""
+    with runner:
+        program, checks = (
+            load(suite.assignment, runner, submission, suite.files),
+            suite.assignment.checks,
+        )
+        verdicts = dict.fromkeys(checks, Verdict(None, 0, Flaw("missing")))
+        if not program.problem:
+            verdicts = Judge(suite, runner, program).verdicts(checks)
+    shown = {check.id: Shown(suite, check, verdict) for check, verdict in verdicts.items()}
+    return Watched(plan, suite, program, shown)
+
+
+def flaw_behind(test: str, watched: Sequence[Watched]) -> Shown | None:
+    """The first of the test's own calls that comes out otherwise than on the solution."""
+    return next((it for one in watched for it in one.of_test(test) if it.verdict.flaw), None)
+
+
+def added_verdict(check: Check, passed: set[str], watched: Sequence[Watched]) -> Verdict:
+    """The solution's answers count only where they are the task's.
+
+    They are not, for a unit that passes a test with another answer than the solution's. That one
+    is left to the tests.
+    """
+    cases, is_unjudged = 0, False
+    for one, unit in _units_of(check, watched):
+        if _is_tolerated(unit, passed, watched):
+            is_unjudged = True
+            continue
+        shown = one.of_group(unit, ADDED_CASES)
+        cases += shown.verdict.cases
+        if shown.verdict.flaw:
+            return Verdict(None, cases, Flaw("test"), shown_by=shown)
+    if is_unjudged and any(it.id not in passed for it in check.part.checks if it.kind == "test"):
+        return Verdict(None, cases, Flaw("test", message="The tests of this Part must pass first."))
+    return Verdict(None, cases, None)
+
+
+def _units_of(check: Check, watched: Sequence[Watched]) -> Iterator[tuple[Watched, Unit]]:
+    for one in watched:
+        yield from ((one, it) for it in one.plan.units if it.id in one.plan.added.get(check.id, ()))
+
+
+def _is_tolerated(unit: Unit, passed: set[str], watched: Sequence[Watched]) -> bool:
+    return any(
+        one.of_group(same, group).verdict.flaw
+        for one in watched
+        for same in one.plan.units
+        for test, group in same.groups.items()
+        if same.id == unit.id and test in passed
+    )

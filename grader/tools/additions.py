@@ -1,0 +1,171 @@
+"""What we add to a course's tests: their own calls as cases, and many more like those."""
+
+import ast
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from grader.authoring.answers import plain
+from grader.authoring.course_tests import ADDED_CASES, Plan, Unit
+from grader.cases.case import Given
+from grader.child.arguments import Start
+from grader.deriving import notes
+from grader.deriving.choosing import Derived, derive
+from grader.deriving.drafts import Draft, key_of
+from grader.deriving.groups import with_a_spare_line
+from grader.deriving.oracle import described
+from grader.deriving.palette import atoms
+from grader.deriving.samples import Samples
+from grader.printable import counted, printable
+from grader.recording.learning import learn
+from grader.recording.recording import Recording
+from grader.tools.project import test_files
+from grader.tools.trying import Project, Trial, passed_in
+from grader.uses import nodes_in
+
+# Slower tests are not run on variants of the solution, and are taken to tolerate none.
+_SLOW_SECONDS = 1.0
+_SECONDS_FOR_MUTANTS = 4
+
+
+class Addition(NamedTuple):
+    """`cases` go by their group."""
+
+    unit: Unit
+    cases: Mapping[str, Sequence[Draft]]
+    derived: Derived
+
+
+def record(trial: Trial, plan: Plan, project: Project, tests: Collection[str]) -> Recording | None:
+    """The calls of these tests, if any can be written down."""
+    if not tests:
+        return None
+    session = trial.recorded(plan, project)
+    passing = passed_in(session)
+
+    def failing(variant: str, names: Sequence[str]) -> set[str]:
+        if trial.seconds > _SLOW_SECONDS:
+            return passing
+        return passing - passed_in(trial.recorded(plan, project, variant, names))
+
+    code = (it for name, it in project.items() if name.endswith((".py", *test_files(plan))))
+    text = b"\n".join(code).decode(errors="replace").replace("\\n", " ")
+    recording = learn(session, passing, trial.source, text, failing).of_tests(tests)
+    return recording if recording.stories or recording.runs else None
+
+
+def additions(
+    trial: Trial,
+    recording: Recording | None,
+    seed: int,
+    settled: Collection[str] = (),
+    progress: Callable[[str], None] = lambda text: None,
+) -> list[Addition]:
+    """The units that are `settled` get no new cases."""
+    if not recording:
+        return []
+    *modules, name = trial.file_names
+    given = list(trial.given)
+    samples = Samples(name, (), (), trial.data, recording, modules, given, trial.packages, settled)
+    derived = derive(trial.source, samples, seed, progress=progress)
+    return [_addition(it, trial) for it in derived if it.cases]
+
+
+def _addition(derived: Derived, trial: Trial) -> Addition:
+    assert derived.cases
+    unit, (known, small, large, _, by_chance) = derived.unit, derived.cases
+    groups, cases = {}, dict[str, list[Draft]]()
+    for test in dict.fromkeys(test for case in known for test in case.tests):
+        own = [case for case in known if test in case.tests]
+        same = (name for name, it in cases.items() if list(map(id, it)) == list(map(id, own)))
+        groups[test] = next(same, f"example_{len(cases) + 1}")
+        cases[groups[test]] = own
+    if added := list(by_chance) or [*small, *large]:
+        cases[ADDED_CASES] = added
+    every, is_a_program = [*known, *added], unit.start in Start.PROGRAMS
+    if is_a_program:
+        cases = {
+            name: [with_a_spare_line(it) if it.answer.voice else it for it in own]
+            for name, own in cases.items()
+        }
+    signature = None if is_a_program else f"{unit.name}({', '.join(unit.signature.parameters)})"
+    watched = Unit(unit.id, signature, groups, bool(added), is_a_program or prints(every))
+    watched = watched._replace(unchanged=derived.unchanged, telling=_telling(known, trial))
+    if seconds := seconds_for(every, bool(trial.packages)):
+        watched = watched._replace(seconds=seconds)
+    return Addition(watched, cases, derived)
+
+
+def prints(cases: Sequence[Draft]) -> bool:
+    return any(
+        it.lines or it.answer.dialogue is not None or (it.runs and it.answer.voice) for it in cases
+    )
+
+
+def seconds_for(cases: Sequence[Draft], has_packages: bool) -> int:
+    """For one call, where the usual limit is too low."""
+    if any(it.heavy for it in cases):
+        return 2
+    return 1 if has_packages or any(it.runs for it in cases) else 0
+
+
+def _telling(known: Sequence[Given], trial: Trial) -> list[str]:
+    values = []
+    for case in known:
+        numbers = [int(it) for it in case.lines if it.isdecimal() and len(it) < 16]
+        results = list(map(plain, case.answer.results.values()))
+        words = [it for it in case.lines if not it.isdecimal()]
+        values += [it for _, it in atoms([list(case), results, numbers, words])]
+    own = {repr(it.value) for it in nodes_in(trial.source.body) if isinstance(it, ast.Constant)}
+    texts = {repr(it) for it in values if type(it) is str and 1 < len(it) < 80}
+    numbers_held = {repr(abs(it)) for it in values if type(it) in (int, float) and abs(it) > 2}
+    return sorted((texts | numbers_held) - own)
+
+
+def without_cases(addition: Addition, secret: Sequence[Addition]) -> Addition:
+    """A new case may happen to be that of a hidden test."""
+    keys = {
+        key_of(case)
+        for other in secret
+        if other.unit.id == addition.unit.id
+        for name, cases in other.cases.items()
+        if name != ADDED_CASES
+        for case in cases
+    }
+    cases = dict(addition.cases)
+    if added := [it for it in cases.pop(ADDED_CASES, ()) if key_of(it) not in keys]:
+        cases[ADDED_CASES] = added
+    return addition._replace(unit=addition.unit._replace(has_added_cases=bool(added)), cases=cases)
+
+
+def answers_of(found: Sequence[Addition]) -> dict[str, Sequence[Given]]:
+    return {f"{it.unit.id}.{name}": cases for it in found for name, cases in it.cases.items()}
+
+
+def what_the_tests_miss(
+    trial: Trial, plan: Plan, project: Project, tests: set[str], found: Sequence[Addition]
+) -> Iterator[str]:
+    """The tests are tried on each mutant that only the new cases tell from the solution."""
+    every = {it.source for one in found for it in one.derived.mutants}
+    subtle = {it.source: (one, it, case) for one in found for it, case in one.derived.subtle}
+    missed, start, is_whole = [], time.monotonic(), True
+    for source, row in subtle.items():
+        if not (is_whole := time.monotonic() - start < _SECONDS_FOR_MUTANTS):
+            break
+        session = trial.run(plan, project, source, only=list(tests), stops_at_a_failure=True)
+        missed += [row] if tests <= passed_in(session) else []
+    if not missed:
+        if every:
+            tried = "" if is_whole else ", of the few that there was time to try"
+            yield (
+                f"Of {counted(len(every), 'mutant')} of the solution, your tests miss 0 that the"
+                f" added check catches{tried}."
+            )
+        return
+    one, mutant, case = min(missed, key=lambda it: len(described(it[0].derived.unit, it[2])))
+    yield (
+        f"Of {counted(len(every), 'mutant')} of the solution, your tests miss"
+        f" {'' if is_whole else 'at least '}{len(missed)} that the added check catches. One has"
+        f" `{printable(mutant.new, 80)}` in line {trial.source.numbered(mutant.line)}. It passes"
+        f" your tests, but not this: {notes.with_answer(one.derived, case)}."
+    )

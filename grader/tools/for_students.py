@@ -1,0 +1,155 @@
+"""The template and instructions of an assignment with tests, where the author has given none."""
+
+import json
+import re
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from grader.authoring.checks_file import Checks
+from grader.authoring.course_tests import TESTS, Plan
+from grader.authoring.settings import Settings
+from grader.formats import doctests, markers, nbgraders, notebooks, otter_masters, otters
+from grader.formats.notebooks import Cell, Notebook, text_of, with_text
+from grader.intake.notebooks import as_python
+from grader.printable import in_figures
+from grader.record import total
+from grader.syntax import parse
+from grader.tools.public_copy import Public
+from grader.tools.template import bare_template
+from grader.tools.trying import Trial
+from grader.uses import DEFINITIONS, IMPORTS, PROGRAM
+
+_OTTERS_OWN = re.compile(r"(?m)^(grader|ok)\b")
+
+
+def templates_for(
+    folder: Path, settings: Settings, trial: Trial, plan: Plan, public: Public, checks: Checks
+) -> dict[str, bytes]:
+    files, whole = {}, folder / "reference" / TESTS
+    words = set(
+        re.findall(r"\w+", " ".join(it.read_text("utf-8", "replace") for it in whole.rglob("*.py")))
+    )
+    listing = json.loads((whole / "doctest.json").read_bytes()) if "doctest" in plan.files else {}
+    shown = json.loads(public.project.get("doctest.json", b"{}"))
+    words |= set(re.findall(r"\w+", json.dumps(listing).replace("\\n", " ")))
+    hidden = [text for name, (_, text) in listing.items() if name not in shown]
+    for name in trial.file_names:
+        notebook = name.removesuffix(".py") + ".ipynb"
+        if notebook in settings.handed_out:
+            made = _notebook(
+                notebooks.read(folder / "reference" / notebook), notebook, plan, public
+            )
+            files[notebook] = notebooks.dumps(made)
+        elif not {name, notebook} & set(settings.starter):
+            text = doctests.without_examples(trial.source.text_of(name), hidden)
+            files[name] = _python(
+                text, [it for it in plan.names if plan.names[it] == name], words
+            ).encode()
+    if not settings.handout:
+        hands_in = [*settings.modules, trial.solution.name]
+        lines = _instructions(settings.title, hands_in, checks)
+        files["INSTRUCTIONS.md"] = "".join(f"{line}\n" for line in lines).encode()
+    return files
+
+
+def left_whole(settings: Settings, trial: Trial, plan: Plan) -> Iterator[str]:
+    """The tested definitions that go to students as they are, for want of markers in them."""
+    for name in trial.file_names if not settings.starter else ():
+        if markers.has_markers(trial.source.text_of(name)):
+            for it in trial.source.body_of(name):
+                text = "\n".join(trial.source.lines[max(0, it.lineno - 2) : it.end_lineno])
+                if (
+                    isinstance(it, DEFINITIONS)
+                    and it.name in plan.names
+                    and not markers.has_markers(text)
+                ):
+                    yield it.name
+
+
+def _python(text: str, names: Collection[str], words: Collection[str]) -> str:
+    if markers.has_markers(text):
+        return markers.without_solutions(text)
+    template = bare_template(text, names, words)
+    return (
+        (template + "\n\n# Write your program here.\n" * (PROGRAM in names))
+        .lstrip("\n")
+        .replace("\n\n\n\n", "\n\n\n")
+    )
+
+
+def _notebook(notebook: Notebook, name: str, plan: Plan, public: Public) -> Notebook:
+    tests: Mapping[str, Any] = json.loads(public.project.get("otter.json", b"{}"))
+    metadata = {"otter": otters.metadata_for(tests)} if "otter" in plan.files else {}
+    if otter_masters.is_a_master(notebook):
+        cells = otter_masters.cells_of(notebook, name, set(tests), for_students=True)
+        return notebooks.with_cells(notebook, cells, **metadata)
+    if any("nbgrader" in it.get("metadata", {}) for it in notebook["cells"]):
+        return nbgraders.for_students(
+            notebook, json.loads(public.project.get("nbgrader.json", b"{}"))
+        )
+    return notebooks.with_cells(notebook, _emptied(notebook["cells"], plan.names), **metadata)
+
+
+def _emptied(cells: list[Cell], names: Collection[str]) -> Iterator[Cell]:
+    """Without markers, any code may be a solution, and so may the text within a question."""
+    has_markers, is_inside = any(markers.has_markers(text_of(it)) for it in cells), False
+    for cell in cells:
+        text = text_of(cell)
+        if cell["cell_type"] != "code":
+            marks = re.findall(r"<!--\s*(BEGIN|END) QUESTION", text)
+            text = otter_masters.PLACEHOLDER if is_inside and not marks else text
+            is_inside = marks[-1] == "BEGIN" if marks else is_inside
+            text = markers.without_regions(text, "SOLUTION", [otter_masters.PLACEHOLDER])
+        elif has_markers:
+            text = markers.without_solutions(text)
+        elif not _only_prepares(code := as_python(text)[0]):
+            text = (
+                bare_template(code, names, None).strip() if parse(code) else ""
+            ) or "# Write your code here."
+        yield with_text(cell, text)
+
+
+def _only_prepares(code: str) -> bool:
+    """Whether it only imports, or calls otter."""
+    lines, tree = code.split("\n"), parse(code)
+    return bool(tree and tree.body) and all(
+        isinstance(it, IMPORTS) or _OTTERS_OWN.match(lines[it.lineno - 1])
+        for it in (tree.body if tree else ())
+    )
+
+
+def _instructions(title: str, files: list[str], checks: Checks) -> Iterator[str]:
+    named = " and ".join(f"`{it}`" for it in files)
+    yield from (
+        f"# {title}",
+        "",
+        f"Fill in {named}.",
+        "",
+        "| Part | Check | Points |",
+        "|---|---|---|",
+    )
+    for part, rows in checks.parts:
+        listed = [
+            (it.title, it.points)
+            for it in rows
+            if it.visibility == "visible" and (it.points or not it.is_added)
+        ]
+        if hidden := [
+            it.points
+            for it in rows
+            if it.visibility != "visible" and not (it.is_added and not it.points)
+        ]:
+            listed.append(("Hidden tests", total(hidden)))
+        yield from (_row(part, *it) for it in listed)
+    yield from (_row(it.item, "Marked by hand", it.points) for it in checks.manual)
+    yield _row(
+        "Total",
+        "",
+        total([*(it.points for it in checks.rows), *(it.points for it in checks.manual)]),
+    )
+
+
+def _row(part: str, check: str, points: float) -> str:
+    cells = (re.sub(r"([\\|*<\[])", r"\\\1", it) for it in (part, check))
+    return f"| {' | '.join(cells)} | {in_figures(points)} |"

@@ -1,0 +1,165 @@
+"""Make an assignment from an author's files, and bring it up to date when those have changed."""
+
+import os
+import tempfile
+import tomllib
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from grader.authoring import frozen
+from grader.authoring.checks_file import FILE_NAME, read_checks
+from grader.authoring.course_tests import PLAN
+from grader.authoring.ledger import PATH, Ledger, digest_of, read_ledger
+from grader.authoring.settings import read_settings, read_text
+from grader.errors import InputError
+from grader.formats.finding import in_a_notebook
+from grader.intake import check_readable
+from grader.recording import recording
+from grader.tools.checks_writing import merge_checks, path_in
+from grader.tools.freezing import freeze
+from grader.tools.freezing_tests import Said, freeze_tests
+from grader.tools.from_solution import from_solution
+from grader.tools.from_tests import from_tests
+from grader.tools.recipe import Recipe
+from grader.tools.starting import written_whole
+from grader.tools.writing import read_files, staged, write_files
+
+Progress = Callable[[str], None]
+_SETTINGS, _RULES = "assignment.toml", "rules.py"
+# In reference/, these are made by a freeze, or are merged.
+_NOT_COPIED = (PLAN, FILE_NAME, frozen.FILE_NAME, recording.FILE_NAME, PATH.rpartition("/")[2])
+
+
+def make(folder: Path, recipe: Recipe, progress: Progress) -> Said:
+    """Nothing is written unless all is well."""
+    with written_whole(folder) as made:
+        return _make(made, folder, recipe, progress)
+
+
+def _make(made: Path, folder: Path, recipe: Recipe, progress: Progress) -> Said:
+    """`folder` is where it will be."""
+    check_readable(recipe.solution)
+    own = in_a_notebook(recipe.solution) if recipe.solution.suffix == ".ipynb" else None
+    if own or recipe.tests or recipe.hidden:
+        said = from_tests(made, recipe, own, progress)
+    elif recipe.added_points:
+        raise InputError(
+            "--added-points needs --tests. Without tests, our cases carry all the points"
+        )
+    else:
+        said = Said(from_solution(made, recipe, progress))
+    ledger, settings = read_ledger(made), read_settings(made / _SETTINGS)
+    theirs = [f"student_template/{it}" for it in (*settings.starter, settings.handout)]
+    ledger.copied = {
+        name: digest_of(data)
+        for name, data in read_files(made).items()
+        if name in (_RULES, *theirs)
+        or (name.startswith("reference/") and name.removeprefix("reference/") not in _NOT_COPIED)
+    }
+    ledger.options = recipe.stored(folder)
+    ledger.originals = {
+        Path(os.path.relpath(it.absolute(), folder.absolute())).as_posix(): digest_of(
+            it.read_bytes()
+        )
+        for it in recipe.originals()
+    }
+    ledger.settings = tomllib.loads(read_text(made / _SETTINGS))
+    ledger.checks = read_checks(path_in(made)).as_table() if settings.has_tests else {}
+    ledger.save(made)
+    return said
+
+
+def update(folder: Path, options: Mapping[str, Any], progress: Progress) -> Said:
+    """`options` are added to those that it was made with, or take their place."""
+    old = read_ledger(folder)
+    if not old.options:
+        cause = (
+            "does not say what it was made from"
+            if (folder / _SETTINGS).exists()
+            else "holds no assignment"
+        )
+        raise InputError(f"{folder} {cause}. Make it anew, in another folder, with --from")
+    recipe = Recipe.from_stored(old.options, folder)
+    for name, value in options.items():
+        is_a_list = name in ("tests", "hidden", "typed", "args", "given")
+        more: Any = list(dict.fromkeys([*getattr(recipe, name), *value])) if is_a_list else value
+        recipe = recipe._replace(**{name: more})
+    written: list[Path] = []
+    with tempfile.TemporaryDirectory() as scratch, staged(folder, written) as stage:
+        (fresh := Path(scratch).resolve() / "fresh").mkdir()
+        notes = [
+            it for it in _make(fresh, folder, recipe, progress).lines if it.startswith("Left out")
+        ]
+        new = read_ledger(fresh)
+        if bool(new.checks) != bool(old.checks):
+            raise InputError(
+                "that would change how the points are given. Make it anew, in another folder"
+            )
+        changes = [*_merge_files(folder, stage, fresh, old, new), *_merge_settings(stage, old, new)]
+        new.generated = old.generated
+        new.save(stage)
+        if new.checks:
+            changes += merge_checks(stage, old.checks, new.checks)
+            write_files(stage / "reference", {PLAN: (fresh / "reference" / PLAN).read_bytes()})
+            said = freeze_tests(stage, _seed_of(stage), progress)
+        else:
+            reference = stage / "reference" / read_settings(stage / _SETTINGS).file
+            frozen_now = freeze(str(stage), reference, _seed_of(stage))
+            said = Said([it for it in frozen_now if not it.startswith("wrote ")])
+    wrote = [f"wrote {it}" for it in written if it != folder / PATH]
+    return said._replace(
+        lines=[*notes, *changes, *said.lines, *(wrote or ["Everything was up to date."])]
+    )
+
+
+def refreeze(folder: Path, seed: int) -> list[str]:
+    """For an assignment with tests. Nothing is written unless all is well."""
+    written: list[Path] = []
+    with staged(folder, written) as stage:
+        said = freeze_tests(stage, seed)
+    return [*said.lines, *(f"wrote {it}" for it in written)] if written else []
+
+
+def _seed_of(folder: Path) -> int:
+    return frozen.seed_of(read_text(folder / frozen.FILE_NAME))
+
+
+def _merge_files(folder: Path, stage: Path, fresh: Path, old: Ledger, new: Ledger) -> Iterator[str]:
+    for name in sorted({*old.copied, *new.copied}):
+        was, now, path = old.copied.get(name), new.copied.get(name), stage / name
+        found = digest_of(path.read_bytes()) if path.is_file() else None
+        if found == now:
+            continue
+        if was == now:
+            yield f"Kept: your changes to {name}"
+        elif found in (was, None, old.generated.get(name)):
+            path.unlink(missing_ok=True)
+            write_files(stage, {name: (fresh / name).read_bytes()} if now else {})
+            yield f"{'Changed' if was and now else 'New' if now else 'Gone'}: {name}"
+        elif name.endswith((_RULES, "survivors.toml", "reference/INSTRUCTIONS.md")):
+            aside = f"reference/{path.name}.new"
+            write_files(stage, {aside: (fresh / name).read_bytes()} if now else {})
+            yield f"Kept: your changes to {name}" + (
+                f". {aside} is what we would write now" if now else ""
+            )
+        else:
+            raise InputError(
+                f"{folder / name} has been edited, and so has the file that it is a copy of. Bring"
+                " your changes into that one, delete the copy, and run this again."
+            )
+
+
+def _merge_settings(stage: Path, old: Ledger, new: Ledger) -> Iterator[str]:
+    read_settings(path := stage / _SETTINGS)
+    document = tomlkit.parse(read_text(path))
+    for key in sorted({*old.settings, *new.settings}):
+        was, now = old.settings.get(key), new.settings.get(key)
+        if was != now and document.get(key) == was:
+            document.pop(key) if now is None else document.update({key: now})
+            yield f"Changed: {key} in {_SETTINGS}"
+        elif now not in (was, document.get(key)):
+            yield f"Kept: your {key} in {_SETTINGS}. We would now write {now!r}"
+    path.write_text(tomlkit.dumps(document), encoding="utf-8")
