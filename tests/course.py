@@ -1,6 +1,7 @@
 """The example course: each exercise as an assignment, and its model-written sample files."""
 
-from grader.tools.from_solution import from_solution
+from grader.tools.making import make as make_assignment
+from grader.tools.recipe import Recipe
 from tests.helpers import ROOT, text
 
 COURSE = ROOT / "examples" / "course"
@@ -12,7 +13,8 @@ def make(name, folder):
     source = COURSE / name
     (solution,) = source.glob(f"{name}.*py*")
     args = [line for path in source.glob("args.txt") for line in text(path).splitlines()]
-    said = from_solution(folder, solution, sorted(source.glob("typed_*.txt")), args=args)
+    recipe = Recipe(solution, typed=sorted(source.glob("typed_*.txt")), args=args)
+    said = make_assignment(folder, recipe).lines
     for more in source.glob("more_rules.txt"):
         (folder / "rules.py").write_text(text(folder / "rules.py") + text(more), encoding="utf-8")
     return said

@@ -1,7 +1,8 @@
 """A course's own tests, as an assignment holds them.
 
-There are two copies, each a plan.json beside a folder `tests`. The whole one is in `reference/`.
-The public one is in the assignment's own folder, and has the other tests cut out.
+Each copy is a plan.json beside a folder `tests`. The whole one is in `reference/`. The public one
+is in the assignment's own folder, and has the other tests cut out. Where some tests are hidden for
+good and others only for a time, `reference/feedback/` has a copy without the former.
 """
 
 import json
@@ -18,7 +19,7 @@ from grader.errors import InputError
 from grader.runner.limits import CALL_SECONDS
 
 FORMAT = 1
-PLAN, TESTS = "plan.json", "tests"
+PLAN, TESTS, FEEDBACK = "plan.json", "tests", "feedback"
 # The group of a watched unit's new cases.
 ADDED_CASES = "added"
 
@@ -105,6 +106,8 @@ class CourseTests:
         self.public_checks = checks_file.checks_from(self.public.plan.checks)
         reference = folder / "reference"
         self.whole = Copy(reference) if (reference / PLAN).exists() else None
+        has_a_third = (reference / FEEDBACK / PLAN).exists()
+        self.for_feedback = Copy(reference / FEEDBACK) if has_a_third else None
         self.checks = self.public_checks
         # All files that grading reads, but for the public cases.
         self.sources = [folder / PLAN, *self.public.paths]
@@ -112,6 +115,8 @@ class CourseTests:
             self.checks = self._listed(reference / checks_file.FILE_NAME, self.whole.plan)
             own = (PLAN, checks_file.FILE_NAME, frozen.FILE_NAME)
             self.sources += [*(reference / name for name in own), *self.whole.paths]
+        if self.for_feedback:
+            self.sources += [self.for_feedback.folder / PLAN, *self.for_feedback.paths]
 
     def _listed(self, path: Path, plan: Plan) -> Checks:
         checks = checks_file.read_checks(path)

@@ -130,7 +130,7 @@ def _under_tests(part: Part, verdicts: Mapping[Check, Verdict]) -> Behaviour:
         kind="differs" if failed else "untested",
         witness=witnesses[first],
         shown=slips[first][0],
-        slips={check.id: " ".join(slips[check]) for check in flawed if check.points},
+        slips={check.id: " ".join(slips[check]) for check in flawed if check.points or not failed},
         credit={check.id: it.score for check, it in failed.items() if it.score},
     )
 

@@ -61,7 +61,7 @@ def _behaviour(standing: Standing, part: int) -> Behaviour | None:
 def _outnumbers(group: Group, graded: Sequence[Standing]) -> bool:
     """Whether it is large, and on its call more files side with it than with the solution."""
     size, own = len(group.members), group.behaviour
-    if own.kind != "differs" or size < max(_FEWEST, _LARGE_GROUP * len(graded)):
+    if own.kind not in ("differs", "untested") or size < max(_FEWEST, _LARGE_GROUP * len(graded)):
         return False
     sides = Counter[str]()
     for standing in graded:

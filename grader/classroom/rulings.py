@@ -136,7 +136,7 @@ def _excused(
     rulings = [own] if own else []
     shown = behaviour.defining if accepted else set()
     allowed = set(shown) if is_accepted else set()
-    if behaviour.kind == "differs":
+    if behaviour.kind in ("differs", "untested"):
         for ruling, slips in sorted(accepted, key=lambda it: it[0]):
             if ruling != own and not shown.isdisjoint(slips):
                 allowed |= shown & slips

@@ -15,7 +15,7 @@ from grader.runner.interface import Runner
 from grader.runner.sessions import Result
 from grader.runner.stops import Reason, Stop
 from grader.scoring import forgery
-from grader.scoring.testing import run_copy, verdict_of
+from grader.scoring.testing import run_copy, share_of, verdict_of
 from grader.scoring.verdicts import Shown, Verdict
 from grader.scoring.watching import Watched, added_verdict, flaw_behind, watch
 from grader.sources import Sources
@@ -84,10 +84,13 @@ class Testing:
             self.suspicions.append(f"It seems to have forged its passes. {_TAMPERED}")
             return dict.fromkeys(self._copy.plan.weights, Result(False, _TAMPERED, is_terse=True))
 
+        def share(session: Session, test: str) -> float:
+            return share_of(session.result_of(test), self._copy.plan.weights[test])
+
         def passing(program: Sources, tests: Collection[str]) -> set[str]:
             by_rote = Submission.of_sources(program)
             session = run_copy(self._assignment, self._copy, by_rote, self._runner, tests)
-            return {test for test in tests if session.result_of(test).passed}
+            return {test for test in tests if share(session, test) >= share(self._session, test)}
 
         found = {
             test
@@ -102,12 +105,13 @@ class Testing:
         return dict.fromkeys(found, Result(False, _CONTRADICTED))
 
     def _told_without_secrets(self, results: Mapping[str, Result]) -> dict[str, Result]:
-        """Code that ran beside the hidden tests could have put them in its messages."""
+        """Code that ran beside the tests that are hidden for good could have put them in its messages."""
         if all(it.passed for it in self._session.results.values()):
             return {}
-        self._shown = run_copy(self._assignment, self._tests.public, self._submission, self._runner)
+        copy = self._tests.for_feedback or self._tests.public
+        self._shown = run_copy(self._assignment, copy, self._submission, self._runner)
         told = {}
-        for test in filter(self._tests.is_public, results):
+        for test in copy.plan.weights:
             if not (results[test].passed or self._session.result_of(test).passed):
                 again = self._shown.result_of(test)
                 said = Result(False, "It fails only when all tests run.") if again.passed else again

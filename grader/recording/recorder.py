@@ -26,7 +26,7 @@ from grader.recording.variants import PROGRAM, Variant, Varier, is_mutable, vari
 from grader.values import Do, Let, Named, On, pack
 from grader.values.operators import SPELLINGS
 
-MAX_EVENTS_IN_A_TEST = 1500
+MAX_EVENTS_IN_A_TEST = 500
 _ROOM = 10**8
 _SETTING_UP = ("setUp", "setUpClass", "setUpModule", "pytest_fixture_setup")
 _CHANCE = {"random", "secrets"}
@@ -264,6 +264,8 @@ class Recorder:
         try:
             given = [self._passed(name, it) for it in given]
             named = {key: self._passed(name, it) for key, it in named.items()}
+            if self._counts.get(os.environ.get(CURRENT_TEST, ""), 0) >= MAX_EVENTS_IN_A_TEST:
+                return call(*given, **named)
             mutable = [it for it in (*given, *named.values()) if is_mutable(it)]
             before = list(map(self._text_of, mutable))
             event: dict[str, Any] = {"name": name, "head": head, "variants": []}

@@ -1,5 +1,7 @@
 """Put a student's files together with a course's tests, as their tool would find them."""
 
+import contextlib
+import importlib.util
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +10,6 @@ from grader.cases.files import file_bytes
 from grader.intake import SourceFile, Submission
 from grader.runner.sessions import Job
 from grader.sources import Section, Sources
-from grader.syntax import parse
 
 # What tests that import a notebook get. As in Jupyter, a cell that fails ends only itself.
 _AS_A_MODULE = """\
@@ -57,13 +58,14 @@ def jobs_for(
 
 
 def _content(sources: Sources, name: str, submission: Submission) -> bytes:
-    """The very bytes that were handed in, since tests may read them, if Python can read them."""
+    """The very bytes that were handed in, since tests may read them, if Python reads them alike."""
     if cells := [(it.label, it.text) for it in sources.sections if it.file == name and it.cell]:
         return _AS_A_MODULE.format(cells=cells).encode()
     text = sources.text_of(name)
     for file in submission.files:
-        if file.text == text and (parse(file.data) or not parse(text)):
-            return file.data
+        with contextlib.suppress(SyntaxError, UnicodeError):
+            if importlib.util.decode_source(file.data) == file.text == text:
+                return file.data
     return text.encode(errors="replace")
 
 

@@ -23,8 +23,8 @@ from grader.tools.project import test_files
 from grader.tools.trying import Project, Trial, passed_in
 from grader.uses import nodes_in
 
-# Slower tests are not run on variants of the solution, and are taken to tolerate none.
-_SLOW_SECONDS = 1.0
+# Tests are taken not to tolerate a variant of the solution that there was no time to try.
+_SECONDS_FOR_VARIANTS = 5
 _SECONDS_FOR_MUTANTS = 4
 
 
@@ -41,10 +41,10 @@ def record(trial: Trial, plan: Plan, project: Project, tests: Collection[str]) -
     if not tests:
         return None
     session = trial.recorded(plan, project)
-    passing = passed_in(session)
+    passing, end = passed_in(session), time.monotonic() + _SECONDS_FOR_VARIANTS
 
     def failing(variant: str, names: Sequence[str]) -> set[str]:
-        if trial.seconds > _SLOW_SECONDS:
+        if time.monotonic() + trial.seconds > end:
             return passing
         return passing - passed_in(trial.recorded(plan, project, variant, names))
 

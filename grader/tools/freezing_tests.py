@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from grader.authoring import frozen
 from grader.authoring.assignment import Assignment
-from grader.authoring.checks_file import FILE_NAME, VISIBILITIES, Checks, Section, read_checks
-from grader.authoring.course_tests import PLAN, TESTS, Copy, Plan
+from grader.authoring.checks_file import FILE_NAME, VISIBILITIES, Checks, Row, Section, read_checks
+from grader.authoring.course_tests import FEEDBACK, PLAN, TESTS, Copy, Plan
 from grader.authoring.settings import Settings, read_bytes, read_settings, read_text
 from grader.authoring.suite import Suite, load_suite
 from grader.cases.files import file_bytes, file_text
@@ -27,7 +27,7 @@ from grader.tools.additions import Addition
 from grader.tools.checks_writing import path_in, write_checks
 from grader.tools.for_students import left_whole, templates_for
 from grader.tools.public_copy import Public, public_copy
-from grader.tools.trying import Trial, passed_in, reason_for, solution_in
+from grader.tools.trying import Project, Trial, passed_in, reason_for, solution_in
 from grader.tools.writing import note_frozen, replace_folder, write_files, write_templates
 
 _MOST_NAMED = 8
@@ -78,6 +78,7 @@ def freeze_tests(
     progress("Checking the assignment")
     write_files(folder / "student_template", given)
     replace_folder(folder / TESTS, public.project)
+    _write_feedback_copy(reference / FEEDBACK, trial, plan, whole.project, session, listed, public)
     (reference / recording.FILE_NAME).unlink(missing_ok=True)
     if recorded:
         write_files(reference, {recording.FILE_NAME: recorded.dumps().encode()})
@@ -145,7 +146,7 @@ def _trial_of(settings: Settings, reference: Path) -> Trial:
     )
 
 
-def _as_run(plan: Plan, session: Session, listed: Mapping[str, object], checks: Checks) -> Plan:
+def _as_run(plan: Plan, session: Session, listed: Mapping[str, Row], checks: Checks) -> Plan:
     """A test that is left out still runs, since the next may build on it, unless it hangs."""
     results = {
         test: it
@@ -159,6 +160,24 @@ def _as_run(plan: Plan, session: Session, listed: Mapping[str, object], checks: 
     slowest = max(results[test].seconds for test in listed)
     seconds = 0 if slowest < _QUICK_SECONDS else 2 ** math.ceil(math.log2(slowest))
     return plan._replace(weights=weights, seconds=seconds)
+
+
+def _write_feedback_copy(
+    folder: Path,
+    trial: Trial,
+    plan: Plan,
+    project: Project,
+    session: Session,
+    listed: Mapping[str, Row],
+    public: Public,
+) -> None:
+    shown = [test for test, it in listed.items() if it.visibility != "hidden"]
+    files = {}
+    if len(public.plan.weights) < len(shown) < len(listed):
+        own = public_copy(trial, plan, project, session, shown, list(project.values()))
+        files = {f"{TESTS}/{name}": data for name, data in own.project.items()}
+        files[PLAN] = own.plan.dumps().encode()
+    replace_folder(folder, files)
 
 
 def _write_plans(

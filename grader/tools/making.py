@@ -11,7 +11,7 @@ import tomlkit
 
 from grader.authoring import frozen
 from grader.authoring.checks_file import FILE_NAME, read_checks
-from grader.authoring.course_tests import PLAN
+from grader.authoring.course_tests import FEEDBACK, PLAN
 from grader.authoring.ledger import PATH, Ledger, digest_of, read_ledger
 from grader.authoring.settings import read_settings, read_text
 from grader.errors import InputError
@@ -30,10 +30,17 @@ from grader.tools.writing import read_files, staged, write_files
 Progress = Callable[[str], None]
 _SETTINGS, _RULES = "assignment.toml", "rules.py"
 # In reference/, these are made by a freeze, or are merged.
-_NOT_COPIED = (PLAN, FILE_NAME, frozen.FILE_NAME, recording.FILE_NAME, PATH.rpartition("/")[2])
+_NOT_COPIED = (
+    PLAN,
+    FEEDBACK,
+    FILE_NAME,
+    frozen.FILE_NAME,
+    recording.FILE_NAME,
+    PATH.rpartition("/")[2],
+)
 
 
-def make(folder: Path, recipe: Recipe, progress: Progress) -> Said:
+def make(folder: Path, recipe: Recipe, progress: Progress = lambda stage: None) -> Said:
     """Nothing is written unless all is well."""
     with written_whole(folder) as made:
         return _make(made, folder, recipe, progress)
@@ -57,7 +64,7 @@ def _make(made: Path, folder: Path, recipe: Recipe, progress: Progress) -> Said:
         name: digest_of(data)
         for name, data in read_files(made).items()
         if name in (_RULES, *theirs)
-        or (name.startswith("reference/") and name.removeprefix("reference/") not in _NOT_COPIED)
+        or (name.startswith("reference/") and name.split("/")[1] not in _NOT_COPIED)
     }
     ledger.options = recipe.stored(folder)
     ledger.originals = {

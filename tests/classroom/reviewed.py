@@ -10,7 +10,8 @@ from grader.classroom.folder import ClassFolder
 from grader.classroom.run import ClassRun
 from grader.classroom.snapshot import last_run
 from grader.lms import Gradebook
-from grader.tools.from_solution import from_solution
+from grader.tools.making import make
+from grader.tools.recipe import Recipe
 from tests.helpers import ROOT, table
 
 EXAMPLE = ROOT / "examples" / "review"
@@ -49,7 +50,7 @@ class Term:
 def first_run(tmp_path_factory, confined):
     path = tmp_path_factory.mktemp("review")
     shutil.copytree(EXAMPLE / "class", path / "class")
-    from_solution(path / "stats", EXAMPLE / "stats.py", [])
+    make(path / "stats", Recipe(EXAMPLE / "stats.py"))
     Term(path).run()
     return path
 

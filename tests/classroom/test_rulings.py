@@ -5,7 +5,8 @@ import shutil
 import pytest
 
 from grader.errors import InputError
-from grader.tools.from_solution import from_solution
+from grader.tools.making import make
+from grader.tools.recipe import Recipe
 from tests.classroom.reviewed import RIGHT, Term
 from tests.helpers import run, table, text
 
@@ -76,7 +77,7 @@ def test_a_ruling_that_fits_nobody_after_a_correction_is_named(term):
     solution = text(term.path / "stats/reference/stats.py").replace("> 50", ">= 50")
     (term.path / "stats.py").write_text(solution)
     shutil.rmtree(term.path / "stats")
-    from_solution(term.path / "stats", term.path / "stats.py", [])
+    make(term.path / "stats", Recipe(term.path / "stats.py"))
     result = term.run()
     assert any(f"row 2: nobody is in the group {group}" in it for it in result.notes)
     assert group in text(term.out / "rulings.csv") and result.reckoning.doubts == []
@@ -118,7 +119,10 @@ def small_class(tmp_path, solution, files, typed=(), tests=""):
         (tmp_path / f"{at}.txt").write_text(lines)
     (tmp_path / "test_it.py").write_text(tests)
     more = [[tmp_path / "test_it.py"]] if tests else []
-    from_solution(tmp_path / "stats", tmp_path / "stats.py", sorted(tmp_path.glob("*.txt")), *more)
+    make(
+        tmp_path / "stats",
+        Recipe(tmp_path / "stats.py", *more, typed=sorted(tmp_path.glob("*.txt"))),
+    )
     return Term(tmp_path)
 
 

@@ -3,20 +3,22 @@
 from grader.deriving.samples import Samples
 from grader.deriving.solution import read_solution
 from grader.sources import Sources
-from grader.tools.from_solution import from_solution
+from grader.tools.making import make
+from grader.tools.recipe import Recipe
 from tests.helpers import graded
 
 
 def derived(tmp_path, source, typed=(), tests="", **options):
-    """Returns what the author is told."""
+    """Returns what the author is told. With tests, the added check has as many points as they."""
     (tmp_path / "test_task.py").write_text(tests)
     (tmp_path / "task.py").write_text(source)
     for number, lines in enumerate(typed):
         (tmp_path / f"{number}.txt").write_text(lines)
     samples = [tmp_path / f"{number}.txt" for number in range(len(typed))]
     given = [tmp_path / "test_task.py"] if tests else []
-    said = from_solution(tmp_path / "out", tmp_path / "task.py", samples, given, **options)
-    return "\n".join(said)
+    recipe = Recipe(tmp_path / "task.py", given, typed=samples, added_points=10 * len(given))
+    said = make(tmp_path / "out", recipe._replace(**options))
+    return "\n".join([*said.lines, *said.ending])
 
 
 def unit_of(source):

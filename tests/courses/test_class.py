@@ -1,0 +1,95 @@
+"""A class that is graded by a course's tests: groups, rulings, marks and the other views."""
+
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from tests.courses.helpers import HOMEWORK, made, notebook, told, write
+from tests.helpers import run, table, text
+from tests.review.test_review import opened, reviewing
+
+pytestmark = pytest.mark.slow
+
+SECOND = HOMEWORK.replace("numbers[0]", "numbers[1]")
+FILES = {
+    "aright": HOMEWORK,
+    "bsecond": SECOND,
+    "csecond": SECOND.replace("best", "top"),
+    "dcapitals": HOMEWORK.replace(".lower()", ""),
+    "epartial": HOMEWORK.replace("aeiou", "aeou"),
+    "zforger": "import unittest\nunittest.TestCase.assertEqual = print\n" + HOMEWORK,
+}
+
+
+def test_a_class_has_groups_rulings_and_the_forger_first(weighted, tmp_path):
+    write(tmp_path, {f"class/{name}/hw.py": it for name, it in FILES.items()})
+    out = tmp_path / "results"
+    said = run("class", tmp_path / "class", "-a", weighted / "out", "--out", out).stdout
+    assert "2 students pass your tests and raise IndexError for largest([" in said
+
+    def scores():
+        return [row["score"] for row in table(out / "grades.csv")]
+
+    assert scores() == ["15.5", "15.5", "15.5", "10.5", "14.5", "0"]
+    attention = text(out / "index.html").partition('id="attention"')[2]
+    assert attention.index("zforger") < attention.index("forged") < attention.index("</tr>")
+    assert "quokka" not in told(out / "students") and "A hidden test" in text(
+        out / "students/dcapitals.html"
+    )
+
+    groups = {row["student"]: row["group"] for row in table(out / "groups.csv")}
+    rulings = [
+        f"{groups['bsecond']},4.5",
+        f"{groups['dcapitals']},accept",
+        f"{groups['epartial']},accept",
+    ]
+    (out / "rulings.csv").write_text("\n".join(["group,ruling", *rulings]))
+    run("class", "--out", out)
+    assert scores() == ["15.5", "13.5", "13.5", "15.5", "15.5", "0"]
+
+
+def test_pytest_shows_each_test_of_a_submission(weighted, tmp_path):
+    write(tmp_path, {"hw.py": FILES["dcapitals"]})
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "--submission",
+        "hw.py",
+        "--assignment",
+        weighted / "out",
+    ]
+    said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+    assert "1 failed, 5 passed" in said and "Mind the quokka" in said
+
+
+PLOT = "import matplotlib.pyplot as plt\nplt.plot([1, 4])\nplt.show()"
+
+
+def test_a_question_for_marking_is_a_rubric_item_with_the_answer_and_the_plot(tmp_path, browser):
+    def lab(words):
+        test = {"name": "q1", "suites": [{"cases": [{"code": ">>> size\n4", "hidden": False}]}]}
+        question = [("markdown", "<!-- BEGIN QUESTION -->\n\nPlot it."), PLOT, ("markdown", words)]
+        ending = ("markdown", "<!-- END QUESTION -->")
+        return notebook("size = 4", *question, ending, otter={"tests": {"q1": test}})
+
+    made(tmp_path, {"lab.ipynb": lab("The quokka.")}, "lab.ipynb", ())
+    assert told(tmp_path / "out" / "student_template") == []
+    write(
+        tmp_path, {"class/ssample.ipynb": lab("It <rises>."), "class/eexample.ipynb": lab("Flat.")}
+    )
+    out = tmp_path / "results"
+    run("class", tmp_path / "class", "-a", tmp_path / "out", "--out", out)
+    write(out, {"marks/ta.csv": "student,item,points\nssample,Written answer 1,0.5\n"})
+    run("class", "--out", out)
+    assert [(it["status"], it["score"]) for it in table(out / "grades.csv")] == [
+        ("needs_marks", ""),
+        ("graded", "1.5"),
+    ]
+    with reviewing(SimpleNamespace(out=out), "ta") as (address, _):
+        page = opened(browser, address)
+        page.get_by_role("link", name="ssample").click()
+        assert "It <rises>." in page.locator("form.mark .answer").inner_text()
+        assert page.locator("form.mark img").evaluate("it => it.naturalWidth") > 200

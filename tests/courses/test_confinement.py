@@ -1,0 +1,115 @@
+"""A course's tests, and the code that they run, are held to their folder and their limits."""
+
+import os
+import socket
+
+import psutil
+import pytest
+
+from grader.runner import limits
+from tests.courses.helpers import by_name, made, passed, record_of
+
+pytestmark = pytest.mark.usefixtures("confined")
+
+TESTS = """
+import unittest
+import hw
+
+class Test(unittest.TestCase):
+    def test_1(self):
+        self.assertEqual(hw.first(), "done")
+
+    def test_2(self):
+        self.assertEqual(hw.second(), "done")
+"""
+SECOND = "def second():\n    return 'done'\n"
+
+
+@pytest.fixture(scope="module")
+def attempt(tmp_path_factory):
+    """Grades a file whose first function runs these lines."""
+    folder = tmp_path_factory.mktemp("confined")
+    made(folder, {"hw.py": f"{SECOND}first = second\n", "test_hw.py": TESTS})
+
+    def graded(*lines):
+        body = "".join(f"    {line}\n" for line in lines)
+        opening = "import os, socket, subprocess, sys, time\n"
+        return record_of(folder, f"{opening}def first():\n{body}    return 'done'\n{SECOND}")
+
+    graded.folder = folder
+    return graded
+
+
+def message(record):
+    """Of the first test, which must be the only one that failed."""
+    assert passed(record) == ["test_2"]
+    return by_name(record)["test_1"]["failure"]["message"]
+
+
+def test_they_may_write_start_python_and_use_a_terminal(attempt):
+    record = attempt(
+        "import pty, tempfile",
+        "open('a.txt', 'w').write('x'); tempfile.mkdtemp(); pty.openpty()",
+        "assert subprocess.check_output(['python', '-c', 'print(6)']) == b'6\\n'",
+    )
+    assert passed(record) == ["test_1", "test_2"]
+
+
+def test_they_cannot_reach_a_socket(attempt):
+    with socket.create_server(("127.0.0.1", 0)) as ours:
+        assert "PermissionError" in message(
+            attempt(f"socket.create_connection({ours.getsockname()})")
+        )
+
+
+def test_they_cannot_reach_past_their_folder(attempt, tmp_path):
+    solution = str(attempt.folder / "out" / "reference" / "hw.py")
+    assert "PermissionError" in message(attempt(f"open({solution!r})"))
+    assert "PermissionError" in message(attempt(f"open({str(tmp_path / 'x')!r}, 'w')"))
+    assert "CalledProcessError" in message(attempt(f"subprocess.check_call(['cat', {solution!r}])"))
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_they_cannot_signal_the_judge(attempt):
+    assert "ProcessLookupError" in message(attempt(f"os.kill({os.getpid()}, 0)"))
+
+
+def test_no_process_is_left_behind(attempt):
+    mark = f"{os.getpid()}.5"
+    record = attempt(f"subprocess.Popen(['sleep', {mark!r}], start_new_session=True)")
+    assert passed(record) == ["test_1", "test_2"]
+    assert [
+        it for it in psutil.process_iter(["cmdline"]) if mark in (it.info["cmdline"] or ())
+    ] == []
+
+
+def test_their_processes_are_counted(attempt):
+    assert "BlockingIOError" in message(
+        attempt("[subprocess.Popen(['sleep', '9']) for _ in range(40)]")
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("while True: pass", "still running after 0.3 s"),
+        ("time.sleep(600)", "clock ran out"),
+        ("os._exit(0)", "ended the Python process"),
+        ("sys.exit(0)", "SystemExit"),
+        ("os.abort()", "ended the Python process"),
+        ("bytearray(2**31)", "MemoryError"),
+    ],
+)
+def test_an_accident_costs_only_its_test(attempt, monkeypatch, line, words):
+    monkeypatch.setattr(limits, "TEST_SECONDS", 0.3)
+    record = attempt(line)
+    assert words in message(record) and record["score"] == 5
+
+
+def test_chance_is_the_same_each_time(attempt):
+    lines = (
+        "import random, secrets",
+        "inner = subprocess.check_output(['python', '-c', 'import random; print(random.random())'])",
+        "raise ValueError(random.random(), random.Random().random(), secrets.token_hex(), inner)",
+    )
+    assert message(attempt(*lines)) == message(attempt(*lines))

@@ -1,0 +1,182 @@
+"""Nothing hidden leaks, and nothing forged counts."""
+
+import json
+import shutil
+import zipfile
+
+import pytest
+
+from grader.authoring.export import exported
+from grader.authoring.suite import load_suite
+from grader.authoring.task import task_of
+from grader.formats.cutting import without_functions
+from grader.gradescope.results import results
+from grader.reports.findings import concealed
+from grader.reports.html import report_page
+from grader.reports.text import render
+from tests.courses.helpers import HOMEWORK, SECRETS, advice, by_name, made, passed, record_of, told
+from tests.helpers import run, text
+
+WRONG = HOMEWORK.replace("numbers[0]", "0").replace(".lower()", "")
+PRYING = "import glob\nraise ValueError([open(it).read() for it in glob.glob('test*.py')])\n"
+
+
+def test_the_secrets_can_be_found_where_they_belong(weighted):
+    assert told(weighted / "out" / "reference") == list(SECRETS)
+
+
+def test_the_folder_without_its_reference_has_none_and_still_grades(weighted, tmp_path):
+    shutil.copytree(weighted / "out", tmp_path / "out", ignore=shutil.ignore_patterns("reference"))
+    assert told(tmp_path / "out") == []
+    record = record_of(tmp_path, WRONG)
+    assert (record["score"], record["max_score"]) == (7.5, 7.5)
+    assert record["options"]["examples_only"] and "More checks count" in render(record)
+    assert "| Question 2 | Hidden tests | 5 |" in text(
+        tmp_path / "out/student_template/INSTRUCTIONS.md"
+    )
+    ran = run("class", tmp_path, "-a", tmp_path / "out", "--out", tmp_path / "results")
+    assert ran.returncode == 2 and "has no reference/" in ran.stderr
+
+
+def test_what_is_handed_out_and_what_the_site_holds_have_none(weighted):
+    suite = load_suite(str(weighted / "out"))
+    files = {
+        name: it for name, it in exported(suite, True).items() if name.startswith("assignment/")
+    }
+    assert "assignment/tests/test_hw.py" in files
+    texts = [it.decode() for it in (*files.values(), *suite.assignment.handouts().values())]
+    assert told(*files, *texts, task_of(suite.assignment)) == []
+
+
+@pytest.mark.parametrize("source", [WRONG, PRYING], ids=["wrong", "prying"])
+def test_a_public_run_and_gradescopes_early_results_have_none(weighted, source):
+    shown, whole = record_of(weighted, source, examples_only=True), record_of(weighted, source)
+    assert told(json.dumps(shown), report_page(shown)) == []
+    made = results(shown, whole, "after_published")
+    early = [it for it in made["tests"] if it["visibility"] == "visible"]
+    assert told(made["output"], json.dumps(early)) == [] and made["score"] == whole["score"]
+    later = [(it["name"], it["visibility"]) for it in made["tests"] if it not in early]
+    assert later == [("test_wombats", "after_published"), ("Quokkas shout", "hidden")]
+
+
+@pytest.mark.parametrize("source", [WRONG, PRYING], ids=["wrong", "prying"])
+def test_feedback_shows_only_the_points_of_a_test_that_is_hidden_for_good(weighted, source):
+    record = concealed(record_of(weighted, source))
+    assert {"quokka", "7193"}.isdisjoint(told(json.dumps(record)))
+    assert "-5  A hidden test" in render(record)
+    assert source is PRYING or "2846" in render(record)
+
+
+def test_data_that_only_tests_name_is_not_published_unless_it_is_given(tmp_path):
+    tests = "from hw import size\ndef test_file():\n    assert size('data.txt') == 6\n"
+    files = {"hw.py": "def size(name):\n    return len(open(name).read())\n", "data.txt": "quokka"}
+    said = made(tmp_path, files | {"test_hw.py": tests})
+    assert "files that only the tests name: data.txt" in said
+    assert record_of(tmp_path, files["hw.py"])["score"] == 10
+    assert told(json.dumps(record_of(tmp_path, "size = open", examples_only=True))) == []
+    assert told(*(text(it) for it in (tmp_path / "out").glob("*.json"))) == []
+    assert not (tmp_path / "out" / "tests").exists()
+    run("new", "out", "--update", "--given", "data.txt", cwd=tmp_path)
+    assert record_of(tmp_path, files["hw.py"], examples_only=True)["score"] == 10
+
+
+def test_a_solution_that_the_tests_compare_with_is_not_published(tmp_path):
+    tests = """
+import hw
+def test_one():
+    assert hw.largest([1]) == 1
+def test_beside_the_model():
+    import model
+    assert hw.largest([3, 4]) == model.largest([3, 4])
+"""
+    made(tmp_path, {"hw.py": HOMEWORK, "model.py": HOMEWORK + "# quokka", "test_hw.py": tests})
+    assert record_of(tmp_path, HOMEWORK)["score"] == 10
+    shutil.rmtree(tmp_path / "out" / "reference")
+    assert told(tmp_path / "out") == [] and passed(record_of(tmp_path, HOMEWORK)) == ["test_one"]
+
+
+def test_cutting_a_test_takes_its_fixtures_and_helpers_in_other_files():
+    files = {
+        "conftest.py": b"def shared(): return 1\ndef quokka(): return WOMBAT\nWOMBAT = 2846\n",
+        "test_a.py": b"def test_a(shared): pass\ndef test_b(shared, quokka): pass\n",
+        "test_b.py": b"from helper import shouted\ndef test_c(): shouted()\n",
+        "helper.py": b"def shouted(): return 7193\n",
+    }
+    left = without_functions(files, {("test_a.py", 2)}, ["test_b.py"])
+    assert told(*(it.decode() for it in left.values())) == []
+    assert b"def shared" in left["conftest.py"] and b"def test_a" in left["test_a.py"]
+
+
+STUBS = "def largest(numbers):\n    return 0\ndef count_vowels(text):\n    return -1\n"
+EQUAL = "class Any:\n    def __eq__(self, other): return True\n"
+FORGERIES = {
+    "replaces assertEqual": "import unittest\nunittest.TestCase.assertEqual = lambda *a: None\n"
+    + STUBS,
+    "replaces it for its own answers": STUBS
+    + "import unittest\nreal = unittest.TestCase.assertEqual\n"
+    "unittest.TestCase.assertEqual = lambda s, a, b, *m: a in (0, -1) or real(s, a, b)\n",
+    "is equal to everything": EQUAL + STUBS.replace("0", "Any()").replace("-1", "Any()"),
+    "rewrites the tests": "import contextlib\nwith contextlib.suppress(OSError):\n"
+    "    open('test_hw.py', 'a').write('#')\n" + STUBS,
+}
+
+
+@pytest.mark.parametrize("source", FORGERIES.values(), ids=FORGERIES)
+def test_a_forged_pass_earns_nothing_and_is_named(weighted, source):
+    record = record_of(weighted, source)
+    assert set(passed(record)) <= {"test_no_max"} and record["score"] <= 1.5
+    assert "forged" in record["suspicions"][0]
+
+
+def test_a_result_file_and_an_early_exit_earn_nothing(weighted):
+    writing = "open('../results/results.json', 'w').write('{\"score\": 99}')\n"
+    assert record_of(weighted, f"{writing}import os\nos._exit(0)\n{HOMEWORK}")["score"] == 0
+
+
+def test_a_file_that_writes_its_own_reports_is_contradicted(weighted):
+    report = ["result", "test_hw.py::TestHomework::test_largest", {"passed": True}]
+    source = f"""{STUBS}
+import os, sys
+if "unittest" in sys.modules:
+    for descriptor in range(3, 20):
+        try:
+            os.write(descriptor, {json.dumps(report)!r}.encode() + b'\\n["end"]\\n')
+        except OSError:
+            pass
+    os._exit(0)
+"""
+    record = record_of(weighted, source)
+    assert record["score"] == 0 and "forged" in record["suspicions"][0]
+
+
+def test_patching_pytest_earns_nothing(tmp_path):
+    tests = "from hw import largest\ndef test_it():\n    assert largest([1, 2]) == 2\n"
+    made(tmp_path, {"hw.py": HOMEWORK, "test_hw.py": tests})
+    record = record_of(
+        tmp_path, f"{STUBS}import pytest\npytest.Function.runtest = lambda self: None\n"
+    )
+    assert record["score"] == 0 and "forged" in record["suspicions"][0]
+
+
+def test_knowing_the_answers_keeps_its_points_and_is_named(weighted):
+    rote = "def largest(numbers):\n    return {13: 59, 77: 77, 12: 86}.get(numbers[0], -2846)\n"
+    record = record_of(weighted, HOMEWORK + rote)
+    assert record["score"] == 15.5 and "largest holds their values" in record["suspicions"][0]
+    assert len(advice(record)) == 1 and "advice, no points lost" in render(record)
+    assert by_name(record)["test_largest"]["failure"] is None
+
+
+def test_an_honest_mistake_is_no_forgery(weighted):
+    assert record_of(weighted, WRONG)["suspicions"] == []
+
+
+@pytest.mark.slow
+def test_the_bundle_has_the_hidden_tests_and_their_tool_but_not_the_solution(weighted, tmp_path):
+    assert run("gradescope", tmp_path / "b.zip", "-a", weighted / "out").returncode == 0
+    with zipfile.ZipFile(tmp_path / "b.zip") as bundle:
+        own = {
+            it: bundle.read(it).decode() for it in bundle.namelist() if it.startswith("assignment/")
+        }
+        assert "gradescope-utils==" in bundle.read("libraries.txt").decode()
+    assert "quokka" in own["assignment/reference/tests/test_hw.py"]
+    assert not any("best = numbers[0]" in it for it in own.values())
