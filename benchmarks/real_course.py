@@ -125,9 +125,8 @@ def report(found: list[dict[str, Any]]) -> None:
         if not it["made"]:
             print(f"Refused: {it['name']}")
         for one in (one for one in it["files"] if not one["is_equal"]):
-            print(
-                f"Differs: {it['name']}/{one['name']}: {one['label']}, and here {one['score']:g} points, {one['passed']} passed"
-            )
+            ours = {key: one[key] for key in one["label"]}
+            print(f"Differs: {it['name']}/{one['name']}: {one['label']}, and here {ours}")
 
 
 def main(folder: Path, names: list[str]) -> None:

@@ -312,7 +312,8 @@ def serve(
     type=click.Choice(["visible", "after_due_date", "after_published", "hidden"]),
     default="after_published",
     show_default=True,
-    help="When students see the rules' results. They always see the examples'. A course's tests keep their own.",
+    help="When students see the rules' results. They always see the examples'."
+    " A course's tests keep their own.",
 )
 @common.seed_option
 def gradescope(out: Path, name: str, visibility: str, seed: int | None) -> None:

@@ -8,6 +8,8 @@ from grader.authoring.checks_file import Manual
 
 # For a hidden test whose tool does not say when students see it.
 AFTER_PUBLISHED = "after_published"
+# The one test of a notebook whose questions are all marked by hand.
+HANDED_IN = "The notebook is there"
 
 
 class Found(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any
 from grader.authoring.checks_file import Manual
 from grader.errors import InputError
 from grader.formats import markers
-from grader.formats.found import AFTER_PUBLISHED, Found, Source
+from grader.formats.found import AFTER_PUBLISHED, HANDED_IN, Found, Source
 from grader.formats.notebooks import Cell, Notebook, first_words, text_of, with_cells, with_text
 from grader.intake.notebooks import as_python
 from grader.syntax import parse
@@ -45,7 +45,10 @@ def read(notebook: Notebook) -> Source | None:
         elif about.get("locked") and cell["cell_type"] == "code":
             listing[name] = {"code": as_python(text)[0]}
         prose = text if cell["cell_type"] == "markdown" else prose
-    return Source("nbgrader", (), listing | last, found, manual) if found or manual else None
+    if manual and not found:
+        last = {"(none)": {"name": HANDED_IN, "code": ""}}
+        found = [Found(f"nbgrader.json::{HANDED_IN}", "The notebook", HANDED_IN, 0)]
+    return Source("nbgrader", (), listing | last, found, manual) if found else None
 
 
 def _about(cell: Cell) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from grader.authoring.checks_file import Manual
 from grader.errors import InputError
 from grader.formats import otter_masters
 from grader.formats.cutting import without_functions
-from grader.formats.found import AFTER_PUBLISHED, Found, Source
+from grader.formats.found import AFTER_PUBLISHED, HANDED_IN, Found, Source
 from grader.formats.notebooks import Notebook, first_words, text_of
 from grader.intake import decode
 from grader.syntax import first_line
@@ -63,6 +63,8 @@ def _from_a_master(notebook: Notebook) -> Source | None:
             by_hand = 0 if cases else 1 if points is None else points
             number = str(len(manual) + 1)
             manual.append(Manual(str(settings["name"]), by_hand, first_words(prompt), number))
+    if manual and not questions:
+        questions = [{"name": "notebook", "points": 0, "cases": [{"name": HANDED_IN, "code": ""}]}]
     return _source(questions, manual)
 
 

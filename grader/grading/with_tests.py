@@ -12,7 +12,7 @@ from grader.loading.newer_python import forward_reference
 from grader.printable import counted, printable, printable_lines
 from grader.record import AnswerRecord, Failure, Problem, bare_failure
 from grader.runner.interface import Runner
-from grader.runner.sessions import Result
+from grader.runner.sessions import Result, Session
 from grader.runner.stops import Reason, Stop
 from grader.scoring import forgery
 from grader.scoring.testing import run_copy, share_of, verdict_of
@@ -105,7 +105,7 @@ class Testing:
         return dict.fromkeys(found, Result(False, _CONTRADICTED))
 
     def _told_without_secrets(self, results: Mapping[str, Result]) -> dict[str, Result]:
-        """Code that ran beside the tests that are hidden for good could have put them in its messages."""
+        """Code that ran beside tests which are hidden for good could quote them in its messages."""
         if all(it.passed for it in self._session.results.values()):
             return {}
         copy = self._tests.for_feedback or self._tests.public

@@ -31,7 +31,7 @@ def run(request: Request, report: Report) -> None:
 
 
 def _run_test(test: str, code: str, kernel: Kernel, request: Request, report: Report) -> None:
-    """As in nbgrader, whatever goes to the error stream fails it, and a last number is its score."""
+    """As in nbgrader, writing to the error stream fails it, and a last number is its score."""
     if test in request.died:
         return
     report.start(test)

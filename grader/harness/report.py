@@ -56,7 +56,7 @@ class Report:
                 return
 
     def described(self, error: BaseException) -> list[object] | None:
-        """The exception that came out of the student's code, which a test may have turned into its own."""
+        """The exception from the student's code, which a test may have turned into its own."""
         found: BaseException | None = error
         for _ in range(5):
             if found is None:

@@ -112,5 +112,7 @@ def _environment(setup: Setup, request: Request) -> dict[str, str]:
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONNOUSERSITE": "1",
         "PYTHONUTF8": "1",
+        # Else bash, which may not ask whether its input is a socket, acts as under ssh.
+        "SHLVL": "2",
         **dict.fromkeys(("HOME", "TMPDIR", "TEMP"), scratch),
     }

@@ -47,6 +47,7 @@ class Job(NamedTuple):
     packages: Sequence[str] = ()
     seconds: float = 0
     stops_at_a_failure: bool = False
+    known_to_die: Mapping[str, "Result"] = {}
     recording: Mapping[str, Any] | None = None
 
 
@@ -187,7 +188,8 @@ def _run_to_the_end(runner: Runner, job: Job, request: Request, session: Session
     laid = sum(map(len, job.project.values())) + 2 * sum(map(len, job.program.values()))
     spare = laid * (1 + len(job.only or job.project) if job.tool == "check50" else 2)
     spare += limits.RECORDED_BYTES if request.recording else 0
-    died: list[str] = []
+    died = list(job.known_to_die)
+    session.results |= job.known_to_die
     is_impatient = job.stops_at_a_failure
     for _ in range(limits.MAX_DEATHS):
         least = limits.TEST_SECONDS_AFTER_OVERRUN if is_impatient else limits.TEST_SECONDS

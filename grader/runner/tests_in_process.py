@@ -1,4 +1,4 @@
-"""Run a course's tests in the judge's own Python, for the browser page. Nothing stops a loop here."""
+"""Run a course's tests in the judge's own Python, for the browser page. Nothing stops a loop."""
 
 import contextlib
 import importlib.util

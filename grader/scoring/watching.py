@@ -14,7 +14,7 @@ from grader.scoring.verdicts import Flaw, Shown, Verdict
 
 
 class Watched(NamedTuple):
-    """What a program made of the cases of one copy of the tests. `verdicts` go by the check's id."""
+    """What a program made of the cases of one copy of the tests. `verdicts` go by their ids."""
 
     plan: Plan
     suite: Suite

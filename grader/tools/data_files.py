@@ -84,5 +84,5 @@ def _named(folder: Path, names: Collection[str], depth: int) -> Iterator[Path]:
     for path in sorted(it for it in folder.iterdir() if it.name in names):
         if path.is_dir() and depth:
             yield from _named(path, names, depth - 1)
-        elif path.is_file() and path.suffix != ".py":
+        elif path.is_file() and path.suffix not in (".py", ".ipynb"):  # it may name itself
             yield path

@@ -56,8 +56,8 @@ def freeze_tests(
     listed = {it.test: it for it in checks.rows if not it.is_added}
     for test in sorted(listed.keys() - passed_in(session)):
         raise InputError(
-            f"the solution fails {printable(test, 200)}: {reason_for(session.result_of(test))}\nMend"
-            f" one of the two, or take that test out of reference/{FILE_NAME}."
+            f"the solution fails {printable(test, 200)}: {reason_for(session.result_of(test))}\n"
+            f"Mend one of the two, or take that test out of reference/{FILE_NAME}."
         )
     plan = _as_run(whole.plan, session, listed, checks)
 
@@ -140,7 +140,8 @@ def private_additions(assignment: Assignment, seed: int) -> str:
 def _trial_of(settings: Settings, reference: Path) -> Trial:
     file_names = [*settings.modules, settings.file]
     given = {name: read_text(reference / name) for name in settings.given}
-    data = {name: file_text(read_bytes(reference / name)) for name in settings.data_names}
+    names = (it for it in settings.handed_out if it != "INSTRUCTIONS.md" and ".ipynb" not in it)
+    data = {name: file_text(read_bytes(reference / name)) for name in names}
     return Trial(
         solution_in(reference, file_names), file_names, given, data, tuple(settings.packages)
     )
@@ -284,4 +285,7 @@ def _overview(plan: Plan, checks: Checks, public: Public, visible: Sequence[str]
             else "they need hidden tests"
         )
         remedy = " If students may see a file or folder, add it with --given." if names else ""
-        yield f"{counted(lacking, 'visible test')} will count, but students cannot run them, since {cause}.{remedy}"
+        yield (
+            f"Visible tests that count, but that students cannot run: {lacking}, since"
+            f" {cause}.{remedy}"
+        )

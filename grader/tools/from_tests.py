@@ -13,7 +13,7 @@ from grader.deriving.groups import POINTS
 from grader.errors import InputError
 from grader.formats import check50s, notebooks, otter_masters, otters, pairs, python_tests
 from grader.formats.finding import tests_at
-from grader.formats.found import AFTER_PUBLISHED, Found, Source
+from grader.formats.found import AFTER_PUBLISHED, HANDED_IN, Found, Source
 from grader.printable import printable
 from grader.runner.packages import installed
 from grader.sources import Sources
@@ -130,25 +130,27 @@ def _passing(trial: Trial, layout: Layout, found: Sequence[Found]) -> tuple[set[
     reasons = [f"{printable(it, 200)}: {reason_for(session.result_of(it))}" for it in failing]
     if failing:
         confirm_installed(session, own_modules(trial, layout.project))
-    if not passing:
-        cause = f"the solution fails every test. {reasons[0]}" if failing else "no test was found."
+    is_by_hand = all(it.title == HANDED_IN for it in found)
+    if not passing or not (is_by_hand or _depend_on_the_solution(trial, layout, passing)):
+        cause = f"the tests pass whatever {name} holds." if passing else "no test was found."
+        if failing:
+            cause = f"the solution fails every test{' that uses it' * bool(passing)}. {reasons[0]}"
         raise InputError(
             f"{cause}\nRun grade in the folder where you run the tests, and give the solution the"
             " name under which they look for it."
-        )
-    blank = Sources.of(dict(trial.given) | dict.fromkeys(trial.file_names, "raise ImportError\n"))
-    on_nothing = trial.run(
-        layout.plan, layout.project, blank, only=list(passing), stops_at_a_failure=True
-    )
-    if passing <= passed_in(on_nothing):
-        raise InputError(
-            f"the tests pass whatever {name} holds, so they do not use it. Give the solution the"
-            " name under which they import or run it."
         )
     notes = [f"Left out, since the solution fails it: {it}" for it in reasons]
     if more := notes[_MOST_LEFT_OUT:]:
         notes[_MOST_LEFT_OUT:] = [f"{len(more)} more are left out."]
     return passing, notes
+
+
+def _depend_on_the_solution(trial: Trial, layout: Layout, tests: set[str]) -> bool:
+    blank = Sources.of(dict(trial.given) | dict.fromkeys(trial.file_names, "raise ImportError\n"))
+    session = trial.run(
+        layout.plan, layout.project, blank, only=list(tests), stops_at_a_failure=True
+    )
+    return not tests <= passed_in(session)
 
 
 def _checks(

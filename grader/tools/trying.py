@@ -23,8 +23,8 @@ from grader.scoring.testing import run_jobs, share_of
 from grader.sources import Sources
 
 Project = Mapping[str, bytes]
-# Before the tests have been timed, each has ten times as many seconds.
-_PATIENCE = 2
+# Before the tests have been timed, each has ten times this many seconds.
+_PATIENCE = 1
 
 
 class Trial:
@@ -47,21 +47,26 @@ class Trial:
         self.source = Sources(Sources.of(given).sections + own.sections, own.own_files)
         self._runner = ConfinedRunner(Setup(file_names[-1], packages=packages))
         self.seconds = 0.0
+        self._hanging: dict[str, Result] = {}
 
     def run(
         self, plan: Plan, project: Project, source: Sources | None = None, **changes: Any
     ) -> Session:
         """`changes` are to the fields of each job."""
         jobs = jobs_for(plan, project, self.data, self.solution, source or self.source)
-        return run_jobs(self._runner, [job._replace(**changes) for job in jobs])
+        jobs = [job._replace(known_to_die=self._hanging, **changes) for job in jobs]
+        return run_jobs(self._runner, jobs)
 
     def listed(self, plan: Plan, project: Project) -> Session:
         """A run of all the tests that there are, in which each tells of itself."""
         start = time.monotonic()
         session = self.run(plan, project, only=None, seconds=_PATIENCE)
-        self.seconds = min(
-            time.monotonic() - start, sum(it.seconds for it in session.results.values())
-        )
+        self.seconds = time.monotonic() - start
+        self._hanging = {
+            step: it
+            for step, it in session.results.items()
+            if it.stop and it.stop.kind == "timeout"
+        }
         if session.is_forged:
             raise InputError(
                 "the tests change their own files, or how a test fails. That is how a student's"

@@ -142,13 +142,13 @@ def test_other_words_do_not_split_a_group_and_still_cost_their_point(tmp_path, c
 
 
 @pytest.mark.slow
-def test_an_open_question_on_which_the_class_splits_is_asked(tmp_path, confined):
-    code = "def mean(xs):\n    return sum(xs) / len(xs) if xs else {}\n"
-    files = {f"s{at}": code.format(0 if at < 3 else None) for at in range(5)}
-    tests = "from stats import mean\ndef test():\n    assert mean([1, 3]) == 2\n"
-    term = small_class(tmp_path, code.format(None), files, tests=tests)
+def test_a_class_that_passes_the_tests_and_sides_against_the_solution_is_asked(tmp_path, confined):
+    code = "def passes(mark):\n    return mark {} 50\n"
+    files = {f"s{at}": code.format(">=" if at < 3 else ">") for at in range(5)}
+    tests = "from stats import passes\ndef test():\n    assert passes(70) and not passes(20)\n"
+    term = small_class(tmp_path, code.format(">"), files, tests=tests)
     (doubt,) = term.run().reckoning.doubts
-    assert doubt.sentence.startswith("3 of 5 return 0 for mean([]); the solution returns None.")
+    assert doubt.sentence == "3 of 5 return True for passes(50); the solution returns False."
     assert doubt.group == term.group("s0") and set(term.column("score").values()) == {"10"}
 
 

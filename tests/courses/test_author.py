@@ -153,7 +153,8 @@ def test_a_mistake_in_the_list_of_checks_is_named(course, old, new, cause):
 
 def test_points_may_be_fractions_in_rules_too(by_hand, tmp_path):
     folder = by_hand(
-        'part = Part("A", "f(x)")\npart.example(1, points=0.1, returns=1)\npart.example(2, points=0.2, returns=2)'
+        'part = Part("A", "f(x)")\npart.example(1, points=0.1, returns=1)\n'
+        "part.example(2, points=0.2, returns=2)"
     )
     write(tmp_path, {"a.py": "def f(x): return x"})
     assert "0.3 / 0.3" in run(tmp_path / "a.py", "-a", folder).stdout

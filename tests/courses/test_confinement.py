@@ -109,7 +109,8 @@ def test_an_accident_costs_only_its_test(attempt, monkeypatch, line, words):
 def test_chance_is_the_same_each_time(attempt):
     lines = (
         "import random, secrets",
-        "inner = subprocess.check_output(['python', '-c', 'import random; print(random.random())'])",
+        "code = 'import random; print(random.random())'",
+        "inner = subprocess.check_output(['python', '-c', code])",
         "raise ValueError(random.random(), random.Random().random(), secrets.token_hex(), inner)",
     )
     assert message(attempt(*lines)) == message(attempt(*lines))

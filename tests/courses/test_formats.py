@@ -201,6 +201,7 @@ def fifty():
 def waits():
     '''it waits for the bill'''
     check50.run("python3 hw.py").stdin("90").stdout("Tip: 9\\n").exit(0)
+    assert check50.run("echo 1").stdout() == "1\\n"
 
 @check50.check(exists)
 @check50.hidden("A large bill goes wrong")
@@ -300,7 +301,11 @@ def test_quokka(year):
 @pytest.mark.parametrize("where", ["metadata", "examples", "functions"])
 def test_otters_tests_in_metadata_and_in_files(tmp_path, where):
     metadata = {"otter": {"tests": {"q1": OK_TEST}}} if where == "metadata" else {}
-    files = {"lab.ipynb": notebook("import otter", "year = 2800 + 46", **metadata)}
+    files = {
+        "lab.ipynb": notebook(
+            "import otter", "grader = otter.Notebook('lab.ipynb')", "year = 2800 + 46", **metadata
+        )
+    }
     files["tests/q1.py"] = RAISING if where == "functions" else f"test = {OK_TEST!r}"
     made(tmp_path, files, "lab.ipynb", () if metadata else ["tests"])
     points = [
@@ -308,7 +313,8 @@ def test_otters_tests_in_metadata_and_in_files(tmp_path, where):
     ]
     assert points == [1, 0.25 if where == "functions" else 0]
     cells = json.loads(text(tmp_path / "out/student_template/lab.ipynb"))["cells"]
-    assert [it["source"] for it in cells] == [["import otter"], ["year = ..."]]
+    assert [it["source"] for it in cells[::2]] == [["import otter"], ["year = ..."]]
+    assert "2800" not in text(tmp_path / "out/student_template/lab.ipynb")
     if where == "functions":
         shutil.rmtree(tmp_path / "out" / "reference")
         assert told(tmp_path / "out") == []
@@ -349,8 +355,18 @@ def test_nbgraders_cells_are_the_authors_whatever_the_student_made_of_them(tmp_p
     assert passed(record_of(tmp_path, own, "ps.ipynb")) == ["small", "large (its public lines)"]
 
 
+def test_a_notebook_may_be_marked_by_hand_alone(tmp_path):
+    essay = notebook(
+        "import math", graded_cell("why", "So.", "markdown", grade=True, solution=True, points=3)
+    )
+    made(tmp_path, {"ps.ipynb": essay}, "ps.ipynb", ())
+    record = record_of(tmp_path, essay, "ps.ipynb")
+    assert (record["max_score"], record["answers"][0]["text"]) == (0, "So.")
+
+
 def test_tests_that_import_a_notebook_see_its_variables(tmp_path):
-    tests = "import lab\ndef test_mean():\n    assert lab.mean == 2\ndef test_top():\n    assert lab.top == 3\n"
+    tests = "import lab\ndef test_mean():\n    assert lab.mean == 2\n"
+    tests += "def test_top():\n    assert lab.top == 3\n"
     files = {"lab.ipynb": notebook("mean = 2", "display(mean)", "top = 3"), "test_lab.py": tests}
     made(tmp_path, files, "lab.ipynb", ["test_lab.py"])
     record = record_of(tmp_path, notebook("mean = 4 / nothing", "top = 3"), "lab.ipynb")

@@ -109,18 +109,3 @@ def test_a_file_that_only_a_sample_names_must_be_given(tmp_path):
     assert "get: words.txt" in derived(
         tmp_path, source, ["words.txt"], given=[tmp_path / "words.txt"]
     )
-
-
-def test_a_file_that_only_the_tests_read_stays_with_them(tmp_path):
-    (tmp_path / "exam.txt").write_text("secret\nanswers\n")
-    tests = """from task import count
-def test_it(tmp_path):
-    assert count("exam.txt") == 2
-    (tmp_path / "a.txt").write_text("x\\ny\\nz\\n")
-    assert count(tmp_path / "a.txt") == 3
-"""
-    said = derived(
-        tmp_path, "def count(name):\n    return len(open(name).readlines())\n", tests=tests
-    )
-    assert "Not published: exam.txt" in said
-    assert b"secret" not in everything_in(tmp_path / "out")

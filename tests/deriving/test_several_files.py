@@ -134,12 +134,11 @@ def test_them():
     assert steps(Point(1, 2), Point(4, 1)) == 4 and steps(Point(5, 3), Point(2, 8)) == 8
     assert from_home(3, -4) == from_home(2, 5) == 7
 """
-    said = derived(tmp_path, main, tests=tests, given=[tmp_path / "geometry.py"])
+    derived(tmp_path, main, tests=tests, given=[tmp_path / "geometry.py"])
     folder = str(tmp_path / "out")
-    assert "Students hand in task.py and walking.py." in said
     assert text(tmp_path / "out" / "student_template" / "geometry.py") == point
     files = {"task.py": main, "walking.py": steps, "geometry.py": "raise SystemExit"}
-    assert scores(graded(files, folder)) == [10, 10]
+    assert scores(graded(files, folder)) == [20]
     slip = graded(files | {"walking.py": steps.replace("abs(a.y - b.y)", "(a.y - b.y)")}, folder)
     assert max(scores(slip)) < 10
     assert run("freeze", f"{folder}/reference/task.py", "-a", folder).stdout.startswith(

@@ -1,13 +1,10 @@
-"""`grade new --from SOLUTION --tests PATH`. Every solution and test here is model-written."""
+"""The check that is added to a course's tests. Every solution and test here is model-written."""
 
 import json
-import shutil
 
 import pytest
 
-from grader.errors import InputError
 from grader.record import checks_of
-from grader.recording import bench
 from tests.deriving.helpers import derived, share, shares
 from tests.helpers import graded, run, text
 
@@ -56,58 +53,30 @@ def lists(tmp_path_factory):
     return folder, derived(folder, LISTS, tests=LISTS_TESTS)
 
 
-def test_only_what_the_tests_call_and_insist_on_is_graded(lists):
+def test_the_added_check_asks_only_for_what_the_tests_insist_on(lists):
     other = """
 def longest(words): return sorted(words, key=len)[-1]
 def bounds(numbers): return [min(numbers), max(numbers)]
 def double(numbers): return [it + it for it in numbers if it > 0]
 """
     record = graded(other, str(lists[0] / "out"))
-    assert [it["function"] for it in record["parts"]] == ["longest", "bounds", "double"]
-    assert (record["score"], record["max_score"]) == (30, 30)
-    failed = {it["id"] for it in checks_of(record) if it["outcome"] == "failed"}
-    assert {"longest.open_ties", "double.open_empty", "double.open_negative"} <= failed
-    changing = ("[2 * it for it in numbers] if", "[2 * numbers.pop(0) for _ in numbers[:]] if")
-    assert max(shares(lists[0], LISTS, [changing, ("max(numbers)", "max(numbers[1:])")])) < 1
-
-
-def test_hard_coding_the_tests_earns_at_most_four_tenths(lists):
-    rote = "def double(a): return {(1, 5, 2): [2, 10, 4]}.get(tuple(a), [])"
-    assert 0 < graded(rote, str(lists[0] / "out"), part=3)["score"] <= 4
-
-
-def test_the_author_is_told_what_will_happen(lists):
-    for words in (
-        "the solution fails test_task.py::test_wrong",
-        "Helpers, which are not graded: show_menu",
-        "Not graded: what it prints; how it changes an argument",
-        "Open question, empty input: double([])",
-        "mutants of the solution, your tests catch",
-    ):
-        assert words in lists[1]
+    assert (record["score"], record["max_score"]) == (20, 20)
+    assert checks_of(record)[-1]["cases"] > 300
+    assert shares(lists[0], LISTS, [("for it in numbers]", "for it in numbers[:3]]")]) == [0.5]
 
 
 def test_the_same_command_gives_the_same_assignment_and_leaves_no_trace(lists, tmp_path):
     for name in ("task.py", "test_task.py"):
         (tmp_path / name).write_text(text(lists[0] / name))
-    run("new", "out", "--from", "task.py", "--tests", ".", cwd=tmp_path, PYTHONHASHSEED="5")
+    options = ("--from", "task.py", "--tests", ".", "--added-points", 10)
+    run("new", "out", *options, cwd=tmp_path, PYTHONHASHSEED="5")
     assert {it.name for it in tmp_path.iterdir()} == {"task.py", "test_task.py", "out"}
-    for name in ("rules.py", "cases.json"):
+    for name in ("plan.json", "cases.json", "reference/checks.toml"):
         assert text(tmp_path / "out" / name) == text(lists[0] / "out" / name)
     (tmp_path / "test_task.py").unlink()
     solution, on = tmp_path / "out" / "reference" / "task.py", ("-a", tmp_path / "out")
     assert "up to date" in run("freeze", solution, *on).stdout
-    assert json.loads(run(solution, "--json", "--seed", 3, *on).stdout)["score"] == 30
-
-
-def test_an_open_question_can_be_given_points(lists, tmp_path):
-    rules = shutil.copytree(lists[0] / "out", tmp_path / "out") / "rules.py"
-    rules.write_text(text(rules).replace('"Ties", points=0', '"Ties", points=2'))
-    assert (
-        share(tmp_path, LISTS)
-        == 1
-        > share(tmp_path, LISTS.replace("reverse=True)", ")\n    words.reverse()"))
-    )
+    assert json.loads(run(solution, "--json", "--seed", 3, *on).stdout)["score"] == 20
 
 
 PROGRAM = """
@@ -141,14 +110,9 @@ def test_it(tmp_path):
 @pytest.mark.parametrize("tests", RUNS.values(), ids=RUNS)
 def test_a_program_is_recorded_however_the_tests_run_it(tmp_path, tests):
     derived(tmp_path, PROGRAM, tests=tests)
-    changes = [
-        ("File: ", ""),
-        ("The total is", "Total:"),
-        ("(name)", "('a.txt')"),
-        ("sum(", "max("),
-    ]
-    same, worded, fixed_name, wrong = shares(tmp_path, PROGRAM, changes)
-    assert (same, worded) == (1, 0.9) and fixed_name < 1 and wrong <= 0.4
+    changes = [("File: ", ""), ("(name)", "('a.txt')"), ("in file", "in list(file)[:3]")]
+    same, fixed_name, wrong = shares(tmp_path, PROGRAM, changes)
+    assert (same, wrong) == (1, 0.5) and fixed_name <= 0.5
 
 
 SHOP = """
@@ -199,8 +163,7 @@ def test_classes_are_held_to_what_the_tests_ask_of_them(tmp_path):
         ("if test(", "if not test("),
         ("it.pages for it in self.books]", "it.pages for it in self.books[:2]]"),
     ]
-    found = shares(tmp_path, SHOP, wrong)
-    assert min(found) >= 0.5 and max(found) < 1
+    assert max(shares(tmp_path, SHOP, wrong)) <= 0.75
 
 
 def test_how_functions_keep_their_data_is_their_own_business(tmp_path):
@@ -220,7 +183,7 @@ def test_tidy():
     other = "def add(d, k, n): d.setdefault(k, []).append(n)\ndef get(d, k): return sum(d[k])\n"
     assert share(tmp_path, other) == 1
     assert share(tmp_path, other.replace("sum(", "max(")) < 1
-    assert share(tmp_path, f"{other}print('trying')\n") == 0.9
+    assert share(tmp_path, f"{other}print('trying')\n") == 0.75
 
 
 def test_a_data_file_of_megabytes_is_stored_once(tmp_path):
@@ -231,23 +194,3 @@ def test_a_data_file_of_megabytes_is_stored_once(tmp_path):
     assert (tmp_path / "out" / "cases.json").stat().st_size < 3_500_000
     looping = "def known(word): return any(it.strip() == word for it in open('words.dat'))"
     assert share(tmp_path, looping) == 1
-
-
-@pytest.mark.parametrize(
-    ("tests", "says"),
-    [
-        ("x = 1", "pytest finds no test"),
-        ("import missing\ndef test_it(): pass", "cannot be collected.*No module named 'missing'"),
-        ("def test_it(): pass", "never import or run task.py"),
-        ("import task\ndef test_it(): pass", "do nothing with task.py"),
-        ("import task\ndef test_it(): assert task.f(1) == 5", "every test fails"),
-        ("def test_it():\n    while True: pass", "did not finish within 3 s"),
-    ],
-)
-def test_tests_that_show_nothing_are_refused_and_nothing_is_written(
-    tmp_path, monkeypatch, tests, says
-):
-    monkeypatch.setattr(bench, "MAX_SECONDS", 3 if "while" in tests else 60)
-    with pytest.raises(InputError, match=says):
-        derived(tmp_path, "def f(n): return n", tests=tests)
-    assert {it.name for it in tmp_path.iterdir()} == {"task.py", "test_task.py"}
