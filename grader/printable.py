@@ -36,4 +36,5 @@ def in_figures(points: float) -> str:
 
 def counted(number: float, noun: str) -> str:
     """Such as "1 day" and "2 days"."""
-    return f"1 {noun}" if number == 1 else f"{in_figures(number)} {noun}s"
+    figures = in_figures(number)
+    return f"1 {noun}" if figures == "1" else f"{figures} {noun}s"

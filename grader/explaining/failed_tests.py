@@ -29,6 +29,9 @@ def failed_test(
         return bare_failure("test", message, check.id)
     # An exception in the test says more than a call that came to an end.
     if of_its_call and of_its_call["call"] and (of_its_call["traceback"] or not result.stop):
+        error = of_its_call["error"]
+        if of_its_call["traceback"] and not (error and error in message):
+            message += f"\n{of_its_call['message']}"
         return {**of_its_call, "message": message, "summary": None, "through_part": None}
 
     stop = result.stop

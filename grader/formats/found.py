@@ -1,5 +1,6 @@
 """What a format's reader gives."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -35,3 +36,8 @@ class Source(NamedTuple):
     found: Sequence[Found] = ()
     manual: Sequence[Manual] = ()
     packages: Sequence[str] = ()
+
+
+def in_numeric_order(name: object) -> str:
+    """A key by which q2 comes before q10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), str(name))

@@ -14,7 +14,7 @@ from grader.authoring.checks_file import Manual
 from grader.errors import InputError
 from grader.formats import otter_masters
 from grader.formats.cutting import without_functions
-from grader.formats.found import AFTER_PUBLISHED, HANDED_IN, Found, Source
+from grader.formats.found import AFTER_PUBLISHED, HANDED_IN, Found, Source, in_numeric_order
 from grader.formats.notebooks import Notebook, first_words, text_of
 from grader.intake import decode
 from grader.syntax import first_line
@@ -27,7 +27,8 @@ _MANUAL = re.compile(r"<!--\s*BEGIN QUESTION\s*-->")
 def read_files(path: Path) -> Source | None:
     files = sorted(path.glob("*.py")) if path.is_dir() else [path]
     texts = {it: text for it in files if _OTTERS.search(text := decode(it.read_bytes()))}
-    return _source([_from_python(text, str(it)) for it, text in texts.items()], [])
+    questions = [_from_python(text, str(it)) for it, text in texts.items()]
+    return _source(sorted(questions, key=_by_number), [])
 
 
 def read_notebook(notebook: Notebook) -> Source | None:
@@ -38,7 +39,11 @@ def read_notebook(notebook: Notebook) -> Source | None:
         _from_python(it, name) if isinstance(it, str) else _from_suites(it)
         for name, it in tests.items()
     ]
-    return _source(questions, list(manual_in(notebook)))
+    return _source(sorted(questions, key=_by_number), list(manual_in(notebook)))
+
+
+def _by_number(question: Question) -> str:
+    return in_numeric_order(str(question["name"]))
 
 
 def manual_in(notebook: Notebook) -> Iterator[Manual]:

@@ -1,11 +1,10 @@
 """Pairs of files: what is typed, and what must be printed."""
 
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from grader.errors import InputError
-from grader.formats.found import Found, Source
+from grader.formats.found import Found, Source, in_numeric_order
 from grader.runner.sessions import output_of
 
 
@@ -16,11 +15,7 @@ def read(path: Path) -> Source | None:
     for file in files:
         if not (other := Path(output_of(str(file)))).is_file():
             raise InputError(f"{file} has no {other.name} beside it, with what must be printed")
-    return Source("pairs", sorted(files, key=_by_number)) if files else None
-
-
-def _by_number(path: Path) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), str(path))
+    return Source("pairs", sorted(files, key=in_numeric_order)) if files else None
 
 
 def found_in(files: Sequence[str]) -> Iterator[Found]:

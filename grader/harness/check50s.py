@@ -5,8 +5,6 @@ import os
 import pickle
 import select
 import shutil
-import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +31,8 @@ def _run_folder(file: str, request: Request, report: Report) -> None:
     project = Path(request.project)
     internal.check_dir = (project / file).parent
     internal.student_dir = (project / request.own[-1]).parent
-    internal.run_root_dir = Path(tempfile.mkdtemp())
+    internal.run_root_dir = Path(request.folder, "tmp", "checks")
+    shutil.rmtree(internal.run_root_dir, ignore_errors=True)
     shutil.copytree(Path(request.folder, "autograder", "submission"), internal.run_root_dir / "-")
     try:
         waiting = _checks_in(project / file)
@@ -41,7 +40,7 @@ def _run_folder(file: str, request: Request, report: Report) -> None:
         report.result(file, False, error)
         return
     states: dict[str | None, Any] = {None: None}
-    running: dict[int, tuple[str, int, float]] = {}
+    running: dict[int, tuple[str, int]] = {}
     checks = dict(waiting)
     while waiting or running:
         for name in [it for it in waiting if _needs(waiting[it]) in states][
@@ -51,23 +50,20 @@ def _run_folder(file: str, request: Request, report: Report) -> None:
             if test not in request.died:
                 report.start(test)
                 reading, child = _started(test, checks[name], states[_needs(checks[name])])
-                running[reading] = name, child, time.monotonic()
+                running[reading] = name, child
             del waiting[name]
         if not running:
             break
         for reading in select.select(list(running), [], [])[0]:
-            name, child, start = running.pop(reading)
+            name, child = running.pop(reading)
             with open(reading, "rb") as pipe:
                 data = pipe.read()
             os.waitpid(child, 0)
             result, state = pickle.loads(data) if data else (None, None)
             if result and result.passed:
                 states[name] = state
-            fields: dict[str, Any] = _fields(result) | {
-                "about": _about(name, checks),
-                "seconds": time.monotonic() - start,
-            }
-            report.result(f"{file}::{name}", name in states, **fields)
+            fields = _fields(result) | {"about": _about(name, checks)}
+            report.result(f"{file}::{name}", name in states, None, **fields)
     for name in waiting:
         report.result(f"{file}::{name}", False, message=_SKIPPED, about=_about(name, checks))
 

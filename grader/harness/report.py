@@ -1,6 +1,7 @@
 """Tell the judge what happens, as one line of JSON for each event.
 
-An event is `["start", step]`, `["result", id, fields]`, `["plot", cell, picture]` or `["end"]`.
+An event is `["start", step]`, `["result", id, fields]`, `["took", seconds]`,
+`["plot", cell, picture]` or `["end"]`.
 A step is a test, the import of a file, or a notebook's cell. The fields are those of a `Result`.
 """
 
@@ -27,15 +28,20 @@ class Report:
         self._own = {os.path.join(request.project, it): os.path.basename(it) for it in request.own}
         if any(cell["number"] for cell in request.cells):  # then that file only runs the cells
             self._own.popitem()
-        self._started = 0.0
+        self._started = time.monotonic()
 
     def event(self, *fields: object) -> None:
         self._write(dumps(fields, default=str) + "\n")
 
     def start(self, step: str) -> None:
         os.environ[CURRENT_TEST] = step.replace("\0", "") if "::" in step else ""
-        self._started = time.monotonic()
+        self.end_step()
         self.event("start", step)
+
+    def end_step(self) -> None:
+        before, self._started = self._started, time.monotonic()
+        if self._request.only is None:
+            self.event("took", self._started - before)
 
     def result(
         self, test: str, passed: bool, error: BaseException | None = None, **fields: Any
@@ -43,7 +49,6 @@ class Report:
         """An `error` gives the message, unless one is named."""
         if error is not None:
             fields = {"message": message_of(error), "error": self.described(error), **fields}
-        fields.setdefault("seconds", time.monotonic() - self._started)
         texts = {key: self._plain(it) for key, it in fields.items() if isinstance(it, str)}
         self.event("result", test, {"passed": passed, **fields, **texts})
         if self._request.stops_at_a_failure and not passed and test != MUST_FAIL:

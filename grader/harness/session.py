@@ -42,6 +42,7 @@ def run_session(request: Request, write: Callable[[str], object]) -> None:
         importlib.import_module("grader.recording.recorder").install(request.recording)
     with contextlib.suppress(Enough):
         tool.run(request, report)
+    report.end_step()
     report.event("end")
 
 

@@ -52,10 +52,9 @@ class Finding(NamedTuple):
     def heading(self) -> str:
         part, parts = self.shown.part, {lost.part["number"] for lost in self.lost}
         others = f" and {len(parts) - 1} more" if len(parts) > 1 else ""
-        points = (
-            f"{counted(self.points, 'point')} lost" if self.points else "advice, no points lost"
-        )
-        state = "not started, " if self.not_started else ""
+        points = f"{counted(self.points, 'point')} lost" if self.points else "no points lost"
+        is_advice = not self.points and self.shown.check["kind"] == "added"
+        state = "not started, " if self.not_started else "advice, " if is_advice else ""
         return f"{part_name(part['number'])}, {part['function']}{others}: {state}{points}"
 
     def own_message(self, lost: Lost) -> str:

@@ -78,7 +78,7 @@ def _points(record: Record) -> Iterator[str]:
     def row(name: str, title: str, score: float | None, most: float) -> str:
         points = f"{'-' if score is None else in_figures(score):>3} / {in_figures(most)}"
         colour = "green" if score == most else "yellow" if score else "red"
-        return f"  {name:<10}{padded(title[:48], 40)} " + click.style(points, fg=colour)
+        return f"  {name:<9} {padded(title[:48], 40)} " + click.style(points, fg=colour)
 
     for part in record["parts"]:
         yield row(part_name(part["number"]), part["title"], part["score"], part["max_score"])

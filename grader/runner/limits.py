@@ -31,7 +31,9 @@ AFTER_OVERRUN = 0.5
 
 # For one of a course's tests: the CPU seconds at the least, before and after one has overrun them.
 TEST_SECONDS, TEST_SECONDS_AFTER_OVERRUN = 5.0, 1.0
-# They are at least this many times what the slowest test takes on the solution.
+# The same for each cell of a notebook and each of its tests, as in nbgrader.
+CELL_SECONDS = 30.0
+# They are at least this many times what the slowest one takes on the solution.
 TIMES_THE_SOLUTION = 10
 # On the clock it has this many times as long.
 TEST_WALL = 6

@@ -176,9 +176,10 @@ def _too_deep(line: bytes) -> bool:
     outside_strings = line.translate(None, _NOT_MARKS).split(b'"')[::2]
     brackets = b"".join(outside_strings)
     for _ in range(_MAX_NESTING):
-        if not (brackets := brackets.replace(b"[]", b"")):
-            return False
-    return True
+        brackets = brackets.replace(b"[]", b"")
+        if not brackets:
+            break
+    return bool(brackets)
 
 
 def _read_names(names: list[Any]) -> tuple[str, ...]:

@@ -33,7 +33,7 @@ class Job(NamedTuple):
     """`project` has the tests' files, and `program` the student's, which lie in the folder `place`.
 
     `files` are those of the project that hold the tests, and `packages` what those need. `seconds`
-    is the time of the slowest test on the solution. `recording` has the recorder's settings.
+    is the time of the slowest step on the solution. `recording` has the recorder's settings.
     """
 
     tool: str
@@ -70,7 +70,6 @@ class Result(NamedTuple):
     is_terse: bool = False
     # Whether it needs what this Python does not have.
     is_unavailable: bool = False
-    seconds: float = 0
     about: Mapping[str, Any] = {}
 
 
@@ -85,6 +84,8 @@ class Session:
     plots: dict[int, list[str]] = field(default_factory=dict)
     read: set[str] = field(default_factory=set)
     recorded: str = ""
+    # The seconds of its slowest step.
+    slowest: float = 0
     # Where the student's files lay.
     folders: list[Path] = field(default_factory=list)
     is_forged: bool = False
@@ -192,7 +193,8 @@ def _run_to_the_end(runner: Runner, job: Job, request: Request, session: Session
     session.results |= job.known_to_die
     is_impatient = job.stops_at_a_failure
     for _ in range(limits.MAX_DEATHS):
-        least = limits.TEST_SECONDS_AFTER_OVERRUN if is_impatient else limits.TEST_SECONDS
+        least = limits.CELL_SECONDS if job.cells else limits.TEST_SECONDS
+        least = limits.TEST_SECONDS_AFTER_OVERRUN if is_impatient else least
         cpu = max(least, limits.TIMES_THE_SOLUTION * job.seconds)
         request = request._replace(done=[*session.results], died=died)
         reported = runner.run_tests(request, Allowance(cpu, cpu * limits.TEST_WALL, spare))
@@ -230,6 +232,8 @@ def _read(reported: bytes, job: Job, session: Session, cpu: float) -> tuple[str,
                 finished.add(step)
             case ["plot", int(cell), str(png)] if re.fullmatch("[A-Za-z0-9+/=]{1,700000}", png):
                 session.plots.setdefault(cell, []).append(png)
+            case ["took", float(seconds)]:
+                session.slowest = max(session.slowest, seconds)
             case ["unavailable"]:
                 session.results |= dict.fromkeys(job.files, Result(False, is_unavailable=True))
             case ["end"]:
@@ -261,9 +265,8 @@ def _result(fields: dict[str, Any], sources: Sources) -> Result:
     result = result._replace(**texts)  # type: ignore[arg-type]
     if sys.platform == "emscripten" and _NO_PROCESSES in result.message:
         return Result(False, is_unavailable=True)
-    for name in ("score", "seconds"):
-        if isinstance(number := fields.get(name), int | float) and abs(number) < 10**9:
-            result = result._replace(**{name: number})  # type: ignore[arg-type]
+    if isinstance(score := fields.get("score"), int | float) and abs(score) < 10**9:
+        result = result._replace(score=score)
     match fields.get("output"):
         case [str(output)]:
             result = result._replace(output=output)

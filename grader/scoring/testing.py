@@ -42,7 +42,7 @@ def _compared(result: Result, job: Job, file: str) -> Result:
     wanted, found = (text.replace("\r\n", "\n").rstrip() for text in (expected, result.output))
     pairs = itertools.zip_longest(wanted.split("\n"), found.split("\n"), fillvalue="\0")
     if all(one.rstrip() == other.rstrip() for one, other in pairs):
-        return Result(True, seconds=result.seconds)
+        return Result(True)
     lines = ", ".join(line or "Enter" for line in typed.splitlines())
     return result._replace(
         passed=False,

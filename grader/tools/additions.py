@@ -21,7 +21,7 @@ from grader.recording.learning import learn
 from grader.recording.recording import Recording
 from grader.tools.project import test_files
 from grader.tools.trying import Project, Trial, passed_in
-from grader.uses import nodes_in
+from grader.uses import DEFINITIONS, nodes_in
 
 # Tests are taken not to tolerate a variant of the solution that there was no time to try.
 _SECONDS_FOR_VARIANTS = 5
@@ -38,7 +38,9 @@ class Addition(NamedTuple):
 
 def record(trial: Trial, plan: Plan, project: Project, tests: Collection[str]) -> Recording | None:
     """The calls of these tests, if any can be written down."""
-    if not tests:
+    definitions = {it.name for it in trial.source.body if isinstance(it, DEFINITIONS)}
+    has_only_variables = trial.solution.files[0].cells and definitions.isdisjoint(plan.names)
+    if not tests or has_only_variables:
         return None
     session = trial.recorded(plan, project)
     passing, end = passed_in(session), time.monotonic() + _SECONDS_FOR_VARIANTS

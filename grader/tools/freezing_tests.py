@@ -59,7 +59,7 @@ def freeze_tests(
             f"the solution fails {printable(test, 200)}: {reason_for(session.result_of(test))}\n"
             f"Mend one of the two, or take that test out of reference/{FILE_NAME}."
         )
-    plan = _as_run(whole.plan, session, listed, checks)
+    plan = _as_run(whole.plan, session, checks)
 
     given = {name: file_bytes(text) for name, text in (*trial.given.items(), *trial.data.items())}
     starter = [read_bytes(folder / "student_template" / it) for it in settings.starter]
@@ -147,7 +147,7 @@ def _trial_of(settings: Settings, reference: Path) -> Trial:
     )
 
 
-def _as_run(plan: Plan, session: Session, listed: Mapping[str, Row], checks: Checks) -> Plan:
+def _as_run(plan: Plan, session: Session, checks: Checks) -> Plan:
     """A test that is left out still runs, since the next may build on it, unless it hangs."""
     results = {
         test: it
@@ -158,7 +158,7 @@ def _as_run(plan: Plan, session: Session, listed: Mapping[str, Row], checks: Che
     if "nbgrader" in plan.files:  # a cell's last value is its score, out of these
         weights |= {it.test: it.points for it in checks.rows if it.test in weights}
         weights |= {test: it for test, it in plan.weights.items() if test in weights}
-    slowest = max(results[test].seconds for test in listed)
+    slowest = session.slowest
     seconds = 0 if slowest < _QUICK_SECONDS else 2 ** math.ceil(math.log2(slowest))
     return plan._replace(weights=weights, seconds=seconds)
 

@@ -18,6 +18,8 @@ from grader.tools.trying import Project, Trial, passed_in
 from grader.uses import modules_in
 
 MAX_FILES, MAX_BYTES = 2000, 200 * 2**20
+# Slower tests are not run again just to confirm that they miss no file.
+_SLOW_SECONDS = 5
 _CLUTTER = ("__pycache__", "node_modules", "site-packages")
 # A folder with one of these is an environment, an assignment or a class's results.
 _NOT_THE_TESTS = ("pyvenv.cfg", "assignment.toml", "class.json")
@@ -150,6 +152,8 @@ def _pruned(trial: Trial, layout: Layout) -> Layout:
     plan = layout.plan._replace(
         packages=_packages(trial, layout.plan, project, layout.session.read & set(project))
     )
+    if trial.seconds > _SLOW_SECONDS and layout.session.read:
+        return layout._replace(plan=plan, project=project)
     if len(project) < len(layout.project):
         session = trial.listed(plan, project)
         if passed_in(session) >= passed_in(layout.session):

@@ -23,8 +23,8 @@ from grader.scoring.testing import run_jobs, share_of
 from grader.sources import Sources
 
 Project = Mapping[str, bytes]
-# Before the tests have been timed, each has ten times this many seconds.
-_PATIENCE = 1
+# Before they have been timed, a test and a notebook's cell have ten times this many seconds.
+_PATIENCE, _PATIENCE_WITH_CELLS = 2, 12
 
 
 class Trial:
@@ -60,7 +60,8 @@ class Trial:
     def listed(self, plan: Plan, project: Project) -> Session:
         """A run of all the tests that there are, in which each tells of itself."""
         start = time.monotonic()
-        session = self.run(plan, project, only=None, seconds=_PATIENCE)
+        patience = _PATIENCE_WITH_CELLS if self.solution.files[0].cells else _PATIENCE
+        session = self.run(plan, project, only=None, seconds=patience)
         self.seconds = time.monotonic() - start
         self._hanging = {
             step: it

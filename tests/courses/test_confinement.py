@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from grader.runner import limits
-from tests.courses.helpers import by_name, made, passed, record_of
+from tests.courses.helpers import by_name, made, notebook, passed, record_of
 
 pytestmark = pytest.mark.usefixtures("confined")
 
@@ -114,3 +114,13 @@ def test_chance_is_the_same_each_time(attempt):
         "raise ValueError(random.random(), random.Random().random(), secrets.token_hex(), inner)",
     )
     assert message(attempt(*lines)) == message(attempt(*lines))
+
+
+@pytest.mark.slow
+def test_the_limit_grows_with_the_time_that_the_solutions_cells_take(tmp_path, monkeypatch):
+    test = {"name": "q1", "suites": [{"cases": [{"code": ">>> done\nTrue", "hidden": False}]}]}
+    work = "import time\nend = time.process_time() + 0.7\nwhile time.process_time() < end: pass"
+    lab = notebook(f"{work}\ndone = True", otter={"tests": {"q1": test}})
+    made(tmp_path, {"lab.ipynb": lab}, "lab.ipynb", ())
+    monkeypatch.setattr(limits, "CELL_SECONDS", 0.2)
+    assert record_of(tmp_path, lab, "lab.ipynb")["score"] == 1
