@@ -113,8 +113,8 @@ def made(exercise: Path, solution: str | None, work: Path) -> str | None:
     settings = json.loads((exercise / "exercise.json").read_bytes())
     project = shutil.copytree(exercise / "project", work / "project")
     if solution:
-        (project / settings["solution"]).write_text(solution, encoding="utf-8")
-    options = ["--from", settings["solution"], "--tests", settings["tests"]]
+        (project / settings["new"][1]).write_text(solution, encoding="utf-8")
+    options = [*settings["new"], "--added-points", "10"]
     ran = subprocess.run([GRADE, "new", "../made", *options], cwd=project, capture_output=True)
     return None if ran.returncode else str(work / "made")
 
@@ -122,7 +122,7 @@ def made(exercise: Path, solution: str | None, work: Path) -> str | None:
 def solution_bugs(exercise: Path, fair: str, right: list[str], faulty: list[str]) -> Iterator[bool]:
     """For each bug that costs the right files points, whether their group is shown first."""
     suite, rng = load_suite(fair), random.Random(0)
-    path = json.loads((exercise / "exercise.json").read_bytes())["solution"]
+    path = json.loads((exercise / "exercise.json").read_bytes())["new"][1]
     source = decode((exercise / "project" / path).read_bytes())
     slips = list(
         mutants(Sources.of({suite.assignment.file_name: source}), suite.assignment.functions, {})

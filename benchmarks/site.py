@@ -78,7 +78,9 @@ def main() -> None:
         for exercise in course.EXERCISES:
             course.make(exercise, folder := Path(name, exercise))
             samples = course.samples(exercise, "right") | course.samples(exercise, "wrong")
-            groups[str(folder)] = list(samples.values())
+            settings = helpers.suite(str(folder)).assignment.settings
+            if not (settings.packages or settings.modules):  # it is pasted into one box
+                groups[str(folder)] = list(samples.values())
         for assignment, sources in groups.items():
             page = opened(assignment)
             print(

@@ -6,7 +6,7 @@ import pytest
 from grader.runner.confined import ConfinedRunner
 from tests.helpers import RUNNERS, suite
 
-pytest_plugins = ["tests.classroom.reviewed"]
+pytest_plugins = ["tests.classroom.reviewed", "tests.courses.weighted"]
 
 
 def unavailable(what):

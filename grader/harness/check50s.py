@@ -15,7 +15,7 @@ from grader.harness.report import Report
 from grader.harness.request import CURRENT_TEST, Request
 
 # A check mostly waits for the program.
-_AT_ONCE = 4
+_AT_ONCE = 6
 _SKIPPED = "It was not run, since a check that it builds on did not pass."
 
 

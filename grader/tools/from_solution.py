@@ -18,7 +18,12 @@ from grader.tools import auditing, data_files
 from grader.tools.additions import prints, seconds_for
 from grader.tools.freezing import answers_of, freeze
 from grader.tools.recipe import Recipe, as_toml, quoted
-from grader.tools.solution_files import in_words, read_solution_files, title_of
+from grader.tools.solution_files import (
+    in_words,
+    read_solution_files,
+    refuse_relative_imports,
+    title_of,
+)
 from grader.tools.summary import summary
 from grader.tools.writing import write_files
 from grader.uses import bound_by, is_main_block
@@ -38,6 +43,7 @@ def from_solution(made: Path, recipe: Recipe, progress: Callable[[str], None]) -
     """Returns what the author should read."""
     read = read_solution_files(recipe.solution, recipe.given_modules())
     name, source, main = read.path.name, read.source, read.texts[read.path.name]
+    refuse_relative_imports(source)
     given_data = [it for it in recipe.given if it.suffix != ".py"]
     files = data_files.published(recipe.solution, source, given_data)
     data_files.confirm_given(recipe.solution, recipe.words(), files)

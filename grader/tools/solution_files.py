@@ -24,7 +24,7 @@ from grader.printable import printable
 from grader.runner import packages
 from grader.sources import Sources
 from grader.syntax import syntax_error
-from grader.uses import modules_in
+from grader.uses import modules_in, nodes_in
 
 
 class Solution(NamedTuple):
@@ -70,6 +70,17 @@ def read_solution_files(path: Path, given: Sequence[Path]) -> Solution:
     return Solution(path, texts, list(beside), list(handed_out), needs, notes)
 
 
+def refuse_relative_imports(source: Sources) -> None:
+    """A course's tests may import the files as a package. Our cases do not."""
+    for node in nodes_in(source.body):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            file, _, line = source.spot(node.lineno)
+            raise InputError(
+                f"{file}, line {line}: students' files are no package, so a relative import cannot"
+                " work. Write it without the dot."
+            )
+
+
 def title_of(name: str, text: str) -> str:
     first = (ast.get_docstring(ast.parse(text)) or "").partition("\n")[0].rstrip(".")
     return first if 0 < len(first) <= 60 else in_words(name.removesuffix(".py"))
@@ -97,12 +108,6 @@ def _python(path: Path) -> str:
     text = read_plain(path, MAX_FILE_BYTES)
     if error := syntax_error(text):
         raise InputError(f"{path.name}, line {error.lineno}: {error.msg}")
-    for node in ast.walk(ast.parse(text)):
-        if isinstance(node, ast.ImportFrom) and node.level:
-            raise InputError(
-                f"{path.name}, line {node.lineno}: students' files are no package, so a relative"
-                " import cannot work. Write it without the dot."
-            )
     return text
 
 

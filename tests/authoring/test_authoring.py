@@ -65,7 +65,7 @@ def test_new_never_overwrites(folder):
         ("assignment.toml", "format = 1", "format = 9", "format"),
         ("assignment.toml", "title", "titel", "unknown key 'titel'"),
         ("assignment.toml", "login_line = 2", 'login_line = "2"', "type int"),
-        ("rules.py", "points=3", "points=2.5", "rules.py, line .*whole number"),
+        ("rules.py", "points=3", "points=-2", "rules.py, line .*points above 0"),
         ("rules.py", '"""A list of odd', '#"""A list of odd', "needs a docstring"),
         ("rules.py", "def any_length", "def one_middle", "defined twice"),
         ("rules.py", "yield (list(numbers),)", "yield list(numbers)", "must be a tuple"),

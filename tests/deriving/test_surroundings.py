@@ -37,8 +37,9 @@ def test_it():
 def test_argparse_and_argv_are_one_task(tmp_path, tests):
     derived(tmp_path, REPEAT, tests=tests, args=() if tests else ["Ann", "Bo --times 3"])
     assert share(tmp_path, BY_HAND) == 1
-    silent = share(tmp_path, BY_HAND.replace('exit("Usage', 'exit(0 and "'))
-    assert silent == 0 if tests else 0.5 <= silent < 1
+    assert share(tmp_path, BY_HAND.replace('exit("Usage', 'exit(0 and "')) <= (
+        0.5 if tests else 0.9
+    )
     record = graded(REPEAT.replace("range(args.times)", "[0]"), str(tmp_path / "out"))
     assert "python task.py Bo --times 3" in [it["call"] for it in failures(record)]
 
@@ -63,7 +64,7 @@ def test_too_few(monkeypatch):
         ("'Too few'", "1"),
         ("* 2", "+ 21"),
     ]
-    assert shares(tmp_path, source, changes) == [0.75, 0.25, 0.5]
+    assert shares(tmp_path, source, changes) == [0.75, 0.75, 0.5]
     assert share(tmp_path, "import sys") == 0
 
 

@@ -13,6 +13,7 @@ import pytest
 
 from tests.conftest import unavailable
 from tests.corpus import BASE
+from tests.courses.helpers import HOMEWORK, told
 from tests.helpers import REFERENCE, TWO_SLIPS, run, text
 
 pytestmark = pytest.mark.slow
@@ -130,3 +131,21 @@ def test_setup_fetches_a_python_when_none_is_suitable(root, tmp_path):
     subprocess.run(setup, env=environment(root, PATH=str(tmp_path), **home), check=True)
     assert (root / "opt2" / "pythons" / "fetched").is_dir()
     assert autograde(root, BASE, **home)["score"] == 100
+
+
+@pytest.mark.parametrize("without", ["", "landlock"])
+def test_a_courses_own_tests_run_there(root, weighted, without):
+    """In the image that is built already, with the libraries that setup.sh would add."""
+    course = root / f"course{without}"
+    run("gradescope", course / "b.zip", "-a", weighted / "out")
+    shutil.unpack_archive(course / "b.zip", course / "source")
+    shutil.copy(course / "source" / "run_autograder", course)
+    (course / "source").chmod(0o700)
+    if not (libraries := root / "opt" / "libraries").exists():
+        pip = [sys.executable, "-m", "pip", "install", "-q", "--target", libraries]
+        subprocess.run([*pip, "-r", course / "source" / "libraries.txt"], check=True)
+    (course / "submission").mkdir()
+    wrong = HOMEWORK.replace(".lower()", "")
+    results = autograde(course, wrong, GRADE_HOME=str(root / "opt"), GRADE_WITHOUT=without)
+    assert results["score"] == sum(it["score"] for it in results["tests"]) == 10.5
+    assert told(json.dumps([it for it in results["tests"] if it["visibility"] == "visible"])) == []

@@ -147,7 +147,7 @@ def test_examples_only_says_that_more_counts():
         record = post(client, text(TWO_SLIPS)).json()
         page = client.post("/", files={"code": (None, text(TWO_SLIPS))}).text
     assert (record["score"], record["max_score"]) == (30, 30)
-    assert "Many more checks count" in page
+    assert "More checks count" in page
 
 
 def test_it_refuses_to_start_unconfined():

@@ -15,6 +15,7 @@ from tests.browsing import checked, failing_while, firefox, opened, serving
 from tests.conftest import unavailable
 from tests.corpus import BASE
 from tests.course import COURSE, make, samples
+from tests.courses.helpers import HOMEWORK, made, told
 from tests.helpers import REFERENCE, ROOT, TWO_SLIPS, graded, run, suite, text
 from tests.intake.test_notebooks import notebook
 
@@ -205,6 +206,37 @@ def test_a_course_has_one_address_and_keeps_each_exercises_code_and_score(browse
     page.get_by_role("tab", name="shapes.py").click()
     mended = page.input_value("#code").replace("2 * width + height", "2 * (width + height)")
     assert checked(page, mended) == "30 / 30"
+
+
+def test_public_tests_run_on_the_page_and_the_others_are_named(browser, weighted, tmp_path):
+    tests = """import subprocess, hw
+def test_sum():
+    assert hw.largest([1, 2]) == 2
+def test_process():
+    assert subprocess.run(["python", "hw.py"]).returncode == 0
+"""
+    made(
+        tmp_path,
+        {"other.py": HOMEWORK, "test_it.py": tests.replace("hw", "other")},
+        "other.py",
+        ["test_it.py"],
+    )
+    suites = [load_suite(str(it / "out")) for it in (weighted, tmp_path)]
+    build_site(suites, tmp_path / "www", None)
+    shutil.unpack_archive(next(tmp_path.glob("www/*.zip")), tmp_path / "unpacked")
+    assert (
+        told(tmp_path / "unpacked" / "assignments", *map(text, tmp_path.glob("www/*.html"))) == []
+    )
+    with serving(tmp_path / "www") as url:
+        page = opened(browser, f"{url}/exercise-hw.html")
+        assert checked(page, HOMEWORK.replace("> best", "< best")) == "5.5 / 7.5"
+        assert "Look at every item" in page.inner_text("#result")
+        assert "number < best" in page.inner_text("#editor .marked")
+        looping = HOMEWORK.replace("return best", "while True: pass")
+        assert checked(page, looping) == "5.5 / 7.5"
+        page = opened(browser, f"{url}/exercise-other.html")
+        assert checked(page, HOMEWORK) == "5 / 10"
+        assert "cannot run here, and count all the same: test_process" in page.inner_text("#result")
 
 
 @pytest.mark.parametrize(
