@@ -48,7 +48,7 @@ class Picture:
 def fill(module: ModuleType) -> None:
     """Give one of the `SCREEN_MODULES` its names."""
     if module.__name__ == "IPython":
-        vars(module).update(__path__=[], get_ipython=lambda: None)
+        vars(module).update(__path__=[], get_ipython=lambda: None, version_info=(9, 0, 0))
         __import__("IPython.display")
         vars(module)["display"] = sys.modules["IPython.display"]
         return

@@ -69,7 +69,12 @@ def case_of(slip: str) -> str:
 def behaviours(suite: Suite, verdicts: Mapping[Check, Verdict]) -> Iterator[Behaviour]:
     for part in dict.fromkeys(check.part for check, it in verdicts.items() if it.flaw):
         own = {it: verdicts[it] for it in part.checks if it in verdicts}
-        yield _under_tests(part, own) if suite.assignment.tests else _behaviour(suite, part, own)
+        if not suite.assignment.tests:
+            yield _behaviour(suite, part, own)
+        elif any(
+            it.flaw and (it.result or it.shown_by or check.points) for check, it in own.items()
+        ):
+            yield _under_tests(part, own)
 
 
 def without_calls(checks: Sequence[Check], kind: Kind, got: Deed) -> Behaviour:

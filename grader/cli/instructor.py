@@ -130,6 +130,7 @@ def _choices(options: dict[str, Any], keep: bool, last: "Snapshot | None", out: 
 def _said(title: str, result: "Result") -> list[str]:
     from collections import Counter
 
+    from grader.record import part_name
     from grader.similar import TOO_SHORT
 
     standings, changes, similar = result.reckoning.standings, result.changes, result.similar
@@ -148,8 +149,8 @@ def _said(title: str, result: "Result") -> list[str]:
             else f"passes your tests and {got.of_one}"
         )
         lines.append(
-            f"{counted(size, 'student')} {does} for {call}; the solution {expected.of_one}."
-            f" (group {group.id})"
+            f"{part_name(group.part.number)}: {counted(size, 'student')} {does} for {call}; the"
+            f" solution {expected.of_one}. (group {group.id})"
         )
     if untested[_DOUBTS_PRINTED:]:
         lines.append(f"The dashboard has {len(untested) - _DOUBTS_PRINTED} more such groups.")

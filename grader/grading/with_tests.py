@@ -173,14 +173,16 @@ class Testing:
             )
 
     def failures(self, file: str) -> dict[str, Failure]:
-        """By the check's id. Advice is given only for a Part whose tests pass."""
+        """By the check's id. Advice is given only where the tests pass."""
         failing = {it.part for it, own in self.verdicts.items() if own.flaw and it.kind == "test"}
         flawed = {
             check: it
             for check, it in self.verdicts.items()
             if it.flaw
             and not (it.result and it.result.is_unavailable)
-            and (check.kind == "test" or check.points or check.part not in failing)
+            and (
+                check.kind == "test" or check.points or (it.shown_by and check.part not in failing)
+            )
         }
         if not flawed:
             return {}

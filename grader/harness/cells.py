@@ -22,7 +22,7 @@ class Kernel:
         sys.modules["__main__"] = module = types.ModuleType("__main__")
         self.names: dict[str, Any] = vars(module)
         self.names.update(display=notebook.display)
-        if "IPython" not in sys.modules:
+        if sys.platform == "emscripten":  # the page has only the part of it that reads a cell
             for name in reversed(notebook.SCREEN_MODULES):
                 sys.modules[name] = types.ModuleType(name)
             for name in notebook.SCREEN_MODULES:

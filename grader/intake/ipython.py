@@ -9,6 +9,7 @@ import re
 from IPython.core.inputtransformer2 import TransformerManager
 
 _CALL_OF_IPYTHON = re.compile(r"([ \t]*)(.*?)get_ipython\(\)\.\w+(\(.*\))\n")
+_ONLY_FOR_THE_SCREEN = ("matplotlib", "config")
 # IPython takes these for magics, though they lack the sign.
 _INSTALLING = re.compile(r"(?m)^(?=(pip|conda) install )")
 
@@ -42,5 +43,8 @@ class _Transformer(TransformerManager):
         match ast.literal_eval(arguments):
             case ("time", str(code)) if code:
                 return f"{indent}{target}{code}\n"
-        self.is_whole = False
+            case (str(magic), _) if magic in _ONLY_FOR_THE_SCREEN:
+                pass
+            case _:
+                self.is_whole = False
         return f"{indent}pass  # {written.strip()}\n" if indent else f"# {written.strip()}\n"

@@ -46,7 +46,7 @@ def _compared(result: Result, job: Job, file: str) -> Result:
     lines = ", ".join(line or "Enter" for line in typed.splitlines())
     return result._replace(
         passed=False,
-        message=result.message or f"What it printed is not what {output_of(file)} has.",
+        message=result.message or "What it printed is not what was expected.",
         call=f"python {job.sources.files[-1]}" + (f", typing {lines}" if lines else ""),
         expected=wanted + "\n",
         got=found + "\n",

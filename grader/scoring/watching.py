@@ -55,13 +55,15 @@ def added_verdict(check: Check, passed: set[str], watched: Sequence[Watched]) ->
     """
     cases, is_unjudged = 0, False
     for one, unit in _units_of(check, watched):
-        if _is_tolerated(unit, passed, watched):
+        if _differing(unit, watched) & passed:
             is_unjudged = True
             continue
         shown = one.of_group(unit, ADDED_CASES)
         cases += shown.verdict.cases
         if shown.verdict.flaw:
-            return Verdict(None, cases, Flaw("test"), shown_by=shown)
+            # Advice on a function that fails its tests would only repeat them.
+            is_news = check.points or not _differing(unit, watched)
+            return Verdict(None, cases, Flaw("test"), shown_by=shown if is_news else None)
     if is_unjudged and any(it.id not in passed for it in check.part.checks if it.kind == "test"):
         return Verdict(None, cases, Flaw("test", message="The tests of this Part must pass first."))
     return Verdict(None, cases, None)
@@ -72,11 +74,12 @@ def _units_of(check: Check, watched: Sequence[Watched]) -> Iterator[tuple[Watche
         yield from ((one, it) for it in one.plan.units if it.id in one.plan.added.get(check.id, ()))
 
 
-def _is_tolerated(unit: Unit, passed: set[str], watched: Sequence[Watched]) -> bool:
-    return any(
-        one.of_group(same, group).verdict.flaw
+def _differing(unit: Unit, watched: Sequence[Watched]) -> set[str]:
+    """The tests on whose calls it answers otherwise than the solution."""
+    return {
+        test
         for one in watched
         for same in one.plan.units
         for test, group in same.groups.items()
-        if same.id == unit.id and test in passed
-    )
+        if same.id == unit.id and one.of_group(same, group).verdict.flaw
+    }

@@ -15,7 +15,7 @@ from grader.formats import check50s, notebooks, otter_masters, otters, pairs, py
 from grader.formats.finding import tests_at
 from grader.formats.found import AFTER_PUBLISHED, HANDED_IN, Found, Source
 from grader.printable import printable
-from grader.runner.packages import installed
+from grader.runner.packages import installed, is_installed
 from grader.sources import Sources
 from grader.tools import data_files
 from grader.tools.checks_writing import write_checks
@@ -47,6 +47,10 @@ def from_tests(
     write_files(made / "reference", copies)
     data = data_files.published(path, read.source, [it for it in given if it.suffix != ".py"])
     packages = tuple(it for it in read.packages if it not in STOOD_IN_FOR)
+    # pandas imports it only as it draws.
+    draws = path.suffix == ".ipynb" and re.search(r"%matplotlib|\.plot\b", read.texts[name])
+    if draws and "matplotlib" not in packages and is_installed("matplotlib"):
+        packages += ("matplotlib",)
     file_names, modules = [*read.modules, name], {it: texts[it] for it in read.given}
     trial = Trial(solution_in(made / "reference", file_names), file_names, modules, data, packages)
 

@@ -23,7 +23,7 @@ _SLOW_SECONDS = 5
 _CLUTTER = ("__pycache__", "node_modules", "site-packages")
 # A folder with one of these is an environment, an assignment or a class's results.
 _NOT_THE_TESTS = ("pyvenv.cfg", "assignment.toml", "class.json")
-# The harness stands in for these.
+# The harness stands in for the one, and the grader itself needs the other.
 STOOD_IN_FOR = ("otter", "IPython")
 
 

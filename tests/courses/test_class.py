@@ -65,7 +65,7 @@ def test_pytest_shows_each_test_of_a_submission(weighted, tmp_path):
     assert "1 failed, 5 passed" in said and "Mind the quokka" in said
 
 
-PLOT = "import matplotlib.pyplot as plt\nplt.plot([1, 4])\nplt.show()"
+PLOT = "import pandas\nfrom IPython.display import HTML\npandas.Series([1, 4]).plot.bar()"
 
 
 def test_a_question_for_marking_is_a_rubric_item_with_the_answer_and_the_plot(tmp_path, browser):

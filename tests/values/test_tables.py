@@ -13,7 +13,7 @@ from grader.reports.text import render
 from grader.runner import packages
 from grader.site.building import build_site
 from grader.values import Table, about, pack, same, unpack
-from tests.helpers import ROOT, graded, run, scores, suite
+from tests.helpers import ROOT, failures, graded, run, scores, suite
 
 NAN = float("nan")
 
@@ -126,7 +126,7 @@ def test_from_tests_to_a_report_a_bundle_and_no_site(made, tmp_path, confined):
     assert marked and all("[" in line[-1] for line in marked)
 
     prying = f"open({__file__!r}).read()\n{SOLUTION}".replace("open", "__import__('_io').FileIO", 1)
-    assert "grading forbids" in " ".join(render(graded(prying, made)).split())
+    assert failures(graded(prying, made))[0]["error"] == "PermissionError"
     hog = SOLUTION.replace("values / values.max()", "np.ones(10**9)")
     assert "MemoryError" in render(graded(hog, made))
 
