@@ -25,10 +25,10 @@ from typing import Any
 import click
 
 from benchmarks.common import GRADE
-from grader.authoring.answers import plain
 from grader.authoring.course_tests import ADDED_CASES
 from grader.authoring.suite import Suite, load_suite
 from grader.child.arguments import Start
+from grader.compare.answers import plain
 from grader.grading.pipeline import grade
 from grader.grading.workers import cores
 from grader.intake import Submission, read_submission

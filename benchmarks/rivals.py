@@ -33,7 +33,7 @@ def example_tests() -> dict[str, str]:
         if check.kind == "example":
             part, (case,) = check.part, suite.batches[check.id].cases
             call = judge_call(check, case, Observation())
-            code = script(suite.assignment, part.function, part.parameters, [case], []) or ""
+            code = script(suite.assignment, part.function, call, [], []) or ""
             _, *lines, last = code.split("\n")
             lines.append(f"assert student.{last[len('print(') : -1]} == {call.expected_results[0]}")
             for position, board in (call.expected_after or {}).items():

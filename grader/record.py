@@ -9,7 +9,7 @@ from grader.printable import line_in_words
 FORMAT = 1
 Status = Literal["graded", "did_not_load", "needs_newer_python", "grader_error"]
 Kind = Literal["example", "rule", "test", "added"]
-Why = Literal["repair", "raised", "looping", "wrote", "returned", "decided", "construct"]
+Why = Literal["repair", "raised", "looping", "wrote", "returned", "decided", "construct", "reason"]
 
 
 class Picture(TypedDict):
@@ -105,6 +105,8 @@ class Failure(TypedDict):
     printed: str
     earlier_calls: list[str]
     hint: HintRecord | None
+    # Records from before there were reasons lack it.
+    reason: NotRequired[HintRecord | None]
     through_part: int | None
     reproduce: str | None
     cause: str
@@ -252,6 +254,7 @@ def bare_failure(kind: str, message: str, *cause: object) -> Failure:
         printed="",
         earlier_calls=[],
         hint=None,
+        reason=None,
         through_part=None,
         reproduce=None,
         texts=[],

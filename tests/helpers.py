@@ -6,11 +6,12 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 from grader.authoring.suite import load_suite
 from grader.grading.pipeline import Options, grade
 from grader.intake import uploaded
-from grader.record import checks_of
+from grader.record import bare_failure, checks_of
 from grader.runner.confined import ConfinedRunner
 from grader.runner.in_process import InProcessRunner
 from grader.sources import Sources
@@ -53,8 +54,18 @@ def graded(
     given = [(name, it if isinstance(it, bytes) else it.encode()) for name, it in files.items()]
     submission = uploaded(given, *cases.assignment.wanted)
     record = grade(cases, submission, Options(**options), runner(cases.assignment.setup))
-    assert faulty or record["faults"] == []
+    assert faulty or record["faults"] == [], record["faults"]
     return record
+
+
+def unexplained(source, assignment="battleship", **options):
+    """The record as it is once its points are fixed, which takes much less time."""
+
+    def bare(inquiry, checks, search):
+        return {check.id: bare_failure("unexplained", "") for check in checks}
+
+    with mock.patch("grader.explaining.failures.explain", bare):
+        return graded(source, assignment, **options)
 
 
 def program(source):

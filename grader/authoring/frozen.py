@@ -6,23 +6,24 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from grader.authoring.answers import Answer
 from grader.cases.case import Case, Given
 from grader.child.arguments import Start
+from grader.compare.answers import Answer
 from grader.errors import InputError
 from grader.runner.interface import Turn
 from grader.values import Raised, pack, unpack_tag
 
 # Format 1 has drawn cases alone, and is still written where there are no answers.
 # Format 2 has each answer as a list of nine values, and format 3 as a dict by name.
-# There, the text of each file, voice and odds stands once, in `texts`, and cases give its index.
-# Format 4 names the Python that gave the answers, and its files may hold any bytes.
+# There, each file's text, the messages and the odds stand once, in `texts`, and go by their index.
+# Format 4 names the Python that gave the answers, and its files may hold any bytes. An answer's
+# "voice" has become "messages", and its "focus" a list.
 FORMAT = 4
 FILE_NAME = "cases.json"
 _ROOM = 10**8
 _CASE_DEFAULTS: dict[str, Any] = {"typed": [], "files": {}, "then": [], "start": Start.CALL}
 _CASE_DEFAULTS |= {"argv": [], "now": None, "runs": 0, "seed": 0}
-_SHARED = ("voice", "odds")
+_SHARED = ("messages", "odds")
 
 
 class Drawn(NamedTuple):
@@ -82,6 +83,15 @@ def _with_texts(row: dict[str, Any], texts: Sequence[str]) -> dict[str, Any]:
     return row
 
 
+def _from_format_3(row: dict[str, Any], texts: Sequence[str]) -> dict[str, Any]:
+    answer = row["answer"]
+    if "voice" in answer:
+        answer["messages"] = answer.pop("voice")
+    if "focus" in answer:
+        answer["focus"] = [answer["focus"]]
+    return _with_texts(row, texts)
+
+
 def _case(row: dict[str, Any]) -> Given:
     answer = Answer(**row.pop("answer"))
     if answer.dialogue is not None:
@@ -127,7 +137,8 @@ def loads(text: str, classes: Mapping[str, type]) -> Drawn:
             raise InputError(f"{FILE_NAME}: this version of grade reads formats 1 to {FORMAT}")
         read: Callable[[Any], dict[str, Any]] = _from_format_2
         if stored["format"] > 2:
-            read = functools.partial(_with_texts, texts=stored["texts"])
+            reader = _from_format_3 if stored["format"] == 3 else _with_texts
+            read = functools.partial(reader, texts=stored["texts"])
         answered = {
             rule: [_case(read(row)) for row in rows]
             for rule, rows in stored.get("answers", {}).items()

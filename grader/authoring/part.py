@@ -4,18 +4,20 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from grader.authoring.answers import claim
-from grader.authoring.call import Call
-from grader.authoring.console import Strictness
 from grader.authoring.constructs import Construct
 from grader.cases.case import Case, Given
 from grader.child.arguments import Start
+from grader.compare.answers import claim
+from grader.compare.call import Call
+from grader.compare.text import Strictness
 from grader.errors import InputError
 from grader.record import Kind, total
 from grader.runner import limits
 from grader.uses import PROGRAM
 from grader.values import ANY, TOLERANCE
 
+# The groups that judge the choice of words, and then every character, of what is printed.
+WORDS, WORDING = "words", "wording"
 Claims = Callable[..., None]
 # Takes Hypothesis's `draw` and its `strategies` module, so that grading imports neither.
 Drawing = Callable[[Any, Any], Case]
@@ -58,6 +60,10 @@ class Check(NamedTuple):
     construct: Construct | None = None
     group: str = ""
     visibility: str = "visible"
+
+    @property
+    def is_about_wording(self) -> bool:
+        return self.group in (WORDS, WORDING)
 
     @property
     def is_series(self) -> bool:

@@ -2,6 +2,7 @@
 
 A load is answered by `[error, callable names]`. A call is answered by `[value]`, or by
 `[value, [[position, argument afterwards], ...], error, printed, trace, dialogue, files, caught]`.
+A note is among what was caught, with no class.
 A program's value is its exit status, or null for 0. A case of chance is answered by
 `[draws, steps, [[how many runs, the first of them, their answer], ...]]`.
 An error is `[[type, its own parents...], message, missing name, [frame, ...]]` or null, and a
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 MAX_PRINTED_BYTES = 500
 RECURSION_LIMIT = 1000
 _MAX_FRAMES = 6
+_MAX_NOTES = 100
 # Of a longer file, only its start is reported.
 MAX_WRITTEN_BYTES = 2**20
 _UNWATCHED = '"",null,[],[],[]'
@@ -61,6 +63,8 @@ class Caller:
         self.lists: dict[int, object] = {}
         self.tracer = Tracer(lambda: loader.classes, self.surroundings.newly_heard)
         self.surroundings.builtins.update(self.tracer.hooks)
+        self.surroundings.builtins["__note__"] = self.note
+        self.notes: dict[str, None] = {}
         self.exhausted = False
         self.supplies_draws = False
         self.numpys_random = sys.modules.get("numpy.random")
@@ -182,6 +186,7 @@ class Caller:
         except BaseException as raised:  # from the student's import or constructor
             return f"[null,[],{self.describe(raised)},{_UNWATCHED}]"
         self.objects.append(arguments)
+        self.notes.clear()
 
         if watched:
             surroundings.listen(room or (0 if trace is None else MAX_PRINTED_BYTES))
@@ -219,6 +224,11 @@ class Caller:
         # The folder's path differs from run to run.
         return f"[{answer},[{changes[1:]}],{error},{rest}]".replace(self.quoted_folder, "")
 
+    def note(self, value: Any) -> None:
+        """The judge has put calls to this into a solution, to learn which way a case goes."""
+        if len(self.notes) < _MAX_NOTES:
+            self.notes[value if type(value) is str else self.packed(value, {})] = None
+
     def packed(self, value: Any, lists: dict[int, object] | None = None) -> str:
         return pack(value, self.loader.classes, lists, describe=self.described)
 
@@ -244,9 +254,8 @@ class Caller:
             for turn in (keyboard.turns if room else ())
         )
         files = _pairs(self.written(given) if given else [])
-        return (
-            f"{printed},{traced},[{dialogue}],[{files}],[{_pairs(caught.errors if caught else [])}]"
-        )
+        met = [*(caught.errors if caught else []), *(("", note) for note in self.notes)]
+        return f"{printed},{traced},[{dialogue}],[{files}],[{_pairs(met)}]"
 
     def written(self, given: Extras) -> list[tuple[str, str | None]]:
         """Each file that is new or changed, with its text; and None for one that is gone."""
@@ -282,7 +291,8 @@ class Caller:
                 raise
             except Exception as raised:  # the student's, and a result like any other
                 frames = self.frames(raised)
-                results.append(pack(Raised(_names(raised), frames[-1][1] if frames else 0)))
+                line = frames[-1][1] if frames else 0
+                results.append(pack(Raised(_names(raised), line, self.message_of(raised))))
         return f"[{','.join(results)}]"
 
     def started(self, start: str, name: str, arguments: list[Any], files: dict[str, bytes]) -> Any:
@@ -325,6 +335,12 @@ class Caller:
         del frames[1 : 1 - _MAX_FRAMES]
         return frames
 
+    def message_of(self, error: BaseException) -> str:
+        try:
+            return str(error).replace(self.folder.path, "")[:300]
+        except BaseException:  # the student's own __str__ failed
+            return ""
+
     def describe(self, error: BaseException) -> str:
         self.exhausted = type(error) in (MemoryError, RecursionError, OutOfSteps)
         if type(error) is MemoryError:
@@ -332,10 +348,7 @@ class Caller:
         frames = ",".join(
             f"[{quote(file)},{line},{quote(name)}]" for file, line, name in self.frames(error)
         )
-        try:
-            message = quote(str(error).replace(self.folder.path, "")[:300])
-        except BaseException:  # the student's own __str__ failed
-            message = '""'
+        message = quote(self.message_of(error))
         lacks_a_name = type(error) in (NameError, AttributeError, ImportError, ModuleNotFoundError)
         missing = getattr(error, "name", None) if lacks_a_name else None
         if type(error) is FileNotFoundError and type(error.filename) is str:

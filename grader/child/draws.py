@@ -1,7 +1,8 @@
 """The random draws of a case that is run many times. They follow from its seed alone.
 
-The first draws of the runs are spread evenly, so that a few hundred runs show each outcome of one
-draw. Every source that a beginner meets gets its draws from here, `secrets` and numpy too.
+The first draws of the runs are spread evenly from the least to the greatest, so that a few hundred
+runs show each outcome of one draw, and always its two ends. Every source that a beginner meets gets
+its draws from here, `secrets` and numpy too.
 """
 
 from __future__ import annotations
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 # A seed as large as this was taken from the clock.
 _LEAST_CLOCK = 10**9
+_LEAST_DRAW = 2.0**-53
 
 
 class Draws(Swap):
@@ -38,12 +40,21 @@ class Draws(Swap):
         def seed_of_any(generator: Any, a: Any = None, version: int = 2) -> None:
             self.reseed(generator, a, version)
 
+        real_below = vars(random.Random)["_randbelow"]
+
+        def below(generator: Any, count: int) -> int:
+            is_supplied = generator is shared or isinstance(generator, random.SystemRandom)
+            if is_supplied and self.first is not None and 0 < count <= 2**32:
+                return int(self.random() * count)
+            return int(real_below(generator, count))
+
         super().__init__(
             [
                 *((owner, "random", self.random) for owner in (random, shared)),
                 *((owner, "getrandbits", self.bits) for owner in (random, shared)),
                 (random, "seed", lambda a=None, version=2: self.reseed(shared, a, version)),
                 (random.Random, "seed", seed_of_any),
+                *((cls, "_randbelow", below) for cls in (random.Random, random.SystemRandom)),
                 (random, "_urandom", self.bytes),
                 (os, "urandom", self.bytes),
             ]
@@ -52,6 +63,8 @@ class Draws(Swap):
     def begin(self, run: int) -> None:
         self.real_seed(self.shared, self.seed * 2**32 + run)
         self.first = (run + self.real_random()) / self.runs
+        if self.runs > 2 and run in (0, self.runs - 1):
+            self.first = 1 - _LEAST_DRAW if run else _LEAST_DRAW
         if self.numpy:
             self.numpy.seed(self.real_bits(32))
             self.numpys_place = self.numpy.get_state()[2]

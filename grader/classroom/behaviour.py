@@ -5,25 +5,23 @@ alike, and the digest of those slips is their group's id, so it does not depend 
 """
 
 import functools
-import hashlib
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from grader.authoring.call import Call
-from grader.authoring.part import Check, Part
+from grader.authoring.part import WORDING, Check, Part
 from grader.authoring.suite import Suite
+from grader.cases.digest import DIGEST_BYTES, digest, digest_of
 from grader.classroom.outcomes import outcome
-from grader.classroom.witness import Deed, Witness, witness, witness_of_a_test
+from grader.classroom.witness import Action, Witness, witness, witness_of_a_test
+from grader.compare.call import Call
 from grader.runner.sessions import Result
 from grader.scoring.stubs import stub_call
 from grader.scoring.verdicts import Verdict
-from grader.values import pack
 
 # A stub's right answers are luck, so an accepted behaviour earns it nothing.
 # What is "untested" passes a course's tests, and fails the added check.
 Kind = Literal["differs", "untested", "open", "stub", "unwritten", "unloaded"]
-_DIGEST_BYTES = 4
 
 
 class Behaviour(NamedTuple):
@@ -63,7 +61,7 @@ class Behaviour(NamedTuple):
 
 
 def case_of(slip: str) -> str:
-    return slip[: 2 * _DIGEST_BYTES]
+    return slip[: 2 * DIGEST_BYTES]
 
 
 def behaviours(suite: Suite, verdicts: Mapping[Check, Verdict]) -> Iterator[Behaviour]:
@@ -77,11 +75,11 @@ def behaviours(suite: Suite, verdicts: Mapping[Check, Verdict]) -> Iterator[Beha
             yield _under_tests(part, own)
 
 
-def without_calls(checks: Sequence[Check], kind: Kind, got: Deed) -> Behaviour:
+def without_calls(checks: Sequence[Check], kind: Kind, got: Action) -> Behaviour:
     """Of a Part that fails all of these checks, its own, for one reason."""
-    part, slip = checks[0].part, _digest(kind) + _digest(got)
+    part, slip = checks[0].part, digest(kind) + digest(got)
     slips = {check.id: slip for check in checks if check.points}
-    shown = Witness(part.signature, Deed("have", "it"), got)
+    shown = Witness(part.signature, Action("have", "it"), got)
     return Behaviour(part.number, _group(part, [slip]), kind, shown, slip, slips)
 
 
@@ -91,13 +89,13 @@ def _behaviour(suite: Suite, part: Part, verdicts: Mapping[Check, Verdict]) -> B
     lost = [check for check in scored if check in flaws]
     kinds = {flaws[check].kind for check in lost}
     if kinds & {"missing", "not_started"}:
-        return without_calls(list(scored), "unwritten", Deed("lack", "it"))
+        return without_calls(list(scored), "unwritten", Action("lack", "it"))
     kind: Kind = "differs" if lost else "open"
-    if "constant" in kinds or (len(lost) == len(scored) > 1 and stub_call(scored)):
+    if kinds & {"constant", "by_rote"} or (len(lost) == len(scored) > 1 and stub_call(scored)):
         kind = "stub"
 
     slips = {check: _slips(suite, check, verdicts[check]) for check in lost or flaws}
-    telling = [it for it in slips if it.group != "wording"] or list(slips)
+    telling = [it for it in slips if it.group != WORDING] or list(slips)
     witnesses = {it: witness(suite.assignment, it, verdicts[it]) for it in flaws}
     smallest = min(telling, key=lambda it: (flaws[it].kind != "call", len(witnesses[it].call)))
     return Behaviour(
@@ -125,7 +123,7 @@ def _under_tests(part: Part, verdicts: Mapping[Check, Verdict]) -> Behaviour:
             witnesses[check] = witness(shown.suite.assignment, shown.check, shown.verdict)
         else:
             witnesses[check] = witness_of_a_test(check, result)
-            slips[check] = [_digest(check.id) + _digest(witnesses[check].got)]
+            slips[check] = [digest(check.id) + digest(witnesses[check].got)]
     telling = list(failed or flawed)
     first = min(telling, key=lambda it: (not flawed[it].shown_by, len(witnesses[it].call)))
     named = (f"{check.id} {slip}" for check in telling for slip in slips[check])
@@ -146,9 +144,9 @@ def _slips(suite: Suite, check: Check, verdict: Verdict) -> list[str]:
     wrong = [(at, call) for at, call in enumerate(verdict.calls) if not call.passed]
     # Where a whole check runs out of time, the call at which it does so is chance.
     if not wrong or not all(map(_is_repeatable, verdict.calls[-1:])):
-        return [_digest(check.id) + _digest(flaw.kind)]
+        return [digest(check.id) + digest(flaw.kind)]
     classes = suite.assignment.classes
-    return [_case(suite, check.id, at) + _digest(outcome(call, classes)) for at, call in wrong]
+    return [_case(suite, check.id, at) + digest(outcome(call, classes)) for at, call in wrong]
 
 
 def _is_repeatable(call: Call) -> bool:
@@ -164,22 +162,9 @@ def _is_whole(suite: Suite, check: Check, verdict: Verdict) -> bool:
 
 @functools.lru_cache(maxsize=100_000)
 def _case(suite: Suite, check: str, index: int) -> str:
-    """By its content, so that it outlasts a change to the rules around it."""
-    case = suite.batches[check].cases[index]
-    data: list[object] = [
-        list(case),
-        "\n".join(case.lines).rstrip("\n"),
-        dict(case.files),
-        list(case.then),
-    ]
-    data += filter(None, [list(case.argv), case.now])
-    return _digest(pack(data, suite.assignment.classes, room=sys.maxsize))
+    return digest_of(suite.batches[check].cases[index], suite.assignment.classes)
 
 
 def _group(part: Part, slips: Iterable[str]) -> str:
     """No spreadsheet takes it for a number or a date."""
-    return f"p{part.number}-{_digest([part.function, *sorted(set(slips))])}"
-
-
-def _digest(value: object) -> str:
-    return hashlib.blake2b(ascii(value).encode(), digest_size=_DIGEST_BYTES).hexdigest()
+    return f"p{part.number}-{digest([part.function, *sorted(set(slips))])}"

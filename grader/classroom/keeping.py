@@ -9,7 +9,7 @@ from grader.authoring.suite import Suite
 from grader.classroom.behaviour import Behaviour, behaviours, without_calls
 from grader.classroom.folder import ClassFolder, digest, write
 from grader.classroom.summary import Summary, summary_of
-from grader.classroom.witness import Deed
+from grader.classroom.witness import Action
 from grader.grading.pipeline import Options, chosen_checks, fault_record, grade
 from grader.intake import Submission
 from grader.record import Record
@@ -67,7 +67,7 @@ def grade_and_keep(
             suite, submission, options, judged=lambda it: found.extend(behaviours(suite, it))
         )
     if record["status"] == "did_not_load" and (problem := record["problem"]):
-        got = Deed("fail", f"to load: {problem['cause']}")
+        got = Action("fail", f"to load: {problem['cause']}")
         by_part = groupby(chosen_checks(suite, options), lambda it: it.part)
         found = [without_calls(list(checks), "unloaded", got) for _, checks in by_part]
     summary = summary_of(key, record, found if record["score"] is not None else [])

@@ -3,35 +3,40 @@
 from collections.abc import Container, Sequence
 from typing import Any
 
-from grader.authoring.call import Call
-from grader.authoring.console import Mismatch
+from grader.compare.call import Call
+from grader.compare.differences import Difference, differences
+from grader.compare.text import Mismatch
 from grader.values import AnyOrder, Instance, Loosely, Raised, is_object, mapped, pack, same, show
 
 
 def outcome(call: Call, classes: Container[str]) -> list[object]:
-    """Only the aspects that are wrong count."""
-    if stop := call.crash:
-        return [stop.kind, stop.errors[-1:]]
-    if odds := call.wrong_odds:
-        return [odds.facet, odds.phrase if odds.facet != "often" else ""]
-    found: list[object] = [call.unmet, *(["status"] if call.wrong_status else [])]
-    if call.unmet or call.wrong_result:
-        wanted = next(iter(call.expected_results), None)
-        found += [_level(ours, it, classes) for _, ours, it in wrong_results(call, wanted)]
-    for at in call.wrong_arguments:
-        found += [at, _level(call.wanted(at), call.left(at), classes)]
+    """Only what is wrong counts. Groups' ids, which rulings name, are digests of this."""
+    found = differences(call)
+    match found[:1]:
+        case [Difference("stop", actual=stop)]:
+            return [stop.kind, stop.errors[-1:]]
+        case [Difference("odds", actual=odds)]:
+            return [odds.facet, odds.phrase if odds.facet != "often" else ""]
+        case [Difference("words", actual=mismatch)]:
+            return ["words", _other_words(call, mismatch)]
+    pieces: list[object] = [call.unmet]
+    for kind, expected, actual, _, at in found:
+        if kind == "status":
+            pieces.append("status")
+        elif kind == "result":
+            pieces.append(_level(next(iter(expected), None), actual, classes))
+        elif kind == "argument":
+            pieces += [at, _level(expected, actual, classes)]
     if call.expected_dialogue:
-        found += [call.unread, _said(call, call.wrong_dialogue)]
-    return found + [(name, _said(call, it)) for name, it in call.wrong_files.items()]
+        unread = call.unread if any(it.kind == "unread" for it in found) else 0
+        screen = next((it.actual for it in found if it.kind == "screen"), None)
+        pieces += [unread, _said(call, screen)]
+    return pieces + [(it.name, _said(call, it.actual)) for it in found if it.kind == "file"]
 
 
-def wrong_results(call: Call, wanted: Any) -> Sequence[tuple[int, Any, Any]]:
-    """The index, the expected value and the actual one, of each later call or of the only one."""
-    result, count = call.seen.value, len(call.case.then)
-    if count and all(type(it) is list and len(it) == count for it in (wanted, result)):
-        pairs = enumerate(zip(wanted, result, strict=True))
-        return [(at, ours, theirs) for at, (ours, theirs) in pairs if not same(ours, theirs)]
-    return [(count, wanted, result)]
+def _other_words(call: Call, mismatch: Mismatch) -> str:
+    lines = mismatch.actual[mismatch.actual_at :]
+    return call.matcher.theirs(lines[0].text).message if lines and call.matcher else ""
 
 
 def _level(wanted: Any, value: Any, classes: Container[str]) -> str:
@@ -65,4 +70,4 @@ def _said(call: Call, difference: Mismatch | None) -> Sequence[object]:
         [line.text.rstrip() for line in lines if not line.optional]
         for lines in (difference.expected, difference.actual)
     )
-    return call.listener.gist(expected, actual) if call.listener else "\n".join(actual).rstrip()
+    return call.matcher.gist(expected, actual) if call.matcher else "\n".join(actual).rstrip()

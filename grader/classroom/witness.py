@@ -5,20 +5,27 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from grader.authoring.assignment import Assignment
-from grader.authoring.call import Call
-from grader.authoring.console import Line, Mismatch
 from grader.authoring.part import Check
 from grader.cases.notation import circumstances, is_inline, statements
 from grader.child.arguments import Start
-from grader.classroom.outcomes import wrong_results
+from grader.compare.call import Call
+from grader.compare.differences import Difference, differences
+from grader.compare.text import Line, Mismatch
 from grader.explaining.pictures import LONGEST, Painter, shortened
 from grader.printable import counted, printable
 from grader.runner.sessions import Result
 from grader.scoring.verdicts import Verdict
 from grader.values import Raised, is_object, same
 
+_ENDINGS = {"timeout": "too long", "memory": "out of memory", "exit": "into an exit"}
+_ODDS = {
+    "possible": ("{} never", "{}"),
+    "complete": ("{} sometimes", "{} never"),
+    "often": ("{} with the right odds", "{} with other odds"),
+}
 
-class Deed(NamedTuple):
+
+class Action(NamedTuple):
     """What code does: a verb as it follows "they", and the rest."""
 
     verb: str
@@ -40,29 +47,28 @@ class Deed(NamedTuple):
 
 class Witness(NamedTuple):
     call: str
-    expected: Deed
-    got: Deed
+    expected: Action
+    got: Action
 
     @classmethod
     def from_json(cls, fields: Sequence[Any]) -> "Witness":
-        return cls(fields[0], Deed(*fields[1]), Deed(*fields[2]))
+        return cls(fields[0], Action(*fields[1]), Action(*fields[2]))
 
 
 def witness(assignment: Assignment, check: Check, verdict: Verdict) -> Witness:
     flaw, part = verdict.flaw, check.part
     assert flaw
     if flaw.kind != "call" or not flaw.call:
-        return Witness(part.signature, Deed("meet", repr(check.title)), Deed("fail", "that"))
+        return Witness(part.signature, Action("meet", repr(check.title)), Action("fail", "that"))
     call, painter = flaw.call, Painter(assignment.symbols)
     case = call.case
-    step, expected, got = _deeds(call, painter)
+    step, expected, got = _actions(call, painter)
     start = f"python {assignment.file_name}" if case.start in Start.PROGRAMS else part.function
     text = "; ".join(statements(start, case.but(then=case.then[: step + 1]), call.parameters))
     for name, value in zip(call.parameters, case, strict=True):
         if not is_inline(value):
             text += f", where {name} is {_outline(value, painter)}"
-    typed = case.lines[:-1] if call.has_a_spare_line and case.lines[-1:] == [""] else case.lines
-    if typed:
+    if typed := call.lines_to_read:
         text += f", typing {', '.join(it or 'Enter' for it in typed)}"
     text += circumstances(case)
     for name, content in case.files.items():
@@ -70,24 +76,24 @@ def witness(assignment: Assignment, check: Check, verdict: Verdict) -> Witness:
     one, other = shortened(expected.rest, got.rest)
     return Witness(
         printable(text, 2 * LONGEST),
-        Deed(expected.verb, printable(one)),
-        Deed(got.verb, printable(other)),
+        Action(expected.verb, printable(one)),
+        Action(got.verb, printable(other)),
     )
 
 
 def witness_of_a_test(check: Check, result: Result) -> Witness:
     """For one whose own calls do not show why it failed."""
     if result.stop and result.stop.kind != "exception":
-        got = Deed("run", "too long" if result.stop.kind == "timeout" else "into a limit")
+        got = Action("run", "too long" if result.stop.kind == "timeout" else "into a limit")
     elif result.stop:
-        got = Deed("raise", result.stop.error)
+        got = Action("raise", result.stop.error)
     else:
         said = re.sub(r" at 0x[0-9a-fA-F]+", "", result.got or result.message)
-        got = Deed(
+        got = Action(
             "give" if result.got else "get", printable(" ".join(said.split()) or "a failure", 300)
         )
     expected = " ".join(result.expected.split())
-    should = Deed("give", printable(expected, 300)) if expected else Deed("pass", "it")
+    should = Action("give", printable(expected, 300)) if expected else Action("pass", "it")
     return Witness(printable(result.call, 300) or check.title, should, got)
 
 
@@ -97,66 +103,63 @@ def _outline(value: Any, painter: Painter) -> str:
     return " / ".join(map(" ".join, grid)) if grid else painter.text(value)
 
 
-def _deeds(call: Call, painter: Painter) -> tuple[int, Deed, Deed]:
+def _actions(call: Call, painter: Painter) -> tuple[int, Action, Action]:
     """The index of the first later call that is wrong, what should happen, and what did."""
-    last, stop = len(call.case.then), call.crash
-    wanted = next(iter(call.expected_results), None)
-
-    def result(value: Any) -> Deed:
-        if type(value) is Raised:
-            return Deed("raise", value.names[0])
-        if isinstance(value, type):
-            return Deed("raise", value.__name__)
-        return Deed("return", painter.text(value))
-
-    should = Deed("return", call.unmet) if call.unmet else result(wanted)
+    last, found = len(call.case.then), differences(call)[0]
+    should = _result(next(iter(call.expected_results), None), painter)
     if call.expected_errors:
-        should = Deed("raise", call.expected_errors[0])
-    elif not (call.expected_results or call.unmet) or last:
-        should = Deed("run", "to the end")
-    if stop and stop.ran_out_of_lines and call.seen.dialogue:
-        return last, Deed("stop", "asking"), Deed("ask", "for one more line")
-    if stop:
-        ways = {"timeout": "too long", "memory": "out of memory", "exit": "into an exit"}
-        did = (
-            Deed("raise", stop.error) if stop.kind == "exception" else Deed("run", ways[stop.kind])
+        should = Action("raise", call.expected_errors[0])
+    elif last or not (call.expected_results or call.unmet):
+        should = Action("run", "to the end")
+    elif call.unmet:
+        should = Action("return", call.unmet)
+    match found:
+        case Difference("stop", actual=stop) if stop.ran_out_of_lines and call.seen.dialogue:
+            return last, Action("stop", "asking"), Action("ask", "for one more line")
+        case Difference("stop", actual=stop) if stop.kind == "exception":
+            return last, should, Action("raise", stop.error)
+        case Difference("stop", actual=stop):
+            return last, should, Action("run", _ENDINGS[stop.kind])
+        case Difference("odds", actual=odds):
+            return last, *_both("give", (side.format(odds.phrase) for side in _ODDS[odds.facet]))
+        case Difference("status", actual=status):
+            endings = ["with an error status", "normally"]
+            return last, *_both("end", endings[::-1] if status else endings)
+        case Difference("result", expected, actual, at=step):
+            should = _result(expected[0], painter) if step < last else should
+            return step, should, _result(actual, painter)
+        case Difference("argument", expected, actual, name):
+            return last, *_both("leave", _as_left(name, expected, actual, painter))
+        case Difference("unread", expected, actual):
+            return last, *_both("read", (counted(count, "line") for count in (expected, actual)))
+        case Difference("screen" | "words", actual=mismatch):
+            return last, *_both("print", _lines(mismatch))
+    texts = _lines(found.actual) if found.actual else ("something", "nothing")
+    return last, *_both("write", (f"{text} to {found.name}" for text in texts))
+
+
+def _result(value: Any, painter: Painter) -> Action:
+    if type(value) is Raised:
+        return Action("raise", value.names[0])
+    if isinstance(value, type):
+        return Action("raise", value.__name__)
+    return Action("return", painter.text(value))
+
+
+def _as_left(name: str, expected: Any, actual: Any, painter: Painter) -> list[str]:
+    """Of an object, only its first wrong field is told."""
+    if is_object(expected) and type(expected) is type(actual):
+        fields = vars(actual)
+        field = next(
+            key for key, it in vars(expected).items() if not same(it, fields.get(key, ...))
         )
-        return last, should, did
-    if odds := call.wrong_odds:
-        sides = {
-            "possible": ("{} never", "{}"),
-            "complete": ("{} sometimes", "{} never"),
-            "often": ("{} with the right odds", "{} with other odds"),
-        }
-        return last, *_both("give", (it.format(odds.phrase) for it in sides[odds.facet]))
-    if call.wrong_status:
-        endings = ["with an error status", "normally"]
-        return last, *_both("end", endings[::-1] if call.status else endings)
-    if call.unmet or call.wrong_result:
-        step, ours, theirs = (wrong_results(call, wanted) or [(last, wanted, call.seen.value)])[0]
-        return step, result(ours) if step < last else should, result(theirs)
-    for at in call.wrong_arguments:
-        name, ours, theirs = call.parameters[at], call.wanted(at), call.left(at)
-        if is_object(ours) and type(ours) is type(theirs):
-            fields = vars(theirs)
-            field = next(
-                key for key, it in vars(ours).items() if not same(it, fields.get(key, ...))
-            )
-            name, ours, theirs = f"{name}.{field}", vars(ours)[field], fields.get(field)
-        return last, *_both("leave", (f"{name} as {painter.text(it)}" for it in (ours, theirs)))
-    if call.expected_dialogue and call.unread:
-        counts = (len(call.case.lines), len(call.case.lines) - call.unread)
-        return last, *_both("read", (counted(it, "line") for it in counts))
-    if difference := call.wrong_dialogue:
-        return last, *_both("print", _lines(difference))
-    name, difference = next(iter(call.wrong_files.items()))
-    texts = _lines(difference) if difference else ("something", "nothing")
-    return last, *_both("write", (f"{it} to {name}" for it in texts))
+        name, expected, actual = f"{name}.{field}", vars(expected)[field], fields.get(field)
+    return [f"{name} as {painter.text(value)}" for value in (expected, actual)]
 
 
-def _both(verb: str, rests: Iterable[str]) -> tuple[Deed, Deed]:
+def _both(verb: str, rests: Iterable[str]) -> tuple[Action, Action]:
     expected, got = rests
-    return Deed(verb, expected), Deed(verb, got)
+    return Action(verb, expected), Action(verb, got)
 
 
 def _lines(difference: Mismatch) -> tuple[str, str]:

@@ -1,1 +1,5 @@
-"""From a solution alone to the cases, answers and rules of an assignment."""
+"""From a solution to its frozen cases.
+
+`sources/` reads the task, and `inputs/` draws cases for it. The oracle asks the solution about each
+one, and `checks/` sorts them by behaviour. `derive.py` has the whole way, from top to bottom.
+"""

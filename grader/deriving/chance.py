@@ -4,16 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from grader.authoring.answers import Answer, given_words
-from grader.authoring.meaning import Listener, voice_from
-from grader.authoring.odds import Odds, measured
-from grader.deriving.answering import Answerer, Observed
-from grader.deriving.drafts import Draft, distinct, draft, size, spread
+from grader.compare.answers import Answer, given_words
+from grader.compare.matching import Matcher
+from grader.compare.messages import messages_from
+from grader.compare.odds import Odds, measured
+from grader.deriving.answers import Answerer, Observed
+from grader.deriving.drafts import Draft, atoms, distinct, draft, size, spread
 from grader.deriving.oracle import HEAVY_STEPS, STEPS, Oracle
-from grader.deriving.palette import atoms
-from grader.deriving.phrases import Phrases
-from grader.deriving.solution import Unit
-from grader.recording.recording import Recording
+from grader.deriving.task import Unit
 from grader.recording.variants import Variant
 from grader.runner.interface import Observation, Sample
 from grader.values import Instance, Let, pack
@@ -29,51 +27,53 @@ _RUNS_TO_TRY, _RUNS_TO_CHOOSE = 3, 300
 _OUTCOMES_HEARD = 60
 
 
-class Lottery:
+class ChanceCases:
     """Takes such cases aside, so that the others go the ordinary way."""
 
-    def __init__(self, unit: Unit, oracle: Oracle, recording: Recording | None) -> None:
-        self._unit, self._oracle, self._recording = unit, oracle, recording
-        self.seeds: list[Observed] = []
+    def __init__(self, unit: Unit, oracle: Oracle) -> None:
+        self._unit, self._oracle = unit, oracle
+        self.samples: list[Observed] = []
         self._others: list[Observed] = []
 
-    def without_draws(self, cases: Sequence[Draft], are_seeds: bool = False) -> list[Draft]:
+    def without_draws(self, cases: Sequence[Draft], are_samples: bool = False) -> list[Draft]:
         if not self._unit.may_draw:
             return list(cases)
         cases = list(distinct(cases))
         tried = [draft(it, runs=_RUNS_TO_TRY) for it in spread(cases, _MOST_TRIED)]
         plain = []
-        for case, seen in self._oracle.samples(tried, HEAVY_STEPS if are_seeds else _LIGHT_STEPS):
+        for case, seen in self._oracle.repeated(
+            tried, HEAVY_STEPS if are_samples else _LIGHT_STEPS
+        ):
             case = draft(case, runs=0)
             if seen.sample and seen.sample.draws:
-                (self.seeds if are_seeds else self._others).append((case, seen))
+                (self.samples if are_samples else self._others).append((case, seen))
             else:
                 plain.append(case)
         if len(plain) == len(tried):
             return cases
-        if are_seeds:
+        if are_samples:
             return plain
         return [it for it in plain if not _is_degenerate(it)]
 
-    def answered(self, said: Phrases, seed: int) -> list[Draft]:
+    def answered(self, seed: int) -> list[Draft]:
         chosen = self._chosen()
         larger = (draft(it, runs=_MORE * it.runs, seed=-1 - abs(seed)) for it in chosen)
         observed = [
             (draft(case, runs=case.runs // _MORE, seed=abs(seed)), seen.sample)
             for one in larger
-            for case, seen in self._oracle.samples([one], HEAVY_STEPS)
+            for case, seen in self._oracle.repeated([one], HEAVY_STEPS)
             if seen.sample and not seen.stop
         ]
         heard = [(case, it) for case, sample in observed for it in _some_runs(sample)]
-        answerer = Answerer(self._unit, heard, self._recording, said)
-        cases = [self._with_odds(case, sample, answerer, said) for case, sample in observed]
+        answerer = Answerer(self._unit, heard)
+        cases = [self._with_odds(case, sample, answerer) for case, sample in observed]
         # Where it uses up all that it can draw from, that looks like a shuffle and is none.
         return [it for it in cases if " made of " not in it.answer.odds] or cases
 
     def _chosen(self) -> list[Draft]:
         """A few with different outcomes and settings, the author's own first."""
         fresh = [it for it in self._others if not (it[0].question or _is_degenerate(it[0]))]
-        light = [it for it in (*self.seeds, *fresh) if _runs_for(it[1]) >= _RUNS_TO_CHOOSE]
+        light = [it for it in (*self.samples, *fresh) if _runs_for(it[1]) >= _RUNS_TO_CHOOSE]
         by_setting: dict[str, list[Observed]] = {}
         for pair in light:
             by_setting.setdefault(_setting(pair[0]), []).append(pair)
@@ -83,7 +83,7 @@ class Lottery:
         varied = self._varied([case for case, _ in candidates])
         if varied:
             return list(distinct([*self._at_the_ends(varied[0]), *varied]))[:_MOST_CASES]
-        cheapest = sorted(self.seeds or self._others, key=lambda it: -_runs_for(it[1]))
+        cheapest = sorted(self.samples or self._others, key=lambda it: -_runs_for(it[1]))
         return [draft(case, runs=_runs_for(seen), heavy=not light) for case, seen in cheapest[:2]]
 
     def _varied(self, cases: Sequence[Draft]) -> list[Draft]:
@@ -92,7 +92,7 @@ class Lottery:
         return [
             draft(case, runs=_runs_for(seen))
             for one in tried
-            for case, seen in self._oracle.samples([one], STEPS)
+            for case, seen in self._oracle.repeated([one], STEPS)
             if seen.sample and seen.sample.outcomes[1:]
         ]
 
@@ -108,31 +108,32 @@ class Lottery:
                 return varied[:1] + varied[-1:] if len(varied) < len(near) else []
         return []
 
-    def _with_odds(self, case: Draft, sample: Sample, answerer: Answerer, said: Phrases) -> Draft:
+    def _with_odds(self, case: Draft, sample: Sample, answerer: Answerer) -> Draft:
         answers: list[Answer] = [answerer.answered(case, it).answer for it in _some_runs(sample)]
         results = {at: it for answer in answers for at, it in answer.results.items()}
         made = [at for at, step in enumerate(case.then) if type(step) is Let]
         steps = [at for at, it in results.items() if not (at in made and type(it) is Instance)]
         graded = [*(["results"] if steps else []), *(f"step {at}" for at in steps)]
-        voice, parameters = answers[0].voice, self._unit.signature.parameters
-        if voice and answers[0].dialogue is not None:
+        messages, parameters = answers[0].messages, self._unit.signature.parameters
+        if messages and answers[0].dialogue is not None:
             graded.append("output")
         changed = {parameters[at]: at for at in answers[0].after}
-        frame = Odds(0, {}, (), self._free(sample, said), graded, changed)
-        listener = Listener(voice_from(voice), given_words(case)) if voice else None
-        odds = measured(frame, case, sample, listener).dumps()
-        return draft(case, answer=Answer(voice=voice, odds=odds))
+        frame = Odds(0, {}, (), self._free(sample), graded, changed)
+        matcher = Matcher(messages_from(messages), given_words(case)) if messages else None
+        odds = measured(frame, case, sample, matcher).dumps()
+        return draft(case, answer=Answer(messages=messages, odds=odds))
 
-    def _free(self, sample: Sample, said: Phrases) -> list[str]:
-        recording, name = self._recording, self._unit.name
-        passed = recording.free.get(name, ()) if recording else ()
-        insisted = recording.insisted.get(name, ()) if recording else ()
-        free = [it for it in (Variant.SEQUENCE, Variant.NUMBER, Variant.REPEATS) if it in passed]
-        if not (Variant.REPEATS in insisted or said.names("repeats")):
+    def _free(self, sample: Sample) -> list[str]:
+        demands, name = self._unit.demands, self._unit.name
+        ways = (Variant.SEQUENCE, Variant.NUMBER, Variant.REPEATS)
+        free = [way for way in ways if demands.frees(name, way)]
+        if not (demands.tests and demands.forbids([name], Variant.REPEATS)):
             free.append("letters")
         values = [[it.seen.value, *it.seen.changed.values()] for it in sample.outcomes]
         is_a_shuffle = len(values) > 1 == len({_contents(it) for it in values[:200]})
-        is_unordered = said.any_order or Variant.ORDER in passed or Variant.BACKWARDS in passed
+        is_unordered = demands.any_order or any(
+            demands.frees(name, way) for way in (Variant.ORDER, Variant.BACKWARDS)
+        )
         return [*free, "order"] if is_unordered and not is_a_shuffle else free
 
 
@@ -158,12 +159,12 @@ def _runs_for(seen: Observation) -> int:
 
 def _setting(case: Draft) -> str:
     """Its switches and choices, without its numbers."""
-    values = (it for _, it in atoms([*case, *case.then]))
+    values = atoms([*case, *case.then])
     return repr([it for it in values if type(it) is bool or (type(it) is str and len(it) < 3)][:6])
 
 
 def _is_degenerate(case: Draft) -> bool:
-    """Nobody means a password of no letters, or to shuffle nothing."""
+    """Nobody means to draw nothing, or to draw from nothing."""
     return any(
         (type(it) is int and it <= 0) or (isinstance(it, list | tuple | str) and not it)
         for it in case

@@ -2,25 +2,27 @@
 
 import ast
 import contextlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from grader.authoring.answers import claim
-from grader.authoring.call import Call
 from grader.cases.batch import Batch
 from grader.cases.case import Given
 from grader.cases.notation import circumstances, statements
 from grader.child.arguments import Start
-from grader.deriving import twins
-from grader.deriving.answering import Observed, in_any_order
+from grader.compare.answers import claim
+from grader.compare.call import Call
+from grader.deriving import variants
+from grader.deriving.answers import Observed, in_any_order
 from grader.deriving.drafts import Draft, draft, size
-from grader.deriving.solution import Unit, runnable
+from grader.deriving.sources.reach import is_out_of_reach
+from grader.deriving.task import Unit
 from grader.errors import InputError
 from grader.printable import printable
 from grader.runner import limits
 from grader.runner.interface import Function, Observation, Runner
-from grader.sources import Sources
+from grader.sources import Edited, Sources
 from grader.syntax import last_line
+from grader.uses import IMPORTS, bound_by, imported, is_main_block, needed
 from grader.values import TOLERANCE, Foreign, Raised, inside, pack
 
 # A case is used only if the solution needs no more steps, so that slower right answers pass too.
@@ -36,16 +38,14 @@ _LONGEST_ANSWER = 4000
 class Oracle:
     """`dropped` has, for each reason why cases were dropped, the smallest of them."""
 
-    def __init__(
-        self, runner: Runner, source: Sources, unit: Unit, runs_alone: bool, errors: Collection[str]
-    ) -> None:
-        """`runs_alone` leaves out the code that the unit does not need. `errors` are those that
-        the tests name.
-        """
+    def __init__(self, runner: Runner, source: Sources, unit: Unit, runs_alone: bool) -> None:
+        """`runs_alone` leaves out the code that the unit does not need."""
         self._runner, self._unit, self._source = runner, unit, source
         self._tree = ast.Module(source.body, [])
-        self._runs_alone, self._errors = runs_alone, errors
-        self._promised = {at for it in unit.promises for at in range(it.lineno, last_line(it) + 1)}
+        self._runs_alone = runs_alone
+        # The exceptions that the tests name.
+        self._errors = unit.demands.tests.words if unit.demands.tests else ()
+        self._promised = {at for it in unit.asserts for at in range(it.lineno, last_line(it) + 1)}
         self._raises = {
             getattr(it, "lineno", 0) for it in unit.nodes if isinstance(it, ast.Raise) or _exits(it)
         }
@@ -81,7 +81,7 @@ class Oracle:
             self._batches[key] = Batch(cases, {}, lasting=True)
         return self._batches[key]
 
-    def ask_about_seeds(self, cases: Sequence[Draft]) -> list[Observed]:
+    def ask_about_samples(self, cases: Sequence[Draft]) -> list[Observed]:
         """The author's own cases. An exception that the tests name and provoke is an answer."""
         usable = []
         for case, seen in zip(cases, self.observe(self._tree, cases, STEPS), strict=False):
@@ -91,7 +91,7 @@ class Oracle:
             case = draft(case, heavy=is_slow or sum(map(len, case.files.values())) > _HEAVY_BYTES)
             raised = _raised(case, seen)
             self._raises |= {line for error, line in raised if error in self._errors}
-            usable += self._usable(case, seen, is_seed=True)
+            usable += self._usable(case, seen, is_sample=True)
         if usable and all(case.heavy and not case.files for case, _ in usable):
             self.steps = HEAVY_STEPS
         return usable
@@ -99,9 +99,9 @@ class Oracle:
     def ask(self, cases: Sequence[Draft]) -> list[Observed]:
         """The cases that are part of the task, with what came of each."""
         pairs = zip(cases, self.observe(self._tree, cases, self.steps), strict=False)
-        return [it for case, seen in pairs for it in self._usable(case, seen, is_seed=False)]
+        return [it for case, seen in pairs for it in self._usable(case, seen, is_sample=False)]
 
-    def _usable(self, case: Draft, seen: Observation, is_seed: bool) -> list[Observed]:
+    def _usable(self, case: Draft, seen: Observation, is_sample: bool) -> list[Observed]:
         raised, stop = _raised(case, seen), seen.stop
         frames = [it.line for it in stop.frames] if stop else []
         outcome = [seen.value, *seen.changed.values()]
@@ -109,22 +109,22 @@ class Oracle:
         if self._promised.intersection([*frames, *(line for _, line in raised)]):
             self.broke_a_promise += 1
         elif stop and stop.ran_out_of_lines:
-            if is_seed:
+            if is_sample:
                 self._drop(case, "asks for more lines than were typed")
         elif stop and stop.ends_run:
             self._drop(case, "loops, or takes very long")
         elif crashes := [(error, line) for error, line in raised if line not in self._raises]:
             error, line = crashes[0]
             self._drop(case, f"crashes with {error} at line {self._source.numbered(line)}")
-        elif foreign and (is_seed or foreign[0].type_name):
+        elif foreign and (is_sample or foreign[0].type_name):
             self._drop(case, f"gives {foreign[0]}, which cannot be compared")
-        elif not foreign and (is_seed or _is_modest(case, seen)):
+        elif not foreign and (is_sample or _is_modest(case, seen)):
             read = sum(turn.typed is not None for turn in seen.dialogue)
             return [(draft(case, typed=case.lines[:read], sites=case.sites[:read]), seen)]
         return []
 
-    def samples(self, cases: Sequence[Draft], steps: int) -> Iterator[Observed]:
-        """Of cases of chance. One that draws, and then crashes in some run, is dropped."""
+    def repeated(self, cases: Sequence[Draft], steps: int) -> Iterator[Observed]:
+        """Run cases of chance. One that draws, and then crashes in some run, is dropped."""
         for case, seen in zip(cases, self.observe(self._tree, cases, steps), strict=False):
             if seen.stop and seen.sample and seen.sample.draws:
                 if seen.stop.error and not seen.stop.ends_run:
@@ -138,12 +138,17 @@ class Oracle:
     def sites(self, cases: Sequence[Given]) -> list[list[str]]:
         """For each line that a case has read, which question it answered."""
         found, code = [], "\n".join(self._source.lines)
-        for seen in self.observe(twins.with_questions_marked(self._source), cases, HEAVY_STEPS):
+        for seen in self.observe(variants.with_questions_marked(self._source), cases, HEAVY_STEPS):
             prompts = (it.prompt or "" for it in seen.dialogue if it.typed is not None)
             marked = (prompt.partition(" ") for prompt in prompts)
             # A helper asks several questions in one place. A prompt with a value in it is one.
             found.append([f"{site} {text}" if text in code else site for site, _, text in marked])
         return found
+
+    def notes(self, version: ast.Module, cases: Sequence[Draft]) -> list[Sequence[str]]:
+        """For each case, what this version of the solution has noted on its way."""
+        found = [seen.notes for seen in self.observe(version, cases, self._patience(cases))]
+        return found + [()] * (len(cases) - len(found))
 
     def confirm_it_repeats(self, cases: Sequence[Draft]) -> None:
         if (case := self.first_difference(self._tree, cases[::-1])) is not None:
@@ -167,23 +172,23 @@ class Oracle:
         """Without those whose answer would flip with the last digit of a float."""
         if not (self._unit.has_floats or any(_holds(it, float) for it in cases)):
             return list(cases)
-        trees = twins.with_other_last_digits(self._source)
+        trees = variants.with_other_last_digits(self._source)
         shaky = {id(case) for tree in trees for case in self.differences(tree, cases)}
         return (
             [it for it in cases if id(it) not in shaky] if 2 * len(shaky) < len(cases) else [*cases]
         )
 
-    def unsettled(self, seeds: Sequence[Draft], cases: Sequence[Draft]) -> dict[int, str]:
-        """By id, those on which another solution that fits the seeds differs, and their kind."""
+    def unsettled(self, samples: Sequence[Draft], cases: Sequence[Draft]) -> dict[int, str]:
+        """By id, those on which another solution that fits the samples differs, and their kind."""
         remembers = self._unit.start != Start.CALL
         others = {
-            "unmet": twins.without_a_guard(self._source, remembers),
-            "ties": twins.with_ties_broken_otherwise(self._source),
+            "unmet": variants.without_a_guard(self._source, remembers),
+            "ties": variants.with_ties_broken_otherwise(self._source),
         }
         found: dict[int, str] = {}
         for kind, trees in others.items():
             for tree in trees:
-                if self._changes_the_unit(tree) and self.first_difference(tree, seeds) is None:
+                if self._changes_the_unit(tree) and self.first_difference(tree, samples) is None:
                     found |= {id(case): kind for case in self.differences(tree, cases)}
         return found
 
@@ -197,7 +202,7 @@ class Oracle:
         """With no answer that rests on the order of a set: it is left open, or the case goes."""
         if not (self._unit.has_sets or any(_holds(it, set | frozenset) for it in cases)):
             return list(cases)
-        tree = twins.with_sets_reversed(self._source)
+        tree = variants.with_sets_reversed(self._source)
         kept = []
         for case, seen in zip(
             cases, self.observe(tree, cases, self._patience(cases)), strict=False
@@ -205,7 +210,7 @@ class Oracle:
             if self._passes(case, seen):
                 kept.append(case)
                 continue
-            with contextlib.suppress(twins.Different):
+            with contextlib.suppress(variants.Different):
                 if self._passes(loosened := in_any_order(case, seen), seen):
                     kept.append(loosened)
         return kept
@@ -221,6 +226,20 @@ class Oracle:
         if call.passed:
             self._passing[id(case)] = case, seen
         return call.passed
+
+
+def runnable(source: Sources, tree: ast.Module, unit: Unit, beside_a_program: bool) -> Edited:
+    """Keep those statements of this version that must run before the unit is called."""
+    body = [it for it in tree.body if not is_out_of_reach(it, source.files)]
+    if unit.start in Start.PROGRAMS:
+        return Edited(source, tuple(body))
+    used = {*needed(body, [name for it in unit.code for name in bound_by(it)]), *imported(body)}
+    kept = (
+        it
+        for it in body
+        if it in used or isinstance(it, IMPORTS) or not (beside_a_program or is_main_block(it))
+    )
+    return Edited(source, tuple(kept))
 
 
 def described(unit: Unit, case: Given) -> str:

@@ -11,6 +11,7 @@ from grader.syntax import last_line, replaced
 Block = list[ast.stmt]
 _LOOPS = (ast.For, ast.While)
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
+_MOVED = "indentation"
 _WRAPPERS = ("list", "tuple", "bool", "int", "float", "str", "sorted", "abs", "len")
 _REMOVABLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Return, ast.Break, ast.Continue, ast.If)
 
@@ -211,20 +212,18 @@ def _moves(site: Site) -> Iterator[Edit]:
 
         first, last = inner[0], inner[-1]
         if len(inner) > 1 or name == "orelse":
-            yield Edit(site, [holding(inner[:-1]), last], last.lineno, PLAUSIBLE)
+            yield Edit(site, [holding(inner[:-1]), last], last.lineno, PLAUSIBLE, _MOVED)
         if len(inner) > 1:
-            yield Edit(site, [first, holding(inner[1:])], first.lineno, PLAUSIBLE)
+            yield Edit(site, [first, holding(inner[1:])], first.lineno, PLAUSIBLE, _MOVED)
         if following:
-            yield Edit(
-                site, [holding([*inner, following])], following.lineno, PLAUSIBLE, replaces=2
-            )
+            yield Edit(site, [holding([*inner, following])], following.lineno, PLAUSIBLE, _MOVED, 2)
         if isinstance(previous, ast.Assign | ast.AugAssign):
             earlier = site._replace(node=previous, position=site.position - 1)
             yield Edit(earlier, [holding([previous, *inner])], previous.lineno, BROAD, replaces=2)
         if isinstance(node, _LOOPS) and isinstance(last, ast.If) and last.orelse:
             branch, otherwise = _without_else(last)
             moved = [holding([*inner[:-1], branch]), *otherwise]
-            yield Edit(site, moved, otherwise[0].lineno, PLAUSIBLE)
+            yield Edit(site, moved, otherwise[0].lineno, PLAUSIBLE, _MOVED)
     if isinstance(node, ast.If) and not node.orelse and isinstance(following, ast.If):
         chained = replaced(node, orelse=[following])
         yield Edit(site, [chained], following.lineno, PLAUSIBLE, replaces=2)

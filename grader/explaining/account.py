@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from grader.authoring.call import Call
-from grader.authoring.console import screen
 from grader.authoring.part import Check, Part
 from grader.cases.notation import circumstances, is_inline, statements
 from grader.child.arguments import Start
-from grader.explaining import hints, reproduction, tables, texts
+from grader.compare.call import Call
+from grader.compare.differences import Difference, differences
+from grader.compare.text import screen
+from grader.explaining import frames, hints, reproduction, symptoms, texts
 from grader.explaining.inquiry import Inquiry
 from grader.explaining.narrowing import Narrowed
 from grader.explaining.pictures import Painter, is_grid, shortened
@@ -18,12 +19,11 @@ from grader.intake import count_definitions
 from grader.printable import printable, shown_line
 from grader.record import Argument, Failure, HintRecord, Text, TracebackLine, bare_failure
 from grader.scoring.verdicts import Flaw
-from grader.values import ANY, Foreign, Raised, Table, is_object, same
+from grader.values import ANY, Instance, Raised, Table, Var, is_object, same
 
 _MAX_EARLIER_SHOWN = 12
 _CALLS_SAMPLED = 5
-_LAZY_TYPES = re.compile(r"generator|map|filter|zip|range|enumerate|\w*iterator|reversed|dict_\w+")
-_NAMED_TYPES = {bool, int, float, str, list, tuple, dict, set}
+_LONGEST_BRIEF = 50
 
 
 class Narrator:
@@ -57,11 +57,12 @@ class Narrator:
             return bare_failure("not_started", f"{function.name} is not started.", part.function)
         if flaw.call is None:
             return bare_failure(flaw.kind, printable(flaw.message), check.id)
-        if flaw.kind == "constant":
+        if flaw.kind in ("constant", "by_rote"):
             message = (
                 f"{function.name} always {self._habit(part, flaw.call)} and changes nothing, so it"
                 " earns nothing even where that happens to be right."
             )
+            message = f"Apart from the examples, {message}" if flaw.kind == "by_rote" else message
             return bare_failure("constant", message, part.function)
         return None
 
@@ -122,8 +123,8 @@ class Narrator:
             *(f"raises {it}" for it in call.expected_errors),
         ]
         expected, returned = shortened(
-            call.unmet or tables.outline(next(iter(wanted), None)) or " or ".join(options),
-            tables.outline(result) or self.painter.text(result),
+            call.unmet or frames.outline(next(iter(wanted), None)) or " or ".join(options),
+            frames.outline(result) or self.painter.text(result),
         )
         wrong = [] if stop else call.wrong_arguments
         hint = hint or self._hint(check, narrowed)
@@ -138,19 +139,22 @@ class Narrator:
             )
             failure["error"] = printable(stop.error) if stop.kind == "exception" else None
         else:
-            faults = _faults(call, wrong)
+            found = _one_of_each(differences(call))
             # Which cells are wrong varies with the case; a wrong answer names a cause by itself.
-            if faults[0].kind == "result":
+            if found[0].kind == "result":
                 symptom = _symptom(call, returned)
             else:
-                symptom = aspects or faults[0].kind
+                symptom = aspects or found[0].kind
             subject = "The program" if is_run else "The call"
-            message = printable(f"{subject} {' and '.join(it.words for it in faults)}.")
+            said = " and ".join(symptoms.in_words(call, difference) for difference in found)
+            message = printable(f"{subject} {said}.", 500)
             failure = bare_failure(
                 "wrong", message, part.function, self._cause(part, ascii(symptom), hint)
             )
             silent = is_run or (result is None and not (wanted or call.expected_errors))
+            silent = silent or call.is_about_words or type(result) is Raised
             failure["returned"] = None if call.seen.stop or silent else returned
+            failure["error"] = printable(result.names[0]) if type(result) is Raised else None
 
         earlier = narrowed.earlier or ()
         start = f"python {self.assignment.file_name}" if is_run else name
@@ -160,7 +164,10 @@ class Narrator:
             for text in statements(start, case, part.parameters)
         ]
         failure["call"] = last + circumstances(call.case)
-        failure["expected"] = expected or None
+        # An object that a story makes is only known by what the later calls do with it.
+        is_made = any(type(it) is Instance and type(it.origin) is Var for it in wanted)
+        failure["expected"] = None if is_made else expected or None
+        failure["summary"] = _summary(failure)
         failure["arguments"] = self._arguments(part, call, wrong)
         failure["traceback"] = [
             TracebackLine(
@@ -179,7 +186,7 @@ class Narrator:
         failure["through_part"] = self._faulty_part_entered(part, call)
         if len(earlier) <= _MAX_EARLIER_SHOWN and not (is_run or call.case.now or call.case.argv):
             failure["reproduce"] = reproduction.script(
-                self.assignment, name, part.parameters, [*earlier, call.case], aspects
+                self.assignment, name, call, earlier, aspects
             )
         return failure
 
@@ -255,47 +262,30 @@ def _last_results(call: Call) -> tuple[Sequence[Any], Any]:
 
 def _tables(call: Call, wanted: Sequence[Any], result: Any, wrong: Sequence[int]) -> Iterator[Text]:
     for name, value in zip(call.parameters, call.case, strict=True):
-        yield from tables.shown(f"{name} holds", value)
+        yield from frames.shown(f"{name} holds", value)
     if wanted and call.wrong_result and not call.crash:
-        yield from tables.compared(("It should return", "Your code returned"), wanted[0], result)
+        yield from frames.compared(("It should return", "Your code returned"), wanted[0], result)
     for at in wrong:
         titles = (f"{call.parameters[at]} should be", "Your code left it as")
-        yield from tables.compared(titles, call.wanted(at), call.left(at))
+        yield from frames.compared(titles, call.wanted(at), call.left(at))
 
 
-def _faults(call: Call, wrong_arguments: Sequence[int]) -> list[texts.Fault]:
-    faults = []
-    if not call.crash and (call.unmet or call.wrong_result):
-        faults.append(texts.Fault("result", _wrong_value(call, *_last_results(call))))
-    if wrong_arguments:
-        left = " and ".join(call.parameters[position] for position in wrong_arguments)
-        faults.append(texts.Fault("arguments", f"left {left} wrong"))
-    if odds := call.wrong_odds:
-        faults.append(texts.Fault("odds", odds.words))
-    faults += texts.faults(call)
-    if call.wrong_status:
-        words = "ended with status 0, where it should have ended with an error status"
-        if call.status:
-            words = (
-                f"ended with the error status {call.status}, where it should have ended normally"
-            )
-        faults.append(texts.Fault("status", words))
-    return faults
+def _one_of_each(found: Sequence[Difference]) -> list[Difference]:
+    """Of the later calls, the last is the one that is shown. Unread lines explain missing ones."""
+    results = [difference for difference in found if difference.kind == "result"]
+    others = [difference for difference in found if difference.kind != "result"]
+    if any(difference.kind == "unread" for difference in found):
+        others = [difference for difference in others if difference.kind != "screen"]
+    return [*results[-1:], *others]
 
 
-def _wrong_value(call: Call, expected: Sequence[Any], result: Any) -> str:
-    wanted, found = {type(it) for it in expected}, type(result)
-    if found is Raised:
-        return f"raised {result.names[0]}"
-    if call.expected_errors or wanted & {Raised, type}:
-        return "returned, where it should have raised an exception"
-    if found is Foreign and _LAZY_TYPES.fullmatch(result.type_name) and wanted <= _NAMED_TYPES:
-        kind = "a generator" if result.type_name == "generator" else f"a {result.type_name} object"
-        asked = " or ".join(sorted(it.__name__ for it in wanted)) or "list"
-        return f"returned {kind}, which yields items one by one, where a {asked} was asked for"
-    if len(wanted) == 1 and found not in wanted and wanted | {found} <= _NAMED_TYPES:
-        return f"returned the wrong value (of type {found.__name__}, not {wanted.pop().__name__})"
-    return "returned the wrong value" if expected or result is not None else "broke this rule"
+def _summary(failure: Failure) -> str:
+    """The failure in one sentence."""
+    call, expected, returned = failure["call"], failure["expected"], failure["returned"]
+    if expected and returned and expected != returned and len(expected + returned) < _LONGEST_BRIEF:
+        return f"{call} returned {returned}, not {expected}."
+    said = re.sub(r"^(The call|The program|Your code) ", "", failure["message"])
+    return failure["message"] if str(call).startswith("python ") else f"{call} {said}"
 
 
 def _symptom(call: Call, returned: str) -> object:

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Mapping, Sequence
 
-from grader.authoring.call import Call
+from grader.compare.call import Call
 from grader.editing.statements import Evidence
 from grader.editing.tokens import Vocabulary
 from grader.syntax import parse

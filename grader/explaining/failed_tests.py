@@ -4,11 +4,13 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from grader.authoring.console import Line
 from grader.authoring.part import Check
+from grader.compare.text import Line
 from grader.explaining import texts
 from grader.explaining.lines import Locator
 from grader.explaining.pictures import Painter
+from grader.explaining.reasons import Scene, reason_for
+from grader.explaining.reasons.scene import error_of
 from grader.printable import in_figures, printable, printable_lines, shown_line
 from grader.record import Failure, HintRecord, Text, TracebackLine, Why, bare_failure
 from grader.runner.sessions import Result
@@ -28,9 +30,13 @@ def failed_test(
     if result.is_terse:
         return bare_failure("test", message, check.id)
     # An exception in the test says more than a call that came to an end.
-    if of_its_call and of_its_call["call"] and (of_its_call["traceback"] or not result.stop):
+    if (
+        of_its_call
+        and of_its_call["call"]
+        and (of_its_call["error"] or of_its_call["traceback"] or not result.stop)
+    ):
         error = of_its_call["error"]
-        if of_its_call["traceback"] and not (error and error in message):
+        if (error or of_its_call["traceback"]) and not (error and error in message):
             message += f"\n{of_its_call['message']}"
         return {**of_its_call, "message": message, "summary": None, "through_part": None}
 
@@ -53,6 +59,10 @@ def failed_test(
         failure["where"] = [
             Locator(file, sources, Painter({})).place(stop.frames[-1].line, why, words)
         ]
+    reason = reason_for(Scene(sources, error_of(stop)))
+    Locator(file, sources, Painter({})).add_reason(failure, reason)
+    if reason:
+        failure["cause"] = bare_failure("line", "", reason.line)["cause"]
     failure["call"] = printable(result.call, 300) or None
     failure["printed"] = printable_lines(result.printed, 10)
     expected, got = (_ADDRESS.sub("", it) for it in (result.expected, result.got))

@@ -3,13 +3,17 @@
 import contextlib
 from collections.abc import Mapping, Sequence
 
-from grader.authoring.part import Check, Part
+from grader.authoring.part import WORDING, Check, Part
+from grader.compare.call import Call
+from grader.compare.differences import differences
 from grader.explaining import hints
 from grader.explaining.account import Narrator
 from grader.explaining.inquiry import Inquiry
 from grader.explaining.instrumenting import instrumented
 from grader.explaining.lines import Locator
 from grader.explaining.narrowing import Narrowed, Narrower
+from grader.explaining.reasons import Scene, reason_for
+from grader.explaining.reasons.scene import error_in
 from grader.explaining.repairs import Repair, Repairer
 from grader.record import Failure, bare_failure
 from grader.sources import Edited, Sources
@@ -67,16 +71,17 @@ def _explain(inquiry: Inquiry, flawed: Sequence[Check], search: bool) -> dict[Ch
             failures[check]["where"] = [locator.place(flaw.line, "construct", "It is here:")]
         else:
             failures[check]["where"] = locator.places(function.name, home, call, own)
-    _join_causes({check: failures[check] for check in flawed}, repairs)
-    for check in flawed:
-        if check.group:
-            failures[check]["summary"] = _what_is_wrong(check.title)
+        if call and not call.is_about_words:
+            with inquiry.faults.contained("finding a reason"):
+                reason = reason_for(Scene(source, error_in(call), call), own)
+                locator.add_reason(failures[check], reason)
+    side_effects = [
+        check
+        for check in flawed
+        if _is_a_side_effect(check, calls[check].call if check in calls else None, failures[check])
+    ]
+    _join_causes({check: failures[check] for check in flawed}, repairs, side_effects)
     return failures
-
-
-def _what_is_wrong(title: str) -> str:
-    """A group's title is its topic, or a sentence that would read as praise."""
-    return f"Not so: {title}" if title.endswith(".") else f"Wrong: {title[:1].lower()}{title[1:]}."
 
 
 def _traced(
@@ -101,7 +106,9 @@ def _only_large_fail(inquiry: Inquiry, part: Part) -> bool:
     )
 
 
-def _join_causes(failures: Mapping[Check, Failure], repairs: Sequence[Repair]) -> None:
+def _join_causes(
+    failures: Mapping[Check, Failure], repairs: Sequence[Repair], side_effects: Sequence[Check]
+) -> None:
     """Failures that point to one line are one cause. Without a repair, so are like symptoms."""
     by_symptom: dict[str, str] = {}
     by_line: dict[int, str] = {}
@@ -117,3 +124,23 @@ def _join_causes(failures: Mapping[Check, Failure], repairs: Sequence[Repair]) -
             failure["cause"] = known or bare_failure("line", "", line)["cause"]
             by_line.setdefault(line, failure["cause"])
             by_symptom.setdefault(symptom, failure["cause"])
+    for check in side_effects:
+        own = (
+            it
+            for other, it in failures.items()
+            if other.part is check.part and other not in side_effects
+        )
+        failures[check]["cause"] = next(own, failures[check])["cause"]
+
+
+def _is_a_side_effect(check: Check, call: Call | None, failure: Failure) -> bool:
+    """Whether the check is lost only because something else in its Part is wrong."""
+    if failure["kind"] in ("constant", "unearned"):
+        return True
+    if not (call and check.group == WORDING):
+        return False
+    found = differences(call)[0]
+    lines = found.actual
+    return found.kind not in ("screen", "file", "result") or (
+        found.kind != "result" and (not lines or len(lines.actual) != len(lines.expected))
+    )

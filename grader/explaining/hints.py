@@ -7,8 +7,8 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from types import ModuleType
 
-from grader.authoring.call import Call
 from grader.authoring.part import Part
+from grader.compare.call import Call
 from grader.loading.leaving_out import LeftOut
 from grader.loading.program import Program
 from grader.printable import printable

@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
-from grader.authoring.call import Call
+from grader.compare.call import Call
 from grader.explaining.pictures import Painter
+from grader.explaining.reasons import Reason
 from grader.explaining.repairs import Repair
+from grader.explaining.slicing import leading_to_the_failure
 from grader.printable import printable, shown_line
-from grader.record import Place, StepRecord, Why
+from grader.record import Failure, HintRecord, Place, StepRecord, Why
 from grader.runner.interface import Step
 from grader.runner.stops import Stop
 from grader.sources import Sources
@@ -21,9 +23,10 @@ from grader.values import Foreign, Raised, is_object, same
 MAX_PLACES = 3
 MAX_STEPS = 80
 _VALUES_SAID = 4
+_VAGUE_HINTS = ("no_return", "parameters")
 _DRAWING = re.compile(r"\b(rand\w*|choices?|sample|shuffle|uniform|gauss|integers|token_\w+)\(")
 # A line, the kind of evidence, and that evidence in a sentence.
-Clue = tuple[int, Why, str]
+Pointer = tuple[int, Why, str]
 Path = tuple[object, ...]
 
 
@@ -40,19 +43,19 @@ class Locator:
         self, name: str, home: str, call: Call | None, repairs: Sequence[Repair]
     ) -> list[Place]:
         """Up to three lines, the likeliest first, and never none for a function in the file."""
-        clues = list(self._clues(name, call)) if call else []
+        pointers = list(self._pointers(name, call)) if call else []
         ran = {frame.line for frame in call.seen.trace.lines} if call else set()
         idle = [
             it.lineno for it in self._statements if isinstance(it, ast.Pass) and it.lineno in ran
         ]
-        clues[1:1] = [
+        pointers[1:1] = [
             (at, "decided", f"Line {self._at(at)} was reached, and does nothing.")
             for at in idle[:1]
         ]
-        clues = clues or self._without_a_trace(name, home, call)
-        mended: list[Clue] = [(it.line, "repair", self._mends(it)) for it in repairs]
+        pointers = pointers or self._without_a_trace(name, home, call)
+        mended: list[Pointer] = [(it.line, "repair", self._mends(it)) for it in repairs]
         places: dict[int, Place] = {}
-        for line, why, text in (*mended, *clues):
+        for line, why, text in (*mended, *pointers):
             if (
                 line in places
                 and places[line]["why"] == "repair"
@@ -75,8 +78,25 @@ class Locator:
             around=around,
         )
 
+    def add_reason(self, failure: Failure, reason: Reason | None) -> None:
+        """Its line comes first, unless a small edit has proved another one.
+
+        A hint that is there already is more particular, and stays alone.
+        """
+        if not reason or (failure["hint"] and failure["hint"]["kind"] not in _VAGUE_HINTS):
+            return
+        failure["hint"], places = None, failure["where"]
+        failure["reason"] = HintRecord(kind=reason.kind, text=printable(reason.text, 400))
+        if places and (places[0]["why"] == "repair" or places[0]["line"] == reason.line):
+            return
+        own = self.place(reason.line, "reason", f"The cause is on line {self._at(reason.line)}:")
+        others = [
+            place for place in places if place["why"] == "raised" and place["line"] != reason.line
+        ]
+        failure["where"] = [own, *others[:1]]
+
     def steps(self, call: Call) -> list[StepRecord]:
-        steps = list(call.seen.trace.steps)
+        steps = leading_to_the_failure(call, self._statements)
         steps[MAX_STEPS // 4 : max(MAX_STEPS // 4, len(steps) - 3 * MAX_STEPS // 4)] = []
         fields = {
             str(path[0]).removeprefix(".")
@@ -112,7 +132,7 @@ class Locator:
             previous = step.number
         return records
 
-    def _clues(self, name: str, call: Call) -> Iterator[Clue]:
+    def _pointers(self, name: str, call: Call) -> Iterator[Pointer]:
         steps, stop = call.seen.trace.steps, call.crash
         if stop and stop.kind in ("timeout", "memory"):
             yield from self._looping(steps, stop)
@@ -138,6 +158,8 @@ class Locator:
             yield line, "raised", f"Line {self._at(line)} raised it{self._with(steps[-1])}."
         if not wrong_result:
             yield from wrote
+            if call.other_words:
+                return
         last = next((it for it in reversed(steps) if it.depth == 0), steps[-1])
         if last.kind != "return":
             own = self._definitions(last.function, self._source.spot(last.line).file)
@@ -149,7 +171,8 @@ class Locator:
                     f"The function ended at line {self._at(ends[-1])} without a `return`.",
                 )
             yield from (*wrote, *self._decided(steps))
-            yield last.line, "returned", f"Line {self._at(last.line)} was the last to run."
+            if not wrote:
+                yield last.line, "returned", f"Line {self._at(last.line)} was the last to run."
             return
         # The answer of a helper that the last condition or `return` relied on.
         returned = [last]
@@ -157,7 +180,7 @@ class Locator:
         for step in (last, asked):
             inner = next((it for it in steps if it.number == step.number - 1), None)
             returned += [inner] if inner and inner.kind == "return" and inner.depth else []
-        said: list[Clue] = [
+        said: list[Pointer] = [
             (
                 it.line,
                 "returned",
@@ -171,12 +194,12 @@ class Locator:
         else:
             yield from (*self._decided(steps), *wrote[:1], *said[1:2], said[0])
 
-    def _drawn(self, steps: Sequence[Step]) -> Iterator[Clue]:
+    def _drawn(self, steps: Sequence[Step]) -> Iterator[Pointer]:
         for line in dict.fromkeys(it.line for it in steps):
             if _DRAWING.search(self._lines[line - 1]):
                 yield line, "decided", f"Line {self._at(line)} makes a random draw."
 
-    def _decided(self, steps: Sequence[Step]) -> Iterator[Clue]:
+    def _decided(self, steps: Sequence[Step]) -> Iterator[Pointer]:
         tests = [it for it in steps if it.kind == "test"]
         if not tests:
             return
@@ -191,7 +214,7 @@ class Locator:
                 text += f" Line {self._at(other[0].lineno)} was not reached."
         yield step.line, "decided", text
 
-    def _assigned(self, steps: Sequence[Step], user: Step | None) -> Iterator[Clue]:
+    def _assigned(self, steps: Sequence[Step], user: Step | None) -> Iterator[Pointer]:
         """The line that last changed a variable which `user` reads."""
         own = [it for it in steps if user and it.depth == user.depth and it.number <= user.number]
         for before, step in reversed(list(pairwise(own[:-1]))):
@@ -203,7 +226,7 @@ class Locator:
                     yield step.line, "wrote", text
                     return
 
-    def _wrote(self, call: Call) -> Iterator[Clue]:
+    def _wrote(self, call: Call) -> Iterator[Pointer]:
         for position in call.wrong_arguments:
             name, state = call.parameters[position], call.case[position]
             wrong = list(_differences(call.wanted(position), call.left(position)))
@@ -222,9 +245,9 @@ class Locator:
                     f"Line {self._at(step.line)} wrote {target}{self._with(step)}.",
                 )
 
-    def _printed(self, call: Call) -> Iterator[Clue]:
+    def _printed(self, call: Call) -> Iterator[Pointer]:
         steps = call.seen.trace.steps
-        found = call.wrong_dialogue
+        found = call.other_words or call.wrong_dialogue
         if found and found.actual_at < len(found.actual):
             ends = accumulate(len(step.printed) for step in steps)
             start = found.actual[found.actual_at].start
@@ -245,7 +268,7 @@ class Locator:
                 )
                 return
 
-    def _looping(self, steps: Sequence[Step], stop: Stop) -> Iterator[Clue]:
+    def _looping(self, steps: Sequence[Step], stop: Stop) -> Iterator[Pointer]:
         """The innermost loop that holds all the last steps of the outermost function in them."""
         tail = [it for it in steps[-40:] if it.depth == min(step.depth for step in steps[-40:])]
         lines = [it.line for it in tail] or [frame.line for frame in stop.frames[-1:]]
@@ -278,7 +301,7 @@ class Locator:
         yield loop.lineno, "looping", text
         yield from self._decided([it for it in tail if it.line != loop.lineno])
 
-    def _without_a_trace(self, name: str, home: str, call: Call | None) -> list[Clue]:
+    def _without_a_trace(self, name: str, home: str, call: Call | None) -> list[Pointer]:
         stop = call.seen.stop if call else None
         for definition in self._definitions(name, home)[-1:] or self._statements[:1]:
             if stop:

@@ -4,13 +4,13 @@ import copy
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from grader.authoring.call import Call
 from grader.authoring.part import Check
 from grader.cases.batch import Batch
 from grader.cases.case import Case, Given
 from grader.child.tracing import FIRST_STEPS, LAST_STEPS
+from grader.compare.call import Call
 from grader.explaining.inquiry import Inquiry
-from grader.runner.interface import Outcome, Source
+from grader.runner.interface import Repeats, Source
 from grader.scoring.verdicts import judge_call
 
 MAX_REPLAYS = 40
@@ -45,7 +45,9 @@ class Narrower:
             self._costly += 1
         if len(run.seen) < len(cases):
             return None
-        return judge_call(check, cases[-1], seen) if check.cases else Call((), cases[-1], seen)
+        if not check.cases:
+            return Call((), cases[-1], seen)
+        return judge_call(check, cases[-1], seen, phrasing=self._verdicts[check].phrasing)
 
     def traced(self, check: Check, narrowed: Narrowed, source: Source) -> Narrowed:
         """The same failure, with the steps that the instrumented `source` takes on its way."""
@@ -145,7 +147,7 @@ class Narrower:
         return best
 
 
-def _telling(call: Call) -> Outcome:
+def _telling(call: Call) -> Repeats:
     """Of a case of chance, the outcome that shows what is wrong, if one does."""
     assert call.seen.sample
     outcomes = call.seen.sample.outcomes

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from grader.authoring.part import Check, Part
 from grader.editing.engine import Edit, applied
+from grader.editing.ideas import idea_of
 from grader.editing.statements import edits
 from grader.explaining.evidence import evidence
 from grader.explaining.inquiry import Inquiry
 from grader.explaining.instrumenting import instrumented
 from grader.explaining.narrowing import Narrowed, Narrower
-from grader.explaining.trials import Body, Outcome, Probe, Trials, passes
+from grader.explaining.trials import Body, Confirmation, Probe, Trials
 from grader.sources import Edited, Sources
 from grader.uses import IMPORTS, imported, needed
 
@@ -57,7 +58,8 @@ class Repairer:
         found: list[Repair] = []
         for part in dict.fromkeys(check.part for check in failing):
             own = {check: it for check, it in failing.items() if check.part is part}
-            if any(check in repair.mends for check in own for repair in found):
+            own = {check: it for check, it in own.items() if not check.is_about_wording}
+            if not own or any(check in repair.mends for check in own for repair in found):
                 continue
             source = self.inquiry.program.source_of(part.function)
             if len(source.lines) <= MAX_LINES and self.can_replay(part):
@@ -100,7 +102,7 @@ class _Search:
                     continue
                 outcome = self._confirm(one.body)
                 if outcome.passes and (mends := self._mended(one.body)):
-                    found.append(Repair(one.edit.line, one.edit.idea, mends))
+                    found.append(Repair(one.edit.line, idea_of(one.edit), mends))
                 elif outcome.failing and not outcome.spoilt:
                     partial.append(one)
                 # What refuted this edit may refute its kin at little cost.
@@ -165,7 +167,7 @@ class _Search:
         bodies = list(map(applied, tried))
         helping = []
         for index, run in self._trials.screened(self._function, self._lean(bodies), shown):
-            if helps := frozenset(it for it in ends if passes(shown, run, ends[it])):
+            if helps := frozenset(it for it in ends if self._trials.passes(shown, run, ends[it])):
                 helping.append(_Hopeful(tried[index], bodies[index], helps))
         return helping
 
@@ -176,14 +178,14 @@ class _Search:
         return [
             hopeful[index]
             for index, run in self._trials.screened(self._function, bodies, probes)
-            if all(passes(probes, run, at) for at in range(len(probes)))
+            if all(self._trials.passes(probes, run, at) for at in range(len(probes)))
         ]
 
     def _lean(self, bodies: Sequence[Body]) -> list[Edited]:
         lean = (tuple(it for it in body if it not in self._idle) for body in bodies)
         return [Edited(self._source, body) for body in lean]
 
-    def _confirm(self, body: Body) -> Outcome:
+    def _confirm(self, body: Body) -> Confirmation:
         """Run all of the Part's checks."""
         self._trials.confirmations_left -= 1
         outcome = self._trials.outcome(self._part, Edited(self._source, body))
@@ -209,7 +211,10 @@ class _Search:
             if outcome.passes:
                 whole.append(part)
         verdicts = self._inquiry.verdicts
-        return frozenset(it for it in verdicts if it.part in whole and verdicts[it].flaw)
+        flawed = (
+            check for check in verdicts if verdicts[check].flaw and not check.is_about_wording
+        )
+        return frozenset(check for check in flawed if check.part in whole)
 
     def _reach(self, part: Part) -> set[ast.stmt]:
         home = self._inquiry.suite.assignment.setup.home_of(part.function)

@@ -9,8 +9,9 @@ from grader.authoring.assignment import Assignment
 from grader.cases.case import Given
 from grader.cases.files import as_content
 from grader.cases.notation import is_inline, statements
+from grader.compare.call import Call
 from grader.explaining.pictures import is_grid
-from grader.values import Let, Seeded, Table, inside, is_object, same, show
+from grader.values import Do, Let, Raised, Seeded, Table, inside, is_object, same, show
 
 _WIDTH = 72
 _LONGEST_FILE = 5000
@@ -28,47 +29,99 @@ def unusual_fields(value: Any) -> set[str]:
 def script(
     assignment: Assignment,
     function: str,
-    parameters: Sequence[str],
-    cases: Sequence[Given],
+    call: Call,
+    earlier: Sequence[Given],
     printed: Sequence[str],
 ) -> str | None:
-    """Meant for the student's own file. `printed` lists expressions to print."""
-    lines = []
+    """Lines for the student's own file. `printed` lists further expressions to print.
+
+    They work in a new, empty folder if any file is involved, so that none of the student's is lost.
+    """
+    cases = [*earlier, call.case]
+    if any(len(text) > _LONGEST_FILE for case in cases for text in case.files.values()):
+        return None
+    lines = list(_imports(assignment, function, cases))
+    uses_files = call.expected_files or call.seen.files or any(case.files for case in cases)
+    if uses_files:
+        lines += ["import os, tempfile", "my_folder = os.getcwd()", "os.chdir(tempfile.mkdtemp())"]
+    if typed := "".join(f"{line}\n" for case in cases for line in case.lines):
+        lines += ["import io, sys", f"sys.stdin = io.StringIO({typed!a})  # what is typed"]
+    try:
+        for index, case in enumerate(cases):
+            for name, value in zip(call.parameters, case, strict=False):
+                if name in printed or not is_inline(value):
+                    lines += _Builder(assignment).build(name, value, index > 0 and case.again)
+            lines += _files(case)
+            results = call.seen.value if case is call.case and type(call.seen.value) is list else []
+            lines += _calls(statements(function, case, call.parameters, printed), case, results)
+    except _Unwritable:
+        return None
+    lines += [f"print({expression})" for expression in printed]
+    for name, mismatch in call.wrong_files.items() if not call.crash else ():
+        shown = (
+            f"open({name!a}, errors='replace').read()" if mismatch else f"os.path.exists({name!a})"
+        )
+        lines.append(f"print({shown})")
+    lines += ["sys.stdin = sys.__stdin__"] if typed else []
+    return "\n".join([*lines, *(["os.chdir(my_folder)"] if uses_files else [])])
+
+
+def _imports(assignment: Assignment, function: str, cases: Sequence[Given]) -> Iterator[str]:
     values = [it for case in cases for value in (*case, *case.then) for it in inside(value)]
+    setup = assignment.setup
+    home = setup.home_of(function)
+    if assignment.settings.modules:
+        yield f"# These lines go into {home}."
+    for name in sorted({value.name for value in values if type(value) is Do} & setup.homes.keys()):
+        if setup.home_of(name) != home:
+            yield f"from {setup.home_of(name).removesuffix('.py')} import {name}"
     if any(type(value) is Seeded for value in values):
-        lines.append("import random")
+        yield "import random"
     if forms := {value.form for value in values if type(value) is Table}:
-        lines += ["import numpy as np", *(["import pandas as pd"] if forms != {"array"} else [])]
+        yield from ["import numpy as np", *(["import pandas as pd"] if forms != {"array"} else [])]
     if any(isinstance(value, PurePath) for value in values):
-        lines.append("from pathlib import Path")
+        yield "from pathlib import Path"
     modules = {type(value).__module__: type(value).__name__ for value in values}
     for module in sorted(modules.keys() & {"datetime", "decimal", "fractions"}):
         is_whole = module == "datetime"  # as its values are shown
-        lines.append("import datetime" if is_whole else f"from {module} import {modules[module]}")
+        yield "import datetime" if is_whole else f"from {module} import {modules[module]}"
     if assignment.settings.support:
         # Not `from ... import *`, which would mend a file that lacks or mistypes a constant.
-        lines.append(f"import {assignment.support.__name__}")
-    for index, case in enumerate(cases):
-        for name, value in zip(parameters, case, strict=False):
-            if name in printed or not is_inline(value):
-                reuse = index > 0 and case.again
-                try:
-                    lines += _Builder(assignment).build(name, value, reuse)
-                except _Unwritable:
-                    return None
-        if any(len(text) > _LONGEST_FILE for text in case.files.values()):
-            return None
-        for name, text in case.files.items():
-            content = as_content(text)
-            mode = "'wb'" if type(content) is bytes else "'w', encoding='utf-8'"
-            lines += [f"with open({name!a}, {mode}) as file:", f"    file.write({content!a})"]
-        *before, last = statements(function, case, parameters, printed)
-        if case.then and type(case.then[-1]) is Let:
-            before, last = [*before, last], case.then[-1].name
-        if case.runs and not (before or printed):
-            last = f"[{last} for _ in range(20)]"
-        lines += [*before, f"print({last})"]
-    return "\n".join(lines + [f"print({expression})" for expression in printed])
+        yield f"import {assignment.support.__name__}"
+
+
+def _files(case: Given) -> Iterator[str]:
+    for name, text in case.files.items():
+        content = as_content(text)
+        if "/" in name:
+            yield f"os.makedirs({name.rpartition('/')[0]!a}, exist_ok=True)"
+        mode = "'wb'" if type(content) is bytes else "'w', encoding='utf-8', newline=''"
+        yield f"with open({name!a}, {mode}) as file:"
+        yield from (f"    file.write({line!a})" for line in content.splitlines(True) or [content])
+
+
+def _calls(calls: Sequence[str], case: Given, results: Sequence[Any]) -> Iterator[str]:
+    """Print what the last one gives. An earlier one that raises must not end the run."""
+    *before, last = calls
+    first = len(calls) - len(case.then)
+    for at, line in enumerate(before, -first):
+        if 0 <= at < len(results) and type(results[at]) is Raised:
+            yield from (
+                "try:",
+                f"    {line}",
+                "except Exception as error:",
+                "    print(repr(error))",
+            )
+        else:
+            yield line
+    step = case.then[-1] if case.then else None
+    if step and (type(step) is Let or step.name.endswith("=")):
+        yield last
+        last = last.partition(" = ")[0]
+    elif case.runs and not before:
+        last = f"[{last} for _ in range(20)]"
+    is_only_printing = case.answer and case.answer.dialogue and not case.answer.results
+    yield last if is_only_printing else f"print({last})"
 
 
 class _Unwritable(Exception):

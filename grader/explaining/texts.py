@@ -1,11 +1,10 @@
 """Dialogues and files as the record shows them, with the first difference marked."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from grader.authoring.call import Call
-from grader.authoring.console import Line, Mismatch, lines_of
 from grader.cases.files import readable
+from grader.compare.call import Call
+from grader.compare.text import Line, Mismatch, lines_of
 from grader.printable import printable
 from grader.record import Text, TextLine
 from grader.runner.interface import Turn
@@ -13,39 +12,6 @@ from grader.runner.interface import Turn
 _BEFORE, _AFTER = 14, 4
 _MOST_SHOWN = 20_000
 _VISIBLE = str.maketrans({" ": "\u00b7", "\t": "\u2192"})
-
-
-class Fault(NamedTuple):
-    """`words` complete "The call ..." or "The program ..."."""
-
-    kind: str
-    words: str
-
-
-def faults(call: Call) -> Iterator[Fault]:
-    typed = len(call.case.lines)
-    if asked_too_much(call):
-        words = f"asked for one line too many: it called input() again after the last of {typed}"
-        yield Fault("asks_more", words)
-    elif call.expected_dialogue and call.unread > 0:
-        words = f"asked for too few lines: it read {typed - call.unread} of the {typed} typed"
-        yield Fault("asks_less", words)
-    elif found := call.wrong_dialogue:
-        if found.actual_at >= len(found.actual):
-            yield Fault("prints_less", "printed too little" if found.actual else "printed nothing")
-        elif found.expected_at >= len(found.expected):
-            yield Fault("prints_more", "printed too much")
-        else:
-            yield Fault("prints_other", "printed a wrong line")
-    for name, found in call.wrong_files.items():
-        if found:
-            yield Fault("writes_other", f"left the wrong text in {name}")
-        elif name in call.seen.removed:
-            yield Fault("removes", f"removed {name}")
-        elif name in call.case.files:
-            yield Fault("keeps", f"did not remove {name}")
-        else:
-            yield Fault("writes_nothing", f"did not write {name}")
 
 
 def asked_too_much(call: Call) -> bool:
@@ -56,13 +22,16 @@ def texts(call: Call) -> Iterator[Text]:
     for name, text in call.case.files.items():
         yield excerpt(f"{name} holds", lines_of([Turn(readable(text[:_MOST_SHOWN]))], False))
     found = None if call.crash and not asked_too_much(call) else call.wrong_dialogue
+    if call.other_words:
+        yield from _both("The words that are asked for", "Your words", call.other_words)
+        return
     if found:
         yield from _both("The screen should show", "Your code showed", found)
     elif lines := lines_of(call.seen.dialogue, False):
         yield excerpt("Your code showed", lines[-_BEFORE:])
     if (
         call.unread > 0
-        and not call.case.runs
+        and not (call.case.runs or call.is_about_some_lines)
         and (call.crash or not call.expected_dialogue or not found)
     ):
         yield excerpt(

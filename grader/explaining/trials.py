@@ -4,10 +4,10 @@ import ast
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from grader.authoring.call import Call
 from grader.authoring.part import Check, Part
 from grader.cases.batch import Batch
 from grader.cases.case import Given
+from grader.compare.call import Call
 from grader.errors import GraderFault
 from grader.explaining.inquiry import Inquiry
 from grader.runner import metering
@@ -25,7 +25,7 @@ Body = tuple[ast.stmt, ...]
 Probe = tuple[Check, Given]
 
 
-class Outcome(NamedTuple):
+class Confirmation(NamedTuple):
     """What a version makes of all of a Part's checks.
 
     `failing` has the first failing call of each. `spoilt` is a call that passed before the edit.
@@ -68,7 +68,7 @@ class Trials:
             }
             yield from zip(jobs, self._run(list(jobs.values())), strict=True)
 
-    def outcome(self, part: Part, body: Edited) -> Outcome:
+    def outcome(self, part: Part, body: Edited) -> Confirmation:
         verdicts, batches = self._inquiry.verdicts_of(part), self._inquiry.suite.batches
         constructs = (check.construct for check in verdicts if check.construct)
         offends = any(
@@ -77,22 +77,32 @@ class Trials:
         jobs = {
             check: (it.function._replace(source=body, steps=_CONFIRMING_STEPS), batches[check.id])
             for check, it in verdicts.items()
-            if check.cases and it.function
+            if check.cases and it.function and not (check.is_about_wording and it.flaw)
         }
         failing, spoilt = {}, None
         for check, run in zip(jobs, self._run(list(jobs.values())), strict=True):
             self._cases_left -= len(run.seen)
             try:
-                after = judge_run(check, *jobs[check], run)
+                after = judge_run(check, *jobs[check], run, verdicts[check].phrasing)
             except GraderFault:  # the rule can make nothing of what this version does
-                return Outcome({}, offends=True)
+                return Confirmation({}, offends=True)
             if after.flaw and after.flaw.call:
                 failing[check] = after.flaw.call
                 pairs = zip(verdicts[check].calls, after.calls, strict=False)
                 worse = (old.case for old, new in pairs if old.passed and not new.passed)
                 if (case := next(worse, None)) is not None:
                     spoilt = spoilt or (check, case)
-        return Outcome(failing, spoilt, offends)
+        return Confirmation(failing, spoilt, offends)
+
+    def passes(self, probes: Sequence[Probe], run: Run, index: int) -> bool:
+        if index >= len(run.seen):
+            return False
+        check, case = probes[index]
+        phrasing = self._inquiry.verdicts[check].phrasing
+        try:
+            return judge_call(check, case, run.seen[index], phrasing=phrasing).passed
+        except GraderFault:  # the rule can make nothing of what this version does
+            return False
 
     def _compiles(self, body: Edited) -> bool:
         try:
@@ -106,10 +116,3 @@ class Trials:
         stops = (run.seen[-1].stop for run in runs)
         self._deaths += sum(1 for stop in stops if stop and stop.is_costly)
         return runs
-
-
-def passes(probes: Sequence[Probe], run: Run, index: int) -> bool:
-    try:
-        return index < len(run.seen) and judge_call(*probes[index], run.seen[index]).passed
-    except GraderFault:  # the rule can make nothing of what this version does
-        return False

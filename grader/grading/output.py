@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Mapping
 
 from grader.authoring.assignment import Assignment
-from grader.authoring.console import screen
 from grader.authoring.settings import read_text
 from grader.cases.batch import Batch
+from grader.compare.text import screen
 from grader.grading.places import relocate_one
 from grader.intake import Submission
 from grader.loading import diagnosis
@@ -88,7 +88,7 @@ def _lines(text: str, exact: bool) -> list[str]:
 
 
 def _sections(lines: list[str]) -> dict[str, list[str]]:
-    name = "The start"
+    name = "The output"
     sections: dict[str, list[str]] = {name: []}
     for line in lines:
         if match := _HEADING.match(line):

@@ -52,12 +52,13 @@ class Testing:
 
         self._session = run_copy(assignment, self._copy, submission, runner)
         results = {test: self._session.result_of(test) for test in self._copy.plan.weights}
+        passed = {test for test, result in results.items() if result.passed}
         self._watched = [
-            watch(plan, cases, submission, runner)
+            watch(plan, cases, submission, runner, passed)
             for plan, cases in suite.watched[: 1 if is_public else None]
             if plan.units
         ]
-        results |= self._unearned({test for test, it in results.items() if it.passed})
+        results |= self._unearned(passed)
         self._shown = self._session
         if any(it.visibility == "hidden" for it in assignment.checks) and not is_public:
             results |= self._told_without_secrets(results)
@@ -198,7 +199,7 @@ class Testing:
             if verdict.result:
                 failures[check.id] = failed_test(check, verdict.result, own, self.sources, file)
             elif own:
-                failures[check.id] = {**own, "summary": None, "through_part": None}
+                failures[check.id] = {**own, "through_part": None}
             else:
                 said = verdict.flaw and verdict.flaw.message
                 failures[check.id] = bare_failure("test", said or "It could not be run.", check.id)

@@ -19,6 +19,7 @@ EXAMPLES_ONLY = (
     "Only the examples and public tests were run. More checks count towards your grade, so full"
     " marks here do not mean that your file is right."
 )
+_MOST_LISTED = 4
 _ADVICE = "Your file passes this Part's tests, but is wrong on other input."
 
 
@@ -31,7 +32,7 @@ class Lost(NamedTuple):
     def sentence(self) -> str:
         if self.check["kind"] == "added" and not self.check["max_score"]:
             return _ADVICE
-        return self.failure.get("summary") or self.check["title"]
+        return self.check["title"]
 
     @property
     def points(self) -> float:
@@ -57,14 +58,36 @@ class Finding(NamedTuple):
         state = "not started, " if self.not_started else "advice, " if is_advice else ""
         return f"{part_name(part['number'])}, {part['function']}{others}: {state}{points}"
 
-    def own_message(self, lost: Lost) -> str:
-        """That of a course's test, unless it is the one that is shown in full."""
-        is_other = lost.failure["message"] != self.shown.failure["message"]
+    @property
+    def test(self) -> str:
+        """The name of the course's test that is shown, or that this is only advice."""
+        return self.shown.sentence if self.shown.check["kind"] in ("test", "added") else ""
+
+    @property
+    def listed(self) -> list[Lost]:
+        """The checks to name after the cause. A course's tests are all named."""
+        if self.whole_part or (self.test and len(self.lost) == 1):
+            return []
         return (
-            lost.failure["message"].partition("\n")[0]
-            if is_other and lost.check["kind"] == "test"
-            else ""
+            self.lost
+            if self.test or len(self.lost) <= _MOST_LISTED + 1
+            else self.lost[:_MOST_LISTED]
         )
+
+    @property
+    def unlisted(self) -> str:
+        rest = self.lost[len(self.listed) :] if self.listed else []
+        points = counted(total(lost.points for lost in rest), "point")
+        return f"It costs {len(rest)} more checks too, worth {points}." if rest else ""
+
+    def own_message(self, lost: Lost) -> str:
+        """What went wrong in this check, unless that is what is shown in full."""
+        failure, shown = lost.failure, self.shown.failure
+        if (failure["call"], failure["message"]) == (shown["call"], shown["message"]):
+            return ""
+        if lost.check["kind"] == "test":
+            return failure["message"].partition("\n")[0]
+        return failure.get("summary") or ""
 
     @property
     def not_started(self) -> bool:
@@ -91,7 +114,7 @@ def findings(record: Record) -> list[Finding]:
     return [Finding(min(group, key=_size), group) for group in by_cause.values()]
 
 
-def _size(lost: Lost) -> tuple[int, bool, bool, bool, int, int]:
+def _size(lost: Lost) -> tuple[int, bool, bool, bool, bool, int, int]:
     pictures = [argument["before"] for argument in lost.failure["arguments"]]
     cells = sum(len(row) for picture in pictures for row in picture["grid"])
     text = sum(
@@ -103,11 +126,17 @@ def _size(lost: Lost) -> tuple[int, bool, bool, bool, int, int]:
     return (
         lost.part["number"],
         no_call,
+        lost.check["id"].endswith((".wording", ".empty")),
         not repaired,
-        not failure["hint"],
+        not (failure["hint"] or failure.get("reason")),
         len(failure["earlier_calls"]),
-        cells + text,
+        cells + text + (0 if cells else _length(failure)),
     )
+
+
+def _length(failure: Failure) -> int:
+    lines = (line for text in failure.get("texts", ()) for line in text["lines"])
+    return len(failure["call"] or "") + sum(len(line["text"]) for line in lines)
 
 
 def listed_checks(checks: Iterable[CheckRecord]) -> list[CheckRecord]:

@@ -57,7 +57,7 @@ def account_lines(record: Record, encoding: str) -> list[str]:
 
 def failure_text(failure: Failure) -> str:
     """One failure by itself, without colour."""
-    return click.unstyle("\n".join(_failure(failure)))
+    return click.unstyle("\n".join([*_failure(failure), *_to_try(failure)]))
 
 
 def problem_lines(problem: Problem, scores_zero: bool = False) -> list[str]:
@@ -99,15 +99,18 @@ def _finding(finding: Finding) -> Iterator[str]:
     part, _, failure = finding.shown
     heading = f"--- {finding.heading} "
     yield click.style(heading.ljust(WIDTH, "-")[:WIDTH], fg="red", bold=True)
-    for lost in () if finding.whole_part else finding.lost:
-        elsewhere = f"{part_name(lost.part['number'])}: " if lost.part is not part else ""
-        lead = f"  -{in_figures(lost.points):<2} " if lost.points else "      "
-        yield from _bold(wrapped(elsewhere + lost.sentence, lead))
-        yield from wrapped(message, " " * 6) if (message := finding.own_message(lost)) else ()
-        if lost.failure["call"] not in (None, failure["call"]):
-            yield from wrapped(f"Fails at {lost.failure['call']}", " " * 6)
-    yield from wrapped(finding.also, "  ") if finding.also else ()
+    yield from ("", *_bold(wrapped(finding.test, "  "))) if finding.test else ()
     yield from _failure(failure)
+    if finding.listed:
+        yield from ("", "  This one cause costs:" if finding.points else "  It shows in:")
+    for lost in finding.listed:
+        elsewhere = f"{part_name(lost.part['number'])}: " if lost.part is not part else ""
+        lead = f"  -{in_figures(lost.points):<3} " if lost.points else " " * 7
+        yield from wrapped(elsewhere + lost.sentence, lead)
+        yield from wrapped(message, " " * 7) if (message := finding.own_message(lost)) else ()
+    for sentence in filter(None, (finding.unlisted, finding.also)):
+        yield from wrapped(sentence, "  ")
+    yield from _to_try(failure)
 
 
 def _failure(failure: Failure) -> Iterator[str]:
@@ -115,16 +118,24 @@ def _failure(failure: Failure) -> Iterator[str]:
         return wrapped(text, f"  {label + ':' if label else '':<{_LABEL}}") if text else []
 
     yield ""
+    for index, line in enumerate(failure["message"].split("\n")):
+        yield from _bold(field("" if index else "Problem", line))
+    reason, hint = failure.get("reason"), failure["hint"]
+    notes = [*field("Why", reason and reason["text"]), *field("Hint", hint and hint["text"])]
+    yield from _styled([*notes, *field("First", fix_first(failure))], fg="cyan")
+    for place in failure.get("where", [])[:1]:
+        yield from field("Look at", f"line {line_number(place)}")
     for index, earlier in enumerate(failure["earlier_calls"]):
         yield from field("" if index else "After", earlier)
     yield from field("Call", failure["call"])
     yield from field("Expected", failure["expected"])
     yield from field("Returned", failure["returned"])
-    for index, line in enumerate(failure["message"].split("\n")):
-        yield from field("" if index else "Problem", line)
     places = failure.get("where", [])
     for frame in failure["traceback"] if failure["traceback"][1:] or not places else ():
-        yield from field("", f"line {line_number(frame)}, in {frame['function']}:")
+        yield from field(
+            "Raised in" if frame is failure["traceback"][0] else "",
+            f"line {line_number(frame)}, in {frame['function']}:",
+        )
         yield from wrapped(frame["code"], " " * (_LABEL + 4))
     for index, line in enumerate(failure["printed"].splitlines()):
         yield from field("" if index else "Printed", line)
@@ -137,19 +148,16 @@ def _failure(failure: Failure) -> Iterator[str]:
     for index, place in enumerate(places):
         yield from ("", *_bold(wrapped(place["text"], "  ")), *_excerpt(place, not index))
 
-    notes = field("First", fix_first(failure))
-    notes += field("Hint", failure["hint"] and failure["hint"]["text"])
-    if notes:
-        yield from ("", *_styled(notes, fg="cyan"))
+
+def _to_try(failure: Failure) -> Iterator[str]:
     if failure["reproduce"]:
         yield from (
             "",
             "  To try it, put these lines right after your functions and run the file:",
             "",
         )
-        for line in failure["reproduce"].split("\n"):
-            # Not indented, so that they can be pasted as they are.
-            yield from _styled([line] if len(line) <= WIDTH else wrapped(line), dim=True)
+        # Neither indented nor wrapped, so that they can be pasted as they are.
+        yield from _styled(failure["reproduce"].split("\n"), dim=True)
 
 
 def _text_block(text: Text) -> list[str]:

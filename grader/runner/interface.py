@@ -129,13 +129,15 @@ class Observation(NamedTuple):
     removed: Sequence[str] = ()
     # The class and message of each exception of Python's own that it met, if they were noted.
     caught: Sequence[tuple[str, str]] = ()
+    # What a version of the solution has passed to `__note__`, each once.
+    notes: Sequence[str] = ()
 
     @property
     def entered(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(frame.function for frame in self.trace.lines))
 
 
-class Outcome(NamedTuple):
+class Repeats(NamedTuple):
     """What `times` runs of a case of chance did. `run` is the number of the first of them."""
 
     times: int
@@ -147,7 +149,7 @@ class Outcome(NamedTuple):
 class Sample:
     """`draws` and `steps` are those of all its runs together."""
 
-    outcomes: Sequence[Outcome]
+    outcomes: Sequence[Repeats]
     draws: int
     steps: int
     # The judge's own notes on it.

@@ -14,7 +14,7 @@ from grader.runner import limits
 from grader.runner.interface import (
     Loaded,
     Observation,
-    Outcome,
+    Repeats,
     Run,
     Sample,
     Setup,
@@ -85,6 +85,7 @@ def _read_call(answer: object) -> Observation:
             removed = [name for name, text in written.items() if text is None]
             written = {name: text for name, text in written.items() if text is not None}
             _read_names(list(written.values()))
+            caught = list(map(_read_caught, met))
             return Observation(
                 value,
                 _read_pairs(changes, int),
@@ -94,7 +95,8 @@ def _read_call(answer: object) -> Observation:
                 list(map(_read_turn, turns)),
                 written,
                 removed=removed,
-                caught=list(map(_read_caught, met)),
+                caught=[error for error in caught if error[0]],
+                notes=[text for name, text in caught if not name],
             )
         case [int(draws), int(steps), [_, *_] as rows]:
             outcomes = list(map(_read_outcome, rows))
@@ -108,10 +110,10 @@ def _read_call(answer: object) -> Observation:
     raise Damaged
 
 
-def _read_outcome(row: object) -> Outcome:
+def _read_outcome(row: object) -> Repeats:
     match row:
         case [int(times), int(run), answer] if times > 0 and 0 <= run < 2**30:
-            return Outcome(times, run, _read_call(answer))
+            return Repeats(times, run, _read_call(answer))
     raise Damaged
 
 

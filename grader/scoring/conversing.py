@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from grader.authoring.console import screen
 from grader.cases.batch import Batch
 from grader.cases.case import Given
+from grader.compare.text import screen
 from grader.runner.interface import Function, Runner
 
 MAX_TYPED_LINES = 250

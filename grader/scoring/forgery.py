@@ -9,11 +9,11 @@ import ast
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
-from grader.authoring.answers import plain
 from grader.authoring.course_tests import ADDED_CASES
 from grader.cases.batch import Batch
 from grader.cases.case import Given
 from grader.child.arguments import Start
+from grader.compare.answers import plain
 from grader.runner.interface import Observation, Runner
 from grader.scoring.verdicts import Shown
 from grader.scoring.watching import Watched

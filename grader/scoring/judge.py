@@ -1,22 +1,35 @@
 """Give each check of a suite its verdict for one program."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from grader.authoring.constructs import Construct
-from grader.authoring.part import Check, Part
+from grader.authoring.course_tests import ADDED_CASES
+from grader.authoring.part import WORDS, Check, Part
 from grader.authoring.suite import Suite
 from grader.cases.batch import Batch
+from grader.compare.answers import text_pairs
+from grader.compare.messages import texts_in, vocabulary
+from grader.compare.phrasing import learn
 from grader.intake import count_definitions
 from grader.loading.program import Program
-from grader.runner.interface import Function, Runner
+from grader.runner.interface import Function, Run, Runner
 from grader.scoring.conversing import converse
+from grader.scoring.helpers import helpers_of, without_their_faults
 from grader.scoring.sampling import Sampler
-from grader.scoring.stubs import has_only_stubs, stub_call
+from grader.scoring.stubs import by_rote, has_only_stubs, stub_call
 from grader.scoring.verdicts import Flaw, Series, Verdict, judge_run, judge_series
+from grader.uses import needed
+
+# From this format of assignment.toml on, an answer by rote earns only what the examples are worth.
+_KNOWS_ROTE = 3
 
 
 class Judge:
-    def __init__(self, suite: Suite, runner: Runner, program: Program) -> None:
+    def __init__(
+        self, suite: Suite, runner: Runner, program: Program, passed: Collection[str] | None = None
+    ) -> None:
+        """With a course's tests, `passed` has the ids of the checks whose tests have passed."""
+        self._passed = passed
         self._suite = suite
         self._runner = runner
         self._program = program
@@ -25,30 +38,94 @@ class Judge:
         self._series: dict[Function, Series] = {}
 
     def verdicts(self, checks: Sequence[Check]) -> dict[Check, Verdict]:
-        """A stub fails even the checks that it happens to meet.
-
-        Open questions come last, so that the time they take costs no points.
-        """
-        jobs = {
-            check: (function, self._suite.batches[check.id])
-            for check in sorted(checks, key=lambda it: not it.points)
-            if check.cases and (function := self.function(check.part))
-        }
-        jobs = {
-            it: (function, self._talked(function, batch)) for it, (function, batch) in jobs.items()
-        }
-        by_chance = {check: jobs.pop(check) for check in list(jobs) if jobs[check][1].is_by_chance}
-        judged = {check: self._sampler.verdict(check, *it) for check, it in by_chance.items()}
-        runs = zip(jobs, self._runner.run(list(jobs.values())), strict=True)
-        judged |= {check: judge_run(check, *jobs[check], run) for check, run in runs}
-        verdicts = {check: judged.get(check) or self._without_cases(check) for check in checks}
+        """A stub fails even the checks that it happens to meet."""
+        verdicts = self._by_their_cases(checks)
         for part in dict.fromkeys(check.part for check in checks):
             own = {
                 check: it for check, it in verdicts.items() if check.part is part and check.points
             }
             if len(own) > 1 and (flaw := self._as_a_stub(part, own)):
                 verdicts |= {check: it._replace(flaw=it.flaw or flaw) for check, it in own.items()}
+            elif any(verdict.flaw and check.group for check, verdict in own.items()):
+                own |= self._excused(part, own, verdicts)
+                verdicts |= own | self._unearned(own)
         return verdicts
+
+    def _by_their_cases(self, checks: Sequence[Check]) -> dict[Check, Verdict]:
+        """Open questions come last, so that the time they take costs no points."""
+        jobs = {
+            check: (function, self._talked(function, self._suite.batches[check.id]))
+            for check in sorted(checks, key=lambda it: not it.points)
+            if check.cases and (function := self.function(check.part))
+        }
+        by_chance = {check: jobs.pop(check) for check in list(jobs) if jobs[check][1].is_by_chance}
+        judged = {check: self._sampler.verdict(check, *it) for check, it in by_chance.items()}
+        runs = dict(zip(jobs, self._runner.run(list(jobs.values())), strict=True))
+        judged |= {check: judge_run(check, *jobs[check], run) for check, run in runs.items()}
+        for part in dict.fromkeys(
+            check.part for check in runs if judged[check].flaw and check.group
+        ):
+            own = {check: run for check, run in runs.items() if check.part is part and check.group}
+            judged |= self._in_their_own_words(own, jobs)
+        return {check: judged.get(check) or self._without_cases(check) for check in checks}
+
+    def _in_their_own_words(
+        self, runs: Mapping[Check, Run], jobs: Mapping[Check, tuple[Function, Batch]]
+    ) -> dict[Check, Verdict]:
+        """Judge one Part's runs again, once it is known what the student's messages stand for."""
+        if not any(jobs[check][1].cases[0].answer.messages for check in runs):
+            return {}
+        words = vocabulary(texts_in(self._program.source.body))
+        texts = (
+            pair
+            for check, run in runs.items()
+            if (check.points if self._passed is None else check.id in self._passed)
+            for case, seen in zip(jobs[check][1].cases, run.seen, strict=False)
+            for pair in text_pairs(case, seen, words)
+        )
+        phrasing = learn(texts, words)
+        return {
+            check: judge_run(
+                check, *jobs[check], run, phrasing._replace(is_lenient=check.group == ADDED_CASES)
+            )
+            for check, run in runs.items()
+        }
+
+    def _excused(
+        self, part: Part, own: Mapping[Check, Verdict], known: Mapping[Check, Verdict]
+    ) -> dict[Check, Verdict]:
+        """Where the Part goes wrong only through another Part's function, that one pays."""
+        if not (names := helpers_of(own)):
+            return {}
+        home = self._suite.assignment.setup.home_of(part.function)
+        used = {
+            getattr(it, "name", "") for it in needed(self._program.source.body, part.names, home)
+        }
+        checks = [
+            check
+            for check in self._suite.assignment.checks
+            if check.part.function in names & used and check.group and check.points
+        ]
+        theirs = self._by_their_cases([check for check in checks if check not in known])
+        return without_their_faults(
+            own, {check: known.get(check) or theirs[check] for check in checks}
+        )
+
+    def _unearned(self, own: Mapping[Check, Verdict]) -> dict[Check, Verdict]:
+        """Checks that pass, although the rest of the Part shows that they do so by luck."""
+        rules = {check: verdict for check, verdict in own.items() if check.kind == "rule"}
+        behaviours = {check: it for check, it in rules.items() if not check.is_about_wording}
+        is_new = self._suite.assignment.settings.format >= _KNOWS_ROTE and self._passed is None
+        if is_new and (call := by_rote(own)):
+            flaw = Flaw("by_rote", call)
+        elif behaviours and all(verdict.flaw for verdict in behaviours.values()):
+            flaw = Flaw("unearned", message="The words count only once something is right.")
+            rules = {check: verdict for check, verdict in rules.items() if check.group == WORDS}
+        else:
+            return {}
+        return {
+            check: verdict._replace(flaw=verdict.flaw or flaw) for check, verdict in rules.items()
+        }
 
     def _as_a_stub(self, part: Part, verdicts: Mapping[Check, Verdict]) -> Flaw | None:
         if call := stub_call(verdicts):

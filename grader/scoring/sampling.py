@@ -1,9 +1,9 @@
 """Judge cases of chance: by a few runs where those leave no doubt, and else by all of them."""
 
-from grader.authoring.call import Call
 from grader.authoring.part import Check
 from grader.cases.batch import Batch
 from grader.cases.case import Given
+from grader.compare.call import Call
 from grader.runner.interface import Function, Observation, Runner
 from grader.scoring.verdicts import Flaw, Verdict, judge_call
 

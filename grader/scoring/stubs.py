@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Collection, Mapping, Sequence
 
-from grader.authoring.call import Call
 from grader.authoring.part import Check
 from grader.cases.case import Given
+from grader.compare.call import Call
 from grader.scoring.verdicts import Verdict
 from grader.uses import nodes_in
 from grader.values import Raised, same
@@ -40,6 +40,23 @@ def stub_call(verdicts: Mapping[Check, Verdict]) -> Call | None:
     # A class with several methods that each have a real answer of their own is no stub.
     real = [it for it in answers.values() if not _is_non_answer(it)]
     return first if all(same(real[0], it) for it in real[1:]) else None
+
+
+def by_rote(verdicts: Mapping[Check, Verdict]) -> Call | None:
+    """One of the Part's calls, if it is a stub for all input that is unlike the examples'."""
+    examples = [it for check, it in verdicts.items() if check.kind == "example"]
+    known = [call.case for verdict in examples for call in verdict.calls if call.passed]
+
+    def is_new(case: Given) -> bool:
+        return not any(any(map(same, case, other)) for other in known)
+
+    others = {
+        check: verdict._replace(calls=[call for call in verdict.calls if is_new(call.case)])
+        for check, verdict in verdicts.items()
+        if check.kind == "rule" and not check.is_about_wording
+    }
+    fails_on_them = any(not call.passed for verdict in others.values() for call in verdict.calls)
+    return stub_call(others) if known and fails_on_them else None
 
 
 def _has_input(case: Given) -> bool:

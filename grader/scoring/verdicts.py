@@ -5,11 +5,12 @@ import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
-from grader.authoring.call import Call, Unmet
 from grader.authoring.part import Check, Part
 from grader.authoring.suite import Suite
 from grader.cases.batch import Batch
 from grader.cases.case import Given
+from grader.compare.call import Call, Unmet
+from grader.compare.matching import Phrasing
 from grader.errors import GraderFault
 from grader.runner import limits
 from grader.runner.interface import Function, Observation, Run, Runner
@@ -18,12 +19,23 @@ from grader.runner.stops import Stop
 
 # A rule that trips over a student's value has found it wrong.
 _UNUSABLE = "a value of the kind that this rule describes"
+_AS_ASKED = Phrasing()
 
 
 class Flaw(NamedTuple):
     """Why a check failed: a call, after `earlier` ones on the same load, or else a sentence."""
 
-    kind: Literal["call", "missing", "not_started", "constant", "series", "construct", "test"]
+    kind: Literal[
+        "call",
+        "missing",
+        "not_started",
+        "constant",
+        "by_rote",
+        "unearned",
+        "series",
+        "construct",
+        "test",
+    ]
     call: Call | None = None
     earlier: Sequence[Given] = ()
     message: str = ""
@@ -42,6 +54,8 @@ class Verdict(NamedTuple):
     score: float | None = None
     # Of that, and of an added check: the watched cases that show the flaw.
     shown_by: "Shown | None" = None
+    # What was learnt of the student's own words, with which the calls were judged.
+    phrasing: Phrasing = Phrasing()
 
 
 class Shown(NamedTuple):
@@ -54,9 +68,15 @@ class Shown(NamedTuple):
 Attempt = Callable[[Sequence[tuple[Function, Batch]]], Iterable[Run]]
 
 
-def judge_call(check: Check, case: Given, seen: Observation, copy: Given | None = None) -> Call:
+def judge_call(
+    check: Check,
+    case: Given,
+    seen: Observation,
+    copy: Given | None = None,
+    phrasing: Phrasing = _AS_ASKED,
+) -> Call:
     """`copy` is one of the case for the rule to keep, if there is one at hand."""
-    call = Call(check.part.parameters, case, seen, copy)
+    call = Call(check.part.parameters, case, seen, copy, phrasing)
     try:
         check.claims(call, *(() if check.group else call.args))
     except Unmet:
@@ -73,15 +93,20 @@ def judge_call(check: Check, case: Given, seen: Observation, copy: Given | None 
     return call
 
 
-def judge_run(check: Check, function: Function, batch: Batch, run: Run) -> Verdict:
-    calls, flaw = (_remembered if batch.lasting else _judged)(check, batch, run)
-    return Verdict(function, len(calls), flaw, calls)
+def judge_run(
+    check: Check, function: Function, batch: Batch, run: Run, phrasing: Phrasing = _AS_ASKED
+) -> Verdict:
+    judge = _remembered if batch.lasting and phrasing == _AS_ASKED else _judged
+    calls, flaw = judge(check, batch, run, phrasing)
+    return Verdict(function, len(calls), flaw, calls, phrasing=phrasing)
 
 
-def _judged(check: Check, batch: Batch, run: Run) -> tuple[list[Call], Flaw | None]:
+def _judged(
+    check: Check, batch: Batch, run: Run, phrasing: Phrasing
+) -> tuple[list[Call], Flaw | None]:
     # No code of the author's sees the cases of a solution's group.
     rows = zip(batch.cases, run.seen, batch.cases if check.group else batch.copies(), strict=False)
-    calls = [judge_call(check, *row) for row in rows]
+    calls = [judge_call(check, *row, phrasing) for row in rows]
     for index, call in enumerate(calls):
         if not call.passed:
             return calls, Flaw("call", call, batch.cases[:index])

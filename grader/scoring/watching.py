@@ -1,6 +1,6 @@
 """Repeat the tests' own calls behind the narrow runner, and make the added checks' calls."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from grader.authoring.course_tests import ADDED_CASES, Plan, Unit
@@ -28,8 +28,19 @@ class Watched(NamedTuple):
         return [self.of_group(it, it.groups[test]) for it in self.plan.units if test in it.groups]
 
 
-def watch(plan: Plan, suite: Suite, submission: Submission, runner: Runner) -> Watched:
-    """In a process of its own, which then ends with all that it has seen."""
+def watch(
+    plan: Plan, suite: Suite, submission: Submission, runner: Runner, passed: Collection[str]
+) -> Watched:
+    """In a process of its own, which then ends with all that it has seen.
+
+    The student's words are learnt from the calls of the tests that have `passed`.
+    """
+    groups = {
+        f"{unit.id}.{group}"
+        for unit in plan.units
+        for test, group in unit.groups.items()
+        if test in passed
+    }
     with runner:
         program, checks = (
             load(suite.assignment, runner, submission, suite.files),
@@ -37,7 +48,7 @@ def watch(plan: Plan, suite: Suite, submission: Submission, runner: Runner) -> W
         )
         verdicts = dict.fromkeys(checks, Verdict(None, 0, Flaw("missing")))
         if not program.problem:
-            verdicts = Judge(suite, runner, program).verdicts(checks)
+            verdicts = Judge(suite, runner, program, groups).verdicts(checks)
     shown = {check.id: Shown(suite, check, verdict) for check, verdict in verdicts.items()}
     return Watched(plan, suite, program, shown)
 

@@ -3,22 +3,21 @@
 import ast
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from grader.authoring.answers import plain
 from grader.authoring.course_tests import ADDED_CASES, Plan, Unit
 from grader.cases.case import Given
 from grader.child.arguments import Start
-from grader.deriving import notes
-from grader.deriving.choosing import Derived, derive
-from grader.deriving.drafts import Draft, key_of
-from grader.deriving.groups import with_a_spare_line
+from grader.compare.answers import plain
+from grader.deriving.checks.outputs import with_a_spare_line
+from grader.deriving.derive import Derived, derive
+from grader.deriving.drafts import Draft, atoms, key_of
 from grader.deriving.oracle import described
-from grader.deriving.palette import atoms
-from grader.deriving.samples import Samples
+from grader.deriving.task import Material
 from grader.printable import counted, printable
 from grader.recording.learning import learn
 from grader.recording.recording import Recording
+from grader.tools.advice import with_answer
 from grader.tools.project import test_files
 from grader.tools.trying import Project, Trial, passed_in
 from grader.uses import DEFINITIONS, nodes_in
@@ -68,8 +67,10 @@ def additions(
         return []
     *modules, name = trial.file_names
     given = list(trial.given)
-    samples = Samples(name, (), (), trial.data, recording, modules, given, trial.packages, settled)
-    derived = derive(trial.source, samples, seed, progress=progress)
+    material = Material(
+        name, (), (), trial.data, recording, modules, given, trial.packages, settled
+    )
+    derived = derive(trial.source, material, seed, progress=progress)
     return [_addition(it, trial) for it in derived if it.cases]
 
 
@@ -87,12 +88,12 @@ def _addition(derived: Derived, trial: Trial) -> Addition:
     every, is_a_program = [*known, *added], unit.start in Start.PROGRAMS
     if is_a_program:
         cases = {
-            name: [with_a_spare_line(it) if it.answer.voice else it for it in own]
+            name: [with_a_spare_line(it) if it.answer.messages else it for it in own]
             for name, own in cases.items()
         }
     signature = None if is_a_program else f"{unit.name}({', '.join(unit.signature.parameters)})"
     watched = Unit(unit.id, signature, groups, bool(added), is_a_program or prints(every))
-    watched = watched._replace(unchanged=derived.unchanged, telling=_telling(known, trial))
+    watched = watched._replace(unchanged=unit.demands.unchanged, telling=_telling(known, trial))
     if seconds := seconds_for(every, bool(trial.packages)):
         watched = watched._replace(seconds=seconds)
     return Addition(watched, cases, derived)
@@ -100,7 +101,8 @@ def _addition(derived: Derived, trial: Trial) -> Addition:
 
 def prints(cases: Sequence[Draft]) -> bool:
     return any(
-        it.lines or it.answer.dialogue is not None or (it.runs and it.answer.voice) for it in cases
+        it.lines or it.answer.dialogue is not None or (it.runs and it.answer.messages)
+        for it in cases
     )
 
 
@@ -112,12 +114,12 @@ def seconds_for(cases: Sequence[Draft], has_packages: bool) -> int:
 
 
 def _telling(known: Sequence[Given], trial: Trial) -> list[str]:
-    values = []
+    values: list[Any] = []
     for case in known:
         numbers = [int(it) for it in case.lines if it.isdecimal() and len(it) < 16]
         results = list(map(plain, case.answer.results.values()))
         words = [it for it in case.lines if not it.isdecimal()]
-        values += [it for _, it in atoms([list(case), results, numbers, words])]
+        values += atoms([list(case), results, numbers, words])
     own = {repr(it.value) for it in nodes_in(trial.source.body) if isinstance(it, ast.Constant)}
     texts = {repr(it) for it in values if type(it) is str and 1 < len(it) < 80}
     numbers_held = {repr(abs(it)) for it in values if type(it) in (int, float) and abs(it) > 2}
@@ -148,8 +150,10 @@ def what_the_tests_miss(
     trial: Trial, plan: Plan, project: Project, tests: set[str], found: Sequence[Addition]
 ) -> Iterator[str]:
     """The tests are tried on each mutant that only the new cases tell from the solution."""
-    every = {it.source for one in found for it in one.derived.mutants}
-    subtle = {it.source: (one, it, case) for one in found for it, case in one.derived.subtle}
+    every = {it.source for one in found for it in one.derived.coverage.mutants}
+    subtle = {
+        it.source: (one, it, case) for one in found for it, case in one.derived.coverage.subtle
+    }
     missed, start, is_whole = [], time.monotonic(), True
     for source, row in subtle.items():
         if not (is_whole := time.monotonic() - start < _SECONDS_FOR_MUTANTS):
@@ -169,5 +173,5 @@ def what_the_tests_miss(
         f"Of {counted(len(every), 'mutant')} of the solution, your tests miss"
         f" {'' if is_whole else 'at least '}{len(missed)} that the added check catches. One has"
         f" `{printable(mutant.new, 80)}` in line {trial.source.numbered(mutant.line)}. It passes"
-        f" your tests, but not this: {notes.with_answer(one.derived, case)}."
+        f" your tests, but not this: {with_answer(one.derived, case)}."
     )

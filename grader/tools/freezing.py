@@ -1,5 +1,6 @@
 """Generate an assignment's frozen cases, template and expected output from its reference."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -10,9 +11,8 @@ from grader.authoring.settings import read_text
 from grader.authoring.suite import Suite
 from grader.cases.case import Given
 from grader.cases.files import file_bytes, inner_path
-from grader.deriving.choosing import Derived, derive
-from grader.deriving.groups import Wanted
-from grader.deriving.samples import Samples
+from grader.deriving.derive import Derived, derive
+from grader.deriving.task import Material
 from grader.errors import InputError
 from grader.formats.markers import has_markers
 from grader.grading.output import run_program
@@ -65,17 +65,17 @@ def answers_of(derived: Sequence[Derived]) -> Answers:
     return {f"{it.unit.id}.{group.name}": group.cases for it in derived for group in it.groups}
 
 
-def _answers(assignment: Assignment, reference: Path, seed: int) -> Answers:
-    """What the reference makes of the cases of each `like_solution` rule."""
+def _answers(assignment: Assignment, reference: Path, seed: int) -> tuple[Answers, list[str]]:
+    """What the reference makes of the cases of each `like_solution` rule, and remarks on that."""
     if not (named := [check.id for check in assignment.checks if check.group]):
-        return {}
+        return {}, []
     if not reference.is_file():
         raise InputError(f"new cases need the solution's answers, and {reference} is missing")
     settings = assignment.settings
     given = Sources.of({name: assignment.setup.given[name] for name in settings.given})
     source = Sources(given.sections + assignment.solution(reference).sections)
     recorded = reference.with_name(recording.FILE_NAME)
-    samples = Samples(
+    material = Material(
         file_name=settings.file,
         typed=settings.typed,
         args=settings.args,
@@ -85,15 +85,18 @@ def _answers(assignment: Assignment, reference: Path, seed: int) -> Answers:
         given=settings.given,
         packages=assignment.setup.packages,
     )
-    found = answers_of(derive(source, samples, seed, Wanted(named, settings.format == 1)))
-    return {name: found[name] for name in named if name in found}
+    earlier: Answers = {}
+    with contextlib.suppress(InputError):  # a freeze is how a damaged file is mended
+        earlier = frozen.loads(read_text(assignment.folder / frozen.FILE_NAME), {}).answered
+    derived = derive(source, material, seed, {name: earlier.get(name, ()) for name in named})
+    return answers_of(derived), [remark for one in derived for remark in one.remarks]
 
 
 def private_cases(assignment: Assignment, seed: int) -> str:
     reference = assignment.folder / "reference" / assignment.file_name
     if assignment.tests:
         return private_additions(assignment, seed)
-    return draw_all(assignment, seed, _answers(assignment, reference, seed))
+    return draw_all(assignment, seed, _answers(assignment, reference, seed)[0])
 
 
 def freeze(
@@ -101,7 +104,7 @@ def freeze(
 ) -> list[str]:
     """Nothing is written unless all is well. Says what was."""
     assignment = Assignment(name_or_folder, reference.parent)
-    answers = answers or _answers(assignment, reference, seed)
+    answers, remarks = (answers, []) if answers else _answers(assignment, reference, seed)
     suite = Suite(assignment, draw_all(assignment, seed, answers))
     confirm_reference(suite, solution := assignment.solution(reference))
     files = {path: file_bytes(text) for path, text in handouts(assignment, reference).items()}
@@ -122,7 +125,8 @@ def freeze(
     for path, data in files.items():
         if data != before.get(path) and path not in (folder / it for it in editable):
             write_files(path.parent, {path.name: data})
-    return [*(f"wrote {it}" for it in files if it.read_bytes() != before.get(it)), *kept]
+    wrote = [f"wrote {path}" for path in files if path.read_bytes() != before.get(path)]
+    return [*wrote, *(remarks if wrote else ()), *kept]
 
 
 def confirm_reference(suite: Suite, source: Sources) -> None:

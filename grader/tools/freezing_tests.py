@@ -235,7 +235,7 @@ def _units_by_check(checks: Checks, found: Sequence[Addition]) -> Iterator[tuple
 
 
 def _tests_of(addition: Addition) -> set[str]:
-    return {test for seed in addition.derived.unit.seeds for test in seed.tests}
+    return {test for sample in addition.derived.unit.samples for test in sample.tests}
 
 
 def _as_hidden_as_its_tests(part: Section, secret: Mapping[str, object]) -> Section:
@@ -250,7 +250,8 @@ def _unsteady(suite: Suite, trial: Trial) -> Iterator[str]:
     """The units on whose cases the solution itself fails, when it is run as a student's file is."""
     for plan, cases in suite.watched:
         if plan.units:
-            watched = watch(plan, cases, trial.solution, ConfinedRunner(suite.assignment.setup))
+            runner = ConfinedRunner(suite.assignment.setup)
+            watched = watch(plan, cases, trial.solution, runner, plan.weights)
             yield from (it.check.part.id for it in watched.verdicts.values() if it.verdict.flaw)
 
 

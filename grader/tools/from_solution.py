@@ -10,13 +10,13 @@ from grader.cases.case import Given
 from grader.cases.files import file_bytes
 from grader.cases.notation import statements
 from grader.child.arguments import Start
-from grader.deriving.choosing import Derived, derive
-from grader.deriving.groups import POINTS
-from grader.deriving.samples import Samples
+from grader.deriving.derive import Derived, derive
+from grader.deriving.task import Material
 from grader.errors import InputError
 from grader.tools import auditing, data_files
 from grader.tools.additions import prints, seconds_for
 from grader.tools.freezing import answers_of, freeze
+from grader.tools.instructions import instructions
 from grader.tools.recipe import Recipe, as_toml, quoted
 from grader.tools.solution_files import (
     in_words,
@@ -48,14 +48,14 @@ def from_solution(made: Path, recipe: Recipe, progress: Callable[[str], None]) -
     files = data_files.published(recipe.solution, source, given_data)
     data_files.confirm_given(recipe.solution, recipe.words(), files)
     typed = recipe.typed_samples()
-    samples = Samples(
+    material = Material(
         name, typed, recipe.args, files, None, read.modules, read.given, read.packages
     )
     starter, handout = recipe.starter_files(read.modules), recipe.handout_files()
     starter = {it: data for it, data in starter.items() if it not in (*read.given, *files)}
-    everything = derive(source, samples, progress=progress)
+    everything = derive(source, material, progress=progress)
     derived = [it for it in everything if it.groups]
-    said = [*read.notes, *summary(source, samples, everything)]
+    said = [*read.notes, *summary(source, material, everything)]
     if not derived:
         raise InputError("\n".join([f"nothing of {name} is left to grade.", *said]))
     keys = {
@@ -63,24 +63,24 @@ def from_solution(made: Path, recipe: Recipe, progress: Callable[[str], None]) -
         "name": name.removesuffix(".py"),
         "title": title_of(name, main),
         "file": name,
-        "modules": samples.modules,
-        "given": samples.given,
-        "packages": samples.packages,
+        "modules": material.modules,
+        "given": material.given,
+        "packages": material.packages,
         "starter": list(starter),
         "handout": "".join(handout),
         "handed_out": [*["INSTRUCTIONS.md"] * (not handout), *files],
         "typed": typed,
-        "args": samples.args,
+        "args": material.args,
     }
     texts = {
         "assignment.toml": as_toml({key: it for key, it in keys.items() if it}),
-        "rules.py": _RULES + "".join(_rules(it, samples) for it in derived),
+        "rules.py": _RULES + "".join(_rules(it, material) for it in derived),
         f"reference/{auditing.FILE_NAME}": _survivors(derived),
         **{f"reference/{it}": text for it, text in (*read.texts.items(), *files.items())},
         f"reference/{name}": main.rstrip() + "\n" + _main_block(main, derived),
     }
     if not handout:
-        texts["reference/INSTRUCTIONS.md"] = _instructions(main, derived, samples)
+        texts["reference/INSTRUCTIONS.md"] = instructions(main, derived, material)
     progress("Checking the assignment")
     write_files(made, {path: file_bytes(text) for path, text in texts.items()})
     write_files(made / "student_template", starter | handout)
@@ -88,7 +88,7 @@ def from_solution(made: Path, recipe: Recipe, progress: Callable[[str], None]) -
     return [*said, *load_suite(str(made)).published()]
 
 
-def _rules(derived: Derived, samples: Samples) -> str:
+def _rules(derived: Derived, material: Material) -> str:
     unit = derived.unit
     cases = [case for group in derived.groups for case in group.cases]
     arguments = [quoted(in_words(unit.name))]
@@ -96,15 +96,15 @@ def _rules(derived: Derived, samples: Samples) -> str:
         arguments.append(quoted(f"{unit.name}({', '.join(unit.signature.parameters)})"))
         if prints(cases):
             arguments.append("prints=True")
-    if seconds := seconds_for(cases, bool(samples.packages)):
+    if seconds := seconds_for(cases, bool(material.packages)):
         arguments.append(f"seconds={seconds}")
     variable = f"{unit.id}_part"
     lines = [f"{variable} = Part({', '.join(arguments)})"]
     for name, title, own, points, strictness in derived.groups:
         options = [f"points={points}"]
-        if own[0].answer.voice:
+        if own[0].answer.messages:
             options.append(f'strictness="{strictness}"')
-        if derived.unchanged and name != "wording":
+        if unit.demands.unchanged and strictness == "meaning":
             options.append("unchanged=True")
         lines.append(f'{variable}.like_solution("{name}", {quoted(title)}, {", ".join(options)})')
     return "\n" + "\n".join(lines) + "\n"
@@ -116,8 +116,8 @@ def _survivors(derived: Sequence[Derived]) -> str:
         f"format = {auditing.FORMAT}",
     ]
     for one in derived:
-        reason = f"None of {one.tried} generated cases tells it from the solution."
-        for mutant in one.survivors:
+        reason = f"None of {one.coverage.tried} generated cases tells it from the solution."
+        for mutant in one.coverage.survivors:
             lines += ["", *auditing.entry(mutant, reason)]
     return "\n".join(lines) + "\n"
 
@@ -133,7 +133,7 @@ def _main_block(source: str, derived: Sequence[Derived]) -> str:
     ):
         return ""
     lines = []
-    for unit, groups, *_ in derived:
+    for unit, groups in ((one.unit, one.groups) for one in derived):
         cases = [case for group in groups if group.points for case in group.cases]
         cases = list(filter(_runs_anywhere, cases))
         for case in cases[: 1 if unit.start == Start.IMPORT else 2]:
@@ -154,28 +154,3 @@ def _runs_anywhere(case: Given) -> bool:
     if case.runs or case.argv:
         return False
     return is_plain and not (case.lines or case.files or answer.files or answer.private or raises)
-
-
-def _instructions(source: str, derived: Sequence[Derived], samples: Samples) -> str:
-    name = samples.file_name
-    files = " and ".join(f"`{it}`" for it in (name, *samples.modules))
-    lines = [
-        f"# {title_of(name, source)}",
-        "",
-        f"Fill in {files}. The docstrings say what to do.",
-        "",
-    ]
-    lines += ["| Part | Points |", "|---|---|"]
-    lines += [f"| `{it.unit.name}` | {POINTS} |" for it in derived]
-    for number, sample in enumerate(samples.typed, 1):
-        lines += ["", f"Sample {number} of what a user types:", ""]
-        lines += [f"    {line}" for line in sample.splitlines()]
-    for words in samples.args:
-        lines += ["", "A sample of how it is started:", "", f"    python {name} {words}".rstrip()]
-    command = " ".join(["python", name, *samples.args[:1]]).rstrip()
-    prints = "may print" if any(it.unit.may_draw for it in derived) else "prints"
-    lines += [
-        "",
-        f"`expected_{name[:-3]}_output.txt` shows what `{command}` {prints} when all is right.",
-    ]
-    return "\n".join(lines) + "\n"

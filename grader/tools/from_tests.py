@@ -9,7 +9,7 @@ from grader.authoring import settings
 from grader.authoring.checks_file import ADDED, Checks, Manual, Row, Section
 from grader.authoring.course_tests import PLAN, TESTS
 from grader.cases.files import file_bytes
-from grader.deriving.groups import POINTS
+from grader.deriving.checks.group import POINTS
 from grader.errors import InputError
 from grader.formats import check50s, notebooks, otter_masters, otters, pairs, python_tests
 from grader.formats.finding import tests_at

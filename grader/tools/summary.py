@@ -2,23 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 
-from grader.deriving import notes
-from grader.deriving.choosing import Derived
+from grader.deriving.derive import Derived
 from grader.deriving.oracle import described
-from grader.deriving.samples import Samples
+from grader.deriving.sources.docstrings import in_words
+from grader.deriving.task import Material
 from grader.printable import counted
 from grader.sources import Sources
+from grader.tools import advice
 from grader.uses import globals_read
 
 _MOST_OF_A_KIND = 3
 
 
-def summary(source: Sources, samples: Samples, derived: Sequence[Derived]) -> Iterator[str]:
+def summary(source: Sources, material: Material, derived: Sequence[Derived]) -> Iterator[str]:
     for one in derived:
         yield from _part(one, source)
-    defined = list(samples.definitions(source.body).values())
-    if samples.modules:
-        yield f"Students hand in {' and '.join([samples.file_name, *samples.modules])}."
+    defined = list(material.definitions(source.body).values())
+    if material.modules:
+        yield f"Students hand in {' and '.join([material.file_name, *material.modules])}."
     graded = {it.unit.name for it in derived}
     if helpers := [it.name for it in defined if it.name not in graded]:
         yield f"Helpers, which are not graded: {', '.join(helpers)}"
@@ -41,19 +42,19 @@ def _part(one: Derived, source: Sources) -> Iterator[str]:
         yield f"{unit.name}: no Part, since it {one.obstacle}."
         return
     yield f"{unit.name}: {counted(len(scored), 'check')}, {cases}"
-    yield from (f"  From the docstring: {it}" for it in one.said.taken())
-    yield from (f"  By chance: {it}" for it in notes.by_chance(one))
-    for decision in notes.decisions(one):
-        yield f"  The solution decides, and the docstring may not: {decision}"
-    if free := list(notes.left_open(one)):
+    yield from (f"  From the docstring: {it}" for it in in_words(unit.demands))
+    yield from (f"  By chance: {it}" for it in advice.by_chance(one))
+    for decision in advice.decisions(one):
+        yield f"  The solution decides, so the task should say: {decision}"
+    if free := list(advice.left_open(one)):
         yield f"  Not graded: {'; '.join(free)}"
     for group in one.groups:
         if not group.points:
-            call = notes.with_answer(one, group.cases[0])
+            call = advice.with_answer(one, group.cases[0])
             yield f"  Open question, {group.title.lower()}: {call}"
     for reason, case in list(one.dropped.items())[:_MOST_OF_A_KIND]:
         yield f"  Dropped, as outside the task: {described(unit, case)} {reason}"
-    gaps = list(notes.gaps(one, source))
+    gaps = list(advice.gaps(one, source))
     yield from (f"  Not caught: {it}" for it in gaps[:_MOST_OF_A_KIND])
     if more := gaps[_MOST_OF_A_KIND:]:
         yield f"  Not caught: {len(more)} more. reference/survivors.toml lists the mutants."

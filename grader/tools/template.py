@@ -7,8 +7,8 @@ from collections.abc import Collection, Sequence
 
 from grader.authoring.assignment import Assignment
 from grader.child.arguments import Start
-from grader.deriving.classes import is_given, own_fields, public_methods
-from grader.deriving.reach import obstacle
+from grader.deriving.sources.classes import is_given, own_fields, public_methods
+from grader.deriving.sources.reach import obstacle
 from grader.errors import InputError
 from grader.formats import markers
 from grader.sources import Sources

@@ -1,6 +1,6 @@
 """Printed lines that may come in any order."""
 
-from grader.authoring.console import mismatch
+from grader.compare.text import mismatch
 from grader.runner.interface import Turn
 
 WANTED = [Turn("Totals:\nSum 5\n\nMean 2\n")]

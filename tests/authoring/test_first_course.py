@@ -3,8 +3,8 @@
 import pytest
 
 from grader import about
-from grader.authoring.console import mismatch
 from grader.authoring.constructs import Construct
+from grader.compare.text import mismatch
 from grader.runner.interface import Setup, Turn
 from grader.sources import Sources
 from grader.values import same

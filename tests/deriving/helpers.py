@@ -1,11 +1,11 @@
 """Make an assignment of a solution's text, and score other texts with it."""
 
-from grader.deriving.samples import Samples
-from grader.deriving.solution import read_solution
+from grader.deriving.sources.solution import read_solution
+from grader.deriving.task import Material
 from grader.sources import Sources
 from grader.tools.making import make
 from grader.tools.recipe import Recipe
-from tests.helpers import graded
+from tests.helpers import unexplained
 
 
 def derived(tmp_path, source, typed=(), tests="", **options):
@@ -22,13 +22,13 @@ def derived(tmp_path, source, typed=(), tests="", **options):
 
 
 def unit_of(source):
-    (unit,) = read_solution(Sources.of({"f.py": source}), Samples("f.py"))
+    (unit,) = read_solution(Sources.of({"f.py": source}), Material("f.py"))
     return unit
 
 
 def share(tmp_path, source):
     """Of all points."""
-    record = graded(source, str(tmp_path / "out"))
+    record = unexplained(source, str(tmp_path / "out"))
     return record["score"] / record["max_score"]
 
 

@@ -1,17 +1,13 @@
 """Solutions with objects, memory and sets."""
 
-import ast
-import random
+import types
+import typing
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from grader.deriving.palette import LARGE, SMALL, TINY
-from grader.deriving.shapes import fits
-from grader.deriving.situations import Situations
+from grader.deriving.inputs.strategy import drawn, from_hints
 from tests.deriving.helpers import derived, share, unit_of
-from tests.helpers import text
+from tests.helpers import suite, text
 
 pytestmark = pytest.mark.slow
 
@@ -77,32 +73,39 @@ def single(rank: Rank, cards: tuple[tuple[Suit, Rank], ...]):
     assert share(tmp_path, source.replace("== 1\n", ">= 1\n")) < 1
 
 
-HINTS = st.recursive(
-    st.sampled_from(["int", "float", "str", "bool", "Literal['ab', 'C']", "Literal[-1, 7]"]),
-    lambda inner: (
-        st.builds(str.format, st.sampled_from(["list[{}]", "tuple[{}, ...]", "{} | None"]), inner)
-        | st.builds("tuple[{}, {}]".format, inner, inner)
-        | st.builds("dict[str, {}]".format, inner)
-    ),
-    max_leaves=4,
-)
+HINTS = [
+    "Literal[-1, 7]",
+    "list[Literal['ab', 'C']]",
+    "tuple[float, str, bool, int, int]",
+    "tuple[tuple[int, str], ...]",
+    "list[list[int]] | None",
+    "dict[str, list[tuple[int, float]]]",
+    "Optional[set[str]]",
+]
 
 
-@settings(database=None, deadline=None, derandomize=True, max_examples=40)
-@given(HINTS, HINTS)
-def test_every_generated_value_fits_its_hint(one, other):
-    source = f"def f(a: {one}, grid: {other}):\n    assert a\n    return 10"
-    unit = unit_of(source)
-    situations, pick = Situations(unit, [], {}), random.Random(0).choice
-    cases = [situations.some(pick, size) for size in (TINY, SMALL, LARGE) for _ in range(30)]
-    for case in [*cases, *situations.enumerated()[:50]]:
-        assert len(case) == 2 and all(map(fits, unit.signature.shapes, case)), case
+def fits(hint, value):
+    origin, inner = typing.get_origin(hint), typing.get_args(hint)
+    if origin is typing.Literal:
+        return value in inner
+    if origin in (typing.Union, types.UnionType):
+        return any(fits(option, value) for option in inner)
+    if origin is dict:
+        return type(value) is dict and all(fits(tuple[inner], pair) for pair in value.items())
+    if origin is tuple and inner[-1] is not ...:
+        return type(value) is tuple and len(value) == len(inner) and all(map(fits, inner, value))
+    if origin:
+        return type(value) is origin and all(fits(inner[0], item) for item in value)
+    return type(value) is hint
 
 
-def test_a_value_that_does_not_fit_is_known():
-    unit = unit_of("def f(a: list[tuple[Literal['x'], int]]): pass")
-    values = ([("x", 1)], [("", 1)], [("x",)], [("x", True)], (("x", 1),))
-    assert [fits(unit.signature.shapes[0], it) for it in values] == [True] + [False] * 4
+@pytest.mark.parametrize("hint", HINTS)
+def test_every_drawn_value_fits_its_hint(hint):
+    unit = unit_of(f"def f(a: {hint}, b: int):\n    assert a\n    return 10")
+    cases = drawn(from_hints(unit, {}), "f", 0, 80)
+    own = eval(hint, dict(vars(typing)))
+    assert len(set(map(repr, cases))) > 10
+    assert [case for case in cases if not fits(tuple[own, int], tuple(case))] == []
 
 
 def test_calls_in_sequence_tell_a_counter_from_a_constant(tmp_path):
@@ -139,15 +142,14 @@ def test_an_order_that_the_solution_does_not_fix_is_not_graded(tmp_path, solutio
     assert share(tmp_path, head + wrong) < 1
 
 
-@pytest.mark.parametrize(("word", "ragged"), [("mutable", True), ("table", False)])
-def test_only_a_whole_word_makes_a_table(word, ragged):
-    unit = unit_of(f"def f(a: list[list[int]]):\n    'It is {word}.'")
-    cases = Situations(unit, [], {}).enumerated()
-    assert any(len(set(map(len, rows))) > 1 for (rows,) in cases) == ragged
+def test_lists_in_a_list_have_one_length():
+    cases = drawn(from_hints(unit_of("def f(a: list[list[int]]): pass"), {}), "f", 0, 60)
+    assert {len(set(map(len, rows))) for (rows,) in cases} == {0, 1}
 
 
-def test_results_that_differ_in_a_sign_are_two_groups(tmp_path):
-    derived(tmp_path, "def mark(n: int): return ['A+', 'A', 'B'][n % 3]")
-    rules = ast.parse(text(tmp_path / "out" / "rules.py"))
-    titles = {it.value for it in ast.walk(rules) if isinstance(it, ast.Constant)}
-    assert {f"Cases that should give {it!r}" for it in ("A", "A+")} <= titles
+def test_results_that_differ_in_a_sign_are_two_checks(tmp_path):
+    derived(tmp_path, "def mark(n: int):\n    return 'A+' if n > 9 else 'A' if n > 5 else 'B'")
+    checks = suite(str(tmp_path / "out")).assignment.checks
+    assert {check.title for check in checks} == {
+        f"Input that should give {it!r}" for it in ("A", "A+", "B")
+    }

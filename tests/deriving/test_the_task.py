@@ -1,8 +1,9 @@
 """Without tests: what is graded is the task, and not all that the solution happens to do."""
 
+import click
 import pytest
 
-from grader.deriving.phrases import Phrases
+from grader.deriving.sources.docstrings import demands_in, in_words
 from grader.reports.text import render
 from tests.deriving.helpers import derived, share, shares, unit_of
 from tests.helpers import graded
@@ -30,11 +31,10 @@ def test_other_wording_costs_a_tenth_and_other_meaning_more(tmp_path):
         ("while not", "print('Welcome to CS 101!')\nwhile not"),
         ("# end", "input('Press Enter to quit')"),
         ("    pass", "    print('Try again')"),
-        ("{n} is odd.", "{n} is an odd number"),
     ]
     assert shares(tmp_path, EVEN, worded) == [0.9] * len(worded)
-    wrong = [("== 0", "== 1"), ("{n} is", "{n + 1} is"), ("odd", "not odd"), (" is odd.", "")]
-    assert max(shares(tmp_path, EVEN, wrong)) <= 0.7
+    assert shares(tmp_path, EVEN, [("is odd.", "is an odd number"), (" is odd.", "")]) == [0.7, 0.7]
+    assert shares(tmp_path, EVEN, [("== 0", "== 1"), ("{n} is", "{n + 1} is")]) == [0, 0.1]
 
 
 def test_a_slip_in_one_message_keeps_half(tmp_path):
@@ -83,7 +83,9 @@ def test_examples_stand_in_for_hints_and_a_failed_check_says_what_is_wrong(tmp_p
     derived(tmp_path, f"def without(items, x):\n    {doc}\n    return [i for i in items if i != x]")
     looping = "def without(a, x):\n    for i in a:\n        if i == x: a.remove(i)\n    return a"
     record = graded(looping, str(tmp_path / "out"))
-    assert 2 < record["score"] < 10 and "Wrong: " in render(record)
+    assert 4 <= record["score"] < 10 and "the loop skips some" in " ".join(
+        click.unstyle(render(record)).split()
+    )
 
 
 def test_the_docstring_is_honoured_and_helpers_are_named(tmp_path):
@@ -112,7 +114,7 @@ def divisors(n: int):
 )
 def test_only_a_promise_is_taken_for_one(sentence, taken):
     unit = unit_of(f"def f(n: int):\n    {sentence!r}")
-    assert list(Phrases(unit).taken()) == taken
+    assert list(in_words(demands_in(unit))) == taken
 
 
 def test_a_generator_is_judged_by_its_first_items(tmp_path):

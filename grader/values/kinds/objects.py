@@ -102,13 +102,14 @@ class SeededKind(Kind):
 
 
 class Raised:
-    """In a list of results, an exception: its type and its own parents, and its line."""
+    """In a list of results, an exception: its type and its own parents, its line and its text."""
 
-    __slots__ = ("line", "names")
+    __slots__ = ("line", "message", "names")
 
-    def __init__(self, names: list[str], line: int) -> None:
+    def __init__(self, names: list[str], line: int, message: str = "") -> None:
         self.names = names
         self.line = line
+        self.message = message
 
     def __repr__(self) -> str:
         return f"raises {self.names[0]}"
@@ -119,14 +120,16 @@ class RaisedKind(Kind):
     types = (Raised,)
 
     def with_parts(self, value: Raised, parts: list[Any]) -> Raised:
-        return Raised(list(value.names), value.line)
+        return Raised(list(value.names), value.line, value.message)
 
     def pack(self, value: Raised, parts: list[str]) -> str:
-        return super().pack(value, [str(value.line), *map(quote, value.names)])
+        message = [f"[{quote(value.message)}]"] if value.message else []
+        return super().pack(value, [str(value.line), *map(quote, value.names), *message])
 
     def unpack(self, content: Any, classes: Classes) -> Raised:
         line, name, *parents = required(content, list)
-        return Raised([str(name), *map(str, parents)], int(line))
+        (message,) = parents.pop() if parents and type(parents[-1]) is list else [""]
+        return Raised([str(name), *map(str, parents)], int(line), str(message)[:300])
 
     def same(self, expected: Raised, actual: Any, same: Same) -> bool:
         return type(actual) is Raised and expected.names[0] in actual.names

@@ -1,0 +1,1 @@
+"""Make input for a unit, from its type hints and from its samples."""

@@ -1,0 +1,117 @@
+"""All that is known of one failure, in the form that the reasons ask about."""
+
+import ast
+import operator
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from grader.compare.call import Call
+from grader.printable import printable
+from grader.runner.interface import Step
+from grader.runner.stops import Stop
+from grader.sources import Sources
+from grader.syntax import last_line
+from grader.uses import nodes_in
+from grader.values import Raised
+
+Node = TypeVar("Node", bound=ast.AST)
+_ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub}
+
+
+class Reason(NamedTuple):
+    """`line` is the row to look at, which is often not the one that raised the exception."""
+
+    kind: str
+    text: str
+    line: int
+
+
+class Error(NamedTuple):
+    """An exception with Python's message. `line` is 0 if it was raised outside the file."""
+
+    name: str = ""
+    message: str = ""
+    line: int = 0
+
+
+def error_of(stop: Stop | None) -> Error:
+    if not (stop and stop.kind == "exception"):
+        return Error()
+    return Error(stop.error, stop.detail, stop.frames[-1].line if stop.frames else 0)
+
+
+def error_in(call: Call) -> Error:
+    """What the call raised, or the last of its later calls."""
+    results = call.seen.value if call.case.then and type(call.seen.value) is list else []
+    if results and type(last := results[-1]) is Raised and call.wrong_result:
+        return Error(last.names[0], last.message, last.line)
+    return error_of(call.crash)
+
+
+class Scene:
+    """A course's test that failed has an error, and no call."""
+
+    def __init__(self, source: Sources, error: Error, call: Call | None = None) -> None:
+        self.source, self.error, self.call = source, error, call
+        self.steps: Sequence[Step] = call.seen.trace.steps if call else ()
+        self._ran = {frame.line for frame in call.seen.trace.lines} if call else set()
+        self._nodes = list(nodes_in(source.body))
+        self._parents = {
+            child: node for node in self._nodes for child in ast.iter_child_nodes(node)
+        }
+
+    def at(self, node: Any) -> str:
+        """Completes "line ..."."""
+        return self.source.numbered(node if isinstance(node, int) else node.lineno)
+
+    def code(self, node: ast.AST) -> str:
+        return f"`{printable(ast.unparse(node), 60)}`"
+
+    def every(self, cls: type[Node], within: ast.AST | None = None) -> list[Node]:
+        nodes = ast.walk(within) if within else self._nodes
+        return [node for node in nodes if isinstance(node, cls)]
+
+    def that_ran(self, cls: type[Node], within: ast.AST | None = None) -> list[Node]:
+        return [
+            node for node in self.every(cls, within) if self.statement(node).lineno in self._ran
+        ]
+
+    def on_the_line(self, cls: type[Node]) -> list[Node]:
+        """Those in the line that raised the exception."""
+        return [node for node in self.every(cls) if getattr(node, "lineno", 0) == self.error.line]
+
+    def outwards(self, node: ast.AST) -> Iterator[ast.AST]:
+        while node in self._parents:
+            yield (node := self._parents[node])
+
+    def statement(self, node: ast.AST) -> ast.stmt:
+        return next(it for it in (node, *self.outwards(node)) if isinstance(it, ast.stmt))
+
+    def function_at(self, line: int) -> ast.FunctionDef | None:
+        around = [it for it in self.every(ast.FunctionDef) if it.lineno <= line <= last_line(it)]
+        return max(around, key=lambda function: function.lineno, default=None)
+
+    def class_named(self, name: str) -> ast.ClassDef | None:
+        return next((it for it in self.every(ast.ClassDef) if it.name == name), None)
+
+    def variables_at(self, line: int) -> Mapping[str, Any]:
+        """As they were when that line last ran."""
+        return next((step.variables for step in reversed(self.steps) if step.line == line), {})
+
+    def value_of(self, node: ast.expr, line: int) -> Any:
+        """Work out a name, a number, a length, or a sum of those. Raises LookupError otherwise."""
+        match node:
+            case ast.Constant(value):
+                return value
+            case ast.Name(name):
+                return self.variables_at(line)[name]
+            case ast.UnaryOp(ast.USub(), ast.Constant(int(number))):
+                return -number
+            case ast.Call(ast.Name("len"), [inner]):
+                if type(value := self.value_of(inner, line)) in (list, tuple, str, dict):
+                    return len(value)
+            case ast.BinOp(left, ast.Add() | ast.Sub() as sign, right):
+                one, other = self.value_of(left, line), self.value_of(right, line)
+                if type(one) is type(other) is int:
+                    return _ARITHMETIC[type(sign)](one, other)
+        raise LookupError

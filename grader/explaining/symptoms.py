@@ -1,0 +1,96 @@
+"""Put each difference between a call and its answer into words."""
+
+import re
+from typing import Any
+
+from grader.compare.call import Call
+from grader.compare.differences import Difference
+from grader.compare.text import Mismatch
+from grader.printable import printable
+from grader.runner.stops import Reason, Stop
+from grader.values import Foreign, Raised, show
+
+_LAZY_TYPES = re.compile(r"generator|map|filter|zip|range|enumerate|\w*iterator|reversed|dict_\w+")
+_NAMED_TYPES = {bool, int, float, str, list, tuple, dict, set}
+
+
+def in_words(call: Call, difference: Difference) -> str:
+    """Completes "The call ..." or "The program ..."."""
+    match difference:
+        case Difference("stop"):
+            typed = len(call.lines_to_read)
+            return f"asked for one line too many: it called input() again after the last of {typed}"
+        case Difference("odds", actual=odds):
+            return str(odds.words)
+        case Difference("status", actual=0):
+            return "ended with status 0, where it should have ended with an error status"
+        case Difference("status", actual=status):
+            return f"ended with the error status {status}, where it should have ended normally"
+        case Difference("result", expected, actual):
+            return _wrong_value(call, expected, actual)
+        case Difference("argument", name=name):
+            return f"left {name} wrong"
+        case Difference("unread", expected, actual):
+            return f"asked for too few lines: it read {actual} of the {expected} typed"
+        case Difference("screen", actual=mismatch):
+            return _wrong_screen(call, mismatch)
+        case Difference("words", actual=mismatch):
+            wanted = _quoted(mismatch.expected[mismatch.expected_at].text)
+            found = mismatch.actual[mismatch.actual_at : mismatch.actual_at + 1]
+            if (
+                found
+                and call.matcher
+                and call.matcher.agree(mismatch.expected[mismatch.expected_at].text, found[0].text)
+            ):
+                return f"said {_quoted(found[0].text)}, where the task asks for the words {wanted}"
+            return f"left out the line {wanted}"
+    name = difference.name
+    if difference.actual:
+        return f"left the wrong text in {name}"
+    if name in call.seen.removed:
+        return f"removed {name}"
+    return f"did not remove {name}" if name in call.case.files else f"did not write {name}"
+
+
+def _quoted(text: str) -> str:
+    return f'"{printable(text.strip(), 70)}"'
+
+
+def _wrong_screen(call: Call, mismatch: Mismatch) -> str:
+    expected, actual = (
+        mismatch.expected[mismatch.expected_at :],
+        mismatch.actual[mismatch.actual_at :],
+    )
+    if not expected:
+        return "printed too much"
+    if not mismatch.actual:
+        return "printed nothing"
+    if not actual:
+        return (
+            f"never printed the line {_quoted(expected[0].text)}"
+            if not expected[0].asks
+            else "printed too little"
+        )
+    is_exact = call.expected_dialogue and call.expected_dialogue[1] == "wording"
+    return "printed a line that is not exactly as asked" if is_exact else "printed a wrong line"
+
+
+def _wrong_value(call: Call, expected: tuple[Any, ...], result: Any) -> str:
+    wanted, found = {type(value) for value in expected}, type(result)
+    if found is Raised:
+        return Stop(Reason.RAISED, result.message, errors=tuple(result.names)).message
+    if call.expected_errors or wanted & {Raised, type}:
+        return "returned, where it should have raised an exception"
+    if found is Foreign and _LAZY_TYPES.fullmatch(result.type_name) and wanted <= _NAMED_TYPES:
+        kind = "a generator" if result.type_name == "generator" else f"a {result.type_name} object"
+        asked = " or ".join(sorted(cls.__name__ for cls in wanted)) or "list"
+        return f"returned {kind}, which yields items one by one, where a {asked} was asked for"
+    if len(wanted) == 1 and found not in wanted and wanted | {found} <= _NAMED_TYPES:
+        return f"returned the wrong value (of type {found.__name__}, not {wanted.pop().__name__})"
+    if (
+        wanted == {found}
+        and found in (list, tuple)
+        and sorted(map(show, result)) == sorted(map(show, expected[0]))
+    ):
+        return "returned the right items in the wrong order"
+    return "returned the wrong value" if expected or result is not None else "broke its rule"
