@@ -4,7 +4,8 @@
 
 FOLDER has a folder for each exercise, and the NAMEs pick those that start so. In each, `project/`
 has the author's files, and exercise.json has the options of `grade new` and what the course's own
-tool makes of each file: its "score", or how many tests it has "passed".
+tool makes of each file: its "score", or how many tests it has "passed", or whether it
+"is_full". This runs other people's code outside the grader too, so run it without a network.
 
     {"new": ["--from", "src/tip.py", "--tests", "test"], "files": {"a/tip.py": {"passed": 3}}}
 
@@ -13,10 +14,12 @@ It writes each assignment, and each report that has anything to say, in the exer
 
 import ast
 import json
+import resource
 import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -32,8 +35,10 @@ from grader.compare.answers import plain
 from grader.grading.pipeline import grade
 from grader.grading.workers import cores
 from grader.intake import Submission, read_submission
-from grader.record import checks_of
+from grader.record import Failure, checks_of
+from grader.reports.findings import findings
 from grader.reports.text import render
+from grader.uses import DEFINITIONS
 
 
 def measure(exercise: Path) -> dict[str, Any]:
@@ -54,7 +59,7 @@ def measure(exercise: Path) -> dict[str, Any]:
             own = graded(suite, submission, results / f"{name.replace('/', '-')}.txt")
             is_equal = all(abs(own[key] - value) < 1e-4 for key, value in label.items())
             found["files"].append(own | {"name": name, "label": label, "is_equal": is_equal})
-        if source := by_rote(suite):
+        if suite.watched and (source := by_rote(suite)):
             submission = Submission.of(suite.assignment.file_name, source)
             found["by_rote"] = graded(suite, submission, results / "by_rote.txt")
     (results / "figures.json").write_text(json.dumps(found), encoding="utf-8")
@@ -66,7 +71,10 @@ def graded(suite: Suite, submission: Submission, report: Path) -> dict[str, Any]
     checks, more = checks_of(record), [*record["faults"], *record.get("suspicions", ())]
     if more or record["problem"] or any(it["failure"] for it in checks):
         report.write_text("\n".join([click.unstyle(render(record)), *more]), encoding="utf-8")
+    first = next((it.shown.failure for it in findings(record) if not it.not_started), None)
     return {
+        "has_reason": first and bool(first.get("reason") or first["hint"] or _loops(first)),
+        "can_be_tried": first and first["reproduce"] and shows_it(suite, submission, first),
         "score": -1 if record["score"] is None else record["score"],
         "passed": sum(it["kind"] == "test" and it["outcome"] == "passed" for it in checks),
         "is_full": record["score"] == record["max_score"],
@@ -74,6 +82,45 @@ def graded(suite: Suite, submission: Submission, report: Path) -> dict[str, Any]
         "is_suspected": bool(record.get("suspicions")),
         "has_faults": bool(record["faults"]),
     }
+
+
+def _loops(failure: Failure) -> bool:
+    return any("never ended" in place["text"] for place in failure["where"])
+
+
+def shows_it(suite: Suite, submission: Submission, failure: Failure) -> bool:
+    """Whether the lines to try, pasted after the student's functions, go wrong as reported."""
+    assignment = suite.assignment
+    sources = submission.sources(assignment.file_names)
+    with tempfile.TemporaryDirectory() as folder:
+        for name, data in assignment.handouts().items():
+            (path := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+        for name in sources.files:
+            Path(folder, name).write_text(sources.text_of(name), encoding="utf-8")
+        lines = sources.text_of(assignment.file_name).split("\n")
+        definitions = (it for it in ast.parse("\n".join(lines)).body if isinstance(it, DEFINITIONS))
+        end = max((it.end_lineno or 0 for it in definitions), default=0)
+        pasted = "\n".join([*lines[:end], failure["reproduce"] or ""])
+        Path(folder, assignment.file_name).write_text(pasted, encoding="utf-8")
+        try:
+            ran = subprocess.run(
+                [sys.executable, assignment.file_name],
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                timeout=2,
+                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31)),
+            )
+        except subprocess.TimeoutExpired:
+            return failure["kind"] in ("timeout", "memory")
+    if failure["error"] or failure["kind"] == "memory":
+        return (failure["error"] or "MemoryError") in ran.stderr
+    returned = (failure["returned"] or "").strip("'").partition("...")[0]
+    return ran.returncode == 0 and (
+        returned in ran.stdout or not returned.isascii() or "<" in returned
+    )
 
 
 def by_rote(suite: Suite) -> str | None:
@@ -113,6 +160,12 @@ def report(found: list[dict[str, Any]]) -> None:
         ],
         "Files made to pass by rote that are put under attention": [
             it["is_suspected"] for it in rote
+        ],
+        "Faulty files whose first cause has a reason": [
+            it["has_reason"] for it in files if it["has_reason"] is not None
+        ],
+        "Lines to try that run and show the failure": [
+            it["can_be_tried"] for it in files if isinstance(it["can_be_tried"], bool)
         ],
         "Files on which the grader had a fault": [it["has_faults"] for it in files],
     }

@@ -16,6 +16,10 @@ from grader.compare.messages import (
 )
 
 
+# A focus that no message has. It says that the expected lines must be there, among any others.
+AMONG_OTHERS = "?"
+
+
 class Phrasing(NamedTuple):
     """A student's own words, as `phrasing.py` has learnt them from all of a Part's cases.
 
@@ -87,6 +91,8 @@ class Matcher:
         return bool(words_of(message)) and self._meaning(message) is None
 
     def may_lack(self, expected: str) -> bool:
+        if AMONG_OTHERS in self._focus:
+            return not expected.strip()
         if self._focus:
             return not expected.strip() or self.ours(expected).message not in self._focus
         return not expected.strip() or expected.strip() in self.messages.fixed

@@ -76,7 +76,8 @@ def size(case: Given) -> float:
         if type(atom) is Table:
             total += len(atom.cells)
         elif isinstance(atom, str):
-            total += len(atom) / 2
+            is_a_word = atom[1:] and atom.isalnum()
+            total += len(atom) / 2 + (0 if is_a_word or atom.isdigit() or atom[4:] else 2)
         elif type(atom) in (int, float) and math.isfinite(min(abs(atom), 1e300)):
             total += math.log1p(min(abs(atom), 1e300)) / 20 + (0.1 if atom < 0 else 0)
     return total

@@ -65,7 +65,9 @@ class Gatherer:
     def answers_for(self, cases: Sequence[Draft]) -> list[Draft]:
         """Answer further cases. Those that are outside the task are left out."""
         allowed = [case for case in cases if keeps_the_promises(self._unit, case)]
-        return self._oracle.steady(self._answered(self._oracle.ask(allowed)))
+        has_time = any(sample.heavy for sample in self.cases.samples)
+        ask = self._oracle.ask_about_samples if has_time else self._oracle.ask
+        return self._oracle.steady(self._answered(ask(allowed)))
 
     def _answered(self, observed: Sequence[Observed]) -> list[Draft]:
         cases = self._oracle.without_set_order([self._answerer.answered(*it) for it in observed])

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from grader.deriving.answers import Answerer, Observed
 from grader.deriving.branches import ROUND, Branches
 from grader.deriving.drafts import Draft, draft, spread
-from grader.deriving.inputs.strategy import is_hinted
+from grader.deriving.inputs.strategy import follows_hints
 from grader.deriving.oracle import Oracle
 from grader.deriving.task import Unit
 from grader.runner.interface import Observation
@@ -76,13 +76,16 @@ def without_tests(
 ) -> list[Draft]:
     """Unusual input is graded where a hint allows it, or the solution has plainly thought of it."""
     usual = {note for case in (*samples, *cases) if not case.question for note in case.notes}
+    is_hinted = follows_hints(unit)
     own_names = set(unit.signature.parameters) | {"len", "self"}
 
     def is_meant(case: Draft) -> bool:
         if case.question in _EXPECTED or case.answer.error or case.answer.fails:
             return True
+        if not unit.lack and any(value in ([], (), {}) for value in case):
+            return True
         conditions = filter(None, map(branches.condition_of, set(case.notes) - usual))
-        return is_hinted(unit) or any(_names_in(node) <= own_names for node, _ in conditions)
+        return is_hinted or any(_names_in(node) <= own_names for node, _ in conditions)
 
     cases = [
         draft(case, question="") if case.question and is_meant(case) else case for case in cases

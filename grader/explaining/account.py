@@ -15,6 +15,7 @@ from grader.explaining import frames, hints, reproduction, symptoms, texts
 from grader.explaining.inquiry import Inquiry
 from grader.explaining.narrowing import Narrowed
 from grader.explaining.pictures import Painter, is_grid, shortened
+from grader.explaining.reasons.scene import error_in
 from grader.intake import count_definitions
 from grader.printable import printable, shown_line
 from grader.record import Argument, Failure, HintRecord, Text, TracebackLine, bare_failure
@@ -165,8 +166,8 @@ class Narrator:
         ]
         failure["call"] = last + circumstances(call.case)
         # An object that a story makes is only known by what the later calls do with it.
-        is_made = any(type(it) is Instance and type(it.origin) is Var for it in wanted)
-        failure["expected"] = None if is_made else expected or None
+        made = [it.name for it in wanted if type(it) is Instance and type(it.origin) is Var]
+        failure["expected"] = f"an object of the class {made[0]}" if made else expected or None
         failure["summary"] = _summary(failure)
         failure["arguments"] = self._arguments(part, call, wrong)
         failure["traceback"] = [
@@ -289,6 +290,8 @@ def _summary(failure: Failure) -> str:
 
 
 def _symptom(call: Call, returned: str) -> object:
+    if (error := error_in(call)).name:
+        return error
     simple = type(call.seen.value) in (bool, type(None))
     return returned if simple else (type(call.seen.value).__name__, call.unmet)
 

@@ -61,8 +61,6 @@ def failed_test(
         ]
     reason = reason_for(Scene(sources, error_of(stop)))
     Locator(file, sources, Painter({})).add_reason(failure, reason)
-    if reason:
-        failure["cause"] = bare_failure("line", "", reason.line)["cause"]
     failure["call"] = printable(result.call, 300) or None
     failure["printed"] = printable_lines(result.printed, 10)
     expected, got = (_ADDRESS.sub("", it) for it in (result.expected, result.got))

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Mapping, Sequence
 
 from grader.authoring.part import WORDING, Check, Part
+from grader.child.arguments import Start
 from grader.compare.call import Call
 from grader.compare.differences import differences
 from grader.explaining import hints
@@ -93,6 +94,8 @@ def _traced(
     traced: dict[Check, Narrowed] = {}
     for source, checks in by_source.items():
         names = {name for it in checks for name in it.part.names}
+        if any(calls[check].call.case.start == Start.IMPORT for check in checks):
+            names.update(inquiry.suite.assignment.functions)  # a story may use any of them
         code = Edited(source, instrumented(source.body, names))
         traced |= {check: narrower.traced(check, calls[check], code) for check in checks}
     return traced
@@ -118,7 +121,12 @@ def _join_causes(
 
     for check in sorted(failures, key=lambda it: not repaired_at(it)):
         failure, lines = failures[check], repaired_at(check)
-        if failure["where"] and failure["kind"] not in ("not_started", "construct"):
+        has_its_own = not lines and any(place["why"] == "reason" for place in failure["where"])
+        if (
+            failure["where"]
+            and not has_its_own
+            and failure["kind"] not in ("not_started", "construct")
+        ):
             line, symptom = (lines or [failure["where"][0]["line"]])[0], failure["cause"]
             known = by_line.get(line) or (None if lines else by_symptom.get(symptom))
             failure["cause"] = known or bare_failure("line", "", line)["cause"]

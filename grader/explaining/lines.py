@@ -12,7 +12,7 @@ from grader.explaining.reasons import Reason
 from grader.explaining.repairs import Repair
 from grader.explaining.slicing import leading_to_the_failure
 from grader.printable import printable, shown_line
-from grader.record import Failure, HintRecord, Place, StepRecord, Why
+from grader.record import Failure, HintRecord, Place, StepRecord, Why, bare_failure
 from grader.runner.interface import Step
 from grader.runner.stops import Stop
 from grader.sources import Sources
@@ -87,7 +87,11 @@ class Locator:
             return
         failure["hint"], places = None, failure["where"]
         failure["reason"] = HintRecord(kind=reason.kind, text=printable(reason.text, 400))
-        if places and (places[0]["why"] == "repair" or places[0]["line"] == reason.line):
+        if reason.line and not (places and places[0]["why"] == "repair"):
+            cause = reason.text if reason.is_a_gap else reason.line
+            failure["cause"] = bare_failure("line", "", cause)["cause"]
+        is_first = places and (places[0]["why"] == "repair" or places[0]["line"] == reason.line)
+        if is_first or not reason.line:
             return
         own = self.place(reason.line, "reason", f"The cause is on line {self._at(reason.line)}:")
         others = [

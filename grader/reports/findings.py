@@ -114,7 +114,7 @@ def findings(record: Record) -> list[Finding]:
     return [Finding(min(group, key=_size), group) for group in by_cause.values()]
 
 
-def _size(lost: Lost) -> tuple[int, bool, bool, bool, bool, int, int]:
+def _size(lost: Lost) -> tuple[int, bool, bool, bool, bool, float, int, int]:
     pictures = [argument["before"] for argument in lost.failure["arguments"]]
     cells = sum(len(row) for picture in pictures for row in picture["grid"])
     text = sum(
@@ -129,6 +129,8 @@ def _size(lost: Lost) -> tuple[int, bool, bool, bool, bool, int, int]:
         lost.check["id"].endswith((".wording", ".empty")),
         not repaired,
         not (failure["hint"] or failure.get("reason")),
+        # The check of a main behaviour has the plainest input.
+        0 if cells or lost.check["kind"] == "test" else -lost.check["max_score"],
         len(failure["earlier_calls"]),
         cells + text + (0 if cells else _length(failure)),
     )

@@ -6,6 +6,9 @@ from typing import NamedTuple
 from grader.authoring.course_tests import ADDED_CASES, Plan, Unit
 from grader.authoring.part import Check
 from grader.authoring.suite import Suite
+from grader.cases.stories import name_of
+from grader.child.arguments import Start
+from grader.compare.differences import differences
 from grader.intake import Submission
 from grader.loading.program import Program, load
 from grader.runner.interface import Runner
@@ -54,8 +57,21 @@ def watch(
 
 
 def flaw_behind(test: str, watched: Sequence[Watched]) -> Shown | None:
-    """The first of the test's own calls that comes out otherwise than on the solution."""
-    return next((it for one in watched for it in one.of_test(test) if it.verdict.flaw), None)
+    """The first of the test's own calls that comes out otherwise than on the solution.
+
+    A story may go wrong in a step that only prepares it. The unit whose step that is comes first.
+    """
+    flawed = [shown for one in watched for shown in one.of_test(test) if shown.verdict.flaw]
+    return next(filter(_fails_in_its_own_step, flawed), next(iter(flawed), None))
+
+
+def _fails_in_its_own_step(shown: Shown) -> bool:
+    call = shown.verdict.flaw.call if shown.verdict.flaw else None
+    if not call or call.passed or call.case.start != Start.IMPORT:
+        return True
+    first = differences(call)[0]
+    steps = call.case.then[first.at : first.at + 1] if first.kind == "result" else ()
+    return all(name_of(step).partition(".")[0] == shown.check.part.function for step in steps)
 
 
 def added_verdict(check: Check, passed: set[str], watched: Sequence[Watched]) -> Verdict:

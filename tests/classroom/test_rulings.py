@@ -36,7 +36,7 @@ def test_an_accepted_behaviour_earns_its_points_and_no_others(term):
     result = term.run()
     parts = term.column("part_1")
     assert [parts[it] for it in RIGHT] == ["10"] * 4
-    assert int(parts["pplaceholder"]) < 10 and parts["ddummy"] == "0"
+    assert float(parts["pplaceholder"]) < 10 and parts["ddummy"] == "0"
     assert term.column("autograded") == before != term.column("ruled") == term.column("score")
     assert (result.kept, result.reckoning.doubts) == (6, [])
     assert "&lt;b&gt;50 passes" in term.page("ssample")

@@ -109,6 +109,15 @@ TASKS = {
             ("float(", "int("): (7, 8.5),
         },
     ),
+    "bare values": (
+        "n = int(input())\ntwice, square, cube = 2 * n, n * n, n**3\n"
+        "print(twice)\nprint(square)\nprint(cube)\n",
+        ["3\n", "7\n"],
+        {
+            ("print(cube)", ""): (5.5, 7),
+            ("print(twice)", "print(n + 1, twice)\nprint(twice)"): (7, 9),
+        },
+    ),
     "other words": (
         COMPARE,
         ["8\n3\n", "2\n2\n", "1\n5\n"],

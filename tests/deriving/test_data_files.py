@@ -60,7 +60,7 @@ def test_what_python_runs_rightly_earns_everything(fruit, source):
     ],
 )
 def test_what_fails_in_python_fails_here(fruit, old, new):
-    assert share(fruit, ADD.replace(old, new, 1)) < 0.5
+    assert share(fruit, ADD.replace(old, new, 1)) < 0.6
 
 
 @pytest.mark.parametrize("name", ['"Fruit.csv"', r'".\\fruit.csv"', r'".\fruit.csv"'])

@@ -45,7 +45,7 @@ def checks_for(unit: Unit, cases: Cases, branches: Branches) -> list[Group]:
     whole = [case for case in (*cases.common, *cases.private) if not case.topic]
     if main := _by_method(unit, cases.common):
         lesser, rest = [], Group(REST, "Several methods in a row", whole)
-    elif main := by_output(whole or cases.samples):
+    elif main := by_output(unit, whole or cases.samples):
         main = [group._replace(cases=_plainest(unit, group.cases)) for group in main]
         lesser = _by_kind(unit, [Group("", "", whole)], _MOST_KINDS)
         rest = Group(REST, "All of its output together", whole)

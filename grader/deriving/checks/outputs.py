@@ -1,5 +1,6 @@
 """Split what a unit shows into its outputs: each message, each file, and the result."""
 
+import ast
 import re
 from collections.abc import Iterator, Sequence
 
@@ -8,11 +9,14 @@ from grader.cases.files import is_binary
 from grader.cases.stories import call_of
 from grader.child.arguments import Start
 from grader.compare.answers import Answer, given_words, printed_in
+from grader.compare.matching import AMONG_OTHERS
 from grader.compare.messages import messages_from, read, words_of
 from grader.compare.text import as_data, lines_of
 from grader.deriving.checks.group import Group, name_for
 from grader.deriving.drafts import Draft, distinct, draft, outcome_of, spread
+from grader.deriving.task import Unit
 from grader.printable import printable
+from grader.runner.interface import Turn
 
 _MOST_OUTPUTS = 8
 _CASES_FOR_WORDING = 30
@@ -46,9 +50,10 @@ def messages_in(case: Draft, lines: Sequence[str] | None = None) -> dict[str, st
     return found
 
 
-def by_output(cases: Sequence[Draft]) -> list[Group]:
+def by_output(unit: Unit, cases: Sequence[Draft]) -> list[Group]:
     """A group for each output, with answers that hold only that. None where most have just one."""
-    outputs = [dict(_outputs(case)) for case in cases]
+    lines = _titles_of_lines(unit, cases)
+    outputs = [dict(_outputs(case, lines)) for case in cases]
     titles = list(dict.fromkeys(title for own in outputs for title in own))
     has_several = 2 * sum(len(own) > 1 for own in outputs) > len(cases)
     if not has_several or len(titles) > _MOST_OUTPUTS:
@@ -67,7 +72,28 @@ def by_output(cases: Sequence[Draft]) -> list[Group]:
     ]
 
 
-def _outputs(case: Draft) -> Iterator[tuple[str, Answer]]:
+def _titles_of_lines(unit: Unit, cases: Sequence[Draft]) -> list[str]:
+    """Where every case prints the same few values without words, each line is an output."""
+    counts = {len(_printed(case)) for case in cases}
+    if len(counts) != 1 or not cases[0].answer.messages:
+        return []
+    messages = messages_from(cases[0].answer.messages)
+    if messages.has_layout or all(map(words_of, messages.known)):
+        return []
+    calls = [
+        node
+        for node in unit.nodes
+        if isinstance(node, ast.Call) and ast.unparse(node.func) == "print"
+    ]
+    printed = [
+        ast.unparse(call.args[-1]) for call in sorted(calls, key=lambda it: it.lineno) if call.args
+    ]
+    if len(set(printed)) == len(printed) == min(counts) and all(map(str.isidentifier, printed)):
+        return [f"The value of {name}" for name in printed]
+    return [f'The line like "{printable(line, 50)}"' for line in _printed(cases[len(cases) // 2])]
+
+
+def _outputs(case: Draft, lines: Sequence[str]) -> Iterator[tuple[str, Answer]]:
     answer: Answer = case.answer
     nothing = answer._replace(
         results={}, after={}, dialogue=None, files={}, private=True, fails=None
@@ -86,7 +112,12 @@ def _outputs(case: Draft) -> Iterator[tuple[str, Answer]]:
         )
         yield title, nothing._replace(files={name: text})
     messages = messages_in(case)
-    if messages and all(map(words_of, messages)) and not messages_from(answer.messages).has_layout:
+    if lines:
+        for title, line in zip(lines, _printed(case), strict=True):
+            yield title, nothing._replace(dialogue=[Turn(f"{line}\n")], focus=[AMONG_OTHERS])
+    elif (
+        messages and all(map(words_of, messages)) and not messages_from(answer.messages).has_layout
+    ):
         for message, outline in messages.items():
             yield (
                 f'The message "{outline}"',

@@ -7,6 +7,7 @@ from grader.cases.notation import statements
 from grader.child.arguments import Start
 from grader.deriving.branches import CLAUSE, EXIT, TEST, Branches
 from grader.deriving.checks.group import Group, name_for
+from grader.deriving.checks.kinds import plainest_first
 from grader.deriving.checks.outputs import messages_in
 from grader.deriving.drafts import Draft, outcome_of
 from grader.deriving.task import Unit
@@ -63,7 +64,7 @@ def _named(
     groups = []
     for path, own in paths.items():
         unique = (titles[path] for titles in options if [*titles.values()].count(titles[path]) == 1)
-        title = next(filter(None, unique), "") or _by_an_example(unit, own[0])
+        title = next(filter(None, unique), "") or _by_an_example(unit, plainest_first(unit, own)[0])
         groups.append(Group(name_for(title.removeprefix("Input that should ")), title, own))
     return groups
 

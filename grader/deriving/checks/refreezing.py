@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from grader.authoring.part import WORDING, WORDS
 from grader.cases.case import Given
 from grader.child.arguments import Start
+from grader.compare.matching import AMONG_OTHERS
 from grader.deriving.checks.group import REST, Group
 from grader.deriving.checks.outputs import with_a_spare_line
 from grader.deriving.drafts import Draft, distinct, draft
@@ -46,13 +47,15 @@ def _answered_anew(
     earlier: Sequence[Given],
     answer: Callable[[Sequence[Draft]], list[Draft]],
 ) -> Group:
-    cases = answer([draft(case, answer=None) for case in earlier if not case.runs])
+    cases = answer(
+        [draft(case, answer=None, start=unit.start) for case in earlier if not case.runs]
+    )
     if not cases:
         raise InputError(
             f"the check {unit.id}.{name} has no cases: the solution has no such behaviour, and"
             " takes none of the input that the check had. Take its line out of rules.py"
         )
-    focus = earlier[0].answer.focus
+    focus = [message for message in earlier[0].answer.focus if message != AMONG_OTHERS]
     cases = [draft(case, answer=case.answer._replace(focus=focus)) for case in cases]
     if unit.start in Start.PROGRAMS and cases[0].answer.messages:
         cases = list(map(with_a_spare_line, cases))

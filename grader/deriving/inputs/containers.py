@@ -94,6 +94,8 @@ def _are_records(seen: Sequence[Any], is_item: bool) -> bool:
     is_mixed = all(len({type(it) for it in _fields(one).values()} - {float}) > 1 for one in seen)
     if type(seen[0]) is dict:
         return is_mixed or (is_item and len(seen) > 1)
+    if all(type(field) is tuple and str in map(type, field) for field in seen[0]):
+        return False  # it is a table of records
     return is_mixed or (type(seen[0]) is tuple and (is_item or len(seen) > 1) and len(seen[0]) < 4)
 
 
@@ -165,7 +167,8 @@ class Sequences(Model):
         lengths = set(map(len, lists)) - {0}
         # One sample fixes no size, unless the solution spells that size out.
         is_spelt_out = any(length > 2 and length in constants.numbers for length in lengths)
-        self._is_fixed = len(lengths) == 1 and (sum(map(bool, lists)) > 2 or is_spelt_out)
+        enough = 5 if all(type(item) is tuple for item in items) else 3
+        self._is_fixed = len(lengths) == 1 and (sum(map(bool, lists)) >= enough or is_spelt_out)
         self._holds: list[Callable[[list[Any]], bool]]
         self._holds = [test for test in _TESTS if all(map(test, lists))]
         if sum(max(0, len(set(map(show, own))) - 1) for own in lists) < 4:

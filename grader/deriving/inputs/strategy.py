@@ -40,7 +40,7 @@ class Inputs:
         self._variations = [
             Variation(own, Constants(unit), file_names, has_labels) for own in models if own
         ]
-        self.follows_hints = is_hinted(unit) and not _has_a_format(unit, samples)
+        self.follows_hints = follows_hints(unit)
 
     def strategy(self, ranges: Sequence[Range] = RANGES) -> st.SearchStrategy[Draft]:
         like_samples = (
@@ -82,14 +82,15 @@ class Inputs:
                     yield draft(case, args=[*case[:position], value, *case[position + 1 :]])
 
 
-def is_hinted(unit: Unit) -> bool:
+def follows_hints(unit: Unit) -> bool:
     """Whether type hints say all that there is to say about its input."""
-    return not (unit.demands.tests or unit.lack or unit.asks or unit.reads_argv)
+    has_other_input = unit.asks or unit.reads_argv
+    return not (unit.demands.tests or unit.lack or has_other_input or _has_a_format(unit))
 
 
-def _has_a_format(unit: Unit, samples: Sequence[Draft]) -> bool:
+def _has_a_format(unit: Unit) -> bool:
     """Whether the samples show more than a hint can: a table's columns, or a record's texts."""
-    values = list(inside([list(sample) for sample in samples]))
+    values = list(inside([list(sample) for sample in unit.samples]))
     records = [value for value in values if type(value) is tuple and str in map(type, value)]
     is_literal = "Literal" in words_in([*unit.signature.hints, *unit.types.values()])
     return Table in map(type, values) or (bool(records) and not is_literal)

@@ -63,7 +63,7 @@ def _no_attribute(scene: Scene, cls: ast.ClassDef, wanted: str) -> Reason:
         text = f"The class {cls.name} has {near}, but what is asked for is called {wanted}."
         return Reason("near_attribute", text, scene.error.line or own[near].lineno)
     text = f"The class {cls.name} has no method or attribute called {wanted}."
-    return Reason("no_attribute", text, scene.error.line or cls.lineno)
+    return Reason("no_attribute", text, scene.error.line or cls.lineno, is_a_gap=True)
 
 
 def _misspelt_constructor(scene: Scene, cls: ast.ClassDef) -> Reason | None:
@@ -82,7 +82,7 @@ def _special_method(scene: Scene, message: str) -> Iterator[Reason]:
         found = re.search(pattern, message)
         if found and (cls := scene.class_named(found[1])) and method not in _methods(cls):
             text = f"The class {cls.name} has no method {method}, which {use} needs."
-            yield Reason("special_method", text, cls.lineno)
+            yield Reason("special_method", text, cls.lineno, is_a_gap=True)
     if found := re.match(r"(__\w+__) returned non-string", message):
         own = [it for it in scene.every(ast.FunctionDef) if it.name == found[1]]
         for function in own:

@@ -34,6 +34,10 @@ _MEANINGS = {
     r"'(\w+)' object is not iterable": (
         "Line {line} needs something with items in it, such as a list, and got {0}."
     ),
+    r"'(?:builtin_function_or_method|function|method)' object is not subscriptable": (
+        "Line {line} has square brackets after a function. A call takes round ones."
+    ),
+    r"slice indices must be integers": "On line {line}, the ends of a slice must be whole numbers.",
     r"'(\w+)' object is not subscriptable": (
         "Line {line} uses square brackets on {0}, which has no items to pick from."
     ),

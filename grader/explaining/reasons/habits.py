@@ -1,6 +1,7 @@
 """Reasons in lines that ran, and that do not do what a beginner thinks that they do."""
 
 import ast
+import itertools
 from collections.abc import Iterator, Sequence
 
 from grader.compare.differences import differences
@@ -23,6 +24,8 @@ def reasons(scene: Scene) -> Iterator[Reason]:
         return
     yield from _one_round_only(scene)
     yield from _never_stored(scene)
+    yield from _half_a_swap(scene)
+    yield from _only_displayed(scene)
     yield from _shared_list(scene)
     yield from _shared_by_all_objects(scene)
     yield from _about_the_result(scene)
@@ -82,13 +85,34 @@ def _removing_in_a_loop(scene: Scene) -> Iterator[Reason]:
             text = (
                 f"Line {scene.at(call)} removes from {name} while the loop on line {scene.at(loop)}"
             )
-            if items in (name, f"enumerate({name})") and not scene.error.name:
+            if items in (name, f"enumerate({name})") and not (
+                scene.error.name or _is_only_the_order(scene)
+            ):
                 text += " goes through it. Later items then move up, and the loop skips some."
             elif f"len({name})" in items and scene.error.name == "IndexError":
                 text += " counts its places. The list gets shorter, but the count does not."
             else:
                 continue
             yield Reason("removing_in_a_loop", text, call.lineno)
+
+
+def _is_only_the_order(scene: Scene) -> bool:
+    results = [it for it in differences(scene.call) if it.kind == "result"] if scene.call else []
+    sides = [*results[0].expected[:1], results[0].actual] if results else []
+    are_lists = [type(side) for side in sides] == [list, list]
+    return are_lists and sorted(map(show, sides[0])) == sorted(map(show, sides[1]))
+
+
+def _half_a_swap(scene: Scene) -> Iterator[Reason]:
+    assignments = sorted(scene.that_ran(ast.Assign), key=lambda node: node.lineno)
+    for first, second in itertools.pairwise(assignments):
+        one, other = ([ast.unparse(it.targets[0]), ast.unparse(it.value)] for it in (first, second))
+        if second.lineno == first.lineno + 1 and one == other[::-1]:
+            text = (
+                f"Line {scene.at(first)} overwrites {scene.code(first.targets[0])}, so its old"
+                " value is gone before the next line can copy it. The two are not swapped."
+            )
+            yield Reason("half_a_swap", text, first.lineno)
 
 
 def _empty_of_another_kind(scene: Scene) -> Iterator[Reason]:
@@ -156,6 +180,20 @@ def _never_stored(scene: Scene) -> Iterator[Reason]:
         yield Reason("never_stored", text, node.lineno)
 
 
+def _only_displayed(scene: Scene) -> Iterator[Reason]:
+    """A notebook shows the last value of a cell by itself, which looks as if it were printed."""
+    if not (scene.call and scene.call.wrong_dialogue):
+        return
+    for node in scene.source.body:
+        is_a_value = isinstance(node, ast.Expr) and isinstance(node.value, ast.Name)
+        if is_a_value and scene.source.spot(node.lineno).cell:
+            text = (
+                f"A notebook shows {scene.code(node)} on line {scene.at(node)}, but that is not"
+                " printing it. Only what print() shows is graded."
+            )
+            yield Reason("only_displayed", text, node.lineno)
+
+
 def _shared_list(scene: Scene) -> Iterator[Reason]:
     for node in scene.that_ran(ast.Assign):
         match node:
@@ -206,10 +244,8 @@ def _about_the_result(scene: Scene) -> Iterator[Reason]:
     function = scene.function_at(last.line) if last else None
     if not (results and last and function):
         return
-    expected, actual = results[0].expected[0], results[0].actual
-    if type(expected) is type(actual) is list and sorted(map(show, expected)) == sorted(
-        map(show, actual)
-    ):
+    actual = results[0].actual
+    if _is_only_the_order(scene):
         for call in scene.that_ran(ast.Call, function):
             if ast.unparse(call.func) == "set" and not {"sorted", "sort"} & words_in([function]):
                 text = (
@@ -230,4 +266,4 @@ def _about_the_result(scene: Scene) -> Iterator[Reason]:
     for parameter in function.args.args if not scene.call.case.then else ():
         if parameter.arg not in used and len(function.args.args) > 1 and actual is not None:
             text = f"{function.name} never uses its parameter {parameter.arg}."
-            yield Reason("unused_parameter", text, function.lineno)
+            yield Reason("unused_parameter", text, 0)

@@ -19,11 +19,13 @@ _ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub}
 
 
 class Reason(NamedTuple):
-    """`line` is the row to look at, which is often not the one that raised the exception."""
+    """`line` is the row to look at, or 0. It is often not the one that raised the exception."""
 
     kind: str
     text: str
     line: int
+    # Whether the line is only the heading of a class that lacks something, and may lack more.
+    is_a_gap: bool = False
 
 
 class Error(NamedTuple):
