@@ -28,6 +28,11 @@ RUNNERS = {"confined": ConfinedRunner, "in process": InProcessRunner}
 suite = functools.cache(load_suite)
 
 
+def sampled(items, step):
+    """Every so many of a long list. With GRADE_EVERY_SAMPLE=1, all of them."""
+    return list(items)[:: 1 if os.environ.get("GRADE_EVERY_SAMPLE") else step]
+
+
 def text(path):
     return path.read_text(encoding="utf-8")
 

@@ -1,4 +1,4 @@
-"""Follow the docs: run each `sh` block, and make each edit that a page asks for."""
+"""Follow the docs: run each `sh` block, find the output that is shown, and make each edit."""
 
 import os
 import re
@@ -14,7 +14,10 @@ from tests.helpers import ROOT, TWO_SLIPS, text
 pytestmark = pytest.mark.slow
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-STEP = re.compile(r"<!-- append to (\S+) -->\n```python\n(.*?)```|```sh\n(.*?)```", re.DOTALL)
+STEP = re.compile(
+    r"<!-- append to (\S+) -->\n```python\n(.*?)```|```sh\n(.*?)```(?:\n\n```text\n(.*?)```)?",
+    re.DOTALL,
+)
 
 
 @pytest.mark.parametrize(
@@ -24,7 +27,8 @@ def test_a_page_can_be_followed(page, tmp_path, confined):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     folder, ran = tmp_path, 0
-    for file, code, commands in STEP.findall(text(page)):
+    for file, code, commands, shown in STEP.findall(text(page)):
+        said = ""
         if file:
             (folder / file).write_text(f"{text(folder / file)}\n\n{code}", encoding="utf-8")
         for command in commands.splitlines():
@@ -33,10 +37,13 @@ def test_a_page_can_be_followed(page, tmp_path, confined):
             else:
                 environment = os.environ | {"PATH": path}
                 result = subprocess.run(
-                    command, shell=True, cwd=folder, env=environment, capture_output=True
+                    command, shell=True, cwd=folder, env=environment, capture_output=True, text=True
                 )
                 assert result.returncode == ("# exits with 1" in command), (command, result.stderr)
-                ran += 1
+                assert "Traceback" not in result.stderr and "grader failed" not in result.stdout
+                said, ran = said + result.stdout, ran + 1
+        for piece in shown.split("...\n"):
+            assert " ".join(piece.split()) in " ".join(said.split()), commands
     assert ran
 
 

@@ -15,7 +15,6 @@ from grader.compare.messages import (
     words_of,
 )
 
-
 # A focus that no message has. It says that the expected lines must be there, among any others.
 AMONG_OTHERS = "?"
 

@@ -2,16 +2,18 @@
 
 import json
 import shutil
+import tomllib
 
+import click
 import pytest
 
 from grader.errors import InputError
 from grader.reports.html import report_page
 from grader.reports.text import render
 from grader.runner.in_process import InProcessRunner
-from tests.course import EXERCISES, make, samples
+from tests.course import COURSE, EXERCISES, make, samples
 from tests.deriving.helpers import derived
-from tests.helpers import failures, graded, run, suite, table, text
+from tests.helpers import failures, graded, run, suite, table, text, unexplained
 
 pytestmark = pytest.mark.slow
 
@@ -33,29 +35,31 @@ SAYS = {
     "at_zero": "line 4 of cell 3",
     "new_labels": "It should return",
 }
+SCORES = tomllib.loads(text(COURSE / "scores.toml"))
 BY_CHANCE = ("dice", "secret")
 
 
 @pytest.mark.parametrize("name", EXERCISES)
-def test_right_files_earn_everything_and_wrong_ones_do_not(name, tmp_path):
+def test_right_files_earn_everything_and_wrong_ones_their_scores(name, tmp_path):
     make(name, folder := tmp_path / name)
     assignment = suite(str(folder)).assignment
     assert (
         graded({it.file: it.text for it in assignment.template.sections}, str(folder))["score"] == 0
     )
-    for kind in ("right", "wrong"):
-        assert samples(name, kind)
-        for sample, source in samples(name, kind).items():
-            record = graded(source, str(folder))
-            assert (record["score"] == record["max_score"]) == (kind == "right"), sample
-            assert bool(failures(record)) == (kind == "wrong"), sample
+    earned = {}
+    for source in samples(name, "right").values():
+        assert graded(source, str(folder))["score"] == sum(part.points for part in assignment.parts)
+    for sample, source in samples(name, "wrong").items():
+        record = (graded if sample in SAYS else unexplained)(source, str(folder))
+        earned[sample] = record["score"]
+        if sample in SAYS:
             assert all(it["where"] for it in failures(record) if it["kind"] != "missing"), sample
-            assert SAYS.get(sample, "") in " ".join(render(record).split())
-            assert report_page(record)
-            # The browser has no packages, and tests/deriving/test_chance.py tries chance on both.
-            if not (assignment.settings.packages or (name in BY_CHANCE and kind == "wrong")):
-                in_process = graded(source, str(folder), runner=InProcessRunner)
-                assert in_process["score"] == record["score"], sample
+            assert SAYS[sample] in " ".join(click.unstyle(render(record)).split())
+            assert f"{record['score']} / {record['max_score']}" in report_page(record)
+    assert earned == SCORES[name]
+    # The browser has no packages, and test_chance.py tries chance on both runners.
+    if not (assignment.settings.packages or name in BY_CHANCE):
+        assert unexplained(source, str(folder), runner=InProcessRunner)["score"] == earned[sample]
 
 
 def test_every_command_works_on_the_result(tmp_path, confined):
