@@ -20,11 +20,11 @@ from playwright.sync_api import sync_playwright
 from benchmarks.common import GRADE, invented_class, timed, watched, write_blackboard_zip
 from grader.authoring.part import Check
 from grader.authoring.suite import load_suite
-from grader.classroom.behaviour import behaviours
 from grader.classroom.folder import ClassFolder
+from grader.classroom.groups.behaviour import behaviours
 from grader.grading.pipeline import grade
 from grader.intake import Submission
-from grader.review.desk import Desk
+from grader.review.view import View
 from grader.scoring.verdicts import Verdict
 
 SIZES = (500, 5000)
@@ -87,9 +87,9 @@ def grouping(files: dict[str, str], out: Path, seconds: float) -> None:
     for source in list(files.values())[:100]:
         grade(suite, Submission.of("course_project.py", source), judged=judged)
     share = spent[0] / (time.perf_counter() - start - spent[0])
-    reckoning = Desk(ClassFolder(out), "nobody").reckoning()
+    results = View(ClassFolder(out), "nobody").results()
     start = time.perf_counter()
-    count = len(reckoning.groups) + len(reckoning.doubts)
+    count = len(results.groups) + len(results.doubts)
     share += (time.perf_counter() - start) / seconds
     print(f"{count} groups and doubts add {share:.1%}", flush=True)
 

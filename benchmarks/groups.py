@@ -23,8 +23,9 @@ from benchmarks.common import GRADE
 from grader.authoring.suite import load_suite
 from grader.classroom.choices import Choices
 from grader.classroom.folder import ClassFolder
-from grader.classroom.reckoning import Reckoning
+from grader.classroom.manifest import Manifest
 from grader.classroom.run import ClassRun
+from grader.classroom.scores.results import Results
 from grader.editing.mutants import mutants
 from grader.grading.pipeline import grade
 from grader.grading.workers import cores
@@ -56,14 +57,14 @@ BUGS = (
 RIGHT_FILES, FAULTY_FILES, BUGS_IN_A_SOLUTION, CLASSES = 12, 6, 6, 200
 
 
-def graded_class(assignment: str, files: Mapping[str, str]) -> Reckoning:
+def graded_class(assignment: str, files: Mapping[str, str]) -> Results:
     with tempfile.TemporaryDirectory() as name:
         (source := Path(name, "class")).mkdir()
         for student, text in files.items():
             (source / f"{student}.py").write_text(text, encoding="utf-8")
         choices, folder = Choices(str(source), assignment), ClassFolder(Path(name, "out"))
         run = ClassRun(load_suite(assignment), choices, folder, None, None)
-        return run.finish(cores(), lambda done, total: None).reckoning
+        return run.finish(cores()).results
 
 
 def with_planted_bugs() -> Iterator[tuple[str, str]]:
@@ -97,14 +98,15 @@ def false_alarms(assignment: str, right: list[str], faulty: list[str]) -> Counte
     files |= {f"faulty{at}": it for at, it in enumerate(faulty)}
     everyone, rng, alarms = graded_class(assignment, files), random.Random(0), Counter[str]()
     good, bad = (
-        [it for it in everyone.graded.students if it.id.startswith(kind)]
+        [it for it in everyone.graded.works if it[0].student.id.startswith(kind)]
         for kind in ("right", "faulty")
     )
     for _ in range(CLASSES):
         size = rng.randint(10, 60)
         wrong = round(size * rng.uniform(0.1, 0.5))
         students = [*rng.choices(good, k=size - wrong), *rng.choices(bad, k=wrong)]
-        doubts = Reckoning(everyone.graded._replace(students=students), everyone.stated).doubts
+        some = everyone.graded._replace(works=students)
+        doubts = Results(some, everyone.decided.files, Manifest("", everyone.choices)).doubts
         alarms.update(it.kind for it in doubts[:1])
     return alarms
 
@@ -140,7 +142,7 @@ def solution_bugs(exercise: Path, fair: str, right: list[str], faulty: list[str]
             found = graded_class(assignment, files)
         wronged = {
             it.student.id
-            for it in found.standings
+            for it in found.grades
             if it.student.id.startswith("right") and it.score != found.most
         }
         if len(wronged) > RIGHT_FILES / 2:

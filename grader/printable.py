@@ -34,6 +34,11 @@ def in_figures(points: float) -> str:
     return f"{points:.{digits}f}".rstrip("0").rstrip(".")
 
 
+def status_in_words(shown: str) -> str:
+    """For a change's before or after, which is a score, a status or nothing."""
+    return shown.replace("needs_marks", "not yet marked").replace("_", " ") or "nothing"
+
+
 def counted(number: float, noun: str) -> str:
     """Such as "1 day" and "2 days"."""
     figures = in_figures(number)

@@ -4,6 +4,9 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from grader.errors import InputError
+from grader.lms.due import parse_late
+
 _PATHS = ("source", "assignment", "gradebook")
 
 
@@ -22,6 +25,10 @@ class Choices(NamedTuple):
     salvage: bool = False
     allow_unconfined: bool = False
 
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Choices":
+        return cls(**stored)._replace(zero=tuple(stored["zero"]))
+
     def flags(self) -> dict[str, str]:
         """Each option that is set, as it is typed."""
         flags = {f"zero {name}": f"--zero {name}" for name in self.zero}
@@ -32,11 +39,22 @@ class Choices(NamedTuple):
             flags[key] = flag if value is True else f"{flag} {value}"
         return flags
 
-    def dropped_from(self, earlier: "Choices") -> list[str]:
-        """The options that could change a grade, and that are no longer given."""
-        before = earlier.flags()
-        gone = before.keys() - self.flags().keys() - {"allow_unconfined", "column"}
-        return [before[key] for key in sorted(gone)]
+    @property
+    def penalties(self) -> tuple[float, ...]:
+        return () if self.late is None else parse_late(self.late)
+
+    def without(self, option: str) -> "Choices":
+        """`option` is as --drop takes it: "late", "zero" for all of those, or "zero=STUDENT"."""
+        name, _, student = option.lstrip("-").partition("=")
+        key = name.replace("-", "_")
+        if key == "zero" and student in self.zero:
+            return self._replace(zero=tuple(it for it in self.zero if it != student))
+        if student or key not in {it.partition(" ")[0] for it in self.flags()}:
+            kept = [it.replace("_", "-") if " " not in it else it for it in self.flags()]
+            there = ", ".join(it.replace(" ", "=", 1) for it in kept) or "none"
+            raise InputError(f"--drop {option}: this folder has no such option. It has: {there}")
+        keys = (key, "column") if key == "gradebook" else (key,)
+        return self._replace(**{it: self._field_defaults[it] for it in keys})
 
     def moved(self, old: str, new: Path) -> "Choices":
         """For a folder that was at `old` and is at `new`: files that came along are its own.

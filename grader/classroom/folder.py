@@ -1,6 +1,7 @@
 """The output folder. A run prepares its results aside, so one that is killed spoils nothing."""
 
 import contextlib
+import errno
 import hashlib
 import json
 import os
@@ -14,6 +15,7 @@ from grader.errors import InputError
 MANIFEST = "class.json"
 DECISIONS = "decisions.csv"
 COPIES = "decisions_read"
+GRADED = ".kept/graded.json"
 _READY = "ready.json"
 _LOCK = ".lock"
 # Files that a run writes only sometimes, and so removes when they would be out of date.
@@ -50,6 +52,31 @@ def write(path: Path, content: str | bytes, lasting: bool = False) -> None:
     unfinished.replace(path)
 
 
+@contextlib.contextmanager
+def lock_on(path: Path, on_waiting: Callable[[], object] = lambda: None) -> Iterator[None]:
+    """A disk without locks, as some network drives are, gets a file that names its holder."""
+    from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
+
+    def taken(lock: BaseFileLock) -> BaseFileLock:
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            on_waiting()
+            lock.acquire()
+        return lock
+
+    try:
+        lock = taken(FileLock(path))
+    except OSError as error:
+        if error.errno not in (errno.ENOLCK, errno.EOPNOTSUPP):
+            raise
+        lock = taken(SoftFileLock(f"{path}-holder"))
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 class ClassFolder:
     """Names are relative to it. `.kept` holds work that a later run need not repeat."""
 
@@ -61,30 +88,26 @@ class ClassFolder:
     @contextlib.contextmanager
     def locked(self, on_waiting: Callable[[], object]) -> Iterator[None]:
         """One run at a time. A run that fails leaves no lock or folder that it has made."""
-        from filelock import FileLock, Timeout
-
-        lock = FileLock(self.path / _LOCK)
         had_folder, had_lock = self.path.exists(), (self.path / _LOCK).exists()
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            on_waiting()
-            lock.acquire()
-        try:
-            yield
-        except InputError:
-            with contextlib.suppress(OSError):  # as when the folder is not empty
-                if not had_lock:
-                    (self.path / _LOCK).unlink()
-                if not had_folder:
-                    self.path.rmdir()
-            raise
-        finally:
-            lock.release()
+        with lock_on(self.path / _LOCK, on_waiting):
+            try:
+                yield
+            except InputError:
+                with contextlib.suppress(OSError):  # as when the folder is not empty
+                    if not had_lock:
+                        (self.path / _LOCK).unlink()
+                    if not had_folder:
+                        self.path.rmdir()
+                raise
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether a run is moving its results in, or was killed while it did."""
+        return (self._next / _READY).is_file()
 
     @property
     def is_untold(self) -> bool:
-        """Whether the last run was killed before it could say what it had changed."""
+        """Whether no terminal has shown what the last run changed, as when it was killed."""
         return self._untold.exists()
 
     def told(self) -> None:
@@ -121,7 +144,7 @@ class ClassFolder:
 
     def recover(self) -> None:
         """Finish a run that was killed while it moved its results in; forget any other."""
-        if (self._next / _READY).is_file():
+        if self.is_unfinished:
             self._move_in()
         shutil.rmtree(self._next, ignore_errors=True)
 

@@ -1,41 +1,57 @@
 """Whose score has changed since the last run, and why."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 from datetime import datetime
 
-from grader.classroom.snapshot import Change, Event, Snapshot, State, timestamp
+from grader.classroom.manifest import Change, Event, Manifest, State
+from grader.printable import status_in_words
 
 _ABSENT = State("", "", "")
 
 
-def with_history(last: Snapshot | None, now: Snapshot, untold: bool) -> Snapshot:
-    """If the last run's changes are still `untold`, this run reports them too."""
-    if not last:
-        return now
+def with_history(
+    last: Manifest, now: Manifest, notes: Sequence[str], untold: bool, unasked: bool
+) -> Manifest:
+    """`notes` are about what this run changed.
+
+    If the last run's changes are still `untold`, this run reports them too. So does one that is
+    `unasked`, as the review page's are, until a score changes.
+    """
     number = last.history[-1].run + 1 if last.history else 1
-    when = timestamp(datetime.now())
-    events = [Event(number, when, change) for change in _changes(last, now)]
-    events += [Event(number, when, change, quiet=True) for change in _quiet_rulings(last, now)]
-    fresh = len(events) + (last.fresh if untold else 0)
-    return now._replace(history=[*last.history, *events], fresh=fresh)
+    when = datetime.now().astimezone().isoformat(" ", "seconds")
+    changes = [Event(number, when, change) for change in _changes(last, now)]
+    events = changes + [Event(number, when, it, quiet=True) for it in _quiet_rulings(last, now)]
+    goes_on = untold or (unasked and not changes)
+    fresh = len(events) + (last.fresh if goes_on else 0)
+    notes_stay = not changes or (untold and last.fresh == last.latest)
+    return now._replace(
+        history=[*last.history, *events],
+        fresh=fresh,
+        latest=fresh if changes else last.latest + len(events),
+        notes=list(dict.fromkeys([*(last.notes if notes_stay else ()), *notes])),
+    )
 
 
-def withdrawals(last: Snapshot, now: Snapshot) -> Iterator[str]:
-    """Each decision that is gone, whether or not that changes a score."""
+def withdrawals(last: Manifest, now: Manifest, items: Container[str]) -> Iterator[str]:
+    """Each decision and mark that is gone, whether or not that changes a score."""
     for name, old in last.students.items():
-        decided = now.students[name].decided if name in now.students else {}
-        if gone := [f"{key} {it:.60}" for key, it in old.decided.items() if key not in decided]:
+        new = now.students.get(name, _ABSENT)
+        if gone := [f"{key} {it:.60}" for key, it in old.decided.items() if key not in new.decided]:
             yield f"Withdrawn from decisions.csv, for {name}: {', '.join(gone)}"
+        for mark in old.given:
+            # An item that is no longer one of the rubric's `items` may have been renamed.
+            same = [it for it in new.given if it.item == mark.item or mark.item not in items]
+            place = f"marks/{mark.marker}.csv" if mark.marker else "the marks"
+            points = [it.points for it in same if it.points]
+            if mark.points and not points:
+                yield f"Withdrawn from {place}, for {name}: {mark.item} {mark.points}"
+            elif mark.points and mark.points not in points:
+                yield f"Changed in {place}, for {name}: {mark.item} {mark.points} to {points[0]}"
+            if mark.comment and not any(it.comment for it in same):
+                yield f"Withdrawn from {place}, for {name}: the comment {mark.comment:.60}"
 
 
-def marked_too_early(last: Snapshot, now: Snapshot) -> Iterator[str]:
-    for name, new in now.students.items():
-        old = last.students.get(name)
-        if old and old.file != new.file and any(old.marks.values()) and any(new.marks.values()):
-            yield f"Note: {name} was marked before this file counted. The marks still apply."
-
-
-def _quiet_rulings(last: Snapshot, now: Snapshot) -> Iterator[Change]:
+def _quiet_rulings(last: Manifest, now: Manifest) -> Iterator[Change]:
     for name, new in now.students.items():
         old = last.students.get(name)
         is_steady = old and (old.status, old.score) == (new.status, new.score)
@@ -48,7 +64,7 @@ def _rulings(old: State, new: State) -> Iterator[str]:
     yield from (f"a ruling no longer holds: {it}" for it in old.rulings if it not in new.rulings)
 
 
-def _changes(last: Snapshot, now: Snapshot) -> Iterator[Change]:
+def _changes(last: Manifest, now: Manifest) -> Iterator[Change]:
     for name in sorted({*last.students, *now.students}):
         old, new = last.students.get(name), now.students.get(name)
         if not (old and new):
@@ -62,11 +78,11 @@ def _changes(last: Snapshot, now: Snapshot) -> Iterator[Change]:
         elif (old.status, old.score) != (new.status, new.score):
             reasons = list(_reasons(name, old, new, last, now)) or ["graded again"]
             if old.shown == new.shown:
-                reasons.append(f"now {new.status}")
+                reasons.append(f"now {status_in_words(new.status)}")
             yield Change(name, old.shown, new.shown, "; ".join(reasons))
 
 
-def _reasons(name: str, old: State, new: State, last: Snapshot, now: Snapshot) -> Iterator[str]:
+def _reasons(name: str, old: State, new: State, last: Manifest, now: Manifest) -> Iterator[str]:
     before, after = last.choices.flags(), now.choices.flags()
 
     def options(*keys: str) -> list[str]:

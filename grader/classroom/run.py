@@ -1,6 +1,5 @@
 """Grade a class from its download, and write everything that the instructor gets."""
 
-import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -9,37 +8,48 @@ from typing import NamedTuple
 from grader.authoring import frozen
 from grader.authoring.ledger import changed, read_ledger
 from grader.authoring.suite import Suite
-from grader.classroom import history, keeping, student, tables
-from grader.classroom.attention import attention_notes
+from grader.classroom import history
 from grader.classroom.choices import Choices
-from grader.classroom.decisions import Decision
-from grader.classroom.folder import MANIFEST, ClassFolder, digest
-from grader.classroom.handing_back import files_for_the_lms
-from grader.classroom.likeness import Likeness, likeness
-from grader.classroom.overview import index_page
-from grader.classroom.own_files import OwnFiles
-from grader.classroom.reckoning import GradedClass, Reckoning, Stated
-from grader.classroom.sharing import summaries
-from grader.classroom.sheet import Names, figure
-from grader.classroom.snapshot import Change, Event, Snapshot, State
-from grader.classroom.standing import Standing
+from grader.classroom.folder import GRADED, MANIFEST, ClassFolder, digest
+from grader.classroom.groups.following import followed
+from grader.classroom.instructor.files import InstructorFiles
+from grader.classroom.instructor.sheet import Names
+from grader.classroom.manifest import Change, Manifest
+from grader.classroom.outputs import csv_files
+from grader.classroom.outputs.attention import attention_notes
+from grader.classroom.outputs.dashboard import index_page
+from grader.classroom.outputs.for_the_lms import files_for_the_lms
+from grader.classroom.outputs.similar_files import Likeness, likeness
+from grader.classroom.outputs.student_page import write_pages
+from grader.classroom.records import storing
+from grader.classroom.records.grading import summaries
+from grader.classroom.records.summary import CheckSummary
+from grader.classroom.scores.grade import Grade
+from grader.classroom.scores.graded import GradedClass, Work
+from grader.classroom.scores.results import Decided, Results
+from grader.classroom.states import states_of
 from grader.errors import InputError
 from grader.grading.pipeline import Options, chosen_checks
 from grader.grading.workers import Workers
 from grader.lms import Download, Entry, Gradebook, read_class
-from grader.lms.due import parse_late
+from grader.record import total
 from grader.version import VERSION
 
+Progress = Callable[[int, int], object]
 
-class Result(NamedTuple):
+
+class RunReport(NamedTuple):
+    """`has_news` says whether this very run changed anything that a person should hear of."""
+
     lms: str
-    reckoning: Reckoning
+    results: Results
     changes: list[Change]
     similar: Likeness
     attention: int
     kept: int
     notes: list[str]
     written: list[Path]
+    has_news: bool
 
 
 class ClassRun:
@@ -50,7 +60,7 @@ class ClassRun:
         suite: Suite,
         choices: Choices,
         folder: ClassFolder,
-        last: Snapshot | None,
+        last: Manifest | None,
         gradebook: Gradebook | None,
     ) -> None:
         self.suite, self.choices, self.folder, self.last = suite, choices, folder, last
@@ -58,8 +68,8 @@ class ClassRun:
         assignment = suite.assignment
         if last and last.name != assignment.name:
             raise InputError(
-                f"{folder.path} holds another assignment, {last.name}. Name that with -a, add"
-                " --keep-options, or choose another --out"
+                f"{folder.path} holds another assignment, {last.name}. Name that with -a, or"
+                " choose another --out"
             )
         assignment.confirm_frozen()
         if assignment.tests and not assignment.tests.whole and assignment.tests.has_more:
@@ -68,189 +78,150 @@ class ClassRun:
                 " author's own copy of the assignment."
             )
         self.options = Options(choices.part, choices.salvage)
-        self.checks = chosen_checks(suite, self.options)
-        self.penalties = parse_late(choices.late) if choices.late is not None else ()
-        self.stated = Stated(OwnFiles(folder, bool(last and last.format > 1)), assignment)
+        self.checks = list(map(CheckSummary.of, chosen_checks(suite, self.options)))
+        self.manual = assignment.tests.checks.manual if assignment.tests else ()
+        self.whole = total(check.points for check in assignment.checks)
+        self.before = (last or Manifest(assignment.name, choices))._replace(choices=choices)
+        files = InstructorFiles(folder, bool(last and last.has_decisions))
+        self.decided = Decided(files, self.manual, self.whole, self.before)
         self.download = read_class(
             Path(choices.source),
             assignment.functions,
             assignment.file_name,
             choices.due,
             folder.path,
-            len(self.penalties),
+            len(choices.penalties),
             self._extensions,
             assignment.settings.modules,
         )
-        lms, handed_in = self.download.lms, self.download.students
-        self.roster = gradebook.roster(lms, handed_in) if gradebook else None
+        handed_in = self.download.students
+        self.roster = gradebook.roster(self.download.lms, handed_in) if gradebook else None
         absent = self.roster.absent if self.roster else []
-        ids = [it.id for it in (*handed_in, *absent)]
-        self.names = Names.of_students(ids)
-        self.stated.marks(self.names)
-        # Whoever handed in nothing gets a row and a page once something is decided for them.
-        decided_for = {*self.stated.decisions.of(self.names), *choices.zero}
-        self.absent = [it for it in absent if it.id not in decided_for]
-        listed = [*handed_in, *(it for it in absent if it.id in decided_for)]
-        self.students = sorted(listed, key=lambda it: it.id)
+        self.students = sorted([*handed_in, *absent], key=lambda it: it.id)
+        ids = [it.id for it in self.students]
+        self.decided.marks(Names.of_students(ids))
+        self.decided.decisions.of(Names.of_students(ids))
         if unknown := sorted(set(choices.zero) - set(ids)):
-            raise InputError(
-                f"--zero {unknown[0]}: no such student; use the `student` of grades.csv"
+            is_old = last and unknown[0] in last.choices.zero
+            advice = (
+                f"add --drop zero={unknown[0]}" if is_old else "use the `student` of grades.csv"
             )
+            raise InputError(f"--zero {unknown[0]}: no such student; {advice}")
 
     def _extensions(self, ids: Sequence[str]) -> dict[str, datetime]:
-        decided = self.stated.decisions.of(Names.of_students(ids), everyone=False)
+        decided = self.decided.decisions.of(Names.of_students(ids), everyone=False)
         return {name: it.due for name, it in decided.items() if it.due}
 
-    def finish(self, jobs: int, progress: Callable[[int, int], object]) -> Result:
-        folder, assignment = self.folder, self.suite.assignment
+    def finish(
+        self, jobs: int, progress: Progress = lambda done, total: None, unasked: bool = False
+    ) -> RunReport:
+        """An `unasked` run follows a change on the review page, and no terminal shows it."""
+        folder, assignment, last = self.folder, self.suite.assignment, self.last
         graded, kept = self._graded(jobs, progress)
-        reckoning = Reckoning(graded, self.stated)
-        standings, most = reckoning.standings, reckoning.most
-        now = Snapshot(
-            name=assignment.name,
-            choices=self.choices,
-            rules=digest([assignment.digest(), self.suite.id, VERSION]),
-            students=self._states(reckoning),
-            earlier=self._earlier(),
-        )
-        now = history.with_history(self.last, now, folder.is_untold)
-        names = self._write_pages(reckoning, now)
+        now = self._with_rulings_followed(graded)
+        results = Results(graded, self.decided.files, now)
+        rules = digest([assignment.digest(), self.suite.id, VERSION])
+        now = now._replace(rules=rules, students=states_of(results, self.download.entries, rules))
+        news = list(self._news(last, now)) if last else []
+        if last:
+            now = history.with_history(last, now, news, folder.is_untold, unasked)
+
+        names = write_pages(folder, results, self.before, now)
         texts = {
             it.student.id: it.student.submission.text
-            for it in standings
+            for it in results.grades
             if it.student.submission and it.status != "late"
         }
         similar = likeness(folder, texts, assignment.given_code())
-        entries, changes = _entries(self.download, standings), now.changes
-        notes = [*self._notes(entries, now), *reckoning.notes()]
-
-        credit = 0 if self.choices.part else assignment.settings.extra_credit / float(most or 1)
-        files: dict[str, str | bytes] = {
-            "grades.csv": tables.grades_csv(
-                standings, [it.number for it in reckoning.parts], credit
-            ),
-            "groups.csv": tables.groups_csv(reckoning.groups),
-            "changes.csv": tables.table(Change._fields, changes),
-            "history.csv": tables.history_csv(now.history),
-            "entries.csv": tables.entries_csv(entries),
-            "similar.csv": tables.similar_csv(similar.pairs),
-        }
+        entries = _entries(self.download, results.grades)
+        files = self._tables(results, now, entries, similar)
         returned, said = files_for_the_lms(
-            folder, self.download.lms, standings, most, self.gradebook, self.roster
+            folder, self.download.lms, results.grades, results.most, self.gradebook, self.roster
         )
         files |= returned
-        notes += said
-        if self.choices.seed is not None:
-            files[frozen.FILE_NAME] = self.suite.drawn_text
-        attention = attention_notes(
-            assignment, reckoning.autograded_most, standings, entries, self.roster, self.absent
-        )
+        notes = [*self._notes(entries), *results.notes(), *said]
+        attention = attention_notes(assignment, results, entries, self.roster)
         files["index.html"] = index_page(
-            assignment.title, self.download.lms, reckoning, changes, similar, attention, notes
+            self.download.lms, results, now.latest_changes, similar, attention, [*now.notes, *notes]
         )
-        for name, content in {**files, MANIFEST: now.to_json(folder)}.items():
+        own = {GRADED: graded.to_json(), MANIFEST: now.to_json(folder)}
+        for name, content in (files | own).items():
             folder.stage(name, content)
-        names += self.stated.files.stage_copies()
-        names += [f".kept/{key}.{it}" for key in graded.summaries for it in keeping.SUFFIXES]
-        folder.commit([*names, *files, MANIFEST, f".kept/{similar.key}.json"])
-        written = [folder.path / name for name in files]
-        return Result(
-            self.download.lms, reckoning, changes, similar, len(attention), kept, notes, written
+        names += self.decided.files.stage_copies()
+        names += [f".kept/{key}.{it}" for key in graded.summaries for it in storing.SUFFIXES]
+        notes = [*(now.notes if folder.is_untold else news), *notes]
+        folder.commit([*names, *files, *own, f".kept/{similar.key}.json"])
+        return RunReport(
+            lms=self.download.lms,
+            results=results,
+            changes=now.changes,
+            similar=similar,
+            attention=len(attention),
+            kept=kept,
+            notes=notes,
+            written=[folder.path / name for name in files],
+            has_news=bool(news) or len(now.history) > len(self.before.history),
         )
 
-    def _graded(self, jobs: int, progress: Callable[[int, int], object]) -> tuple[GradedClass, int]:
+    def _graded(self, jobs: int, progress: Progress) -> tuple[GradedClass, int]:
         """Also how many records were kept from before."""
-        students = self.students
-        handed = [it.submission for one in students for it in (one, *one.others) if it.submission]
-        keys = keeping.record_keys(self.suite, self.options, handed)
+        attempts = [(it, *it.others) for it in self.students]
+        handed = [it.submission for own in attempts for it in own if it.submission]
+        keys = storing.record_keys(self.suite, self.options, handed)
         distinct = dict(zip(keys, handed, strict=True))
         with Workers(self.suite, jobs) as workers:
             found, kept = summaries(
                 self.suite, self.folder, workers, distinct, self.options, progress
             )
         key_of = dict(zip(map(id, handed), keys, strict=True))
-        graded = GradedClass(
-            students, self.names, found, key_of, self.checks, self.choices, self.penalties
+        works = [[Work.of(it, key_of.get(id(it.submission), "")) for it in own] for own in attempts]
+        title, decided = self.suite.assignment.title, self.decided.files.digest
+        return GradedClass(title, works, found, self.checks, self.whole, self.manual, decided), kept
+
+    def _with_rulings_followed(self, graded: GradedClass) -> Manifest:
+        if self.choices.part:  # the other Parts' groups are not there to be found
+            return self.before
+        earlier = storing.earlier_summaries(self.folder, graded.summaries)
+        return self.before._replace(
+            followed=followed(self.decided.rulings, graded, self.before, earlier),
+            parts={str(check.part.number): check.part.function for check in graded.checks},
         )
-        return graded, kept
 
-    def _states(self, reckoning: Reckoning) -> dict[str, State]:
-        paths: dict[str | None, list[str]] = {}
-        for entry in self.download.entries:
-            paths.setdefault(entry.student, []).append(entry.path.rpartition("/")[2])
-        states = {}
-        for it in reckoning.standings:
-            who, (due, points, score, _) = it.student, it.decision
-            said = [
-                who.name,
-                it.attempts,
-                it.summary and it.summary.key,
-                it.summary and it.summary.status,
-            ]
-            states[who.id] = State(
-                status=it.status,
-                score=figure(it.score),
-                autograded=figure(it.autograded),
-                attempt=str(who.time or ""),
-                file=hashlib.sha256(who.submission.data).hexdigest() if who.submission else "",
-                entries=digest(sorted(paths.get(who.id, ()))),
-                penalty=figure(it.penalty),
-                decision=(str(due or ""), figure(points), figure(score)),
-                page=digest([VERSION, self.suite.id, *said, *student.in_words(it, reckoning.most)]),
-                decided=reckoning.decisions.get(who.id, Decision()).as_text(),
-                rulings=[effect.words for effect in it.ruled.effects],
-                marks={marked.item.name: figure(marked.points) for marked in it.marks},
-            )
-        return states
+    def _tables(
+        self, results: Results, now: Manifest, entries: Sequence[Entry], similar: Likeness
+    ) -> dict[str, str | bytes]:
+        extra = 0 if self.choices.part else self.suite.assignment.settings.extra_credit
+        numbers, credit = [it.number for it in results.parts], extra / float(results.most or 1)
+        files: dict[str, str | bytes] = {
+            "grades.csv": csv_files.grades_csv(results.grades, numbers, credit),
+            "groups.csv": csv_files.groups_csv(results.groups),
+            "changes.csv": csv_files.table(Change._fields, now.changes),
+            "history.csv": csv_files.history_csv(now.history),
+            "entries.csv": csv_files.entries_csv(entries),
+            "similar.csv": csv_files.similar_csv(similar.pairs),
+        }
+        if self.choices.seed is not None:
+            files[frozen.FILE_NAME] = self.suite.drawn_text
+        return files
 
-    def _write_pages(self, reckoning: Reckoning, now: Snapshot) -> list[str]:
-        """Only those that would differ are written again. Returns the names of all."""
-        folder, title, names = self.folder, self.suite.assignment.title, []
-        events: dict[str, list[Event]] = {}
-        for event in now.history:
-            events.setdefault(event.change.student, []).append(event)
-        moved = {it.change.student for it in now.fresh_events}
-        for it in reckoning.standings:
-            who = it.student.id
-            names.append(student.name_of(who, "html"))
-            before = self.last.students.get(who) if self.last else None
-            if not (
-                before
-                and before.page == now.students[who].page
-                and who not in moved
-                and (folder.path / names[-1]).exists()
-            ):
-                student.write_page(title, folder, it, reckoning.most, events.get(who, []))
-            if it.summary:
-                names.append(student.name_of(who, "json"))
-                folder.stage(names[-1], folder.kept(it.summary.key).read_bytes())
-        return names
+    def _news(self, last: Manifest, now: Manifest) -> Iterator[str]:
+        """What differs from the last run, besides scores."""
+        for was, is_now in last.moved:
+            if is_now in self.choices:
+                yield f"Note: {is_now} was read in place of {was}, as it goes with this folder."
+        for name, group in now.followed.items():
+            if last.followed.get(name) != group:
+                yield f"Note: the group {name} is now {group}. Its ruling still applies."
+        yield from history.withdrawals(last, now, self.decided.rubric.items)
 
-    def _earlier(self) -> Choices | None:
-        """The last run's choices, where naming a new source has dropped some of them."""
-        last = self.last.choices if self.last else None
-        moved = last and last.source != self.choices.source
-        return last if last and moved and self.choices.dropped_from(last) else None
-
-    def _notes(self, entries: Sequence[Entry], now: Snapshot) -> Iterator[str]:
+    def _notes(self, entries: Sequence[Entry]) -> Iterator[str]:
         folder = self.suite.assignment.folder
         for path in changed(folder, read_ledger(folder).originals):
             yield (
                 f"Note: {path} has changed since the assignment was made from it, and that change"
                 f" does not count. To take it in, run: grade new {folder} --update"
             )
-        if last := self.last:
-            for flag in self.choices.dropped_from(last.choices):
-                yield f"Note: the last run had {flag}, and this one does not."
-            if now.earlier:
-                yield "If the download has only moved, run this again with --keep-options."
-            for was, is_now in last.moved:
-                if is_now in self.choices:
-                    yield f"Note: {is_now} was read in place of {was}, as it goes with this folder."
-            yield from history.withdrawals(last, now)
-            yield from history.marked_too_early(last, now)
-        lms = self.download.lms
-        if self.penalties and lms != "canvas" and not self.choices.due:
+        if self.choices.penalties and self.download.lms != "canvas" and not self.choices.due:
             timed = any(it.attempts[0][0] for it in self.download.students)
             cause = "there is no --due" if timed else "this download has no times"
             yield f"Note: --late finds no late work, because {cause}."
@@ -259,9 +230,9 @@ class ClassRun:
                 yield f"{entry.path} was refused: {entry.reason}"
 
 
-def _entries(download: Download, standings: Sequence[Standing]) -> list[Entry]:
+def _entries(download: Download, grades: Sequence[Grade]) -> list[Entry]:
     """Each student's are those of the attempt that counts."""
-    counting = {it.student.id: it.student for it in standings if it.counts}
+    counting = {it.student.id: it.student for it in grades if it.counts}
     entries = [entry for entry in download.entries if entry.student not in counting]
     entries += [entry for student in counting.values() for entry in student.entries]
     return sorted(entries, key=lambda entry: entry.path)

@@ -11,14 +11,14 @@ from click.core import ParameterSource
 
 from grader.cli import common
 from grader.errors import InputError
-from grader.printable import counted
+from grader.printable import counted, status_in_words
 
 if TYPE_CHECKING:
     from grader.classroom.choices import Choices
-    from grader.classroom.doubts import Doubt
     from grader.classroom.folder import ClassFolder
-    from grader.classroom.run import Result
-    from grader.classroom.snapshot import Snapshot
+    from grader.classroom.groups.doubts import Doubt
+    from grader.classroom.manifest import Manifest
+    from grader.classroom.run import RunReport
     from grader.lms import Gradebook
 
 _PAIRS_PRINTED = 20
@@ -37,29 +37,31 @@ _DOUBTS_PRINTED = 8
 @click.option(
     "--zero", multiple=True, metavar="STUDENT", help="Give 0. Repeat it for each student."
 )
-@click.option("--keep-options", is_flag=True, help="With a SOURCE, keep the last run's options.")
+@click.option(
+    "--drop", multiple=True, metavar="OPTION", help="Withdraw an option: late, or zero=STUDENT."
+)
 @common.jobs_option
 @common.part_option
 @common.seed_option
 @common.salvage_option
 @common.unconfined_option
-def grade_class(out: Path, jobs: int | None, keep_options: bool, **options: Any) -> int:
+def grade_class(out: Path, jobs: int | None, drop: tuple[str, ...], **options: Any) -> int:
     """Grade a whole class: an LMS download or a folder.
 
-    Without SOURCE, DIR is run again with its last source and options, but for those given.
+    DIR remembers its SOURCE and its options, until you give others or withdraw them with --drop.
     """
     from grader.classroom.folder import ClassFolder
-    from grader.classroom.snapshot import last_run
+    from grader.classroom.manifest import last_run
 
     folder = ClassFolder(out)
     waiting = f"Another run is using {out}. This one starts when that has finished."
     with folder.locked(lambda: common.show([waiting], sys.stderr)):
         last = last_run(folder)
-        return _run_class(folder, last, _choices(options, keep_options, last, out), jobs)
+        return _run_class(folder, last, _choices(options, drop, last, out), jobs)
 
 
 def _run_class(
-    folder: "ClassFolder", last: "Snapshot | None", choices: "Choices", jobs: int | None
+    folder: "ClassFolder", last: "Manifest | None", choices: "Choices", jobs: int | None
 ) -> int:
     from grader.authoring.assignment import Assignment
     from grader.classroom.run import ClassRun
@@ -86,10 +88,12 @@ def _run_class(
         )
     common.show(_said(suite.assignment.title, result))
     folder.told()
-    return 3 if any(it.status == "grader_error" for it in result.reckoning.standings) else 0
+    return 3 if any(it.status == "grader_error" for it in result.results.grades) else 0
 
 
-def _choices(options: dict[str, Any], keep: bool, last: "Snapshot | None", out: Path) -> "Choices":
+def _choices(
+    options: dict[str, Any], drop: tuple[str, ...], last: "Manifest | None", out: Path
+) -> "Choices":
     from grader.authoring.assignment import built_in_names
     from grader.classroom.choices import Choices
 
@@ -106,41 +110,44 @@ def _choices(options: dict[str, Any], keep: bool, last: "Snapshot | None", out: 
     if name := typed.pop("name", None):
         is_folder = name not in built_in_names() and Path(name).is_dir()
         typed["assignment"] = str(Path(name).resolve()) if is_folder else name
+    kept = last.choices if last else Choices()
+    for option in drop:
+        kept = kept.without(option)
+    typed["zero"] = tuple(dict.fromkeys([*kept.zero, *typed.get("zero", ())]))
     if "source" in typed:
-        kept = (last.earlier or last.choices) if last and keep else Choices()
         return kept._replace(**typed)
     if not last:
         raise InputError(f"{out} holds no earlier run, so name the SOURCE: a download or a folder")
-    if not last.choices.source:
-        earlier = " ".join(last.choices.flags().values()) or "none"
+    if not kept.source:
+        earlier = " ".join(kept.flags().values()) or "none"
         raise InputError(
-            f"{out} does not say what its source was. Run it once with the SOURCE and all its"
-            f" options (it had: {earlier}); after that they are remembered."
+            f"{out} does not say what its source was. Run it once with the SOURCE, and with -a and"
+            f" --gradebook if it had those. It remembers these options: {earlier}."
         )
-    if not Path(last.choices.source).exists():
+    if not Path(kept.source).exists():
         raise InputError(
-            f"{last.choices.source}, the last run's source, is gone. If it has moved, name its new"
-            f" place: grade class NEW_PLACE --out {out} --keep-options"
+            f"{kept.source}, the last run's source, is gone. If it has moved, name its new place:"
+            f" grade class NEW_PLACE --out {out}"
         )
-    return (last.earlier if keep and last.earlier else last.choices)._replace(
-        source=last.choices.source, **typed
-    )
+    return kept._replace(**typed)
 
 
-def _said(title: str, result: "Result") -> list[str]:
+def _said(title: str, result: "RunReport") -> list[str]:
     from collections import Counter
 
     from grader.record import part_name
     from grader.similar import TOO_SHORT
 
-    standings, changes, similar = result.reckoning.standings, result.changes, result.similar
-    statuses = Counter(it.status for it in standings)
-    tally = ", ".join(f"{number} {status}" for status, number in statuses.most_common())
-    lines = _doubts(result.reckoning.doubts)
-    lines.append(f"{title}, {len(standings)} students ({result.lms}): {tally}.")
-    if not any(it.autograded for it in standings):
+    grades, changes, similar = result.results.grades, result.changes, result.similar
+    statuses = Counter(it.status for it in grades)
+    tally = ", ".join(
+        f"{number} {status_in_words(status)}" for status, number in statuses.most_common()
+    )
+    lines = _doubts(result.results.doubts)
+    lines.append(f"{title}, {len(grades)} students ({result.lms}): {tally}.")
+    if not any(it.autograded for it in grades):
         lines.append("Nobody earned a point. Is -a right?")
-    untested = [it for it in result.reckoning.groups if it.behaviour.kind == "untested"]
+    untested = [it for it in result.results.groups if it.behaviour.kind == "untested"]
     for group in untested[:_DOUBTS_PRINTED]:
         size, (call, expected, got) = len(group.members), group.behaviour.witness
         does = (
@@ -164,7 +171,7 @@ def _said(title: str, result: "Result") -> list[str]:
     if changes or result.kept:
         lines.append(f"Changed since the last run: {len(changes)}")
     for student, before, after, why in changes[:_CHANGES_PRINTED]:
-        lines.append(f"  {student}: {before or 'nothing'} -> {after or 'nothing'} ({why})")
+        lines.append(f"  {student}: {status_in_words(before)} -> {status_in_words(after)} ({why})")
     if len(changes) > _CHANGES_PRINTED:
         lines.append("  changes.csv has the rest.")
     return [*lines, *result.notes, *(f"wrote {path}" for path in result.written)]
@@ -206,7 +213,7 @@ def review(folder: Path, port: int, marker: str | None) -> None:
     import re
 
     from grader.classroom.folder import ClassFolder
-    from grader.review.desk import Desk
+    from grader.review.view import View
 
     with _needing_a_server():
         from grader.review.app import review_forever
@@ -215,9 +222,10 @@ def review(folder: Path, port: int, marker: str | None) -> None:
         raise InputError(
             "--marker takes a name of up to 60 letters, digits, spaces, dots and dashes"
         )
-    desk = Desk(ClassFolder(folder), marker)
-    advice = f"Open that in a browser. Your marks go to {folder / desk.marks_name}. Ctrl-C stops."
-    review_forever(desk, port, lambda address: common.show([address, advice]))
+    view = View(ClassFolder(folder), marker)
+    advice = f"Open that in a browser. Your marks go to {folder / view.marks_name}. Ctrl-C stops."
+    review_forever(view, port, lambda address: common.show([address, advice]))
+    view.close()
 
 
 @contextlib.contextmanager
@@ -244,9 +252,9 @@ def similar(folder: Path, name: str, template: Path | None, as_json: bool) -> No
     import json
 
     from grader.authoring.assignment import Assignment
-    from grader.classroom.loose_files import python_files
     from grader.intake import decode
     from grader.similar import TOO_SHORT, rank, shortlist
+    from grader.similar.loose_files import python_files
 
     assignment = Assignment(name)
     handed_out = [decode(it) for name, it in assignment.handouts().items() if name.endswith(".py")]

@@ -69,13 +69,14 @@ class _Reader:
 
     def files_in(self, member: Member, label: str, depth: int = 0) -> Iterator[_File]:
         try:
-            self.files_left -= 1
-            if self.files_left < 0:
+            if self.files_left <= 0:
                 raise Refused(f"was not read: only a submission's first {MAX_FILES_READ} files are")
+            self.files_left -= 1
             too_large = member.size > MAX_FILE_BYTES
             data = member.read(HEAD_BYTES if too_large else MAX_FILE_BYTES)
             kind = kind_of(data)
             if kind == ZIP:
+                self.files_left += 1  # only the files in it count
                 yield from self._files_in_zip(member, label, depth)
             elif kind == NOTEBOOK:
                 yield _File(label, self._notebook(member))

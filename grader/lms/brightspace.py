@@ -12,11 +12,19 @@ UNREADABLE_DATES = (
     " language to English, and download it again."
 )
 _ENTRY = re.compile(
-    r"(?P<id>\d+)-(?P<assignment>\d+) - (?P<name>.+?) - "
-    r"(?P<date>(?:(?! - ).)*?\d{4}(?:(?! - ).)*?),? "
+    r"(?P<id>\d+)-(?P<assignment>\d+) - (?P<name>.+?) ?- "
+    r"(?P<date>(?:(?!- ).)*?\d{4}(?:(?!- ).)*?),? "
     r"(?P<hour>\d\d?)[_.:]?(?P<minute>\d\d)(?:\s?(?P<half>[AaPp])\.? ?[Mm]\.?)?"
     r"(?: - (?P<file>.+))?"
 )
+# Some schools put a student's number beside the name.
+_STUDENT_NUMBER = re.compile(r"(?: - )?\(?\b([A-Za-z]{0,3}\d{4,}[A-Za-z]?)\b\)?(?: - )?")
+
+
+def folder_of(path: str) -> str | None:
+    """The name of the attempt that this entry is part of."""
+    match = next(filter(None, map(_ENTRY.fullmatch, path.split("/"))), None)
+    return match and match.string.removesuffix(f" - {match['file']}")
 
 
 def recognise(tops: Tops) -> list[str]:
@@ -35,7 +43,10 @@ def attempts(tops: Tops) -> list[Attempt]:
     found: dict[tuple[str, ...], Attempt] = {}
     for match in matches:
         key = match.group("id", "date", "hour", "minute", "half")
-        attempt = found.setdefault(key, Attempt(match["id"], match["name"], time=_time(match)))
+        number = _STUDENT_NUMBER.search(match["name"])
+        name = " ".join(_STUDENT_NUMBER.sub(" ", match["name"]).split()) or match["name"]
+        new = Attempt(match["id"], name, time=_time(match), number=number[1] if number else "")
+        attempt = found.setdefault(key, new)
         for member in tops[match.string]:
             attempt.add_upload(member, match.string, match["file"] or "")
     counts = Counter(it.student for it in found.values())

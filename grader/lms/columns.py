@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from grader.delimited import Row
 from grader.errors import InputError
 from grader.lms.model import Lms
-from grader.lms.table import Row
 
 NUMBER = re.compile(r"\d+([.,]\d+)*")
 _BLACKBOARD_HEADER = re.compile(r"(?P<title>.*?)(?: ?\[(?P<points>[^][]*)\])? ?\| ?(?P<id>\d+)")

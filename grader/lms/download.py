@@ -115,7 +115,10 @@ def _no_times(lms: Lms) -> InputError:
         if lms == "canvas"
         else ""
     )
-    return InputError(f"--due cannot be used: {source} has no submission times.{instead}")
+    return InputError(
+        f"--due cannot be used: {source} has no submission times.{instead} If it is left from an"
+        " earlier run, add --drop due."
+    )
 
 
 def _by_student(attempts: list[Attempt]) -> list[list[Attempt]]:

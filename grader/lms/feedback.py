@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from grader.lms import brightspace
 from grader.lms.model import Learner
 
 # Starts each text that grade puts in a feedback cell, which tells it from an instructor's own.
@@ -34,6 +35,16 @@ def moodle_zip(feedback: Iterable[Feedback]) -> bytes:
         name = re.sub(r"[\W_]+", " ", student.name).strip() or "Participant"
         for number in participants:
             files[f"{name}_{number}_assignsubmission_file/feedback.html"] = page
+    return _zipped(files)
+
+
+def brightspace_zip(feedback: Iterable[Feedback]) -> bytes:
+    """Brightspace finds each student by the name that it gave their attempt."""
+    files = {}
+    for student, page, _, _ in feedback:
+        paths = (student.entry, *(it.path for it in student.entries))
+        if folder := next(filter(None, map(brightspace.folder_of, paths)), None):
+            files[re.sub(r"[\\:]", "_", folder) + "/feedback.html"] = page
     return _zipped(files)
 
 

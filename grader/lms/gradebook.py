@@ -10,6 +10,7 @@ from itertools import islice, pairwise, takewhile
 from pathlib import Path
 from typing import Self
 
+from grader.delimited import DELIMITERS, Row, Table
 from grader.errors import InputError
 from grader.intake import ZIP, Refused, check_readable, kind_of, kind_of_zip, walk
 from grader.lms.columns import (
@@ -23,9 +24,8 @@ from grader.lms.columns import (
     read_sheet,
 )
 from grader.lms.feedback import OURS
-from grader.lms.matching import match
+from grader.lms.matching import is_a_canvas_group, match
 from grader.lms.model import Learner, Lms
-from grader.lms.table import DELIMITERS, Row, Table
 from grader.lms.uploading import about_the_gradebook, why_nobody_matches
 from grader.printable import printable
 
@@ -136,6 +136,9 @@ class Gradebook:
         point = self._decimal_point()
         notes = self._column_notes(max_score) + self._import_notes()
         values, zeros = {}, []
+        sheet = self._sheet
+        people = zip(sheet.students, sheet.keys[0], sheet.names, strict=True)
+        names = {row.line: f"{name} ({key})".strip() for row, key, name in people}
         told: list[tuple[Row, str]] = []
         for student in students:
             score = scores.get(student.id)
@@ -155,8 +158,10 @@ class Gradebook:
                     values[row.line] = f"{new:f}".replace(".", point)
                     if was is not None:
                         notes.append(f"{student.id}: {values[row.line]} replaces {old}.")
-                    if not new and student.id not in zeros:
-                        zeros.append(student.id)
+                    if not new:
+                        zeros.append(names[row.line] + (f", who has {old}" if was else ""))
+        if self.lms == roster.download == "canvas":
+            notes += self._about_groups(roster, students)
         keyed = zip(self._sheet.keys[0], self._sheet.students, strict=True)
         only_in_gradebook = sorted({key for key, row in keyed if key and row.line not in claims})
         only_in_download = sorted(it.id for it in students if it.id not in roster.rows)
@@ -164,10 +169,33 @@ class Gradebook:
             notes.append(why_nobody_matches(roster.download, students))
         cells = {line: {self._column.index: value} for line, value in values.items()}
         apart = self._add_feedback(cells, told, notes) if self.lms == "blackboard" and told else []
-        data = self._table.with_cells(self._header, cells)
+        data = self._with(cells)
         penalised = any(it.days_late and scores.get(it.id) is not None for it in students)
         advice = about_the_gradebook(self.lms, self._sheet, self._column, zeros, penalised)
         return Filled(data, only_in_gradebook, only_in_download, notes, apart, list(advice))
+
+    def _about_groups(self, roster: Roster, students: Sequence[Learner]) -> list[str]:
+        lines = (row.line for row in self._sheet.students)
+        names = dict(zip(lines, self._sheet.names, strict=True))
+        groups = [
+            f"{student.name} ({names[row.line]})"
+            for student in students
+            for row in roster.rows.get(student.id, ())
+            if not student.absent and is_a_canvas_group(student, names[row.line])
+        ]
+        note = (
+            "This looks like group work. Canvas's download names one member of each group, so only"
+            " that row is filled. After the import, check that the other members have the grade"
+            f" too: {', '.join(groups)}"
+        )
+        return [note] if groups and roster.absent else []
+
+    def _with(self, cells: Mapping[int, Mapping[int, str]]) -> bytes:
+        """The file from its header on, with these values by their row's line and their column."""
+        changed: dict[int, list[str]] = {line: [] for line in range(self._header.line)}
+        for row in self._sheet.students:
+            changed[row.line] = self._table.filled(row.written, cells.get(row.line, {}))
+        return self._table.rewritten(changed)
 
     def _add_feedback(
         self, cells: dict[int, dict[int, str]], told: list[tuple[Row, str]], notes: list[str]

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from grader.errors import InputError
@@ -23,7 +23,10 @@ class Matching(NamedTuple):
 
 def match(sheet: Sheet, gradebook: Lms, download: Lms, students: Sequence[Learner]) -> Matching:
     if download == "brightspace":
-        return Matching(_by_name(sheet, students), sheet.logins)
+        numbered = _by_number(sheet, students)
+        rest = [it for it in students if it.id not in numbered]
+        named = _by_name(sheet, rest, set(map(min, numbered.values()))) if rest else {}
+        return Matching(numbered | named, sheet.logins)
     if download == gradebook == "moodle" and (groups := _by_group(sheet, students)):
         # A group's number may be some participant's too.
         return Matching(groups, [f"Participant {number}" for number in sheet.keys[0]])
@@ -55,16 +58,27 @@ def _prefixes(students: Sequence[Learner]) -> list[str]:
     return sorted((it for it in starts if 2 * starts[it] >= len(students)), key=len)
 
 
-def _by_name(sheet: Sheet, students: Sequence[Learner]) -> Rows:
-    """Only a name that is unique on both sides."""
-    if not any(sheet.names):
+def _by_number(sheet: Sheet, students: Sequence[Learner]) -> Rows:
+    """By the school's number, in whichever column has most of them."""
+    options = []
+    for keys in sheet.keys:
+        index_of = {key.casefold().lstrip("0"): index for index, key in enumerate(keys) if key}
+        numbers = {it.id: it.number.casefold().lstrip("0") for it in students if it.number}
+        options.append({name: [index_of[it]] for name, it in numbers.items() if it in index_of})
+    return max(options, key=len)
+
+
+def _by_name(sheet: Sheet, students: Sequence[Learner], taken: Collection[int]) -> Rows:
+    """Only a name that is unique on both sides, among the rows that are not `taken`."""
+    if not (any(sheet.names) or taken):
         raise InputError(
             "A Brightspace download can be matched to a gradebook only by name, and this one has"
             " no names. Export it again with Last Name and First Name."
         )
     by_name = defaultdict(list)
     for index, name in enumerate(sheet.names):
-        by_name[_words(name)].append(index)
+        if index not in taken:
+            by_name[_words(name)].append(index)
     namesakes = Counter(_words(it.name) for it in students)
     return {
         it.id: by_name[words]
@@ -103,6 +117,15 @@ def _by_group(sheet: Sheet, students: Sequence[Learner]) -> Rows:
             " column."
         )
     return {}
+
+
+def is_a_canvas_group(student: Learner, name: str) -> bool:
+    """Whether the download has other letters than this name's, as a group's name would give.
+
+    Canvas joins the name's words, and may drop or respell letters that are not Latin ones.
+    """
+    own, given = Counter(_letters(name)), Counter(_letters(student.name))
+    return student.name != "anon" and "".join(own).isascii() and bool(given - own and own)
 
 
 def _is_named(student: Learner, name: str) -> bool:

@@ -35,6 +35,8 @@ class Learner:
     attempts: list[tuple[datetime | None, int]] = field(default_factory=list)
     # Whether only the gradebook knows of them.
     absent: bool = False
+    # The school's number for them, where the download has one besides its own id.
+    number: str = ""
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ class Attempt:
     login: str | None = None
     time: datetime | None = None
     marked_late: bool = False
+    number: str = ""
     files: list[Member] = field(default_factory=list)
     extras: dict[Member, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)

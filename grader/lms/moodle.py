@@ -5,8 +5,10 @@ import re
 from grader.lms.model import TYPED_ANSWER, Attempt, Tops
 
 _ENTRY = re.compile(
-    r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_(?P<kind>[a-z]+)(?:_(?P<file>.*))?"
+    r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_(?P<kind>[a-z]+)(?:_(?P<file>.*))?"
 )
+# Moodle's own id for the students who are in no group. It leaves that out of the name.
+_DEFAULT_GROUP = "0"
 
 
 def recognise(tops: Tops) -> list[str]:
@@ -18,7 +20,8 @@ def attempts(tops: Tops) -> list[Attempt]:
     """One attempt a student: Moodle gives only the current one."""
     found: dict[str, Attempt] = {}
     for match in filter(None, map(_ENTRY.fullmatch, tops)):
-        attempt = found.setdefault(match["id"], Attempt(match["id"], match["name"]))
+        number = match["id"] or _DEFAULT_GROUP
+        attempt = found.setdefault(number, Attempt(number, match["name"]))
         for member in tops[match.string]:
             if match["kind"] != "file":
                 attempt.extras[member] = TYPED_ANSWER

@@ -63,6 +63,7 @@ def _with(
         id=last.student,
         name=last.name,
         login=last.login,
+        number=last.number,
         status="late",
         submission=None,
         notes=notes,

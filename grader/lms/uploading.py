@@ -17,7 +17,10 @@ def about_the_gradebook(
             " For a later upload, download a new worksheet."
         )
         if zeros:
-            yield f"Moodle may skip a grade of 0. Check these afterwards: {', '.join(zeros)}"
+            yield (
+                "Moodle skips a 0 in a worksheet, so any earlier grade stays. Enter the 0 by hand"
+                f" for: {'; '.join(zeros)}"
+            )
     if lms == "canvas" and penalised:
         yield (
             "The scores include the penalties of --late. If the course has a late policy in Canvas,"

@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
-from grader.printable import in_figures
+from grader.printable import in_figures, status_in_words
 from grader.record import Record, SectionRecord, checks_of, line_number, part_name
 from grader.reports.findings import EXAMPLES_ONLY, findings, fix_first, is_in_call, listed_checks
 
@@ -79,6 +79,7 @@ def _environment() -> jinja2.Environment:
     for helper in (*helpers, has_steps, listed_checks, script, script_source):
         environment.globals[helper.__name__] = helper
     environment.filters.update(part_name=part_name, prose=prose, figures=in_figures)
+    environment.filters["status_in_words"] = status_in_words
     environment.globals["EXAMPLES_ONLY"] = EXAMPLES_ONLY
     return environment
 

@@ -22,15 +22,16 @@ from starlette.responses import (
 )
 from starlette.routing import Route
 
-from grader.classroom.folder import DECISIONS
-from grader.classroom.own_files import RUBRIC, RULINGS, columns_of
-from grader.classroom.reckoning import Reckoning
-from grader.classroom.sheet import figure
+from grader.classroom.folder import DECISIONS, digest
+from grader.classroom.instructor.editing import Conflict
+from grader.classroom.instructor.files import RUBRIC, RULINGS, columns_of
+from grader.classroom.instructor.sheet import figure
+from grader.classroom.scores.results import Results
 from grader.errors import InputError
 from grader.reports.html import page
-from grader.review import pages
-from grader.review.desk import Desk, Edit
-from grader.review.editing import Conflict
+from grader.review import edits, pages
+from grader.review.edits import Edit
+from grader.review.view import View
 from grader.server.listening import listen
 
 _LOOPBACK = "127.0.0.1"
@@ -42,13 +43,13 @@ _HEADERS = {
 }
 
 
-def create_app(desk: Desk, token: str, port: int) -> Starlette:
+def create_app(view: View, token: str, port: int) -> Starlette:
     hosts = (f"{_LOOPBACK}:{port}", f"localhost:{port}")
     keys = {
         DECISIONS: {"student"},
         RULINGS: {"group"},
         RUBRIC: {"item"},
-        desk.marks_name: {"student", "item"},
+        view.marks_name: {"student", "item"},
     }
 
     async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
@@ -65,22 +66,33 @@ def create_app(desk: Desk, token: str, port: int) -> Starlette:
         return f"{path}?{urlencode({'id': name, 'token': token} if name else {'token': token})}"
 
     def html(template: str, status: int = 200, **values: object) -> Response:
-        text = page(f"review/{template}.html", desk=desk, url=url, figure=figure, **values)
+        text = page(f"review/{template}.html", view=view, url=url, figure=figure, **values)
         return HTMLResponse(text, status)
 
     def showing(
-        template: str, values: Callable[[Desk, Reckoning, str], pages.Values]
+        template: str, values: Callable[[View, Results, str], pages.Values]
     ) -> Callable[[Request], Response]:
         def show(request: Request) -> Response:
-            now = desk.reckoning()
-            own = values(desk, now, request.query_params.get("id", ""))
-            return html(template, now=now, progress=pages.progress(now), **own)
+            with contextlib.suppress(FileNotFoundError):  # a run has just replaced a record
+                return rendered(request.query_params.get("id", ""))
+            return rendered(request.query_params.get("id", ""))
+
+        def rendered(name: str) -> Response:
+            state, now = state_now(), view.results()
+            own = values(view, now, name)
+            return html(template, 200, now=now, progress=pages.progress(now), **state, **own)
 
         return show
 
+    def state_now() -> dict[str, str]:
+        """The stamp changes with anything that a page shows."""
+        files = view.files()
+        trouble = view.trouble(files)
+        return {"stamp": digest([view.stored().stamp, files.digest, trouble]), "trouble": trouble}
+
     def to_mark(request: Request) -> Response:
         """Asked at the last moment, because another marker may have been there."""
-        name = pages.next_unmarked(desk.reckoning(), request.query_params.get("id", ""))
+        name = pages.next_unmarked(view.results(), request.query_params.get("id", ""))
         return RedirectResponse(url("/student", name) if name else url("/"), 303)
 
     async def edit_in(request: Request) -> Edit:
@@ -92,33 +104,50 @@ def create_app(desk: Desk, token: str, port: int) -> Starlette:
             ]
             editable = set(columns_of(edit.name)) - keys[edit.name]
             if edit.key.keys() == keys[edit.name] and edit.cells.keys() <= editable:
-                return Edit(edit.name, *tables)
+                return Edit(
+                    edit.name, tables[0], tables[1], tables[2], str(edit.version), bool(edit.new)
+                )
         except (AttributeError, LookupError, TypeError, ValueError):
             pass
         raise HTTPException(400, "That is no change that this page makes.")
 
     async def preview(request: Request) -> Response:
-        before, after = await run_in_threadpool(desk.preview, await edit_in(request))
+        before, after = await run_in_threadpool(edits.preview, view, await edit_in(request))
         return JSONResponse({"changes": pages.changes(before, after)})
 
     async def save(request: Request) -> Response:
         edit = await edit_in(request)
-        now = await run_in_threadpool(desk.save, edit)
+        now = await run_in_threadpool(edits.save, view, edit)
         return JSONResponse(pages.after_saving(now, edit.key.get("student")))
+
+    async def change_item(request: Request) -> Response:
+        """With a `name`, the item gets that. Without, it is removed."""
+        try:
+            asked = await request.json()
+            item, name = str(asked["item"]), asked.get("name")
+        except (LookupError, TypeError, ValueError):
+            raise HTTPException(400, "That is no change that this page makes.") from None
+        if name is None:
+            await run_in_threadpool(edits.remove_item, view, item)
+        else:
+            await run_in_threadpool(edits.rename_item, view, item, str(name).strip())
+        return JSONResponse({})
 
     def refuse(request: Request, error: Exception) -> Response:
         status, message = 409 if isinstance(error, Conflict) else 422, str(error)
         if isinstance(error, HTTPException):
             status, message = error.status_code, error.detail
-        if request.method == "POST":
+        if request.method == "POST" or request.url.path == "/state":
             return JSONResponse({"error": message}, status)
-        return html("error", status, message=message, progress="")
+        return html("error", status, message=message, progress="", stamp="", trouble="")
 
     routes = [
         Route("/", showing("overview", pages.overview)),
         Route("/group", showing("group", pages.group_page)),
         Route("/student", showing("student", pages.student_page)),
         Route("/next", to_mark),
+        Route("/state", lambda request: JSONResponse(state_now())),
+        Route("/item", change_item, methods=["POST"]),
         Route("/preview", preview, methods=["POST"]),
         Route("/save", save, methods=["POST"]),
     ]
@@ -129,16 +158,12 @@ def create_app(desk: Desk, token: str, port: int) -> Starlette:
     )
 
 
-def review_forever(desk: Desk, port: int, announce: Callable[[str], None]) -> None:
+def review_forever(view: View, port: int, announce: Callable[[str], None]) -> None:
     """Until Ctrl-C or SIGTERM."""
     # Uvicorn raises the signal again once it has stopped; both then end the `with` in order.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with (
-        listen(_LOOPBACK, port) as listener,
-        contextlib.closing(desk),
-        contextlib.suppress(KeyboardInterrupt),
-    ):
+    with listen(_LOOPBACK, port) as listener, contextlib.suppress(KeyboardInterrupt):
         token, port = secrets.token_urlsafe(24), listener.getsockname()[1]
-        config = uvicorn.Config(create_app(desk, token, port), log_level="warning", lifespan="off")
+        config = uvicorn.Config(create_app(view, token, port), log_level="warning", lifespan="off")
         announce(f"http://{_LOOPBACK}:{port}/?token={token}")
         uvicorn.Server(config).run([listener])

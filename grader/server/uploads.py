@@ -79,7 +79,9 @@ async def read_upload(request: Request, assignment: Assignment) -> Upload:
             if typed:
                 pasted = ((name, text.encode(errors="replace")) for name, text in typed.items())
                 return Upload(_taken(pasted, assignment), True)
-            raise HTTPException(400, "Choose a file (the form field `file`) or paste your code.")
+            if request.url.path.startswith("/api/"):
+                raise HTTPException(400, "Send a file in the form field `file`.")
+            raise HTTPException(400, "Choose a file, or paste your code.")
     except TimeoutError:
         raise HTTPException(408, f"The upload took more than {UPLOAD_SECONDS} seconds.") from None
     except (ClientDisconnect, LookupError, ValueError):

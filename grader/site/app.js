@@ -54,42 +54,72 @@ function harmless(html) {
 }
 
 const typed = () => Object.entries(editor.texts()).map(([name, text]) => new File([text], name));
-let latest, source = typed;
-const editor = openEditor(settings, () => (source = typed), check);
+const codeNow = () => JSON.stringify(editor.texts());
+// `source` gives the files to check. `report` is the last one, with the `code` that it is for.
+let latest, report, source = typed;
+const editor = openEditor(settings, onTyping, () => check());
 
-async function check() {
-  const own = (latest = {});
-  const [taken, before] = [source, JSON.stringify(editor.texts())];
+function onTyping() {
+  source = typed;
+  element("older").hidden = !report || report.code === codeNow();
+}
+
+function showReport() {
+  if (!report) return;
+  element("result").replaceChildren(harmless(String(report.html)));
+  addSteppers(element("result"));
+  element("check").textContent = "Check again";
+  element("older").hidden = report.code === codeNow();
+  if (report.code !== codeNow()) return;
+  // The first cause's line comes first.
+  const marked = [...element("result").querySelectorAll(".place a, .listing .marked[id]")];
+  editor.mark(marked.map((it) => +(it.hash ?? it.id).split("-").pop()), report.rows);
+}
+
+// Files that are refused change nothing: not the code, the report, nor what is checked next.
+function refuse(why) {
+  showReport();
+  say(why, { bad: true });
+  element("status").scrollIntoView({ block: "nearest" });
+}
+
+async function check(taken = source) {
+  const own = (latest = { taken });
+  const before = codeNow();
   interrupt();
   element("result").replaceChildren();
+  element("older").hidden = true;
   try {
     const files = await taken();
     const names = files.map((it) => it.name).join(", ");
-    if (!files.some((it) => it.size)) return say(taken === typed ? "Write your code, or choose a file." : `${names} is empty.`, { bad: true });
+    if (!files.some((it) => it.size)) return refuse(taken === typed ? "Write your code, or choose a file." : `${names} is empty.`);
     for (const { name, size } of files) {
       const most = /\.(ipynb|zip)$/i.test(name) ? mostPackedBytes : mostBytes;
-      if (size > most) return say(`${name} is larger than ${(most / 1024).toLocaleString("en")} KB. Choose just your Python file.`, { bad: true });
+      if (size > most) return refuse(`${name} is larger than ${(most / 1024).toLocaleString("en")} KB. Choose just your Python file.`);
     }
     const read = async (file) => ({ name: file.name, bytes: new Uint8Array(await file.arrayBuffer()) });
     const handed = await Promise.all(files.map(read));
     if (!(await loaded()) || own !== latest) return;
     sayBusy(`Checking ${names}\u2026`);
-    const report = await grade(settings.name, handed, () => own === latest, sayBusy);
+    const answer = await grade(settings.name, handed, () => own === latest, sayBusy);
     if (own !== latest) return;
-    element("result").replaceChildren(harmless(String(report.html)));
-    addSteppers(element("result"));
-    if (JSON.stringify(editor.texts()) === before) {
-      if (taken !== typed) editor.replace(report.texts);
-      // The first cause's line comes first.
-      const marked = [...element("result").querySelectorAll(".place a, .listing .marked[id]")];
-      editor.mark(marked.map((it) => +(it.hash ?? it.id).split("-").pop()), report.rows);
+    if (answer.refused) return refuse(String(answer.refused));
+    const isUntouched = codeNow() === before;
+    if (isUntouched && taken !== typed) {
+      editor.replace(answer.texts);
+      source = taken;
     }
-    element("check").textContent = "Check again";
+    report = { html: answer.html, rows: answer.rows, code: isUntouched ? codeNow() : null };
+    editor.keepReport(report);
+    showReport();
     const total = element("total")?.textContent ?? "";
     editor.keepScore(total);
     say(`Checked ${taken === typed ? "your code" : names}: ${total}.`);
+    // Someone who has gone on typing is not taken away from the editor.
+    if (isUntouched) element("status").scrollIntoView({ block: "start" });
   } catch (error) {
     if (own !== latest) return;
+    showReport();
     if (["NotReadableError", "NotFoundError", "AbortError"].includes(error.name)) return chooseAgain();
     const cause = error.message.trim().split("\n").pop();
     say(`The check stopped: ${cause}. You can check again.`, { bad: true });
@@ -101,18 +131,13 @@ async function chooseAgain() {
   say("The file has changed. Choose it once more.");
   if (!window.showOpenFilePicker) return element("file").click();
   const handles = await showOpenFilePicker({ multiple: element("file").multiple }).catch(() => []);
-  if (handles.length) take(() => Promise.all(handles.map((it) => it.getFile())));
-}
-
-function take(newSource) {
-  source = newSource;
-  check();
+  if (handles.length) check(() => Promise.all(handles.map((it) => it.getFile())));
 }
 
 function takeChosen() {
   const files = [...element("file").files];
   element("file").value = ""; // so that choosing the same file again counts as a change
-  if (files.length) take(() => files);
+  if (files.length) check(() => files);
 }
 
 element("file").addEventListener("change", takeChosen);
@@ -127,10 +152,12 @@ document.addEventListener("drop", async (event) => {
   event.preventDefault();
   const items = [...event.dataTransfer.items].filter((it) => it.kind === "file");
   const handles = await Promise.all(items.map((it) => it.getAsFileSystemHandle?.().catch(() => null)));
-  take(() => Promise.all(files.map((file, at) => handles[at]?.getFile?.() ?? file)));
+  check(() => Promise.all(files.map((file, at) => handles[at]?.getFile?.() ?? file)));
 });
 // The page may still be scrolling to the editor's caret, which would take the button from the click.
 element("check").addEventListener("pointerdown", (event) => event.target.setPointerCapture(event.pointerId));
-element("retry").addEventListener("click", () => (latest ? check() : loaded()));
+element("retry").addEventListener("click", () => (latest ? check(latest.taken) : loaded()));
+report = editor.keptReport();
+showReport();
 loaded();
 takeChosen(); // one may have chosen before this script had arrived

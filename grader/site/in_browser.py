@@ -93,7 +93,7 @@ def prepare(folder: str) -> dict[str, Suite]:
 
 def check(suites: Mapping[str, Suite], request: str) -> str:
     """For the files that the worker has stored: the report's `html`, and by each file's name its
-    `texts` and the `rows` before it, as JSON.
+    `texts` and the `rows` before it, as JSON. Or else why they were `refused`.
     """
     asked = json.loads(Path(request).read_bytes())
     files = [(name, Path(path).read_bytes()) for name, path in asked["files"]]
@@ -103,6 +103,8 @@ def check(suites: Mapping[str, Suite], request: str) -> str:
 def _report(suite: Suite, files: Sequence[tuple[str, bytes]], fatal: Mapping[str, str]) -> str:
     assignment = suite.assignment
     submission = uploaded(files, *assignment.wanted)
+    if not submission.files:
+        return json.dumps({"refused": submission.problem})
     record = grade(suite, submission, Options(), WatchedRunner(assignment.setup, fatal))
     comparison = None
     if record["status"] == "graded" and assignment.has_expected_output:

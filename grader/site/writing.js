@@ -60,19 +60,22 @@ function openFile(key, template, onTyping, onCheck) {
     show(event.newValue); // from another tab of the browser
     onTyping();
   });
-  // What a file replaces is kept too.
-  let earlier = stored(`${key} earlier`);
-  const replace = (text) => {
-    if (text !== editor.value && editor.value !== template && editor.value.trim()) {
-      store(`${key} earlier`, (earlier = editor.value));
-    }
+  // Every text that was replaced is kept, the newest last. Version 1.2 kept only one.
+  const earlier = () => JSON.parse(stored(`${key} replaced`)) ?? unstored ?? [stored(`${key} earlier`)].filter(Boolean);
+  let unstored;
+  const put = (text, others) => {
+    unstored = [...new Set(others)].filter((it) => it !== text && it !== template && it.trim());
+    store(`${key} replaced`, JSON.stringify(unstored));
     show(text);
     store(key, text);
   };
-  return { panel, editor, mark, replace, earlier: () => earlier };
+  const replace = (text) => put(text, [...earlier(), editor.value]);
+  // The text that goes comes round again after all the others.
+  const bringBack = () => put(earlier().at(-1), [editor.value, ...earlier()]);
+  return { panel, editor, mark, replace, bringBack, earlier };
 }
 
-// Returns the files' texts, and ways to replace them, to mark their lines and to keep the last score.
+// Returns the files' texts, and ways to replace them, to mark their lines and to keep the last result.
 // The first of the `templates` is that of the file which is run.
 export function openEditor({ name, templates }, onTyping, onCheck) {
   const key = `grade code ${name} ${new URL("./", location).pathname}`;
@@ -96,12 +99,15 @@ export function openEditor({ name, templates }, onTyping, onCheck) {
       it.tab.setAttribute("aria-selected", it === file);
       it.editor.textarea.id = it === file ? "code" : "";
     }
-    element("swap").hidden = file.earlier() === null;
+    const count = file.earlier().length;
+    element("swap").hidden = !count;
+    element("swap").textContent = `Bring back the earlier code${count > 1 ? ` (${count} versions)` : ""}`;
   };
   for (const file of files) file.tab.addEventListener("click", () => select(file));
   select(files[0]);
   element("swap").addEventListener("click", () => {
-    shown.replace(shown.earlier());
+    shown.bringBack();
+    select(shown);
     onTyping();
   });
 
@@ -118,5 +124,18 @@ export function openEditor({ name, templates }, onTyping, onCheck) {
       for (const file of files) file.mark(rows.filter((row) => holds(file, row)).map((row) => row - before[file.name]));
     },
     keepScore: (text) => store(`${key} score`, text),
+    // Reports are large, so they are kept with the tab and take no room from the code.
+    keepReport(report) {
+      try {
+        sessionStorage.setItem(`${key} report`, JSON.stringify(report));
+      } catch {}
+    },
+    keptReport() {
+      try {
+        return JSON.parse(sessionStorage.getItem(`${key} report`));
+      } catch {
+        return null;
+      }
+    },
   };
 }

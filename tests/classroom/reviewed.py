@@ -7,8 +7,8 @@ import pytest
 from grader.authoring.suite import load_suite
 from grader.classroom.choices import Choices
 from grader.classroom.folder import ClassFolder
+from grader.classroom.manifest import last_run
 from grader.classroom.run import ClassRun
-from grader.classroom.snapshot import last_run
 from grader.lms import Gradebook
 from grader.tools.making import make
 from grader.tools.recipe import Recipe
@@ -27,7 +27,7 @@ class Term:
         choices = Choices(str(self.path / "class"), str(self.path / "stats"), **options)
         book = Gradebook.open(self.path / choices.gradebook, None) if choices.gradebook else None
         run = ClassRun(load_suite(choices.assignment), choices, folder, last_run(folder), book)
-        result = run.finish(1, lambda done, total: None)
+        result = run.finish(1)
         folder.told()
         return result
 

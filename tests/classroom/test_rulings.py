@@ -38,7 +38,7 @@ def test_an_accepted_behaviour_earns_its_points_and_no_others(term):
     assert [parts[it] for it in RIGHT] == ["10"] * 4
     assert float(parts["pplaceholder"]) < 10 and parts["ddummy"] == "0"
     assert term.column("autograded") == before != term.column("ruled") == term.column("score")
-    assert (result.kept, result.reckoning.doubts) == (6, [])
+    assert (result.kept, result.results.doubts) == (6, [])
     assert "&lt;b&gt;50 passes" in term.page("ssample")
     whys = {it["student"]: it["why"] for it in table(term.out / "history.csv")}
     assert whys["ssample"] == "a ruling: an answer of Part I is accepted"
@@ -80,7 +80,7 @@ def test_a_ruling_that_fits_nobody_after_a_correction_is_named(term):
     make(term.path / "stats", Recipe(term.path / "stats.py"))
     result = term.run()
     assert any(f"row 2: nobody is in the group {group}" in it for it in result.notes)
-    assert group in text(term.out / "rulings.csv") and result.reckoning.doubts == []
+    assert group in text(term.out / "rulings.csv") and result.results.doubts == []
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def test_a_class_that_passes_the_tests_and_sides_against_the_solution_is_asked(t
     files = {f"s{at}": code.format(">=" if at < 3 else ">") for at in range(5)}
     tests = "from stats import passes\ndef test():\n    assert passes(70) and not passes(20)\n"
     term = small_class(tmp_path, code.format(">"), files, tests=tests)
-    (doubt,) = term.run().reckoning.doubts
+    (doubt,) = term.run().results.doubts
     assert doubt.sentence == "3 of 5 return True for passes(50); the solution returns False."
     assert doubt.group == term.group("s0") and set(term.column("score").values()) == {"10"}
 
@@ -156,6 +156,6 @@ def test_a_class_that_passes_the_tests_and_sides_against_the_solution_is_asked(t
 def test_a_check_that_nearly_everybody_fails_in_their_own_way_is_named(term):
     for at, path in enumerate(sorted((term.path / "class").iterdir()), 1):
         path.write_text(f"{text(path)}\ndef spread(marks):\n    return max(marks) + {at}\n")
-    doubts = term.run().reckoning.doubts
+    doubts = term.run().results.doubts
     assert [(it.kind, it.part) for it in doubts] == [("group", 1), ("check", 2)]
     assert doubts[1].sentence.startswith("6 of 6 fail the check")

@@ -8,10 +8,10 @@ from decimal import Decimal
 
 import pytest
 
-from grader.classroom.decisions import Decision, Decisions
 from grader.classroom.folder import ClassFolder
-from grader.classroom.own_files import OwnFiles
-from grader.classroom.sheet import Names
+from grader.classroom.instructor.decisions import Decision, Decisions
+from grader.classroom.instructor.files import InstructorFiles
+from grader.classroom.instructor.sheet import Names
 from grader.errors import InputError
 from grader.tools.starting import new_assignment
 from tests.corpus import BASE
@@ -111,7 +111,7 @@ def test_a_killed_run_leaves_the_last_results_or_is_finished_by_the_next(tmp_pat
 
 def decided(tmp_path, data):
     (path := tmp_path / "decisions.csv").write_bytes(data if type(data) is bytes else data.encode())
-    sheet = OwnFiles(ClassFolder(tmp_path), True).sheets[path.name]
+    sheet = InstructorFiles(ClassFolder(tmp_path), True).sheets[path.name]
     return Decisions(sheet, 100).of(Names.of_students(["ssample", "007"]))
 
 

@@ -4,7 +4,8 @@ const element = (id) => document.getElementById(id);
 const table = element("students");
 const rows = [...table.tBodies[0].rows];
 const texts = new Map(rows.map((row) => [row, [...row.cells].map((cell) => cell.textContent)]));
-const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+// Without accents and apostrophes of any kind. Other punctuation only parts the words.
+const folded = (text) => text.normalize("NFKD").replace(/[\p{M}'`\u2018\u2019\u02bc]/gu, "").replace(/\p{P}/gu, " ").toLowerCase();
 let room = Number(table.dataset.atFirst);
 let order = null;
 // The row that a link points to shows even if the filter hides it, until the filter is changed.

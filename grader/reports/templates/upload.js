@@ -1,13 +1,33 @@
-// Keeps the report and the code with the browser's history, so Back and reload need no upload.
+// Keeps the report with the browser's history, so Back and reload need no upload. What is typed is
+// kept for as long as the tab: for each visit, which is a page and its links to itself.
 const [answer, form, file, graded] = ["answer", "form", "file", "graded"].map((id) => document.getElementById(id));
 const boxes = [...form.querySelectorAll("textarea")];
 const texts = () => boxes.map((box) => box.value);
+const isNewVisit = !history.state?.visit;
+const visit = history.state?.visit ?? String(Math.random());
+const keyOf = (name) => `grade draft ${document.querySelector("h1").textContent} ${name}`;
 
-function remember(changes) {
-  try {
-    history.replaceState({ ...history.state, ...changes }, "", location.href);
-  } catch {} // Safari allows only so many in a minute; the next one has it all
+function remember() {
+  history.replaceState({ visit, report: shownReport, title: document.title, texts: texts() }, "", location.href);
 }
+
+function keepDraft() {
+  try {
+    for (const name of [visit, "last"]) sessionStorage.setItem(keyOf(name), JSON.stringify(texts()));
+  } catch {
+    remember(); // storage may be forbidden or full
+  }
+}
+
+function draft(name) {
+  try {
+    return JSON.parse(sessionStorage.getItem(keyOf(name)));
+  } catch {
+    return null;
+  }
+}
+
+const fill = (kept) => kept?.slice(0, boxes.length).forEach((text, at) => (boxes[at].value = text));
 
 function sayWhatIsGraded() {
   const names = [...file.files].map((it) => it.name);
@@ -22,7 +42,7 @@ function restore() {
     document.title = kept.title;
     addSteppers(answer);
   }
-  kept.texts?.forEach((text, at) => (boxes[at].value = text));
+  fill(draft(visit) ?? kept.texts);
   sayWhatIsGraded();
 }
 
@@ -30,19 +50,24 @@ let shownReport;
 if ("posted" in answer.dataset) {
   shownReport = answer.innerHTML;
   addSteppers(answer);
-  // This also turns the entry into one that is fetched with GET.
-  remember({ report: shownReport, title: document.title, texts: history.state?.texts ?? texts() });
 }
+if (isNewVisit) {
+  // The boxes come back empty after a refused file, and on a page that is opened anew.
+  if (!texts().join("").trim()) fill(draft("last"));
+  keepDraft();
+}
+// This also turns the entry into one that is fetched with GET.
+if (isNewVisit || shownReport) remember();
 // Here the form itself shows what counts, so the server need not work it out.
 document.getElementById("shown").remove();
 form.addEventListener("input", ({ target }) => {
   if (!boxes.includes(target)) return;
   file.value = "";
-  remember({ texts: texts() });
+  keepDraft();
   sayWhatIsGraded();
 });
 file.addEventListener("change", sayWhatIsGraded);
 form.addEventListener("formdata", ({ formData }) => file.files.length && boxes.forEach((box) => formData.delete(box.name)));
-addEventListener("hashchange", () => history.state || remember({ report: shownReport, title: document.title, texts: texts() }));
+addEventListener("hashchange", () => history.state || remember());
 addEventListener("pageshow", restore);
 restore();

@@ -1,28 +1,32 @@
-// Each form edits one entry of one file. "Saved" is shown only once the server has written it.
+// Each form edits one entry of one file. Only what a person has typed is saved, and "Saved" is
+// shown only once the server has written it. All else on the page follows the folder.
+const FOLLOW_EVERY = 2000;
 const token = new URLSearchParams(location.search).get("token");
+const element = (id) => document.getElementById(id);
 const forms = [...document.querySelectorAll("form[data-entry]")];
 const entries = new Map(forms.map((form) => [form, JSON.parse(form.dataset.entry)]));
-const typed = (form) => Object.fromEntries([...new FormData(form)].map(([name, text]) => [name, text.trim()]));
-// What each form held when it was last in step with its file.
-const settled = new Map(forms.map((form) => [form, typed(form)]));
+// By each field's name, what was typed into it and is not yet in the file.
+const typed = new Map(forms.map((form) => [form, {}]));
 let saving = Promise.resolve(true);
+let edits = 0;
 
 function editOf(form) {
-  const { name, key, was } = entries.get(form);
-  const all = typed(form);
-  const changed = Object.entries(all).filter(([it, text]) => !(it in key) && text !== settled.get(form)[it]);
-  const named = Object.keys(key).map((it) => [it, all[it] ?? key[it]]);
-  return { name, key: Object.fromEntries(named), was, cells: Object.fromEntries(changed) };
+  const { shown, key, ...entry } = entries.get(form);
+  const own = typed.get(form);
+  const changed = Object.entries(own).filter(([name, text]) => !(name in key) && text !== (shown[name] ?? ""));
+  const named = Object.keys(key).map((name) => [name, own[name] ?? key[name]]);
+  return { ...entry, key: Object.fromEntries(named), cells: Object.fromEntries(changed) };
 }
 
 const isChanged = (form) => Object.keys(editOf(form).cells).length > 0;
+const isBeingFilled = (form) => isChanged(form) || Object.keys(entries.get(form).key).some((it) => typed.get(form)[it]);
 
-async function post(path, edit) {
+async function ask(path, body) {
   try {
-    const response = await fetch(`${path}?token=${token}`, { method: "POST", body: JSON.stringify(edit) });
+    const response = await fetch(`${path}?token=${token}`, body && { method: "POST", body: JSON.stringify(body) });
     return await response.json();
   } catch {
-    return { error: "grade review does not answer. Start it again, and open its new address." };
+    return { error: "grade review does not answer. Start it again, and open its new address.", isDown: true };
   }
 }
 
@@ -34,62 +38,92 @@ function say(form, text, isGood) {
 
 // One at a time, so that each knows what the one before has written.
 function save(form) {
+  edits++;
   saving = saving.then(async () => {
     if (!isChanged(form)) return true;
-    const [edit, sent] = [editOf(form), typed(form)];
+    const edit = editOf(form);
     say(form, "Saving", true);
-    const answer = await post("/save", edit);
+    const answer = await ask("/save", edit);
+    edits++;
     if (answer.error) {
       say(form, `Not saved: ${answer.error}`, false);
       return false;
     }
-    settled.set(form, sent);
+    Object.assign(entries.get(form).shown, edit.cells);
     Object.assign(edit.was, edit.cells);
     say(form, isChanged(form) ? "" : "Saved", true);
-    document.getElementById("progress").textContent = answer.progress;
-    if (answer.final) document.getElementById("final").textContent = answer.final;
+    element("progress").textContent = answer.progress;
+    if (answer.final) element("final").textContent = answer.final;
     return true;
   });
   return saving;
 }
 
+function reloadAsSaved(form) {
+  sessionStorage.setItem("saved", form.id);
+  location.reload();
+}
+
+const saveAll = async () => (await Promise.all(forms.filter((it) => "atOnce" in it.dataset).map(save))).every(Boolean);
+
 async function go(link) {
-  const saved = await Promise.all(forms.filter((it) => "atOnce" in it.dataset).map(save));
-  if (link && saved.every(Boolean)) location.href = link.href;
+  if ((await saveAll()) && link) location.href = link.href;
 }
 
 const marks = forms.filter((form) => form.matches(".mark"));
 for (const form of forms) {
-  form.addEventListener("input", () => say(form, "", true));
+  form.addEventListener("input", ({ target }) => {
+    // A browser that fills a form in again after Back sends this event too.
+    if (target !== document.activeElement && target.type !== "radio") return;
+    if (target.id === "score") Object.assign(element("number"), { checked: true, value: target.value });
+    const name = target.id === "score" ? "ruling" : target.name;
+    typed.get(form)[name] = target.value.trim();
+    say(form, "", true);
+    if (form.id === "ruling") preview(form);
+  });
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
-    if (!(await save(form))) return;
-    sessionStorage.setItem("saved", forms.indexOf(form));
-    location.reload();
+    if ((await saveAll()) && (await save(form))) reloadAsSaved(form);
   });
   if (!("atOnce" in form.dataset)) continue;
   form.addEventListener("change", () => save(form));
-  form.addEventListener("keydown", async (event) => {
-    if (event.key !== "Enter") return;
+  form.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || !event.target.matches("input")) return;
     event.preventDefault();
     const next = marks[marks.indexOf(form) + 1];
-    if (next) next.elements.points.focus();
-    else if (marks.includes(form)) go(document.getElementById("unmarked"));
-    else save(form);
+    if (!marks.includes(form)) save(form);
+    else if (next) next.elements.points.focus();
+    else go(element("unmarked"));
   });
 }
 
-const justSaved = forms[sessionStorage.getItem("saved") ?? -1];
-sessionStorage.removeItem("saved");
-if (justSaved) say(justSaved, "Saved", true);
-(document.querySelector("[data-open]") ?? marks[0]?.elements.points)?.focus();
+async function changeItem(form, name) {
+  if (!(await saveAll())) return;
+  const answer = await ask("/item", { item: entries.get(form).key.item, name });
+  if (answer.error) say(form, `Not saved: ${answer.error}`, false);
+  else location.reload();
+}
 
-for (const link of document.querySelectorAll("nav a")) {
-  link.addEventListener("click", (event) => {
+addEventListener("click", async (event) => {
+  const { target } = event;
+  const form = target.closest("form");
+  if (target.matches("nav a")) {
     event.preventDefault();
-    go(link);
-  });
-}
+    go(target);
+  } else if (target.matches(".keep")) {
+    typed.get(form).points = form.elements.points.value = target.value;
+    form.elements.points.focus();
+    save(form);
+  } else if (target.matches("#withdraw")) {
+    typed.set(form, { ruling: "", comment: "" });
+    if (await save(form)) reloadAsSaved(form);
+  } else if (target.matches(".rename")) {
+    const name = prompt("The item's new name. Its marks stay.", entries.get(form).key.item);
+    if (name?.trim()) changeItem(form, name);
+  } else if (target.matches(".remove")) {
+    changeItem(form);
+  }
+});
 addEventListener("keydown", (event) => {
   const link = event.altKey && !event.ctrlKey && document.querySelector(`[data-key="${event.code}"]`);
   if (!link) return;
@@ -99,25 +133,84 @@ addEventListener("keydown", (event) => {
 addEventListener("beforeunload", (event) => forms.some(isChanged) && event.preventDefault());
 
 // Before a ruling is saved, it shows whose score it would change.
-const ruling = document.getElementById("ruling");
 let asked = 0;
 
-function element(tag, text, className = "") {
+function made(tag, text, className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
 }
 
-async function preview(event) {
-  const [number, place] = ["number", "preview"].map((id) => document.getElementById(id));
-  if (event.target.id === "score") Object.assign(number, { checked: true, value: event.target.value });
+async function preview(form) {
   const mine = ++asked;
-  const { error, changes } = isChanged(ruling) ? await post("/preview", editOf(ruling)) : {};
+  const { error, changes } = isChanged(form) ? await ask("/preview", editOf(form)) : {};
   if (mine !== asked) return;
-  if (!changes) return place.replaceChildren(element("p", error ?? "", "bad"));
+  if (!changes) return element("preview").replaceChildren(made("p", error ?? "", "bad"));
   const lower = changes.filter((it) => it.lower).length;
   const count = `${changes.length} score${changes.length === 1 ? "" : "s"}`;
-  const list = element("ul", "");
-  list.append(...changes.map((it) => element("li", `${it.student}: ${it.before} \u2192 ${it.after}`, it.lower ? "bad" : "")));
-  place.replaceChildren(element("p", `Saving changes ${count}${lower ? `, and lowers ${lower}` : ""}.`, lower ? "bad" : ""), list);
+  const list = made("ul", "");
+  list.append(...changes.map((it) => made("li", `${it.student}: ${it.before} \u2192 ${it.after}`, it.lower ? "bad" : "")));
+  element("preview").replaceChildren(made("p", `Saving changes ${count}${lower ? `, and lowers ${lower}` : ""}.`, lower ? "bad" : ""), list);
 }
 
-ruling?.addEventListener("input", preview);
+// Live parts are replaced, and fields that nobody is typing in get the file's text. A page that
+// should show other things altogether is loaded again, once nothing typed would be lost.
+const liveParts = (page) => [...page.querySelectorAll("[data-live]")];
+const outline = (page) => [...page.querySelectorAll("[data-live], form")].map((it) => `${it.id} ${it.dataset.shows}`).join();
+const served = new Map(liveParts(document).map((it) => [it.id, it.innerHTML]));
+let stamp = element("links").dataset.stamp;
+
+function takeFields(form, fresh) {
+  const [entry, now] = [entries.get(form), JSON.parse(fresh.dataset.entry)];
+  const { cells } = editOf(form);
+  for (const name of Object.keys(now.was).filter((it) => !(it in cells))) {
+    if (now.shown[name] !== entry.shown[name]) {
+      if (name in form.elements && name !== "ruling") form.elements[name].value = now.shown[name];
+      delete typed.get(form)[name];
+    }
+    [entry.was[name], entry.shown[name]] = [now.was[name], now.shown[name]];
+  }
+}
+
+function takePart(fresh) {
+  const part = element(fresh.id);
+  if (served.get(fresh.id) === fresh.innerHTML) return;
+  served.set(fresh.id, fresh.innerHTML);
+  const focused = part.contains(document.activeElement) && document.activeElement.getAttribute("href");
+  part.replaceChildren(...fresh.childNodes);
+  [...part.querySelectorAll("a")].find((it) => it.getAttribute("href") === focused)?.focus();
+}
+
+async function follow() {
+  await saving;
+  const [before, state] = [edits, await ask("/state")];
+  if (state.isDown) return;
+  if (state.error) {
+    // One of the files cannot be read. The page stays, with all that was typed into it.
+    if (!element("error")) element("trouble").replaceChildren(made("p", state.error, "note doubt"));
+    served.delete("trouble");
+    stamp = "";
+    return;
+  }
+  if (state.stamp === stamp) return;
+  const fresh = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
+  if (before !== edits) return;
+  if (outline(fresh) !== outline(document)) {
+    if (!forms.some(isBeingFilled)) location.reload();
+    return;
+  }
+  stamp = state.stamp;
+  for (const form of forms) takeFields(form, fresh.getElementById(form.id));
+  liveParts(fresh).forEach(takePart);
+}
+
+async function keepFollowing() {
+  if (!document.hidden) await follow().catch(() => {}); // the next try may find the server again
+  setTimeout(keepFollowing, FOLLOW_EVERY);
+}
+
+const justSaved = element(sessionStorage.getItem("saved"));
+sessionStorage.removeItem("saved");
+if (justSaved) say(justSaved, "Saved", true);
+(document.querySelector("[data-open]") ?? marks[0]?.elements.points)?.focus();
+addSteppers(document);
+addEventListener("pageshow", (event) => event.persisted && follow());
+setTimeout(keepFollowing, FOLLOW_EVERY);

@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from grader.classroom import student, tables
 from grader.classroom.folder import ClassFolder
-from grader.classroom.standing import Standing
+from grader.classroom.outputs import csv_files, student_page
+from grader.classroom.scores.grade import Grade
 from grader.lms import Gradebook, Roster
-from grader.lms.feedback import Feedback, canvas_zip, feedback_cell, moodle_zip
+from grader.lms.feedback import Feedback, brightspace_zip, canvas_zip, feedback_cell, moodle_zip
 
 
 def files_for_the_lms(
     folder: ClassFolder,
     lms: str,
-    standings: Sequence[Standing],
+    grades: Sequence[Grade],
     most: Decimal,
     gradebook: Gradebook | None,
     roster: Roster | None,
@@ -23,11 +23,11 @@ def files_for_the_lms(
     members = roster.members if roster and gradebook and gradebook.lms == "moodle" else None
 
     def feedback() -> Iterator[Feedback]:
-        for it in standings:
+        for it in grades:
             who = it.student
-            text = student.as_text(folder, it, most) if lms == "canvas" else ""
+            text = student_page.as_text(folder, it, most) if lms == "canvas" else ""
             participants = [who.id] if members is None else members.get(who.id, [])
-            yield Feedback(who, student.page_to_hand_back(folder, who.id), text, participants)
+            yield Feedback(who, student_page.page_to_hand_back(folder, who.id), text, participants)
 
     if lms == "moodle":
         files["feedback.zip"] = moodle_zip(feedback())
@@ -36,6 +36,8 @@ def files_for_the_lms(
                 "If this is group work, give the worksheet with --gradebook before you upload"
                 " feedback.zip. Without it, Moodle takes a group's number for a student's."
             )
+    if lms == "brightspace":
+        files["feedback.zip"] = brightspace_zip(feedback())
     if lms == "canvas":
         files["feedback.zip"], left_out = canvas_zip(feedback())
         if left_out:
@@ -46,17 +48,17 @@ def files_for_the_lms(
     if not (gradebook and roster):
         return files, notes
 
-    scores = {it.student.id: None if it.score is None else float(it.score) for it in standings}
+    scores = {it.student.id: None if it.score is None else float(it.score) for it in grades}
     cells = {
         it.student.id: feedback_cell(
-            [*student.in_words(it, most), *(it.summary.advice if it.summary else ())]
+            [*student_page.in_words(it, most), *(it.summary.advice if it.summary else ())]
         )
-        for it in standings
+        for it in grades
     }
-    filled = gradebook.filled(roster, [it.student for it in standings], scores, most, cells)
+    filled = gradebook.filled(roster, [it.student for it in grades], scores, most, cells)
     files[f"gradebook_filled{gradebook.suffix}"] = filled.data
     if filled.feedback:
-        files["feedback.csv"] = tables.table(filled.feedback[0], filled.feedback[1:])
+        files["feedback.csv"] = csv_files.table(filled.feedback[0], filled.feedback[1:])
     notes += filled.notes
     if filled.only_in_gradebook:
         notes.append(f"Only in the gradebook: {', '.join(filled.only_in_gradebook)}")

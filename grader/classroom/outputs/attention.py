@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from grader.authoring.assignment import Assignment
-from grader.classroom.sheet import figure
-from grader.classroom.standing import Standing
-from grader.lms import Entry, Learner, Roster
+from grader.classroom.instructor.sheet import figure
+from grader.classroom.scores.grade import Grade
+from grader.classroom.scores.results import Results
+from grader.lms import Entry, Roster
+from grader.lms.due import parse_due
 from grader.loading.header import login_warning
 
 # The share of the autograded points below which a score is very low.
@@ -18,43 +20,42 @@ _STATUS_NOTES = {
 
 
 def attention_notes(
-    assignment: Assignment,
-    most: float,
-    standings: Sequence[Standing],
-    entries: Sequence[Entry],
-    roster: Roster | None,
-    absent: Sequence[Learner],
+    assignment: Assignment, results: Results, entries: Sequence[Entry], roster: Roster | None
 ) -> dict[str, list[str]]:
-    """`absent` are on the gradebook, and have no standing. Files that seem to cheat come first."""
+    """Files that seem to cheat come first."""
+    grades = results.grades
     logins = roster.logins if roster else {}
     notes = {
-        it.student.id: list(dict.fromkeys(_notes(assignment, most, it, logins))) for it in standings
+        it.student.id: list(dict.fromkeys(_notes(assignment, results, it, logins))) for it in grades
     }
-    for student in absent:
+    for student in results.absent:
         notes[student.id] = [f"{student.name or student.id} is on the gradebook, and has no work."]
     for entry in entries:
         if entry.fate == "refused" and entry.student in notes:
             notes[entry.student].append(f"{entry.path} was refused: {entry.reason}")
-    suspected = (it.student.id for it in standings if it.summary and it.summary.suspicions)
+    suspected = (it.student.id for it in grades if it.summary and it.summary.suspicions)
     return {name: notes[name] for name in (*suspected, *notes) if notes[name]}
 
 
 def _notes(
-    assignment: Assignment, most: float, standing: Standing, logins: Mapping[str, str]
+    assignment: Assignment, results: Results, grade: Grade, logins: Mapping[str, str]
 ) -> Iterator[str]:
-    student, summary, decision = standing.student, standing.summary, standing.decision
+    most, usual = results.autograded_most, results.choices.due and parse_due(results.choices.due)
+    student, summary, decision = grade.student, grade.summary, grade.decision
     yield from summary.suspicions if summary else ()
-    if standing.status in _STATUS_NOTES:
-        yield _STATUS_NOTES[standing.status]
+    if grade.status in _STATUS_NOTES:
+        yield _STATUS_NOTES[grade.status]
     yield from student.notes
     yield from summary.notes if summary else ()
-    earned = standing.ruled.score
+    earned = grade.ruled.score
     if summary and summary.status == "graded" and earned is not None and earned < _LOW * most:
         yield f"Earned only {figure(earned)} of {figure(most)}." if earned else "Earned no points."
-    is_blank = standing.score is None and standing.status != "needs_marks"
+    is_blank = grade.score is None and grade.status != "needs_marks"
     if decision.points is not None and (is_blank or decision.score is not None):
         cause = "there is no score to add them to" if is_blank else "it sets a score too"
         yield f"The decision's points have no effect, because {cause}."
+    if decision.due and usual and decision.due < usual:
+        yield f"Their own deadline, {decision.due}, is before the class's."
     if student.submission and not student.submission.problem:
         login = student.login or logins.get(student.id) or None
         if warning := login_warning(assignment, student.submission.text, login):

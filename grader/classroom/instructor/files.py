@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from grader.classroom.folder import COPIES, DECISIONS, ClassFolder
-from grader.classroom.sheet import Sheet
+from grader.classroom.folder import COPIES, DECISIONS, ClassFolder, digest
+from grader.classroom.instructor.sheet import Sheet
 from grader.errors import InputError
 from grader.intake import decode, kind_of
 
@@ -13,7 +13,7 @@ _COLUMNS = {
     DECISIONS: ("student", "due", "points", "score", "comment"),
     RULINGS: ("group", "ruling", "comment"),
     RUBRIC: ("item", "points", "description"),
-    MARKS: ("student", "item", "points", "comment"),
+    MARKS: ("student", "item", "points", "comment", "file"),
 }
 
 
@@ -21,7 +21,7 @@ def columns_of(name: str) -> Sequence[str]:
     return _COLUMNS[name.partition("/")[0]]
 
 
-class OwnFiles:
+class InstructorFiles:
     """`sheets` has each by its name in the folder. One that does not exist has no rows."""
 
     def __init__(
@@ -40,6 +40,12 @@ class OwnFiles:
     def marks(self) -> list[Sheet]:
         return [it for name, it in self.sheets.items() if name.startswith(f"{MARKS}/")]
 
+    @property
+    def digest(self) -> str:
+        """Changes with anything that they say."""
+        said = {name: [row.cells for row in it.rows] for name, it in self.sheets.items() if it.rows}
+        return digest(said)
+
     def sheet(self, name: str, data: bytes | None = None) -> Sheet:
         return Sheet(self._folder.path / name, columns_of(name), data or self._read(name))
 
@@ -53,7 +59,8 @@ class OwnFiles:
         return names
 
     def _read(self, name: str) -> bytes:
-        path, header = self._folder.path / name, ",".join(columns_of(name))
+        path = self._folder.path / name
+        header = ",".join(column for column in columns_of(name) if column != "file")
         exists = path.exists()
         if exists and path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is larger than {MAX_BYTES >> 20} MB")

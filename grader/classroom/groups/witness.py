@@ -60,8 +60,11 @@ def witness(assignment: Assignment, check: Check, verdict: Verdict) -> Witness:
     assert flaw
     if flaw.kind != "call" or not flaw.call:
         return Witness(part.signature, Action("meet", repr(check.title)), Action("fail", "that"))
-    call, painter = flaw.call, Painter(assignment.symbols)
-    case = call.case
+    return witness_of_a_call(assignment, check, flaw.call)
+
+
+def witness_of_a_call(assignment: Assignment, check: Check, call: Call) -> Witness:
+    case, part, painter = call.case, check.part, Painter(assignment.symbols)
     step, expected, got = _actions(call, painter)
     start = f"python {assignment.file_name}" if case.start in Start.PROGRAMS else part.function
     text = "; ".join(statements(start, case.but(then=case.then[: step + 1]), call.parameters))

@@ -1,15 +1,16 @@
 """Grade one file of a class, and keep what later runs need of it: record, report and summary."""
 
 import json
+from collections.abc import Container, Iterator
 from itertools import groupby
 
 from markupsafe import Markup
 
 from grader.authoring.suite import Suite
-from grader.classroom.behaviour import Behaviour, behaviours, without_calls
 from grader.classroom.folder import ClassFolder, digest, write
-from grader.classroom.summary import Summary, summary_of
-from grader.classroom.witness import Action
+from grader.classroom.groups.behaviour import Behaviour, behaviours, without_calls
+from grader.classroom.groups.witness import Action
+from grader.classroom.records.summary import Summary, summary_of
 from grader.grading.pipeline import Options, chosen_checks, fault_record, grade
 from grader.intake import Submission
 from grader.record import Record
@@ -32,9 +33,21 @@ def record_keys(suite: Suite, options: Options, submissions: list[Submission]) -
     return keys
 
 
+def read_summary(folder: ClassFolder, key: str) -> Summary:
+    return Summary.from_json(folder.kept(key, _SUMMARY).read_bytes())
+
+
+def earlier_summaries(folder: ClassFolder, current: Container[str]) -> Iterator[Summary]:
+    """Those of earlier runs, which are there until this one is done."""
+    for path in sorted(folder.kept("").parent.glob(f"*.{_SUMMARY}")):
+        if path.stem not in current and (summary := kept_summary(folder, path.stem)):
+            yield summary
+
+
 def kept_summary(folder: ClassFolder, key: str) -> Summary | None:
+    """If it is whole, and need not be tried again."""
     try:
-        summary = Summary.from_json(folder.kept(key, _SUMMARY).read_bytes())
+        summary = read_summary(folder, key)
     except (LookupError, OSError, TypeError, ValueError):
         return None
     is_whole = all(folder.kept(key, suffix).exists() for suffix in SUFFIXES)

@@ -10,8 +10,9 @@ from grader.printable import shown_line
 from grader.similar import Pair, aligned, shared_lines, shortlist
 from grader.version import VERSION
 
-GROUPS_ALIGNED = 20
-PAIRS_IN_A_GROUP = 3
+# The first groups show more pairs than the others, which show their closest.
+FIRST_GROUPS = 20
+PAIRS_IN_A_FIRST_GROUP = 3
 ROWS_SHOWN = 400
 
 
@@ -33,9 +34,10 @@ def likeness(folder: ClassFolder, texts: Mapping[str, str], given: str) -> Liken
         return found._replace(pairs=[Pair(*it) for it in found.pairs])
     short = shortlist(texts, given)
     groups: list[dict[str, Any]] = [{"members": sorted(it), "pairs": []} for it in short.groups()]
-    shown = {name: group for group in groups[:GROUPS_ALIGNED] for name in group["members"]}
-    for pair in short.listed:
-        if pair.a in shown and len(pairs := shown[pair.a]["pairs"]) < PAIRS_IN_A_GROUP:
+    place = {name: at for at, group in enumerate(groups) for name in group["members"]}
+    for pair in (it for it in short.listed if it.a in place):
+        room = PAIRS_IN_A_FIRST_GROUP if place[pair.a] < FIRST_GROUPS else 1
+        if len(pairs := groups[place[pair.a]]["pairs"]) < room:
             pairs.append(_side_by_side(pair, texts[pair.a], texts[pair.b], given))
     found = Likeness(key, short.pairs, short.flagged, short.too_short, groups)
     write(folder.kept(key), json.dumps(found))

@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from grader.classroom.folder import stem_of
-from grader.classroom.likeness import Likeness
-from grader.classroom.reckoning import Reckoning
-from grader.classroom.sheet import figure
-from grader.classroom.snapshot import Change
+from grader.classroom.instructor.sheet import figure
+from grader.classroom.manifest import Event
+from grader.classroom.outputs.similar_files import Likeness
+from grader.classroom.scores.results import Results
 from grader.reports.html import page
 from grader.similar import TOO_SHORT
 
@@ -18,47 +18,43 @@ _BINS = 10
 
 
 def index_page(
-    title: str,
     lms: str,
-    reckoning: Reckoning,
-    changes: Sequence[Change],
+    results: Results,
+    changes: Sequence[Event],
     similar: Likeness,
     attention: Mapping[str, list[str]],
     notes: Sequence[str],
 ) -> str:
     """`attention` has notes about single students, and `notes` those about the whole run."""
-    standings, first = reckoning.standings, reckoning.parts[0]
-    scores = [it.score for it in standings if it.score is not None]
-    ran = [it.summary for it in standings if it.summary and it.summary.status == "graded"]
-    failed = Counter(name for summary in ran for name in summary.failed)
+    grades = results.grades
+    scores = [it.score for it in grades if it.score is not None]
+    ran = [(it.summary, it.ruled) for it in grades if it.summary and it.summary.status == "graded"]
+    failed = Counter(it for summary, ruled in ran for it in set(summary.failed) - ruled.excused)
     return page(
         "index.html",
-        title=title,
+        title=results.graded.title,
         lms=lms,
-        choices=reckoning.graded.choices,
-        standings=standings,
-        names={it.student.id: it.student.name for it in standings},
+        choices=results.choices,
+        grades=grades,
+        names={it.student.id: it.student.name for it in grades},
         stem_of=stem_of,
         figure=figure,
-        statuses=Counter(it.status for it in standings),
-        most=reckoning.most,
-        by_hand=reckoning.most > Decimal(figure(reckoning.autograded_most)),
+        statuses=Counter(it.status for it in grades),
+        most=results.most,
+        by_hand=results.most > Decimal(figure(results.autograded_most)),
         scored=len(scores),
         mean=statistics.mean(scores) if scores else None,
         median=statistics.median(scores) if scores else None,
-        histogram=_histogram(scores, math.floor(reckoning.most)),
-        part_numbers=[part.number for part in reckoning.parts],
+        histogram=_histogram(scores, math.floor(results.most)),
+        part_numbers=[part.number for part in results.parts],
         ran=len(ran),
         rates=[
             (it, len(ran) - failed[it.id])
-            for it in reckoning.graded.checks
+            for it in results.graded.checks
             if it.points or it.kind == "test"
         ],
-        doubts=reckoning.doubts,
-        # A file that did not load is in a group for each Part, and is shown once.
-        groups=[
-            it for it in reckoning.groups if it.behaviour.kind != "unloaded" or it.part is first
-        ],
+        doubts=results.doubts,
+        groups=results.groups,
         changes=changes,
         attention=attention,
         notes=notes,

@@ -5,6 +5,7 @@ alike, and the digest of those slips is their group's id, so it does not depend 
 """
 
 import functools
+import math
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
@@ -12,8 +13,14 @@ from typing import Any, Literal, NamedTuple
 from grader.authoring.part import WORDING, Check, Part
 from grader.authoring.suite import Suite
 from grader.cases.digest import DIGEST_BYTES, digest, digest_of
-from grader.classroom.outcomes import outcome
-from grader.classroom.witness import Action, Witness, witness, witness_of_a_test
+from grader.classroom.groups.outcomes import outcome
+from grader.classroom.groups.witness import (
+    Action,
+    Witness,
+    witness,
+    witness_of_a_call,
+    witness_of_a_test,
+)
 from grader.compare.call import Call
 from grader.runner.sessions import Result
 from grader.scoring.stubs import stub_call
@@ -22,6 +29,8 @@ from grader.scoring.verdicts import Verdict
 # A stub's right answers are luck, so an accepted behaviour earns it nothing.
 # What is "untested" passes a course's tests, and fails the added check.
 Kind = Literal["differs", "untested", "open", "stub", "unwritten", "unloaded"]
+# About how many calls are kept of each behaviour.
+_WITNESSES = 24
 
 
 class Behaviour(NamedTuple):
@@ -30,7 +39,8 @@ class Behaviour(NamedTuple):
     `shown` is the witness's slip. `wording` names the check of the wording alone, if others fail
     too; it does not decide the group. `unfinished` checks may have slips that were not seen.
     `questions` has a witness for each open question that the file answers differently.
-    `credit` has the points of each failed test that gives some.
+    `credit` has the points of each failed test that gives some. `others` has witnesses of some
+    more slips, to tell this behaviour from one that has the first.
     """
 
     part: int
@@ -43,6 +53,12 @@ class Behaviour(NamedTuple):
     unfinished: Sequence[str] = ()
     questions: Mapping[str, Witness] = {}
     credit: Mapping[str, float] = {}
+    others: Mapping[str, Witness] = {}
+
+    @property
+    def whole_group(self) -> str:
+        """A file that does not load has a behaviour for each Part, and is in just one group."""
+        return f"load-{digest(self.shown)}" if self.kind == "unloaded" else self.group
 
     @property
     def defining(self) -> set[str]:
@@ -57,6 +73,7 @@ class Behaviour(NamedTuple):
             witness=Witness.from_json(stored.witness),
             slips={check: sys.intern(it) for check, it in stored.slips.items()},
             questions={check: Witness.from_json(it) for check, it in stored.questions.items()},
+            others={slip: Witness.from_json(it) for slip, it in stored.others.items()},
         )
 
 
@@ -108,6 +125,7 @@ def _behaviour(suite: Suite, part: Part, verdicts: Mapping[Check, Verdict]) -> B
         wording=next((check.id for check in lost if check not in telling), ""),
         unfinished=[check.id for check in lost if not _is_whole(suite, check, verdicts[check])],
         questions={check.id: it for check, it in witnesses.items() if not check.points},
+        others=_others([(suite, it, verdicts[it]) for it in telling]) if kind == "differs" else {},
     )
 
 
@@ -135,7 +153,21 @@ def _under_tests(part: Part, verdicts: Mapping[Check, Verdict]) -> Behaviour:
         shown=slips[first][0],
         slips={check.id: " ".join(slips[check]) for check in flawed if check.points or not failed},
         credit={check.id: it.score for check, it in failed.items() if it.score},
+        others={slips[check][0]: witnesses[check] for check in telling}
+        | _others([it for check in telling if (it := flawed[check].shown_by)]),
     )
+
+
+def _others(judged: Sequence[tuple[Suite, Check, Verdict]]) -> dict[str, Witness]:
+    """Of each check, wrong calls that are spread evenly over its cases."""
+    found = {}
+    for suite, check, verdict in judged:
+        wrong, slips = [it for it in verdict.calls if not it.passed], _slips(suite, check, verdict)
+        if verdict.flaw and verdict.flaw.kind == "call" and len(wrong) == len(slips):
+            step = math.ceil(len(wrong) * len(judged) / _WITNESSES)
+            for slip, call in list(zip(slips, wrong, strict=True))[::step]:
+                found[slip] = witness_of_a_call(suite.assignment, check, call)
+    return found
 
 
 def _slips(suite: Suite, check: Check, verdict: Verdict) -> list[str]:

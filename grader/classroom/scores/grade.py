@@ -5,11 +5,11 @@ from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
 
-from grader.classroom.decisions import Decision
-from grader.classroom.marks import Marked
-from grader.classroom.rulings import Ruled
-from grader.classroom.sheet import exact, figure
-from grader.classroom.summary import Summary
+from grader.classroom.instructor.decisions import Decision
+from grader.classroom.instructor.marks import Marked
+from grader.classroom.instructor.rulings import Ruled
+from grader.classroom.instructor.sheet import exact, figure
+from grader.classroom.records.summary import Summary
 from grader.lms import Learner
 from grader.printable import counted
 
@@ -20,9 +20,10 @@ class Graded(NamedTuple):
     student: Learner
     summary: Summary | None
     ruled: Ruled
+    version: str
 
 
-class Standing(NamedTuple):
+class Grade(NamedTuple):
     """`student` has the attempt that is shown. `steps` lead from its score to the final one.
 
     An attempt that is too late is shown all the same, but `counts` is False.
@@ -42,6 +43,8 @@ class Standing(NamedTuple):
     counts: bool
     # Each attempt's time, and what became of it.
     attempts: list[tuple[str, str]]
+    # That of the work, which marks are for.
+    version: str
 
     @property
     def autograded(self) -> float | None:
@@ -59,7 +62,7 @@ class Standing(NamedTuple):
         return self.ruled.parts if self.status not in ("late", "zeroed") else ()
 
 
-def standing(
+def final_grade(
     on_time: Graded,
     others: Sequence[Graded],
     penalties: Sequence[float],
@@ -67,29 +70,30 @@ def standing(
     decision: Decision,
     zeroed: bool,
     most: Decimal,
-) -> Standing:
-    by_hand = sum(it.points or 0 for it in marks)
-
+) -> Grade:
     def penalty(it: Graded) -> Decimal:
         days = it.student.days_late
         return Decimal(str(penalties[days - 1])) if 0 < days <= len(penalties) else Decimal(0)
 
-    def worth(it: Graded) -> Decimal | None:
+    def worth(it: Graded, marks: Sequence[Marked]) -> Decimal | None:
         if it.ruled.score is None:
             return None
-        points = it.ruled.score + by_hand
+        points = it.ruled.score + sum(marked.points or 0 for marked in marks)
         if not penalty(it):
             return Decimal(figure(points))
         return (points * (100 - penalty(it)) / 100).quantize(Decimal("0.01"), ROUND_HALF_UP)
 
-    def rank(it: Graded) -> Decimal:
-        # An attempt that could not be graded may be the better one, so there is no score yet.
-        if (points := worth(it)) is None:
-            return Decimal("Infinity") if it.summary else Decimal(-1)
-        return points
+    def ranked(marks: Sequence[Marked]) -> list[Graded]:
+        def rank(it: Graded) -> Decimal:
+            # An attempt that could not be graded may be the better one, so there is no score yet.
+            if (points := worth(it, marks)) is None:
+                return Decimal("Infinity") if it.summary else Decimal(-1)
+            return points
+
+        return sorted(rivals, key=rank, reverse=True)
 
     def would_give(it: Graded) -> str:
-        if (points := worth(it)) is None:
+        if (points := worth(it, marks)) is None:
             return "has no score"
         after = " after its penalty" if it.student.days_late else ""
         return f"would give {figure(points)}{after}"
@@ -103,15 +107,18 @@ def standing(
         return would_give(rival) if rival else "was replaced by a later one"
 
     rivals = list(others) if on_time.student.status == "late" and others else [on_time, *others]
-    chosen, *beaten = sorted(rivals, key=rank, reverse=True)
+    # Marks count if they are for the attempt that is the best without them, or with them.
+    versions = {ranked(())[0].version, ranked(marks)[0].version}
+    marks = [it.for_files(versions) for it in marks]
+    chosen, *beaten = ranked(marks)
     why = ""
     if beaten:
         other = beaten[0].student
         kind = "late attempt" if other.days_late else "attempt on time"
         why = f"The better attempt counts. The {kind}, of {other.time}, {would_give(beaten[0])}."
 
-    student, summary, ruled = chosen
-    status, score = summary.status if summary else student.status, worth(chosen)
+    student, summary, ruled, version = chosen
+    status, score = summary.status if summary else student.status, worth(chosen, marks)
     steps = list(_steps(summary.score, ruled, marks)) if summary and score is not None else []
     days = f"{counted(student.days_late, 'day')} late" if student.time else "Marked late"
     if not (counts := student.days_late <= len(penalties)):
@@ -133,7 +140,7 @@ def standing(
     if zeroed:
         status, score = "zeroed", Decimal(0)
         steps.append(("Set to 0 by the instructor", "0"))
-    return Standing(
+    return Grade(
         student=student,
         summary=summary,
         ruled=ruled,
@@ -147,6 +154,7 @@ def standing(
         steps=steps,
         counts=counts,
         attempts=[(str(time), fate(time, days)) for time, days in student.attempts if time],
+        version=version,
     )
 
 

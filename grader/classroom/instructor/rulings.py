@@ -4,27 +4,28 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from grader.authoring.part import Check
-from grader.classroom.behaviour import Behaviour, case_of
-from grader.classroom.sheet import Row, Sheet, exact, figure, number_in
-from grader.classroom.summary import Summary
+from grader.classroom.groups.behaviour import Behaviour, case_of
+from grader.classroom.instructor.sheet import Row, RowError, Sheet, exact, figure, number_in
+from grader.classroom.records.summary import CheckSummary, Summary
 from grader.printable import printable
-from grader.record import part_name
+from grader.record import part_name, total
 
 ACCEPT = "accept"
 
 
 class Ruling(NamedTuple):
-    """`ruling` is ACCEPT, a score, or nothing. `row` is where it stands."""
+    """`ruling` is ACCEPT, a score, or nothing. `row` is where it stands, and names `group`."""
 
     group: str
     row: int
     ruling: str = ""
     comment: str = ""
+    # One Part's share of a score that is for the whole file.
+    share: Decimal | None = None
 
     @property
     def score(self) -> Decimal | None:
-        return number_in(self.ruling)
+        return number_in(self.ruling) if self.share is None else self.share
 
 
 class Effect(NamedTuple):
@@ -54,20 +55,29 @@ class Ruled(NamedTuple):
 
 
 class Rulings:
-    def __init__(self, sheet: Sheet) -> None:
+    """`written` has each by the id in its row, and `by_group` by the id that its group has now."""
+
+    def __init__(self, sheet: Sheet, followed: Mapping[str, str]) -> None:
         self._sheet = sheet
-        self.by_group: dict[str, Ruling] = {}
+        self.written: dict[str, Ruling] = {}
         for row in sheet.rows:
             new = self._ruling(row)
-            old = self.by_group.get(new.group, new)
+            old = self.written.get(new.group, new)
             for column in ("ruling", "comment"):
                 if len({getattr(old, column), getattr(new, column)} - {""}) > 1:
                     cause = f"its {column} for {new.group} disagrees with row {old.row}. Keep one."
                     raise sheet.error(row.number, cause)
             if new.ruling or new.comment:
-                self.by_group[new.group] = old._replace(
+                self.written[new.group] = old._replace(
                     ruling=old.ruling or new.ruling, comment=old.comment or new.comment
                 )
+        self.by_group = dict(self.written)
+        for name in followed.keys() & self.written.keys():
+            if followed[name] not in self.written:
+                self.by_group[followed[name]] = self.by_group.pop(name)
+
+    def error(self, ruling: Ruling, cause: str) -> RowError:
+        return self._sheet.error(ruling.row, cause)
 
     def _ruling(self, row: Row) -> Ruling:
         group, ruling = self._sheet.name(row, "group").casefold(), row.cells["ruling"]
@@ -78,22 +88,23 @@ class Rulings:
         return Ruling(printable(group, 60), row.number, ruling, self._sheet.comment(row))
 
     def applied(
-        self, summaries: Mapping[str, Summary], checks: Sequence[Check]
+        self, summaries: Mapping[str, Summary], checks: Sequence[CheckSummary]
     ) -> dict[str, Ruled]:
         """By the key of each summary. Together they say what each group's behaviour is."""
         known = {it.group: it for summary in summaries.values() for it in summary.behaviours}
         points = {check.id: check.points for check in checks}
         most = {check.part.number: check.part.points for check in checks}
+        by_group = self._for_each_part(known.values(), most)
         accepted: dict[int, list[tuple[Ruling, set[str]]]] = {}
-        for group in known.keys() & self.by_group.keys():
-            ruling, part = self.by_group[group], known[group].part
+        for group in known.keys() & by_group.keys():
+            ruling, part = by_group[group], known[group].part
             if ruling.ruling == ACCEPT:
                 accepted.setdefault(part, []).append((ruling, known[group].defining))
-            if ruling.score is not None and not 0 <= ruling.score <= Decimal(figure(most[part])):
+            if ruling.score is not None and not 0 <= ruling.score <= _limit(most[part]):
                 cause = (
                     f"{part_name(part)} has 0 to {figure(most[part])} points, not {ruling.ruling}."
                 )
-                raise self._sheet.error(ruling.row, cause)
+                raise self.error(ruling, cause)
 
         def ruled(summary: Summary) -> Ruled:
             if summary.score is None:
@@ -103,7 +114,7 @@ class Rulings:
             }
             effects, excused = [], set[str]()
             for it in summary.behaviours:
-                own = self.by_group.get(it.group)
+                own = by_group.get(it.group)
                 passed, reaching = _excused(it, own, accepted.get(it.part, ()))
                 regained = (points[check] - it.credit.get(check, 0) for check in passed)
                 after = exact(float(before[it.part]) + sum(regained))
@@ -113,19 +124,42 @@ class Rulings:
                     effects.append(Effect(it.part, reaching, before[it.part], after))
                 excused |= passed
             parts = before | {it.part: it.after for it in effects}
-            total = exact(summary.score) + sum(it.after - it.before for it in effects)
-            return Ruled(list(parts.values()), total, effects, frozenset(excused))
+            score = exact(summary.score) + sum(it.after - it.before for it in effects)
+            return Ruled(list(parts.values()), score, effects, frozenset(excused))
 
         return {key: ruled(summary) for key, summary in summaries.items()}
 
+    def _for_each_part(
+        self, behaviours: Iterable[Behaviour], most: Mapping[int, float]
+    ) -> dict[str, Ruling]:
+        """A score for files that do not load is shared out among the Parts, by their points."""
+        found, whole = dict(self.by_group), total(most.values())
+        for it in behaviours:
+            if it.kind == "unloaded" and (ruling := self.by_group.get(it.whole_group)):
+                if ruling.score is not None:
+                    if not 0 <= ruling.score <= _limit(whole):
+                        cause = f"the file has 0 to {figure(whole)} points, not {ruling.ruling}."
+                        raise self.error(ruling, cause)
+                    share = float(ruling.score) * most[it.part] / (whole or 1)
+                    ruling = ruling._replace(share=exact(min(share, most[it.part])))
+                found[it.group] = ruling
+        return found
+
     def unfitting(self, summaries: Iterable[Summary]) -> Iterator[str]:
-        known = {it.group for summary in summaries for it in summary.behaviours}
+        behaviours = [it for summary in summaries for it in summary.behaviours]
+        known = {name for it in behaviours for name in (it.group, it.whole_group)}
         for group, it in self.by_group.items():
             if group not in known:
                 yield (
-                    f"{self._sheet.path.name}, row {it.row}: nobody is in the group {group}, so its"
-                    " ruling has no effect. The assignment or its members' files may have changed."
+                    f"{self._sheet.path.name}, row {it.row}: nobody is in the group {it.group}, so"
+                    " its ruling has no effect. The assignment or its members' files may have"
+                    " changed."
                 )
+
+
+def _limit(points: float) -> Decimal:
+    """As they are, or as they are shown."""
+    return max(exact(points), Decimal(figure(points)))
 
 
 def _excused(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from dateutil import parser
 
-from grader.classroom.sheet import Names, Row, Sheet, figure
+from grader.classroom.instructor.sheet import Names, Row, Sheet, figure
 from grader.errors import InputError
 
 # Whatever differs between readings with these two defaults was not in the text.

@@ -5,21 +5,19 @@ import io
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
-from grader.classroom.groups import Group
-from grader.classroom.sheet import figure, guarded
-from grader.classroom.snapshot import Change, Event
-from grader.classroom.standing import Standing
+from grader.classroom.groups.grouping import Group
+from grader.classroom.instructor.sheet import figure, guarded
+from grader.classroom.manifest import Change, Event
+from grader.classroom.scores.grade import Grade
 from grader.lms import Entry
 from grader.similar import Pair
 
 
-def grades_csv(
-    standings: Iterable[Standing], parts: Sequence[int], credit_per_point: float
-) -> bytes:
+def grades_csv(grades: Iterable[Grade], parts: Sequence[int], credit_per_point: float) -> bytes:
     """A score that does not exist is blank, never 0."""
     header = ["student", "name", "status", *(f"part_{n}" for n in parts), "score", "extra_credit"]
     lines = []
-    for it in standings:
+    for it in grades:
         student, credit = it.student, None
         if it.score is not None and credit_per_point:
             credit = round(float(it.score) * credit_per_point, 2)

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from grader.authoring.suite import Suite
 from grader.classroom.folder import ClassFolder
-from grader.classroom.keeping import grade_and_keep, kept_summary
-from grader.classroom.summary import Summary
+from grader.classroom.records.storing import grade_and_keep, kept_summary
+from grader.classroom.records.summary import Summary
 from grader.grading.pipeline import Options
 from grader.grading.workers import Workers
 from grader.intake import Submission

@@ -4,10 +4,32 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from grader.classroom.behaviour import Behaviour
+from grader.authoring.part import Check
+from grader.classroom.groups.behaviour import Behaviour
 from grader.record import Place, Record, checks_of, line_number
 from grader.reports.findings import Finding, concealed, findings
 from grader.reports.html import has_steps
+
+
+class PartSummary(NamedTuple):
+    number: int
+    title: str
+    function: str
+    points: float
+
+
+class CheckSummary(NamedTuple):
+    part: PartSummary
+    id: str
+    title: str
+    kind: str
+    points: float
+
+    @classmethod
+    def of(cls, check: Check) -> "CheckSummary":
+        part = check.part
+        own = PartSummary(part.number, part.title, part.function, part.points)
+        return cls(own, check.id, check.title, check.kind, check.points)
 
 
 class Summary(NamedTuple):

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from grader.authoring.part import Check
-from grader.classroom.behaviour import Behaviour, case_of
-from grader.classroom.groups import Group
-from grader.classroom.standing import Standing
-from grader.classroom.witness import Witness
+from grader.classroom.groups.behaviour import Behaviour, case_of
+from grader.classroom.groups.grouping import Group
+from grader.classroom.groups.witness import Witness
+from grader.classroom.records.summary import CheckSummary
+from grader.classroom.scores.grade import Grade
 from grader.record import part_name
 
 _FEWEST = 3
@@ -30,42 +30,42 @@ class Doubt(NamedTuple):
 
 
 def doubts(
-    standings: Sequence[Standing], groups: Sequence[Group], checks: Sequence[Check]
+    grades: Sequence[Grade], groups: Sequence[Group], checks: Sequence[CheckSummary]
 ) -> list[Doubt]:
-    """The strongest first. A group that has a ruling is settled."""
-    graded = [it for it in standings if it.summary and it.summary.status == "graded"]
+    """The strongest first."""
+    graded = [it for it in grades if it.summary and it.summary.status == "graded"]
     against = [it for it in groups if _outnumbers(it, graded)]
     found = [
         Doubt("group", it.part.number, _said(len(it.members), graded, it.behaviour.witness), it.id)
         for it in against
-        if not it.ruling
+        if not it.is_settled
     ]
-    settled = [it for it in groups if it.ruling]
+    settled = [it for it in groups if it.is_settled]
     explained = {check for it in against for check in it.behaviour.slips}
     found += _failed_by_nearly_all(graded, [it for it in checks if it.id not in explained], settled)
     return found + list(_splits(graded, checks, groups))
 
 
-def _said(count: int, graded: Sequence[Standing], shown: Witness) -> str:
+def _said(count: int, graded: Sequence[Grade], shown: Witness) -> str:
     return (
         f"{count} of {len(graded)} {shown.got.of_many} for {shown.call};"
         f" the solution {shown.expected.of_one}."
     )
 
 
-def _behaviour(standing: Standing, part: int) -> Behaviour | None:
-    found = standing.summary.behaviours if standing.summary else ()
+def _behaviour(grade: Grade, part: int) -> Behaviour | None:
+    found = grade.summary.behaviours if grade.summary else ()
     return next((it for it in found if it.part == part), None)
 
 
-def _outnumbers(group: Group, graded: Sequence[Standing]) -> bool:
+def _outnumbers(group: Group, graded: Sequence[Grade]) -> bool:
     """Whether it is large, and on its call more files side with it than with the solution."""
     size, own = len(group.members), group.behaviour
     if own.kind not in ("differs", "untested") or size < max(_FEWEST, _LARGE_GROUP * len(graded)):
         return False
     sides = Counter[str]()
-    for standing in graded:
-        it = _behaviour(standing, own.part)
+    for grade in graded:
+        it = _behaviour(grade, own.part)
         if it and it.kind not in ("differs", "untested", "open"):
             continue
         slips = it.defining if it else set()
@@ -77,14 +77,14 @@ def _outnumbers(group: Group, graded: Sequence[Standing]) -> bool:
 
 
 def _failed_by_nearly_all(
-    graded: Sequence[Standing], checks: Sequence[Check], settled: Sequence[Group]
+    graded: Sequence[Grade], checks: Sequence[CheckSummary], settled: Sequence[Group]
 ) -> Iterator[Doubt]:
     """Only the worst of each Part."""
     failed = Counter(
         check
-        for standing in graded
-        for it in (standing.summary.behaviours if standing.summary else ())
-        for check in it.slips.keys() - standing.ruled.excused
+        for grade in graded
+        for it in (grade.summary.behaviours if grade.summary else ())
+        for check in it.slips.keys() - grade.ruled.excused
         if all(it.group != group.id for group in settled)
     )
     named: set[int] = set()
@@ -96,14 +96,14 @@ def _failed_by_nearly_all(
 
 
 def _splits(
-    graded: Sequence[Standing], checks: Sequence[Check], groups: Sequence[Group]
+    graded: Sequence[Grade], checks: Sequence[CheckSummary], groups: Sequence[Group]
 ) -> Iterator[Doubt]:
     """Only files that are right in all else count: a faulty one's answer says nothing."""
-    settled = {it.id for it in groups if it.ruling}
+    settled = {it.id for it in groups if it.is_settled}
     for check in checks:
         if check.points:
             continue
-        found = (_behaviour(standing, check.part.number) for standing in graded)
+        found = (_behaviour(grade, check.part.number) for grade in graded)
         differing = [
             it
             for it in found

@@ -1,0 +1,1 @@
+"""Students who behave alike, and what that says of the assignment."""

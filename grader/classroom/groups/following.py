@@ -1,0 +1,81 @@
+"""Which group a ruling means, once the assignment has changed and the groups' ids with it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from grader.classroom.groups.behaviour import Behaviour, case_of
+from grader.classroom.instructor.rulings import Ruling, Rulings
+from grader.classroom.manifest import Manifest
+from grader.classroom.records.summary import Summary
+from grader.classroom.scores.graded import GradedClass
+
+_NAMED = 4
+
+
+def followed(
+    rulings: Rulings, graded: GradedClass, last: Manifest, earlier: Iterator[Summary]
+) -> dict[str, str]:
+    """By the id in a ruling's row, the id that its group has now, where that is another.
+
+    The group is found by its members whose files have not changed. Raises InputError if they
+    do not show one.
+    """
+    known = {it.group for summary in graded.summaries.values() for it in summary.behaviours}
+    parts = {check.part.number: check.part.function for check in graded.checks}
+    unchanged = {
+        work.student.id: graded.summaries[work.key]
+        for own in graded.works
+        for work in own
+        if work.key and (state := last.students.get(work.student.id))
+        if state.version == work.version
+    }
+    before: dict[str, Behaviour] = {}
+    found = {}
+    for name, ruling in rulings.written.items():
+        if name in known:
+            continue
+        found[name] = was = last.followed.get(name, name)
+        members = [it for it in unchanged if was in last.students[it].groups]
+        if was in known or not members:
+            continue
+        before |= {it.group: it for summary in earlier for it in summary.behaviours}
+        if not (old := before.get(was)) or old.kind == "unloaded":
+            continue
+        function = last.parts.get(str(old.part))
+        numbers = [at for at, it in parts.items() if it == function] or [old.part]
+        now = {
+            student: it
+            for student, summary in unchanged.items()
+            for it in summary.behaviours
+            if it.part in numbers
+        }
+        if not (theirs := [now[it] for it in members if it in now]):
+            continue
+        new = theirs[0]
+        together = [student for student, it in now.items() if it.group == new.group]
+        if together == members and _is_alike(old, new):
+            found[name] = new.group
+        elif ruling.ruling:
+            raise rulings.error(ruling, _question(ruling, members, now))
+    return {name: group for name, group in found.items() if group != name}
+
+
+def _is_alike(old: Behaviour, new: Behaviour) -> bool:
+    """The same wrong answer on a case that both had, or wrong on the very same cases."""
+    cases = [set(map(case_of, it.defining)) for it in (old, new)]
+    agrees = bool(old.defining & new.defining) or cases[0] == cases[1]
+    return old.kind == new.kind and (agrees or old.witness == new.witness)
+
+
+def _question(ruling: Ruling, members: Sequence[str], now: Mapping[str, Behaviour]) -> str:
+    groups = {now[it].group: now[it] for it in members if it in now}
+    choices = []
+    for name, behaviour in list(groups.items())[:_NAMED]:
+        students = [student for student, it in now.items() if it.group == name]
+        who = ", ".join(students[:_NAMED]) + (" and more" if students[_NAMED:] else "")
+        shown = behaviour.witness
+        choices.append(f"{name} ({who}: {shown.got.of_many[:60]} for {shown.call[:60]})")
+    return (
+        f"the cases have changed, and it is not clear which group {ruling.group} is now. Put the"
+        f" one that you mean in its place, or take the row out. Its members are now in:"
+        f" {'; '.join(choices)}."
+    )

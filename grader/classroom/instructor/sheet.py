@@ -1,0 +1,209 @@
+"""A table that people own, as a spreadsheet saves it or a person types it."""
+
+import difflib
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from grader import delimited
+from grader.errors import InputError
+from grader.printable import in_figures, printable
+from grader.record import total
+
+MAX_COMMENT = 5000
+_NUMERIC = ("points", "score", "ruling")
+_NUMBER = re.compile(r"[-+]? ?(\d{1,6}([.,]\d{1,2}0*)?|[.,]\d{1,2})")
+# Where a spreadsheet would start a formula. After a semicolon too, which starts a new cell where
+# Excel uses decimal commas.
+_FORMULA = r"(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r])"
+
+
+def guarded(text: str) -> str:
+    """As a cell that no spreadsheet runs."""
+    return re.sub(f"(^|;){_FORMULA}", r"\1'", text)
+
+
+def unguarded(cell: str) -> str:
+    return re.sub(f"(^|;)'{_FORMULA}", r"\1", cell)
+
+
+class Row(NamedTuple):
+    """`number` counts from 1, as a spreadsheet does. `cells` has each of the sheet's columns."""
+
+    number: int
+    cells: dict[str, str]
+    source: delimited.Row
+
+
+class RowError(InputError):
+    """`cause` names no row, and so suits an edit that was never written."""
+
+    def __init__(self, message: str, path: Path, cause: str) -> None:
+        super().__init__(message)
+        self.path, self.cause = path, cause
+
+
+class Sheet:
+    """`header` has the columns' names in the file's order, and `header_row` is where it stands."""
+
+    def __init__(self, path: Path, columns: Sequence[str], data: bytes) -> None:
+        self.path = path
+        self.columns = columns
+        self.data = data
+        self.table, rows, start = self._split(data)
+        self.header_row = rows[start]
+        self.header = [text.casefold() for text in self.header_row.texts]
+        self._check_header(start + 1)
+        self.rows = list(self._rows(rows, start))
+
+    def error(self, row: int, cause: str, without_rows: str = "") -> RowError:
+        message = f"{self.path}, row {row}: {printable(cause)}"
+        return RowError(message, self.path, printable(without_rows or cause))
+
+    def name(self, row: Row, column: str) -> str:
+        if not row.cells[column]:
+            raise self.error(row.number, f"it names no {column}.")
+        return row.cells[column]
+
+    def number(self, row: Row, column: str, like: str = "5, -10 or 2.5") -> Decimal | None:
+        text = row.cells[column]
+        if not text:
+            return None
+        if (number := number_in(text)) is None:
+            raise self.error(row.number, f"{text!r} under {column} is not a number like {like}.")
+        return number
+
+    def comment(self, row: Row, column: str = "comment") -> str:
+        text = row.cells[column]
+        if len(text) > MAX_COMMENT:
+            raise self.error(row.number, f"its {column} is longer than {MAX_COMMENT:,} characters.")
+        return "\n".join(printable(line, MAX_COMMENT) for line in text.split("\n"))
+
+    def split_number(self, written: Sequence[str]) -> int | None:
+        """The index of a cell that may as well be the decimals of the one before it."""
+        if self.table.delimiter != ",":
+            return None
+        for at, (whole, decimals) in enumerate(pairwise(written), 1):
+            column, following = [*self.header[at - 1 : at + 1], "", ""][:2]
+            if column not in _NUMERIC or following not in (*self.columns, ""):
+                continue
+            # Read that way, each later cell moves one column to the left, and must fit there.
+            moved = zip(self.header[at:], written[at + 1 :], strict=False)
+            fits = all(
+                name not in _NUMERIC or not cell.strip() or number_in(cell.strip()) is not None
+                for name, cell in moved
+            )
+            if fits and re.fullmatch(r" *[-+]?\d+,\d\d? *", f"{whole},{decimals}"):
+                return at
+        return None
+
+    def _split(self, data: bytes) -> tuple[delimited.Table, list[delimited.Row], int]:
+        """By the first separator that gives a header. Also the header's index."""
+        for separator in ",;\t|":
+            try:
+                table = delimited.Table(data, separator)
+            except UnicodeError:
+                raise InputError(f"{self.path} is cut short or damaged. Save it again.") from None
+            rows = list(table.rows())
+            for at, row in enumerate(rows):
+                names = {text.casefold() for text in row.texts}
+                if self.columns[0] in names and len(names - {""}) > 1:
+                    return table, rows, at
+        raise InputError(f"{self.path} has no header row. It should be: {','.join(self.columns)}")
+
+    def _check_header(self, row: int) -> None:
+        header = self.header
+        for name in filter(None, header):
+            near = difflib.get_close_matches(name, self.columns, n=1, cutoff=0.7)
+            if name not in self.columns and near and near[0] not in (*header, "file"):
+                raise self.error(row, f"the column {name!r} is unknown. Did you mean {near[0]}?")
+            if name in self.columns and header.count(name) > 1:
+                raise self.error(row, f"there are two columns {name!r}.")
+
+    def _rows(self, rows: Sequence[delimited.Row], start: int) -> Iterator[Row]:
+        header, blank = self.header, dict.fromkeys(self.columns, "")
+        for number, row in enumerate(rows[start + 1 :], start + 2):
+            cells = row.texts
+            self._check_row(number, row)
+            if any(cells) and [cell.casefold() for cell in cells] != header:
+                named = dict(zip(header, map(unguarded, cells), strict=False))
+                yield Row(number, blank | named, row)
+
+    def _check_row(self, number: int, row: delimited.Row) -> None:
+        """That it can be read in only one way."""
+        if row.has_stray_quote:
+            raise self.error(number, "a quotation mark is never closed.")
+        for line in (line for text in row.texts for line in text.split("\n")[1:]):
+            if self._looks_like_a_row(line):
+                raise self.error(
+                    number,
+                    f"a quotation mark is never closed, and so takes in the row {line[:60]!r}. If"
+                    " that is part of the comment, put a space before it.",
+                )
+        if (at := self.split_number(row.written)) is not None:
+            whole, decimals = row.texts[at - 1 : at + 1]
+            raise self.error(
+                number,
+                f"{whole},{decimals} may be one number or two cells. Write {whole}.{decimals} for"
+                f" the number, or {whole}.0,{decimals} for two cells.",
+            )
+        if any(cell for at, cell in enumerate(row.texts) if not any(self.header[at : at + 1])):
+            raise self.error(
+                number, "it has a cell under no heading. Put a comment with commas in quotes."
+            )
+
+    def _looks_like_a_row(self, line: str) -> bool:
+        """A name, and then cells of which one is empty, a number or a ruling."""
+        name, *cells = line.split(self.table.delimiter)
+        has_a_value = any(re.fullmatch(r"[-+\d.]*|accept", cell) for cell in cells[:-1])
+        is_wide = len(cells) + 1 >= len(self.header)
+        return is_wide and has_a_value and bool(re.fullmatch(r"[^\W\d][\w.@-]*|\d{3,}", name))
+
+
+def number_in(text: str) -> Decimal | None:
+    plain = re.sub("[\u2212\u2013]", "-", text.removeprefix("'").removeprefix("="))
+    return Decimal(plain.replace(",", ".").replace(" ", "")) if _NUMBER.fullmatch(plain) else None
+
+
+def figure(number: Decimal | float | None) -> str:
+    """With no more digits than it needs. A share that has no short form is rounded."""
+    return "" if number is None else in_figures(float(number) + 0.0)
+
+
+def exact(points: float) -> Decimal:
+    return Decimal(str(total([points])))
+
+
+class Names:
+    """The names that a column may hold, found again after a spreadsheet has been at them."""
+
+    def __init__(self, names: Sequence[str], what: str, where: str) -> None:
+        self._names, self._what, self._where = list(names), what, where
+        self._exact = set(names)
+        self._loose: dict[str, list[str]] = {}
+        for name in names:
+            self._loose.setdefault(_loosely(name), []).append(name)
+
+    @classmethod
+    def of_students(cls, ids: Sequence[str]) -> "Names":
+        return cls(ids, "student", "grades.csv")
+
+    def fitting(self, name: str) -> list[str]:
+        return [name] if name in self._exact else self._loose.get(_loosely(name), [])
+
+    def named_in(self, sheet: Sheet, row: Row) -> str:
+        name = sheet.name(row, self._what)
+        if len(fitting := self.fitting(name)) == 1:
+            return fitting[0]
+        near = fitting or difflib.get_close_matches(name, self._names, n=1)
+        hint = f"Did you mean {near[0]}?" if near else f"Use the `{self._what}` of {self._where}."
+        raise sheet.error(row.number, f"there is no {self._what} {name!r}. {hint}")
+
+
+def _loosely(name: str) -> str:
+    """Without what a spreadsheet does to an id: an apostrophe, lost zeros, a decimal point."""
+    text = " ".join(name.casefold().replace("'", "").split())
+    return re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", text)

@@ -1,0 +1,114 @@
+"""The page that a student gets from a class run, and the same in plain words."""
+
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+
+import click
+
+from grader.classroom.folder import ClassFolder, stem_of
+from grader.classroom.instructor.sheet import figure
+from grader.classroom.manifest import Event, Manifest
+from grader.classroom.records.storing import kept_record, kept_report
+from grader.classroom.scores.grade import Grade
+from grader.classroom.scores.results import Results
+from grader.record import part_name
+from grader.reports.html import page
+from grader.reports.text import render
+
+
+def name_of(student_id: str, suffix: str) -> str:
+    return f"students/{stem_of(student_id)}.{suffix}"
+
+
+def write_pages(folder: ClassFolder, results: Results, last: Manifest, now: Manifest) -> list[str]:
+    """Only those that would differ are written again. Returns the names of all."""
+    events: dict[str, list[Event]] = {}
+    for event in now.history:
+        events.setdefault(event.change.student, []).append(event)
+    moved = {it.change.student for it in now.history[len(last.history) :]}
+    names = []
+    for it in results.grades:
+        who = it.student.id
+        names.append(name_of(who, "html"))
+        is_the_same = who in last.students and last.students[who].page == now.students[who].page
+        if not (is_the_same and who not in moved and (folder.path / names[-1]).exists()):
+            _write_page(results.graded.title, folder, it, results.most, events.get(who, []))
+        if it.summary:
+            names.append(name_of(who, "json"))
+            folder.stage(names[-1], folder.kept(it.summary.key).read_bytes())
+    return names
+
+
+def _write_page(
+    title: str, folder: ClassFolder, grade: Grade, most: Decimal, history: Sequence[Event]
+) -> None:
+    student, summary = grade.student, grade.summary
+    html = page(
+        "feedback.html",
+        title=title,
+        grade=grade,
+        final=final(grade, most),
+        facts=list(facts(grade)),
+        comments=list(comments(grade)),
+        report=kept_report(folder, summary.key) if summary else None,
+        stem=stem_of(student.id),
+        history=history,
+    )
+    folder.stage(name_of(student.id, "html"), html)
+
+
+def page_to_hand_back(folder: ClassFolder, student_id: str) -> bytes:
+    """Without its link to the dashboard."""
+    return re.sub(rb"<nav>.*?</nav>\n", b"", folder.read(name_of(student_id, "html")), count=1)
+
+
+def final(grade: Grade, most: Decimal) -> str:
+    if grade.status == "needs_marks":
+        return "not yet marked"
+    return "no score" if grade.score is None else f"{figure(grade.score)} / {figure(most)}"
+
+
+def facts(grade: Grade) -> Iterator[str]:
+    student = grade.student
+    if student.submission:
+        when = f", handed in at {student.time}" if student.time else ""
+        yield f"Graded: {student.submission.name}{when}."
+    else:
+        yield "No file was handed in, so there is nothing to grade."
+    if student.due:
+        whose = ", your own" if grade.decision.due else ""
+        yield f"Deadline: {student.due}{whose}."
+    if grade.why:
+        yield grade.why
+
+
+def comments(grade: Grade) -> Iterator[tuple[str, str]]:
+    """Each with its heading."""
+    parts: dict[tuple[int, str], list[int]] = {}
+    for effect in grade.ruled.effects:
+        for ruling in effect.rulings:
+            parts.setdefault((ruling.row, ruling.comment), []).append(effect.part)
+    for (_, comment), (part, *others) in parts.items():
+        if comment:
+            yield "On your file" if others else f"On {part_name(part)}", comment
+    for marked in grade.marks:
+        for comment in marked.comments:
+            yield f"On {marked.item.name}", comment
+    if grade.decision.comment:
+        yield "Comment", grade.decision.comment
+
+
+def in_words(grade: Grade, most: Decimal) -> list[str]:
+    """What the top of the page says."""
+    lines = [f"Your score: {final(grade, most)}", *facts(grade)]
+    lines += [f"{label}: {value}" for label, value in grade.steps if grade.steps[1:]]
+    for heading, comment in comments(grade):
+        lines += f"{heading}: {comment}".split("\n")
+    return lines
+
+
+def as_text(folder: ClassFolder, grade: Grade, most: Decimal) -> str:
+    summary = grade.summary
+    report = [click.unstyle(render(kept_record(folder, summary.key)))] if summary else []
+    return "\n".join([*in_words(grade, most), "", *report])

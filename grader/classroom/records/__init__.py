@@ -1,0 +1,1 @@
+"""Grading each file of a class once, and keeping its record for later runs."""

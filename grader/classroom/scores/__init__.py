@@ -1,0 +1,1 @@
+"""From the records and what people decided to the grades. Nothing here runs or writes."""

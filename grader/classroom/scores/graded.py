@@ -1,0 +1,97 @@
+"""A class once its files are graded, before anyone has decided anything.
+
+A run stores it. With the instructor's files it gives the results, with no download or assignment.
+"""
+
+import dataclasses
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from grader.authoring.checks_file import Manual
+from grader.classroom.folder import GRADED, ClassFolder
+from grader.classroom.instructor.marks import version_of
+from grader.classroom.records.storing import read_summary
+from grader.classroom.records.summary import CheckSummary, PartSummary, Summary
+from grader.intake import Submission
+from grader.lms import Learner
+from grader.version import VERSION
+
+
+class Work(NamedTuple):
+    """A student with one attempt in hand. `key` names its record, and marks are for a `version`."""
+
+    student: Learner
+    key: str = ""
+    version: str = ""
+
+    @classmethod
+    def of(cls, student: Learner, key: str) -> "Work":
+        if not (submission := student.submission):
+            return cls(student)
+        answers = "".join(it.text for file in submission.files for it in file.answers)
+        data = submission.data + answers.encode(errors="replace")
+        return cls(student, key, version_of(hashlib.sha256(data).hexdigest()))
+
+
+class GradedClass(NamedTuple):
+    """`works` has each student's attempts that may count, the one on time first.
+
+    `whole` is the points of all the checks, also if only one Part's were run. `decided` is the
+    digest of the instructor's files as the run read them.
+    """
+
+    title: str
+    works: Sequence[Sequence[Work]]
+    summaries: Mapping[str, Summary]
+    checks: Sequence[CheckSummary]
+    whole: float
+    manual: Sequence[Manual]
+    decided: str
+
+    def to_json(self) -> str:
+        works = [[(_plain(it.student), *it[1:]) for it in own] for own in self.works]
+        stored = {**self._asdict(), "works": works, "summaries": sorted(self.summaries)}
+        return json.dumps({**stored, "version": VERSION}, default=str)
+
+    @classmethod
+    def read(cls, folder: ClassFolder, known: Mapping[str, Summary] = {}) -> "GradedClass | None":
+        """None if this version has stored none whole. `known` summaries are not read again."""
+        try:
+            stored = json.loads((folder.path / GRADED).read_bytes())
+            if stored.pop("version") != VERSION:
+                return None
+            graded = cls(**stored)
+            return graded._replace(
+                works=[[Work(_learner(it), *rest) for it, *rest in own] for own in stored["works"]],
+                summaries={
+                    key: known.get(key) or read_summary(folder, key) for key in graded.summaries
+                },
+                checks=[
+                    CheckSummary(PartSummary(*part), *rest) for part, *rest in stored["checks"]
+                ],
+                manual=[Manual(*it) for it in stored["manual"]],
+            )
+        except (LookupError, OSError, TypeError, ValueError):
+            return None
+
+
+def _plain(student: Learner) -> dict[str, Any]:
+    """Of the files, only the name."""
+    name = student.submission and student.submission.name
+    return {**vars(student), "submission": name, "others": [], "entries": []}
+
+
+def _learner(fields: dict[str, Any]) -> Learner:
+    def moment(text: str | None) -> datetime | None:
+        return datetime.fromisoformat(text) if text else None
+
+    return dataclasses.replace(
+        Learner(**fields),
+        submission=None if fields["submission"] is None else Submission(fields["submission"]),
+        time=moment(fields["time"]),
+        due=moment(fields["due"]),
+        attempts=[(moment(time), days) for time, days in fields["attempts"]],
+    )

@@ -1,0 +1,130 @@
+"""From graded files and what people decided, to scores, groups and doubts. Nothing is run."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from functools import cached_property
+
+from grader.authoring.checks_file import Manual
+from grader.classroom.folder import DECISIONS
+from grader.classroom.groups.doubts import Doubt, doubts
+from grader.classroom.groups.grouping import Group, groups_of
+from grader.classroom.instructor.decisions import Decision, Decisions
+from grader.classroom.instructor.files import MARKS, RUBRIC, RULINGS, InstructorFiles
+from grader.classroom.instructor.marks import Marks, Rubric, Seen
+from grader.classroom.instructor.rulings import Ruled, Rulings
+from grader.classroom.instructor.sheet import Names, exact, figure
+from grader.classroom.manifest import Manifest
+from grader.classroom.scores.grade import Grade, Graded, final_grade
+from grader.classroom.scores.graded import GradedClass, Work
+from grader.printable import counted
+from grader.record import part_name, total
+
+
+class Decided:
+    """What people's files say. Making it checks all that needs no knowledge of the class.
+
+    `manual` are the assignment's own items for marking, and `whole` is its autograded points.
+    """
+
+    def __init__(
+        self, files: InstructorFiles, manual: Sequence[Manual], whole: float, manifest: Manifest
+    ) -> None:
+        self.files = files
+        self.rubric = Rubric(files.sheets[RUBRIC], manual)
+        self.rulings = Rulings(files.sheets[RULINGS], manifest.followed)
+        self.decisions = Decisions(files.sheets[DECISIONS], exact(whole) + self.rubric.points)
+        self._seen = {name: Seen(it.version, it.given) for name, it in manifest.students.items()}
+
+    def marks(self, students: Names) -> Marks:
+        return Marks(self.rubric, self.files.marks, students, self._seen)
+
+
+class Results:
+    """`most` is the maximum, with what is marked by hand.
+
+    Whoever is only on the gradebook is `absent`, until something is decided for them.
+    """
+
+    def __init__(self, graded: GradedClass, files: InstructorFiles, manifest: Manifest) -> None:
+        self.graded, self.choices = graded, manifest.choices
+        self.decided = decided = Decided(files, graded.manual, graded.whole, manifest)
+        self.names = Names.of_students([own[0].student.id for own in graded.works])
+        # Marks, and the points and scores of decisions, are for the whole assignment.
+        self._is_whole = not self.choices.part
+        self.autograded_most = total(check.points for check in graded.checks)
+        by_hand = decided.rubric.points if self._is_whole else Decimal(0)
+        self.most = Decimal(figure(exact(self.autograded_most) + by_hand))
+        self.parts = list(dict.fromkeys(check.part for check in graded.checks))
+        self.decisions = decided.decisions.of(self.names)
+        self.marks = decided.marks(self.names)
+        self._ruled = decided.rulings.applied(graded.summaries, graded.checks)
+        self.everyone = list(map(self._grade, graded.works))
+        decided_for = {*self.decisions, *self.choices.zero}
+        self.grades = [
+            it for it in self.everyone if not it.student.absent or it.student.id in decided_for
+        ]
+        self.absent = [
+            it.student
+            for it in self.everyone
+            if it.student.absent and it.student.id not in decided_for
+        ]
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        return groups_of(self.grades, self.parts, self.decided.rulings.by_group)
+
+    @cached_property
+    def doubts(self) -> list[Doubt]:
+        return doubts(self.grades, self.groups, self.graded.checks)
+
+    def notes(self) -> Iterator[str]:
+        """What in people's files does not do what they may expect."""
+        if self._is_whole:
+            yield from self.decided.rulings.unfitting(self.graded.summaries.values())
+            yield from self._unused_marks()
+        for group in self.groups:
+            if (ruling := group.ruling) and ruling.score is not None:
+                members, at = {it.student for it in group.members}, self.parts.index(group.part)
+                own = (it.summary for it in self.grades if it.student.id in members)
+                if lowered := sum(ruling.score < (it.parts[at] or 0) for it in own if it):
+                    yield (
+                        f"Note: {RULINGS}, row {ruling.row}, lowers {part_name(group.part.number)}"
+                        f" to {figure(ruling.score)} for {counted(lowered, 'student')}."
+                    )
+        for name in self.decided.files.unread:
+            yield f"Note: {name} is not read. Save marks as CSV."
+
+    def _unused_marks(self) -> Iterator[str]:
+        for grade in self.everyone:
+            name = grade.student.id
+            given = self.marks.by_student.get(name, ())
+            if given and not grade.summary:
+                said = ", ".join(f"{it.item} {it.points}".strip() for it in given)
+                yield (
+                    f"Note: {name} has no file, so this in {MARKS}/{given[0].marker}.csv is not"
+                    f" used: {said}. To give points, set a score in {DECISIONS}."
+                )
+            elif offers := [f"{it.item.name} {it.offered}" for it in grade.marks if it.offered]:
+                yield (
+                    f"Note: {name} was marked for another file than the one that counts now:"
+                    f" {', '.join(offers)}. Mark it again. To keep a mark, use `grade review`, or"
+                    f" put {grade.version} beside it in a column named file."
+                )
+
+    def _grade(self, works: Sequence[Work]) -> Grade:
+        on_time, *others = map(self._attempt, works)
+        name = on_time.student.id
+        decision = self.decisions.get(name, Decision())
+        return final_grade(
+            on_time,
+            others,
+            self.choices.penalties,
+            self.marks.of(name) if self._is_whole else (),
+            decision if self._is_whole else decision._replace(points=None, score=None),
+            name in self.choices.zero,
+            self.most,
+        )
+
+    def _attempt(self, work: Work) -> Graded:
+        summary, ruled = self.graded.summaries.get(work.key), self._ruled.get(work.key, Ruled())
+        return Graded(work.student, summary, ruled, work.version)

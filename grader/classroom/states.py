@@ -1,0 +1,41 @@
+"""What a run remembers of each student, so that the next can say what has changed."""
+
+import hashlib
+from collections.abc import Sequence
+
+from grader.classroom.folder import digest
+from grader.classroom.instructor.decisions import Decision
+from grader.classroom.instructor.sheet import figure
+from grader.classroom.manifest import State
+from grader.classroom.outputs.student_page import in_words
+from grader.classroom.scores.results import Results
+from grader.lms import Entry
+
+
+def states_of(results: Results, entries: Sequence[Entry], rules: str) -> dict[str, State]:
+    paths: dict[str | None, list[str]] = {}
+    for entry in entries:
+        paths.setdefault(entry.student, []).append(entry.path.rpartition("/")[2])
+    states = {}
+    for it in results.grades:
+        who, summary, (due, points, score, _) = it.student, it.summary, it.decision
+        said = [who.name, it.attempts, summary and summary.key, summary and summary.status]
+        given = results.marks.by_student.get(who.id, ())
+        states[who.id] = State(
+            status=it.status,
+            score=figure(it.score),
+            autograded=figure(it.autograded),
+            attempt=str(who.time or ""),
+            file=hashlib.sha256(who.submission.data).hexdigest() if who.submission else "",
+            entries=digest(sorted(paths.get(who.id, ()))),
+            penalty=figure(it.penalty),
+            decision=(str(due or ""), figure(points), figure(score)),
+            page=digest([rules, *said, *in_words(it, results.most)]),
+            decided=results.decisions.get(who.id, Decision()).as_text(),
+            rulings=[effect.words for effect in it.ruled.effects],
+            marks={marked.item.name: figure(marked.points) for marked in it.marks},
+            version=it.version,
+            given=[mark._replace(file=mark.file or it.version) for mark in given],
+            groups=[own.group for own in (summary.behaviours if summary else ())],
+        )
+    return states
