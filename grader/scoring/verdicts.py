@@ -110,7 +110,8 @@ def _judged(
     for index, call in enumerate(calls):
         if not call.passed:
             return calls, Flaw("call", call, batch.cases[:index])
-    if len(calls) != batch.count:
+    # A loop ends a run. That is charged to the behaviours, and not to the words seen until then.
+    if len(calls) != batch.count and not (calls and calls[-1].is_about_words):
         raise GraderFault(f"{check.id}: some cases were not run")
     return calls, None
 

@@ -115,11 +115,10 @@ def test_a_rerun_regrades_only_what_changed(out, tmp_path):
     assert grades(again)["ssample"][1] == "100"
     assert grades(again)["ccopycat"] == ("zeroed", "0", "0.0")
 
-    said = run("class", source, "--out", again, "--salvage").stdout
-    assert "still valid" not in said
-    assert "last run had --zero ccopycat" in said and "last run had --due" in said
+    assert "still valid" not in run("class", source, "--out", again, "--salvage").stdout
+    assert grades(again)["ccopycat"][0] == "zeroed"
     assert grades(again)["ffictional"][:2] == ("graded", "80")
-    run("class", CLASS, "--out", again, *POLICY)
+    run("class", CLASS, "--out", again, "--drop", "salvage", "--drop", "zero")
     assert contents(again) == contents(out)
 
 

@@ -1,5 +1,6 @@
 """No grade and no decision goes astray in a class folder."""
 
+import errno
 import shutil
 import subprocess
 import sys
@@ -104,16 +105,61 @@ def test_a_copy_of_the_term_reads_its_own_download(term):
     assert "pat: 100 -> 92" in again(term).stdout
 
 
-def test_a_moved_download_can_keep_its_options(term, first_run):
+def test_options_stay_until_they_are_withdrawn_by_name(term):
     again(term, "--zero", "pat")
     (term / "download").rename(term / "moved")
-    assert "grade class NEW_PLACE --out out --keep-options" in again(term).stderr
-    assert "Changed since the last run: 0" in again(term, "moved", "--keep-options").stdout
-    (term / "moved").rename(term / "third")
-    assert "--keep-options" in again(term, "third").stdout
-    assert scores(term) == {"pat": "100", "sam": "92"}
-    again(term, "third", "--keep-options")
-    assert scores(term) == {"pat": "0", "sam": "100"}
+    assert "grade class NEW_PLACE --out out" in again(term).stderr
+    assert "Changed since the last run: 0" in again(term, "moved").stdout
+    again(term, "--zero", "sam")
+    assert scores(term) == {"pat": "0", "sam": "0"}
+    assert "It has: zero=pat, zero=sam, due, gradebook" in again(term, "--drop", "late").stderr
+    said = again(term, "--drop", "zero=sam", "--drop", "due").stdout
+    assert "option dropped: --due" in said and scores(term) == {"pat": "0", "sam": "92"}
+
+
+def test_a_mark_is_for_the_file_that_was_marked(term):
+    (term / "out" / "rubric.csv").write_text("item,points\nStyle,5\n")
+    (marks := term / "out" / "marks" / "ann.csv").parent.mkdir()
+    marks.write_text("student,item,points\nsam,Style,4\npat,Style,3\ndee,Style,2\n")
+    assert "dee has no file, so this in marks/ann.csv is not used: Style 2" in again(term).stdout
+    assert scores(term) == {"pat": "103", "sam": "104"}
+    hand_in(term, "sam", 5, text(TWO_SLIPS))
+    for _ in range(2):
+        said = again(term).stdout
+        assert "sam was marked for another file than the one that counts now: Style 4" in said
+        assert scores(term) == {"pat": "103", "sam": ""}
+    version = said.partition(" or put ")[2].split()[0]
+    marks.write_text(f"student,item,points,file\nsam,Style,4,{version}\n")
+    assert "Withdrawn from marks/ann.csv, for pat: Style 3" in again(term).stdout
+    assert scores(term) == {"pat": "", "sam": "96"}
+    marks.write_text("student,item,points\nsam,Style,2\n")
+    assert "Changed in marks/ann.csv, for sam: Style 4 to 2" in again(term).stdout
+    assert scores(term)["sam"] == "94"
+
+
+def test_the_last_changes_and_their_notes_stay_on_the_dashboard(term):
+    again(term, decided=f"{HEADER}sam,,,,Well done\n")
+    again(term, decided=f"{HEADER}pat,,-5,,\n")
+    assert "Changed since the last run: 0" in again(term).stdout
+    page = text(term / "out" / "index.html")
+    assert "100 &rarr; 95" in page and "Withdrawn from decisions.csv, for sam" in page
+    again(term, decided=f"{HEADER}pat,,-6,,\n")
+    page = text(term / "out" / "index.html")
+    assert "100 &rarr; 95" not in page and "Withdrawn" not in page
+
+
+def test_a_disk_without_locks_still_takes_one_run_at_a_time(tmp_path, monkeypatch):
+    def refuse(*args):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    def stop_waiting():
+        raise TimeoutError
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    folder = ClassFolder(tmp_path)
+    with folder.locked(stop_waiting), pytest.raises(TimeoutError), folder.locked(stop_waiting):
+        pass
+    assert not list(tmp_path.glob("*holder"))
 
 
 def test_decisions_are_withdrawn_only_row_by_row_and_by_name(term):

@@ -60,7 +60,7 @@ def test_a_term_plays_through(tmp_path):
     assert step(decided=extension) == {
         "ssample": ["92", "100", "a decision: due 2026-01-07 23:59:59"]
     }
-    records = {it: it.stat().st_mtime_ns for it in out.glob("**/*.json") if it.name != "class.json"}
+    records = {it: it.stat().st_mtime_ns for it in out.glob("*/*.json") if it.stem != "graded"}
     changes = step(decided=f"{extension}pplaceholder,,+10,,<b>Appeal</b>\nffictional,,,40.5,\n")
     assert {name: it[1] for name, it in changes.items()} == {
         "pplaceholder": "100",
@@ -76,9 +76,7 @@ def test_a_term_plays_through(tmp_path):
     assert '<span id="final">0 / 100' in page
     assert "iinvented" not in page.replace("# iinvented", "")  # the copied file's own header
     assert step("--due", "2026-01-06").keys() == {"ddummy", "mmadeup"}
-    assert (
-        step("class", "--gradebook", GRADEBOOK)["ccopycat"][2] == "option dropped: --zero ccopycat"
-    )
+    assert step("class", "--drop", "zero")["ccopycat"][2] == "option dropped: --zero ccopycat"
 
     (out / "decisions.csv").write_text(f"{HEADER}\nsample,,5,,\n")
     before = snapshot(out)

@@ -239,3 +239,9 @@ def test_it(capsys):
     reworded = source.replace("Twice: ", "You get ").replace("Too large", "No way")
     assert points_of(tmp_path, reworded) == [20]
     assert points_of(tmp_path, reworded.replace("2 * n", "2 * n + (n == 5)")) == [10]
+
+
+def test_a_loop_costs_its_behaviour_and_not_the_words(tmp_path):
+    derived(tmp_path, COMPARE, ["8\n3\n", "2\n2\n", "1\n5\n"])
+    looping = COMPARE.replace("elif a == b:\n", "elif a == b:\n    while True: pass\n")
+    assert 4 <= unexplained(looping, str(tmp_path / "out"))["score"] < 10

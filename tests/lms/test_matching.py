@@ -78,7 +78,7 @@ def test_a_groups_feedback_goes_to_its_members(tmp_path, confined):
     with zipfile.ZipFile(tmp_path / "out" / "feedback.zip") as zipped:
         owners = sorted(name.split("_")[:2] for name in zipped.namelist())
     assert owners == [["Team A", "11"], ["Team A", "13"], ["Team B", "12"]]
-    assert "upload the worksheet first" in said and "skip a grade of 0" in said
+    assert "upload the worksheet first" in said and "Enter the 0 by hand for: Pat Test (12)" in said
     assert "Participant 14" in text(tmp_path / "out" / "index.html")
 
 
@@ -164,3 +164,48 @@ def test_blackboards_feedback_keeps_its_signs(tmp_path, confined):
     run("class", "download", "--out", "out", "--gradebook", "book.csv", cwd=tmp_path)
     (row,) = table(tmp_path / "out" / "feedback.csv")
     assert "row <= 9; -1" in html.unescape(row["Feedback to Learner"])
+
+
+def class_run(tmp_path, files, book):
+    (tmp_path / "book.csv").write_text(book, encoding="utf-8")
+    folder_of(tmp_path, files)
+    ran = run("class", "download", "--out", "out", "--gradebook", "book.csv", cwd=tmp_path)
+    return ran.stdout, table(tmp_path / "out" / "gradebook_filled.csv")
+
+
+@pytest.mark.slow
+def test_moodles_default_group_is_graded_and_each_member_with_a_zero_is_named(tmp_path, confined):
+    book = GROUPS.replace("Team A,,", "Default group,80.00,")
+    files = {"Default group_assignsubmission_file/a.py": "def attack(:", TEAMS[1]: BASE}
+    said, rows = class_run(tmp_path, files, book)
+    assert [it["Grade"] for it in rows] == ["0", "100", "0", ""]
+    assert "Sam Sample (11), who has 80.00; Dee Demo (13), who has 80.00" in said
+
+
+@pytest.mark.slow
+def test_a_canvas_groups_other_members_are_not_passed_over_in_silence(tmp_path, confined):
+    book = "Student,ID,Section,HW (7)\n" + '"Sample, Sam",101,A,\n"Test, Pat",102,A,\nDee,103,A,\n'
+    files = {"team1_101_9001_a.py": BASE, "testpat_102_9002_a.py": BASE}
+    said, _ = class_run(tmp_path, files, book)
+    assert "the other members have the grade too: team1 (Sample, Sam)\n" in said
+
+
+@pytest.mark.slow
+def test_brightspace_with_student_numbers_and_its_feedback(tmp_path, confined):
+    flat = "111-222 - N0123456 - Pat Test- Jan 5, 2026 926 PM"
+    folder = "112-222 - Pat Test - N0123457 - Jan 5, 2026 927 PM"
+    files = {f"{flat} - hw.py": BASE, f"{folder}/hw.py": text(TWO_SLIPS), "index.html": "<p>"}
+    book = BRIGHTSPACE.replace("#002", "#N0123456").replace("#003", "#N0123457")
+    _, rows = class_run(tmp_path, files, book)
+    assert [list(it.values())[4] for it in rows] == ["", "10", "9.2"]
+    with zipfile.ZipFile(tmp_path / "out" / "feedback.zip") as feedback:
+        assert feedback.namelist() == [f"{flat}/feedback.html", f"{folder}/feedback.html"]
+
+
+def test_a_zip_of_exactly_500_files_is_read(tmp_path):
+    (tmp_path / "download").mkdir()
+    with zipfile.ZipFile(tmp_path / "download" / "sam.zip", "w") as own:
+        for number in range(500):
+            own.writestr(f"{number:03}.py", BASE if number == 499 else f"x = {number}")
+    (student,) = read_class(tmp_path / "download", ["attack"], "a.py").students
+    assert student.submission.name == "499.py"

@@ -107,7 +107,7 @@ def test_the_dashboard_keeps_its_view_and_its_scores_in_sight(term, browser):
     page.get_by_label("Search").fill("m")
     rows = page.locator("#students tbody tr:visible th")
     order = rows.all_inner_texts()
-    assert order[0] == "ddummy" and "iinvented" not in order
+    assert order[0] == "mmadeup" and "iinvented" not in order
     box = page.locator("#students tbody tr:visible td:last-child").first.bounding_box()
     assert box["x"] + box["width"] <= 360
     for back in (page.go_back, page.get_by_text("The class (for").click):
@@ -115,3 +115,14 @@ def test_the_dashboard_keeps_its_view_and_its_scores_in_sight(term, browser):
         expect(page.locator("#final")).to_be_visible()
         back()
         expect(rows).to_have_text(order)
+
+
+def test_the_search_takes_names_as_people_type_them(term, browser):
+    own = next((term.path / "class").glob("ssample*"))
+    for name in ("Ana Garc\u00eda", "Pat O'Test"):
+        own.with_name(f"{name}.py").write_text(text(own))
+    term.run()
+    page = opened(browser, (term.out / "index.html").as_uri())
+    for typed in ("Garc\u00eda, Ana", "O\u2019Test"):
+        page.get_by_label("Search").fill(typed)
+        expect(page.locator("#found")).to_have_text("1 of 8")

@@ -217,6 +217,32 @@ def test_back_and_reload_lose_nothing_and_what_came_last_is_graded(client, brows
     page.locator("#total", has_text="92 / 100").wait_for()
 
 
+def test_an_edit_outlasts_back_a_refused_file_and_a_server_that_is_down(client, browser):
+    page, address = browser.new_page(), str(client.base_url)
+    page.goto(address)
+    page.get_by_role("button", name="Grade it").click()
+    assert page.inner_text("[role=alert]") == "Choose a file, or paste your code."
+    page.locator("#code").fill("x = 1")
+    page.get_by_role("button", name="Grade it").click()
+    page.get_by_text("Try again").click()
+    page.locator("#code").fill("x = 2")
+    page.go_back()
+    page.reload()
+    assert page.input_value("#code") == "x = 2"
+    pdf = {"name": "a.pdf", "mimeType": "application/pdf", "buffer": b"%PDF-1.7"}
+    page.get_by_label("Choose").set_input_files(pdf)
+    page.get_by_role("button", name="Grade it").click()
+    page.get_by_text("is a PDF document").first.wait_for()
+    assert page.input_value("#code") == "x = 2"
+    page.locator("#code").fill("x = 3")
+    page.route("**/*", lambda route: route.abort())
+    with page.expect_event("framenavigated"):
+        page.get_by_role("button", name="Grade it").click()
+    page.unroute("**/*")
+    page.goto(address)
+    assert page.input_value("#code") == "x = 3"
+
+
 def test_back_and_reload_lose_nothing_in_firefox(client, tmp_path):
     from marionette_driver import By, Wait, expected
 

@@ -5,6 +5,7 @@ import shutil
 import zipfile
 
 import pytest
+from playwright.sync_api import expect
 
 from grader.authoring.suite import load_suite
 from grader.errors import InputError
@@ -129,6 +130,31 @@ def test_a_wrong_file_gets_a_clear_message(page):
     assert page.locator("main b").count() == 0
 
 
+def test_no_text_and_no_report_is_lost_to_a_file_or_a_reload(page):
+    def choose(name, data):
+        page.set_input_files("#file", {"name": name, "mimeType": "text/plain", "buffer": data})
+
+    page.locator("#code").fill("typed = 1")
+    for name, source in (("one.py", "one = 1\n"), ("two.py", BASE)):
+        choose(name, source.encode())
+        page.locator("#status", has_text=f"Checked {name}").wait_for()
+    expect(page.locator("#score")).to_be_in_viewport()
+    choose("a.pdf", b"%PDF-1.7")
+    page.locator("#status", has_text="is a PDF document").wait_for()
+    assert (page.inner_text("#score"), page.input_value("#code")) == ("100 / 100", BASE)
+    page.locator("#check").click()
+    page.locator("#status", has_text="Checked two.py: 100").wait_for()
+    page.reload()
+    assert page.inner_text("#score") == "100 / 100" and page.locator("#older").is_hidden()
+    for earlier in ("one = 1\n", "typed = 1"):
+        page.locator("#swap").click()
+        assert page.input_value("#code") == earlier
+    assert page.locator("#older").is_visible()
+    task, editor = (page.locator(it).bounding_box() for it in ("#handout", "#editor"))
+    assert task["x"] + task["width"] <= editor["x"] and task["y"] < editor["y"]
+    page.locator("#status", has_text="Ready").wait_for()
+
+
 def test_without_webassembly_the_page_says_so(root, browser):
     page = browser.new_page()
     page.add_init_script("delete window.WebAssembly")
@@ -191,7 +217,7 @@ def test_a_course_has_one_address_and_keeps_each_exercises_code_and_score(browse
         page.get_by_role("link", name="Rectangle").click()
         folder = COURSE / "rectangle" / "wrong" / "two_sides"
         page.set_input_files("#file", sorted(folder.glob("*.py")))
-        assert page.inner_text("#score") == "15 / 30"
+        assert page.inner_text("#score") == "20 / 30"
         assert "2 * width + height" in page.inner_text("#editor .marked:visible")
         page.evaluate("navigator.serviceWorker.ready.then(() => {})")
     for title, source in (("Ages", samples("birthday", "right")["now"]), ("Roll", DIE.format(0))):
@@ -201,7 +227,7 @@ def test_a_course_has_one_address_and_keeps_each_exercises_code_and_score(browse
     assert "gave 0 in" in page.inner_text("#result")
     page.get_by_text("All exercises").click()
     page.get_by_text("6 / 10").wait_for()
-    assert page.locator("td.number").all_inner_texts() == ["15 / 30", "20 / 20", "6 / 10"]
+    assert page.locator("td.number").all_inner_texts() == ["20 / 30", "20 / 20", "6 / 10"]
     page.get_by_role("link", name="Rectangle").click()
     page.get_by_role("tab", name="shapes.py").click()
     mended = page.input_value("#code").replace("2 * width + height", "2 * (width + height)")
@@ -247,12 +273,10 @@ def test_process():
         ("a.py", f"print(nothing)\n{BASE}"),
         ("a.py", f"while True: pass\n{BASE}"),
         ("a.py", "print('\u4e88\u5b9a\u8868')".encode("shift_jis")),
-        ("a.pdf", "%PDF-1.7"),
-        ("a.ipynb", '{"cells": [{"cell'),
         ("a.ipynb", notebook("!pip install a \\\n  b", "oops(", f"%matplotlib inline\n{BASE}")),
         ("a.py", f"from zoneinfo import ZoneInfo\nZoneInfo('Europe/Oslo')\n{BASE}"),
     ],
-    ids=range(9),
+    ids=range(7),
 )
 def test_an_odd_file_gets_the_commands_score_and_words(page, name, source):
     data = source if isinstance(source, bytes) else source.encode()

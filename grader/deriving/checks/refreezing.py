@@ -24,9 +24,14 @@ def fitted_to(
     A rule that is no behaviour of this solution keeps its input, which the solution answers anew.
     """
     found = {group.name: group for group in groups}
-    fitted = {
-        name: found.get(name) or _answered_anew(unit, name, rules[name], answer) for name in rules
-    }
+    anew = {it: _answered_anew(unit, it, rules[it], answer) for it in rules if it not in found}
+    # A last "Press Enter" is let through only where the check of the wording can charge for it.
+    if unit.start in Start.PROGRAMS and WORDING in rules:
+        anew = {
+            name: it._replace(cases=list(map(with_a_spare_line, it.cases)))
+            for name, it in anew.items()
+        }
+    fitted = {name: found.get(name) or anew[name] for name in rules}
     remarks = []
     if kept := [name for name in rules if name not in found]:
         remarks.append(f"{unit.name}: these checks keep their earlier input: {', '.join(kept)}")
@@ -57,6 +62,4 @@ def _answered_anew(
         )
     focus = [message for message in earlier[0].answer.focus if message != AMONG_OTHERS]
     cases = [draft(case, answer=case.answer._replace(focus=focus)) for case in cases]
-    if unit.start in Start.PROGRAMS and cases[0].answer.messages:
-        cases = list(map(with_a_spare_line, cases))
     return Group(name, "", cases)

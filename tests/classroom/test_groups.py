@@ -1,0 +1,72 @@
+"""What a group shows, and what becomes of its ruling when the cases change."""
+
+import re
+
+import pytest
+
+from grader.errors import InputError
+from grader.tools.freezing import freeze
+from tests.helpers import table, text
+
+pytestmark = pytest.mark.slow
+
+
+def calls(term):
+    rows = table(term.out / "groups.csv")
+    return {it["student"]: it["call"] for it in rows if it["part"] == "1"}
+
+
+def pass_rates(term):
+    return sum(map(int, re.findall(r">(\d+)%<", text(term.out / "index.html"))))
+
+
+def frozen_again(term, old="", new="", seed=7):
+    solution = term.path / "stats" / "reference" / "stats.py"
+    solution.write_text(text(solution).replace(old, new))
+    freeze(str(term.path / "stats"), solution, seed)
+
+
+def test_a_group_shows_a_call_that_tells_it_from_the_others(term):
+    shown = calls(term)
+    assert shown["ssample"] == "passes([50])"
+    assert len(eval(shown["pplaceholder"].removeprefix("passes"))) > 3
+
+
+def test_a_file_that_does_not_load_is_one_group_with_one_score(term):
+    (term.path / "class" / "broken.py").write_text("def passes(:\n")
+    term.run()
+    (row,) = (it for it in table(term.out / "groups.csv") if it["student"] == "broken")
+    term.write("rulings.csv", f"group,ruling,comment\n{row['group']},7,Only a bracket\n")
+    term.run()
+    assert term.column("score")["broken"] == "7"
+    assert term.page("broken").count("Only a bracket") == 1
+
+
+def test_pass_rates_count_rulings_and_a_comment_hides_no_doubt(term):
+    term.write("rulings.csv", f"group,ruling,comment\n{term.group('ssample')},,You are right\n")
+    assert term.run().results.doubts
+    before = pass_rates(term)
+    term.write("rulings.csv", f"group,ruling\n{term.group('ssample')},accept\n")
+    assert not term.run().results.doubts
+    assert pass_rates(term) > before
+
+
+def test_a_ruling_follows_its_behaviour_to_new_cases(term):
+    old = term.group("ssample")
+    term.write("rulings.csv", f"group,ruling\n{old},accept\n")
+    frozen_again(term)
+    notes = term.run().notes
+    assert f"Note: the group {old} is now {term.group('ssample')}. Its ruling" in "".join(notes)
+    frozen_again(term, seed=8)
+    for _ in range(2):
+        term.run()
+        assert term.column("score")["ssample"] == "20"
+
+
+def test_a_ruling_whose_group_is_unclear_stops_the_run(term):
+    term.write("rulings.csv", f"group,ruling\n{term.group('ssample')},accept\n")
+    term.run()
+    frozen_again(term, "mark > 50", "50 <= mark < 51")
+    with pytest.raises(InputError, match=r"row 2: the cases have changed.* now in: p1-.*ssample"):
+        term.run()
+    assert term.column("score")["ssample"] == "20"
