@@ -1,6 +1,7 @@
 """The source and options of a run, and where their files are once the folder has moved."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,6 +9,15 @@ from grader.errors import InputError
 from grader.lms.due import parse_late
 
 _PATHS = ("source", "assignment", "gradebook")
+
+
+class InCourse(NamedTuple):
+    """What a course's `file` adds. `days_left` has the late students who have spent some days."""
+
+    file: str
+    late_days: int = 0
+    grace_minutes: int = 0
+    days_left: Mapping[str, int] = {}
 
 
 class Choices(NamedTuple):
@@ -24,16 +34,18 @@ class Choices(NamedTuple):
     seed: int | None = None
     salvage: bool = False
     allow_unconfined: bool = False
+    course: InCourse | None = None
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Choices":
-        return cls(**stored)._replace(zero=tuple(stored["zero"]))
+        course = InCourse(*stored["course"]) if stored.get("course") else None
+        return cls(**stored)._replace(zero=tuple(stored["zero"]), course=course)
 
     def flags(self) -> dict[str, str]:
         """Each option that is set, as it is typed."""
         flags = {f"zero {name}": f"--zero {name}" for name in self.zero}
         for key, value in self._asdict().items():
-            if key in ("source", "assignment", "zero") or value is None or value is False:
+            if key in ("source", "assignment", "zero", "course") or value is None or value is False:
                 continue
             flag = f"--{key.replace('_', '-')}"
             flags[key] = flag if value is True else f"{flag} {value}"
@@ -42,6 +54,9 @@ class Choices(NamedTuple):
     @property
     def penalties(self) -> tuple[float, ...]:
         return () if self.late is None else parse_late(self.late)
+
+    def free_days_of(self, student: str) -> int:
+        return self.course.days_left.get(student, self.course.late_days) if self.course else 0
 
     def without(self, option: str) -> "Choices":
         """`option` is as --drop takes it: "late", "zero" for all of those, or "zero=STUDENT"."""

@@ -112,6 +112,11 @@ def _reasons(name: str, old: State, new: State, last: Manifest, now: Manifest) -
         new.status == "late",
     ):
         yield from timing
+        graces = [it.choices.course and it.choices.course.grace_minutes for it in (last, now)]
+        if (graces[0] or 0) != (graces[1] or 0):
+            yield f"{graces[1] or 0} minutes of grace"
+    if old.free_days != new.free_days:
+        yield f"free late days used: {new.free_days}, and no longer {old.free_days}"
     yield from _rulings(old, new)
     if old.marks.keys() != new.marks.keys() and old.file == new.file:
         yield "a changed rubric"

@@ -34,6 +34,7 @@ class State(NamedTuple):
     version: str = ""
     given: Sequence[Mark] = ()
     groups: Sequence[str] = ()
+    free_days: int = 0
 
     @property
     def shown(self) -> str:

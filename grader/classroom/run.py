@@ -1,19 +1,21 @@
 """Grade a class from its download, and write everything that the instructor gets."""
 
 from collections.abc import Callable, Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
 from grader.authoring import frozen
+from grader.authoring.assignment import Assignment
 from grader.authoring.ledger import changed, read_ledger
+from grader.authoring.settings import read_text
 from grader.authoring.suite import Suite
 from grader.classroom import history
-from grader.classroom.choices import Choices
+from grader.classroom.choices import Choices, InCourse
 from grader.classroom.folder import GRADED, MANIFEST, ClassFolder, digest
 from grader.classroom.groups.following import followed
 from grader.classroom.instructor.files import InstructorFiles
-from grader.classroom.instructor.sheet import Names
+from grader.classroom.instructor.sheet import Names, figure
 from grader.classroom.manifest import Change, Manifest
 from grader.classroom.outputs import csv_files
 from grader.classroom.outputs.attention import attention_notes
@@ -29,9 +31,10 @@ from grader.classroom.scores.graded import GradedClass, Work
 from grader.classroom.scores.results import Decided, Results
 from grader.classroom.states import states_of
 from grader.errors import InputError
-from grader.grading.pipeline import Options, chosen_checks
+from grader.grading.pipeline import Options, chosen_checks, require_confinement
 from grader.grading.workers import Workers
 from grader.lms import Download, Entry, Gradebook, read_class
+from grader.lms.policy import Deadline
 from grader.record import total
 from grader.version import VERSION
 
@@ -41,7 +44,6 @@ Progress = Callable[[int, int], object]
 class RunReport(NamedTuple):
     """`has_news` says whether this very run changed anything that a person should hear of."""
 
-    lms: str
     results: Results
     changes: list[Change]
     similar: Likeness
@@ -84,15 +86,19 @@ class ClassRun:
         self.before = (last or Manifest(assignment.name, choices))._replace(choices=choices)
         files = InstructorFiles(folder, bool(last and last.has_decisions))
         self.decided = Decided(files, self.manual, self.whole, self.before)
+        course = choices.course
         self.download = read_class(
             Path(choices.source),
             assignment.functions,
             assignment.file_name,
             choices.due,
             folder.path,
-            len(choices.penalties),
+            len(choices.penalties) + (course.late_days if course else 0),
             self._extensions,
             assignment.settings.modules,
+            course
+            and Deadline(grace=timedelta(minutes=course.grace_minutes), free_days=course.late_days),
+            gradebook.roll.times if gradebook else lambda students: {},
         )
         handed_in = self.download.students
         self.roster = gradebook.roster(self.download.lms, handed_in) if gradebook else None
@@ -107,6 +113,22 @@ class ClassRun:
                 f"add --drop zero={unknown[0]}" if is_old else "use the `student` of grades.csv"
             )
             raise InputError(f"--zero {unknown[0]}: no such student; {advice}")
+
+    @classmethod
+    def again(cls, folder: ClassFolder, last: Manifest | None, choices: Choices) -> "ClassRun":
+        """For a caller that asks nothing and draws no cases: a seed's are those in the folder."""
+        private = None if choices.seed is None else read_text(folder.path / frozen.FILE_NAME)
+        suite = Suite(Assignment(choices.assignment), private)
+        if not choices.allow_unconfined:
+            require_confinement(suite)
+        book = choices.gradebook
+        gradebook = Gradebook.open(Path(book), choices.column) if book else None
+        return cls(suite, choices, folder, last, gradebook)
+
+    def set_course(self, course: InCourse) -> None:
+        """A term can say who has which days left only once it knows the students."""
+        self.choices = self.choices._replace(course=course)
+        self.before = self.before._replace(choices=self.choices)
 
     def _extensions(self, ids: Sequence[str]) -> dict[str, datetime]:
         decided = self.decided.decisions.of(Names.of_students(ids), everyone=False)
@@ -142,7 +164,7 @@ class ClassRun:
         notes = [*self._notes(entries), *results.notes(), *said]
         attention = attention_notes(assignment, results, entries, self.roster)
         files["index.html"] = index_page(
-            self.download.lms, results, now.latest_changes, similar, attention, [*now.notes, *notes]
+            results, now.latest_changes, similar, attention, [*now.notes, *notes]
         )
         own = {GRADED: graded.to_json(), MANIFEST: now.to_json(folder)}
         for name, content in (files | own).items():
@@ -152,7 +174,6 @@ class ClassRun:
         notes = [*(now.notes if folder.is_untold else news), *notes]
         folder.commit([*names, *files, *own, f".kept/{similar.key}.json"])
         return RunReport(
-            lms=self.download.lms,
             results=results,
             changes=now.changes,
             similar=similar,
@@ -175,8 +196,18 @@ class ClassRun:
             )
         key_of = dict(zip(map(id, handed), keys, strict=True))
         works = [[Work.of(it, key_of.get(id(it.submission), "")) for it in own] for own in attempts]
-        title, decided = self.suite.assignment.title, self.decided.files.digest
-        return GradedClass(title, works, found, self.checks, self.whole, self.manual, decided), kept
+        graded = GradedClass(
+            title=self.suite.assignment.title,
+            lms=self.download.lms,
+            works=works,
+            summaries=found,
+            checks=self.checks,
+            whole=self.whole,
+            manual=self.manual,
+            decided=self.decided.files.digest,
+            column_most=figure(self.gradebook.maximum if self.gradebook else None),
+        )
+        return graded, kept
 
     def _with_rulings_followed(self, graded: GradedClass) -> Manifest:
         if self.choices.part:  # the other Parts' groups are not there to be found

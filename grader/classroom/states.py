@@ -35,6 +35,7 @@ def states_of(results: Results, entries: Sequence[Entry], rules: str) -> dict[st
             rulings=[effect.words for effect in it.ruled.effects],
             marks={marked.item.name: figure(marked.points) for marked in it.marks},
             version=it.version,
+            free_days=it.free_days,
             given=[mark._replace(file=mark.file or it.version) for mark in given],
             groups=[own.group for own in (summary.behaviours if summary else ())],
         )

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from grader.cli import author, common, instructor, student
+from grader.cli import author, common, course, instructor, student
 from grader.errors import GraderFault, InputError
 from grader.version import VERSION
 
@@ -39,7 +39,7 @@ class _FileOrCommand(click.Group):
 @click.group(
     "grade",
     cls=_FileOrCommand,
-    commands=[*student.COMMANDS, *instructor.COMMANDS, *author.COMMANDS],
+    commands=[*student.COMMANDS, *instructor.COMMANDS, course.course, *author.COMMANDS],
     subcommand_metavar="FILE | COMMAND [ARGS]...",
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -17,12 +17,21 @@ FOLDER = click.Path(path_type=Path, file_okay=False)
 EXISTING_FOLDER = click.Path(path_type=Path, exists=True, file_okay=False)
 EXISTING_FILE = click.Path(path_type=Path, exists=True, dir_okay=False)
 
+
+def _only_one(context: click.Context, option: click.Parameter, names: tuple[str, ...]) -> str:
+    if len(set(names)) > 1:
+        raise click.UsageError("-a names one assignment. For several, use `grade course`.", context)
+    return names[0]
+
+
 assignment_option = click.option(
     "-a",
     "--assignment",
     "name",
     metavar="NAME_OR_DIR",
-    default="battleship",
+    multiple=True,
+    default=["battleship"],
+    callback=_only_one,
     help="The assignment: battleship (the default), classic, or a folder.",
 )
 part_option = click.option("--part", type=int, metavar="N", help="Grade only Part N.")

@@ -64,6 +64,7 @@ def _run_class(
     folder: "ClassFolder", last: "Manifest | None", choices: "Choices", jobs: int | None
 ) -> int:
     from grader.authoring.assignment import Assignment
+    from grader.classroom.outputs.term_notice import mark_term_as_old, notice
     from grader.classroom.run import ClassRun
     from grader.grading.pipeline import require_confinement
     from grader.grading.workers import cores
@@ -87,6 +88,10 @@ def _run_class(
             jobs or cores(), lambda done, total: bar.update(100 * done // total - bar.pos)
         )
     common.show(_said(suite.assignment.title, result))
+    if choices.course:
+        common.show([notice(folder, choices.course)])
+        if result.has_news:
+            mark_term_as_old(folder, choices.course)
     folder.told()
     return 3 if any(it.status == "grader_error" for it in result.results.grades) else 0
 
@@ -144,7 +149,7 @@ def _said(title: str, result: "RunReport") -> list[str]:
         f"{number} {status_in_words(status)}" for status, number in statuses.most_common()
     )
     lines = _doubts(result.results.doubts)
-    lines.append(f"{title}, {len(grades)} students ({result.lms}): {tally}.")
+    lines.append(f"{title}, {len(grades)} students ({result.results.graded.lms}): {tally}.")
     if not any(it.autograded for it in grades):
         lines.append("Nobody earned a point. Is -a right?")
     untested = [it for it in result.results.groups if it.behaviour.kind == "untested"]
@@ -349,15 +354,21 @@ def gradescope(out: Path, name: str, visibility: str, seed: int | None) -> None:
     metavar="NAME_OR_DIR",
     multiple=True,
     default=["battleship"],
-    help="battleship (the default), classic, or a folder. Repeat it for a list of exercises.",
+    help="battleship (the default), classic, a folder, or a course's file. Repeat it for a list.",
 )
 @click.option("--pyodide", type=common.FOLDER, metavar="DIR", help="A local copy of Pyodide.")
 def site(out: Path, names: tuple[str, ...], pyodide: Path | None) -> None:
     """Write a static page that checks a file in the browser."""
     from grader.authoring.suite import load_suite
+    from grader.course.course_file import read_course
     from grader.site.building import build_site
 
-    suites = list(map(load_suite, names))
+    def listed(name: str) -> list[str]:
+        if not name.lower().endswith(".toml") or Path(name).name == "assignment.toml":
+            return [name]
+        return list(dict.fromkeys(it.assignment for it in read_course(Path(name)).assignments))
+
+    suites = [load_suite(it) for name in names for it in listed(name)]
     for suite in suites:
         suite.assignment.confirm_frozen(with_its_checks=True)
     size = build_site(suites, out, pyodide)

@@ -2,8 +2,9 @@
 
 from grader.lms.columns import UnclearColumn
 from grader.lms.download import read_class
-from grader.lms.gradebook import Filled, Gradebook, Roster
+from grader.lms.gradebook import Filled, Gradebook
 from grader.lms.model import Download, Entry, Learner
+from grader.lms.roll import Person, Roll, Roster
 
 __all__ = [
     "Download",
@@ -11,6 +12,8 @@ __all__ = [
     "Filled",
     "Gradebook",
     "Learner",
+    "Person",
+    "Roll",
     "Roster",
     "UnclearColumn",
     "read_class",

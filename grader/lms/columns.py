@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from grader.delimited import Row
@@ -12,6 +13,7 @@ NUMBER = re.compile(r"\d+([.,]\d+)*")
 _BLACKBOARD_HEADER = re.compile(r"(?P<title>.*?)(?: ?\[(?P<points>[^][]*)\])? ?\| ?(?P<id>\d+)")
 _BLACKBOARD_POINTS = re.compile(r"[^:]*: ?(?P<words>\D*)(?P<maximum>\d[\d.,]*) ?(?P<display>.*)")
 _BRIGHTSPACE_HEADER = re.compile(r"(?i)(?P<title>.*?) Points Grade(?: ?<(?P<about>.*)>)?")
+_MOODLE_HEADER = re.compile(r"(?:Assignment: ?)?(?P<title>.*?) \(Real\)")
 _CANVAS_HEADER = re.compile(r"(?P<title>.*?) ?\((?P<id>\d+)\)")
 _CANVAS_TOTAL = re.compile(r"(current|final|override) (score|points|grade|status)")
 CANVAS_DROPS = re.compile(r"(Current|Final) (Score|Points|Grade)|Override (Score|Grade|Status)")
@@ -66,6 +68,9 @@ class Sheet:
     notes: tuple[str, ...] = ()
     # The columns that may name a student's group.
     group_columns: tuple[int, ...] = ()
+    # Of Moodle: each student's address, and when they last changed their work.
+    emails: Sequence[str] = ()
+    times: Sequence[str] = ()
 
 
 def lms_of(header: Row) -> Lms | None:
@@ -98,7 +103,7 @@ def read_sheet(lms: Lms, header: Row, rows: list[Row]) -> Sheet:
         "canvas": _canvas,
         "moodle": _moodle,
     }
-    return readers[lms](header, rows)
+    return (_moodle_export if is_moodles_export(header) else readers[lms])(header, rows)
 
 
 def pick_column(columns: list[Column], wanted: str | None) -> Column:
@@ -156,7 +161,7 @@ def _blackboard(header: Row, rows: list[Row]) -> Sheet:
 
 
 def _full_names(header: Row, rows: list[Row]) -> list[str]:
-    wanted = ("student", "full name", "first name", "firstname", "last name", "lastname")
+    wanted = ("student", "full name", "first name", "firstname", "last name", "lastname", "surname")
     parts = _cells(header, rows, *wanted)
     return [" ".join(part[index] for part in parts).strip() for index in range(len(rows))]
 
@@ -231,7 +236,27 @@ def _moodle(header: Row, rows: list[Row]) -> Sheet:
     else:
         full_names = _full_names(header, students)
         groups = [at for at, name in enumerate(names) if name == "group"]
-    return Sheet(students, [ids, *others], logins, columns, full_names, locked, notes, (*groups,))
+    emails = [next((it for it in row.values[:6] if "@" in it), "") for row in students]
+    [times] = _cells(header, students, "last modified (submission)") or [[]]
+    keys = [ids, *others]
+    return Sheet(
+        students, keys, logins, columns, full_names, locked, notes, (*groups,), emails, times
+    )
+
+
+def is_moodles_export(header: Row) -> bool:
+    """Whether it is the header of a whole course's grades, which only a term can use."""
+    return "email address" in _names(header) and any(map(_MOODLE_HEADER.fullmatch, header.values))
+
+
+def _moodle_export(header: Row, rows: list[Row]) -> Sheet:
+    columns = [
+        Column(index, text, match["title"])
+        for index, text in enumerate(header.values)
+        if (match := _MOODLE_HEADER.fullmatch(text)) and not match["title"].endswith(" total")
+    ]
+    keys = _cells(header, rows, "email address", "username", "id number")
+    return Sheet(rows, keys, keys[0], columns, _full_names(header, rows), emails=keys[0])
 
 
 def _column_of_the_maximum(students: list[Row]) -> int | None:

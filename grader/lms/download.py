@@ -4,6 +4,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from grader.intake import (
 from grader.lms import brightspace
 from grader.lms.due import parse_due
 from grader.lms.layout import find_attempts
-from grader.lms.model import Attempt, Download, Entry, Lms
+from grader.lms.model import Attempt, Download, Entry, Learner, Lms
 from grader.lms.policy import Deadline, settle
 from grader.printable import printable
 
@@ -39,11 +40,15 @@ def read_class(
     late_days: int = 0,
     own_dues: Callable[[Sequence[str]], Mapping[str, datetime]] = lambda students: {},
     modules: Sequence[str] = (),
+    lenient: Deadline | None = None,
+    times: Callable[[Sequence[Learner]], Mapping[str, datetime]] = lambda students: {},
 ) -> Download:
     """Find each student's submission, and account for every entry. Nothing is unpacked.
 
     `skip` is the output folder. Inside `source` it is passed over unlisted, so reruns agree.
     `own_dues` gives, for the students that were found, those with a deadline of their own.
+    `lenient` has a course's grace and free days; a download without times is then no error.
+    `times` gives those that a Moodle download lacks.
     """
     deadline = None if due is None else parse_due(due)
     shown = printable(str(source))
@@ -66,14 +71,25 @@ def read_class(
                 raise Refused("holds no submissions")
             if lms == "folder" and len(attempts) == 1:
                 _refuse_packed_class(attempts[0], functions, file_name)
-            if deadline and not all(it.time for it in attempts):
+            if deadline and lms == "moodle":
+                found = times(
+                    [Learner(it.student, it.name, None, "late", None, []) for it in attempts]
+                )
+                attempts = [replace(it, time=found.get(it.student)) for it in attempts]
+            may_lack_times = lenient and lms != "brightspace"
+            if deadline and not (may_lack_times or all(it.time for it in attempts)):
                 raise _no_times(lms)
             download, held = Download(lms, [], []), 0
             groups = _by_student(attempts)
             dues = own_dues([own[0].student for own in groups])
             for own in groups:
                 extended = dues.get(own[0].student)
-                rule = Deadline(extended or deadline, late_days, bool(extended), deadline)
+                rule = (lenient or Deadline())._replace(
+                    due=extended or deadline,
+                    days=late_days,
+                    extended=bool(extended),
+                    usual=deadline,
+                )
                 student = settle(own, rule, lambda it: choose(it, functions, file_name, modules))
                 download.students.append(student)
                 download.entries.extend(student.entries)
@@ -113,7 +129,7 @@ def _no_times(lms: Lms) -> InputError:
     instead = (
         " Work that Canvas marks as late is left out, or penalised with --late."
         if lms == "canvas"
-        else ""
+        else " Give its grading worksheet with --gradebook." * (lms == "moodle")
     )
     return InputError(
         f"--due cannot be used: {source} has no submission times.{instead} If it is left from an"

@@ -3,35 +3,26 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
-from itertools import islice, pairwise, takewhile
+from itertools import takewhile
 from pathlib import Path
 from typing import Self
 
-from grader.delimited import DELIMITERS, Row, Table
+from grader.delimited import Row
 from grader.errors import InputError
-from grader.intake import ZIP, Refused, check_readable, kind_of, kind_of_zip, walk
 from grader.lms.columns import (
     CANVAS_DROPS,
     NUMBER,
     Column,
-    Sheet,
-    lms_of,
-    looks_like_participant,
     pick_column,
-    read_sheet,
 )
 from grader.lms.feedback import OURS
-from grader.lms.matching import is_a_canvas_group, match
+from grader.lms.matching import is_a_canvas_group
 from grader.lms.model import Learner, Lms
+from grader.lms.roll import Roll, Roster
 from grader.lms.uploading import about_the_gradebook, why_nobody_matches
-from grader.printable import printable
 
-MAX_GRADEBOOK_BYTES = 16 * 1024 * 1024
-
-_ROWS_ABOVE_HEADER = 20
 _FEEDBACK_COLUMNS = ("Grading Notes", "Notes Format", "Feedback to Learner", "Feedback Format")
 _EXCUSED = {"ex", "excused", "exempt", "exempted", "n/a"}
 
@@ -50,74 +41,29 @@ class Filled:
     advice: list[str]
 
 
-@dataclass(frozen=True)
-class Roster:
-    """A download's students as the gradebook knows them, and those who are `absent` from it.
-
-    `rows` are by a student's id, and a group has its members'.
-    """
-
-    download: Lms
-    rows: Mapping[str, list[Row]]
-    absent: list[Learner]
-    logins: Mapping[str, str]
-    # By a student's id, the LMS's own identifier of each of their rows.
-    members: Mapping[str, list[str]]
-
-
 class Gradebook:
-    """An LMS's gradebook, checked and with its column chosen."""
+    """An LMS's gradebook with its column chosen. `maximum` is that column's, if it has one."""
 
-    def __init__(
-        self, lms: Lms, suffix: str, table: Table, header: Row, sheet: Sheet, column: Column
-    ) -> None:
-        self.lms = lms
-        self.suffix = suffix
-        self.column = column.header
-        self._table, self._header, self._sheet, self._column = table, header, sheet, column
-        self._maximum = _maximum(column)
-
-    @classmethod
-    def open(cls, path: Path, column: str | None = None) -> Self:
+    def __init__(self, roll: Roll, column: str | None) -> None:
         """Raises InputError, or UnclearColumn, for anything that would stop `filled`."""
-        check_readable(path)
-        try:
-            lms, table, header = _find_header(_read_text_file(path))
-            rows = [row for row in table.rows() if row.line > header.line and any(row.values)]
-            _check_shape(header, rows)
-            sheet = read_sheet(lms, header, [row for row in rows if row.values != header.values])
-            if not any(sheet.keys[0]):
-                raise Refused("lists no students")
-        except Refused as refusal:
-            raise InputError(f"The gradebook {printable(str(path))} {refusal}.") from None
-        chosen = pick_column(sheet.columns, column)
-        if lms == "canvas" and (words := CANVAS_DROPS.search(chosen.header)):
+        chosen = pick_column(roll.sheet.columns, column)
+        if roll.lms == "canvas" and (words := CANVAS_DROPS.search(chosen.header)):
             raise InputError(
                 f'Canvas ignores, on import, any column with "{words[0]}" in its header, so no'
                 f' grade would arrive in "{chosen.title}". Rename the assignment in Canvas, and'
                 " export the gradebook again."
             )
-        return cls(lms, path.suffix or ".csv", table, header, sheet, chosen)
+        self.roll, self.lms, self.suffix = roll, roll.lms, roll.path.suffix or ".csv"
+        self.column, self.maximum = chosen.header, _maximum(chosen)
+        self._table, self._header, self._sheet = roll.table, roll.header, roll.sheet
+        self._column = chosen
+
+    @classmethod
+    def open(cls, path: Path, column: str | None = None) -> Self:
+        return cls(Roll(path), column)
 
     def roster(self, download: Lms, students: Sequence[Learner]) -> Roster:
-        """Raises InputError where a grade could reach the wrong student."""
-        sheet = self._sheet
-        indexes, ids = match(sheet, self.lms, download, students)
-        taken = {index for own in indexes.values() for index in own}
-        known, absent = {it.id for it in students}, []
-        for index, name in enumerate(sheet.names):
-            own_id = ids[index] or sheet.keys[0][index]
-            if index not in taken and own_id and own_id not in known:
-                known.add(own_id)
-                indexes[own_id] = [index]
-                absent.append(Learner(own_id, name, None, "no_submission", None, [], absent=True))
-        return Roster(
-            download,
-            rows={name: [sheet.students[at] for at in own] for name, own in indexes.items()},
-            absent=absent,
-            logins={name: sheet.logins[own[0]] for name, own in indexes.items() if len(own) == 1},
-            members={name: [sheet.keys[0][at] for at in own] for name, own in indexes.items()},
-        )
+        return self.roll.roster(download, students)
 
     def filled(
         self,
@@ -132,13 +78,11 @@ class Gradebook:
         Blackboard takes the `feedback` too.
         """
         claims = Counter(row.line for it in students for row in roster.rows.get(it.id, ()))
-        scale = self._maximum / max_score if self._maximum else Decimal(1)
         point = self._decimal_point()
         notes = self._column_notes(max_score) + self._import_notes()
         values, zeros = {}, []
-        sheet = self._sheet
-        people = zip(sheet.students, sheet.keys[0], sheet.names, strict=True)
-        names = {row.line: f"{name} ({key})".strip() for row, key, name in people}
+        people = zip(self._sheet.students, self.roll.people, strict=True)
+        names = {row.line: f"{it.name} ({it.key})".strip() for row, it in people}
         told: list[tuple[Row, str]] = []
         for student in students:
             score = scores.get(student.id)
@@ -147,7 +91,7 @@ class Gradebook:
                     told.append((row, feedback[student.id]))
                 if score is None:
                     continue
-                old, new = row[self._column.index], _rounded(Decimal(str(score)) * scale)
+                old, new = row[self._column.index], scaled(score, max_score, self.maximum)
                 if claims[row.line] > 1:
                     notes.append(f"{student.id}: not written; two submissions fit this row.")
                 elif old.casefold() in _EXCUSED:
@@ -172,6 +116,8 @@ class Gradebook:
         data = self._with(cells)
         penalised = any(it.days_late and scores.get(it.id) is not None for it in students)
         advice = about_the_gradebook(self.lms, self._sheet, self._column, zeros, penalised)
+        if self.roll.is_an_export:
+            advice = iter(['In Moodle, import it under Grades, and match by "Email address".'])
         return Filled(data, only_in_gradebook, only_in_download, notes, apart, list(advice))
 
     def _about_groups(self, roster: Roster, students: Sequence[Learner]) -> list[str]:
@@ -250,68 +196,15 @@ class Gradebook:
 
     def _column_notes(self, max_score: Decimal | int) -> list[str]:
         title, notes = self._column.title, []
-        if self._maximum is None:
+        if self.maximum is None:
             notes.append(f'"{title}" gives no maximum, so scores are written out of {max_score}.')
-        elif self._maximum != max_score:
+        elif self.maximum != max_score:
             notes.append(
-                f'"{title}" is out of {self._maximum:f}: scores are scaled from {max_score}.'
+                f'"{title}" is out of {self.maximum:f}: scores are scaled from {max_score}.'
             )
         if self._column.display.casefold() not in ("", "score", "points", "percentage"):
             notes.append(f'"{title}" is shown as {self._column.display}; points were written.')
         return notes
-
-
-def _read_text_file(path: Path) -> bytes:
-    if path.is_dir():
-        raise Refused("is a folder, not a file")
-    if path.stat().st_size > MAX_GRADEBOOK_BYTES:
-        raise Refused(f"is larger than {MAX_GRADEBOOK_BYTES >> 20} MB. Download fewer columns")
-    data = path.read_bytes()
-    if not data.strip():
-        raise Refused("is empty")
-    kind = kind_of(data)
-    if kind == ZIP:
-        with suppress(Refused), walk(data, 10_000) as members:
-            kind = kind_of_zip({member.path for member in members}) or ZIP
-    elif kind and "Office" in kind:
-        kind = "a binary Excel workbook or other Office document"
-    if kind:
-        raise Refused(f"is {kind}. Give the file as the LMS wrote it, or save it as CSV")
-    return data
-
-
-def _find_header(data: bytes) -> tuple[Lms, Table, Row]:
-    try:
-        tables = [Table(data, delimiter) for delimiter in DELIMITERS]
-    except UnicodeError:
-        raise Refused("is cut short or damaged. Download it again") from None
-    starts = [(table, list(islice(table.rows(), _ROWS_ABOVE_HEADER + 1))) for table in tables]
-    found = [(lms, table, row) for table, rows in starts for row in rows if (lms := lms_of(row))]
-    found = found or [
-        ("moodle", table, header)
-        for table, rows in starts
-        for header, row in pairwise(rows[:2])
-        if len(header.values) >= 8 and looks_like_participant(row)
-    ]
-    if not found:
-        raise Refused(
-            "has none of the known headers: Username (Blackboard's Grade Center), Student and ID "
-            "(Canvas's export), Identifier (Moodle's grading worksheet, from the assignment's "
-            "own page) or End-of-Line Indicator (Brightspace's export)"
-        )
-    # A wrong delimiter can leave a header recognisable, but in fewer pieces.
-    return max(found, key=lambda candidate: len(candidate[2].values))
-
-
-def _check_shape(header: Row, rows: list[Row]) -> None:
-    for row in [header, *rows]:
-        if row.has_stray_quote:
-            raise Refused(f"has a quotation mark that is never closed, on line {row.line}")
-        if any(row.values[len(header.values) :]):
-            raise Refused(
-                f"has more cells on line {row.line} than in its header, so a grade could land "
-                "in the wrong column. Download it again"
-            )
 
 
 def _number(text: str) -> Decimal | None:
@@ -322,7 +215,9 @@ def _number(text: str) -> Decimal | None:
     return Decimal("".join(whole) + "." + fraction if whole else fraction).normalize()
 
 
-def _rounded(value: Decimal) -> Decimal:
+def scaled(score: Decimal | float, most: Decimal | int, maximum: Decimal | None) -> Decimal:
+    """A score of `most` points, as a column with that `maximum` gets it."""
+    value = Decimal(str(score)) * (maximum / most if maximum and most else 1)
     return value.quantize(Decimal("0.01"), ROUND_HALF_UP).normalize()
 
 

@@ -1,7 +1,10 @@
 """Moodle: `<name>_<participant id>_assignsubmission_file`, a folder or the start of a file name."""
 
 import re
+from contextlib import suppress
+from datetime import datetime
 
+from grader.errors import InputError
 from grader.lms.model import TYPED_ANSWER, Attempt, Tops
 
 _ENTRY = re.compile(
@@ -28,3 +31,17 @@ def attempts(tops: Tops) -> list[Attempt]:
             else:
                 attempt.add_upload(member, match.string, match["file"] or "")
     return list(found.values())
+
+
+def time_in(text: str) -> datetime:
+    """As a worksheet has it: "Monday, 5 January 2026, 2:03 PM"."""
+    from dateutil import parser
+
+    # In 1/5/2026, either number could be the month.
+    if re.match(r"\d{4}|.*[A-Za-z]{3}", text) and re.search(r"\d:\d\d", text):
+        with suppress(OverflowError, ValueError):
+            return parser.parse(text, ignoretz=True)
+    raise InputError(
+        f"the time {text!r} in the worksheet cannot be read in only one way. Download the"
+        " worksheet again with Moodle in English, and do not save it from a spreadsheet."
+    )

@@ -13,17 +13,20 @@ from grader.lms.model import TYPED_ANSWER, Attempt, Entry, Fate, Learner, Status
 class Deadline(NamedTuple):
     """Work may be `days` late. An `extended` deadline also excuses what the LMS marks as late.
 
-    `usual` is the deadline of the rest of the class.
+    `usual` is the deadline of the rest of the class. Work within the `grace` is on time. With
+    `free_days`, which are among the `days`, any late attempt may turn out the best.
     """
 
     due: datetime | None = None
     days: int = 0
     extended: bool = False
     usual: datetime | None = None
+    grace: timedelta = timedelta()
+    free_days: int = 0
 
     def days_late(self, attempt: Attempt) -> int:
         if self.due and attempt.time:
-            return max(0, math.ceil((attempt.time - self.due) / timedelta(days=1)))
+            return max(0, math.ceil((attempt.time - self.due - self.grace) / timedelta(days=1)))
         return 1 if attempt.marked_late and not self.extended else 0
 
 
@@ -37,10 +40,10 @@ def settle(attempts: list[Attempt], deadline: Deadline, choose: Chooser) -> Lear
     allowed = [it for it in attempts if 0 < deadline.days_late(it) <= deadline.days]
     if deadline.usual and deadline.due and deadline.usual < deadline.due:
         # Whatever counted without the extension, or with a shorter one, can still count.
-        usual = [it for it in attempts if not Deadline(deadline.usual).days_late(it)]
+        usual = [it for it in attempts if not deadline._replace(due=deadline.usual).days_late(it)]
         rivals = [*on_time[max(0, len(usual) - 1) : -1], *allowed]
     else:
-        rivals = allowed[-1:]
+        rivals = allowed if deadline.free_days else allowed[-1:]
     if not (on_time or rivals):
         rivals = attempts[-1:]
     student, *others = (
@@ -81,11 +84,11 @@ def _with(
             record(member, "ignored", reason)
         if attempt is counted:
             continue
-        if deadline.days_late(attempt) > deadline.days:
+        if deadline.days_late(attempt) > deadline.days or not counted:
             notes.append(reason := _too_late(attempt, deadline))
             fate: Fate = "ignored"
         else:
-            fate, reason = "superseded", f"Replaced by the attempt of {counted and counted.time}."
+            fate, reason = "superseded", f"Replaced by the attempt of {counted.time}."
             replaced |= bool(attempt.files) and not deadline.days_late(attempt)
         for member in attempt.files:
             record(member, fate, reason)

@@ -12,6 +12,7 @@ from grader.classroom.instructor.files import MARKS, RUBRIC, RULINGS
 from grader.classroom.instructor.marks import Marked
 from grader.classroom.instructor.sheet import figure
 from grader.classroom.outputs import student_page as for_students
+from grader.classroom.outputs.term_notice import notice
 from grader.classroom.records.storing import kept_record, kept_report
 from grader.classroom.scores.grade import Grade
 from grader.classroom.scores.results import Results
@@ -24,9 +25,13 @@ Values = dict[str, Any]
 
 def overview(view: View, now: Results, _: str) -> Values:
     rubric = [_entry(now, RUBRIC, {"item": name}) for name in now.decided.rubric.items]
-    manifest = view.stored().manifest
+    manifest, course = view.stored().manifest, now.choices.course
     return {
-        "notes": [*manifest.notes, *now.notes()],
+        "notes": [
+            *([notice(view.folder, course)] if course else ()),
+            *manifest.notes,
+            *now.notes(),
+        ],
         "changes": [it.change for it in manifest.latest_changes],
         "rubric": rubric,
         "fixed": [it.item for it in now.graded.manual],

@@ -5,23 +5,17 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
 from typing import NamedTuple
 
-from grader.authoring import frozen
-from grader.authoring.assignment import Assignment
-from grader.authoring.settings import read_text
-from grader.authoring.suite import Suite
 from grader.classroom.folder import GRADED, MANIFEST, ClassFolder, digest, lock_on
 from grader.classroom.instructor.files import MARKS, InstructorFiles
 from grader.classroom.manifest import Manifest, last_run, read_manifest
+from grader.classroom.outputs.term_notice import mark_term_as_old
 from grader.classroom.run import ClassRun
 from grader.classroom.scores.graded import GradedClass
 from grader.classroom.scores.results import Results
 from grader.errors import InputError
-from grader.grading.pipeline import require_confinement
 from grader.grading.workers import cores
-from grader.lms import Gradebook
 
 # How long after a run has failed it is tried again, unless something is saved.
 _RETRY_SECONDS = 1
@@ -134,13 +128,9 @@ class View:
                 f"{folder.path} holds no class that can be run again. First run:"
                 f" grade class DOWNLOAD --out {folder.path}"
             )
-        choices, was_untold = last.choices, folder.is_untold
-        private = None if choices.seed is None else read_text(folder.path / frozen.FILE_NAME)
-        suite = Suite(Assignment(choices.assignment), private)
-        if not choices.allow_unconfined:
-            require_confinement(suite)
-        book = choices.gradebook
-        gradebook = Gradebook.open(Path(book), choices.column) if book else None
-        report = ClassRun(suite, choices, folder, last, gradebook).finish(cores(), unasked=True)
+        was_untold = folder.is_untold
+        report = ClassRun.again(folder, last, last.choices).finish(cores(), unasked=True)
+        if last.choices.course and report.has_news:
+            mark_term_as_old(folder, last.choices.course)
         if not (was_untold or report.has_news):
             folder.told()

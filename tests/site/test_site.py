@@ -206,7 +206,9 @@ def test_a_course_has_one_address_and_keeps_each_exercises_code_and_score(browse
     (tmp_path / "die" / "roll.py").write_text(DIE.format(1))
     run("new", "roll", "--from", "die/roll.py", cwd=tmp_path)
     names = ("-a", "rectangle", "-a", "birthday", "-a", "roll")
-    assert run("site", "www", *names, cwd=tmp_path).returncode == 0
+    entries = (f'[[assignments]]\nname = "{name}"\n' for name in names[1::2])
+    (tmp_path / "course.toml").write_text(f'title = "CS 0"\n{"".join(entries)}')
+    assert run("site", "www", "-a", "course.toml", cwd=tmp_path).returncode == 0
     assert len(list(tmp_path.glob("www/**/*.wasm"))) == len(list(tmp_path.glob("www/*.zip"))) == 1
     assert "two assignments are named" in run("site", "x", *names, *names, cwd=tmp_path).stderr
 

@@ -18,7 +18,6 @@ _BINS = 10
 
 
 def index_page(
-    lms: str,
     results: Results,
     changes: Sequence[Event],
     similar: Likeness,
@@ -33,7 +32,7 @@ def index_page(
     return page(
         "index.html",
         title=results.graded.title,
-        lms=lms,
+        lms=results.graded.lms,
         choices=results.choices,
         grades=grades,
         names={it.student.id: it.student.name for it in grades},

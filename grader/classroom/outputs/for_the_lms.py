@@ -26,7 +26,7 @@ def files_for_the_lms(
         for it in grades:
             who = it.student
             text = student_page.as_text(folder, it, most) if lms == "canvas" else ""
-            participants = [who.id] if members is None else members.get(who.id, [])
+            participants = [who.id] if members is None else [p.key for p in members.get(who.id, ())]
             yield Feedback(who, student_page.page_to_hand_back(folder, who.id), text, participants)
 
     if lms == "moodle":

@@ -81,6 +81,8 @@ def facts(grade: Grade) -> Iterator[str]:
         yield f"Deadline: {student.due}{whose}."
     if grade.why:
         yield grade.why
+    if grade.in_the_gradebook:
+        yield f"In the gradebook, your score is {' / '.join(map(figure, grade.in_the_gradebook))}."
 
 
 def comments(grade: Grade) -> Iterator[tuple[str, str]]:

@@ -45,6 +45,10 @@ class Grade(NamedTuple):
     attempts: list[tuple[str, str]]
     # That of the work, which marks are for.
     version: str
+    # The free late days that it takes.
+    free_days: int = 0
+    # Where the gradebook's column has another maximum: the score there, and that maximum.
+    in_the_gradebook: tuple[Decimal, Decimal] | None = None
 
     @property
     def autograded(self) -> float | None:
@@ -70,9 +74,38 @@ def final_grade(
     decision: Decision,
     zeroed: bool,
     most: Decimal,
+    free_days: int,
+) -> Grade:
+    """With the fewest of the student's `free_days` that give the best score."""
+
+    def promise(it: Grade) -> Decimal:
+        """What is not yet marked or graded is taken to earn everything."""
+        if it.score is not None or not (it.counts and it.summary):
+            return it.score or Decimal(0)
+        by_hand = sum(one.item.points if one.points is None else one.points for one in it.marks)
+        points = most if it.ruled.score is None else it.ruled.score + by_hand
+        return points * (100 - it.penalty) / 100
+
+    needed = max(it.student.days_late for it in (on_time, *others))
+    grades = (
+        _grade(on_time, others, penalties, marks, decision, zeroed, most, days)
+        for days in range(min(free_days, needed) + 1)
+    )
+    return max(grades, key=promise)
+
+
+def _grade(
+    on_time: Graded,
+    others: Sequence[Graded],
+    penalties: Sequence[float],
+    marks: Sequence[Marked],
+    decision: Decision,
+    zeroed: bool,
+    most: Decimal,
+    free_days: int,
 ) -> Grade:
     def penalty(it: Graded) -> Decimal:
-        days = it.student.days_late
+        days = it.student.days_late - free_days
         return Decimal(str(penalties[days - 1])) if 0 < days <= len(penalties) else Decimal(0)
 
     def worth(it: Graded, marks: Sequence[Marked]) -> Decimal | None:
@@ -95,18 +128,20 @@ def final_grade(
     def would_give(it: Graded) -> str:
         if (points := worth(it, marks)) is None:
             return "has no score"
-        after = " after its penalty" if it.student.days_late else ""
+        after = " after its penalty" if penalty(it) else ""
         return f"would give {figure(points)}{after}"
 
     def fate(time: datetime | None, days_late: int) -> str:
-        if days_late > len(penalties):
+        if days_late > latest:
             return "came too late to count"
         if time == chosen.student.time:
             return "counts"
         rival = next((it for it in rivals if it.student.time == time), None)
         return would_give(rival) if rival else "was replaced by a later one"
 
+    latest = len(penalties) + free_days
     rivals = list(others) if on_time.student.status == "late" and others else [on_time, *others]
+    rivals = [it for it in rivals if it.student.days_late <= latest] or rivals[-1:]
     # Marks count if they are for the attempt that is the best without them, or with them.
     versions = {ranked(())[0].version, ranked(marks)[0].version}
     marks = [it.for_files(versions) for it in marks]
@@ -121,13 +156,14 @@ def final_grade(
     status, score = summary.status if summary else student.status, worth(chosen, marks)
     steps = list(_steps(summary.score, ruled, marks)) if summary and score is not None else []
     days = f"{counted(student.days_late, 'day')} late" if student.time else "Marked late"
-    if not (counts := student.days_late <= len(penalties)):
+    if not (counts := student.days_late <= latest):
         status, score = "late", None
         steps.append((days, "does not count"))
     elif score is not None and decision.score is None and any(it.points is None for it in marks):
         status, score = "needs_marks", None
     elif student.days_late and score is not None:
-        steps.append((f"{days}: {figure(penalty(chosen))}% off", figure(score)))
+        free = f", less {counted(free_days, 'free day')}" if free_days else ""
+        steps.append((f"{days}{free}: {figure(penalty(chosen))}% off", figure(score)))
 
     before = score
     if decision.score is not None:
@@ -155,6 +191,7 @@ def final_grade(
         counts=counts,
         attempts=[(str(time), fate(time, days)) for time, days in student.attempts if time],
         version=version,
+        free_days=free_days,
     )
 
 

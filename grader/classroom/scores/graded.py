@@ -17,6 +17,7 @@ from grader.classroom.records.storing import read_summary
 from grader.classroom.records.summary import CheckSummary, PartSummary, Summary
 from grader.intake import Submission
 from grader.lms import Learner
+from grader.lms.model import Lms
 from grader.version import VERSION
 
 
@@ -40,16 +41,19 @@ class GradedClass(NamedTuple):
     """`works` has each student's attempts that may count, the one on time first.
 
     `whole` is the points of all the checks, also if only one Part's were run. `decided` is the
-    digest of the instructor's files as the run read them.
+    digest of the instructor's files as the run read them. `column_most` is the maximum of
+    the gradebook's column, if there is one.
     """
 
     title: str
+    lms: Lms
     works: Sequence[Sequence[Work]]
     summaries: Mapping[str, Summary]
     checks: Sequence[CheckSummary]
     whole: float
     manual: Sequence[Manual]
     decided: str
+    column_most: str
 
     def to_json(self) -> str:
         works = [[(_plain(it.student), *it[1:]) for it in own] for own in self.works]

@@ -16,6 +16,7 @@ from grader.classroom.instructor.sheet import Names, exact, figure
 from grader.classroom.manifest import Manifest
 from grader.classroom.scores.grade import Grade, Graded, final_grade
 from grader.classroom.scores.graded import GradedClass, Work
+from grader.lms.gradebook import scaled
 from grader.printable import counted
 from grader.record import part_name, total
 
@@ -115,7 +116,7 @@ class Results:
         on_time, *others = map(self._attempt, works)
         name = on_time.student.id
         decision = self.decisions.get(name, Decision())
-        return final_grade(
+        grade = final_grade(
             on_time,
             others,
             self.choices.penalties,
@@ -123,7 +124,12 @@ class Results:
             decision if self._is_whole else decision._replace(points=None, score=None),
             name in self.choices.zero,
             self.most,
+            self.choices.free_days_of(name),
         )
+        maximum = Decimal(self.graded.column_most or self.most)
+        if grade.score is None or maximum == self.most:
+            return grade
+        return grade._replace(in_the_gradebook=(scaled(grade.score, self.most, maximum), maximum))
 
     def _attempt(self, work: Work) -> Graded:
         summary, ruled = self.graded.summaries.get(work.key), self._ruled.get(work.key, Ruled())

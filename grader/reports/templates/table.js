@@ -40,7 +40,7 @@ function sort(column, sign) {
   const headings = [...table.querySelectorAll("thead th")];
   headings.forEach((it) => it.removeAttribute("aria-sort"));
   headings[column].setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-  const number = (text) => (text === "" ? -1e9 : Number(text));
+  const number = (text) => (Number.isNaN(parseFloat(text)) ? -1e9 : parseFloat(text));
   const byNumber = (one, other) => number(one) - number(other);
   const compare = headings[column].matches(".number") ? byNumber : new Intl.Collator(undefined, { numeric: true }).compare;
   rows.sort((a, b) => sign * compare(texts.get(a)[column], texts.get(b)[column]));
