@@ -1,63 +1,63 @@
-"""Time and memory of `grade course` on 12 assignments and 300 invented students.
+"""From a solution to an assignment: time, memory, and the example course's samples.
 
 Run from the project's folder: python -m benchmarks.course
 """
 
-import random
+import re
+import shutil
+import statistics
 import tempfile
 import time
-from datetime import datetime, timedelta
 from pathlib import Path
 
-from benchmarks.common import GRADE, timed, watched
+from benchmarks.common import GRADE, ROOT, timed, watched
+from tests import course, helpers
 
-ASSIGNMENTS, STUDENTS = 12, 300
-EXAMPLE = Path(__file__).parent.parent / "examples" / "term" / "leap"
-# Each student's file is a text of their own, and one in five has a bug.
-ANSWERS = ["year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)"] * 4 + ["year % 4 == 0"]
+ROUNDS = 9
 
 
-def write_course(folder: Path) -> list[list[str]]:
-    """Returns the arguments with which each class is run by itself."""
-    rng, logins = random.Random(0), [f"s{number:03}" for number in range(STUDENTS)]
-    names = [f"hw{number}" for number in range(1, ASSIGNMENTS + 1)]
-    columns = ",".join(f"{name} [Total Pts: 10 Score] |{at}" for at, name in enumerate(names, 1))
-    rows = "".join(f"Invented,{login}{',' * ASSIGNMENTS}\n" for login in logins)
-    (book := folder / "book.csv").write_text(f"Last Name,Username,{columns}\n{rows}")
-    text, classes = 'title = "CS 0"\ngradebook = "book.csv"\nlate = [10, 25]\nlate_days = 3\n', []
-    for week, name in enumerate(names):
-        due = datetime(2026, 1, 5, 12) + timedelta(weeks=week)
-        (download := folder / "in" / name).mkdir(parents=True)
-        for login in logins:
-            # The first student, who gets the extension, is always late.
-            is_late = login == logins[0] or rng.random() < 0.1
-            when = due + timedelta(hours=5 if is_late else -5)
-            source = f"# {login} {name}\ndef is_leap(year):\n    return {rng.choice(ANSWERS)}\n"
-            (download / f"P_{login}_attempt_{when:%Y-%m-%d-%H-%M-%S}_leap.py").write_text(source)
-        text += (
-            f'[[assignments]]\nname = "{name}"\nassignment = "{EXAMPLE}"\ndownload = "in/{name}"\n'
-            f'due = {due.isoformat()}\ncolumn = "{name}"\n'
-        )
-        policy = ["--due", due.isoformat(), "--late", "10,25"]
-        where = [str(download), "--out", str(folder / "alone" / name), "-a", str(EXAMPLE)]
-        classes.append([*where, *policy, "--gradebook", str(book), "--column", name])
-    (folder / "course.toml").write_text(text)
-    return classes
+def large_inputs(folder: Path) -> dict[str, list[Path | str]]:
+    """What follows `--from`, for a long solution, a long sample and a large data file."""
+    lists = helpers.text(course.COURSE / "lists" / "lists.py")
+    names = re.findall(r"(?m)^def (\w+)", lists)
+    copies = (re.sub(rf"\b({'|'.join(names)})\(", rf"\1_{it}(", lists) for it in "abcd")
+    (folder / "twenty.py").write_text("\n".join(copies))
+    shutil.copy(course.COURSE / "guess" / "guess.py", folder)
+    (folder / "long.txt").write_text("".join(f"{50 + it % 37}\n" for it in range(199)) + "42\n")
+    scores = shutil.copytree(course.COURSE / "scores", folder / "scores-source")
+    rows = helpers.text(scores / "scores.txt")
+    (scores / "scores.txt").write_text(rows * (100_000 // len(rows)))
+    return {
+        "20 functions": [folder / "twenty.py"],
+        "200 typed lines": [folder / "guess.py", "--typed", folder / "long.txt"],
+        "100 KB of data": [scores / "scores.py"],
+    }
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        alone = sum(timed([GRADE, "class", *it]) for it in write_course(folder))
-        command = [GRADE, "course", str(folder / "course.toml"), "--out", str(folder / "term")]
-        start = time.perf_counter()
-        megabytes = watched(command)
-        seconds = time.perf_counter() - start
-        print(f"The first run: {seconds:.0f} s, {seconds / alone:.2f} times its class runs")
-        print(f"Its memory: {megabytes:.0f} MB")
-        print(f"Nothing new: {timed(command):.1f} s")
-        (folder / "term" / "hw1" / "decisions.csv").write_text("student,due\ns000,2026-01-07\n")
-        print(f"After one extension: {timed(command):.1f} s")
+        solution, start = course.COURSE / "lists" / "lists.py", time.perf_counter()
+        peak = watched([GRADE, "new", f"{name}/five", "--from", str(solution)])
+        print(f"five functions: {time.perf_counter() - start:.0f} s, {peak:.0f} MB")
+        for title, arguments in large_inputs(Path(name)).items():
+            start = time.perf_counter()
+            peak = watched([GRADE, "new", f"{name}/{title}", "--from", *map(str, arguments)])
+            print(f"{title}: {time.perf_counter() - start:.0f} s, {peak:.0f} MB", flush=True)
+        own = [GRADE, str(solution), "-a", f"{name}/five"]
+        battleship = [GRADE, str(ROOT / "reference" / "course_project.py")]
+        rounds = [(timed(own), timed(battleship)) for _ in range(ROUNDS)]
+        here, there = map(statistics.median, zip(*rounds, strict=True))
+        print(f"one file: {here:.2f} s, and {there:.2f} s for Battleship")
+
+        full: dict[str, list[bool]] = {"right": [], "wrong": []}
+        for exercise in course.EXERCISES:
+            course.make(exercise, Path(name, exercise))
+            for kind, found in full.items():
+                for source in course.samples(exercise, kind).values():
+                    record = helpers.graded(source, f"{name}/{exercise}")
+                    found.append(record["score"] == record["max_score"])
+        for kind, found in full.items():
+            print(f"{kind} files with full marks: {sum(found)} of {len(found)}")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from grader.authoring.course_tests import CourseTests
 from grader.authoring.ledger import changed, read_ledger
 from grader.authoring.part import Check, Part
 from grader.authoring.settings import read_bytes, read_settings, read_text
+from grader.authoring.student_tests import StudentTests
 from grader.cases.case import Given
 from grader.cases.files import file_text
 from grader.child.arguments import Start
@@ -75,6 +76,10 @@ class Assignment:
                 installed(tuple((self.tests.whole or self.tests.public).plan.packages))
         # Besides the cases and the support module, these files are all that grading reads.
         self.sources = [*modules, *(self.folder / it for it in ("assignment.toml", *settings.data))]
+        self.student_tests = None
+        if name := settings.student_tests:
+            self.student_tests = StudentTests(self.folder, name, len(self.parts) + 1)
+            self.sources += self.student_tests.sources
         self.classes = classes_of(vars(self.support))
         # The template, or the reference, shows in which file each Part belongs.
         own = Sources.of({name: handed_out(name) for name in settings.modules if not self.tests})
@@ -99,7 +104,7 @@ class Assignment:
     def with_parts(self, parts: list[Part]) -> "Assignment":
         """One in which these Parts, with their cases, stand in for the course's tests."""
         other = copy.copy(self)
-        other.parts, other.tests = parts, None
+        other.parts, other.tests, other.student_tests = parts, None, None
         for number, part in enumerate(parts, 1):
             part.number = number
         return other
@@ -114,6 +119,13 @@ class Assignment:
     @property
     def checks(self) -> list[Check]:
         return [check for part in self.parts for check in part.checks]
+
+    @property
+    def all_parts(self) -> list[Part]:
+        """With the one for the students' own tests, which is the last."""
+        if not (own := self.student_tests):
+            return self.parts
+        return [*self.parts, own.part if own.bugs else own.listed]
 
     @property
     def functions(self) -> list[str]:
@@ -146,13 +158,18 @@ class Assignment:
 
     @property
     def file_names(self) -> list[str]:
-        """Of all that students hand in. The last is the one that is run."""
+        """Of the code that students hand in. The last is the one that is run."""
         return [*self.settings.modules, self.file_name]
 
     @property
-    def wanted(self) -> tuple[list[str], str, list[str]]:
-        """What a student's files are picked by: the functions, the file and the modules."""
-        return self.functions, self.file_name, self.settings.modules
+    def handed_in(self) -> list[str]:
+        """The `file_names`, after that of the student's own tests if those are asked for."""
+        return [*filter(None, [self.settings.student_tests]), *self.file_names]
+
+    @property
+    def wanted(self) -> tuple[list[str], str, list[str], str]:
+        """What a student's files are picked by: the functions, the file, modules and tests."""
+        return self.functions, self.file_name, self.settings.modules, self.settings.student_tests
 
     @property
     def template(self) -> Sources:
@@ -183,6 +200,7 @@ class Assignment:
         settings = self.settings
         theirs = [*settings.starter, settings.handout]
         ours = [it for it in self.file_names if it.replace(".py", ".ipynb") not in self._notebooks]
+        ours.append(settings.student_tests * self._has_a_template_for_tests)
         names = filter(None, (*ours, *theirs, settings.support, *settings.given))
         paths = {name: self.template_folder / name for name in (*names, *settings.handed_out)}
         if self.has_expected_output:
@@ -192,6 +210,11 @@ class Assignment:
             name: read_bytes(path) if name in as_they_are else read_text(path).encode()
             for name, path in paths.items()
         }
+
+    @property
+    def _has_a_template_for_tests(self) -> bool:
+        """It is written last, once the bugs have been chosen."""
+        return (self.template_folder / self.settings.student_tests).is_file()
 
     @property
     def _notebooks(self) -> list[str]:
@@ -214,6 +237,16 @@ class Assignment:
                     f"{path} has changed since the assignment was frozen. To take that in, run:"
                     f" grade freeze {solution} -a {self.folder}"
                 )
+
+    def confirm_whole(self) -> None:
+        """Refuse a published copy, if that lacks something that counts."""
+        lacks_tests = self.tests and not self.tests.whole and self.tests.has_more
+        if lacks_tests or (self.student_tests and not self.student_tests.bugs):
+            lacking = "hidden tests" if lacks_tests else "faulty solutions"
+            raise InputError(
+                f"{self.folder} has no reference/, where its {lacking} are. Use the author's own"
+                " copy of the assignment."
+            )
 
     def given_code(self) -> str:
         """All the Python that every student has, and so may paste."""

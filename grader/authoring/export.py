@@ -1,4 +1,7 @@
-"""The grader and an assignment as files that can grade elsewhere, without the solution."""
+"""The grader and an assignment as files that can grade elsewhere.
+
+They hold the solution only where students' own tests are graded, and are then not public.
+"""
 
 import tempfile
 from pathlib import Path
@@ -10,6 +13,7 @@ from grader.errors import InputError
 
 _FOR_PEOPLE = """
     assignments student_template expected_output tools formats deriving recording server classroom
+    course
 """
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from grader.errors import InputError
 
 # Format 2 has `keep`, and groups the cases from a solution otherwise.
-# Format 3 has `has_tests`, `starter` and `handout`.
+# Format 3 has `has_tests`, `starter`, `handout` and `student_tests`.
 FORMAT = 3
 
 
@@ -35,6 +35,7 @@ class Settings(NamedTuple):
     has_tests: bool = False
     starter: list[str] = []  # noqa: RUF012
     handout: str = ""
+    student_tests: str = ""
     ascii: dict[str, str] = {}  # noqa: RUF012
 
     @property
@@ -84,7 +85,8 @@ def read_settings(path: Path) -> Settings:
     if missing := [key for key in ("name", "title", "file") if not table.get(key)]:
         raise InputError(f"{path}: {missing[0]} is missing")
     settings = Settings(**table)
-    for name in filter(None, (settings.file, settings.support, *settings.modules, *settings.given)):
+    modules = (settings.file, settings.support, settings.student_tests, *settings.modules)
+    for name in filter(None, (*modules, *settings.given)):
         if not is_a_file_name(name):
             raise InputError(f"{path}: {name!r} must be the name of a module, like 'homework.py'")
     for name in settings.data:

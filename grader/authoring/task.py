@@ -27,6 +27,9 @@ def task_of(assignment: Assignment) -> str:
             tree = parse(text) or ast.Module([], [])
             heading = f"**{name}**" if assignment.settings.modules else ""
             pieces += [heading, _as_written(ast.get_docstring(tree)), *_described(tree.body)]
+    if name := assignment.settings.student_tests:
+        tree = parse(files.get(name, b"").decode(errors="replace")) or ast.Module([], [])
+        pieces += [f"**{name}**", _as_written(ast.get_docstring(tree))]
     return "\n\n".join(filter(None, pieces))
 
 

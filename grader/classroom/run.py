@@ -74,15 +74,11 @@ class ClassRun:
                 " choose another --out"
             )
         assignment.confirm_frozen()
-        if assignment.tests and not assignment.tests.whole and assignment.tests.has_more:
-            raise InputError(
-                f"{assignment.folder} has no reference/, where its hidden tests are. Use the"
-                " author's own copy of the assignment."
-            )
+        assignment.confirm_whole()
         self.options = Options(choices.part, choices.salvage)
         self.checks = list(map(CheckSummary.of, chosen_checks(suite, self.options)))
         self.manual = assignment.tests.checks.manual if assignment.tests else ()
-        self.whole = total(check.points for check in assignment.checks)
+        self.whole = total(check.points for part in assignment.all_parts for check in part.checks)
         self.before = (last or Manifest(assignment.name, choices))._replace(choices=choices)
         files = InstructorFiles(folder, bool(last and last.has_decisions))
         self.decided = Decided(files, self.manual, self.whole, self.before)
@@ -99,6 +95,7 @@ class ClassRun:
             course
             and Deadline(grace=timedelta(minutes=course.grace_minutes), free_days=course.late_days),
             gradebook.roll.times if gradebook else lambda students: {},
+            assignment.settings.student_tests,
         )
         handed_in = self.download.students
         self.roster = gradebook.roster(self.download.lms, handed_in) if gradebook else None

@@ -64,6 +64,19 @@ from grader.errors import InputError
     help="A module, data file or folder that students get, and do not hand in.",
 )
 @click.option(
+    "--student-tests",
+    type=common.PATH,
+    metavar="test_NAME.py",
+    help="Students hand in tests under this name too, for 10 points. This file is your model.",
+)
+@click.option(
+    "--buggy",
+    type=common.PATH,
+    multiple=True,
+    metavar="PATH",
+    help="A faulty solution for their tests to catch, or a folder of them. The default is mutants.",
+)
+@click.option(
     "--update", is_flag=True, help="Read DIR's sources again, and keep what you changed in it."
 )
 def new(folder: Path, update: bool, **options: Any) -> None:
@@ -107,10 +120,11 @@ def freeze(reference: Path, name: str, seed: int) -> None:
     """Regenerate the cases, template and expected output."""
     from grader.authoring.assignment import folder_of
     from grader.authoring.settings import read_settings
-    from grader.tools import freezing, making
+    from grader.tools import bugs, freezing, making
 
     if not read_settings((folder := folder_of(name)) / "assignment.toml").has_tests:
         lines = freezing.freeze(name, reference, seed)
+        lines += bugs.choose_bugs(folder)
     elif reference.resolve().parent == folder / "reference":
         lines = making.refreeze(Path(name), seed)
     else:

@@ -339,10 +339,14 @@ def gradescope(out: Path, name: str, visibility: str, seed: int | None) -> None:
         raise InputError(f"{out} must end in .zip")
     suite = common.suite_of(Assignment(name), seed)
     suite.assignment.confirm_frozen(with_its_checks=True)
+    if suite.assignment.student_tests:
+        suite.assignment.confirm_whole()
     data = build(suite, visibility)
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_bytes(data)
-    common.show([*suite.published(), f"wrote {out}"])
+    holds = "The bundle holds the solution, since students' tests run on it. Keep it to yourself."
+    secret = [holds] if suite.assignment.student_tests else []
+    common.show([*suite.published(), *secret, f"wrote {out}"])
 
 
 @click.command()

@@ -23,10 +23,10 @@ def rule_lines(suite: Suite) -> Iterator[str]:
         )
     elif tests.has_more and not tests.whole:
         yield "These are the public tests. More count towards your grade."
-    for part in (it for it in assignment.parts if it.checks):
+    for part in (it for it in assignment.all_parts if it.checks):
         heading = f"{part_name(part.number)}: {part.title} ({counted(part.points, 'point')})"
         yield from ("", click.style(heading, bold=True))
-        if not tests:
+        if not tests and part in assignment.parts:
             yield from wrapped(part.signature + "".join(f", or {name}" for name in part.names[1:]))
         for check in part.checks:
             text = check.title + ("" if check.visibility == "visible" else " (hidden)")

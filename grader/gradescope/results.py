@@ -30,6 +30,7 @@ def results(shown: Record, whole: Record, visibility: str) -> Results:
         if record["score"] is None and record["problem"]:
             return not_graded(record["problem"]["message"], record["status"])
     public = {check["id"]: check for check in checks_of(shown)}
+    public |= {it["id"]: it for it in checks_of(whole) if it["id"].startswith("your_tests.")}
     has_secrets = any(check.get("hidden") for check in checks_of(whole))
 
     def output(check: CheckRecord) -> str:

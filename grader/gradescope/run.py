@@ -24,7 +24,10 @@ def grade_submission(root: Path) -> Results:
     submission = read_submission(root / "submission", *assignment.wanted)
     user = _user_for_child(suite)
     shown = grade(
-        suite, submission, Options(examples_only=True), ConfinedRunner(assignment.setup, user)
+        suite,
+        submission,
+        Options(examples_only=True, code_only=True),
+        ConfinedRunner(assignment.setup, user),
     )
 
     def save_points(record: Record) -> None:

@@ -36,6 +36,8 @@ class Options(NamedTuple):
     examples_only: bool = False
     # Whether Hypothesis may spend seconds on a smaller explanation. It never changes a score.
     search: bool = False
+    # Whether to leave out the Part for the student's own tests.
+    code_only: bool = False
 
 
 def require_confinement(suite: Suite) -> None:
@@ -51,15 +53,15 @@ def require_confinement(suite: Suite) -> None:
 
 
 def chosen_checks(suite: Suite, options: Options) -> list[Check]:
-    parts = suite.assignment.parts
+    assignment = suite.assignment
+    parts, theirs = assignment.all_parts, assignment.student_tests
     if options.part is not None and not 1 <= options.part <= len(parts):
         raise InputError(f"there is no Part {options.part}: the Parts are 1 to {len(parts)}")
-    return [
-        check
-        for check in suite.assignment.checks
-        if options.part in (None, check.part.number)
-        and (not options.examples_only or _is_public(suite, check))
-    ]
+    checks = [it for it in assignment.checks if not options.examples_only or _is_public(suite, it)]
+    if theirs and not options.code_only:
+        is_for_practice = options.examples_only and not assignment.tests
+        checks += (theirs.listed if is_for_practice else parts[-1]).checks
+    return [check for check in checks if options.part in (None, check.part.number)]
 
 
 def _is_public(suite: Suite, check: Check) -> bool:
@@ -104,26 +106,44 @@ def _grade(
     judged: Callable[[Mapping[Check, Verdict]], object] | None,
     faults: Faults,
 ) -> Record:
-    assignment, checks = suite.assignment, chosen_checks(suite, options)
+    assignment, checks = suite.assignment, chosen_checks(suite, options._replace(code_only=True))
+
+    def add_their_tests(record: Record) -> None:
+        """Their points depend on nothing that came before."""
+        if own := chosen_checks(suite, options)[len(checks) :]:
+            from grader.grading.student_tests import grade_their_tests
+
+            part, warnings = grade_their_tests(assignment, submission, own, runner)
+            record["parts"].append(part)
+            record["warnings"] += warnings
+            record["max_score"] = total([record["max_score"], part["max_score"]])
+            record["score"] = total([record["score"], part["score"]])
 
     def ungraded(problem: Problem, is_newer: bool) -> Record:
-        score = None if is_newer else 0
-        record = _record(suite, submission, options, points.unrun(checks, score))
+        unrun = chosen_checks(suite, options) if is_newer else checks
+        record = _record(suite, submission, options, points.unrun(unrun, None if is_newer else 0))
         record["status"] = "needs_newer_python" if is_newer else "did_not_load"
         record["problem"], record["warnings"] = problem, list(submission.notes)
         if problem["line"]:
             problem["file"] = record["file"]["name"]
+        if not is_newer:
+            add_their_tests(record)
         return record
 
     if newer := newer_syntax(submission.sources(assignment.file_names)):
         return ungraded(newer, is_newer=True)
 
     def fixed(record: Record, verdicts: Mapping[Check, Verdict]) -> None:
+        add_their_tests(record)
         if scored:
             scored(record)
         if judged:
             with faults.contained("grouping"):
                 judged(verdicts)
+
+    if not checks and options.part == len(assignment.parts) + 1:
+        fixed(record := _record(suite, submission, options, []), {})
+        return record
 
     if assignment.tests and not submission.problem:
         from grader.grading.with_tests import Testing
@@ -153,15 +173,16 @@ def _grade(
     warnings = (*program.warnings, header_warning(assignment, submission.text))
     record["warnings"] = [warning for warning in warnings if warning]
     record["salvaged"] = program.salvaged
+    has_lost = record["score"] != record["max_score"]
     fixed(record, verdicts)
-    if record["score"] != record["max_score"]:
+    if has_lost:
         from grader.explaining.failures import explain
         from grader.explaining.inquiry import Inquiry
 
         # The Parts that were not asked for still tell which edits are repairs.
         others = [
             it
-            for it in chosen_checks(suite, options._replace(part=None))
+            for it in chosen_checks(suite, options._replace(part=None, code_only=True))
             if it.points and not it.is_series
         ]
         known = judge.verdicts([it for it in others if it not in verdicts]) | verdicts
@@ -176,7 +197,7 @@ def _grade(
 
 def _attach(record: Record, failures: Mapping[str, Failure]) -> None:
     for check in checks_of(record):
-        check["failure"] = failures.get(check["id"])
+        check["failure"] = failures.get(check["id"], check["failure"])
 
 
 def _newer_library(program: Program, verdicts: Mapping[Check, Verdict]) -> Problem | None:
@@ -223,7 +244,7 @@ def _record(
         },
         salvaged=False,
         file=_file(submission.name, submission.files[0].data if submission.files else b""),
-        files=[_file(it.name, it.data) for it in submission.files],
+        files=[_file(it.name, it.data) for it in (*submission.files, submission.tests) if it],
         faults=[],
         grader_version=VERSION,
         python_version=sys.version.split()[0],

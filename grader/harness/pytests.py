@@ -29,6 +29,8 @@ def run(request: Request, report: Report) -> None:
     plugins = [f"-p{it}" for it in _PLUGINS if it.partition(".")[0] in sys.modules]
     places = [f"--{it}={request.project}" for it in ("rootdir", "confcutdir")]
     places.append(f"--basetemp={request.folder}/tmp/pytest")
+    if request.veiled is not None:  # no message of these tests is ever shown
+        places.append("--assert=plain")
     if files:
         report.start(files[0])  # its conftest.py may import the student's file
         watcher = _Watcher(request, report)

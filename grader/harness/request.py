@@ -1,6 +1,6 @@
 """What one run of a course's tests is asked to do."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, MutableMapping, Sequence
 from typing import Any, NamedTuple
 
 # The environment variable that names the test in hand.
@@ -31,6 +31,10 @@ class Request(NamedTuple):
     stops_at_a_failure: bool = False
     # The settings of the recorder, as JSON, while an assignment is being made.
     recording: str = ""
+    # While a student's tests run: the solution's texts by file, which lie on no disk; and a number
+    # that differs from run to run.
+    veiled: MutableMapping[str, str] | None = None
+    salt: int = 0
 
     def wants(self, test: str) -> bool:
         return test not in self.done and (self.only is None or test in self.only)

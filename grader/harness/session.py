@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from grader.child.folder import SORTED_LISTINGS
+from grader.harness import veil
 from grader.harness.report import Enough, Report
 from grader.harness.request import Request
 
@@ -40,6 +41,8 @@ def run_session(request: Request, write: Callable[[str], object]) -> None:
         sys.excepthook = lambda cls, error, traceback: report.failed_cell(error)
     if request.recording:
         importlib.import_module("grader.recording.recorder").install(request.recording)
+    if request.veiled:
+        veil.install(request.veiled, request.files[0], request.salt)
     with contextlib.suppress(Enough):
         tool.run(request, report)
     report.end_step()

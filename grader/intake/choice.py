@@ -149,6 +149,7 @@ def choose(
     functions: Collection[str],
     file_name: str,
     modules: Sequence[str] = (),
+    tests_name: str = "",
     *,
     folder: str | None = None,
 ) -> Choice:
@@ -156,7 +157,7 @@ def choose(
 
     The most functions written wins, then the expected name. A file that defines none is taken
     only if it has the expected name, or if it came alone and loose. The other files
-    that the assignment asks for, its `modules`, are known by their names.
+    that the assignment asks for, its `modules` and the student's tests, are known by their names.
     """
     reader, contest = _Reader(file_name), _Contest()
     candidates = reader.likely_first(members)
@@ -165,6 +166,7 @@ def choose(
     unread: list[str] = []
     unrelated: list[str] = []
     beside = {name: _Contest() for name in modules}
+    tests = _Contest()
     lacking = {role: f"{role} was not handed in." for role in (file_name, *modules)}
     for member in candidates:
         label = member.own_name or member.path
@@ -175,6 +177,13 @@ def choose(
                 for expected in lacking:
                     if _likeness(file.label.rpartition("/")[2], expected):
                         lacking[expected] = f"{unread[-1]}, so it was not graded."
+                continue
+            if tests_name and _are_tests(file.source.name, tests_name, (file_name, *modules)):
+                tests.enter(
+                    file, member, _Rank(0, False, _likeness(file.source.name, tests_name), True)
+                )
+                unrelated.append(f"{file.label} holds tests")
+                ignored.setdefault(member, "Another file of tests was preferred.")
                 continue
             role = next((it for it in modules if _likeness(file.source.name, it)), None)
             rank = _rank(file.source, functions, role or file_name)
@@ -189,11 +198,14 @@ def choose(
 
     best = contest.best
     won = {role: it for role, it in {file_name: contest, **beside}.items() if it.best}
+    of_tests = tests.best and tests.best.source
+    own_tests = replace(of_tests.files[0], role=tests_name) if of_tests else None
     if won and not contest.tied:
-        first, *others = dict.fromkeys(it.holder for it in won.values() if it.holder)
+        first, *others = dict.fromkeys(it.holder for it in (*won.values(), tests) if it.holder)
         ignored = {member: it for member, it in ignored.items() if member not in (first, *others)}
         notes = _notes(contest, best, unread) if best else []
-        return Choice(_together(won, lacking), first, ignored, refused, notes, others)
+        submission = replace(_together(won, lacking), tests=own_tests)
+        return Choice(submission, first, ignored, refused, notes, others)
     name = folder or (candidates[0].name if candidates else file_name)
     if best:
         problem = (
@@ -204,7 +216,17 @@ def choose(
     else:
         findings = _some(unread + unrelated, "; ") or f"{name} holds no Python file"
         problem = f"{findings}. Hand in {file_name} itself, as your Python editor saved it."
-    return Choice(Submission(name, problem=problem), None, ignored, refused, [])
+    ignored = {member: it for member, it in ignored.items() if member is not tests.holder}
+    return Choice(
+        Submission(name, problem=problem, tests=own_tests), tests.holder, ignored, refused, []
+    )
+
+
+def _are_tests(name: str, expected: str, code: Sequence[str]) -> bool:
+    """By the name that is asked for, or one that pytest would take for a file of tests."""
+    if any(_likeness(name, it) for it in code):
+        return False
+    return bool(_likeness(name, expected) or re.fullmatch(r"(?i)(test.*|.*_tests?)\.py", name))
 
 
 def _together(won: dict[str, _Contest], lacking: dict[str, str]) -> Submission:

@@ -14,7 +14,11 @@ from grader.printable import printable
 
 
 def read_submission(
-    path: Path, functions: Collection[str], file_name: str, modules: Sequence[str] = ()
+    path: Path,
+    functions: Collection[str],
+    file_name: str,
+    modules: Sequence[str] = (),
+    tests_name: str = "",
 ) -> Submission:
     """Read a file of any name, or pick from a folder or zip the file that defines `functions`.
 
@@ -25,16 +29,19 @@ def read_submission(
     name = printable(path.absolute().name or str(path))
     if path.is_file():
         members = [file_member(path, name, path.stat().st_size)]
-        if path.suffix == ".py":
-            wanted = [*modules, file_name] if path.name in modules else modules
+        if path.suffix in (".py", ".ipynb"):
+            wanted = [*(modules if path.suffix == ".py" else ()), *filter(None, [tests_name])]
+            wanted += [file_name] * (path.name in wanted)
             beside = (path.with_name(it) for it in wanted if it != path.name)
             members += [
                 file_member(it, it.name, it.stat().st_size) for it in beside if it.is_file()
             ]
-        return choose(members, functions, file_name, modules).submission
+        return choose(members, functions, file_name, modules, tests_name).submission
     try:
         with walk(path, MAX_ENTRIES) as members:
-            return choose(members, functions, file_name, modules, folder=name).submission
+            return choose(
+                members, functions, file_name, modules, tests_name, folder=name
+            ).submission
     except Refused as refusal:
         return Submission(name, problem=f"{name} {refusal}. Give {file_name} itself.")
 
@@ -44,10 +51,11 @@ def uploaded(
     functions: Collection[str],
     file_name: str,
     modules: Sequence[str] = (),
+    tests_name: str = "",
 ) -> Submission:
     """As read_submission, for uploaded files or zips, each with its name. Never raises."""
     members = [_member(name, data, file_name) for name, data in files]
-    return choose(members, functions, file_name, modules).submission
+    return choose(members, functions, file_name, modules, tests_name).submission
 
 
 def _member(name: str, data: bytes, otherwise: str) -> Member:

@@ -52,12 +52,16 @@ class SourceFile:
 
 @dataclass(frozen=True)
 class Submission:
-    """The first of the `files` is the one that is run. If there is none, `problem` says why."""
+    """The first of the `files` is the one that is run. If there is none, `problem` says why.
+
+    `tests` are the student's own, where the assignment asks for those.
+    """
 
     name: str
     files: tuple[SourceFile, ...] = ()
     problem: str | None = None
     notes: tuple[str, ...] = ()
+    tests: SourceFile | None = None
 
     @classmethod
     def of(cls, name: str, text: str) -> Self:
@@ -72,7 +76,7 @@ class Submission:
 
     @property
     def data(self) -> bytes:
-        return b"\0".join(it.data for it in self.files)
+        return b"\0".join(it.data for it in (*self.files, self.tests) if it)
 
     @property
     def text(self) -> str:
@@ -82,7 +86,8 @@ class Submission:
     def texts(self, file_names: Sequence[str]) -> dict[str, str]:
         """What an editor shows of each of the assignment's files that is there."""
         sources = self.sources(file_names)
-        return {name: sources.text_of(name) for name in sources.files}
+        texts = {name: sources.text_of(name) for name in sources.files}
+        return texts | ({self.tests.role: self.tests.text} if self.tests else {})
 
     def sources(self, file_names: Sequence[str]) -> Sources:
         """Under the assignment's names for its files, of which the last is the one that is run."""

@@ -42,6 +42,7 @@ def read_class(
     modules: Sequence[str] = (),
     lenient: Deadline | None = None,
     times: Callable[[Sequence[Learner]], Mapping[str, datetime]] = lambda students: {},
+    tests_name: str = "",
 ) -> Download:
     """Find each student's submission, and account for every entry. Nothing is unpacked.
 
@@ -90,7 +91,9 @@ def read_class(
                     extended=bool(extended),
                     usual=deadline,
                 )
-                student = settle(own, rule, lambda it: choose(it, functions, file_name, modules))
+                student = settle(
+                    own, rule, lambda it: choose(it, functions, file_name, modules, tests_name)
+                )
                 download.students.append(student)
                 download.entries.extend(student.entries)
                 for it in (one.submission for one in (student, *student.others)):

@@ -61,7 +61,12 @@ class Finding(NamedTuple):
     @property
     def test(self) -> str:
         """The name of the course's test that is shown, or that this is only advice."""
-        return self.shown.sentence if self.shown.check["kind"] in ("test", "added") else ""
+        is_a_test = self.shown.check["kind"] in ("test", "added")
+        return (
+            self.shown.sentence
+            if is_a_test and self.shown.failure["kind"] != "student_tests"
+            else ""
+        )
 
     @property
     def listed(self) -> list[Lost]:
@@ -102,7 +107,7 @@ class Finding(NamedTuple):
     @property
     def whole_part(self) -> bool:
         """Whether the cause is the function as a whole, so that naming rules adds nothing."""
-        return self.shown.failure["kind"] in ("missing", "constant")
+        return self.shown.failure["kind"] in ("missing", "constant", "student_tests")
 
 
 def findings(record: Record) -> list[Finding]:

@@ -26,11 +26,14 @@ _IN_MEMORY, _AMPLE_BYTES = "/dev/shm", 2 * 2**30
 _SPARE_BYTES, _SPARE_ENTRIES = 3 * folder.MAX_BYTES, 3 * folder.MAX_ENTRIES
 
 
-def new_folder() -> str:
+def unused_path() -> str:
     """Its name has no digit, since a test may look for a number in a traceback."""
     letters = os.urandom(10).hex().translate(str.maketrans("0123456789", "ghijklmnop"))
-    path = os.path.join(_place_for_folders() or tempfile.gettempdir(), f"grade-{letters}")
-    os.mkdir(path, 0o700)
+    return os.path.join(_place_for_folders() or tempfile.gettempdir(), f"grade-{letters}")
+
+
+def new_folder(path: str = "") -> str:
+    os.mkdir(path := path or unused_path(), 0o700)
     return os.path.realpath(path)
 
 

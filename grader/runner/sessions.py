@@ -49,6 +49,10 @@ class Job(NamedTuple):
     stops_at_a_failure: bool = False
     known_to_die: Mapping[str, "Result"] = {}
     recording: Mapping[str, Any] | None = None
+    # For a student's tests: the solution's texts, the run's number, and the path of its folder.
+    veiled: Mapping[str, str] | None = None
+    salt: int = 0
+    root: str = ""
 
 
 class Result(NamedTuple):
@@ -109,7 +113,7 @@ def run_tests(runner: Runner, jobs: Iterable[Job]) -> Session:
 
 
 def _run_job(runner: Runner, job: Job, session: Session) -> None:
-    root = new_folder()
+    root = new_folder(job.root)
     try:
         own = _lay_out(Path(root), job)
         project = str(Path(root, _PROJECT))
@@ -121,6 +125,8 @@ def _run_job(runner: Runner, job: Job, session: Session) -> None:
             packages=job.packages,
             stops_at_a_failure=job.stops_at_a_failure,
             recording=recording,
+            veiled=None if job.veiled is None else dict(job.veiled),
+            salt=job.salt,
         )
         before = _signatures(project, job.files)
         _run_to_the_end(runner, job, request, session)

@@ -36,7 +36,7 @@ def create_app(suite: Suite, options: Options, queue: Queue) -> Starlette:
     handouts = assignment.handouts()
     always = {
         "title": assignment.title,
-        "file_names": assignment.file_names,
+        "file_names": assignment.handed_in,
         "examples_only": options.examples_only,
         "instructions": instructions_html(task_of(assignment)),
     }

@@ -44,7 +44,7 @@ def fingerprint(texts: Mapping[str, str]) -> str:
 async def read_upload(request: Request, assignment: Assignment) -> Upload:
     """Raises HTTPException, with a sentence for the student."""
     has_files = request.headers.get("content-type", "").startswith("multipart/")
-    boxes = {f"code:{name}": name for name in assignment.settings.modules}
+    boxes = {f"code:{name}": name for name in assignment.handed_in[:-1]}
     most = _FORM_BYTES + (1 + len(boxes)) * _BOX_BYTES + (MAX_NOTEBOOK_BYTES if has_files else 0)
     stated = request.headers.get("content-length", "")
     if stated.isdecimal() and int(stated) > most:

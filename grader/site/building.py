@@ -16,7 +16,7 @@ from grader.authoring.export import exported
 from grader.authoring.suite import Suite
 from grader.authoring.task import task_of
 from grader.errors import InputError
-from grader.intake import MAX_FILE_BYTES, MAX_NOTEBOOK_BYTES
+from grader.intake import MAX_FILE_BYTES, MAX_NOTEBOOK_BYTES, decode
 from grader.reports.html import instructions_html, page
 from grader.site.pyodide import VERSION, pyodide_files
 
@@ -109,10 +109,13 @@ def _page(
     assignment: Assignment, parts: Mapping[str, bytes], app: str, is_one_of_several: bool
 ) -> str:
     template = base64.b64encode(_zipped(assignment.handouts())).decode()
+    templates = {name: text for name, text, _ in assignment.template.sections}
+    if name := assignment.settings.student_tests:
+        templates[name] = decode(assignment.handouts()[name])
     return page(
         "site.html",
         title=assignment.title,
-        file_names=assignment.file_names,
+        file_names=assignment.handed_in,
         is_one_of_several=is_one_of_several,
         instructions=instructions_html(task_of(assignment)),
         # In the link itself: offline, Chromium does not ask the service worker for a download.
@@ -123,7 +126,7 @@ def _page(
             "mostBytes": MAX_FILE_BYTES,
             "mostPackedBytes": MAX_NOTEBOOK_BYTES,
             "name": assignment.name,
-            "templates": [[name, text] for name, text, _ in reversed(assignment.template.sections)],
+            "templates": [[name, templates[name]] for name in reversed(assignment.handed_in)],
         },
     )
 

@@ -103,7 +103,7 @@ def check(suites: Mapping[str, Suite], request: str) -> str:
 def _report(suite: Suite, files: Sequence[tuple[str, bytes]], fatal: Mapping[str, str]) -> str:
     assignment = suite.assignment
     submission = uploaded(files, *assignment.wanted)
-    if not submission.files:
+    if not (submission.files or submission.tests):
         return json.dumps({"refused": submission.problem})
     record = grade(suite, submission, Options(), WatchedRunner(assignment.setup, fatal))
     comparison = None

@@ -16,7 +16,7 @@ from grader.deriving.task import Material
 from grader.errors import InputError
 from grader.formats.markers import has_markers
 from grader.grading.output import run_program
-from grader.grading.pipeline import grade
+from grader.grading.pipeline import Options, grade
 from grader.intake import Submission
 from grader.record import Record, checks_of
 from grader.recording import recording
@@ -145,4 +145,4 @@ def confirm_template(suite: Suite, source: Sources) -> None:
 
 
 def _grade(suite: Suite, source: Sources) -> Record:
-    return grade(suite, Submission.of_sources(source))
+    return grade(suite, Submission.of_sources(source), Options(code_only=True))

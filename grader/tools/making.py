@@ -18,6 +18,7 @@ from grader.errors import InputError
 from grader.formats.finding import in_a_notebook
 from grader.intake import check_readable
 from grader.recording import recording
+from grader.tools.bugs import choose_bugs, copy_sources
 from grader.tools.checks_writing import merge_checks, path_in
 from grader.tools.freezing import freeze
 from grader.tools.freezing_tests import Said, freeze_tests
@@ -43,12 +44,19 @@ _NOT_COPIED = (
 def make(folder: Path, recipe: Recipe, progress: Progress = lambda stage: None) -> Said:
     """Nothing is written unless all is well."""
     with written_whole(folder) as made:
-        return _make(made, folder, recipe, progress)
+        said = _make(made, folder, recipe, progress)
+        if recipe.student_tests:
+            progress("Choosing the bugs for students' tests")
+        return said._replace(lines=[*said.lines, *choose_bugs(made)])
 
 
 def _make(made: Path, folder: Path, recipe: Recipe, progress: Progress) -> Said:
     """`folder` is where it will be."""
     check_readable(recipe.solution)
+    if recipe.buggy and not recipe.student_tests:
+        raise InputError("--buggy needs --student-tests, with your own file of tests")
+    if (model := recipe.student_tests) and not model.exists():
+        recipe = recipe._replace(student_tests=recipe.solution.parent / model)
     own = in_a_notebook(recipe.solution) if recipe.solution.suffix == ".ipynb" else None
     if own or recipe.tests or recipe.hidden:
         said = from_tests(made, recipe, own, progress)
@@ -57,7 +65,9 @@ def _make(made: Path, folder: Path, recipe: Recipe, progress: Progress) -> Said:
             "--added-points needs --tests. Without tests, our cases carry all the points"
         )
     else:
-        said = Said(from_solution(made, recipe, progress))
+        said = _without_tests(made, recipe, progress)
+    if recipe.student_tests:
+        copy_sources(made, recipe)
     ledger, settings = read_ledger(made), read_settings(made / _SETTINGS)
     theirs = [f"student_template/{it}" for it in (*settings.starter, settings.handout)]
     ledger.copied = {
@@ -79,6 +89,20 @@ def _make(made: Path, folder: Path, recipe: Recipe, progress: Progress) -> Said:
     return said
 
 
+def _without_tests(made: Path, recipe: Recipe, progress: Progress) -> Said:
+    try:
+        return Said(from_solution(made, recipe, progress))
+    except InputError as error:
+        if not recipe.student_tests or any(made.iterdir()):
+            raise
+        note = (
+            f"{recipe.student_tests.name} grades the students' code too, as hidden tests, since no"
+            f" cases could be made from the solution alone: {error}"
+        )
+    said = from_tests(made, recipe._replace(hidden=[recipe.student_tests]), None, progress)
+    return said._replace(lines=[note, *said.lines])
+
+
 def update(folder: Path, options: Mapping[str, Any], progress: Progress) -> Said:
     """`options` are added to those that it was made with, or take their place."""
     old = read_ledger(folder)
@@ -91,7 +115,7 @@ def update(folder: Path, options: Mapping[str, Any], progress: Progress) -> Said
         raise InputError(f"{folder} {cause}. Make it anew, in another folder, with --from")
     recipe = Recipe.from_stored(old.options, folder)
     for name, value in options.items():
-        is_a_list = name in ("tests", "hidden", "typed", "args", "given")
+        is_a_list = name in ("tests", "hidden", "typed", "args", "given", "buggy")
         more: Any = list(dict.fromkeys([*getattr(recipe, name), *value])) if is_a_list else value
         recipe = recipe._replace(**{name: more})
     written: list[Path] = []
@@ -116,6 +140,7 @@ def update(folder: Path, options: Mapping[str, Any], progress: Progress) -> Said
             reference = stage / "reference" / read_settings(stage / _SETTINGS).file
             frozen_now = freeze(str(stage), reference, _seed_of(stage))
             said = Said([it for it in frozen_now if not it.startswith("wrote ")])
+        said.lines.extend(choose_bugs(stage))
     wrote = [f"wrote {it}" for it in written if it != folder / PATH]
     return said._replace(
         lines=[*notes, *changes, *said.lines, *(wrote or ["Everything was up to date."])]
@@ -127,6 +152,7 @@ def refreeze(folder: Path, seed: int) -> list[str]:
     written: list[Path] = []
     with staged(folder, written) as stage:
         said = freeze_tests(stage, seed)
+        said.lines.extend(choose_bugs(stage))
     return [*said.lines, *(f"wrote {it}" for it in written)] if written else []
 
 

@@ -29,6 +29,8 @@ class Recipe(NamedTuple):
     given: Sequence[Path] = ()
     added_points: float = 0
     cwd: Path = Path()
+    student_tests: Path | None = None
+    buggy: Sequence[Path] = ()
 
     def stored(self, folder: Path) -> dict[str, Any]:
         """With paths that start at the assignment's folder, so that both can move together."""
@@ -51,9 +53,11 @@ class Recipe(NamedTuple):
 
     def originals(self) -> Iterator[Path]:
         """The files that it names, and the Python and pairs in the folders of tests."""
-        for path in filter(None, (self.solution, self.starter, self.handout, *self.given)):
+        for path in filter(
+            None, (self.solution, self.starter, self.handout, self.student_tests, *self.given)
+        ):
             yield from [path] if path.is_file() else ()
-        for path in (*self.tests, *self.hidden):
+        for path in (*self.tests, *self.hidden, *self.buggy):
             inside = (it for it in path.rglob("*") if it.suffix in (".py", ".in", ".out"))
             yield from [path] if path.is_file() else sorted(inside)
 

@@ -63,7 +63,7 @@ def test_a_public_run_and_gradescopes_early_results_have_none(weighted, source):
 def test_feedback_shows_only_the_points_of_a_test_that_is_hidden_for_good(weighted, source):
     record = concealed(record_of(weighted, source))
     assert {"quokka", "7193"}.isdisjoint(told(json.dumps(record)))
-    assert "-5  A hidden test" in render(record)
+    assert "5 points lost" in render(record) and "A hidden test" in render(record)
     assert source is PRYING or "2846" in render(record)
 
 

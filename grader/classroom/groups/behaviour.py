@@ -22,13 +22,15 @@ from grader.classroom.groups.witness import (
     witness_of_a_test,
 )
 from grader.compare.call import Call
+from grader.record import Record, checks_of
 from grader.runner.sessions import Result
 from grader.scoring.stubs import stub_call
 from grader.scoring.verdicts import Verdict
 
 # A stub's right answers are luck, so an accepted behaviour earns it nothing.
-# What is "untested" passes a course's tests, and fails the added check.
-Kind = Literal["differs", "untested", "open", "stub", "unwritten", "unloaded"]
+# What is "untested" passes a course's tests, and fails the added check. A student's own
+# tests are grouped by the bugs that each file "misses".
+Kind = Literal["differs", "untested", "misses", "open", "stub", "unwritten", "unloaded"]
 # About how many calls are kept of each behaviour.
 _WITNESSES = 24
 
@@ -98,6 +100,18 @@ def without_calls(checks: Sequence[Check], kind: Kind, got: Action) -> Behaviour
     slips = {check.id: slip for check in checks if check.points}
     shown = Witness(part.signature, Action("have", "it"), got)
     return Behaviour(part.number, _group(part, [slip]), kind, shown, slip, slips)
+
+
+def missed_bugs(part: Part, record: Record) -> Iterator[Behaviour]:
+    """Of the Part for the student's own tests."""
+    failed = {it["id"] for it in checks_of(record) if it["outcome"] == "failed"}
+    numbers = [at for at, check in enumerate(part.checks) if check.points and check.id in failed]
+    if numbers:
+        slips = {part.checks[at].id: digest(at) + digest("missed") for at in numbers}
+        bugs = f"{'bugs' if numbers[1:] else 'bug'} {', '.join(map(str, numbers))}"
+        bugs = "every bug" if len(numbers) == len(part.checks) - 1 else bugs
+        shown = Witness("their tests", Action("find", bugs), Action("overlook", bugs))
+        yield Behaviour(part.number, _group(part, slips.values()), "misses", shown, "", slips)
 
 
 def _behaviour(suite: Suite, part: Part, verdicts: Mapping[Check, Verdict]) -> Behaviour:

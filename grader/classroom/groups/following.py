@@ -1,6 +1,6 @@
 """Which group a ruling means, once the assignment has changed and the groups' ids with it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from grader.classroom.groups.behaviour import Behaviour, case_of
 from grader.classroom.instructor.rulings import Ruling, Rulings
@@ -52,18 +52,27 @@ def followed(
             continue
         new = theirs[0]
         together = [student for student, it in now.items() if it.group == new.group]
-        if together == members and _is_alike(old, new):
+        if together == members and _is_alike(
+            old, new, _cases(before.values()) & _cases(now.values())
+        ):
             found[name] = new.group
         elif ruling.ruling:
             raise rulings.error(ruling, _question(ruling, members, now))
     return {name: group for name, group in found.items() if group != name}
 
 
-def _is_alike(old: Behaviour, new: Behaviour) -> bool:
-    """The same wrong answer on a case that both had, or wrong on the very same cases."""
-    cases = [set(map(case_of, it.defining)) for it in (old, new)]
-    agrees = bool(old.defining & new.defining) or cases[0] == cases[1]
-    return old.kind == new.kind and (agrees or old.witness == new.witness)
+def _cases(behaviours: Iterable[Behaviour]) -> set[str]:
+    return {case_of(slip) for it in behaviours for slip in it.defining}
+
+
+def _is_alike(old: Behaviour, new: Behaviour, shared: set[str]) -> bool:
+    """`shared` are cases that the assignment is known to have had both then and now.
+
+    Of those it must be wrong on the same ones, or else the solution's answers have changed.
+    """
+    then, now = _cases([old]), _cases([new])
+    agrees = bool(old.defining & new.defining) or then == now or old.witness == new.witness
+    return old.kind == new.kind and agrees and then & shared == now & shared
 
 
 def _question(ruling: Ruling, members: Sequence[str], now: Mapping[str, Behaviour]) -> str:

@@ -10,7 +10,7 @@ from grader.classroom.records.summary import PartSummary
 from grader.classroom.scores.grade import Grade
 from grader.record import Place, total
 
-_ORDER = ("differs", "untested", "open", "stub", "unwritten", "unloaded")
+_ORDER = ("differs", "untested", "misses", "open", "stub", "unwritten", "unloaded")
 
 
 class Member(NamedTuple):
@@ -55,7 +55,9 @@ def groups_of(
             if it.kind == "unloaded":
                 if at:
                     continue
-                most, score = total(part.points for part in parts), grade.ruled.score
+                own = [by_number[one.part] for one in summary.behaviours if one.kind == it.kind]
+                most = total(part.points for _, part in own)
+                score = total(float(grade.ruled.parts[index] or 0) for index, _ in own)
             name = it.whole_group
             group = groups.setdefault(name, Group(part, most, it, [], rulings.get(name)))
             group.members.append(Member(grade.student.id, score, summary.places[at]))

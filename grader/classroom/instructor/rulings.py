@@ -133,9 +133,10 @@ class Rulings:
         self, behaviours: Iterable[Behaviour], most: Mapping[int, float]
     ) -> dict[str, Ruling]:
         """A score for files that do not load is shared out among the Parts, by their points."""
-        found, whole = dict(self.by_group), total(most.values())
-        for it in behaviours:
-            if it.kind == "unloaded" and (ruling := self.by_group.get(it.whole_group)):
+        found, unloaded = dict(self.by_group), [it for it in behaviours if it.kind == "unloaded"]
+        whole = total(most[part] for part in {it.part for it in unloaded})
+        for it in unloaded:
+            if ruling := self.by_group.get(it.whole_group):
                 if ruling.score is not None:
                     if not 0 <= ruling.score <= _limit(whole):
                         cause = f"the file has 0 to {figure(whole)} points, not {ruling.ruling}."

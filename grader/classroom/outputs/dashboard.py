@@ -52,6 +52,7 @@ def index_page(
             for it in results.graded.checks
             if it.points or it.kind == "test"
         ],
+        missed=_missed_bugs(results),
         doubts=results.doubts,
         groups=results.groups,
         changes=changes,
@@ -61,6 +62,15 @@ def index_page(
         group_of={name: at for at, it in enumerate(similar.groups, 1) for name in it["members"]},
         too_short=TOO_SHORT,
     )
+
+
+def _missed_bugs(results: Results) -> list[tuple[str, int]]:
+    """Each bug that the students' own tests miss, with how many do. The commonest first."""
+    titles = {check.id: check.title for check in results.graded.checks}
+    missed = Counter[str]()
+    for group in (it for it in results.groups if it.behaviour.kind == "misses"):
+        missed.update(dict.fromkeys(group.behaviour.slips, len(group.members)))
+    return [(titles[check], count) for check, count in missed.most_common()]
 
 
 def _histogram(scores: Sequence[Decimal], most: int) -> list[tuple[str, int]]:

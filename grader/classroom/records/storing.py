@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from grader.authoring.suite import Suite
 from grader.classroom.folder import ClassFolder, digest, write
-from grader.classroom.groups.behaviour import Behaviour, behaviours, without_calls
+from grader.classroom.groups.behaviour import Behaviour, behaviours, missed_bugs, without_calls
 from grader.classroom.groups.witness import Action
 from grader.classroom.records.summary import Summary, summary_of
 from grader.grading.pipeline import Options, chosen_checks, fault_record, grade
@@ -81,8 +81,11 @@ def grade_and_keep(
         )
     if record["status"] == "did_not_load" and (problem := record["problem"]):
         got = Action("fail", f"to load: {problem['cause']}")
-        by_part = groupby(chosen_checks(suite, options), lambda it: it.part)
+        of_code = chosen_checks(suite, options._replace(code_only=True))
+        by_part = groupby(of_code, lambda it: it.part)
         found = [without_calls(list(checks), "unloaded", got) for _, checks in by_part]
+    if own := suite.assignment.student_tests:
+        found += missed_bugs(own.part, record)
     summary = summary_of(key, record, found if record["score"] is not None else [])
     record = concealed(record)
     write(folder.kept(key, _RECORD), json.dumps(record) + "\n")

@@ -1,9 +1,10 @@
 """The kinds of input on which beginners' code often goes wrong, whatever the task."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
+from grader.cases.case import Given
 from grader.deriving.drafts import Draft, atoms
 from grader.deriving.inputs.atoms import NUMBER
 from grader.deriving.task import Unit
@@ -24,7 +25,7 @@ _COLLECTIONS = (list, tuple, set, frozenset, dict)
 
 
 def kinds_of(unit: Unit, case: Draft) -> frozenset[str]:
-    return frozenset(_kinds(unit, case))
+    return frozenset([*["dates"] * bool(case.is_on_an_edge), *kinds_in(case, unit.texts)])
 
 
 def plainest_first(unit: Unit, cases: Sequence[Draft]) -> list[Draft]:
@@ -36,10 +37,9 @@ def has_collections(case: Draft) -> bool:
     return bool(case.files) or any(isinstance(value, (*_COLLECTIONS, str)) for value in case)
 
 
-def _kinds(unit: Unit, case: Draft) -> Iterator[str]:
-    if case.is_on_an_edge:
-        yield "dates"
-    names = {*case.files, *case.answer.files}
+def kinds_in(case: Given, own_texts: Container[str] = ()) -> Iterator[str]:
+    """`own_texts` are those of the solution, which are of no kind."""
+    names = {*case.files, *(case.answer.files if case.answer else ())}
     values: list[Any] = [value for value in case if str(value) not in names]
     words = [word for word in (*case.lines, *case.argv) if word not in names]
     typed_numbers = [word for word in words if NUMBER.fullmatch(word)]
@@ -49,7 +49,7 @@ def _kinds(unit: Unit, case: Draft) -> Iterator[str]:
     collections += [text.splitlines() for text in case.files.values()]
     texts = [atom for atom in atoms(values) if type(atom) is str]
     texts += [word for word in words if word not in typed_numbers]
-    texts = [text for text in texts if text not in unit.texts or not text]
+    texts = [text for text in texts if text not in own_texts or not text]
     numbers = [atom for atom in atoms(values) if type(atom) in (int, float)]
     numbers += map(float, typed_numbers)
 

@@ -150,7 +150,10 @@ def _integers(constants: Constants, within: Range) -> st.SearchStrategy[int]:
     least = 1 if within.is_plain else -50
     notable = [number for number in constants.notable_integers if number >= least]
     usual = (range(1, 13), range(least, 100), range(1, constants.widest + 1))
-    return st.one_of(*map(st.sampled_from, (*usual, [*notable, *few])))
+    # Past a large limit there must be more values than its one neighbour.
+    highest = int(max(constants.limits, default=0))
+    beyond = [range(highest + 1, 3 * highest)] if highest >= constants.widest else []
+    return st.one_of(*map(st.sampled_from, (*usual, *beyond, [*notable, *few])))
 
 
 def _floats(constants: Constants, within: Range) -> st.SearchStrategy[float]:

@@ -1,0 +1,126 @@
+"""Grade the tests that a student has written, or try them on the student's own code."""
+
+from collections.abc import Iterator, Sequence
+
+from grader.authoring.assignment import Assignment
+from grader.authoring.course_tests import Plan
+from grader.authoring.part import Check
+from grader.authoring.student_tests import POINTS, Bugs
+from grader.intake import Submission
+from grader.printable import counted, printable
+from grader.record import Failure, PartRecord, bare_failure
+from grader.runner.interface import Runner
+from grader.runner.sessions import run_tests
+from grader.scoring import points
+from grader.scoring.catching import Bench, Catch
+from grader.scoring.jobs import jobs_for
+from grader.scoring.verdicts import Flaw, Verdict
+from grader.scoring.written_tests import WrittenTests
+from grader.syntax import syntax_error
+
+_KIND = "student_tests"
+_MOST_NAMED = 12
+_NO_TESTS = "has no tests. A test is a function whose name starts with test_, with an assert in it."
+
+
+def grade_their_tests(
+    assignment: Assignment, submission: Submission, checks: Sequence[Check], runner: Runner
+) -> tuple[PartRecord, list[str]]:
+    """`checks` are the Part's, of which the first is worth nothing. Also the warnings."""
+    own, warnings = assignment.student_tests, []
+    assert own
+    failures: Sequence[Failure | None]
+    if checks[0].part is own.listed:
+        said = _unusable(own.file_name, submission) or _on_their_code(
+            assignment, submission, runner
+        )
+        failures = [bare_failure(_KIND, said, "on their code") if said else None]
+        warnings.append(
+            f"Your tests are graded on submission, for {POINTS} more points, by the bugs that they"
+            " catch in faulty solutions. Here they ran only on your own code."
+        )
+    elif said := _unusable(own.file_name, submission):
+        failures = [bare_failure(_KIND, said, "tests")] * len(checks)
+    else:
+        assert own.bugs and submission.tests
+        bench = Bench(assignment, submission.tests.text, runner)
+        catch = bench.catch(own.bugs.right, [it.files for it in own.bugs.counting])
+        failures = _failures(own.file_name, catch, bench.written, own.bugs)
+    pairs = zip(checks, failures, strict=True)
+    (part,) = points.award({check: Verdict(None, 1, it and Flaw("test")) for check, it in pairs})
+    for record, failure in zip(part["checks"], failures, strict=True):
+        record["failure"] = failure
+    return part, warnings
+
+
+def _unusable(name: str, submission: Submission) -> str:
+    if not submission.tests:
+        return f"{name}, with your tests, was not handed in."
+    if error := syntax_error(submission.tests.text):
+        return f"Python cannot read line {error.lineno} of {name}: {printable(error.msg, 200)}."
+    return ""
+
+
+def _failures(name: str, catch: Catch, written: WrittenTests, bugs: Bugs) -> list[Failure | None]:
+    """No word in them comes from a run."""
+    if not catch.found:
+        said = f"{name} {_NO_TESTS}"
+        if not catch.loads:
+            said = (
+                f"With the right solution, {name} fails before any test starts. Look at its imports"
+                f" and at the code outside its functions, and try: pytest {name}"
+            )
+        return [bare_failure(_KIND, said, "tests")] * (1 + len(bugs.counting))
+    remarks = [
+        *_about(
+            written,
+            catch.wrong,
+            "does not pass on the right solution, so it expects something wrong",
+        ),
+        *_about(written, catch.idle, "asserts nothing"),
+        *_about(
+            written, catch.vary, "passes or fails by chance, or needs a test that does not count"
+        ),
+    ]
+    if remarks[_MOST_NAMED:]:
+        remarks[_MOST_NAMED:] = [
+            f"The like goes for {counted(len(remarks) - _MOST_NAMED, 'more test')}."
+        ]
+    said = "\n".join([*remarks, "Such a test earns nothing. Your other tests still count."])
+    failures = [bare_failure(_KIND, said, "does not count") if remarks else None]
+    escaped: dict[str, dict[str, list[str]]] = {}
+    for at, (bug, is_caught) in enumerate(zip(bugs.counting, catch.caught, strict=True), 1):
+        if not is_caught:
+            escaped.setdefault(bug.function, {}).setdefault(bug.shows, []).append(str(at))
+    for bug, is_caught in zip(bugs.counting, catch.caught, strict=True):
+        lines = [f"Your tests all pass on a solution with a bug in {bug.function}."]
+        for shows, numbers in escaped.get(bug.function, {}).items():
+            lines.append(f"Bug{'s' * bool(numbers[1:])} {', '.join(numbers)}: {shows}")
+        failures.append(None if is_caught else bare_failure(_KIND, "\n".join(lines), bug.function))
+    return failures
+
+
+def _about(written: WrittenTests, tests: Sequence[str], what: str) -> Iterator[str]:
+    """In the order of the file, since that of the run is the tests' to choose."""
+    names = set(map(written.name_of, tests))
+    for name in sorted(names - {""}, key=written.line_of):
+        yield f"{printable(name, 100)}, on line {written.line_of(name)}, {what}."
+    if "" in names:
+        yield f"A test that is not written out in the file {what}."
+
+
+def _on_their_code(assignment: Assignment, submission: Submission, runner: Runner) -> str:
+    """No solution is near, so the tests' own messages can be shown."""
+    name = assignment.settings.student_tests
+    if not (submission.files and submission.tests):
+        return "There is no code of yours to run your tests on."
+    given = {**assignment.setup.given, **assignment.data_files()}
+    project = {name: submission.tests.text.encode(errors="replace")}
+    plan, sources = Plan({"pytest": [name]}, "", (), {}), submission.sources(assignment.file_names)
+    results = run_tests(runner, jobs_for(plan, project, given, submission, sources)).results
+    failed = [
+        printable(f"{test.rpartition('::')[2]} fails: {' '.join(it.message.split())}", 300)
+        for test, it in results.items()
+        if not it.passed
+    ]
+    return "\n".join(failed[:_MOST_NAMED]) if results else f"{name} {_NO_TESTS}"

@@ -1,0 +1,106 @@
+"""Which faulty solutions a file of tests catches.
+
+Every run is a process of its own, in a new folder of the same path, with the same tests and limits.
+So the versions differ in nothing that a test can see but their behaviour.
+"""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from grader.authoring.assignment import Assignment
+from grader.cases.files import file_bytes
+from grader.harness.veil import stand_in
+from grader.runner.interface import Runner
+from grader.runner.process import unused_path
+from grader.runner.sessions import Job, Session, run_tests
+from grader.scoring.written_tests import WrittenTests
+from grader.sources import Sources
+
+MOST_TESTS = 1000
+# Tests that could go by chance must give the same results in so many more rounds.
+_ROUNDS = 3
+# Each attempt leaves out the tests that the one before found to vary.
+_ATTEMPTS = 12
+_SLOWEST_SECONDS = 0.5
+Files = Mapping[str, str]
+
+
+class Catch(NamedTuple):
+    """Of the tests that were `found`: those that are `wrong` on the right solution, those that
+    are `idle` since they claim nothing, and those that `vary`. `caught` goes by the faulty ones.
+    """
+
+    loads: bool
+    found: list[str]
+    wrong: list[str]
+    idle: list[str]
+    vary: list[str]
+    caught: list[bool]
+
+
+class Bench:
+    """Runs one file of tests on versions of the solution."""
+
+    def __init__(self, assignment: Assignment, text: str, runner: Runner) -> None:
+        self._runner, self._name = runner, assignment.settings.student_tests
+        self.written = WrittenTests(text)
+        given = {**assignment.setup.given, **assignment.data_files()}
+        modules = (*assignment.file_names, *assignment.setup.given)
+        self._is_steady = self.written.is_steady([it.removesuffix(".py") for it in modules])
+        program = {name: file_bytes(it) for name, it in given.items()}
+        program |= {name: stand_in(name) for name in assignment.file_names}
+        sources = Sources.of(dict.fromkeys(assignment.file_names, ""))
+        project = {self._name: text.encode(errors="replace")}
+        self._job = Job("pytest", [self._name], project, "", program, sources, root=unused_path())
+        self._salts = itertools.count()
+
+    def run(self, files: Files, only: Sequence[str] | None, stops: bool = True) -> Session:
+        job = self._job._replace(
+            veiled=files, only=only, stops_at_a_failure=stops, salt=next(self._salts)
+        )
+        return run_tests(self._runner, [job])
+
+    def catch(self, right: Files, faulty: Sequence[Files]) -> Catch:
+        first = self.run(right, None, stops=False)
+        self._job = self._job._replace(seconds=min(first.slowest, _SLOWEST_SECONDS))
+        found = [test for test in first.results if "::" in test][:MOST_TESTS]
+        wrong = [test for test in found if not first.results[test].passed]
+        passing = [test for test in found if test not in wrong]
+        counting = list(filter(self.written.claims_something, passing))
+        idle = [test for test in passing if test not in counting]
+        vary: list[str] = []
+        caught = [False] * len(faulty)
+        for _ in range(_ATTEMPTS):
+            if not (tests := [test for test in counting if test not in vary]):
+                break
+            rounds = _ROUNDS if vary or not self._is_steady else 0
+            catchers, unsteady = self._attempt(right, faulty, tests, rounds)
+            if not unsteady:
+                caught = list(map(bool, catchers))
+                break
+            vary += unsteady
+        loads = self._name not in first.results
+        return Catch(loads, found, wrong, idle, vary, caught)
+
+    def _attempt(
+        self, right: Files, faulty: Sequence[Files], tests: Sequence[str], rounds: int
+    ) -> tuple[list[str], list[str]]:
+        """For each faulty one, the first test that fails. Or else some tests that vary."""
+        catchers: list[str] = []
+        for _ in range(1 + rounds):
+            if failing := self._first_failure(right, tests):
+                session = self.run(right, tests, stops=False)
+                others = (it for it in tests if not session.result_of(it).passed)
+                return [], list(dict.fromkeys([failing, *others]))
+            if not catchers:
+                catchers = [self._first_failure(files, tests) for files in faulty]
+                continue
+            for files, before in zip(faulty, catchers, strict=True):
+                if before and (now := self._first_failure(files, tests)) != before:
+                    return [], [min(filter(None, (before, now)), key=tests.index)]
+        return catchers, []
+
+    def _first_failure(self, files: Files, tests: Sequence[str]) -> str:
+        session = self.run(files, tests)
+        return next((test for test in tests if not session.result_of(test).passed), "")
