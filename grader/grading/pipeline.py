@@ -2,7 +2,7 @@
 
 import hashlib
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from grader.authoring.part import Check
@@ -17,13 +17,23 @@ from grader.loading.newer_library import newer_library
 from grader.loading.newer_python import newer_syntax
 from grader.loading.program import Program, load
 from grader.printable import printable, shown_line
-from grader.record import FORMAT, Failure, File, PartRecord, Problem, Record, checks_of, total
+from grader.record import (
+    FORMAT,
+    Failure,
+    File,
+    PartRecord,
+    Problem,
+    Record,
+    Status,
+    checks_of,
+    total,
+)
 from grader.runner.confined import ConfinedRunner
 from grader.runner.interface import Runner
 from grader.scoring import points
 from grader.scoring.aside import Tests, here
 from grader.scoring.judge import Judge
-from grader.scoring.verdicts import Verdict
+from grader.scoring.verdicts import Flaw, Verdict
 from grader.uses import needed
 from grader.version import VERSION
 
@@ -108,33 +118,34 @@ def _grade(
 ) -> Record:
     assignment, checks = suite.assignment, chosen_checks(suite, options._replace(code_only=True))
 
-    def add_their_tests(record: Record) -> None:
-        """Their points depend on nothing that came before."""
-        if own := chosen_checks(suite, options)[len(checks) :]:
-            from grader.grading.student_tests import grade_their_tests
-
-            part, warnings = grade_their_tests(assignment, submission, own, runner)
-            record["parts"].append(part)
-            record["warnings"] += warnings
-            record["max_score"] = total([record["max_score"], part["max_score"]])
-            record["score"] = total([record["score"], part["score"]])
-
-    def ungraded(problem: Problem, is_newer: bool) -> Record:
-        unrun = chosen_checks(suite, options) if is_newer else checks
-        record = _record(suite, submission, options, points.unrun(unrun, None if is_newer else 0))
-        record["status"] = "needs_newer_python" if is_newer else "did_not_load"
-        record["problem"], record["warnings"] = problem, list(submission.notes)
+    def unloaded(problem: Problem, parts: list[PartRecord], status: Status) -> Record:
+        record = _record(suite, submission, options, parts)
+        record["status"], record["problem"] = status, problem
+        record["warnings"] = list(submission.notes)
         if problem["line"]:
             problem["file"] = record["file"]["name"]
-        if not is_newer:
-            add_their_tests(record)
         return record
 
+    def too_new(problem: Problem) -> Record:
+        parts = points.unrun(chosen_checks(suite, options), None)
+        return unloaded(problem, parts, "needs_newer_python")
+
     if newer := newer_syntax(submission.sources(assignment.file_names)):
-        return ungraded(newer, is_newer=True)
+        return too_new(newer)
+
+    # The points for the student's own tests depend on nothing that follows.
+    theirs = _TheirTests(suite, submission, chosen_checks(suite, options)[len(checks) :], runner)
+
+    def did_not_load(problem: Problem) -> Record:
+        own = points.award(theirs.verdicts) if theirs.verdicts else []
+        return theirs.told_in(unloaded(problem, [*points.unrun(checks, 0), *own], "did_not_load"))
+
+    def awarded(verdicts: Mapping[Check, Verdict]) -> Record:
+        parts = points.award({**verdicts, **theirs.verdicts}, tests)
+        return _record(suite, submission, options, parts)
 
     def fixed(record: Record, verdicts: Mapping[Check, Verdict]) -> None:
-        add_their_tests(record)
+        theirs.told_in(record)
         if scored:
             scored(record)
         if judged:
@@ -142,7 +153,7 @@ def _grade(
                 judged(verdicts)
 
     if not checks and options.part == len(assignment.parts) + 1:
-        fixed(record := _record(suite, submission, options, []), {})
+        fixed(record := awarded({}), {})
         return record
 
     if assignment.tests and not submission.problem:
@@ -150,10 +161,11 @@ def _grade(
 
         run = Testing(suite, submission, checks, options.examples_only, runner, faults)
         if newer := run.newer_python():
-            return ungraded(newer, is_newer=True)
-        record = _record(suite, submission, options, points.award(run.verdicts, tests))
-        if not record["score"] and (problem := run.unreadable()):
-            return ungraded(problem, is_newer=False)
+            return too_new(newer)
+        record = awarded(run.verdicts)
+        of_code = record["parts"][: -1 if theirs.verdicts else None]
+        if not any(part["score"] for part in of_code) and (problem := run.unreadable()):
+            return did_not_load(problem)
         record["warnings"], record["suspicions"] = run.warnings(), run.suspicions
         record["answers"] = list(run.answers())
         fixed(record, run.verdicts)
@@ -165,17 +177,16 @@ def _grade(
     judge = Judge(suite, runner, program)
     verdicts = {} if program.problem else judge.verdicts(checks)
     if newer := _newer_library(program, verdicts):
-        return ungraded(newer, is_newer=True)
+        return too_new(newer)
     if program.problem:
-        return ungraded(program.problem, is_newer=False)
+        return did_not_load(program.problem)
 
-    record = _record(suite, submission, options, points.award(verdicts, tests))
+    record = awarded(verdicts)
     warnings = (*program.warnings, header_warning(assignment, submission.text))
     record["warnings"] = [warning for warning in warnings if warning]
     record["salvaged"] = program.salvaged
-    has_lost = record["score"] != record["max_score"]
     fixed(record, verdicts)
-    if has_lost:
+    if any(verdict.flaw and check.points for check, verdict in verdicts.items()):
         from grader.explaining.failures import explain
         from grader.explaining.inquiry import Inquiry
 
@@ -193,6 +204,29 @@ def _grade(
         inquiry = Inquiry(suite, program, name, known, runner.run, faults)
         _attach(record, explain(inquiry, [it for it in checks if it.points], options.search))
     return record
+
+
+class _TheirTests:
+    """The verdicts on the tests that the student has written, where there are `checks` of those."""
+
+    def __init__(
+        self, suite: Suite, submission: Submission, checks: Sequence[Check], runner: Runner
+    ) -> None:
+        found: dict[Check, Failure | None] = {}
+        self._warnings: list[str] = []
+        if checks:
+            from grader.grading.student_tests import grade_their_tests
+
+            found, self._warnings = grade_their_tests(suite.assignment, submission, checks, runner)
+        self.verdicts = {
+            check: Verdict(None, 1, it and Flaw("test")) for check, it in found.items()
+        }
+        self._failures = {check.id: it for check, it in found.items() if it}
+
+    def told_in(self, record: Record) -> Record:
+        record["warnings"] += self._warnings
+        _attach(record, self._failures)
+        return record
 
 
 def _attach(record: Record, failures: Mapping[str, Failure]) -> None:

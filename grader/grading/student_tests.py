@@ -8,13 +8,11 @@ from grader.authoring.part import Check
 from grader.authoring.student_tests import POINTS, Bugs
 from grader.intake import Submission
 from grader.printable import counted, printable
-from grader.record import Failure, PartRecord, bare_failure
+from grader.record import Failure, bare_failure
 from grader.runner.interface import Runner
 from grader.runner.sessions import run_tests
-from grader.scoring import points
 from grader.scoring.catching import Bench, Catch
 from grader.scoring.jobs import jobs_for
-from grader.scoring.verdicts import Flaw, Verdict
 from grader.scoring.written_tests import WrittenTests
 from grader.syntax import syntax_error
 
@@ -25,8 +23,8 @@ _NO_TESTS = "has no tests. A test is a function whose name starts with test_, wi
 
 def grade_their_tests(
     assignment: Assignment, submission: Submission, checks: Sequence[Check], runner: Runner
-) -> tuple[PartRecord, list[str]]:
-    """`checks` are the Part's, of which the first is worth nothing. Also the warnings."""
+) -> tuple[dict[Check, Failure | None], list[str]]:
+    """`checks` are the Part's, of which the first is worth nothing. Gives warnings too."""
     own, warnings = assignment.student_tests, []
     assert own
     failures: Sequence[Failure | None]
@@ -46,11 +44,7 @@ def grade_their_tests(
         bench = Bench(assignment, submission.tests.text, runner)
         catch = bench.catch(own.bugs.right, [it.files for it in own.bugs.counting])
         failures = _failures(own.file_name, catch, bench.written, own.bugs)
-    pairs = zip(checks, failures, strict=True)
-    (part,) = points.award({check: Verdict(None, 1, it and Flaw("test")) for check, it in pairs})
-    for record, failure in zip(part["checks"], failures, strict=True):
-        record["failure"] = failure
-    return part, warnings
+    return dict(zip(checks, failures, strict=True)), warnings
 
 
 def _unusable(name: str, submission: Submission) -> str:

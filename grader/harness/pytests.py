@@ -17,10 +17,13 @@ _ARGUMENTS = (
     *("--disable-plugin-autoload", "-o", "addopts=", "-o", "verbosity_assertions=0"),
     *(f"-pno:{it}" for it in ("cacheprovider", "faulthandler", "junitxml", "pastebin", "stepwise")),
 )
+# A student's tests run some twenty times, and no message of theirs is ever shown.
+_UNNEEDED = "debugging doctest setuponly setupplan threadexception unraisableexception"
+_FOR_STUDENTS_TESTS = ("--assert=plain", *(f"-pno:{it}" for it in _UNNEEDED.split()))
 # A plugin is used if the assignment's packages have it, since those are imported already.
 _PLUGINS = ("pytest_mock", "pytest_asyncio.plugin", "pytest_check.plugin")
 
-for _name in default_plugins:  # once, in the warm process
+for _name in (*default_plugins, "_argcomplete"):  # once, in the warm process
     importlib.import_module(f"_pytest.{_name}")
 
 
@@ -29,8 +32,8 @@ def run(request: Request, report: Report) -> None:
     plugins = [f"-p{it}" for it in _PLUGINS if it.partition(".")[0] in sys.modules]
     places = [f"--{it}={request.project}" for it in ("rootdir", "confcutdir")]
     places.append(f"--basetemp={request.folder}/tmp/pytest")
-    if request.veiled is not None:  # no message of these tests is ever shown
-        places.append("--assert=plain")
+    if request.veiled is not None:
+        places += _FOR_STUDENTS_TESTS
     if files:
         report.start(files[0])  # its conftest.py may import the student's file
         watcher = _Watcher(request, report)

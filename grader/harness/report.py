@@ -52,6 +52,7 @@ class Report:
         texts = {key: self._plain(it) for key, it in fields.items() if isinstance(it, str)}
         self.event("result", test, {"passed": passed, **fields, **texts})
         if self._request.stops_at_a_failure and not passed and test != MUST_FAIL:
+            self.event("end")  # the process is then ended, before the tool prints its summary
             raise Enough
 
     def failed_cell(self, error: BaseException) -> None:

@@ -14,7 +14,9 @@ from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
 _MODULE = "_solution"
-_NEVER = ("sys.settrace", "sys.setprofile", "sys.addaudithook", "sys.monitoring", "gc.get_")
+_NEVER = frozenset(
+    ("sys.settrace", "sys.setprofile", "sys.addaudithook", "sys.monitoring.register_callback")
+) | {"gc.get_objects", "gc.get_referents", "gc.get_referrers"}
 _CODE = ("__code__", "f_code", "gi_code", "cr_code", "ag_code")
 # mock and functools ask these about a function, and they give back none of its code.
 _HARMLESS = ("_has_code_flag", "_signature_from_function", "_signature_is_functionlike")
@@ -29,7 +31,7 @@ def install(texts: MutableMapping[str, str], tests: str, salt: int) -> None:
     """`tests` is the path of the student's file. `texts` is emptied."""
     # Objects then lie at other addresses in each run, and not only for each version.
     chance = random.Random(salt)
-    _ballast.extend(bytes(size) for size in range(600) for _ in range(chance.randrange(8)))
+    _ballast.extend(bytes(size) for size in range(0, 600, 8) for _ in range(chance.randrange(32)))
     # Held as functions, since the hook guards their code.
     bodies = {
         name: FunctionType(compile(ast.parse(text), f"<{name}>", "exec", dont_inherit=True), {})
@@ -70,7 +72,7 @@ def _guard(own: frozenset[str], tests: str, start: str) -> Any:
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         nonlocal is_looking
         reads_code = event == "object.__getattr__" and arguments[1] in _CODE
-        if is_looking or not (reads_code or event.startswith(_NEVER)):
+        if is_looking or not (reads_code or event in _NEVER):
             return
         is_looking = True
         try:
