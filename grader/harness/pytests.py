@@ -18,7 +18,7 @@ _ARGUMENTS = (
     *(f"-pno:{it}" for it in ("cacheprovider", "faulthandler", "junitxml", "pastebin", "stepwise")),
 )
 # A student's tests run some twenty times, and no message of theirs is ever shown.
-_UNNEEDED = "debugging doctest setuponly setupplan threadexception unraisableexception"
+_UNNEEDED = "doctest setuponly setupplan threadexception unraisableexception"
 _FOR_STUDENTS_TESTS = ("--assert=plain", *(f"-pno:{it}" for it in _UNNEEDED.split()))
 # A plugin is used if the assignment's packages have it, since those are imported already.
 _PLUGINS = ("pytest_mock", "pytest_asyncio.plugin", "pytest_check.plugin")

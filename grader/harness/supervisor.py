@@ -127,14 +127,16 @@ class _Watch:
             if time.monotonic() >= next_tick:
                 # Counting ticks, not reading a clock: a swamped machine stretches the wait.
                 next_tick = time.monotonic() + _TICK_SECONDS
-                if reason := self._tick():
+                if reason := self._tick(reports):
                     return reason
 
-    def _tick(self) -> str:
+    def _tick(self, reports: int) -> str:
         self._ticks += 1
         self._ticks_of_the_step += 1
         processes = descendants.descendants()
-        if processes and processes[self._worker][0] == b"Z":  # others still hold its pipe
+        has_ended = bool(processes) and processes[self._worker][0] == b"Z"
+        # Others may still hold its pipe. What it wrote just before its end counts.
+        if has_ended and not select.select([reports], [], [], 0)[0]:
             return "ENDED"
         ticks = sum(int(it) for fields in processes.values() for it in fields[_CPU_FIELDS])
         cpu = ticks / os.sysconf("SC_CLK_TCK")

@@ -6,6 +6,8 @@ import socket
 import psutil
 import pytest
 
+from grader.harness import supervisor
+from grader.harness.request import Request
 from grader.runner import limits
 from tests.courses.helpers import by_name, made, notebook, passed, record_of
 
@@ -124,3 +126,19 @@ def test_the_limit_grows_with_the_time_that_the_solutions_cells_take(tmp_path, m
     made(tmp_path, {"lab.ipynb": lab}, "lab.ipynb", ())
     monkeypatch.setattr(limits, "CELL_SECONDS", 0.2)
     assert record_of(tmp_path, lab, "lab.ipynb")["score"] == 1
+
+
+def test_tests_that_end_while_the_supervisor_looks_at_them_have_not_crashed(tmp_path, monkeypatch):
+    reports, reporting = os.pipe()
+    last_words = b'["result", "t", {"passed": true}]\n["end"]\n'
+
+    def ending_meanwhile():
+        os.write(reporting, last_words)
+        return {7: [b"Z", *[b"0"] * 30]}
+
+    monkeypatch.setattr(supervisor.descendants, "descendants", ending_meanwhile)
+    monkeypatch.setattr(supervisor, "_write", (passed_on := []).append)
+    request = Request(str(tmp_path), str(tmp_path), "unittest", [], [], None)
+    allowed = supervisor.Confinement(False, None, b"", {}, cpu=5, wall=30, spare_bytes=0)
+    assert supervisor._Watch(request, allowed, worker=7).until_the_end(reports, None) == ""
+    assert passed_on == [last_words]

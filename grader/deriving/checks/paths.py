@@ -142,8 +142,10 @@ def _operand(node: ast.expr, known: Collection[str]) -> str:
 def _by_an_example(unit: Unit, case: Draft) -> str:
     if case.lines:
         example = f"typing {', '.join(line or 'Enter' for line in case.lines)}"
+    elif unit.start in Start.PROGRAMS and not case.argv:
+        return "Running the program with no arguments"
     elif unit.start in Start.PROGRAMS:
-        example = f"the command line {' '.join(case.argv)}" if case.argv else "the handed-out data"
+        example = f"the command line {' '.join(case.argv)}"
     else:
         example = statements(unit.name, case, unit.signature.parameters)[0]
     return f"Input like {printable(example, 70)}"
