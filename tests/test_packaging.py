@@ -37,7 +37,8 @@ def test_the_installed_commands_work_and_leave_nothing_behind(wheel, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
     python = tmp_path / "venv" / "bin" / "python"
     subprocess.run(
-        [sys.executable, "-m", "pip", "--python", python, "install", "-q", wheel], check=True
+        [sys.executable, "-m", "pip", "--python", python, "install", "-q", "--no-compile", wheel],
+        check=True,
     )
     (work := tmp_path / "work").mkdir()
 

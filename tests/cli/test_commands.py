@@ -82,6 +82,7 @@ def test_diff_counts_trailing_spaces_only_when_exact(tmp_path):
     assert run("diff", file, "--exact").returncode == 1
 
 
+@pytest.mark.slow
 def test_diff_says_why_a_program_stopped(tmp_path):
     (tmp_path / "stops.py").write_text("print('PART 1:')\nwhile True: pass\n")
     ran = run("diff", tmp_path / "stops.py")
@@ -91,6 +92,7 @@ def test_diff_says_why_a_program_stopped(tmp_path):
 @pytest.mark.parametrize(
     ("source", "says"), [(text(TWO_SLIPS), "5 failed, 48 passed"), ("def f(:", "1 error")]
 )
+@pytest.mark.slow
 def test_plain_pytest_runs_the_same_checks(tmp_path, source, says):
     (tmp_path / "work.py").write_text(source)
     plugin = ("--disable-plugin-autoload", "-pgrader.pytest_plugin")

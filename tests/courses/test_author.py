@@ -10,6 +10,8 @@ from grader.tools.making import update
 from tests.courses.helpers import HOMEWORK, by_name, made, record_of, told, write
 from tests.helpers import run, text
 
+pytestmark = pytest.mark.slow
+
 SMALL = "def double(number: int) -> int:\n    return 2 * number\n"
 TESTS = "import unittest, hw\nclass Test(unittest.TestCase):\n"
 ONE = "    def test_one(self): self.assertEqual(hw.double(1), 2)\n"

@@ -67,6 +67,7 @@ def test_feedback_shows_only_the_points_of_a_test_that_is_hidden_for_good(weight
     assert source is PRYING or "2846" in render(record)
 
 
+@pytest.mark.slow
 def test_data_that_only_tests_name_is_not_published_unless_it_is_given(tmp_path):
     tests = "from hw import size\ndef test_file():\n    assert size('data.txt') == 6\n"
     files = {"hw.py": "def size(name):\n    return len(open(name).read())\n", "data.txt": "quokka"}
@@ -80,6 +81,7 @@ def test_data_that_only_tests_name_is_not_published_unless_it_is_given(tmp_path)
     assert record_of(tmp_path, files["hw.py"], examples_only=True)["score"] == 10
 
 
+@pytest.mark.slow
 def test_a_solution_that_the_tests_compare_with_is_not_published(tmp_path):
     tests = """
 import hw

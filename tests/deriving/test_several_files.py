@@ -30,6 +30,7 @@ def zipped(files):
     return archive.getvalue()
 
 
+@pytest.mark.slow
 def test_a_zip_and_loose_files_are_the_same(rectangle, runner):
     renamed = {"Shapes (1).py": RIGHT["shapes.py"], "mine.py": RIGHT["rectangle.py"]}
     for handed_in in (zipped(RIGHT), RIGHT, renamed):

@@ -34,6 +34,7 @@ def test_it():
 
 
 @pytest.mark.parametrize("tests", ["", IN_A_SUBPROCESS], ids=["samples", "tests"])
+@pytest.mark.slow
 def test_argparse_and_argv_are_one_task(tmp_path, tests):
     derived(tmp_path, REPEAT, tests=tests, args=() if tests else ["Ann", "Bo --times 3"])
     assert share(tmp_path, BY_HAND) == 1

@@ -80,6 +80,7 @@ def test_both_of_two_slips_are_named_first_and_no_edit_is_shown(runner):
         ("n = a.num_rows\n    return [n, n]  #", "returned", "where n is"),
     ],
 )
+@pytest.mark.slow
 def test_without_a_repair_the_run_names_the_line(body, why, says, runner):
     record, marked = status(f"def game_status(a, b):\n    {body}\n", runner=runner)
     failure = failures(record)[-1]
@@ -119,12 +120,14 @@ def test_an_edit_that_spoils_another_part_is_no_repair():
     assert repaired == {line}
 
 
+@pytest.mark.slow
 def test_pytest_names_the_line(tmp_path):
     said = run("--submission", TWO_SLIPS, module="pytest", cwd=tmp_path).stdout
     assert "small change on line 35" in click.unstyle(said)
 
 
 @pytest.mark.parametrize("scripts", [True, False])
+@pytest.mark.slow
 def test_a_page_shows_the_file_and_steps_through_the_call(browser, tmp_path, scripts):
     (path := tmp_path / "report.html").write_text(report_page(graded(text(TWO_SLIPS))), "utf-8")
     page = browser.new_context(java_script_enabled=scripts).new_page()

@@ -123,6 +123,7 @@ def test_code_that_stops_after_the_definitions_earns_a_warning(ending, cause):
         ("def attack(", "while True: pass\ndef attack(", "still running", 100),
     ],
 )
+@pytest.mark.slow
 def test_a_file_that_does_not_load_scores_0_until_salvaged(old, new, cause, salvaged):
     source = BASE.replace(old, new, 1)
     record = graded(source)

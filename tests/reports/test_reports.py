@@ -51,6 +51,7 @@ def test_wide_boards_fit_and_stay_aligned():
     "name",
     ["attack-or-fog", "attack-remembers-hits", "attack-shots-kept-on-board", "status-zips-rows"],
 )
+@pytest.mark.slow
 def test_the_lines_to_try_repeat_the_failure(name, tmp_path):
     mistake = MISTAKE[name]
     failure = findings(graded(mistake.source, part=mistake.part))[0].shown.failure
@@ -119,6 +120,7 @@ def test_shared_rows_are_named():
     ],
     ids=["import", "main block", "replaced", "wrecked"],
 )
+@pytest.mark.slow
 def test_hints_about_names(source, kind):
     hints = [it["hint"] and it["hint"]["kind"] for it in failures(graded(source, part=3))]
     assert set(hints) == {kind}

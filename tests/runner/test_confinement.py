@@ -102,6 +102,7 @@ def test_the_folder_cannot_be_left(attempt, tmp_path, statement):
         "while True: os.mkdir('deeper'); os.chdir('deeper')",
     ],
 )
+@pytest.mark.slow
 def test_a_folder_that_is_filled_costs_its_check_and_is_removed(
     by_hand, tmp_path, monkeypatch, filling
 ):
@@ -185,6 +186,7 @@ def test_the_environment_is_withheld(monkeypatch):
         "a.cells[0][0] = EVIL[:3]; setattr(a, EVIL, 1)",
     ],
 )
+@pytest.mark.slow
 def test_a_students_text_stays_text(body):
     evil = "\x1b[2J\x9b\u202e<script>"
     source = f"EVIL = {evil + chr(0xD800)!r}\ndef attack(a, b, c): {body}  # {evil}\n"
@@ -262,6 +264,7 @@ JSON = st.recursive(
 
 @settings(max_examples=40, suppress_health_check=list(HealthCheck), **SEEDED)
 @given(value=JSON, after=JSON, error=st.none() | JSON)
+@pytest.mark.slow
 def test_a_forged_reply_is_a_failure_and_never_a_fault(value, after, error):
     forged = json.dumps([[value, [[0, after]], error, "", None, [], [], []]]).encode() + b"\n"
     honest = Child.receive
@@ -279,6 +282,7 @@ def test_a_forged_reply_is_a_failure_and_never_a_fault(value, after, error):
 
 @settings(max_examples=60, suppress_health_check=list(HealthCheck), **SEEDED)
 @given(st.integers(0, len(BASE)), st.integers(0, 40), st.binary(max_size=6), st.booleans())
+@pytest.mark.slow
 def test_a_damaged_file_is_never_a_fault(start, length, junk, salvage):
     data = BASE.encode()
     record = graded(

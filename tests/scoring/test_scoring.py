@@ -52,6 +52,7 @@ def test_two_slips_passes_the_examples_and_loses_in_parts_one_and_three(runner):
 
 
 @pytest.mark.parametrize("answer", ["True", "False", "None", "0", "100", "200"])
+@pytest.mark.slow
 def test_a_constant_function_earns_nothing(answer):
     record = graded("".join(f"def {name}(*args): return {answer}\n" for name in FUNCTIONS))
     assert record["score"] == 0
@@ -60,6 +61,7 @@ def test_a_constant_function_earns_nothing(answer):
 
 
 @pytest.mark.parametrize("otherwise", ["True", "False", "0"])
+@pytest.mark.slow
 def test_the_examples_hard_coded_earn_only_their_own_points(otherwise):
     known = [
         (check.part.function, repr(suite("battleship").batches[check.id].cases[0]))
@@ -104,11 +106,13 @@ def test_either_name_earns_part_one_unless_it_is_a_stub(definitions, points):
 
 
 @pytest.mark.parametrize("mistake", MISTAKES[::25], ids=lambda mistake: mistake.id)
+@pytest.mark.slow
 def test_a_part_scores_the_same_alone(mistake):
     whole = graded(mistake.source)["parts"][mistake.part - 1]
     assert graded(mistake.source, part=mistake.part)["parts"] == [whole]
 
 
+@pytest.mark.slow
 def test_folder_hash_seed_and_pytest_settings_change_nothing(tmp_path):
     shutil.copy(TWO_SLIPS, tmp_path)
     (tmp_path / "battleship.py").write_text("raise SystemExit('the wrong support module')")
@@ -189,6 +193,7 @@ COLLISIONS = {
 
 
 @pytest.mark.parametrize(("part", "body"), COLLISIONS.values(), ids=COLLISIONS)
+@pytest.mark.slow
 def test_positions_that_run_together_are_caught(part, body):
     name = FUNCTIONS[part - 1]
     source = f"{BASE}{KEYS}OTHERS = SHIP, BOMB, FOG, EXPLORED\nright = {name}\n"

@@ -170,6 +170,7 @@ def test_skipping_files_without_rare_functions_changes_no_score(monkeypatch):
     assert rank(files) != quick
 
 
+@pytest.mark.slow
 def test_a_large_class_has_few_honest_flags_and_loses_no_whole_copy():
     rng = random.Random(0)
     files, planted = copies.planted_class(copies.idiomatic(700, rng), rng)
