@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from grader.record import CheckRecord, Record, checks_of, part_name
-from grader.reports.text import failure_text, problem_lines
+from grader.reports.text import failure_text, not_loaded, problem_lines
 
 Results = dict[str, Any]
 
@@ -59,7 +59,7 @@ def results(shown: Record, whole: Record, visibility: str) -> Results:
     lines = [f"{shown['title']}: {shown['file']['name']}"]
     lines += [f"Warning: {warning}" for warning in shown["warnings"]]
     if problem := shown["problem"]:
-        lines += map(click.unstyle, problem_lines(problem, scores_zero=True))
+        lines += map(click.unstyle, [*not_loaded(shown), *problem_lines(problem)])
     elif any(test["visibility"] != "visible" for test in tests):
         lines.append("Some results are shown now. More checks count as well.")
     made = _results(whole["score"] or 0, "\n".join(lines), whole["status"], tests)

@@ -42,7 +42,7 @@ def account_lines(record: Record, encoding: str) -> list[str]:
     record = encodable(record, record["symbols"], encoding)
     lines = []
     if record["problem"]:
-        lines += ["", *problem_lines(record["problem"], record["status"] == "did_not_load")]
+        lines += ["", *not_loaded(record), *problem_lines(record["problem"])]
     found = findings(record)
     if any(arg["before"]["grid"] for it in found for arg in it.shown.failure["arguments"]):
         key = ", ".join(f"{it['symbol']} {it['name']}" for it in record["symbols"])
@@ -60,11 +60,15 @@ def failure_text(failure: Failure) -> str:
     return click.unstyle("\n".join([*_failure(failure), *_to_try(failure)]))
 
 
-def problem_lines(problem: Problem, scores_zero: bool = False) -> list[str]:
-    lines = []
-    if scores_zero:
-        lines = _styled(["Your file did not load, so it scores 0."], fg="red", bold=True)
-    lines += wrapped(problem["message"])
+def not_loaded(record: Record) -> list[str]:
+    if record["status"] != "did_not_load":
+        return []
+    outcome = "only your tests earn points" if record["score"] else "it scores 0"
+    return _styled([f"Your file did not load, so {outcome}."], fg="red", bold=True)
+
+
+def problem_lines(problem: Problem) -> list[str]:
+    lines = wrapped(problem["message"])
     if problem["code"] is not None:
         before = problem["code"][: (problem["column"] or 1) - 1]
         lines += ["", f"  Line {line_number(problem)}:", *wrapped(problem["code"], "    ")]

@@ -4,8 +4,16 @@ import re
 
 import pytest
 
+from grader.classroom.folder import ClassFolder
+from grader.classroom.outputs import similar_files
 from grader.errors import InputError
 from grader.tools.freezing import freeze
+from grader.tools.making import make
+from grader.tools.recipe import Recipe
+from tests.classroom.reviewed import Term
+from tests.corpus import CORRECT
+from tests.courses.helpers import write
+from tests.deriving.test_behaviours import PASSWORD
 from tests.helpers import table, text
 
 pytestmark = pytest.mark.slow
@@ -70,3 +78,31 @@ def test_a_ruling_whose_group_is_unclear_stops_the_run(term):
     with pytest.raises(InputError, match=r"row 2: the cases have changed.* now in: p1-.*ssample"):
         term.run()
     assert term.column("score")["ssample"] == "20"
+
+
+def test_one_ruling_accepts_other_words_and_no_wrong_answer(tmp_path, confined):
+    other_words = PASSWORD.replace("Invalid password", "The password is invalid")
+    files = {"same": other_words, "too": f"# Mine\n{other_words}", "right": PASSWORD}
+    files["short"] = other_words.replace("< 8", "< 4")
+    write(tmp_path, {f"class/{name}.py": it for name, it in files.items()})
+    samples = {"1.txt": "secret123\n", "2.txt": "abc\n", "3.txt": "elephants\n"}
+    write(tmp_path, {"password.py": PASSWORD, **samples})
+    typed = [tmp_path / name for name in samples]
+    make(tmp_path / "stats", Recipe(tmp_path / "password.py", typed=typed))
+    (term := Term(tmp_path)).run()
+    assert term.column("score")["same"] == "7"
+    term.write("rulings.csv", f"group,ruling\n{term.group('same')},accept\n")
+    term.run()
+    scores = term.column("score")
+    assert float(scores.pop("short")) < 9
+    assert scores == {"right": "10", "same": "10", "too": "10"}
+
+
+def test_each_group_of_similar_files_shows_code(tmp_path, monkeypatch):
+    monkeypatch.setattr(similar_files, "FIRST_GROUPS", 1)
+    files = {f"own{at}": it for at, it in enumerate(CORRECT.values())}
+    files |= {f"copy{at}": files[f"own{at}"] for at in (3, 9, 15)}
+    folder = ClassFolder(tmp_path / "out")
+    with folder.locked(lambda: None):
+        groups = similar_files.likeness(folder, files, "").groups
+    assert [bool(it["pairs"][0]["rows"]) for it in groups] == [True] * 3

@@ -12,6 +12,8 @@ from grader.gradescope.bundle import build
 from grader.gradescope.run import grade_submission
 from grader.grading.pipeline import Options, grade
 from grader.intake import uploaded
+from grader.reports.html import report_page
+from grader.reports.text import render
 from grader.tools.making import make, update
 from grader.tools.recipe import Recipe
 from tests.helpers import ROOT, run, table, text
@@ -68,6 +70,9 @@ def test_the_score_is_the_share_that_is_caught_whatever_the_code(post):
     assert graded(post, MODEL)["score"] == 27.5
     for code in (FAULTY["limit"], "def price(:", None):
         assert earned(post, MODEL, code=code) == 7.5
+    unloaded = graded(post, MODEL, code="def price(:")
+    for view in (render, report_page):
+        assert "did not load, so only your tests earn points" in view(unloaded)
     assert graded(post, MODEL, part=3)["max_score"] == 10
 
 
