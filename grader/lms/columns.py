@@ -13,7 +13,7 @@ NUMBER = re.compile(r"\d+([.,]\d+)*")
 _BLACKBOARD_HEADER = re.compile(r"(?P<title>.*?)(?: ?\[(?P<points>[^][]*)\])? ?\| ?(?P<id>\d+)")
 _BLACKBOARD_POINTS = re.compile(r"[^:]*: ?(?P<words>\D*)(?P<maximum>\d[\d.,]*) ?(?P<display>.*)")
 _BRIGHTSPACE_HEADER = re.compile(r"(?i)(?P<title>.*?) Points Grade(?: ?<(?P<about>.*)>)?")
-_MOODLE_HEADER = re.compile(r"(?:Assignment: ?)?(?P<title>.*?) \(Real\)")
+_MOODLE_HEADER = re.compile(r"(?i)(?:Assignment: ?)?(?P<title>.*?) \(Real\)")
 _CANVAS_HEADER = re.compile(r"(?P<title>.*?) ?\((?P<id>\d+)\)")
 _CANVAS_TOTAL = re.compile(r"(current|final|override) (score|points|grade|status)")
 CANVAS_DROPS = re.compile(r"(Current|Final) (Score|Points|Grade)|Override (Score|Grade|Status)")
@@ -253,7 +253,8 @@ def _moodle_export(header: Row, rows: list[Row]) -> Sheet:
     columns = [
         Column(index, text, match["title"])
         for index, text in enumerate(header.values)
-        if (match := _MOODLE_HEADER.fullmatch(text)) and not match["title"].endswith(" total")
+        if (match := _MOODLE_HEADER.fullmatch(text))
+        and not match["title"].lower().endswith(" total")
     ]
     keys = _cells(header, rows, "email address", "username", "id number")
     return Sheet(rows, keys, keys[0], columns, _full_names(header, rows), emails=keys[0])

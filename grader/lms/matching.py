@@ -89,14 +89,13 @@ def _by_name(sheet: Sheet, students: Sequence[Learner], taken: Collection[int]) 
 
 def _by_group(sheet: Sheet, students: Sequence[Learner]) -> Rows:
     """Each group's members, if the download is group work; nothing if it is single students'."""
-    by_number = dict(zip(sheet.keys[0], sheet.students, strict=True))
-    numbered = [it for it in students if it.id in by_number]
     # Under blind marking the name is the word in the identifier.
-    own = [
-        it
-        for it in numbered
-        if any(_is_named(it, re.sub(r"\d+$", "", cell)) for cell in by_number[it.id].values[:2])
-    ]
+    names = {
+        number: [re.sub(r"\d+$", "", it) for it in (name, *row.values[:2])]
+        for number, name, row in zip(sheet.keys[0], sheet.names, sheet.students, strict=True)
+    }
+    numbered = [it for it in students if it.id in names]
+    own = [it for it in numbered if any(_is_named(it, name) for name in names[it.id])]
     groups: Rows = {}
     for column in sheet.group_columns:
         members = defaultdict(list)

@@ -75,8 +75,14 @@ class Roll:
 
     def times(self, students: Sequence[Learner]) -> dict[str, datetime]:
         """When each handed in, where this is Moodle's worksheet."""
-        if not self.sheet.times:
+        if self.lms != "moodle" or self.is_an_export:
             return {}
+        if not self.sheet.times:
+            raise InputError(
+                f'{printable(str(self.path))} has no column "Last modified (submission)", so'
+                " nothing tells who is late. Download the worksheet with Moodle set to English, or"
+                " give no deadline."
+            )
         found = match(self.sheet, self.lms, "moodle", students).rows
         texts = {name: self.sheet.times[rows[0]] for name, rows in found.items()}
         return {name: moodle.time_in(it) for name, it in texts.items() if it.strip("-")}

@@ -1,6 +1,7 @@
 """`grade course`. The right values were worked out from docs/course.md, and not by a run."""
 
 import contextlib
+import csv
 import os
 import shutil
 
@@ -196,3 +197,17 @@ def test_a_mistake_in_the_file_is_named_before_anything_is_written(course, old, 
 def test_a_class_has_one_assignment(tmp_path):
     ran = run("class", tmp_path, "--out", tmp_path / "out", "-a", "classic", "-a", "battleship")
     assert ran.returncode == 2 and "grade course" in ran.stderr
+
+
+def test_moodles_files_may_be_reordered_but_a_worksheet_needs_its_times(tmp_path, assignment):
+    course = Moodle(tmp_path, assignment)
+    course.hand_in("hw1", "sam", FULL, 30)
+    top, rest = course.gradebook().split("\n", 1)
+    course.write("book.csv", f"{top.upper()}\n{rest}")
+    rows = list(csv.reader(text(tmp_path / "in" / "hw1.csv").splitlines()))
+    course.write("in/hw1.csv", "".join(";".join(row[::-1]) + "\n" for row in rows))
+    course.run()
+    assert course.rows()["sam"] == ["20", "", "", "", "2", "100"]
+    course.write("in/hw1.csv", "".join(";".join(row[:-1]) + "\n" for row in rows))
+    ran = run("course", course.file, "--out", course.out)
+    assert ran.returncode == 2 and "nothing tells who is late" in ran.stderr
