@@ -1,12 +1,13 @@
 """How often the report names the line at fault, and what finding it costs.
 
-Run from the project's folder: python -m benchmarks.lines
+Run from the project's folder: python -m benchmarks.lines [SEED]
 """
 
 import contextlib
 import difflib
 import random
 import statistics
+import sys
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -36,11 +37,11 @@ class Sample(NamedTuple):
     lines: set[int]
 
 
-def planted() -> Iterator[Sample]:
+def planted(seed: str) -> Iterator[Sample]:
     """Slips made by Cosmic Ray, which knows nothing of our own edits, in each correct sample."""
     names = [it for it in plugins.operator_names() if not any(word in it for word in NO_SLIPS)]
     for style, source in CORRECT.items():
-        rng, tree = random.Random(style), get_ast(source)
+        rng, tree = random.Random(style + seed), get_ast(source)
         places = []
         for name in names:
             operator = plugins.get_operator(name)()
@@ -110,7 +111,7 @@ def main() -> None:
     suite = load_suite("battleship")
     print("| Samples | Files | First | Among three | Repaired | One cause | With a line | Added |")
     with Workers(suite, cores()) as workers:
-        measure("Slips by Cosmic Ray", list(planted()), workers)
+        measure("Slips by Cosmic Ray", list(planted("".join(sys.argv[1:]))), workers)
         written = [Sample(it.source, changed_lines(BASE, it.source)) for it in MISTAKES]
         measure("Model-written mistakes", written, workers)
     with_lines, without = class_seconds(suite, True), class_seconds(suite, False)

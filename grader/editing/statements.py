@@ -27,13 +27,14 @@ class Evidence(NamedTuple):
     variables: Mapping[str, Mapping[str, type | None]]
     words: Vocabulary
     function: str
+    parameters: Sequence[str]
     answers: Sequence[ast.expr]
     guards: Sequence[tuple[int, ast.expr]]
     writes: Sequence[tuple[int, str, ast.expr]]
 
 
 def edits(statements: Sequence[ast.stmt], evidence: Evidence) -> list[Edit]:
-    """Only lines that a failing call ran are touched."""
+    """Only the evidence's lines are touched, and the first lines of their functions."""
     return list(_Proposer(evidence, None).inside(top(statements), in_loop=False))
 
 
@@ -52,6 +53,9 @@ class _Proposer:
         for child in children(site):
             looping = in_loop or (isinstance(site.node, _LOOPS) and child.field == "body")
             if isinstance(child.node, ast.match_case | ast.ExceptHandler):
+                for guard in (it for it in children(child) if it.field == "guard"):
+                    for token in sites(guard):
+                        yield from token_edits(token, self.words)
                 yield from self.inside(child, looping)
             elif isinstance(child.node, ast.stmt):
                 span = range(child.node.lineno, last_line(child.node) + 1)
@@ -65,6 +69,7 @@ class _Proposer:
             for rank, line, body in inner.ends(node):
                 yield Edit(site, [replaced(node, body=body)], line, rank)
             yield from inner.inside(site, in_loop=False)
+            yield from self.parameters(site)
             return
         if node.lineno in self.evidence.lines and not isinstance(node, ast.ClassDef):
             heading = (it for it in children(site) if it.field not in _BLOCKS)
@@ -75,6 +80,17 @@ class _Proposer:
         yield from self.inside(site, in_loop)
         if not isinstance(node, ast.ClassDef):
             yield from _moves(site)
+
+    def parameters(self, function: Site) -> Iterator[Edit]:
+        """Another default, or the order that the task has."""
+        site = next(it for it in children(function) if it.field == "args")
+        for default in (it for it in children(site) if it.field in ("defaults", "kw_defaults")):
+            yield from token_edits(default, self.words)
+        own, asked = {it.arg: it for it in site.node.args}, list(self.evidence.parameters)
+        is_graded = function.node.name == self.evidence.function
+        if is_graded and own.keys() == set(asked) and list(own) != asked:
+            ordered = replaced(site.node, args=[own[name] for name in asked])
+            yield Edit(site, [ordered], function.node.lineno, LIKELY, "parameter_order")
 
     def whole(self, node: ast.stmt, in_loop: bool) -> Iterator[tuple[int, Sequence[ast.stmt], str]]:
         match node:

@@ -34,6 +34,7 @@ _NEAR: dict[type, tuple[type, ...]] = {
     ast.BitOr: (ast.BitAnd,),
 }
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
+_ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod)
 _MISTAKEN = """
     min:max max:min any:all all:any append:extend extend:append pop:remove remove:pop int:float
     float:int int:round upper:lower lower:upper list:tuple tuple:list list:sorted index:count
@@ -84,7 +85,7 @@ def _own(node: Any, words: Vocabulary, counted: bool) -> Iterator[tuple[int, Any
         case ast.Compare(left, operators, comparators):
             for at, operator in enumerate(operators):
                 near = _NEAR[type(operator)]
-                others = _ORDERINGS if isinstance(operator, _ORDERINGS) else ()
+                others = () if isinstance(operator, ast.In | ast.NotIn) else _ORDERINGS
                 for other in dict.fromkeys((*near, *others)):
                     if other is not type(operator):
                         new = replaced(node, ops=[*operators[:at], other(), *operators[at + 1 :]])
@@ -100,7 +101,10 @@ def _own(node: Any, words: Vocabulary, counted: bool) -> Iterator[tuple[int, Any
             yield PLAUSIBLE, replaced(node, values=values[::-1])
             yield from _alike_throughout(node)
         case ast.BinOp(op=operator) | ast.AugAssign(op=operator):
-            yield from ((LIKELY, replaced(node, op=it())) for it in _NEAR.get(type(operator), ()))
+            near = _NEAR.get(type(operator), ())
+            for other in dict.fromkeys((*near, *_ARITHMETIC)):
+                if other is not type(operator):
+                    yield (LIKELY if other in near else BROAD), replaced(node, op=other())
             if isinstance(node, ast.BinOp):
                 yield (LIKELY if isinstance(node.right, ast.Constant) else BROAD), node.left
                 yield PLAUSIBLE, replaced(node, left=node.right, right=node.left)

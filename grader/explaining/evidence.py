@@ -43,6 +43,7 @@ def evidence(function: str, calls: Sequence[Call], constants: Mapping[str, objec
         variables=variables,
         words=words,
         function=function,
+        parameters=calls[0].parameters,
         answers=[it for text in list(expected)[:3] if len(text) < 8 for it in _literal(text)],
         guards=[(at, it) for at, text in sorted(guards) for it in _literal(text)],
         writes=[(at, field, it) for at, field, text in sorted(writes) for it in _literal(text)],

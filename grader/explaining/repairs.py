@@ -146,7 +146,10 @@ class _Search:
         steps = sorted((it for call in calls for it in call.seen.trace.steps), key=lambda it: it[0])
         last_run = {step.line: step.number for step in steps}
         constants = self._inquiry.suite.assignment.constants
-        candidates = edits(body, evidence(self._function.name, calls, constants))
+        shown = evidence(self._function.name, calls, constants)
+        # These ran before the call did, so its trace lacks them.
+        settings = {it.lineno for it in body if isinstance(it, ast.Assign) and it not in self._idle}
+        candidates = edits(body, shown._replace(lines={*shown.lines, *settings}))
         candidates.sort(key=lambda edit: (edit.rank, -last_run.get(edit.line, 0)))
         del candidates[most:]
         for rank in sorted({edit.rank for edit in candidates}):

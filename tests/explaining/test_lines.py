@@ -29,6 +29,7 @@ def game_status(player_board, ai_board):
         return COMPUTER_LOST
     return 0
 """
+START = STATUS[1 : STATUS.index("SHIP:") + 5]
 # Each changes STATUS, and marks with # the line that the report must name first.
 SLIPS = {
     "comparison": ("count > 0:", "count > 1:  #"),
@@ -46,6 +47,14 @@ SLIPS = {
         "return True\n        else:\n            return False  #",
     ),
     "wrapped": ("return 0", "return '0'  #"),
+    "operator": ("count += 1", "count %= 1  #"),
+    "parameters": ("(player_board, ai_board):", "(ai_board, player_board):  #"),
+    "default": (START, START.replace("):", ", sign=BOMB):  #").replace("SHIP", "sign")),
+    "top level": (START, f"sign = BOMB  #\n{START.replace('SHIP', 'sign')}"),
+    "guard": (
+        "if count > 0:\n        return",
+        "match count:\n        case _ if count and board is None:  #\n            return",
+    ),
 }
 
 

@@ -13,6 +13,7 @@ _MEANINGS = {
     "division": "`/` gives a float, and `//` a whole number. Line {} has the other one.",
     "backwards": "Line {} puts the items in the opposite order.",
     "indentation": "Line {} runs at the wrong time: look at which block it is in.",
+    "parameter_order": "The parameters on line {} are in another order than the task has them.",
     "empty": "Nothing in the function deals with empty input, and that is the only thing wrong.",
 }
 
