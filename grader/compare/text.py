@@ -153,13 +153,22 @@ def _furthest_in_meaning(
     if breaks_elsewhere and same_words("\n".join(ours), "\n".join(theirs)):
         return None
     first_question = next((at for at, it in enumerate(right) if it.asks), 0)
+    prompts = {it.text.strip() for it in left if it.asks}
+
+    def agree(one: int, other: int) -> bool:
+        wanted, found = left[one], right[other]
+        is_only_a_prompt = found.asks and found.text.strip() in prompts
+        if is_only_a_prompt and not wanted.optional:
+            return wanted.text.strip() == found.text.strip()
+        return matcher.agree(wanted.text, found.text)
+
     return _furthest(
         [it.optional or matcher.may_lack(it.text) for it in left],
         [
             it.optional or matcher.may_add(it.text, at < first_question)
             for at, it in enumerate(right)
         ],
-        lambda one, other: matcher.agree(left[one].text, right[other].text),
+        agree,
     )
 
 

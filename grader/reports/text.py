@@ -157,7 +157,7 @@ def _to_try(failure: Failure) -> Iterator[str]:
     if failure["reproduce"]:
         yield from (
             "",
-            "  To try it, put these lines right after your functions and run the file:",
+            "  To try it, put these lines right after your functions and run your code:",
             "",
         )
         # Neither indented nor wrapped, so that they can be pasted as they are.

@@ -61,3 +61,12 @@ def test_words_are_learnt_only_where_they_hold_over_all_cases(printed, meanings)
         TextPair(matcher, one, it.split("\n")) for one, it in zip(expected, printed, strict=True)
     ]
     assert dict(learn(texts, vocabulary(printed)).meanings) == meanings
+
+
+@pytest.mark.parametrize("printed", ["71\n", ""])
+def test_the_solutions_prompt_stands_for_none_of_its_lines(printed):
+    messages = messages_of(["Change: "], [(["72"], ()), (["3"], ())])
+    matcher = Matcher(messages, (), Phrasing(is_lenient=True))
+    expected, actual = ([Turn("", "Change: ", "17.56"), Turn(it)] for it in ("72\n", printed))
+    found = mismatch(expected, actual, "meaning", False, matcher)
+    assert (found.expected_at, found.actual_at) == (1, 1)
