@@ -43,17 +43,15 @@ def write_blackboard_zip(path: Path, files: dict[str, str]) -> None:
 
 
 def megabytes(pid: int) -> float:
-    """The resident memory of a process and its descendants; shared pages count in each."""
+    """The memory of a process and its descendants. A page that they share counts once."""
     total = 0
-    try:
-        total = psutil.Process(pid).memory_info().rss
-        for process in psutil.Process(pid).children(recursive=True):
-            # Until it starts its own program, a new process has its parent's very memory.
+    with contextlib.suppress(psutil.Error):
+        top = psutil.Process(pid)
+        for process in (top, *top.children(recursive=True)):
+            # Until it starts its own program, a new process may have its parent's very memory.
             with contextlib.suppress(psutil.Error):
-                if process.cmdline() != psutil.Process(process.ppid()).cmdline():
-                    total += process.memory_info().rss
-    except psutil.Error:
-        pass
+                if process.memory_info() != psutil.Process(process.ppid()).memory_info():
+                    total += process.memory_full_info().pss
     return total / 2**20
 
 

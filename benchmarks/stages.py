@@ -37,7 +37,7 @@ def stages() -> Iterator[str]:
     submission = read_submission(FILE, assignment.functions, assignment.file_name)
     with ConfinedRunner(assignment.setup) as runner:
         program = load(assignment, runner, submission, suite.files)
-        yield "Start and confine the child"
+        yield "Read the file, and start the child"
         judge = Judge(suite, runner, program)
         verdicts = judge.verdicts(assignment.checks)
         yield "Make the calls, and judge the replies"
