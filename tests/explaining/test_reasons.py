@@ -129,6 +129,6 @@ def test_the_lines_to_try_run_as_printed_and_spare_the_students_files(tmp_path):
     report = click.unstyle(render(graded(wrong, str(tmp_path / "out"))))
     (mine := tmp_path / "mine").mkdir()
     (mine / "week.csv").write_text("my own")
-    (mine / "sums.py").write_text(wrong + report.partition("run the file:\n")[2])
+    (mine / "sums.py").write_text(wrong + report.partition("run your code:\n")[2])
     ran = subprocess.run([sys.executable, "sums.py"], cwd=mine, capture_output=True, text=True)
     assert (ran.stdout, text(mine / "week.csv")) == ("4\n", "my own")
