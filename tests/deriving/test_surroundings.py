@@ -5,10 +5,11 @@ from datetime import date, datetime
 import pytest
 
 from grader.errors import InputError
+from grader.record import checks_of
 from grader.tools.making import make
 from grader.tools.recipe import Recipe
 from tests.deriving.helpers import derived, share, shares
-from tests.helpers import failures, graded
+from tests.helpers import failures, graded, unexplained
 
 REPEAT = """import argparse
 parser = argparse.ArgumentParser()
@@ -83,8 +84,11 @@ def test_morning():
 """
     derived(tmp_path, source, tests=tests)
     other = "int(__import__('time').strftime('%H'))"
-    right, wrong = shares(tmp_path, source, [("datetime.datetime.now().hour", other), ("<", "<=")])
-    assert right == 1 > wrong
+    # The mock misses the other clock, so only the added check can judge that file.
+    for old, new, passes in (("datetime.datetime.now().hour", other, True), ("<", "<=", False)):
+        record = unexplained(source.replace(old, new), str(tmp_path / "out"))
+        (added,) = (it for it in checks_of(record) if it["kind"] == "added")
+        assert (added["outcome"] == "passed") == passes
 
 
 @pytest.mark.parametrize(
