@@ -84,12 +84,9 @@ def _own(node: Any, words: Vocabulary, counted: bool) -> Iterator[tuple[int, Any
     match node:
         case ast.Compare(left, operators, comparators):
             for at, operator in enumerate(operators):
-                near = _NEAR[type(operator)]
                 others = () if isinstance(operator, ast.In | ast.NotIn) else _ORDERINGS
-                for other in dict.fromkeys((*near, *others)):
-                    if other is not type(operator):
-                        new = replaced(node, ops=[*operators[:at], other(), *operators[at + 1 :]])
-                        yield (LIKELY if other in near else PLAUSIBLE), new
+                for rank, other in _other_operators(operator, others, PLAUSIBLE):
+                    yield rank, replaced(node, ops=[*operators[:at], other, *operators[at + 1 :]])
             if len(operators) == 2:
                 yield BROAD, ast.Compare(left, operators[:1], comparators[:1])
                 yield BROAD, ast.Compare(comparators[0], operators[1:], comparators[1:])
@@ -101,10 +98,8 @@ def _own(node: Any, words: Vocabulary, counted: bool) -> Iterator[tuple[int, Any
             yield PLAUSIBLE, replaced(node, values=values[::-1])
             yield from _alike_throughout(node)
         case ast.BinOp(op=operator) | ast.AugAssign(op=operator):
-            near = _NEAR.get(type(operator), ())
-            for other in dict.fromkeys((*near, *_ARITHMETIC)):
-                if other is not type(operator):
-                    yield (LIKELY if other in near else BROAD), replaced(node, op=other())
+            for rank, other in _other_operators(operator, _ARITHMETIC, BROAD):
+                yield rank, replaced(node, op=other)
             if isinstance(node, ast.BinOp):
                 yield (LIKELY if isinstance(node.right, ast.Constant) else BROAD), node.left
                 yield PLAUSIBLE, replaced(node, left=node.right, right=node.left)
@@ -141,6 +136,16 @@ def _own(node: Any, words: Vocabulary, counted: bool) -> Iterator[tuple[int, Any
         yield from (
             (PLAUSIBLE, ast.BinOp(node, it, ast.Constant(1))) for it in (ast.Add(), ast.Sub())
         )
+
+
+def _other_operators(
+    operator: ast.AST, others: Sequence[type], rank: int
+) -> Iterator[tuple[int, Any]]:
+    """Those that it is often mistaken for, and then the `others`, at this rank."""
+    near = _NEAR.get(type(operator), ())
+    for other in dict.fromkeys((*near, *others)):
+        if other is not type(operator):
+            yield (LIKELY if other in near else rank), other()
 
 
 def _near_constants(value: object) -> list[Any]:
