@@ -39,7 +39,7 @@ def save(view: View, edit: Edit) -> Results:
     with view.editing():
         before = view.results()
         after = _with(view, before, edit)
-        _write(view, _sheet(before, edit.name), after.decided.files.sheets[edit.name].data)
+        _write(view, sheet_of(before, edit.name), after.decided.files.sheets[edit.name].data)
     run = view.follow()
     if edit.name != DECISIONS:
         return after
@@ -52,7 +52,7 @@ def rename_item(view: View, item: str, name: str) -> None:
     # No run reads the files halfway, and they can be read at each step, in case of a kill.
     with view.editing(), view.folder.locked(lambda: None):
         now = view.results()
-        rubric, rows = _sheet(now, RUBRIC), _rows_of_item(now, item)
+        rubric, rows = sheet_of(now, RUBRIC), _rows_of_item(now, item)
         renamed = with_values(rubric, {row: {"item": name} for row in rows})
         with _without_rows(rubric):
             Rubric(view.files().sheet(RUBRIC, renamed), now.graded.manual)
@@ -71,7 +71,7 @@ def rename_item(view: View, item: str, name: str) -> None:
 def remove_item(view: View, item: str) -> None:
     with view.editing():
         now = view.results()
-        rubric, numbers = _sheet(now, RUBRIC), _rows_of_item(now, item)
+        rubric, numbers = sheet_of(now, RUBRIC), _rows_of_item(now, item)
         marked = [
             student
             for student, marks in now.marks.by_student.items()
@@ -89,7 +89,7 @@ def remove_item(view: View, item: str) -> None:
 
 
 def _with(view: View, now: Results, edit: Edit) -> Results:
-    sheet, cells = _sheet(now, edit.name), dict(edit.cells)
+    sheet, cells = sheet_of(now, edit.name), dict(edit.cells)
     if edit.new and rows_of(sheet, edit.key, now.names):
         raise InputError(f"there is already an item {edit.key.get('item')}.")
     was = dict(edit.was)
@@ -120,7 +120,7 @@ def _without_rows(sheet: Sheet) -> Iterator[None]:
         raise
 
 
-def _sheet(now: Results, name: str) -> Sheet:
+def sheet_of(now: Results, name: str) -> Sheet:
     return now.decided.files.sheets.get(name) or now.decided.files.sheet(name)
 
 
@@ -129,7 +129,7 @@ def _rows_of_item(now: Results, item: str) -> list[int]:
         raise InputError(f"{item} is a question of the assignment, and can be changed only there.")
     if item not in now.decided.rubric.items:
         raise Conflict(f"{item} is no longer in the rubric. Reload the page.")
-    return [row.number for row in rows_of(_sheet(now, RUBRIC), {"item": item}, now.names)]
+    return [row.number for row in rows_of(sheet_of(now, RUBRIC), {"item": item}, now.names)]
 
 
 def _write(view: View, sheet: Sheet, data: bytes) -> None:

@@ -18,6 +18,7 @@ from grader.classroom.scores.grade import Grade
 from grader.classroom.scores.results import Results
 from grader.lms.due import parse_due
 from grader.reports.findings import findings
+from grader.review.edits import sheet_of
 from grader.review.view import View
 
 Values = dict[str, Any]
@@ -146,6 +147,6 @@ def _mark(now: Results, name: str, grade: Grade, item: str, marked: Marked) -> V
 
 def _entry(now: Results, name: str, key: Mapping[str, str]) -> Values:
     """What a form needs to edit it."""
-    sheet = now.decided.files.sheets.get(name) or now.decided.files.sheet(name)
+    sheet = sheet_of(now, name)
     cells = cells_of(sheet, rows_of(sheet, key, now.names))
     return {"name": name, "key": key, "was": cells, "shown": cells}
