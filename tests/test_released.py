@@ -6,8 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from grader.authoring.suite import load_suite
+from grader.grading import pipeline
+from grader.intake import read_submission
 from grader.reports.html import report_page
 from grader.reports.text import render
+from grader.runner import limits
 from grader.tools.freezing import freeze
 from tests.helpers import REFERENCE, graded, run, sampled, scores, table, text, unexplained
 
@@ -112,8 +116,9 @@ def test_what_version_1_2_made_from_solutions_scores_as_it_did(tmp_path):
     )
 
 
-def test_rulings_and_marks_of_version_1_2_still_count(tmp_path, confined):
-    shutil.unpack_archive(Path(__file__).with_name("released") / "b958e68.zip", tmp_path)
+@pytest.mark.parametrize("release", ["b958e68", "0d8b792"])
+def test_rulings_and_marks_still_count(tmp_path, release, confined):
+    shutil.unpack_archive(Path(__file__).with_name("released") / f"{release}.zip", tmp_path)
     grades = tmp_path / "review" / "class" / "grades.csv"
     before = table(grades)
     ran = run("class", "download", "-a", "stats", "--out", "class", cwd=tmp_path / "review")
@@ -129,3 +134,42 @@ def test_a_bundles_assignment_and_settings_are_read(stored, confined):
         run(stored, module="grader.gradescope.run")
         results = json.loads(text(stored / "results" / "results.json"))
         assert (results["score"], len(results["tests"])) == (score, 53)
+
+
+@pytest.fixture(scope="module")
+def version_1_3(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("released")
+    shutil.unpack_archive(Path(__file__).with_name("released") / "0d8b792.zip", folder)
+    return folder
+
+
+FORMATS = """
+    gradescope_utils pytest subprocess doctest pairs check50 otter otter_files nbgrader
+    student_tests solution modules package
+"""
+
+
+@pytest.mark.parametrize("name", FORMATS.split())
+def test_an_assignment_of_each_format_from_version_1_3_scores_as_it_did(
+    version_1_3, name, confined, monkeypatch
+):
+    monkeypatch.setattr(limits, "TEST_SECONDS", 1)
+    course = version_1_3 / "formats" / name
+    suite = load_suite(str(course / "assignment"))
+    before = json.loads(text(course / "made.json"))["scores"]
+    now = {
+        student: scores(
+            pipeline.grade(
+                suite, read_submission(course / "class" / student, *suite.assignment.wanted)
+            )
+        )
+        for student in before
+    }
+    assert len(before) > 1 and now == before
+
+
+def test_a_term_of_version_1_3_carries_on(version_1_3, confined):
+    term = version_1_3 / "term"
+    before = table(term / "out" / "term.csv")
+    assert run("course", "course.toml", "--out", "out", cwd=term).returncode == 0
+    assert table(term / "out" / "term.csv") == before
