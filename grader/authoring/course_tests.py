@@ -90,7 +90,8 @@ class Copy:
     @cached_property
     def paths(self) -> list[Path]:
         found = (self.folder / TESTS).rglob("*")
-        return sorted(it for it in found if it.is_file() and "__pycache__" not in it.parts)
+        files = (path for path in found if path.is_file() and "__pycache__" not in path.parts)
+        return sorted(files, key=lambda path: path.parts)  # Windows would ignore their case
 
     @cached_property
     def project(self) -> dict[str, bytes]:

@@ -5,6 +5,7 @@ So a file that the author has changed since is told from one that we may write a
 
 import hashlib
 import json
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -37,7 +38,7 @@ class Ledger:
     def save(self, folder: Path) -> None:
         (folder / PATH).parent.mkdir(exist_ok=True)
         text = json.dumps({"format": FORMAT, **asdict(self)}, indent=1)
-        (folder / PATH).write_text(text + "\n", encoding="utf-8")
+        (folder / PATH).write_text(text + "\n", encoding="utf-8", newline="\n")
 
 
 def read_ledger(folder: Path) -> Ledger:
@@ -51,6 +52,13 @@ def read_ledger(folder: Path) -> Ledger:
         return Ledger(**stored)
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged ({error}); make the assignment again") from None
+
+
+def path_from(folder: Path, path: Path) -> str:
+    """Give the way from the folder to the path. Between two drives of Windows there is none."""
+    if path.absolute().drive != folder.absolute().drive:
+        return path.absolute().as_posix()
+    return Path(os.path.relpath(path, folder)).as_posix()
 
 
 def digest_of(data: bytes) -> str:

@@ -9,8 +9,12 @@ _PR_SET_CHILD_SUBREAPER = 36
 _SIGKILL = 9
 
 
+def can_be_listed() -> bool:
+    return sys.platform == "linux" and os.path.exists("/proc/self/stat")
+
+
 def adopt_orphans() -> None:
-    if sys.platform == "linux":
+    if can_be_listed():
         import ctypes
 
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
@@ -19,7 +23,7 @@ def adopt_orphans() -> None:
 def descendants() -> dict[int, list[bytes]]:
     """By each one's id, the fields of its /proc/ID/stat from the third on."""
     children: dict[int, dict[int, list[bytes]]] = {}
-    for name in os.listdir("/proc") if sys.platform == "linux" else ():
+    for name in os.listdir("/proc") if can_be_listed() else ():
         try:
             with open(f"/proc/{int(name)}/stat", "rb", buffering=0) as file:
                 fields = file.read().rpartition(b") ")[2].split()

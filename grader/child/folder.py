@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 MAX_BYTES, MAX_ENTRIES = 32 * 2**20, 1000
 # The exit status that says "the folder is past those limits".
 OVERFULL = 88
+# Those of the environment that name the user's own folder, or that for temporary files.
+HOME_VARIABLES = ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP")
 
 _FILE_EVENTS = dict.fromkeys(
     "open os.chdir os.link os.listdir os.mkdir os.remove os.rename os.rmdir os.scandir os.symlink"  # noqa: SIM905
@@ -117,12 +119,19 @@ def _listed(
     except (FileNotFoundError, NotADirectoryError):  # it is changing as we look
         pass
     except OSError:
-        return None
+        # Windows also refuses to list a folder that is being removed.
+        return found if sys.platform == "win32" else None
     return found
 
 
 def remove(path: str) -> None:
     """With all that is in it, however deep or closed. No process may still be using it."""
+    if sys.platform == "win32":
+        import shutil
+
+        # A virus scanner, or a process that is still ending, may hold a file open.
+        shutil.rmtree(path, ignore_errors=True)
+        return
     pending, moved = [path], 0
     while pending:
         with _scandir(folder := pending.pop()) as listing:

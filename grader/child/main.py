@@ -11,6 +11,7 @@ import time
 from _json import encode_basestring_ascii as quote
 
 from grader.child.calling import RECURSION_LIMIT, Caller
+from grader.child.folder import HOME_VARIABLES
 from grader.child.lockdown import lock_down
 from grader.child.module import Loader
 
@@ -124,7 +125,7 @@ def main(
     rules: int | None,
 ) -> None:
     os.chdir(folder)
-    os.environ.update(dict.fromkeys(("HOME", "TMPDIR", "TEMP"), folder))
+    os.environ.update(dict.fromkeys(HOME_VARIABLES, folder))
     if tempfile := sys.modules.get("tempfile"):
         vars(tempfile)["tempdir"] = None
     sys.path.insert(0, folder)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from grader.authoring.ledger import path_from
 from grader.errors import InputError
 from grader.lms.due import parse_late
 
@@ -80,7 +81,7 @@ class Choices(NamedTuple):
         for key in _PATHS:
             path = getattr(self, key)
             if path and Path(path).is_absolute() and old != str(new):
-                relative = os.path.relpath(path, old) if old else f"../{Path(path).name}"
+                relative = path_from(Path(old), Path(path)) if old else f"../{Path(path).name}"
                 if (beside := Path(os.path.normpath(new / relative))).exists():
                     found[key] = str(beside)
         return self._replace(**found)

@@ -57,8 +57,9 @@ def require_confinement(suite: Suite) -> None:
     if missing:
         raise InputError(
             f"students' code cannot be confined on this machine (missing: {', '.join(missing)}),"
-            " so it could read or change your files. Use Linux 5.13 or later with libseccomp, or"
-            " pass --allow-unconfined to accept that."
+            " so it could read or change your files. Use Linux 5.13 or later with libseccomp"
+            " (on Windows, WSL 2; on a Mac, a virtual machine), or pass --allow-unconfined to"
+            " accept that."
         )
 
 

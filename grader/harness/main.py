@@ -1,5 +1,7 @@
 """The warm process for a course's tests. It imports their tool, and each run is a copy of it."""
 
+import _thread
+import faulthandler
 import importlib
 import marshal
 import os
@@ -35,15 +37,27 @@ def main() -> None:
 
 
 def _run_alone(request: Any, environment: dict[str, str], _: object) -> None:
-    """Where a process cannot be copied, nothing supervises it but the judge's clock."""
+    """Run the tests in this very process, which the judge supervises from outside."""
     _enter(environment)
-    with open(os.dup(1), "w", encoding="ascii", buffering=1) as out:
+    requests = os.dup(0)
+    with open(os.dup(1), "w", encoding="ascii", buffering=1, newline="\n") as out:
         null = os.open(os.devnull, os.O_RDWR)
         for stream in (0, 1, 2):
             os.dup2(null, stream)
+        # Tests that count the threads of `threading` do not see this one.
+        _thread.start_new_thread(_end_on_request, (requests, out.fileno()))
         out.write('["confined"]\n')
         run_session(Request(*request), out.write)
     os._exit(0)
+
+
+def _end_on_request(requests: int, reports: int) -> None:
+    """Once the judge has closed the pipe, or has died, tell which line was running, and end."""
+    try:
+        os.read(requests, 1)
+        faulthandler.dump_traceback(reports, all_threads=True)
+    finally:
+        os._exit(0)
 
 
 def _enter(environment: dict[str, str]) -> None:

@@ -18,8 +18,12 @@ def about(function: Any, group: str, name: str) -> dict[str, Any]:
         "points": getattr(function, "__weight__", None),
         "number": getattr(function, "__number__", None),
         "visibility": getattr(function, "__visibility__", None),
-        "place": [os.path.relpath(code.co_filename), code.co_firstlineno] if code else None,
+        "place": [_within_the_project(code.co_filename), code.co_firstlineno] if code else None,
     }
+
+
+def _within_the_project(path: str) -> str:
+    return os.path.abspath(path).removeprefix(os.getcwd() + os.sep).replace(os.sep, "/")
 
 
 def marked(function: Any, passed: bool) -> dict[str, Any]:

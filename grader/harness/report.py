@@ -25,7 +25,10 @@ class Enough(KeyboardInterrupt):
 class Report:
     def __init__(self, request: Request, write: Callable[[str], object]) -> None:
         self._request, self._write = request, write
-        self._own = {os.path.join(request.project, it): os.path.basename(it) for it in request.own}
+        self._own = {
+            os.path.abspath(os.path.join(request.project, path)): os.path.basename(path)
+            for path in request.own
+        }
         if any(cell["number"] for cell in request.cells):  # then that file only runs the cells
             self._own.popitem()
         self._started = time.monotonic()

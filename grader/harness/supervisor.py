@@ -15,16 +15,12 @@ import time
 from collections.abc import Mapping
 from typing import NamedTuple, NoReturn
 
-from grader.child import descendants, folder, lockdown
+from grader.child import descendants, lockdown
+from grader.harness.clocks import MEMORY_BYTES, TICK_SECONDS, Clocks
 from grader.harness.permits import Permits
 from grader.harness.request import Request
 from grader.harness.session import run_session
 
-MEMORY_BYTES = 2**30
-MAX_REPORTED_BYTES = 32 * 2**20
-# For a whole run, which code that reports steps of its own could else prolong for ever.
-MAX_SECONDS = 300
-_TICK_SECONDS = 0.1
 _CPU_FIELDS, _RESIDENT_FIELD = slice(11, 15), 21
 
 
@@ -56,7 +52,8 @@ def supervise(request: Request, confinement: Confinement, rules: int | None) -> 
         os.close(descriptor)
     listeners = socket.recv_fds(ours, 1, 1)[1]
     permits = Permits(listeners[0], confinement.calls) if listeners else None
-    reason = _Watch(request, confinement, worker).until_the_end(reports, permits)
+    clocks = Clocks(request.folder, confinement.cpu, confinement.wall, confinement.spare_bytes)
+    reason = _watch(worker, reports, permits, clocks)
     stack = b""
     if reason:
         os.kill(worker, signal.SIGPROF)
@@ -102,59 +99,35 @@ def _work(
         os._exit(0)
 
 
-class _Watch:
-    def __init__(self, request: Request, confinement: Confinement, worker: int) -> None:
-        self._folder, self._limits, self._worker = request.folder, confinement, worker
-        self._ticks = self._ticks_of_the_step = self._reported = 0
-        self._cpu_before: float | None = None
+def _watch(worker: int, reports: int, permits: Permits | None, clocks: Clocks) -> str:
+    """Pass on the reports until they end. Give the limit that was passed, if one was."""
+    watched = [reports, *([permits.listener] if permits else [])]
+    next_tick, tail = time.monotonic() + TICK_SECONDS, b""
+    while True:
+        ready = select.select(watched, [], [], max(0, next_tick - time.monotonic()))[0]
+        if reports in ready:
+            data = os.read(reports, 2**16)
+            _write(data)
+            clocks.note(data)
+            if not data or (tail := (tail + data)[-8:]) == b'["end"]\n':
+                return ""
+        elif permits and ready:
+            permits.answer()
+        if time.monotonic() >= next_tick:
+            next_tick = time.monotonic() + TICK_SECONDS
+            if reason := _tick(worker, reports, clocks):
+                return reason
 
-    def until_the_end(self, reports: int, permits: Permits | None) -> str:
-        """Gives the limit that was passed, if one was."""
-        watched = [reports, *([permits.listener] if permits else [])]
-        next_tick, tail = time.monotonic() + _TICK_SECONDS, b""
-        while True:
-            ready = select.select(watched, [], [], max(0, next_tick - time.monotonic()))[0]
-            if reports in ready:
-                data = os.read(reports, 2**16)
-                _write(data)
-                self._reported += len(data)
-                if not data or (tail := (tail + data)[-8:]) == b'["end"]\n':
-                    return ""
-                if b'["start"' in data:
-                    self._ticks_of_the_step, self._cpu_before = 0, None
-            elif permits and ready:
-                permits.answer()
-            if time.monotonic() >= next_tick:
-                # Counting ticks, not reading a clock: a swamped machine stretches the wait.
-                next_tick = time.monotonic() + _TICK_SECONDS
-                if reason := self._tick(reports):
-                    return reason
 
-    def _tick(self, reports: int) -> str:
-        self._ticks += 1
-        self._ticks_of_the_step += 1
-        processes = descendants.descendants()
-        has_ended = bool(processes) and processes[self._worker][0] == b"Z"
-        # Others may still hold its pipe. What it wrote just before its end counts.
-        if has_ended and not select.select([reports], [], [], 0)[0]:
-            return "ENDED"
-        ticks = sum(int(it) for fields in processes.values() for it in fields[_CPU_FIELDS])
-        cpu = ticks / os.sysconf("SC_CLK_TCK")
-        if self._cpu_before is None:
-            self._cpu_before = cpu
-        if cpu - self._cpu_before > self._limits.cpu:
-            return "OUT_OF_CPU"
-        if self._ticks_of_the_step * _TICK_SECONDS > self._limits.wall:
-            return "BLOCKED"
-        if self._ticks * _TICK_SECONDS > MAX_SECONDS:
-            return "TOO_SLOW"
-        if self._reported > MAX_REPORTED_BYTES:
-            return "TOO_MUCH"
-        if folder.is_overfull(self._folder, self._limits.spare_bytes, 10 * folder.MAX_ENTRIES):
-            return "OVERFULL"
-        # Pages that processes share with the warm one count in each, hence the room to spare.
-        pages = sum(int(fields[_RESIDENT_FIELD]) for fields in processes.values())
-        return "OUT_OF_MEMORY" if pages * os.sysconf("SC_PAGE_SIZE") > 2 * MEMORY_BYTES else ""
+def _tick(worker: int, reports: int, clocks: Clocks) -> str:
+    processes = descendants.descendants()
+    has_ended = bool(processes) and processes[worker][0] == b"Z"
+    # Others may still hold its pipe. What it wrote just before its end counts.
+    if has_ended and not select.select([reports], [], [], 0)[0]:
+        return "ENDED"
+    ticks = sum(int(field) for fields in processes.values() for field in fields[_CPU_FIELDS])
+    pages = sum(int(fields[_RESIDENT_FIELD]) for fields in processes.values())
+    return clocks.tick(ticks / os.sysconf("SC_CLK_TCK"), pages * os.sysconf("SC_PAGE_SIZE"))
 
 
 def _write(data: bytes) -> None:

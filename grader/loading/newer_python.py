@@ -9,6 +9,7 @@ from typing import Any
 
 from grader.loading.diagnosis import problem_at
 from grader.record import Problem
+from grader.runner import starting
 from grader.runner.stops import Stop
 from grader.sources import Sources
 from grader.uses import nodes_in, words_in
@@ -73,7 +74,7 @@ def _errors(source: str, minor: int) -> list[Any]:
         [find_ruff_bin(), "check", *options.split(), "-"],
         input=source.encode(errors="replace"),
         capture_output=True,
-        env={},
+        env=starting.environment(()),
         timeout=_SECONDS,
     )
     # It gives up on a file that is nested too deeply, as Python does.

@@ -1,13 +1,14 @@
 """Run a course's tests once, in a supervised and confined copy of a warm process."""
 
-import contextlib
 import functools
 import os
-import subprocess
+import shutil
 import sys
 from dataclasses import replace
 from pathlib import Path
 
+from grader.child import descendants, folder
+from grader.harness.clocks import Clocks
 from grader.harness.request import Request
 from grader.runner import packages, protections, starting
 from grader.runner.interface import Allowance, Setup
@@ -29,6 +30,9 @@ with open(os.path.join(os.path.dirname(__file__), test), "a") as count:
     random.seed(f"{test} {count.tell()}")
     count.write(".")
 """
+_SYSTEM_PROGRAMS = (
+    [os.path.expandvars(r"%SYSTEMROOT%\System32")] if os.name == "nt" else ["/usr/bin", "/bin"]
+)
 _RECORDING = "from grader.recording.recorder import install\ninstall({!r})\n"
 
 
@@ -45,8 +49,12 @@ def run_once(setup: Setup, user: int | None, request: Request, allowance: Allowa
     if user is not None:
         for path in (Path(request.folder), *Path(request.folder).rglob("*")):
             os.chown(path, user, user, follow_symlinks=False)
-    if not offered.cpu_timer:
-        return _in_a_new_python(setup, request.tool, message, allowance.wall)
+    if not (offered.cpu_timer and descendants.can_be_listed()):
+        from grader.runner.unconfined_tests import supervised
+
+        process = starting.python(_BOOTSTRAP, setup.packages, None, leads_a_group=False)
+        first = starting.framed(_first(setup, request.tool, 0))
+        return supervised(process, first + message, Clocks(request.folder, *allowance))
     rules = protections.landlock_rules(offered, request.folder)
     try:
         copy = starting.Copy(_warm_for(setup, request.tool), request.folder, rules)
@@ -74,17 +82,6 @@ def _first(setup: Setup, tool: str, judge: int) -> object:
     return tool, _installed(setup.packages), [*own, *setup.imports], judge
 
 
-def _in_a_new_python(setup: Setup, tool: str, message: bytes, seconds: float) -> bytes:
-    with starting.python(_BOOTSTRAP, setup.packages, None, leads_a_group=False) as process:
-        try:
-            return process.communicate(starting.framed(_first(setup, tool, 0)) + message, seconds)[
-                0
-            ]
-        except subprocess.TimeoutExpired:
-            process.kill()
-            return process.communicate()[0] + b'\n["died", "BLOCKED", ""]\n'
-
-
 @functools.cache
 def _installed(names: tuple[str, ...]) -> tuple[str, ...]:
     """The folders of installed packages, and no other of those that Python looks in."""
@@ -102,10 +99,8 @@ def _environment(setup: Setup, request: Request) -> dict[str, str]:
             IMPORT_THE_GRADER + _RECORDING.format(request.recording) if request.recording else ""
         )
         (tools / "sitecustomize.py").write_text(site, encoding="utf-8")
-        for name in ("python", "python3"):
-            with contextlib.suppress(OSError):  # Windows may not allow links
-                (tools / name).symlink_to(starting.interpreter())
-    own = [str(tools), "/usr/bin", "/bin", os.path.dirname(starting.interpreter())]
+        _offer_python(tools)
+    own = [str(tools), *_SYSTEM_PROGRAMS, os.path.dirname(starting.interpreter())]
     return {
         "PATH": os.pathsep.join(own),
         "PYTHONPATH": os.pathsep.join([str(tools), *_installed(setup.packages)]),
@@ -114,5 +109,16 @@ def _environment(setup: Setup, request: Request) -> dict[str, str]:
         "PYTHONUTF8": "1",
         # Else bash, which may not ask whether its input is a socket, acts as under ssh.
         "SHLVL": "2",
-        **dict.fromkeys(("HOME", "TMPDIR", "TEMP"), scratch),
+        **dict.fromkeys(folder.HOME_VARIABLES, scratch),
     }
+
+
+def _offer_python(tools: Path) -> None:
+    """Put `python` and `python3` in the folder. Windows has the first, and may not allow links."""
+    if sys.platform == "win32":
+        shutil.copy(starting.interpreter(), tools / "python3.exe")
+        home = os.path.dirname(starting.interpreter())
+        (tools / "pyvenv.cfg").write_text(f"home = {home}\n", encoding="utf-8")
+    else:
+        for name in ("python", "python3"):
+            (tools / name).symlink_to(starting.interpreter())

@@ -2,6 +2,7 @@
 
 import functools
 import importlib.util
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -42,6 +43,11 @@ def installed(packages: tuple[str, ...]) -> Installed:
             continue
         met.add(wanted)
         name, extra = wanted
+        if name == "check50" and sys.platform == "win32":
+            raise InputError(
+                "this assignment's tests are for check50, which does not run on Windows itself."
+                " Run grade in WSL, as you would check50."
+            )
         if not (distributions := _distributions(name)):
             raise InputError(
                 f"this assignment needs the package {name}, which is not installed where grade"

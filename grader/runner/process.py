@@ -7,6 +7,7 @@ import math
 import os
 import select
 import signal
+import sys
 import tempfile
 import threading
 from pathlib import Path
@@ -40,7 +41,7 @@ def new_folder(path: str = "") -> str:
 @functools.cache
 def _place_for_folders() -> str | None:
     """A disk in memory is much the quicker. It serves if it has ample room, and TMPDIR is unset."""
-    if "TMPDIR" in os.environ or not os.access(_IN_MEMORY, os.W_OK):
+    if sys.platform != "linux" or "TMPDIR" in os.environ or not os.access(_IN_MEMORY, os.W_OK):
         return None
     disk = os.statvfs(_IN_MEMORY)
     return _IN_MEMORY if disk.f_bavail * disk.f_frsize >= _AMPLE_BYTES else None

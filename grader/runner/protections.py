@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from grader.child import descendants
 from grader.child.lockdown import OWN_PID
 from grader.runner import limits, packages
 
@@ -69,7 +70,7 @@ class Protections(NamedTuple):
 def available(names: tuple[str, ...] = ()) -> Protections:
     """What this machine offers, with these packages. Only the child can tell what takes effect."""
     without = os.environ.get(WITHOUT, "").split(",")
-    linux = sys.platform == "linux"
+    linux = descendants.can_be_listed()  # all three rely on /proc
     return Protections(
         cpu_timer=hasattr(signal, "setitimer") and "cpu_timer" not in without,
         memory=limits.MEMORY_BYTES if linux and "resource_limits" not in without else None,

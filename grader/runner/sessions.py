@@ -5,6 +5,7 @@ What a process reports is read here, and nothing about its shape is believed.
 
 import json
 import os
+import posixpath
 import re
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -163,7 +164,7 @@ def _lay_out(root: Path, job: Job) -> list[str]:
         (root / name).write_bytes(data)
         if job.only is None:
             os.utime(root / name, (0, 1))  # so that reading it shows
-    return [os.path.normpath(os.path.join(job.place, name)) for name in job.sources.files]
+    return [posixpath.normpath(f"{job.place}/{name}") for name in job.sources.files]
 
 
 def _recorders_settings(job: Job, root: str, own: Sequence[str]) -> str:

@@ -44,7 +44,14 @@ sys.meta_path.remove(Piped)
 main(*arguments, rules)
 """
 # What an interpreter may need in order to start at all, and numpy to compute rightly.
-_INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME", "OPENBLAS_CORETYPE")
+_INHERITED = (
+    "SYSTEMROOT",
+    "COMSPEC",
+    "PATHEXT",
+    "LD_LIBRARY_PATH",
+    "PYTHONHOME",
+    "OPENBLAS_CORETYPE",
+)
 _ENVIRONMENT = {"PYTHONHASHSEED": "0", "TZ": "UTC", "MALLOC_ARENA_MAX": "1"}
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _NO_WINDOWS = {"MPLBACKEND": "agg", "SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}

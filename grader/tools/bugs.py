@@ -50,7 +50,7 @@ def copy_sources(made: Path, recipe: Recipe) -> None:
                 label += "_2"
             files |= {f"{_BUGGY}/{label}/{name}": text for name, text in texts.items()}
     write_files(made, {name: text.encode() for name, text in files.items()})
-    with (made / "assignment.toml").open("a", encoding="utf-8") as file:
+    with (made / "assignment.toml").open("a", encoding="utf-8", newline="\n") as file:
         file.write(as_toml({"student_tests": path.name}))
 
 

@@ -32,7 +32,7 @@ def write_checks(folder: Path, checks: Checks) -> None:
         text += "\n[[part]]\n" + as_toml({"title": part["title"]})
         text += "".join("\n[[part.check]]\n" + as_toml(it) for it in part["check"])
     text += "".join("\n[[manual]]\n" + as_toml(it) for it in table["manual"])
-    path_in(folder).write_text(text, encoding="utf-8")
+    path_in(folder).write_text(text, encoding="utf-8", newline="\n")
 
 
 def merge_checks(folder: Path, before: Table, now: Table) -> list[str]:
@@ -54,7 +54,7 @@ def merge_checks(folder: Path, before: Table, now: Table) -> list[str]:
     for at, part in reversed(list(enumerate(document.get("part", [])))):
         if not part.get("check"):
             del document["part"][at]
-    path.write_text(tomlkit.dumps(document), encoding="utf-8")
+    path.write_text(tomlkit.dumps(document), encoding="utf-8", newline="\n")
     return said
 
 

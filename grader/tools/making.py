@@ -1,6 +1,5 @@
 """Make an assignment from an author's files, and bring it up to date when those have changed."""
 
-import os
 import tempfile
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
@@ -12,7 +11,7 @@ import tomlkit
 from grader.authoring import frozen
 from grader.authoring.checks_file import FILE_NAME, read_checks
 from grader.authoring.course_tests import FEEDBACK, PLAN
-from grader.authoring.ledger import PATH, Ledger, digest_of, read_ledger
+from grader.authoring.ledger import PATH, Ledger, digest_of, path_from, read_ledger
 from grader.authoring.settings import read_settings, read_text
 from grader.errors import InputError
 from grader.formats.finding import in_a_notebook
@@ -78,10 +77,7 @@ def _make(made: Path, folder: Path, recipe: Recipe, progress: Progress) -> Said:
     }
     ledger.options = recipe.stored(folder)
     ledger.originals = {
-        Path(os.path.relpath(it.absolute(), folder.absolute())).as_posix(): digest_of(
-            it.read_bytes()
-        )
-        for it in recipe.originals()
+        path_from(folder, path): digest_of(path.read_bytes()) for path in recipe.originals()
     }
     ledger.settings = tomllib.loads(read_text(made / _SETTINGS))
     ledger.checks = read_checks(path_in(made)).as_table() if settings.has_tests else {}
@@ -195,4 +191,4 @@ def _merge_settings(stage: Path, old: Ledger, new: Ledger) -> Iterator[str]:
             yield f"Changed: {key} in {_SETTINGS}"
         elif now not in (was, document.get(key)):
             yield f"Kept: your {key} in {_SETTINGS}. We would now write {now!r}"
-    path.write_text(tomlkit.dumps(document), encoding="utf-8")
+    path.write_text(tomlkit.dumps(document), encoding="utf-8", newline="\n")

@@ -1,12 +1,12 @@
 """The options of `grade new`, and the author's files that go to students as they are."""
 
 import json
-import os
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from grader.authoring.ledger import path_from
 from grader.errors import InputError
 from grader.intake import MAX_FILE_BYTES, MAX_NOTEBOOK_BYTES, check_readable
 from grader.printable import printable
@@ -37,7 +37,7 @@ class Recipe(NamedTuple):
 
         def near(value: Any) -> Any:
             if isinstance(value, Path):
-                return Path(os.path.relpath(value.absolute(), folder.absolute())).as_posix()
+                return path_from(folder, value)
             return list(map(near, value)) if isinstance(value, list | tuple) else value
 
         return {name: near(value) for name, value in self._asdict().items()}
@@ -47,7 +47,7 @@ class Recipe(NamedTuple):
         def path(value: Any) -> Any:
             if isinstance(value, list):
                 return list(map(path, value))
-            return value and Path(os.path.relpath(folder.absolute() / value))
+            return value and Path(path_from(Path(), folder / value))
 
         return cls(**{key: it if key in _NO_PATHS else path(it) for key, it in stored.items()})
 

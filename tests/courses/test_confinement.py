@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from grader.harness import supervisor
-from grader.harness.request import Request
+from grader.harness.clocks import Clocks
 from grader.runner import limits
 from tests.courses.helpers import by_name, made, notebook, passed, record_of
 
@@ -138,7 +138,6 @@ def test_tests_that_end_while_the_supervisor_looks_at_them_have_not_crashed(tmp_
 
     monkeypatch.setattr(supervisor.descendants, "descendants", ending_meanwhile)
     monkeypatch.setattr(supervisor, "_write", (passed_on := []).append)
-    request = Request(str(tmp_path), str(tmp_path), "unittest", [], [], None)
-    allowed = supervisor.Confinement(False, None, b"", {}, cpu=5, wall=30, spare_bytes=0)
-    assert supervisor._Watch(request, allowed, worker=7).until_the_end(reports, None) == ""
+    clocks = Clocks(str(tmp_path), cpu=5, wall=30, spare_bytes=0)
+    assert supervisor._watch(7, reports, None, clocks) == ""
     assert passed_on == [last_words]
