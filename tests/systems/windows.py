@@ -15,7 +15,9 @@ import pytest
 from tests.helpers import ROOT, TWO_SLIPS, failures, run, scores, table, text
 
 EVERYTHING = bool(os.environ.get("GRADE_EVERY_SAMPLE"))
-MORE_FORMATS = "gradescope_utils doctest pairs otter otter_files nbgrader student_tests solution modules package"
+MORE_FORMATS = """
+    gradescope_utils doctest pairs otter otter_files nbgrader student_tests solution modules package
+"""
 FORMATS = ["subprocess", *(MORE_FORMATS.split() if EVERYTHING else ())]
 # Wine does not tell another process's CPU time, so only the clock ends a loop. This shortens it.
 IMPATIENT = (
