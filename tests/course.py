@@ -1,8 +1,7 @@
 """The example course: each exercise as an assignment, and its model-written sample files."""
 
-from grader.tools.making import make as make_assignment
-from grader.tools.recipe import Recipe
 from tests.helpers import ROOT, text
+from tests.making import made_once
 
 COURSE = ROOT / "examples" / "course"
 EXERCISES = sorted(path.name for path in COURSE.iterdir() if path.is_dir())
@@ -13,8 +12,7 @@ def make(name, folder):
     source = COURSE / name
     (solution,) = source.glob(f"{name}.*py*")
     args = [line for path in source.glob("args.txt") for line in text(path).splitlines()]
-    recipe = Recipe(solution, typed=sorted(source.glob("typed_*.txt")), args=args)
-    said = make_assignment(folder, recipe).lines
+    said = made_once(folder, solution, typed=sorted(source.glob("typed_*.txt")), args=args).lines
     for more in source.glob("more_rules.txt"):
         (folder / "rules.py").write_text(text(folder / "rules.py") + text(more), encoding="utf-8")
     return said

@@ -3,9 +3,6 @@
 import csv
 import functools
 import os
-import subprocess
-import sys
-from pathlib import Path
 from unittest import mock
 
 from grader.authoring.suite import load_suite
@@ -15,8 +12,10 @@ from grader.record import bare_failure, checks_of
 from grader.runner.confined import ConfinedRunner
 from grader.runner.in_process import InProcessRunner
 from grader.sources import Sources
+from tests.commands import ROOT
+from tests.commands import run as run
+from tests.commands import started as started
 
-ROOT = Path(__file__).parent.parent
 REFERENCE = ROOT / "reference" / "course_project.py"
 CLASSIC = ROOT / "reference" / "classic" / "classic_project.py"
 TEMPLATE = ROOT / "student_template" / "course_project.py"
@@ -84,16 +83,3 @@ def scores(record):
 
 def failures(record):
     return [check["failure"] for check in checks_of(record) if check["failure"]]
-
-
-def run(*args, cwd=ROOT, module="grader", **environment):
-    """The command in a process of its own, as a user runs it."""
-    return subprocess.run(
-        [sys.executable, "-P", "-m", module, *map(str, args)],
-        cwd=cwd,
-        env=os.environ | {"PYTHONPATH": str(ROOT), "PYTHONIOENCODING": "utf-8"} | environment,
-        capture_output=True,
-        stdin=subprocess.DEVNULL,
-        encoding="utf-8",
-        timeout=300,
-    )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import ROOT, TWO_SLIPS, text
+from tests.helpers import ROOT, TWO_SLIPS, run, text
 
 pytestmark = pytest.mark.slow
 
@@ -18,6 +18,18 @@ STEP = re.compile(
     r"<!-- append to (\S+) -->\n```python\n(.*?)```|```sh\n(.*?)```(?:\n\n```text\n(.*?)```)?",
     re.DOTALL,
 )
+PLAIN_COMMAND = re.compile(r"grade( [\w./,:-]+)*( +#.*)?")
+
+
+def typed(command, folder):
+    """Run a line of a page. Only one that is more than `grade` and plain words needs a shell."""
+    if PLAIN_COMMAND.fullmatch(command):
+        return run(*command.partition("#")[0].split()[1:], cwd=folder)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path}
+    return subprocess.run(
+        command, shell=True, cwd=folder, env=environment, capture_output=True, text=True
+    )
 
 
 @pytest.mark.parametrize(
@@ -25,7 +37,6 @@ STEP = re.compile(
 )
 def test_a_page_can_be_followed(page, tmp_path, confined):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     folder, ran = tmp_path, 0
     for file, code, commands, shown in STEP.findall(text(page)):
         said = ""
@@ -35,10 +46,7 @@ def test_a_page_can_be_followed(page, tmp_path, confined):
             if command.startswith("cd "):
                 folder /= command.removeprefix("cd ")
             else:
-                environment = os.environ | {"PATH": path}
-                result = subprocess.run(
-                    command, shell=True, cwd=folder, env=environment, capture_output=True, text=True
-                )
+                result = typed(command, folder)
                 assert result.returncode == ("# exits with 1" in command), (command, result.stderr)
                 assert "Traceback" not in result.stderr and "grader failed" not in result.stdout
                 said, ran = said + result.stdout, ran + 1

@@ -1,22 +1,18 @@
 """The package as a user installs it, away from the checkout."""
 
-import os
 import subprocess
 import sys
 import zipfile
 
 import pytest
 
-from tests.conftest import unavailable
 from tests.helpers import CLASSIC, REFERENCE, ROOT, TWO_SLIPS
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.full]
 
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
-    if not os.environ.get("GRADE_FULL_TESTS"):
-        unavailable("GRADE_FULL_TESTS=1, since it installs packages")
     folder = tmp_path_factory.mktemp("wheel")
     subprocess.run(
         [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", folder, ROOT], check=True

@@ -10,9 +10,8 @@ from grader.classroom.folder import ClassFolder
 from grader.classroom.manifest import last_run
 from grader.classroom.run import ClassRun
 from grader.lms import Gradebook
-from grader.tools.making import make
-from grader.tools.recipe import Recipe
 from tests.helpers import ROOT, table
+from tests.making import made_once
 
 EXAMPLE = ROOT / "examples" / "review"
 RIGHT = ["eexample", "iinvented", "mmadeup", "ssample"]
@@ -50,7 +49,7 @@ class Term:
 def first_run(tmp_path_factory, confined):
     path = tmp_path_factory.mktemp("review")
     shutil.copytree(EXAMPLE / "class", path / "class")
-    make(path / "stats", Recipe(EXAMPLE / "stats.py"))
+    made_once(path / "stats", EXAMPLE / "stats.py")
     Term(path).run()
     return path
 

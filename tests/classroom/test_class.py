@@ -12,7 +12,7 @@ import pytest
 
 from grader.classroom.folder import stem_of
 from tests.corpus import BASE
-from tests.helpers import ROOT, TEMPLATE, TWO_SLIPS, graded, run, table, text
+from tests.helpers import ROOT, TEMPLATE, TWO_SLIPS, graded, run, started, table, text
 
 CLASS = ROOT / "examples" / "class"
 POLICY = ("--due", "2026-01-05", "--gradebook", ROOT / "examples" / "gradebook.csv")
@@ -38,7 +38,7 @@ def contents(folder):
 @pytest.fixture(scope="module")
 def out(tmp_path_factory):
     folder = tmp_path_factory.mktemp("out")
-    assert run("class", CLASS, "--out", folder, *POLICY).returncode == 0
+    assert started("class", CLASS, "--out", folder, *POLICY).returncode == 0
     return folder
 
 

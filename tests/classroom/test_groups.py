@@ -8,13 +8,12 @@ from grader.classroom.folder import ClassFolder
 from grader.classroom.outputs import similar_files
 from grader.errors import InputError
 from grader.tools.freezing import freeze
-from grader.tools.making import make
-from grader.tools.recipe import Recipe
 from tests.classroom.reviewed import Term
 from tests.corpus import CORRECT
 from tests.courses.helpers import write
 from tests.deriving.test_behaviours import PASSWORD
 from tests.helpers import table, text
+from tests.making import made_once
 
 pytestmark = pytest.mark.slow
 
@@ -88,7 +87,7 @@ def test_one_ruling_accepts_other_words_and_no_wrong_answer(tmp_path, confined):
     samples = {"1.txt": "secret123\n", "2.txt": "abc\n", "3.txt": "elephants\n"}
     write(tmp_path, {"password.py": PASSWORD, **samples})
     typed = [tmp_path / name for name in samples]
-    make(tmp_path / "stats", Recipe(tmp_path / "password.py", typed=typed))
+    made_once(tmp_path / "stats", tmp_path / "password.py", typed=typed)
     (term := Term(tmp_path)).run()
     assert term.column("score")["same"] == "7"
     term.write("rulings.csv", f"group,ruling\n{term.group('same')},accept\n")

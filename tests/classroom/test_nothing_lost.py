@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from grader.classroom.folder import ClassFolder
 from grader.cli import cli
 from tests.corpus import BASE
-from tests.helpers import ROOT, TWO_SLIPS, run, table, text
+from tests.helpers import ROOT, TWO_SLIPS, run, started, table, text
 
 pytestmark = [pytest.mark.usefixtures("confined"), pytest.mark.slow]
 
@@ -34,7 +34,7 @@ def first_run(tmp_path_factory):
     (term / "book.csv").write_text(
         "Last Name,Username,P [Total Pts: 100] |1\nS,sam,\nT,pat,\nD,dee,\n"
     )
-    assert run("class", "download", "--out", "out", *OPTIONS, cwd=term).returncode == 0
+    assert started("class", "download", "--out", "out", *OPTIONS, cwd=term).returncode == 0
     return term
 
 

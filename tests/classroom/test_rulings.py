@@ -5,10 +5,9 @@ import shutil
 import pytest
 
 from grader.errors import InputError
-from grader.tools.making import make
-from grader.tools.recipe import Recipe
 from tests.classroom.reviewed import RIGHT, Term
 from tests.helpers import run, table, text
+from tests.making import made_once
 
 HEADER = "group,ruling,comment\n"
 
@@ -77,7 +76,7 @@ def test_a_ruling_that_fits_nobody_after_a_correction_is_named(term):
     solution = text(term.path / "stats/reference/stats.py").replace("> 50", ">= 50")
     (term.path / "stats.py").write_text(solution)
     shutil.rmtree(term.path / "stats")
-    make(term.path / "stats", Recipe(term.path / "stats.py"))
+    made_once(term.path / "stats", term.path / "stats.py")
     result = term.run()
     assert any(f"row 2: nobody is in the group {group}" in it for it in result.notes)
     assert group in text(term.out / "rulings.csv") and result.results.doubts == []
@@ -118,11 +117,9 @@ def small_class(tmp_path, solution, files, typed=(), tests=""):
     for at, lines in enumerate(typed):
         (tmp_path / f"{at}.txt").write_text(lines)
     (tmp_path / "test_it.py").write_text(tests)
-    more = [[tmp_path / "test_it.py"]] if tests else []
-    make(
-        tmp_path / "stats",
-        Recipe(tmp_path / "stats.py", *more, typed=sorted(tmp_path.glob("*.txt"))),
-    )
+    given = [tmp_path / "test_it.py"] if tests else []
+    typed = sorted(tmp_path.glob("*.txt"))
+    made_once(tmp_path / "stats", tmp_path / "stats.py", given, typed=typed)
     return Term(tmp_path)
 
 

@@ -1,4 +1,4 @@
-"""The student's commands, run as a user runs them."""
+"""The student's commands, and one real start of every command."""
 
 import json
 import os
@@ -8,8 +8,9 @@ import sys
 import pytest
 
 from grader.authoring.assignment import Assignment
+from grader.cli import cli
 from grader.tools.freezing import handouts
-from tests.helpers import CLASSIC, REFERENCE, ROOT, TEMPLATE, TWO_SLIPS, run, text
+from tests.helpers import CLASSIC, REFERENCE, ROOT, TEMPLATE, TWO_SLIPS, run, started, text
 
 EXPECTED = ROOT / "expected_output" / "expected_course_project_output.txt"
 
@@ -52,6 +53,34 @@ def test_exit_status(args, status, says):
     assert "Traceback" not in ran.stderr and "\x1b" not in ran.stdout
 
 
+@pytest.mark.slow
+def test_every_command_starts_in_a_process_of_its_own(tmp_path, confined):
+    """Most tests call a command in their own process, where everything is imported already."""
+    solution, on = "own/reference/homework.py", ("-a", "own")
+    (tmp_path / "course.toml").write_text(
+        'title = "CS 0"\n[[assignments]]\nname = "own"\nassignment = "own"\ndownload = "class"\n'
+    )
+    commands = {
+        "new": ["own"],
+        "freeze": [solution, *on],
+        "audit": [solution, *on],
+        "rules": on,
+        "diff": [solution, *on],
+        "start": ["class/pat", *on],
+        "class": ["class", "--out", "results", *on],
+        "similar": [ROOT / "examples" / "with_tests" / "class"],
+        "course": ["course.toml", "--out", "totals"],
+        "gradescope": ["bundle.zip", *on],
+    }
+    for name, args in commands.items():
+        ran = started(name, *args, cwd=tmp_path)
+        assert ran.returncode == 0 and "Traceback" not in ran.stderr, (name, ran.stderr)
+    ran = started(solution, *on, "--fail-under", 31, cwd=tmp_path)
+    assert (ran.returncode, ran.stderr) == (1, "") and "30 / 30" in ran.stdout
+    # The tests of the server, the review page and the site start the other three.
+    assert cli.commands.keys() - commands.keys() == {"FILE", "serve", "review", "site"}
+
+
 def test_json_and_html_together(tmp_path):
     ran = run(TWO_SLIPS, "--json", "--part", 3, "--html", tmp_path / "report.html")
     record = json.loads(ran.stdout)
@@ -83,7 +112,7 @@ def test_diff_counts_trailing_spaces_only_when_exact(tmp_path):
 
 
 @pytest.mark.slow
-def test_diff_says_why_a_program_stopped(tmp_path):
+def test_diff_says_why_a_program_stopped(tmp_path, short_limits):
     (tmp_path / "stops.py").write_text("print('PART 1:')\nwhile True: pass\n")
     ran = run("diff", tmp_path / "stops.py")
     assert ran.returncode == 1 and "still running" in ran.stdout

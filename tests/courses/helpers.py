@@ -8,9 +8,8 @@ from grader.grading.pipeline import Options, grade
 from grader.intake import uploaded
 from grader.record import checks_of
 from grader.runner.confined import ConfinedRunner
-from grader.tools.making import make
-from grader.tools.recipe import Recipe
 from grader.tools.writing import write_files
+from tests.making import made_once
 
 HOMEWORK = """\
 VOWELS = "aeiou"
@@ -112,8 +111,8 @@ def made(folder, files, solution="hw.py", tests=("test_hw.py",), **options):
     for key in options.keys() & {"starter", "handout"}:
         options[key] = folder / options[key]
     with contextlib.chdir(folder):
-        said = make(
-            folder / "out", Recipe(folder / solution, [folder / it for it in tests], **options)
+        said = made_once(
+            folder / "out", folder / solution, [folder / it for it in tests], **options
         )
     return "\n".join([*said.lines, *said.ending])
 

@@ -14,9 +14,10 @@ from grader.grading.pipeline import Options, grade
 from grader.intake import uploaded
 from grader.reports.html import report_page
 from grader.reports.text import render
-from grader.tools.making import make, update
-from grader.tools.recipe import Recipe
+from grader.runner import limits
+from grader.tools.making import update
 from tests.helpers import ROOT, run, table, text
+from tests.making import made_once
 
 pytestmark = [pytest.mark.usefixtures("confined"), pytest.mark.slow]
 
@@ -36,8 +37,9 @@ def made(folder, faulty):
     for name, source in faulty.items():
         (folder / "faulty" / f"{name}.py").write_text(source)
     buggy = [folder / "faulty"] * bool(faulty)
-    recipe = Recipe(EXAMPLE / "postage.py", student_tests=EXAMPLE / "test_postage.py", buggy=buggy)
-    return "\n".join(make(folder / "post", recipe).lines)
+    model = EXAMPLE / "test_postage.py"
+    said = made_once(folder / "post", EXAMPLE / "postage.py", student_tests=model, buggy=buggy)
+    return "\n".join(said.lines)
 
 
 @pytest.fixture(scope="module")
@@ -149,7 +151,8 @@ def test_nothing_that_the_tests_print_raise_or_name_as_they_run_is_told(post):
     assert "LEAK" not in json.dumps(record) and "test_a, on line 6" in told(record)
 
 
-def test_a_faulty_solution_that_loops_is_caught_and_mocks_work(tmp_path):
+def test_a_faulty_solution_that_loops_is_caught_and_mocks_work(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "TEST_SECONDS", 1)
     made(tmp_path, {"loop": RIGHT.replace("    return 900", "    while True:\n        pass")})
     tests = (
         f"{HEAD}from unittest import mock\ndef test_a():\n"
@@ -208,7 +211,7 @@ def test_a_gradescope_bundle_grades_them(post, tmp_path):
 
 def test_faulty_solutions_need_model_tests(tmp_path):
     with pytest.raises(InputError, match="--buggy needs --student-tests"):
-        make(tmp_path / "post", Recipe(EXAMPLE / "postage.py", buggy=[EXAMPLE / "postage.py"]))
+        made_once(tmp_path / "post", EXAMPLE / "postage.py", buggy=[EXAMPLE / "postage.py"])
 
 
 def test_both_pages_take_a_file_of_tests(post, browser, tmp_path):

@@ -3,9 +3,8 @@
 from grader.deriving.sources.solution import read_solution
 from grader.deriving.task import Material
 from grader.sources import Sources
-from grader.tools.making import make
-from grader.tools.recipe import Recipe
 from tests.helpers import unexplained
+from tests.making import made_once
 
 
 def derived(tmp_path, source, typed=(), tests="", **options):
@@ -16,8 +15,8 @@ def derived(tmp_path, source, typed=(), tests="", **options):
         (tmp_path / f"{number}.txt").write_text(lines)
     samples = [tmp_path / f"{number}.txt" for number in range(len(typed))]
     given = [tmp_path / "test_task.py"] if tests else []
-    recipe = Recipe(tmp_path / "task.py", given, typed=samples, added_points=10 * len(given))
-    said = make(tmp_path / "out", recipe._replace(**options))
+    options = {"typed": samples, "added_points": 10 * len(given)} | options
+    said = made_once(tmp_path / "out", tmp_path / "task.py", given, **options)
     return "\n".join([*said.lines, *said.ending])
 
 

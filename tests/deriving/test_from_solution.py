@@ -13,7 +13,7 @@ from grader.reports.text import render
 from grader.runner.in_process import InProcessRunner
 from tests.course import COURSE, EXERCISES, make, samples
 from tests.deriving.helpers import derived
-from tests.helpers import failures, graded, run, suite, table, text, unexplained
+from tests.helpers import failures, graded, run, started, suite, table, text, unexplained
 
 pytestmark = pytest.mark.slow
 
@@ -59,13 +59,17 @@ def test_right_files_earn_everything_and_wrong_ones_their_scores(name, tmp_path)
     assert earned == SCORES[name]
     # The browser has no packages, and test_chance.py tries chance on both runners.
     if not (assignment.settings.packages or name in BY_CHANCE):
-        assert unexplained(source, str(folder), runner=InProcessRunner)["score"] == earned[sample]
+        in_process = {
+            sample: unexplained(source, str(folder), runner=InProcessRunner)["score"]
+            for sample, source in samples(name, "wrong").items()
+        }
+        assert in_process == earned
 
 
 def test_every_command_works_on_the_result(tmp_path, confined):
     make("marks", folder := tmp_path / "marks")
     solution, on = folder / "reference" / "marks.py", ("-a", folder)
-    assert "up to date" in run("freeze", solution, *on).stdout
+    assert "up to date" in started("freeze", solution, *on).stdout
     for command in (("audit", solution), ("diff", solution), ("rules",), ("gradescope", "b.zip")):
         assert run(*command, *on, cwd=tmp_path).returncode == 0, command
     assert json.loads(run(solution, "--json", "--seed", 4, *on).stdout)["score"] == 10

@@ -11,7 +11,7 @@ from grader.reports.html import report_page
 from grader.reports.text import render
 from tests import course
 from tests.deriving.helpers import derived
-from tests.helpers import failures, graded, run, scores, table, text
+from tests.helpers import failures, graded, run, scores, started, table, text
 
 RIGHT = course.samples("rectangle", "right")["from_import"]
 SLIP = RIGHT | {"shapes.py": RIGHT["shapes.py"].replace("w + h + w + h", "w + h + w - h")}
@@ -142,6 +142,6 @@ def test_them():
     assert scores(graded(files, folder)) == [20]
     slip = graded(files | {"walking.py": steps.replace("abs(a.y - b.y)", "(a.y - b.y)")}, folder)
     assert max(scores(slip)) < 10
-    assert run("freeze", f"{folder}/reference/task.py", "-a", folder).stdout.startswith(
+    assert started("freeze", f"{folder}/reference/task.py", "-a", folder).stdout.startswith(
         "Everything"
     )

@@ -6,10 +6,9 @@ import pytest
 
 from grader.errors import InputError
 from grader.record import checks_of
-from grader.tools.making import make
-from grader.tools.recipe import Recipe
 from tests.deriving.helpers import derived, share, shares
 from tests.helpers import failures, graded, unexplained
+from tests.making import made_once
 
 REPEAT = """import argparse
 parser = argparse.ArgumentParser()
@@ -172,4 +171,4 @@ def test_a_rule_that_ignores_the_status_may_ignore_its_message(by_hand):
 def test_what_cannot_be_set_is_refused_by_name(tmp_path, source, args, says):
     (tmp_path / "task.py").write_text(source)
     with pytest.raises(InputError, match=says):
-        make(tmp_path / "out", Recipe(tmp_path / "task.py", args=args))
+        made_once(tmp_path / "out", tmp_path / "task.py", args=args)

@@ -43,7 +43,8 @@ def root(bundle, confined):
 
 
 def environment(root, **more):
-    return os.environ | {"GRADE_HOME": str(root / "opt")} | more
+    """Pip compiles nothing, since most of what it installs is never imported."""
+    return os.environ | {"GRADE_HOME": str(root / "opt"), "PIP_COMPILE": "0"} | more
 
 
 def autograde(root, source, **more):

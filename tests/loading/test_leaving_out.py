@@ -38,7 +38,7 @@ OPENINGS = {
 
 
 @pytest.mark.parametrize(("opening", "lines"), OPENINGS.items())
-def test_a_line_that_fails_only_under_grading_is_left_out(opening, lines, confined):
+def test_a_line_that_fails_only_under_grading_is_left_out(opening, lines, confined, short_limits):
     record = graded(f"{opening}\n{BASE}", examples_only=True)
     assert record["score"] == 30
     warnings = [it for it in record["warnings"] if "was left out" in it]

@@ -98,7 +98,7 @@ def test_the_name_does_not_matter(name):
         ("import numpy", "numpy"),
     ],
 )
-def test_code_that_stops_after_the_definitions_earns_a_warning(ending, cause):
+def test_code_that_stops_after_the_definitions_earns_a_warning(ending, cause, short_limits):
     record = graded(f"{BASE}\n{ending}\n")
     assert record["score"] == 100
     assert [cause in warning for warning in record["warnings"]] == [True]
@@ -124,7 +124,7 @@ def test_code_that_stops_after_the_definitions_earns_a_warning(ending, cause):
     ],
 )
 @pytest.mark.slow
-def test_a_file_that_does_not_load_scores_0_until_salvaged(old, new, cause, salvaged):
+def test_a_file_that_does_not_load_scores_0_until_salvaged(old, new, cause, salvaged, short_limits):
     source = BASE.replace(old, new, 1)
     record = graded(source)
     problem = record["problem"]

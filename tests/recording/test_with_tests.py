@@ -6,7 +6,7 @@ import pytest
 
 from grader.record import checks_of
 from tests.deriving.helpers import derived, share, shares
-from tests.helpers import graded, run, text
+from tests.helpers import graded, run, started, text
 
 pytestmark = pytest.mark.slow
 
@@ -75,7 +75,7 @@ def test_the_same_command_gives_the_same_assignment_and_leaves_no_trace(lists, t
         assert text(tmp_path / "out" / name) == text(lists[0] / "out" / name)
     (tmp_path / "test_task.py").unlink()
     solution, on = tmp_path / "out" / "reference" / "task.py", ("-a", tmp_path / "out")
-    assert "up to date" in run("freeze", solution, *on).stdout
+    assert "up to date" in started("freeze", solution, *on).stdout
     assert json.loads(run(solution, "--json", "--seed", 3, *on).stdout)["score"] == 20
 
 

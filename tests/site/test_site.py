@@ -17,7 +17,7 @@ from tests.conftest import unavailable
 from tests.corpus import BASE
 from tests.course import COURSE, make, samples
 from tests.courses.helpers import HOMEWORK, made, told
-from tests.helpers import REFERENCE, ROOT, TWO_SLIPS, graded, run, suite, text
+from tests.helpers import REFERENCE, ROOT, TWO_SLIPS, graded, run, started, suite, text
 from tests.intake.test_notebooks import notebook
 
 pytestmark = pytest.mark.slow
@@ -208,7 +208,7 @@ def test_a_course_has_one_address_and_keeps_each_exercises_code_and_score(browse
     names = ("-a", "rectangle", "-a", "birthday", "-a", "roll")
     entries = (f'[[assignments]]\nname = "{name}"\n' for name in names[1::2])
     (tmp_path / "course.toml").write_text(f'title = "CS 0"\n{"".join(entries)}')
-    assert run("site", "www", "-a", "course.toml", cwd=tmp_path).returncode == 0
+    assert started("site", "www", "-a", "course.toml", cwd=tmp_path).returncode == 0
     assert len(list(tmp_path.glob("www/**/*.wasm"))) == len(list(tmp_path.glob("www/*.zip"))) == 1
     assert "two assignments are named" in run("site", "x", *names, *names, cwd=tmp_path).stderr
 
@@ -296,6 +296,7 @@ def test_an_endless_loop_that_prints_gets_the_commands_score_and_line(page):
     assert findings(record)[0].shown.failure["where"][0]["text"] in page.inner_text("#result")
 
 
+@pytest.mark.full
 def test_firefox_retries_a_failed_download_grades_and_keeps_the_code(root, tmp_path):
     from marionette_driver import By, Wait
 

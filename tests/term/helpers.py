@@ -8,9 +8,8 @@ import pytest
 from grader.classroom.folder import ClassFolder
 from grader.course.course_file import read_course
 from grader.course.run import TermRun
-from grader.tools.making import make
-from grader.tools.recipe import Recipe
 from tests.helpers import table
+from tests.making import made_once
 
 HALF = "def double(n: int):\n    return 2 * n\n"
 FULL = f"{HALF}def square(n: int):\n    return n * n\n"
@@ -34,7 +33,7 @@ weight = 40
 def assignment(tmp_path_factory, confined):
     folder = tmp_path_factory.mktemp("task")
     (folder / "task.py").write_text(FULL)
-    make(folder / "task", Recipe(folder / "task.py"))
+    made_once(folder / "task", folder / "task.py")
     return folder / "task"
 
 
