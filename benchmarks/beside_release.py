@@ -1,6 +1,7 @@
 """This version's speed beside that of another, which is installed elsewhere.
 
-Run from the project's folder: python -m benchmarks.beside_release PATH/TO/OTHER/bin/grade
+Run from the project's folder: python -m benchmarks.beside_release PATH/TO/OTHER/bin/grade [--short]
+With --short it times only a class of Battleship files, of which half are faulty.
 """
 
 import statistics
@@ -48,10 +49,12 @@ def exercise(name: str, other: str, scratch: Path) -> None:
 
 
 def main(other: str, scratch: Path) -> None:
-    reference = str(ROOT / "reference" / "course_project.py")
-    compare("Battleship, one file", other, lambda grade, _: timed([grade, reference]), 15)
     battleship = a_class(scratch / "battleship", invented_class(CLASS_SIZE))
     compare("Battleship, for each of a class", other, battleship, 3)
+    if "--short" in sys.argv:
+        return
+    reference = str(ROOT / "reference" / "course_project.py")
+    compare("Battleship, one file", other, lambda grade, _: timed([grade, reference]), 15)
     for name in ("scores", "lists"):
         exercise(name, other, scratch)
     for count in (1200, 2400):

@@ -1,10 +1,11 @@
 """A class of 100 on a course's own tests, beside the tool that they were written for.
 
-    python -m benchmarks.beside_tools [OTTER]
+    python -m benchmarks.beside_tools [OTTER | --short]
 
 Each grades two files at a time, and half of the files are faulty. OTTER is the path of otter's
 command, which is slow, and so gets 6 files. Our "tests alone" runs them and takes their points.
 Our "whole" is `grade class`, with the added check, explanations, pages and the copy check.
+With --short it times only gradescope-utils, three times over.
 """
 
 import json
@@ -147,7 +148,8 @@ def measure(tool: str, work: Path, otter: str) -> None:
 
 def main(otter: str = "") -> None:
     print("| Tool | Its own | The tests alone | Whole | Ratio, alone | Ratio, whole |")
-    for tool in TESTS if otter else list(TESTS)[:-1]:
+    tools = list(TESTS) if otter else list(TESTS)[:-1]
+    for tool in ["gradescope-utils"] * 3 if otter == "--short" else tools:
         with tempfile.TemporaryDirectory() as name:
             measure(tool, Path(name), otter)
 

@@ -1,6 +1,7 @@
 """Time grade beside check50 and gradescope-utils, whose checks are our 18 examples.
 
-Run from the project's folder: python -m benchmarks.rivals
+Run from the project's folder: python -m benchmarks.rivals [--short]
+With --short it times single files, and no class.
 """
 
 import json
@@ -15,6 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.common import GRADE, ROOT, invented_class, timed
+from grader.authoring.assignment import BUILT_IN
 from grader.authoring.suite import load_suite
 from grader.explaining.reproduction import script
 from grader.runner.interface import Observation
@@ -80,8 +82,16 @@ def student_folder(parent: Path, name: str, source: str) -> Path:
     return folder
 
 
+def as_an_authors_own(work: Path) -> str:
+    """Copy Battleship to a folder of its own, where its cases are built for each run."""
+    copy = shutil.copytree(BUILT_IN / "battleship", work / "own", ignore=lambda *_: ["__pycache__"])
+    shutil.copytree(ROOT / "student_template", copy / "student_template")
+    return str(copy)
+
+
 def one_file(work: Path, rivals: dict[str, list[str]]) -> None:
-    commands = {"grade": [GRADE, "course_project.py"], **rivals}
+    built_in = [GRADE, "course_project.py"]
+    commands = [built_in, [*built_in, "-a", as_an_authors_own(work)], *rivals.values()]
     for kind, path in FILES.items():
         folder = student_folder(work, kind, path.read_text(encoding="utf-8"))
         said = [
@@ -91,12 +101,13 @@ def one_file(work: Path, rivals: dict[str, list[str]]) -> None:
         if not sum(it["passed"] for it in said[0]["results"]) == said[1]["score"] == 18:
             raise SystemExit(f"a rival does not pass the 18 examples: {said}")
         # Interleaved, so that a slow spell of the machine falls on all alike.
-        rounds = [[timed(it, folder) for it in commands.values()] for _ in range(ROUNDS)]
-        ours, *theirs = map(statistics.median, zip(*rounds, strict=True))
+        rounds = [[timed(command, folder) for command in commands] for _ in range(ROUNDS)]
+        ours, own, *theirs = map(statistics.median, zip(*rounds, strict=True))
         report(f"One {kind} file", ours, *theirs)
+        report("The same, as an author's own assignment", own, *theirs)
         if kind == "faulty":
             early = statistics.median(until_the_points(folder) for _ in range(ROUNDS))
-            report("The same, until its points show", early, *theirs)
+            report("One faulty file, until its points show", early, *theirs)
 
 
 def until_the_points(folder: Path) -> float:
@@ -140,7 +151,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         rivals = set_up_rivals(Path(name))
         one_file(Path(name), rivals)
-        whole_class(Path(name), rivals)
+        if "--short" not in sys.argv:
+            whole_class(Path(name), rivals)
     print(
         f"grade --help: {statistics.median(timed([GRADE, '--help']) for _ in range(ROUNDS)):.3f} s"
     )

@@ -3,7 +3,7 @@
 import functools
 import marshal
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from grader.cases.case import Again, Case, Given
@@ -45,12 +45,12 @@ class Batch:
             for _, slots, _, given in self.unpacked()
         )
 
-    def copies(self) -> list[Given]:
-        """The cases, made of new objects that nobody else holds."""
+    def copies(self, indexes: Iterable[int]) -> list[Given]:
+        """Return these of the cases, made of new objects that nobody else holds."""
         if not self.is_plain:
-            return [case.copy() for case in self.cases]
+            return [self.cases[index].copy() for index in indexes]
         cases, classes = [], self.classes
-        for arguments, slots, again, _ in self.unpacked():
+        for arguments, slots, again, _ in map(self.unpacked().__getitem__, indexes):
             for position, form, class_name, data in slots:
                 arguments[position] = stored_value(form, class_name, data, classes)
             cases.append(tuple.__new__(Again if again else Given, arguments))
@@ -67,7 +67,7 @@ class StoredBatch(Batch):
 
     @functools.cached_property
     def cases(self) -> list[Given]:  # type: ignore[override]
-        return self.copies()
+        return self.copies(range(self.count))
 
 
 def _pack(case: Given, classes: Mapping[str, type]) -> "Packed":

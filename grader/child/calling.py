@@ -124,9 +124,11 @@ class Caller:
             return self.call(name, case, room, trace, steps)
         *_, argv, now, runs = given
         sys.argv = [self.loader.file, *argv]
+        if now is None and not runs:
+            return self.call(name, case, room, trace, steps)
         with Swap([]) if now is None else Clock(now):
             if not runs:
-                return self.call(name, case, room, trace, steps, afresh=now is not None)
+                return self.call(name, case, room, trace, steps, afresh=True)
             seed, count, first, end = runs
             answers: dict[str, list[int]] = {}
             draws, used, self.supplies_draws = Draws(seed, count), 0, True
@@ -193,9 +195,11 @@ class Caller:
             surroundings.keyboard.start(given[1] if given else [])
             self.tracer.start(arguments, trace)
         try:
-            if given or caught:
-                with caught or Swap([]):
+            if caught:
+                with caught:
                     answer = self.perform(name, arguments, given)
+            elif given:
+                answer = self.perform(name, arguments, given)
             else:
                 result = self.loader.namespace[name](*arguments)
                 if type(result) is bool:

@@ -114,7 +114,7 @@ class Server:
         self.allow_in_all(0)
         self.spent += time.thread_time() - start
         if at_once:
-            self.reply(f"[{','.join(answers)}]")
+            self.reply("[" + ",\t".join(answers) + "]")
 
 
 def main(

@@ -112,8 +112,9 @@ class Surroundings:
         quick_print.__qualname__ = "print"
         names = builtins.__dict__
         names.update(self.builtins, print=quick_print, input=self.keyboard.input)
-        for name in names.keys() - self.builtins.keys():
-            del names[name]
+        if len(names) > len(self.builtins):
+            for name in names.keys() - self.builtins.keys():
+                del names[name]
         time.sleep = self.sleep  # type: ignore[assignment]
         vars(os).update(SORTED_LISTINGS)
 

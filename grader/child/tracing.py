@@ -51,7 +51,7 @@ class Tracer:
         self.steps: list[_Step] = []
         self.open: dict[FrameType, _Step] = {}
         self.lines: dict[tuple[int, str], None] = {}
-        self.states = [_state(it, self.classes()) for it in arguments]
+        self.states = [] if resume is None else [_state(it, self.classes()) for it in arguments]
 
     def at(self, line: int) -> bool:
         if self.resume is not None:

@@ -187,7 +187,7 @@ class ClassRun:
         handed = [it.submission for own in attempts for it in own if it.submission]
         keys = storing.record_keys(self.suite, self.options, handed)
         distinct = dict(zip(keys, handed, strict=True))
-        with Workers(self.suite, jobs) as workers:
+        with Workers(self.suite, jobs, at_once=True) as workers:
             found, kept = summaries(
                 self.suite, self.folder, workers, distinct, self.options, progress
             )

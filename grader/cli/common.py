@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
@@ -51,6 +51,15 @@ jobs_option = click.option(
     help="How many files to grade at once. The default is one for each core.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
+
+
+def preload_chardet() -> Callable[[], None]:
+    """Have a thread unpack chardet's models beside our imports, and return what waits for it."""
+    import threading
+
+    thread = threading.Thread(target=lambda: __import__("chardet").detect(b"any text"))
+    thread.start()
+    return thread.join
 
 
 def suite_of(assignment: "Assignment", seed: int | None) -> "Suite":

@@ -1,6 +1,8 @@
 """The commands for a whole class."""
 
+import atexit
 import contextlib
+import gc
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -50,6 +52,8 @@ def grade_class(out: Path, jobs: int | None, drop: tuple[str, ...], **options: A
 
     DIR remembers its SOURCE and its options, until you give others or withdraw them with --drop.
     """
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     from grader.classroom.folder import ClassFolder
     from grader.classroom.manifest import last_run
 
@@ -63,6 +67,7 @@ def grade_class(out: Path, jobs: int | None, drop: tuple[str, ...], **options: A
 def _run_class(
     folder: "ClassFolder", last: "Manifest | None", choices: "Choices", jobs: int | None
 ) -> int:
+    wait_for_chardet = common.preload_chardet()
     from grader.authoring.assignment import Assignment
     from grader.classroom.outputs.term_notice import mark_term_as_old, notice
     from grader.classroom.run import ClassRun
@@ -76,6 +81,7 @@ def _run_class(
     suite = common.suite_of(Assignment(choices.assignment), choices.seed)
     if not choices.allow_unconfined:
         require_confinement(suite)
+    wait_for_chardet()
     gradebook = None
     if choices.gradebook:
         gradebook, column = _open_gradebook(Path(choices.gradebook), choices.column)

@@ -45,6 +45,7 @@ def grade_file(
     from grader.scoring import aside
 
     tests = aside.started_early()
+    wait_for_chardet = common.preload_chardet()
     import json
 
     from grader.authoring.assignment import Assignment
@@ -60,6 +61,7 @@ def grade_file(
         from grader.reports.text import account_lines, points_lines
 
         suite = common.suite_of(assignment, seed)
+        wait_for_chardet()
         submission = read_submission(file, *assignment.wanted)
         shown: list[Record] = []
 

@@ -4,6 +4,7 @@ The edit itself never leaves here.
 """
 
 import ast
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from grader.explaining.inquiry import Inquiry
 from grader.explaining.instrumenting import instrumented
 from grader.explaining.narrowing import Narrowed, Narrower
 from grader.explaining.trials import Body, Confirmation, Probe, Trials
+from grader.runner.interface import Run
 from grader.sources import Edited, Sources
 from grader.uses import IMPORTS, imported, needed
 
@@ -167,22 +169,26 @@ class _Search:
             call, earlier = failing[check]
             shown += [(check, case) for case in (*(earlier or ()), call.case)]
             ends[check] = len(shown) - 1
+
+        @functools.cache
+        def helped(run: Run) -> frozenset[Check]:
+            return frozenset(it for it in ends if self._trials.passes(shown, run, ends[it]))
+
         bodies = list(map(applied, tried))
-        helping = []
-        for index, run in self._trials.screened(self._function, self._lean(bodies), shown):
-            if helps := frozenset(it for it in ends if self._trials.passes(shown, run, ends[it])):
-                helping.append(_Hopeful(tried[index], bodies[index], helps))
-        return helping
+        runs = self._trials.screened(self._function, self._lean(bodies), shown)
+        return [_Hopeful(tried[at], bodies[at], helped(run)) for at, run in runs if helped(run)]
 
     def _surviving(self, hopeful: list[_Hopeful], probes: Sequence[Probe]) -> list[_Hopeful]:
         if not (hopeful and probes):
             return hopeful
+
+        @functools.cache
+        def survives(run: Run) -> bool:
+            return all(self._trials.passes(probes, run, at) for at in range(len(probes)))
+
         bodies = self._lean([it.body for it in hopeful])
-        return [
-            hopeful[index]
-            for index, run in self._trials.screened(self._function, bodies, probes)
-            if all(self._trials.passes(probes, run, at) for at in range(len(probes)))
-        ]
+        runs = self._trials.screened(self._function, bodies, probes)
+        return [hopeful[index] for index, run in runs if survives(run)]
 
     def _lean(self, bodies: Sequence[Body]) -> list[Edited]:
         lean = (tuple(it for it in body if it not in self._idle) for body in bodies)

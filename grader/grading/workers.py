@@ -4,6 +4,7 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import zlib
 from collections.abc import Callable
@@ -25,11 +26,14 @@ def cores() -> int:
 class Workers:
     """If a worker dies, the jobs in hand raise BrokenProcessPool and later ones get new workers."""
 
-    def __init__(self, suite: Suite, count: int) -> None:
+    def __init__(self, suite: Suite, count: int, at_once: bool = False) -> None:
+        """If a job is submitted `at_once`, workers may be forks, which need import nothing anew."""
         # Small enough for a pipe's buffer: else a worker that died at once would block its start.
         self._settings = (str(suite.assignment.folder), zlib.compress(suite.drawn_text.encode()))
         self.count = count
-        self._pool = self._new_pool()
+        has_one_thread = len(sys._current_frames()) == 1
+        may_fork = at_once and has_one_thread and sys.platform == "linux"
+        self._pool = self._new_pool("fork" if may_fork else "spawn")
 
     def __enter__(self) -> Self:
         return self
@@ -49,11 +53,11 @@ class Workers:
             return self._pool.submit(_run, job, *args)
         except BrokenProcessPool:
             self._pool.shutdown()
-            self._pool = self._new_pool()
+            self._pool = self._new_pool("spawn")
             return self._pool.submit(_run, job, *args)
 
-    def _new_pool(self) -> ProcessPoolExecutor:
-        context = multiprocessing.get_context("spawn")
+    def _new_pool(self, method: str) -> ProcessPoolExecutor:
+        context = multiprocessing.get_context(method)
         return ProcessPoolExecutor(self.count, context, _start, self._settings)
 
 

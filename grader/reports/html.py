@@ -38,8 +38,13 @@ def has_steps(record: Record) -> bool:
 def highlighted(lines: list[str]) -> list[Markup]:
     """Each line as HTML, which Pygments has escaped."""
     code = "\n".join(lines) + "\n"
-    html = pygments.highlight(code, PythonLexer(stripnl=False), HtmlFormatter(nowrap=True))
+    html = pygments.highlight(code, *_highlighter())
     return list(map(Markup, html.split("\n")[: len(lines)]))
+
+
+@functools.cache
+def _highlighter() -> "tuple[PythonLexer, HtmlFormatter[str]]":
+    return PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)
 
 
 def listed(

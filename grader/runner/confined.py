@@ -127,12 +127,17 @@ class ConfinedRunner(Runner):
             requests.append(self._calling(function, batch, at_once=True))
         child.allow_in_all(math.inf)
         child.send(requests, self._wall(reload))
+        read_load = functools.lru_cache(maxsize=1)(replies.read_load)
+
+        @functools.lru_cache(maxsize=16)  # most edited versions of a program answer alike
+        def read_calls(line: bytes, batch: Batch) -> Run:
+            return replies.read_calls(line, self._setup, batch.count, batch.lasting)
+
         for function, batch in jobs:
             try:
-                if replies.read_load(child.receive(self._wall(reload), reload)).stop:
+                if read_load(child.receive(self._wall(reload), reload)).stop:
                     raise replies.Damaged
-                line = child.receive(*self._waits(function))
-                run = replies.read_calls(line, self._setup, batch.count, batch.lasting)
+                run = read_calls(child.receive(*self._waits(function)), batch)
             except replies.Damaged:
                 self.close()
                 yield None

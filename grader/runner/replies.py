@@ -32,7 +32,7 @@ _SIGNALS = {-number: number.name for number in signal.Signals}
 _NOT_MARKS = bytes(set(range(256)) - set(b'[]"'))
 # A level of an encoded value takes up to three levels of arrays; the reply adds a few.
 _MAX_NESTING = 3 * MAX_DEPTH + 9
-_LONGEST_REMEMBERED = 200_000
+_LONGEST_REMEMBERED, _LONGEST_REMEMBERED_ANSWER = 200_000, 2000
 _PLAIN = (Observation(False), Observation(True))
 
 
@@ -50,21 +50,35 @@ def read_load(line: bytes) -> Loaded:
 def read_calls(line: bytes, setup: Setup, count: int, lasting: bool = False) -> Run:
     """The `count` observations on a line; fewer only if the last one ended the run."""
     # Most students' replies to a batch are the same, byte for byte, and need reading only once.
-    remember = len(line) <= _LONGEST_REMEMBERED and lasting
-    return (_remembered if remember else _read_calls)(line, setup, count)
+    if lasting and len(line) <= _LONGEST_REMEMBERED:
+        return _remembered_run(line, setup, count)
+    return _run_of(_read_answers(line, setup), count)
 
 
-def _read_calls(line: bytes, setup: Setup, count: int) -> Run:
-    answers = _parse(line, setup.classes)
-    if type(answers) is not list or not 0 < len(answers) <= count:
+@functools.lru_cache(maxsize=limits.REMEMBERED_RUNS)
+def _remembered_run(line: bytes, setup: Setup, count: int) -> Run:
+    """Even in a new reply most answers have been read before. A tab stands between any two."""
+    seen = []
+    for piece in line.replace(b",\t", b"]\n\t[").split(b"\t"):
+        is_short = len(piece) <= _LONGEST_REMEMBERED_ANSWER
+        seen += (_remembered_answers if is_short else _read_answers)(piece, setup)
+    return _run_of(seen, count)
+
+
+def _read_answers(line: bytes, setup: Setup) -> list[Observation]:
+    if type(answers := _parse(line, setup.classes)) is not list or not answers:
         raise Damaged
-    seen = [_read_call(answer) for answer in answers]
-    if len(seen) < count and not (seen[-1].stop and seen[-1].stop.ends_run):
+    return list(map(_read_call, answers))
+
+
+_remembered_answers = functools.lru_cache(maxsize=4096)(_read_answers)
+
+
+def _run_of(seen: list[Observation], count: int) -> Run:
+    is_cut_short = seen[-1].stop and seen[-1].stop.ends_run
+    if len(seen) > count or (len(seen) < count and not is_cut_short):
         raise Damaged
     return Run(seen)
-
-
-_remembered = functools.lru_cache(maxsize=limits.REMEMBERED_RUNS)(_read_calls)
 
 
 def _read_call(answer: object) -> Observation:

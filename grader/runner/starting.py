@@ -38,6 +38,7 @@ make_available(*packages)
 if judge:
     import ctypes, resource
     from grader.child.forking import become_a_child
+    compile("", "", "exec")  # the first call makes the classes of all syntax nodes
     rules = become_a_child(judge)
     arguments = received(open(0, "rb", closefd=False))
 sys.meta_path.remove(Piped)
@@ -155,6 +156,8 @@ class Warm:
 
 
 _warmed: dict[object, Warm] = {}
+if hasattr(os, "register_at_fork"):  # each answers only one process
+    os.register_at_fork(after_in_child=_warmed.clear)
 
 
 def warmed(key: object, start: Callable[[], Warm]) -> Warm:

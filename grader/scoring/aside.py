@@ -1,6 +1,5 @@
 """Start pytest on another core, while this process builds the cases and judges the calls."""
 
-import functools
 import json
 import os
 import sys
@@ -10,18 +9,17 @@ from grader.errors import GraderFault
 
 # From each check's complaint, which is empty if it has none, to whether its test passed.
 Tests = Callable[[Mapping[str, str]], dict[str, bool]]
+_has_passed: dict[tuple[str, str], bool] = {}
 
 
 def here(complaints: Mapping[str, str]) -> dict[str, bool]:
-    return _run(tuple(complaints.items()))
-
-
-@functools.lru_cache(maxsize=1024)
-def _run(complaints: tuple[tuple[str, str], ...]) -> dict[str, bool]:
-    """In a class many files make the very same tests, which need running only once."""
+    """In a class many files make the very same test, which needs running only once."""
     from grader.scoring.session import run_tests
 
-    return run_tests(lambda: dict(complaints))
+    if new := dict(test for test in complaints.items() if test not in _has_passed):
+        passed = run_tests(lambda: new)
+        _has_passed.update({test: passed[test[0]] for test in new.items()})
+    return {test[0]: _has_passed[test] for test in complaints.items()}
 
 
 def started_early() -> Tests:

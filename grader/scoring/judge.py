@@ -60,8 +60,10 @@ class Judge:
         }
         by_chance = {check: jobs.pop(check) for check in list(jobs) if jobs[check][1].is_by_chance}
         judged = {check: self._sampler.verdict(check, *it) for check, it in by_chance.items()}
-        runs = dict(zip(jobs, self._runner.run(list(jobs.values())), strict=True))
-        judged |= {check: judge_run(check, *jobs[check], run) for check, run in runs.items()}
+        runs: dict[Check, Run] = {}
+        # Each run is judged while the child makes the calls of the next.
+        for check, run in zip(jobs, self._runner.run(list(jobs.values())), strict=True):
+            runs[check], judged[check] = run, judge_run(check, *jobs[check], run)
         for part in dict.fromkeys(
             check.part for check in runs if judged[check].flaw and check.group
         ):

@@ -96,17 +96,24 @@ def judge_call(
 def judge_run(
     check: Check, function: Function, batch: Batch, run: Run, phrasing: Phrasing = _AS_ASKED
 ) -> Verdict:
-    judge = _remembered if batch.lasting and phrasing == _AS_ASKED else _judged
-    calls, flaw = judge(check, batch, run, phrasing)
+    if batch.lasting and phrasing == _AS_ASKED:
+        calls, flaw = _remembered(check, batch, run)
+    else:
+        calls, flaw = _judged(check, batch, run, phrasing, {})
     return Verdict(function, len(calls), flaw, calls, phrasing=phrasing)
 
 
 def _judged(
-    check: Check, batch: Batch, run: Run, phrasing: Phrasing
+    check: Check, batch: Batch, run: Run, phrasing: Phrasing, known: dict[int, Call]
 ) -> tuple[list[Call], Flaw | None]:
+    """A `known` call, by its case's index, stands if it has the very same observation."""
+    seen, cases = run.seen[: batch.count], batch.cases
+    new = [at for at, one in enumerate(seen) if at not in known or known[at].seen is not one]
     # No code of the author's sees the cases of a solution's group.
-    rows = zip(batch.cases, run.seen, batch.cases if check.group else batch.copies(), strict=False)
-    calls = [judge_call(check, *row, phrasing) for row in rows]
+    copies = [cases[at] for at in new] if check.group else batch.copies(new)
+    for at, copy in zip(new, copies, strict=True):
+        known[at] = judge_call(check, cases[at], seen[at], copy, phrasing)
+    calls = [known[at] for at in range(len(seen))]
     for index, call in enumerate(calls):
         if not call.passed:
             return calls, Flaw("call", call, batch.cases[:index])
@@ -116,7 +123,14 @@ def _judged(
     return calls, None
 
 
-_remembered = functools.lru_cache(maxsize=limits.REMEMBERED_RUNS)(_judged)
+@functools.lru_cache(maxsize=limits.REMEMBERED_RUNS)
+def _remembered(check: Check, batch: Batch, run: Run) -> tuple[list[Call], Flaw | None]:
+    return _judged(check, batch, run, _AS_ASKED, _latest_calls(check, batch))
+
+
+@functools.lru_cache(maxsize=limits.REMEMBERED_RUNS)
+def _latest_calls(check: Check, batch: Batch) -> dict[int, Call]:
+    return {}
 
 
 def judge_series(check: Check, student: "Series") -> Verdict:

@@ -1,5 +1,6 @@
 """Divide a file into units, one a function, with dead code gone and branches turned one way."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -72,6 +73,7 @@ def grams(unit: Unit) -> set[int]:
     return set().union(*(runs(sequence, size) for size in GRAM_SIZES))
 
 
+@functools.lru_cache(maxsize=1)
 def given_grams(template: str) -> set[int]:
     """Return the grams of all the code that was handed out."""
     units = divide(template)

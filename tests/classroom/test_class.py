@@ -130,9 +130,8 @@ def test_a_killed_run_ends_with_the_same_files(out, tmp_path, victim):
             assert process.poll() is None
             time.sleep(0.01)
         family = psutil.Process(process.pid).children(recursive=True)
-        worker = next(
-            it for it in psutil.Process(process.pid).children() if "spawn_main" in str(it.cmdline())
-        )
+        forks = psutil.Process(process.pid).children()
+        worker = next(it for it in forks if it.cmdline() == list(map(str, command)))
         (process if victim == "the run" else worker).kill()
     _, alive = psutil.wait_procs(family, timeout=10)
     assert [it for it in alive if it.status() != psutil.STATUS_ZOMBIE] == []

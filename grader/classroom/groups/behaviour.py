@@ -25,7 +25,7 @@ from grader.compare.call import Call
 from grader.record import Record, checks_of
 from grader.runner.sessions import Result
 from grader.scoring.stubs import stub_call
-from grader.scoring.verdicts import Verdict
+from grader.scoring.verdicts import Shown, Verdict
 
 # A stub's right answers are luck, so an accepted behaviour earns it nothing.
 # What is "untested" passes a course's tests, and fails the added check. A student's own
@@ -129,6 +129,7 @@ def _behaviour(suite: Suite, part: Part, verdicts: Mapping[Check, Verdict]) -> B
     telling = [it for it in slips if it.group != WORDING] or list(slips)
     witnesses = {it: witness(suite.assignment, it, verdicts[it]) for it in flaws}
     smallest = min(telling, key=lambda it: (flaws[it].kind != "call", len(witnesses[it].call)))
+    judged = [(Shown(suite, check, verdicts[check]), slips[check]) for check in telling]
     return Behaviour(
         part=part.number,
         group=_group(part, (slip for check in telling for slip in slips[check])),
@@ -139,7 +140,7 @@ def _behaviour(suite: Suite, part: Part, verdicts: Mapping[Check, Verdict]) -> B
         wording=next((check.id for check in lost if check not in telling), ""),
         unfinished=[check.id for check in lost if not _is_whole(suite, check, verdicts[check])],
         questions={check.id: it for check, it in witnesses.items() if not check.points},
-        others=_others([(suite, it, verdicts[it]) for it in telling]) if kind == "differs" else {},
+        others=_others(judged) if kind == "differs" else {},
     )
 
 
@@ -168,15 +169,15 @@ def _under_tests(part: Part, verdicts: Mapping[Check, Verdict]) -> Behaviour:
         slips={check.id: " ".join(slips[check]) for check in flawed if check.points or not failed},
         credit={check.id: it.score for check, it in failed.items() if it.score},
         others={slips[check][0]: witnesses[check] for check in telling}
-        | _others([it for check in telling if (it := flawed[check].shown_by)]),
+        | _others([(it, slips[check]) for check in telling if (it := flawed[check].shown_by)]),
     )
 
 
-def _others(judged: Sequence[tuple[Suite, Check, Verdict]]) -> dict[str, Witness]:
+def _others(judged: Sequence[tuple[Shown, list[str]]]) -> dict[str, Witness]:
     """Of each check, wrong calls that are spread evenly over its cases."""
     found = {}
-    for suite, check, verdict in judged:
-        wrong, slips = [it for it in verdict.calls if not it.passed], _slips(suite, check, verdict)
+    for (suite, check, verdict), slips in judged:
+        wrong = [it for it in verdict.calls if not it.passed]
         if verdict.flaw and verdict.flaw.kind == "call" and len(wrong) == len(slips):
             step = math.ceil(len(wrong) * len(judged) / _WITNESSES)
             for slip, call in list(zip(slips, wrong, strict=True))[::step]:

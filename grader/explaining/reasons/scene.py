@@ -1,6 +1,7 @@
 """All that is known of one failure, in the form that the reasons ask about."""
 
 import ast
+import functools
 import operator
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -50,6 +51,12 @@ def error_in(call: Call) -> Error:
     return error_of(call.crash)
 
 
+@functools.lru_cache(maxsize=1)  # each failure of a file asks
+def _nodes_and_parents(body: tuple[ast.stmt, ...]) -> tuple[list[ast.AST], dict[ast.AST, ast.AST]]:
+    nodes = list(nodes_in(body))
+    return nodes, {child: node for node in nodes for child in ast.iter_child_nodes(node)}
+
+
 class Scene:
     """A course's test that failed has an error, and no call."""
 
@@ -57,10 +64,7 @@ class Scene:
         self.source, self.error, self.call = source, error, call
         self.steps: Sequence[Step] = call.seen.trace.steps if call else ()
         self._ran = {frame.line for frame in call.seen.trace.lines} if call else set()
-        self._nodes = list(nodes_in(source.body))
-        self._parents = {
-            child: node for node in self._nodes for child in ast.iter_child_nodes(node)
-        }
+        self._nodes, self._parents = _nodes_and_parents(tuple(source.body))
 
     def at(self, node: Any) -> str:
         """Completes "line ..."."""
