@@ -160,7 +160,7 @@ def _as_run(plan: Plan, session: Session, checks: Checks) -> Plan:
         weights |= {test: it for test, it in plan.weights.items() if test in weights}
     slowest = session.slowest
     seconds = 0 if slowest < _QUICK_SECONDS else 2 ** math.ceil(math.log2(slowest))
-    return plan._replace(weights=weights, seconds=seconds)
+    return plan._replace(weights=weights, seconds=seconds, units=(), added={})
 
 
 def _write_feedback_copy(
