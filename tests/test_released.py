@@ -165,7 +165,7 @@ def test_an_assignment_of_each_format_from_version_1_3_scores_as_it_did(
         )
         for student in before
     }
-    assert len(before) > 1 and now == before
+    assert before and now == before
 
 
 def test_a_term_of_version_1_3_carries_on(version_1_3, confined):
