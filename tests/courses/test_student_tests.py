@@ -214,6 +214,7 @@ def test_faulty_solutions_need_model_tests(tmp_path):
         made_once(tmp_path / "post", EXAMPLE / "postage.py", buggy=[EXAMPLE / "postage.py"])
 
 
+@pytest.mark.full
 def test_both_pages_take_a_file_of_tests(post, browser, tmp_path):
     from grader.site.building import build_site
     from tests.browsing import opened, serving

@@ -42,6 +42,7 @@ def test_back_saves_nothing_that_was_not_typed(marking, browser):
     assert table(marking.out / "marks/ann.csv")[0]["comment"] == "NEW"
 
 
+@pytest.mark.full
 def test_back_saves_nothing_that_was_not_typed_in_firefox(marking, tmp_path):
     from marionette_driver import By, Wait
     from marionette_driver.keys import Keys

@@ -243,6 +243,7 @@ def test_an_edit_outlasts_back_a_refused_file_and_a_server_that_is_down(client, 
     assert page.input_value("#code") == "x = 3"
 
 
+@pytest.mark.full
 def test_back_and_reload_lose_nothing_in_firefox(client, tmp_path):
     from marionette_driver import By, Wait, expected
 

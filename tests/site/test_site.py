@@ -163,6 +163,7 @@ def test_without_webassembly_the_page_says_so(root, browser):
         assert "no WebAssembly" in page.locator("#status.bad").inner_text()
 
 
+@pytest.mark.full
 def test_a_student_on_a_phone_loses_nothing_and_gets_a_republished_task(root, browser, tmp_path):
     make("guess", tmp_path / "guess")
     out, broken = shutil.copytree(root / "cse101", tmp_path / "site"), [True]
@@ -199,6 +200,7 @@ def test_a_student_on_a_phone_loses_nothing_and_gets_a_republished_task(root, br
     assert len(list(out.glob("grader-*.zip"))) == 1
 
 
+@pytest.mark.full
 def test_a_course_has_one_address_and_keeps_each_exercises_code_and_score(browser, tmp_path):
     for name in ("rectangle", "birthday"):
         make(name, tmp_path / name)
@@ -236,6 +238,7 @@ def test_a_course_has_one_address_and_keeps_each_exercises_code_and_score(browse
     assert checked(page, mended) == "30 / 30"
 
 
+@pytest.mark.full
 def test_public_tests_run_on_the_page_and_the_others_are_named(browser, weighted, tmp_path):
     tests = """import subprocess, hw
 def test_sum():
