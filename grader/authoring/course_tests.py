@@ -1,8 +1,11 @@
 """A course's own tests, as an assignment holds them.
 
 Each copy is a plan.json beside a folder `tests`. The whole one is in `reference/`. The public one
-is in the assignment's own folder, and has the other tests cut out. Where some tests are hidden for
-good and others only for a time, `reference/feedback/` has a copy without the former.
+is in the assignment's own folder, and has only whole files that may be published.
+
+Two more copies stay with the staff, and have tests cut out of their files. They keep hidden tests
+away from the runs whose messages students see. `reference/visible/` has the visible tests, where
+some of those are not public. `reference/feedback/` lacks only those that are hidden for good.
 """
 
 import json
@@ -18,8 +21,9 @@ from grader.authoring.settings import read_text
 from grader.errors import InputError
 from grader.runner.limits import CALL_SECONDS
 
-FORMAT = 1
-PLAN, TESTS, FEEDBACK = "plan.json", "tests", "feedback"
+# Format 2 has `imports`, `published` and `lent`, and its `place` is always the project's folder.
+FORMAT = 2
+PLAN, TESTS, VISIBLE, FEEDBACK = "plan.json", "tests", "visible", "feedback"
 # The group of a watched unit's new cases.
 ADDED_CASES = "added"
 
@@ -54,6 +58,10 @@ class Plan(NamedTuple):
     and `names` has the file for each name that the tests use. `weights` has each test that runs,
     with the points that it states. `seconds` is for the slowest of them. `added` has the units of
     each added check.
+
+    Python looks for modules in the project's folder, and then in the folders of `imports`. Of the
+    project's files, students get those that are `published`. Those that are `lent` stay with the
+    staff, but the solution itself opens them, so a student's code may too. Format 1 does not say.
     """
 
     files: Mapping[str, Sequence[str]]
@@ -67,6 +75,21 @@ class Plan(NamedTuple):
     # In the public copy: its own checks, and whether more count.
     checks: Mapping[str, Any] = {}
     has_more: bool = False
+    imports: Sequence[str] = ()
+    published: Sequence[str] = ()
+    lent: Sequence[str] | None = None
+
+    @property
+    def test_files(self) -> list[str]:
+        return [file for files in self.files.values() for file in files]
+
+    def guarded(self, project: Mapping[str, bytes]) -> list[str]:
+        """Return the project's files that a student's code may neither open nor import."""
+        tests = {name for name in self.test_files if name not in self.files.get("pairs", ())}
+        if self.lent is None:
+            return sorted(tests)
+        staffs = {name for name, data in project.items() if data.strip()} - set(self.test_files)
+        return sorted((tests | (staffs - set(self.published))) - set(self.lent))
 
     def dumps(self) -> str:
         units = [unit._asdict() for unit in self.units]
@@ -76,8 +99,10 @@ class Plan(NamedTuple):
 def read_plan(path: Path) -> Plan:
     try:
         stored = json.loads(read_text(path))
-        if stored.pop("format") != FORMAT:
-            raise InputError(f"{path}: this version of grade reads only format {FORMAT}")
+        if (version := stored.pop("format")) not in range(1, FORMAT + 1):
+            raise InputError(f"{path}: this version of grade reads only format 1 to {FORMAT}")
+        if version == 1:
+            stored["imports"] = [stored["place"]]
         return Plan(**stored | {"units": [Unit(**it) for it in stored["units"]]})
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged ({error}); make the assignment again") from None
@@ -99,6 +124,10 @@ class Copy:
         return {path.relative_to(top).as_posix(): path.read_bytes() for path in self.paths}
 
 
+def _copy_in(folder: Path) -> Copy | None:
+    return Copy(folder) if (folder / PLAN).exists() else None
+
+
 class CourseTests:
     """`whole` is None where `reference/` is not there. The `checks` are then the public ones."""
 
@@ -106,9 +135,9 @@ class CourseTests:
         self.public = Copy(folder)
         self.public_checks = checks_file.checks_from(self.public.plan.checks)
         reference = folder / "reference"
-        self.whole = Copy(reference) if (reference / PLAN).exists() else None
-        has_a_third = (reference / FEEDBACK / PLAN).exists()
-        self.for_feedback = Copy(reference / FEEDBACK) if has_a_third else None
+        self.whole = _copy_in(reference)
+        self.visible = _copy_in(reference / VISIBLE) or self.public
+        self.for_feedback = _copy_in(reference / FEEDBACK) or self.visible
         self.checks = self.public_checks
         # All files that grading reads, but for the public cases.
         self.sources = [folder / PLAN, *self.public.paths]
@@ -116,8 +145,9 @@ class CourseTests:
             self.checks = self._listed(reference / checks_file.FILE_NAME, self.whole.plan)
             own = (PLAN, checks_file.FILE_NAME, frozen.FILE_NAME)
             self.sources += [*(reference / name for name in own), *self.whole.paths]
-        if self.for_feedback:
-            self.sources += [self.for_feedback.folder / PLAN, *self.for_feedback.paths]
+        for cut in dict.fromkeys([self.visible, self.for_feedback]):
+            if cut is not self.public:
+                self.sources += [cut.folder / PLAN, *cut.paths]
 
     def _listed(self, path: Path, plan: Plan) -> Checks:
         checks = checks_file.read_checks(path)
@@ -133,17 +163,20 @@ class CourseTests:
 
     @property
     def has_more(self) -> bool:
-        """Whether anything counts that is not public."""
-        is_hidden = any(row.visibility != "visible" for row in self.checks.rows)
-        return self.public.plan.has_more or is_hidden
+        """Whether anything counts that a run for a student leaves out."""
+        if not self.whole:
+            return self.public.plan.has_more
+        return not all(self.is_shown(row.test) for row in self.checks.rows)
 
-    def is_public(self, test: str) -> bool:
-        return test in self._public
+    def is_shown(self, test: str) -> bool:
+        """Whether a run for a student has this check, as on the upload page."""
+        return test in self._shown
 
     @cached_property
-    def _public(self) -> set[str]:
-        visible = {row.test for row in self.checks.rows if row.visibility == "visible"}
-        return visible & {row.test for row in self.public_checks.rows}
+    def _shown(self) -> set[str]:
+        public = {row.test for row in self.public_checks.rows}
+        visible = (row for row in self.checks.rows if row.visibility == "visible")
+        return {row.test for row in visible if row.test in public or not row.is_added}
 
     def parts(self) -> list[Part]:
         parts: list[Part] = []

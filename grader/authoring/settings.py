@@ -9,7 +9,8 @@ from grader.errors import InputError
 
 # Format 2 has `keep`, and groups the cases from a solution otherwise.
 # Format 3 has `has_tests`, `starter`, `handout` and `student_tests`.
-FORMAT = 3
+# Format 4 has `own_data`. With `has_tests`, it names each file by its path in the project.
+FORMAT = 4
 
 
 class Settings(NamedTuple):
@@ -30,6 +31,7 @@ class Settings(NamedTuple):
     keep: list[str] = []  # noqa: RUF012
     args: list[str] = []  # noqa: RUF012
     modules: list[str] = []  # noqa: RUF012
+    own_data: list[str] = []  # noqa: RUF012
     given: list[str] = []  # noqa: RUF012
     packages: list[str] = []  # noqa: RUF012
     has_tests: bool = False
@@ -47,6 +49,11 @@ class Settings(NamedTuple):
 def is_a_file_name(name: str) -> bool:
     """A program or a notebook need not have a name that can be imported."""
     return bool(re.fullmatch(r"\w[\w -]*\.py", name))
+
+
+def is_an_inner_path(name: str) -> bool:
+    """Tell whether the path stays inside the folder that it starts from, on any system."""
+    return not re.search(r"[\\:]", name) and {"", ".", ".."}.isdisjoint(name.split("/"))
 
 
 def read_text(path: Path) -> str:
@@ -87,8 +94,12 @@ def read_settings(path: Path) -> Settings:
     settings = Settings(**table)
     modules = (settings.file, settings.support, settings.student_tests, *settings.modules)
     for name in filter(None, (*modules, *settings.given)):
-        if not is_a_file_name(name):
+        last = name.rpartition("/")[2] if settings.has_tests else name
+        if not (is_a_file_name(last) and is_an_inner_path(name)):
             raise InputError(f"{path}: {name!r} must be the name of a module, like 'homework.py'")
+    for name in settings.own_data:
+        if not is_an_inner_path(name):
+            raise InputError(f"{path}: own_data lists {name!r}, which is outside the project")
     for name in settings.data:
         if Path(name).name != name or not path.with_name(name).is_file():
             raise InputError(f"{path}: data lists {name!r}, which is not a file beside it")

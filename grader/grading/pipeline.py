@@ -77,7 +77,7 @@ def chosen_checks(suite: Suite, options: Options) -> list[Check]:
 
 def _is_public(suite: Suite, check: Check) -> bool:
     tests = suite.assignment.tests
-    return tests.is_public(check.id) if tests else check.kind == "example"
+    return tests.is_shown(check.id) if tests else check.kind == "example"
 
 
 def grade(

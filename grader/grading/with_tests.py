@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from grader.authoring.course_tests import Copy
 from grader.authoring.part import Check
 from grader.authoring.suite import Suite
 from grader.faults import Faults
@@ -22,6 +23,7 @@ from grader.sources import Sources
 
 _TAMPERED = "While this file ran, the tests or their means of failing were changed."
 _CONTRADICTED = "The test passed, but not on the answers that this file gives when it runs alone."
+_INSEPARABLE = "It fails. Its message is not shown, since it runs only together with a hidden test."
 _MOST_WARNINGS = 8
 
 
@@ -46,7 +48,10 @@ class Testing:
         self._assignment = assignment = suite.assignment
         assert assignment.tests
         self._tests = assignment.tests
-        self._copy = self._tests.public if is_public else self._tests.whole or self._tests.public
+        self._copy = self._tests.whole or self._tests.public
+        wanted = {check.id for check in checks if check.kind == "test"}
+        if is_public and wanted <= self._tests.visible.plan.weights.keys():
+            self._copy = self._tests.visible
         self.sources = submission.sources(assignment.file_names)
         self.suspicions: list[str] = []
 
@@ -60,8 +65,10 @@ class Testing:
         ]
         results |= self._unearned(passed)
         self._shown = self._session
-        if any(it.visibility == "hidden" for it in assignment.checks) and not is_public:
-            results |= self._told_without_secrets(results)
+        if is_public and self._copy is not self._tests.visible:
+            results |= self._told_without_secrets(results, self._tests.visible)
+        elif not is_public and any(it.visibility == "hidden" for it in assignment.checks):
+            results |= self._told_without_secrets(results, self._tests.for_feedback)
         tests = [it for it in assignment.checks if it.id in results]
         verdicts = {it: verdict_of(it, results[it.id], self._copy.plan) for it in tests}
         passed = {it.id for it in tests if not verdicts[it].flaw}
@@ -105,18 +112,25 @@ class Testing:
             )
         return dict.fromkeys(found, Result(False, _CONTRADICTED))
 
-    def _told_without_secrets(self, results: Mapping[str, Result]) -> dict[str, Result]:
-        """Code that ran beside tests which are hidden for good could quote them in its messages."""
-        if all(it.passed for it in self._session.results.values()):
+    def _told_without_secrets(self, results: Mapping[str, Result], cut: Copy) -> dict[str, Result]:
+        """Take the messages from a run of the `cut` copy, which lacks the secret tests.
+
+        Code that ran beside those could quote them in its messages.
+        """
+        if all(result.passed for result in self._session.results.values()):
             return {}
-        copy = self._tests.for_feedback or self._tests.public
-        self._shown = run_copy(self._assignment, copy, self._submission, self._runner)
+        self._shown = run_copy(self._assignment, cut, self._submission, self._runner)
+        secret = {check.id for check in self._assignment.checks if check.visibility == "hidden"}
         told = {}
-        for test in copy.plan.weights:
-            if not (results[test].passed or self._session.result_of(test).passed):
+        for test, result in results.items():
+            if result.passed or self._session.result_of(test).passed:
+                continue
+            if test in cut.plan.weights:
                 again = self._shown.result_of(test)
                 said = Result(False, "It fails only when all tests run.") if again.passed else again
-                told[test] = said._replace(score=results[test].score)
+                told[test] = said._replace(score=result.score)
+            elif test not in secret:
+                told[test] = Result(False, _INSEPARABLE, result.score, is_terse=True)
         return told
 
     @property

@@ -30,7 +30,7 @@ def _run_folder(file: str, request: Request, report: Report) -> None:
     """`file` is the one that holds the checks."""
     project = Path(request.project)
     internal.check_dir = (project / file).parent
-    internal.student_dir = (project / request.own[-1]).parent
+    internal.student_dir = (project / request.main).parent
     internal.run_root_dir = Path(request.folder, "tmp", "checks")
     shutil.rmtree(internal.run_root_dir, ignore_errors=True)
     shutil.copytree(Path(request.folder, "autograder", "submission"), internal.run_root_dir / "-")

@@ -39,7 +39,7 @@ def _run_once(test: str, file: str, request: Request, report: Report) -> None:
         sys.stdin = open(typed.fileno(), encoding="utf-8", closefd=False)  # noqa: SIM115
         sys.stdout = out = open(screen.fileno(), "w", encoding="utf-8", closefd=False)  # noqa: SIM115
         try:
-            runpy.run_path(os.path.abspath(request.own[-1]), run_name="__main__")
+            runpy.run_path(os.path.abspath(request.main), run_name="__main__")
         except SystemExit:
             pass
         except BaseException as raised:  # the student's

@@ -26,8 +26,8 @@ class Report:
     def __init__(self, request: Request, write: Callable[[str], object]) -> None:
         self._request, self._write = request, write
         self._own = {
-            os.path.abspath(os.path.join(request.project, path)): os.path.basename(path)
-            for path in request.own
+            os.path.abspath(os.path.join(request.project, path)): name
+            for path, name in request.own.items()
         }
         if any(cell["number"] for cell in request.cells):  # then that file only runs the cells
             self._own.popitem()

@@ -12,7 +12,8 @@ MUST_FAIL = "must fail"
 class Request(NamedTuple):
     """A test's id is the path of its file, "::" and its name. Paths are relative to `project`.
 
-    `own` has the paths of the student's files. `only` names the tests that are wanted, if not all.
+    `own` has the assignment's name for each of the student's files, by its path. The last is the
+    one that is run. `only` names the tests that are wanted, if not all.
     After a process has died, the next passes over the steps that are `done`, among them those that
     `died`. `cells` are those of the student's notebook, as `Sources` and `SourceFile` have them.
     """
@@ -21,7 +22,7 @@ class Request(NamedTuple):
     project: str
     tool: str
     files: Sequence[str]
-    own: Sequence[str]
+    own: dict[str, str]
     only: Sequence[str] | None = None
     done: Sequence[str] = ()
     died: Sequence[str] = ()
@@ -35,6 +36,13 @@ class Request(NamedTuple):
     # that differs from run to run.
     veiled: MutableMapping[str, str] | None = None
     salt: int = 0
+    # The folders in which Python looks for modules, after the project's own.
+    imports: Sequence[str] = ()
+
+    @property
+    def main(self) -> str:
+        """The path of the student's file that is run."""
+        return next(reversed(self.own))
 
     def wants(self, test: str) -> bool:
         return test not in self.done and (self.only is None or test in self.only)

@@ -31,9 +31,8 @@ def tool_module(tool: str) -> Any:
 def run_session(request: Request, write: Callable[[str], object]) -> None:
     tool, report = tool_module(request.tool), Report(request, write)
     os.chdir(request.project)
-    own_folders = (os.path.dirname(os.path.join(request.project, it)) for it in request.own)
-    sys.path[:0] = dict.fromkeys([request.project, *own_folders])
-    sys.argv = [os.path.basename(request.own[-1])]
+    sys.path[:0] = dict.fromkeys(map(os.path.abspath, [".", *request.imports]))
+    sys.argv = [os.path.basename(request.main)]
     vars(os).update(SORTED_LISTINGS)
     _seed_chance()
     _move_gradescopes_folder(request.folder)

@@ -54,7 +54,8 @@ class SourceFile:
 class Submission:
     """The first of the `files` is the one that is run. If there is none, `problem` says why.
 
-    `tests` are the student's own, where the assignment asks for those.
+    `tests` are the student's own, where the assignment asks for those. `others` are the rest
+    of the student's tree, each with its path in the project.
     """
 
     name: str
@@ -62,6 +63,7 @@ class Submission:
     problem: str | None = None
     notes: tuple[str, ...] = ()
     tests: SourceFile | None = None
+    others: tuple[tuple[str, bytes], ...] = field(default=(), repr=False)
 
     @classmethod
     def of(cls, name: str, text: str) -> Self:

@@ -35,6 +35,7 @@ class Job(NamedTuple):
 
     `files` are those of the project that hold the tests, and `packages` what those need. `seconds`
     is the time of the slowest step on the solution. `recording` has the recorder's settings.
+    Python also looks in the folders of `imports`. The program may not open the `guarded` files.
     """
 
     tool: str
@@ -54,6 +55,8 @@ class Job(NamedTuple):
     veiled: Mapping[str, str] | None = None
     salt: int = 0
     root: str = ""
+    imports: Sequence[str] = ()
+    guarded: Sequence[str] = ()
 
 
 class Result(NamedTuple):
@@ -80,7 +83,8 @@ class Result(NamedTuple):
 
 @dataclass
 class Session:
-    """`results` go by the step. `read` has the project's files that were opened.
+    """`results` go by the step. `read` has the files that were opened, by their paths in the
+    project, and `trespassed` the guarded ones that the program itself opened.
 
     A run `is_forged` if it passed a test that must fail, or changed the tests.
     """
@@ -88,6 +92,7 @@ class Session:
     results: dict[str, Result] = field(default_factory=dict)
     plots: dict[int, list[str]] = field(default_factory=dict)
     read: set[str] = field(default_factory=set)
+    trespassed: set[str] = field(default_factory=set)
     recorded: str = ""
     # The seconds of its slowest step.
     slowest: float = 0
@@ -121,19 +126,21 @@ def _run_job(runner: Runner, job: Job, session: Session) -> None:
         session.folders.append(Path(project, job.place))
         recording = _recorders_settings(job, root, own) if job.recording is not None else ""
         request = Request(
-            *(root, project, job.tool, job.files, own, job.only),
+            *(root, project, job.tool, job.files, dict(zip(own, job.sources.files, strict=True))),
+            only=job.only,
             cells=job.cells,
             packages=job.packages,
             stops_at_a_failure=job.stops_at_a_failure,
             recording=recording,
             veiled=None if job.veiled is None else dict(job.veiled),
             salt=job.salt,
+            imports=job.imports,
         )
         before = _signatures(project, job.files)
         _run_to_the_end(runner, job, request, session)
         session.is_forged |= _signatures(project, job.files) != before
         if job.only is None:
-            session.read |= set(_opened(project, job.project))
+            session.read |= set(_opened(project, [*job.project, *own]))
         if recording and (log := Path(root, RECORDER_LOG)).is_file():
             session.recorded += log.read_text(encoding="utf-8", errors="replace")
     finally:
@@ -247,12 +254,19 @@ def _read(reported: bytes, job: Job, session: Session, cpu: float) -> tuple[str,
                 return None
             case ["died", str(reason), str(stack)] if reason in Reason.__members__:
                 frames = [
-                    (os.path.basename(it[0]), int(it[1]), it[2])
-                    for it in _DUMPED_FRAME.findall(stack)
+                    (_label_of(path, sources), int(line), function)
+                    for path, line, function in _DUMPED_FRAME.findall(stack)
                 ]
                 detail = _DETAILS.get(Reason[reason], f"{cpu:.3g}")
                 stop = Stop(Reason[reason], detail, _frames(frames[::-1], sources))
     return next((step for step in reversed(started) if step not in finished), ""), stop
+
+
+def _label_of(path: str, sources: Sources) -> str:
+    """Return the name of the student's file or cell that a dumped frame's path ends in."""
+    ending = "/" + path.replace("\\", "/")
+    labels = (section.label for section in sources.sections)
+    return max((label for label in labels if ending.endswith(f"/{label}")), key=len, default="")
 
 
 def _parsed(line: bytes) -> object:

@@ -40,6 +40,7 @@ def jobs_for(
 ) -> list[Job]:
     """One for each tool. `sources` are the submission's, or a changed version of them."""
     program = {name: file_bytes(text) for name, text in (*handed_out.items(), *sources.own_files)}
+    program = dict(submission.others) | program
     for name in sources.files:
         if name not in dict(sources.own_files):
             program[name] = _content(sources, name, submission)
@@ -52,6 +53,8 @@ def jobs_for(
             cells=cells if main.cells or tool in ("otter", "nbgrader") else (),
             packages=plan.packages,
             seconds=plan.seconds,
+            imports=plan.imports,
+            guarded=plan.guarded(project),
         )
         for tool, files in plan.files.items()
     ]
