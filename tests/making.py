@@ -9,6 +9,7 @@ from filelock import FileLock
 from grader.tools import making
 from grader.tools.freezing_tests import Said
 from grader.tools.recipe import Recipe, files_in
+from tests.commands import ROOT
 
 # The folder that all workers share. conftest.py names it when the session starts.
 store = None
@@ -19,7 +20,7 @@ def made_once(folder, solution, tests=(), **options):
 
     A refusal is never stored. To make the same assignment a second time, run `grade new`.
     """
-    recipe = Recipe(solution, tests, **options)
+    recipe = Recipe(solution if type(solution) is list else [solution], tests, **options)
     entry = store / _key(folder, recipe)
     if folder.exists():
         return making.make(folder, recipe)
@@ -36,7 +37,7 @@ def made_once(folder, solution, tests=(), **options):
 def _key(folder, recipe):
     """Digest the options and all files beside the solution, any of which it may import or read."""
     digest = hashlib.sha256(json.dumps(recipe.stored(folder)).encode())
-    beside = recipe.solution.parent
+    beside = recipe.cwd.resolve() if recipe.cwd.resolve() != ROOT else recipe.solutions[0].parent
     for path in files_in(beside):
         digest.update(repr((path.relative_to(beside), path.read_bytes())).encode())
     for path in (*recipe.originals(), *recipe.typed):

@@ -168,6 +168,28 @@ def test_an_assignment_of_each_format_from_version_1_3_scores_as_it_did(
     assert before and now == before
 
 
+def test_an_assignment_with_a_stand_in_stops_until_it_is_made_again(version_1_3, confined):
+    course = version_1_3 / "stand_in"
+    stopped = run("class/half", "-a", "assignment", cwd=course)
+    assert stopped.returncode == 2 and "volume.py would stand in" in stopped.stderr
+    both = ("--from", "area.py", "--from", "volume.py")
+    assert run("new", "../assignment", "--update", *both, cwd=course / "course").returncode == 0
+    assert (
+        json.loads(run("class/half", "-a", "assignment", "--json", cwd=course).stdout)["score"] == 5
+    )
+    assert not (course / "assignment/tests/volume.py").exists()
+
+
+def test_an_update_of_a_package_from_version_1_3_keeps_its_checks(version_1_3, confined):
+    course = version_1_3 / "formats" / "package"
+    said = run("new", "assignment", "--update", cwd=course).stdout
+    assert "Changed: file in assignment.toml" in said and "Gone: tests/" not in said
+    assert (
+        json.loads(run("class/wrong", "-a", "assignment", "--json", cwd=course).stdout)["score"]
+        == 5
+    )
+
+
 def test_a_term_of_version_1_3_carries_on(version_1_3, confined):
     term = version_1_3 / "term"
     before = table(term / "out" / "term.csv")

@@ -17,6 +17,7 @@ from grader.authoring.course_tests import CourseTests
 from grader.authoring.ledger import changed, read_ledger
 from grader.authoring.part import Check, Part
 from grader.authoring.settings import read_bytes, read_settings, read_text
+from grader.authoring.stand_ins import refuse_stand_ins
 from grader.authoring.student_tests import StudentTests
 from grader.cases.case import Given
 from grader.cases.files import file_text
@@ -47,7 +48,7 @@ class Assignment:
         self.template_folder = root / "student_template"
         if root != self.folder and (self.template_folder / self.name).is_dir():
             self.template_folder /= self.name
-        stem = self.file_name.removesuffix(".py")
+        stem = Path(self.file_name).stem
         self.expected_output = root / "expected_output" / f"expected_{stem}_output.txt"
 
         installed(packages := tuple(settings.packages))  # before anyone is graded without them
@@ -71,6 +72,7 @@ class Assignment:
             self.parts, modules = ([], []) if settings.has_tests else _load_rules(self.folder)
         self.tests = CourseTests(self.folder) if settings.has_tests else None
         if self.tests:
+            refuse_stand_ins(self.folder, settings, self.tests.whole or self.tests.public)
             self.parts, modules = self.tests.parts(), self.tests.sources
             if sys.platform != "emscripten":  # there, a test that lacks a package is not run
                 installed(tuple((self.tests.whole or self.tests.public).plan.packages))
@@ -196,7 +198,7 @@ class Assignment:
         return case.but(start=Start.RUN)
 
     def handouts(self) -> dict[str, bytes]:
-        """The files that a student starts from, by name."""
+        """Return the files that a student starts from, by their paths in the project."""
         settings = self.settings
         theirs = [*settings.starter, settings.handout]
         ours = [it for it in self.file_names if it.replace(".py", ".ipynb") not in self._notebooks]
@@ -206,10 +208,14 @@ class Assignment:
         if self.has_expected_output:
             paths[self.expected_output.name] = self.expected_output
         as_they_are = {*theirs, *self.data_files()}
-        return {
+        files = {
             name: read_bytes(path) if name in as_they_are else read_text(path).encode()
             for name, path in paths.items()
         }
+        if public := self.tests and self.tests.public:
+            published = public.project.keys() & public.plan.published
+            files |= {name: public.project[name] for name in sorted(published - files.keys())}
+        return files
 
     @property
     def _has_a_template_for_tests(self) -> bool:

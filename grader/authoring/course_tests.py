@@ -21,7 +21,7 @@ from grader.authoring.settings import read_text
 from grader.errors import InputError
 from grader.runner.limits import CALL_SECONDS
 
-# Format 2 has `imports`, `published` and `lent`, and its `place` is always the project's folder.
+# Format 2 has `imports`, `published` and `lent`. In a new one, `place` is ".".
 FORMAT = 2
 PLAN, TESTS, VISIBLE, FEEDBACK = "plan.json", "tests", "visible", "feedback"
 # The group of a watched unit's new cases.
@@ -136,8 +136,6 @@ class CourseTests:
         self.public_checks = checks_file.checks_from(self.public.plan.checks)
         reference = folder / "reference"
         self.whole = _copy_in(reference)
-        self.visible = _copy_in(reference / VISIBLE) or self.public
-        self.for_feedback = _copy_in(reference / FEEDBACK) or self.visible
         self.checks = self.public_checks
         # All files that grading reads, but for the public cases.
         self.sources = [folder / PLAN, *self.public.paths]
@@ -145,9 +143,14 @@ class CourseTests:
             self.checks = self._listed(reference / checks_file.FILE_NAME, self.whole.plan)
             own = (PLAN, checks_file.FILE_NAME, frozen.FILE_NAME)
             self.sources += [*(reference / name for name in own), *self.whole.paths]
+        hides_nothing = all(row.visibility == "visible" for row in self.checks.rows)
+        self.visible = _copy_in(reference / VISIBLE) or self.public
+        if hides_nothing and self.whole and self.visible is self.public:
+            self.visible = self.whole
+        self.for_feedback = _copy_in(reference / FEEDBACK) or self.visible
         for cut in dict.fromkeys([self.visible, self.for_feedback]):
-            if cut is not self.public:
-                self.sources += [cut.folder / PLAN, *cut.paths]
+            if cut not in (self.public, self.whole):
+                self.sources += [*sorted(cut.folder.glob("*.json")), *cut.paths]
 
     def _listed(self, path: Path, plan: Plan) -> Checks:
         checks = checks_file.read_checks(path)
@@ -159,7 +162,8 @@ class CourseTests:
                 )
         if not any(row.test in plan.weights for row in checks.rows):
             raise InputError(f"{path} lists no test")
-        return checks.only({*plan.weights, *plan.added, *self.public.plan.added})
+        copies = filter(None, (self.public, _copy_in(path.parent / VISIBLE)))
+        return checks.only({*plan.weights, *plan.added}.union(*(it.plan.added for it in copies)))
 
     @property
     def has_more(self) -> bool:
@@ -174,7 +178,7 @@ class CourseTests:
 
     @cached_property
     def _shown(self) -> set[str]:
-        public = {row.test for row in self.public_checks.rows}
+        public = {*self.visible.plan.added, *(row.test for row in self.public_checks.rows)}
         visible = (row for row in self.checks.rows if row.visibility == "visible")
         return {row.test for row in visible if row.test in public or not row.is_added}
 

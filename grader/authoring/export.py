@@ -27,7 +27,7 @@ def exported(suite: Suite, is_public: bool) -> dict[str, bytes]:
     for path in assignment.sources:
         if is_public and path.is_relative_to(assignment.folder / "reference"):
             continue
-        if path.name in assignment.file_names:
+        if path.name in assignment.file_names and not assignment.tests:
             raise InputError(f"the rules import {path.name}, and a solution must not be handed out")
         files[path.relative_to(assignment.folder).as_posix()] = path.read_bytes()
     for name, data in assignment.handouts().items():

@@ -14,7 +14,8 @@ from typing import Any
 from grader.authoring.settings import read_text
 from grader.errors import InputError
 
-FORMAT = 1
+# In format 2, the option `solutions` is a list, in the place of `solution`.
+FORMAT = 2
 PATH = "reference/sources.json"
 
 
@@ -47,8 +48,10 @@ def read_ledger(folder: Path) -> Ledger:
         return Ledger()
     try:
         stored = json.loads(read_text(path))
-        if stored.pop("format") != FORMAT:
-            raise InputError(f"{path}: this version of grade reads only format {FORMAT}")
+        if stored.pop("format") not in range(1, FORMAT + 1):
+            raise InputError(f"{path}: this version of grade reads only format 1 to {FORMAT}")
+        if "solution" in stored["options"]:
+            stored["options"]["solutions"] = [stored["options"].pop("solution")]
         return Ledger(**stored)
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged ({error}); make the assignment again") from None

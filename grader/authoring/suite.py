@@ -38,12 +38,13 @@ class Suite:
 
     @cached_property
     def watched(self) -> list[tuple[Plan, "Suite"]]:
-        """The cases that come from a course's tests: the public ones, and then any others."""
+        """The cases that come from each copy of a course's tests. The public ones are first."""
         if not (tests := self.assignment.tests):
             return []
         texts = [(tests.public.plan, self.drawn_text)]
-        if tests.whole:
-            texts.append((tests.whole.plan, read_text(tests.whole.folder / frozen.FILE_NAME)))
+        for copy in dict.fromkeys([tests.visible, tests.whole]):
+            if copy and copy is not tests.public:
+                texts.append((copy.plan, read_text(copy.folder / frozen.FILE_NAME)))
         return [
             (plan, Suite(self.assignment.with_parts([it.as_part() for it in plan.units]), text))
             for plan, text in texts
@@ -64,15 +65,22 @@ class Suite:
         return found
 
     def published(self) -> list[str]:
-        """Tells the author which data files students get to see."""
-        names = [*self.assignment.data_files(), *self.assignment.settings.data]
-        shown = self.watched[0][1] if self.watched else self
-        others = [name for name in shown.files if name not in names]
-        more = f" and {len(others) - _MOST_NAMED} more" if others[_MOST_NAMED:] else ""
+        """Tell the author which data files students get to see."""
+        names = self._data_names
         lines = [f"Data files that students get: {', '.join(names)}"] if names else []
-        if others:
-            lines.append(f"Files that a report may show: {', '.join(others[:_MOST_NAMED])}{more}")
-        return lines
+        return [*lines, *self.shown_in_reports()]
+
+    def shown_in_reports(self) -> list[str]:
+        """Tell the author which further files the public cases hold."""
+        shown = self.watched[0][1] if self.watched else self
+        if not (others := [name for name in shown.files if name not in self._data_names]):
+            return []
+        more = f" and {len(others) - _MOST_NAMED} more" if others[_MOST_NAMED:] else ""
+        return [f"Files that a report may show: {', '.join(others[:_MOST_NAMED])}{more}"]
+
+    @property
+    def _data_names(self) -> list[str]:
+        return [*self.assignment.data_files(), *self.assignment.settings.data]
 
     def quotes_errors(self, part: Part) -> bool:
         """Whether any answer of the Part holds the words of an exception of Python's own."""

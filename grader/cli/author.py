@@ -14,10 +14,12 @@ from grader.errors import InputError
 @click.argument("folder", metavar="DIR", type=common.PATH)
 @click.option(
     "--from",
-    "solution",
+    "solutions",
     type=common.PATH,
-    metavar="SOLUTION.py",
-    help="Make it from this solution, a Python file or a notebook.",
+    multiple=True,
+    metavar="PATH",
+    help="What students write, as you have solved it: a Python file, a notebook or a folder."
+    " Repeat it for each.",
 )
 @click.option(
     "--tests",
@@ -28,7 +30,11 @@ from grader.errors import InputError
     " or pairs of NAME.in and NAME.out.",
 )
 @click.option(
-    "--hidden", type=common.PATH, multiple=True, metavar="PATH", help="Further tests, all hidden."
+    "--hidden",
+    type=common.PATH,
+    multiple=True,
+    metavar="PATH",
+    help="Further tests, all hidden, or a module that only the tests may see.",
 )
 @click.option(
     "--starter",
@@ -60,7 +66,7 @@ from grader.errors import InputError
     "--given",
     type=common.PATH,
     multiple=True,
-    metavar="FILE",
+    metavar="PATH",
     help="A module, data file or folder that students get, and do not hand in.",
 )
 @click.option(
@@ -82,7 +88,7 @@ from grader.errors import InputError
 def new(folder: Path, update: bool, **options: Any) -> None:
     """Make an assignment of your own in DIR."""
     options = {name: value for name, value in options.items() if value not in (None, ())}
-    if options and not (update or "solution" in options):
+    if options and not (update or "solutions" in options):
         raise InputError(f"--{next(iter(options)).replace('_', '-')} needs --from")
     if options or update:
         from grader.tools import making
@@ -95,9 +101,9 @@ def new(folder: Path, update: bool, **options: Any) -> None:
             lines, ending = making.update(folder, options, progress)
         else:
             lines, ending = making.make(folder, Recipe(**options), progress)
-            lines.append(
-                f"Made the assignment in {folder}. Try: grade {options['solution']} -a {folder}"
-            )
+            first, *more = options["solutions"]
+            tried = "." if more or first.is_dir() else first
+            lines.append(f"Made the assignment in {folder}. Try: grade {tried} -a {folder}")
         common.show([*lines, *ending])
         return
     from grader.tools.starting import new_assignment
@@ -125,7 +131,7 @@ def freeze(reference: Path, name: str, seed: int) -> None:
     if not read_settings((folder := folder_of(name)) / "assignment.toml").has_tests:
         lines = freezing.freeze(name, reference, seed)
         lines += bugs.choose_bugs(folder)
-    elif reference.resolve().parent == folder / "reference":
+    elif reference.resolve().is_relative_to(folder / "reference"):
         lines = making.refreeze(Path(name), seed)
     else:
         raise InputError(

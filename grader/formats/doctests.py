@@ -7,6 +7,7 @@ from pathlib import Path
 
 from grader.errors import InputError
 from grader.formats.found import Found, Source
+from grader.imports import module_name
 from grader.intake import decode
 from grader.sources import Sources
 from grader.uses import DEFINITIONS
@@ -18,9 +19,9 @@ def read(path: Path, solution: Sources, is_the_solution: bool) -> Source | None:
     text = decode(path.read_bytes()) if path.is_file() and not is_the_solution else ""
     source = solution if is_the_solution else Sources.of({main: text})
     if text and path.suffix != ".py":
-        listing[path.stem] = [main.removesuffix(".py"), text]
+        listing[path.stem] = [module_name(main), text]
     for file in source.files if is_the_solution or path.suffix == ".py" else ():
-        module = file.removesuffix(".py")
+        module = module_name(file)
         for name, docstring in _docstrings(ast.Module(source.body_of(file), []), ()):
             listing[name or module] = [module, docstring]
     try:

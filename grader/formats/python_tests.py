@@ -9,10 +9,25 @@ from grader.authoring.checks_file import VISIBILITIES
 from grader.formats.found import Found, Source
 from grader.runner.sessions import Result
 from grader.syntax import parse
-from grader.uses import modules_in
+from grader.uses import is_main_block, modules_in
 
 _A_TEST = re.compile(rb"(?m)^\s*(async )?def (test|load_tests)|\bTestCase\b")
 _NAME_OF_TESTS = re.compile(r"test.*\.py|.*_tests?\.py", re.IGNORECASE)
+_SETTINGS = ("conftest.py", "pytest.ini", "tox.ini", "setup.cfg", "pyproject.toml")
+_FRAMEWORKS = re.compile(r"_?pytest.*|unittest|mock|hypothesis|gradescope_utils|check50")
+
+
+def is_for_a_test_tool(path: Path) -> bool:
+    """Tell whether the file sets up pytest, or has the name of tests and holds some."""
+    is_named_so = _NAME_OF_TESTS.fullmatch(path.name) and path.is_file()
+    return path.name in _SETTINGS or bool(is_named_so and _A_TEST.search(path.read_bytes()))
+
+
+def uses_a_test_framework(code: bytes) -> bool:
+    """An import that only a main block makes, to run the file's own examples, does not count."""
+    body = (parse(code) or ast.Module([], [])).body
+    imported = modules_in(statement for statement in body if not is_main_block(statement))
+    return any(map(_FRAMEWORKS.fullmatch, imported))
 
 
 def read(path: Path) -> Source | None:

@@ -23,7 +23,7 @@ from grader.sources import Sources
 
 _TAMPERED = "While this file ran, the tests or their means of failing were changed."
 _CONTRADICTED = "The test passed, but not on the answers that this file gives when it runs alone."
-_INSEPARABLE = "It fails. Its message is not shown, since it runs only together with a hidden test."
+_INSEPARABLE = "It fails. Its message is not shown, since that could tell of a hidden test."
 _MOST_WARNINGS = 8
 
 
@@ -60,8 +60,11 @@ class Testing:
         passed = {test for test, result in results.items() if result.passed}
         self._watched = [
             watch(plan, cases, submission, runner, passed)
-            for plan, cases in suite.watched[: 1 if is_public else None]
+            for plan, cases in suite.watched
             if plan.units
+            and (
+                not is_public or plan is self._tests.public.plan or plan is self._tests.visible.plan
+            )
         ]
         results |= self._unearned(passed)
         self._shown = self._session

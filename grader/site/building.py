@@ -96,6 +96,11 @@ def _by_address(suites: Sequence[Suite]) -> dict[str, Assignment]:
                 f"{assignment.name} needs {' and '.join(packages)}, which the Python of the browser"
                 " page does not have. Use `grade serve` or Gradescope for it."
             )
+        if assignment.tests and not assignment.tests.public.plan.weights:
+            raise InputError(
+                f"{assignment.name} has no test that is published, so its page could check nothing."
+                f" `grade new {assignment.folder} --update` says what would publish some."
+            )
         address = f"exercise-{re.sub(r'[^a-z0-9_]+', '-', assignment.name.lower())}.html"
         if address in found:
             raise InputError(

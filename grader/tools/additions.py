@@ -18,8 +18,8 @@ from grader.printable import counted, printable
 from grader.recording.learning import learn
 from grader.recording.recording import Recording
 from grader.tools.advice import with_answer
-from grader.tools.project import test_files
 from grader.tools.trying import Project, Trial, passed_in
+from grader.tools.wanted_names import text_of_tests
 from grader.uses import DEFINITIONS, nodes_in
 
 # Tests are taken not to tolerate a variant of the solution that there was no time to try.
@@ -49,8 +49,7 @@ def record(trial: Trial, plan: Plan, project: Project, tests: Collection[str]) -
             return passing
         return passing - passed_in(trial.recorded(plan, project, variant, names))
 
-    code = (it for name, it in project.items() if name.endswith((".py", *test_files(plan))))
-    text = b"\n".join(code).decode(errors="replace").replace("\\n", " ")
+    text = text_of_tests(plan, project)
     recording = learn(session, passing, trial.source, text, failing).of_tests(tests)
     return recording if recording.stories or recording.runs else None
 

@@ -3,7 +3,7 @@
 import ast
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from grader.cases.files import file_text
@@ -39,6 +39,16 @@ def published(solution: Path, source: Sources, given: Sequence[Path]) -> dict[st
         is_inside = path.resolve().is_relative_to(folder.resolve())
         inner = path.resolve().relative_to(folder.resolve()).as_posix() if is_inside else ""
         paths[inner if posixpath.dirname(inner) in names else path.name] = path
+    return read_all(paths)
+
+
+def named_in(source: Sources, folders: Iterable[Path]) -> list[Path]:
+    """Return the data files in these folders that the code names."""
+    names = _names_read(source)
+    return [path for folder in folders for path in _named(folder, names, _MOST_FOLDERS_DEEP)]
+
+
+def read_all(paths: Mapping[str, Path]) -> dict[str, str]:
     return {name: file_text(read_data(path, MAX_FILE_BYTES)) for name, path in paths.items()}
 
 

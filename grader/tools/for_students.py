@@ -1,5 +1,6 @@
 """The template and instructions of an assignment with tests, where the author has given none."""
 
+import ast
 import json
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -11,25 +12,26 @@ from grader.authoring.course_tests import TESTS, Plan
 from grader.authoring.settings import Settings
 from grader.formats import doctests, markers, nbgraders, notebooks, otter_masters, otters
 from grader.formats.notebooks import Cell, Notebook, text_of, with_text
+from grader.imports import module_name
 from grader.intake.notebooks import as_python
 from grader.printable import in_figures
 from grader.record import total
-from grader.syntax import parse
-from grader.tools.public_copy import Public
+from grader.syntax import parse, replaced
+from grader.tools.public_copy import Subset
 from grader.tools.template import bare_template
 from grader.tools.trying import Trial
+from grader.tools.wanted_names import taken_from
 from grader.uses import DEFINITIONS, IMPORTS, PROGRAM
 
 _OTTERS_OWN = re.compile(r"(?m)^(grader|ok)\b")
 
 
 def templates_for(
-    folder: Path, settings: Settings, trial: Trial, plan: Plan, public: Public, checks: Checks
+    folder: Path, settings: Settings, trial: Trial, plan: Plan, public: Subset, checks: Checks
 ) -> dict[str, bytes]:
     files, whole = {}, folder / "reference" / TESTS
-    words = set(
-        re.findall(r"\w+", " ".join(it.read_text("utf-8", "replace") for it in whole.rglob("*.py")))
-    )
+    tests = "\n".join(path.read_text("utf-8", "replace") for path in whole.rglob("*.py"))
+    words = set(re.findall(r"\w+", tests))
     listing = json.loads((whole / "doctest.json").read_bytes()) if "doctest" in plan.files else {}
     shown = json.loads(public.project.get("doctest.json", b"{}"))
     words |= set(re.findall(r"\w+", json.dumps(listing).replace("\\n", " ")))
@@ -43,14 +45,39 @@ def templates_for(
             files[notebook] = notebooks.dumps(made)
         elif not {name, notebook} & set(settings.starter):
             text = doctests.without_examples(trial.source.text_of(name), hidden)
-            files[name] = _python(
-                text, [it for it in plan.names if plan.names[it] == name], words
-            ).encode()
+            wanted = [it for it in plan.names if it != PROGRAM or plan.names[it] == name]
+            passed_on = _passed_on(trial, name, plan, taken_from(name, tests))
+            files[name] = _python(text, wanted, words, passed_on).encode()
     if not settings.handout:
-        hands_in = [*settings.modules, trial.solution.name]
+        hands_in = [*settings.modules, handed_in_as(trial), *settings.own_data]
         lines = _instructions(settings.title, hands_in, checks)
         files["INSTRUCTIONS.md"] = "".join(f"{line}\n" for line in lines).encode()
     return files
+
+
+def handed_in_as(trial: Trial) -> str:
+    """Return the path of the main file, or of the notebook that stands for it."""
+    name = trial.file_names[-1]
+    return name.removesuffix(".py") + ".ipynb" if trial.solution.files[0].cells else name
+
+
+def _passed_on(trial: Trial, file: str, plan: Plan, taken: Collection[str]) -> list[str]:
+    """Return the file's imports of what tests take from it, and another of the files defines."""
+    modules = {step for name in trial.file_names for step in module_name(name).split(".")}
+    lines = []
+    for statement in trial.source.body_of(file):
+        if not isinstance(statement, ast.ImportFrom):
+            continue
+        is_own = statement.level or str(statement.module).partition(".")[0] in modules
+        names = [
+            alias
+            for alias in statement.names
+            if alias.name == "*"
+            or ((alias.asname or alias.name) in taken and alias.name in (*plan.names, *modules))
+        ]
+        if is_own and names and taken:
+            lines.append(ast.unparse(replaced(statement, names=names)))
+    return lines
 
 
 def left_whole(settings: Settings, trial: Trial, plan: Plan) -> Iterator[str]:
@@ -67,10 +94,10 @@ def left_whole(settings: Settings, trial: Trial, plan: Plan) -> Iterator[str]:
                     yield it.name
 
 
-def _python(text: str, names: Collection[str], words: Collection[str]) -> str:
+def _python(text: str, names: Collection[str], words: Collection[str], imports: list[str]) -> str:
     if markers.has_markers(text):
         return markers.without_solutions(text)
-    template = bare_template(text, names, words)
+    template = bare_template(text, names, words, imports)
     return (
         (template + "\n\n# Write your program here.\n" * (PROGRAM in names))
         .lstrip("\n")
@@ -78,7 +105,7 @@ def _python(text: str, names: Collection[str], words: Collection[str]) -> str:
     )
 
 
-def _notebook(notebook: Notebook, name: str, plan: Plan, public: Public) -> Notebook:
+def _notebook(notebook: Notebook, name: str, plan: Plan, public: Subset) -> Notebook:
     tests: Mapping[str, Any] = json.loads(public.project.get("otter.json", b"{}"))
     metadata = {"otter": otters.metadata_for(tests)} if "otter" in plan.files else {}
     if otter_masters.is_a_master(notebook):

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from grader.authoring import frozen
 from grader.authoring.assignment import Assignment
 from grader.authoring.checks_file import FILE_NAME, VISIBILITIES, Checks, Row, Section, read_checks
-from grader.authoring.course_tests import FEEDBACK, PLAN, TESTS, Copy, Plan
+from grader.authoring.course_tests import FEEDBACK, PLAN, TESTS, VISIBLE, Copy, Plan
+from grader.authoring.ledger import digest_of
 from grader.authoring.settings import Settings, read_bytes, read_settings, read_text
 from grader.authoring.suite import Suite, load_suite
 from grader.cases.files import file_bytes, file_text
@@ -25,12 +26,12 @@ from grader.scoring.watching import watch
 from grader.tools import additions
 from grader.tools.additions import Addition
 from grader.tools.checks_writing import path_in, write_checks
-from grader.tools.for_students import left_whole, templates_for
-from grader.tools.public_copy import Public, public_copy
+from grader.tools.for_students import handed_in_as, left_whole, templates_for
+from grader.tools.public_copy import Subset, cut_copy, files_with_hidden_tests, public_copy
+from grader.tools.telling_roles import roles_in_words, tests_that_students_lack
 from grader.tools.trying import Project, Trial, passed_in, reason_for, solution_in
 from grader.tools.writing import note_frozen, replace_folder, write_files, write_templates
 
-_MOST_NAMED = 8
 # A test that takes less needs no more than the usual limit.
 _QUICK_SECONDS = 0.4
 
@@ -40,6 +41,21 @@ class Said(NamedTuple):
 
     lines: list[str]
     ending: Sequence[str] = ()
+
+
+class _Tier(NamedTuple):
+    """A copy of the tests in its `folder`, with the cases of the tests that it is first to have.
+
+    The public one comes first and the whole one last. That of the visible tests may lie between.
+    """
+
+    folder: Path
+    plan: Plan
+    additions: list[Addition]
+
+
+def _additions_in(tiers: Sequence[_Tier]) -> list[Addition]:
+    return [addition for tier in tiers for addition in tier.additions]
 
 
 def freeze_tests(
@@ -52,7 +68,8 @@ def freeze_tests(
     settings, reference = read_settings(folder / "assignment.toml"), folder / "reference"
     whole, checks = Copy(reference), read_checks(path_in(folder))
     trial = just_made[0] if just_made else _trial_of(settings, reference)
-    session = just_made[1] if just_made else trial.listed(whole.plan, whole.project)
+    unlent = whole.plan._replace(lent=())  # so that the run tells what the solution opens
+    session = just_made[1] if just_made else trial.listed(unlent, whole.project)
     listed = {it.test: it for it in checks.rows if not it.is_added}
     for test in sorted(listed.keys() - passed_in(session)):
         raise InputError(
@@ -62,41 +79,58 @@ def freeze_tests(
     plan = _as_run(whole.plan, session, checks)
 
     given = {name: file_bytes(text) for name, text in (*trial.given.items(), *trial.data.items())}
-    starter = [read_bytes(folder / "student_template" / it) for it in settings.starter]
     visible = [test for test, it in listed.items() if it.visibility == "visible"]
-    public = public_copy(trial, plan, whole.project, session, visible, [*given.values(), *starter])
+    mixed = files_with_hidden_tests(plan, whole.project, session, visible)
+    _confirm_secret(folder, settings, plan, {name: whole.project[name] for name in sorted(mixed)})
+    public = public_copy(trial, plan, whole.project, session, visible)
+    for_students = _write_cut_copies(reference, trial, plan, whole.project, session, listed, public)
     progress("Watching what the tests do")
     recorded = additions.record(trial, public.plan, public.project, public.plan.weights)
-    shown = additions.additions(trial, recorded, seed, (), progress)
-    others = additions.record(
-        trial, plan, whole.project, listed.keys() - public.plan.weights.keys()
-    )
-    settled = [it.unit.id for it in shown if it.unit.has_added_cases]
-    secret = additions.additions(trial, others, seed, settled, progress)
-    shown = [additions.without_cases(it, secret) for it in shown]
+    tiers = [_Tier(folder, public.plan, additions.additions(trial, recorded, seed, (), progress))]
+    for place, (its_plan, project, _), tests in (
+        (reference / VISIBLE, for_students, for_students.plan.weights),
+        (reference, Subset(plan, whole.project), listed),
+    ):
+        if place == reference or for_students is not public:
+            new = set(tests).difference(*(tier.plan.weights for tier in tiers))
+            calls = additions.record(trial, its_plan, project, new)
+            settled = [it.unit.id for it in _additions_in(tiers) if it.unit.has_added_cases]
+            tiers.append(
+                _Tier(place, its_plan, additions.additions(trial, calls, seed, settled, progress))
+            )
+    for tier in tiers[:-1]:
+        tier.additions[:] = [
+            additions.without_cases(it, tiers[-1].additions) for it in tier.additions
+        ]
 
     progress("Checking the assignment")
     write_files(folder / "student_template", given)
     replace_folder(folder / TESTS, public.project)
-    _write_feedback_copy(reference / FEEDBACK, trial, plan, whole.project, session, listed, public)
     (reference / recording.FILE_NAME).unlink(missing_ok=True)
     if recorded:
         write_files(reference, {recording.FILE_NAME: recorded.dumps().encode()})
     while True:
-        final = _write_plans(
-            folder, trial, plan, public, checks, shown, secret, seed, bool(just_made)
-        )
+        final = _write_plans(folder, trial, tiers, checks, seed, bool(just_made))
         kept = write_templates(folder, templates_for(folder, settings, trial, plan, public, final))
         if not (unsteady := set(_unsteady(load_suite(str(folder)), trial))):
             break
-        shown, secret = (
-            [it for it in own if it.unit.id not in unsteady] for own in (shown, secret)
-        )
+        for tier in tiers:
+            tier.additions[:] = [it for it in tier.additions if it.unit.id not in unsteady]
     _write_expected_output(Assignment(str(folder)), trial)
-    own_files = [reference / it for it in (*given, *trial.file_names, trial.solution.name)]
+    main, read = (
+        handed_in_as(trial),
+        for_students.read if len(visible) < len(listed) else session.read,
+    )
+    own_files = [reference / it for it in (*given, *trial.file_names, main, *settings.own_data)]
     note_frozen(folder, [*filter(Path.exists, own_files), *whole.paths, path_in(folder)])
 
-    lines = [*_overview(plan, final, public, visible), *kept, *load_suite(str(folder)).published()]
+    lines = [
+        *_overview(plan, final, visible),
+        *roles_in_words(settings, main, plan, whole.project, public),
+        *tests_that_students_lack(whole.project, public, visible, read, mixed),
+        *kept,
+        *load_suite(str(folder)).shown_in_reports(),
+    ]
     if (names := list(left_whole(settings, trial, plan))) and "nbgrader" not in plan.files:
         lines.append(
             f"Warning: the template has the whole of {', '.join(names)}, since no BEGIN SOLUTION"
@@ -108,7 +142,7 @@ def freeze_tests(
             lines, ["No check was added, since the tests make no calls that can be varied."]
         )
     ending = list(
-        additions.what_the_tests_miss(trial, plan, whole.project, set(listed), [*shown, *secret])
+        additions.what_the_tests_miss(trial, plan, whole.project, set(listed), _additions_in(tiers))
     )
     if not any(it.points for it in added):
         ending.append(
@@ -142,9 +176,8 @@ def _trial_of(settings: Settings, reference: Path) -> Trial:
     given = {name: read_text(reference / name) for name in settings.given}
     names = (it for it in settings.handed_out if it != "INSTRUCTIONS.md" and ".ipynb" not in it)
     data = {name: file_text(read_bytes(reference / name)) for name in names}
-    return Trial(
-        solution_in(reference, file_names), file_names, given, data, tuple(settings.packages)
-    )
+    solution = solution_in(reference, file_names, settings.own_data)
+    return Trial(solution, file_names, given, data, tuple(settings.packages))
 
 
 def _as_run(plan: Plan, session: Session, checks: Checks) -> Plan:
@@ -160,63 +193,71 @@ def _as_run(plan: Plan, session: Session, checks: Checks) -> Plan:
         weights |= {test: it for test, it in plan.weights.items() if test in weights}
     slowest = session.slowest
     seconds = 0 if slowest < _QUICK_SECONDS else 2 ** math.ceil(math.log2(slowest))
-    return plan._replace(weights=weights, seconds=seconds, units=(), added={})
+    return plan._replace(
+        weights=weights, seconds=seconds, units=(), added={}, lent=sorted(session.trespassed)
+    )
 
 
-def _write_feedback_copy(
-    folder: Path,
+def _confirm_secret(folder: Path, settings: Settings, plan: Plan, mixed: Project) -> None:
+    """The `mixed` files hold hidden tests."""
+    starter = {digest_of(read_bytes(folder / "student_template" / it)) for it in settings.starter}
+    for name, data in mixed.items():
+        if name in plan.published or (name.endswith(".py") and digest_of(data) in starter):
+            raise InputError(
+                f"{name} holds a hidden test, and --given or --starter would hand it out. Take it"
+                " out of those, or move the hidden tests to a file of their own."
+            )
+
+
+def _write_cut_copies(
+    reference: Path,
     trial: Trial,
     plan: Plan,
     project: Project,
     session: Session,
     listed: Mapping[str, Row],
-    public: Public,
-) -> None:
-    shown = [test for test, it in listed.items() if it.visibility != "hidden"]
-    files = {}
-    if len(public.plan.weights) < len(shown) < len(listed):
-        own = public_copy(trial, plan, project, session, shown, list(project.values()))
-        files = {f"{TESTS}/{name}": data for name, data in own.project.items()}
-        files[PLAN] = own.plan.dumps().encode()
-    replace_folder(folder, files)
+    public: Subset,
+) -> Subset:
+    """Write each that has more tests than the one before. Return that of the visible tests."""
+    copies = [public]
+    for name, kept in ((VISIBLE, VISIBILITIES[:1]), (FEEDBACK, set(VISIBILITIES) - {"hidden"})):
+        tests = [test for test, row in listed.items() if row.visibility in kept]
+        files = {}
+        if len(copies[-1].plan.weights) < len(tests) < len(listed):
+            copies.append(cut := cut_copy(trial, plan, project, session, tests))
+            files = {f"{TESTS}/{path}": data for path, data in cut.project.items()}
+            files[PLAN] = cut.plan.dumps().encode()
+        else:
+            copies.append(copies[-1])
+        replace_folder(reference / name, files)
+    return copies[1]
 
 
 def _write_plans(
-    folder: Path,
-    trial: Trial,
-    plan: Plan,
-    public: Public,
-    checks: Checks,
-    shown: Sequence[Addition],
-    secret: Sequence[Addition],
-    seed: int,
-    is_new: bool,
+    folder: Path, trial: Trial, tiers: Sequence[_Tier], checks: Checks, seed: int, is_new: bool
 ) -> Checks:
-    """And the cases. Gives the checks, less the added ones that have nothing to try."""
-    in_public, in_secret = (dict(_units_by_check(checks, own)) for own in (shown, secret))
-    in_secret = {name: it for name, it in in_secret.items() if name not in in_public}
-    checks = checks.only({*plan.weights, *in_public, *in_secret})
+    """Write each tier's plan and cases. Return the checks, less added ones with nothing to try."""
+    public, whole = tiers[0].plan, tiers[-1].plan
+    added: list[dict[str, list[str]]] = []
+    for tier in tiers:
+        units = _units_by_check(checks, tier.additions)
+        added.append({name: ids for name, ids in units if not any(name in it for it in added)})
+    checks = checks.only(set(whole.weights).union(*added))
     if is_new:
-        checks = checks._replace(
-            parts=[_as_hidden_as_its_tests(it, in_secret) for it in checks.parts]
+        parts = [_as_hidden_as_its_tests(part, added[-1]) for part in checks.parts]
+        write_checks(folder, checks := checks._replace(parts=parts))
+    visible = {row.test for row in checks.rows if row.visibility == "visible"}
+    own = checks.only(visible & {*public.weights, *added[0]})._replace(manual=[])
+    names = {it.derived.unit.name: trial.file_names[-1] for it in _additions_in(tiers)}
+    versions = installed((*trial.packages, *whole.packages)).versions
+    for (place, plan, found), its_added in zip(tiers, added, strict=True):
+        plan = plan._replace(
+            added=its_added, units=[it.unit for it in found], names=names | dict(whole.names)
         )
-        write_checks(folder, checks)
-    visible = {it.test for it in checks.rows if it.visibility == "visible"}
-    own = checks.only(visible & {*public.plan.weights, *in_public})._replace(manual=[])
-    names = {it.derived.unit.name: trial.file_names[-1] for it in (*shown, *secret)} | dict(
-        plan.names
-    )
-    plans = {
-        folder: public.plan._replace(
-            added=in_public, checks=own.as_table(), has_more=len(own.rows) < len(checks.rows)
-        ),
-        folder / "reference": plan._replace(added=in_secret),
-    }
-    versions = installed((*trial.packages, *plan.packages)).versions
-    for (place, its_plan), found in zip(plans.items(), (shown, secret), strict=True):
-        text = its_plan._replace(units=[it.unit for it in found], names=names).dumps()
+        if place == folder:
+            plan = plan._replace(checks=own.as_table(), has_more=len(own.rows) < len(checks.rows))
         cases = frozen.dumps(seed, {}, additions.answers_of(found), {}, versions)
-        write_files(place, {PLAN: text.encode(), frozen.FILE_NAME: cases.encode()})
+        write_files(place, {PLAN: plan.dumps().encode(), frozen.FILE_NAME: cases.encode()})
     return checks
 
 
@@ -263,7 +304,7 @@ def _write_expected_output(assignment: Assignment, trial: Trial) -> None:
         write_files(path.parent, {path.name: file_bytes(printed)})
 
 
-def _overview(plan: Plan, checks: Checks, public: Public, visible: Sequence[str]) -> Iterator[str]:
+def _overview(plan: Plan, checks: Checks, visible: Sequence[str]) -> Iterator[str]:
     tests = [it for it in checks.rows if not it.is_added]
     points = total(it.points for it in checks.rows)
     yield (
@@ -276,17 +317,3 @@ def _overview(plan: Plan, checks: Checks, public: Public, visible: Sequence[str]
     if checks.manual:
         items = ", ".join(f"{it.item} ({counted(it.points, 'point')})" for it in checks.manual)
         yield f"For marking by hand: {items}."
-    if lacking := len(visible) - len(public.plan.weights):
-        names = ", ".join(public.withheld[:_MOST_NAMED]) + " ..." * (
-            len(public.withheld) > _MOST_NAMED
-        )
-        cause = (
-            f"they need files that only the tests name: {names}"
-            if names
-            else "they need hidden tests"
-        )
-        remedy = " If students may see a file or folder, add it with --given." if names else ""
-        yield (
-            f"Visible tests that count, but that students cannot run: {lacking}, since"
-            f" {cause}.{remedy}"
-        )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from grader.authoring import settings
+from grader.authoring.ledger import path_from
 from grader.authoring.suite import load_suite
 from grader.cases.case import Given
 from grader.cases.files import file_bytes
@@ -18,9 +19,10 @@ from grader.tools.additions import prints, seconds_for
 from grader.tools.freezing import answers_of, freeze
 from grader.tools.instructions import instructions
 from grader.tools.recipe import Recipe, as_toml, quoted
+from grader.tools.roles import Roles
 from grader.tools.solution_files import (
     in_words,
-    read_solution_files,
+    read_solution,
     refuse_relative_imports,
     title_of,
 )
@@ -39,19 +41,23 @@ from grader import Part
 '''
 
 
-def from_solution(made: Path, recipe: Recipe, progress: Callable[[str], None]) -> list[str]:
-    """Returns what the author should read."""
-    read = read_solution_files(recipe.solution, recipe.given_modules())
-    name, source, main = read.path.name, read.source, read.texts[read.path.name]
+def from_solution(
+    made: Path, recipe: Recipe, roles: Roles, progress: Callable[[str], None]
+) -> list[str]:
+    """Return what the author should read."""
+    _confirm_one_folder(roles)
+    read = read_solution(roles, lambda path: path.name)
+    name, source, main = read.name, read.source, read.texts[read.name]
     refuse_relative_imports(source)
     given_data = [it for it in recipe.given if it.suffix != ".py"]
-    files = data_files.published(recipe.solution, source, given_data)
-    data_files.confirm_given(recipe.solution, recipe.words(), files)
+    files = data_files.published(roles.main, source, given_data)
+    data_files.confirm_given(Path(path_from(Path(), roles.main)), recipe.words(), files)
     typed = recipe.typed_samples()
     material = Material(
         name, typed, recipe.args, files, None, read.modules, read.given, read.packages
     )
-    starter, handout = recipe.starter_files(read.modules), recipe.handout_files()
+    starter = recipe.starter_files({path.name: path for path in roles.code})
+    handout = recipe.handout_files(roles.main)
     starter = {it: data for it, data in starter.items() if it not in (*read.given, *files)}
     everything = derive(source, material, progress=progress)
     derived = [it for it in everything if it.groups]
@@ -86,6 +92,16 @@ def from_solution(made: Path, recipe: Recipe, progress: Callable[[str], None]) -
     write_files(made / "student_template", starter | handout)
     freeze(str(made), made / "reference" / name, 0, answers_of(derived))
     return [*said, *load_suite(str(made)).published()]
+
+
+def _confirm_one_folder(roles: Roles) -> None:
+    for path in roles.code:
+        if path.parent != roles.main.parent or path.name == "__init__.py":
+            raise InputError(
+                f"{path_from(Path(), path)} makes the solution a package, or lies in another folder"
+                f" than {roles.main.name}. Cases can be made only from files that lie side by side."
+                " Give your tests with --tests."
+            )
 
 
 def _rules(derived: Derived, material: Material) -> str:

@@ -1,104 +1,128 @@
 """Write an assignment from a course's own tests, with the points that its own tool gives."""
 
-import ast
+import functools
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from grader.authoring import settings
 from grader.authoring.checks_file import ADDED, Checks, Manual, Row, Section
 from grader.authoring.course_tests import PLAN, TESTS
-from grader.cases.files import file_bytes
 from grader.deriving.checks.group import POINTS
 from grader.errors import InputError
-from grader.formats import check50s, notebooks, otter_masters, otters, pairs, python_tests
+from grader.formats import check50s, notebooks, otters, pairs, python_tests
 from grader.formats.finding import tests_at
 from grader.formats.found import AFTER_PUBLISHED, HANDED_IN, Found, Source
 from grader.printable import printable
-from grader.runner.packages import installed, is_installed
+from grader.runner.packages import installed
 from grader.sources import Sources
-from grader.tools import data_files
+from grader.tools import proving
 from grader.tools.checks_writing import write_checks
 from grader.tools.freezing_tests import Said, freeze_tests
-from grader.tools.project import STOOD_IN_FOR, Layout, best_layout, own_modules, test_files
+from grader.tools.laying import lay_solution
+from grader.tools.placing import name_as_imported, placings
+from grader.tools.project import Layout, best_layout, own_modules
 from grader.tools.recipe import Recipe, as_toml
-from grader.tools.solution_files import read_solution_files, title_of
-from grader.tools.trying import Trial, confirm_installed, passed_in, reason_for, solution_in
+from grader.tools.roles import Roles
+from grader.tools.solution_files import read_solution, short_name, title_of
+from grader.tools.trying import confirm_installed, passed_in, reason_for
+from grader.tools.wanted_names import wanted_names
 from grader.tools.writing import write_files
-from grader.uses import DEFINITIONS, PROGRAM, bound_by, file_of
 
 _MOST_LEFT_OUT = 20
 
 
 def from_tests(
-    made: Path, recipe: Recipe, own: Source | None, progress: Callable[[str], None]
+    made: Path, recipe: Recipe, roles: Roles, own: Source | None, progress: Callable[[str], None]
 ) -> Said:
     """`own` are the tests that the solution's notebook holds."""
-    path, given = recipe.solution, list(recipe.given)
-    if path.suffix == ".ipynb":
-        given += [path.parent / it for it in otter_masters.support_files(notebooks.read(path))]
-    recipe = recipe._replace(given=given)
-    read = read_solution_files(path, recipe.given_modules())
-    name = read.path.name
-    texts = {it: text for it, text in read.texts.items() if it != name or path.suffix == ".py"}
-    copies = {it: text.encode() for it, text in texts.items()}
-    if path.suffix == ".ipynb":
-        copies[path.name] = path.read_bytes()
-    write_files(made / "reference", copies)
-    data = data_files.published(path, read.source, [it for it in given if it.suffix != ".py"])
-    packages = tuple(it for it in read.packages if it not in STOOD_IN_FOR)
-    # pandas imports it only as it draws.
-    draws = path.suffix == ".ipynb" and re.search(r"%matplotlib|\.plot\b", read.texts[name])
-    if draws and "matplotlib" not in packages and is_installed("matplotlib"):
-        packages += ("matplotlib",)
-    file_names, modules = [*read.modules, name], {it: texts[it] for it in read.given}
-    trial = Trial(solution_in(made / "reference", file_names), file_names, modules, data, packages)
+    public, hidden = _sources(recipe, roles, own)
+    sources = [*public, *hidden]
+    tools = {source.tool for source in sources}
+    if "pairs" in tools and roles.has_no_clear_main:
+        raise InputError("name the program that the pairs run in a --from of its own, first")
+    installed(tuple(name for source in sources for name in source.packages))
 
-    students = Sources(tuple(it for it in trial.source.sections if it.file in file_names))
-    public = [tests_at(it, path, students) for it in recipe.tests] or list(filter(None, [own]))
-    hidden = [tests_at(it, path, students) for it in recipe.hidden]
-    installed(tuple(it for source in (*public, *hidden) for it in source.packages))
     progress("Running the tests")
-    layout = best_layout(trial, path, [*public, *hidden], recipe.cwd)
-    found = _found(layout, public, hidden, title_of(name, read.texts[name]))
-    passing, notes = _passing(trial, layout, found)
-    manual = [it for source in (*public, *hidden) for it in source.manual]
-    if not manual and path.suffix == ".ipynb":
-        manual = list(own.manual if own else otters.manual_in(notebooks.read(path)))
+    folders = [file.resolve().parent for source in sources for file in source.files]
+    lay = functools.partial(lay_solution, made / "reference", roles, recipe)
+    layout = best_layout(roles, sources, placings(roles, recipe, tools, folders), lay)
+    trial = layout.trial
+    lay(layout.placing)
+    name = trial.file_names[-1]
+    title = title_of(name, read_solution(roles, layout.placing.name_of).texts[name])
+    found = _found(layout, public, hidden, title)
+    passing, notes = _passing(layout, found)
+    proving.confirm_every_module_has_a_role(layout, roles, recipe)
+    manual = [item for source in sources for item in source.manual]
+    if not manual and roles.main.suffix == ".ipynb":
+        manual = list(own.manual if own else otters.manual_in(notebooks.read(roles.main)))
+    checks = _checks(found, passing, manual, recipe.added_points)
+    if not all(test.title == HANDED_IN for test in found):
+        notes += _proof(layout, checks)
 
-    starter, handout = recipe.starter_files(read.modules), recipe.handout_files()
-    starter = {it: content for it, content in starter.items() if it not in (*modules, *data)}
-    makes_a_notebook = path.suffix == ".ipynb" and not {name, path.name} & set(starter)
+    laid = {*trial.source.files, *trial.data}
+    given = {layout.placing.name_of(path): path for path in roles.given}
+    published = {name: path.read_bytes() for name, path in given.items() if name not in laid}
+    students = Sources(tuple(it for it in trial.source.sections if it.file in trial.file_names))
+    plan = layout.plan._replace(
+        names=wanted_names(students, layout.plan, layout.project), published=sorted(published)
+    )
+    _write_settings(made, recipe, roles, layout, title)
+    write_files(made / "reference" / TESTS, {**layout.project, **published})
+    write_files(made / "reference", {PLAN: plan.dumps().encode()})
+    write_checks(made, checks)
+    said = freeze_tests(made, 0, progress, (trial, layout.session))
+    return said._replace(lines=[*notes, *said.lines])
+
+
+def _sources(recipe: Recipe, roles: Roles, own: Source | None) -> tuple[list[Source], list[Source]]:
+    """Read the tests of --tests, and those of --hidden. That may also name what they need."""
+    read = read_solution(roles, functools.partial(name_as_imported, roles, recipe))
+    students = Sources.of({name: read.texts[name] for name in (*read.modules, read.name)})
+    public = [source for path in recipe.tests if (source := tests_at(path, roles.code, students))]
+    hidden = [source for path in recipe.hidden if (source := tests_at(path, roles.code, students))]
+    if len(public) < len(recipe.tests) or not (public or hidden or own):
+        paths = recipe.tests or recipe.hidden
+        path = next(path for path in paths if not tests_at(path, roles.code, students))
+        raise InputError(
+            f"{path} holds no tests. --tests takes a pytest or unittest file or folder, a file with"
+            " `>>>` examples, a folder of NAME.in and NAME.out, check50's checks, or otter's tests."
+        )
+    return public or list(filter(None, [own])), hidden
+
+
+def _write_settings(made: Path, recipe: Recipe, roles: Roles, layout: Layout, title: str) -> None:
+    """Write assignment.toml, with the author's own starter and handout."""
+    trial, name_of = layout.trial, layout.placing.name_of
+    *modules, name = trial.file_names
+    starter = recipe.starter_files({name_of(path): path for path in roles.code})
+    starter = {it: data for it, data in starter.items() if it not in (*trial.given, *trial.data)}
+    handout, main = recipe.handout_files(roles.main), name_of(roles.main)
+    makes_a_notebook = main != name and not {name, main} & set(starter)
     keys = {
         "format": settings.FORMAT,
-        "name": path.stem,
-        "title": title_of(name, read.texts[name]),
+        "name": short_name(name),
+        "title": title,
         "file": name,
         "has_tests": True,
-        "modules": read.modules,
-        "given": read.given,
-        "packages": packages,
+        "modules": modules,
+        "own_data": list(map(name_of, roles.data)),
+        "given": list(trial.given),
+        "packages": trial.packages,
         "starter": list(starter),
         "handout": "".join(handout),
         "handed_out": [
             *["INSTRUCTIONS.md"] * (not handout),
-            *[path.name] * makes_a_notebook,
-            *data,
+            *[main] * makes_a_notebook,
+            *trial.data,
         ],
         "typed": recipe.typed_samples(),
         "args": recipe.args,
     }
-    plan = layout.plan._replace(names=_names(students, layout))
-    write_files(
-        made, {"assignment.toml": as_toml({key: it for key, it in keys.items() if it}).encode()}
-    )
+    text = as_toml({key: value for key, value in keys.items() if value})
+    write_files(made, {"assignment.toml": text.encode()})
     write_files(made / "student_template", starter | handout)
-    write_files(made / "reference", {it: file_bytes(text) for it, text in data.items()})
-    write_files(made / "reference" / TESTS, layout.project)
-    write_files(made / "reference", {PLAN: plan.dumps().encode()})
-    write_checks(made, _checks(found, passing, manual, recipe.added_points))
-    said = freeze_tests(made, 0, progress, (trial, layout.session))
-    return said._replace(lines=[*notes, *said.lines])
 
 
 def _found(
@@ -106,7 +130,7 @@ def _found(
 ) -> list[Found]:
     found: dict[str, Found] = {}
     for source in (*public, *hidden):
-        files = [it.resolve().relative_to(layout.root).as_posix() for it in source.files]
+        files = [it.resolve().relative_to(layout.placing.root).as_posix() for it in source.files]
         results = {
             test: it
             for test, it in layout.session.results.items()
@@ -125,17 +149,18 @@ def _found(
     return list(found.values())
 
 
-def _passing(trial: Trial, layout: Layout, found: Sequence[Found]) -> tuple[set[str], list[str]]:
-    """The tests that the solution passes, and a note on each other one."""
-    session, name = layout.session, trial.file_names[-1]
+def _passing(layout: Layout, found: Sequence[Found]) -> tuple[set[str], list[str]]:
+    """Return the tests that the solution passes, and a note on each other one."""
+    session, trial = layout.session, layout.trial
     passing = passed_in(session)
-    unread = [it for it in test_files(layout.plan) if it in session.results]
+    unread = [it for it in layout.plan.test_files if it in session.results]
     failing = [*unread, *(it.test for it in found if it.test not in passing)]
     reasons = [f"{printable(it, 200)}: {reason_for(session.result_of(it))}" for it in failing]
     if failing:
         confirm_installed(session, own_modules(trial, layout.project))
-    is_by_hand = all(it.title == HANDED_IN for it in found)
-    if not passing or not (is_by_hand or _depend_on_the_solution(trial, layout, passing)):
+    is_by_hand = all(test.title == HANDED_IN for test in found)
+    if not passing or not (is_by_hand or proving.fail_when_all_is_emptied(layout, passing)):
+        name = trial.file_names[-1]
         cause = f"the tests pass whatever {name} holds." if passing else "no test was found."
         if failing:
             cause = f"the solution fails every test{' that uses it' * bool(passing)}. {reasons[0]}"
@@ -149,12 +174,14 @@ def _passing(trial: Trial, layout: Layout, found: Sequence[Found]) -> tuple[set[
     return passing, notes
 
 
-def _depend_on_the_solution(trial: Trial, layout: Layout, tests: set[str]) -> bool:
-    blank = Sources.of(dict(trial.given) | dict.fromkeys(trial.file_names, "raise ImportError\n"))
-    session = trial.run(
-        layout.plan, layout.project, blank, only=list(tests), stops_at_a_failure=True
-    )
-    return not tests <= passed_in(session)
+def _proof(layout: Layout, checks: Checks) -> list[str]:
+    """Stop unless the points depend on the students' work, and return any notes on that."""
+    tests = [row for row in checks.rows if not row.is_added]
+    counting = [row.test for row in tests if row.points] or [row.test for row in tests]
+    if len(counting) < len(tests) and not proving.fail_when_all_is_emptied(layout, counting):
+        raise InputError("the tests that have points all pass when the students' files are empty")
+    proving.confirm_that_tests_can_fail(layout, counting)
+    return list(proving.idle_files(layout, counting))
 
 
 def _checks(
@@ -185,41 +212,3 @@ def _checks(
 def _is_named_after(title: str, test: str) -> bool:
     """Whether a Part's title would tell the name of a test's class or file."""
     return ".py::" in test and title in re.findall(r"\w+", test.rpartition("::")[0])
-
-
-def _names(source: Sources, layout: Layout) -> dict[str, str]:
-    """What the tests want of students, each with its file."""
-    code = (
-        it
-        for name, it in layout.project.items()
-        if name.endswith((".py", *test_files(layout.plan)))
-    )
-    text = b"\n".join(code).decode(errors="replace").replace("\\n", " ")
-    words = set(re.findall(r"\w+", text))
-    taken = (
-        words
-        if layout.plan.files.keys() & {"doctest", "otter", "nbgrader"}
-        else set(_taken(text, source))
-    )
-    names: dict[str, str] = {}
-    for statement in source.body:
-        if isinstance(statement, DEFINITIONS):
-            wanted = {statement.name} & words
-        else:
-            is_a_variable = isinstance(statement, ast.Assign | ast.AnnAssign)
-            wanted = bound_by(statement) & taken if is_a_variable else set()
-        names |= {name: file_of(statement) for name in sorted(wanted) if name not in names}
-    if not names or layout.plan.files.keys() & {"pairs", "check50"}:
-        names[PROGRAM] = source.files[-1]
-    return names
-
-
-def _taken(text: str, source: Sources) -> Iterator[str]:
-    """The names that the text takes from the students' modules."""
-    for module in (it.removesuffix(".py") for it in source.files):
-        if re.search(rf"\b{module} import \*", text):
-            yield from re.findall(r"\w+", text)
-        for listed in re.findall(rf"\b{module} import (\([^)]*|.*)", text):
-            yield from re.findall(r"\w+", listed)
-        for alias in (module, *re.findall(rf"\b{module} as (\w+)", text)):
-            yield from re.findall(rf"\b{alias}\.(\w+)", text)

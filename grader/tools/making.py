@@ -10,12 +10,12 @@ import tomlkit
 
 from grader.authoring import frozen
 from grader.authoring.checks_file import FILE_NAME, read_checks
-from grader.authoring.course_tests import FEEDBACK, PLAN
+from grader.authoring.course_tests import FEEDBACK, PLAN, VISIBLE, Copy, read_plan
 from grader.authoring.ledger import PATH, Ledger, digest_of, path_from, read_ledger
 from grader.authoring.settings import read_settings, read_text
+from grader.authoring.stand_ins import refuse_stand_ins
 from grader.errors import InputError
 from grader.formats.finding import in_a_notebook
-from grader.intake import check_readable
 from grader.recording import recording
 from grader.tools.bugs import choose_bugs, copy_sources
 from grader.tools.checks_writing import merge_checks, path_in
@@ -24,6 +24,7 @@ from grader.tools.freezing_tests import Said, freeze_tests
 from grader.tools.from_solution import from_solution
 from grader.tools.from_tests import from_tests
 from grader.tools.recipe import Recipe
+from grader.tools.roles import Roles, roles_in
 from grader.tools.starting import written_whole
 from grader.tools.writing import read_files, staged, write_files
 
@@ -32,6 +33,7 @@ _SETTINGS, _RULES = "assignment.toml", "rules.py"
 # In reference/, these are made by a freeze, or are merged.
 _NOT_COPIED = (
     PLAN,
+    VISIBLE,
     FEEDBACK,
     FILE_NAME,
     frozen.FILE_NAME,
@@ -51,20 +53,20 @@ def make(folder: Path, recipe: Recipe, progress: Progress = lambda stage: None) 
 
 def _make(made: Path, folder: Path, recipe: Recipe, progress: Progress) -> Said:
     """`folder` is where it will be."""
-    check_readable(recipe.solution)
     if recipe.buggy and not recipe.student_tests:
         raise InputError("--buggy needs --student-tests, with your own file of tests")
     if (model := recipe.student_tests) and not model.exists():
-        recipe = recipe._replace(student_tests=recipe.solution.parent / model)
-    own = in_a_notebook(recipe.solution) if recipe.solution.suffix == ".ipynb" else None
+        recipe = recipe._replace(student_tests=recipe.solutions[0].parent / model)
+    roles = roles_in(recipe)
+    own = in_a_notebook(roles.main) if roles.main.suffix == ".ipynb" else None
     if own or recipe.tests or recipe.hidden:
-        said = from_tests(made, recipe, own, progress)
+        said = from_tests(made, recipe, roles, own, progress)
     elif recipe.added_points:
         raise InputError(
             "--added-points needs --tests. Without tests, our cases carry all the points"
         )
     else:
-        said = _without_tests(made, recipe, progress)
+        said = _without_tests(made, recipe, roles, progress)
     if recipe.student_tests:
         copy_sources(made, recipe)
     ledger, settings = read_ledger(made), read_settings(made / _SETTINGS)
@@ -85,9 +87,9 @@ def _make(made: Path, folder: Path, recipe: Recipe, progress: Progress) -> Said:
     return said
 
 
-def _without_tests(made: Path, recipe: Recipe, progress: Progress) -> Said:
+def _without_tests(made: Path, recipe: Recipe, roles: Roles, progress: Progress) -> Said:
     try:
-        return Said(from_solution(made, recipe, progress))
+        return Said(from_solution(made, recipe, roles, progress))
     except InputError as error:
         if not recipe.student_tests or any(made.iterdir()):
             raise
@@ -95,7 +97,7 @@ def _without_tests(made: Path, recipe: Recipe, progress: Progress) -> Said:
             f"{recipe.student_tests.name} grades the students' code too, as hidden tests, since no"
             f" cases could be made from the solution alone: {error}"
         )
-    said = from_tests(made, recipe._replace(hidden=[recipe.student_tests]), None, progress)
+    said = from_tests(made, recipe._replace(hidden=[recipe.student_tests]), roles, None, progress)
     return said._replace(lines=[note, *said.lines])
 
 
@@ -109,7 +111,7 @@ def update(folder: Path, options: Mapping[str, Any], progress: Progress) -> Said
             else "holds no assignment"
         )
         raise InputError(f"{folder} {cause}. Make it anew, in another folder, with --from")
-    recipe = Recipe.from_stored(old.options, folder)
+    recipe = _in_its_own_root(Recipe.from_stored(old.options, folder), folder)
     for name, value in options.items():
         is_a_list = name in ("tests", "hidden", "typed", "args", "given", "buggy")
         more: Any = list(dict.fromkeys([*getattr(recipe, name), *value])) if is_a_list else value
@@ -118,7 +120,9 @@ def update(folder: Path, options: Mapping[str, Any], progress: Progress) -> Said
     with tempfile.TemporaryDirectory() as scratch, staged(folder, written) as stage:
         (fresh := Path(scratch).resolve() / "fresh").mkdir()
         notes = [
-            it for it in _make(fresh, folder, recipe, progress).lines if it.startswith("Left out")
+            line
+            for line in _make(fresh, folder, recipe, progress).lines
+            if line.startswith(("Left out", "No test fails"))
         ]
         new = read_ledger(fresh)
         if bool(new.checks) != bool(old.checks):
@@ -143,9 +147,23 @@ def update(folder: Path, options: Mapping[str, Any], progress: Progress) -> Said
     )
 
 
+def _in_its_own_root(recipe: Recipe, folder: Path) -> Recipe:
+    """Keep the tests' names. Plan format 1 began their paths at the lowest possible folder."""
+    if (
+        not (path := folder / "reference" / PLAN).exists()
+        or (plan := read_plan(path)).lent is not None
+    ):
+        return recipe
+    named = (path.resolve() for path in (*recipe.tests, *recipe.hidden))
+    above = (folder for path in named for folder in (path, *path.parents))
+    roots = (root for root in above if (root / plan.test_files[0]).is_file())
+    return recipe._replace(cwd=next(roots, recipe.cwd))
+
+
 def refreeze(folder: Path, seed: int) -> list[str]:
     """For an assignment with tests. Nothing is written unless all is well."""
     written: list[Path] = []
+    refuse_stand_ins(folder, read_settings(folder / _SETTINGS), Copy(folder / "reference"))
     with staged(folder, written) as stage:
         said = freeze_tests(stage, seed)
         said.lines.extend(choose_bugs(stage))

@@ -1,10 +1,10 @@
-"""Find the folder in which a course's tests run, and which of its files they need."""
+"""Find the layout in which a course's tests pass, and which of the author's files they need."""
 
 import json
 import os
 import re
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -14,64 +14,76 @@ from grader.formats.found import Source
 from grader.runner import packages
 from grader.runner.sessions import Session, output_of
 from grader.syntax import parse
+from grader.tools.placing import Placing
+from grader.tools.recipe import files_below
+from grader.tools.roles import Roles
 from grader.tools.trying import Project, Trial, passed_in
 from grader.uses import modules_in
 
 MAX_FILES, MAX_BYTES = 2000, 200 * 2**20
 # Slower tests are not run again just to confirm that they miss no file.
 _SLOW_SECONDS = 5
-_CLUTTER = ("__pycache__", "node_modules", "site-packages")
-# A folder with one of these is an environment, an assignment or a class's results.
-_NOT_THE_TESTS = ("pyvenv.cfg", "assignment.toml", "class.json")
 # The harness stands in for the one, and the grader itself needs the other.
 STOOD_IN_FOR = ("otter", "IPython")
 
 
 class Layout(NamedTuple):
-    """`session` is a run of the solution in it."""
+    """`project` has the author's files but for the solution's. `session` is a run of that in it."""
 
-    root: Path
+    placing: Placing
+    trial: Trial
     plan: Plan
     project: Project
     session: Session
 
 
-def best_layout(trial: Trial, solution: Path, sources: Sequence[Source], cwd: Path) -> Layout:
-    """The one in which the solution passes the most."""
+def best_layout(
+    roles: Roles,
+    sources: Sequence[Source],
+    placings: Iterable[Placing],
+    trial_for: Callable[[Placing], Trial],
+) -> Layout:
+    """Return the one in which the solution passes the most."""
     tried: list[Layout] = []
     folders = [file.resolve().parent for source in sources for file in source.files]
-    for root, place in dict.fromkeys(_choices(solution.resolve().parent, folders, cwd.resolve())):
-        files = _files(root, [*folders, solution.resolve().parent])
-        if files is None:
+    for placing in dict.fromkeys(placings):
+        if (files := _files(placing.root, [*folders, roles.main.parent])) is None:
             continue
-        own = {*trial.file_names, solution.name}
-        found = {
-            it.relative_to(root).as_posix(): it.read_bytes() for it in files if it.name not in own
-        }
-        plan, project = _planned(trial, root, place, sources, found)
-        tried.append(Layout(root, plan, project, session := trial.listed(plan, project)))
-        if all(it.passed for step, it in session.results.items() if ", cell " not in step):
+        trial = trial_for(placing)
+        plan, project = _planned(trial, placing, sources, _project(files, roles, placing, trial))
+        tried.append(layout := Layout(placing, trial, plan, project, trial.listed(plan, project)))
+        steps = layout.session.results.items()
+        if _runs_the_solution(layout) and all(
+            result.passed for step, result in steps if ", cell " not in step
+        ):
             break
     if not tried:
         raise InputError(
             f"the tests lie among more than {MAX_FILES:,} files or {MAX_BYTES >> 20} MB, and they"
             " run on a copy. Give them a folder of their own."
         )
-    return _pruned(trial, max(tried, key=lambda it: len(passed_in(it.session))))
+
+    def merit(layout: Layout) -> tuple[bool, int]:
+        passed = passed_in(layout.session)
+        return bool(passed) and _runs_the_solution(layout), len(passed)
+
+    return _pruned(max(tried, key=merit))
 
 
-def _choices(beside: Path, folders: Sequence[Path], cwd: Path) -> Iterator[tuple[Path, str]]:
-    """Each is a root, and where within it the student's files go."""
-    shared = Path(os.path.commonpath([beside, *folders]))
-    nearest = Path(os.path.commonpath(folders or [beside]))
-    if max(len(it.parts) for it in (beside, nearest)) - len(shared.parts) <= 2:
-        yield shared, beside.relative_to(shared).as_posix()
-        yield shared, "."
-    if folders and shared.is_relative_to(cwd):
-        yield cwd, beside.relative_to(cwd).as_posix()
-    yield nearest, "."
-    if folders:
-        yield nearest.parent, "."
+def _runs_the_solution(layout: Layout) -> bool:
+    """Tests may pass on another copy of it. A disk that notes no reading cannot tell."""
+    read = layout.session.read
+    is_sent = bool(layout.trial.solution.files[0].cells) or "check50" in layout.plan.files
+    return is_sent or not read or not read.isdisjoint(layout.trial.file_names)
+
+
+def _project(files: Sequence[Path], roles: Roles, placing: Placing, trial: Trial) -> Project:
+    """Return the files around the tests. None of them may stand in for a student's."""
+    own = {*roles.code, *roles.data}
+    project = {path.relative_to(placing.root).as_posix(): path for path in files if path not in own}
+    project |= {placing.name_of(path): path for path in roles.given}
+    laid = {*trial.source.files, *trial.data, *dict(trial.solution.others)}
+    return {name: path.read_bytes() for name, path in project.items() if name not in laid}
 
 
 def _files(root: Path, folders: Sequence[Path]) -> list[Path] | None:
@@ -79,7 +91,7 @@ def _files(root: Path, folders: Sequence[Path]) -> list[Path] | None:
     inner = sorted({it for it in folders if root in it.parents})
     for walked in ([root], inner):
         found, size = {it for it in root.iterdir() if it.is_file()}, 0
-        for path in (it for folder in walked for it in _below(folder)):
+        for path in (it for folder in walked for it in files_below(folder)):
             found.add(path)
             if len(found) > MAX_FILES or (size := size + path.stat().st_size) > MAX_BYTES:
                 break
@@ -89,25 +101,14 @@ def _files(root: Path, folders: Sequence[Path]) -> list[Path] | None:
     return None
 
 
-def _below(folder: Path) -> Iterator[Path]:
-    for parent, inner, names in os.walk(folder):
-        inner[:] = [
-            it
-            for it in inner
-            if not (it[0] == "." or it in _CLUTTER)
-            and not any(os.path.exists(os.path.join(parent, it, own)) for own in _NOT_THE_TESTS)
-        ]
-        yield from (path for name in names if (path := Path(parent, name)).is_file())
-
-
 def _planned(
-    trial: Trial, root: Path, place: str, sources: Sequence[Source], project: dict[str, bytes]
+    trial: Trial, placing: Placing, sources: Sequence[Source], found: Project
 ) -> tuple[Plan, Project]:
     files: dict[str, list[str]] = {}
-    has_pytest = any(it.tool == "pytest" for it in sources)
+    project, has_pytest = dict(found), any(it.tool == "pytest" for it in sources)
     for source in sources:
         tool = "pytest" if source.tool == "unittest" and has_pytest else source.tool
-        own = [it.resolve().relative_to(root).as_posix() for it in source.files]
+        own = [it.resolve().relative_to(placing.root).as_posix() for it in source.files]
         if not own:
             earlier = (
                 json.loads(project[name]) if (name := f"{tool}.json") in files.get(tool, ()) else {}
@@ -120,16 +121,12 @@ def _planned(
             project[own[0]] = text.encode()
         files[tool] = list(dict.fromkeys([*files.get(tool, ()), *own]))
     stated = [*(it for source in sources for it in source.packages), *["pytest"] * has_pytest]
-    plan = Plan(files, place, stated, {})
-    return plan._replace(packages=_packages(trial, plan, project, test_files(plan))), project
-
-
-def test_files(plan: Plan) -> list[str]:
-    return [file for files in plan.files.values() for file in files]
+    plan = Plan(files, ".", stated, {}, imports=placing.imports, lent=())
+    return plan._replace(packages=_packages(trial, plan, project, plan.test_files)), project
 
 
 def _packages(trial: Trial, plan: Plan, project: Project, names: Collection[str]) -> list[str]:
-    """Those that these files import, beside the solution's."""
+    """Return those that these files import, beside the solution's."""
     trees = (parse(project[name]) for name in names if name.endswith(".py"))
     imported = modules_in(filter(None, trees))
     for text in (
@@ -146,31 +143,32 @@ def own_modules(trial: Trial, project: Project) -> set[str]:
     return {part.removesuffix(".py") for it in paths if it.suffix == ".py" for part in it.parts}
 
 
-def _pruned(trial: Trial, layout: Layout) -> Layout:
+def _pruned(layout: Layout) -> Layout:
     """Other things lie beside many a course's tests: students' files, last year's grades."""
+    trial, read = layout.trial, layout.session.read
     project = needed_of(layout.project, layout.plan, layout.session, "\n".join(trial.source.lines))
     plan = layout.plan._replace(
-        packages=_packages(trial, layout.plan, project, layout.session.read & set(project))
+        packages=_packages(trial, layout.plan, project, read & set(project))
     )
-    if trial.seconds > _SLOW_SECONDS and layout.session.read:
+    if trial.seconds > _SLOW_SECONDS and read:
         return layout._replace(plan=plan, project=project)
-    if len(project) < len(layout.project):
+    if len(project) < len(layout.project) or plan.packages != layout.plan.packages:
         session = trial.listed(plan, project)
         if passed_in(session) >= passed_in(layout.session):
-            return Layout(layout.root, plan, project, session)
+            return layout._replace(plan=plan, project=project, session=session)
     return layout._replace(plan=plan)
 
 
 def needed_of(project: Project, plan: Plan, session: Session, more_text: str = "") -> Project:
-    """The files that were read or are named, and the Python that those import."""
-    kept = {*session.read, *test_files(plan), *map(output_of, plan.files.get("pairs", ()))}
+    """Return the files that were read or are named, and the Python that those import."""
+    kept = {*session.read, *plan.test_files, *map(output_of, plan.files.get("pairs", ()))}
     size = 0
     while size != len(kept):
         size = len(kept)
         code = [
             project[it]
             for it in kept & set(project)
-            if it.endswith((".py", ".sh", *test_files(plan)))
+            if it.endswith((".py", ".sh", *plan.test_files))
         ]
         text = more_text + b"\n".join(code).decode(errors="replace")
         words = set(re.findall(r"\w+", " ".join(re.findall(r"\b(?:import|from) .*", text))))

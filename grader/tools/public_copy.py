@@ -1,99 +1,134 @@
-"""Make the copy of a course's tests that students may see."""
+"""Make the copies of a course's tests that lack some: the public one, and the staff's cut ones."""
 
 import ast
 import json
-from collections.abc import Collection
-from pathlib import PurePosixPath
+import re
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from grader.authoring.course_tests import Plan
-from grader.formats import check50s, nbgraders, otters
+from grader.formats import nbgraders, otters
 from grader.formats.cutting import without_functions
 from grader.runner.sessions import Session, output_of
 from grader.syntax import first_line, parse
-from grader.tools.project import needed_of, test_files
+from grader.tools.project import needed_of
 from grader.tools.trying import Project, Trial, passed_in
 from grader.uses import DEFINITIONS
 
-_SETTINGS = ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini", *check50s.SETTINGS)
+# Finds the mark of a hidden test that no run tells of, as in a class that is not collected.
+_HIDING = re.compile(rb"""visibility\(\s*["'](hidden|after_)|@(check50\.)?hidden\(""")
+# These files are ours, and list the tests that were read out of a docstring or a notebook.
+_LISTINGS = ("doctest", "otter", "nbgrader")
 
 
-class Public(NamedTuple):
-    """`withheld` are the files for want of which some visible tests are not in it."""
+class Subset(NamedTuple):
+    """Some of a course's tests, with their files. The solution passes those in the `plan`."""
 
     plan: Plan
     project: Project
-    withheld: list[str]
+    # The files that a run of them opened.
+    read: Collection[str] = ()
+
+
+def files_with_hidden_tests(
+    plan: Plan, project: Project, whole: Session, visible: Collection[str]
+) -> set[str]:
+    """`whole` is a run of all the tests. One that the solution fails need not be a secret."""
+    found = {
+        name for name, data in project.items() if name.endswith(".py") and _HIDING.search(data)
+    }
+    passed = passed_in(whole)
+    for test, result in whole.results.items():
+        is_marked = result.about.get("visibility") not in (None, "visible")
+        if "::" in test and test not in visible and (test in passed or is_marked):
+            found |= {test.partition("::")[0], *(result.about.get("place") or ())[:1]}
+    shown = {test.partition("::")[0] for test in visible}
+    found |= set(plan.test_files) - shown
+    found |= {output_of(name) for name in plan.files.get("pairs", ()) if name in found}
+    listings = {name for tool in _LISTINGS for name in plan.files.get(tool, ())}
+    return (found - listings) & set(project)
 
 
 def public_copy(
-    trial: Trial,
-    plan: Plan,
-    project: Project,
-    whole: Session,
-    visible: Collection[str],
-    published: Collection[bytes],
-) -> Public:
-    """`whole` is a run of all the tests. `published` has the data files that students get."""
-    secret = {name for name in project if _is_secret(name, project[name], plan, published)}
-    open_files = {name: it for name, it in project.items() if name not in secret}
-    tests = set(visible)
+    trial: Trial, plan: Plan, project: Project, whole: Session, visible: Collection[str]
+) -> Subset:
+    """Take whole files only: those of visible tests, those that are given, and empty ones."""
+    outputs = map(output_of, plan.files.get("pairs", ()))
+    blank = (name for name, data in project.items() if not data.strip())
+    names = {*plan.test_files, *outputs, *plan.published, *blank}
+    names -= files_with_hidden_tests(plan, project, whole, visible)
+    files = {name: data for name, data in project.items() if name in names}
+    tests = {test for test in visible if test.partition("::")[0] in files}
     while True:
-        own_plan, own = _cut(plan, open_files, whole, tests)
+        own_plan = _plan_for(plan, tests)
+        own = _with_listings_of(plan, files, tests)
         session = whole if own == project else trial.listed(own_plan, own) if tests else Session()
         if tests <= passed_in(session):
             break
         tests &= passed_in(session)
+    listings = {name for tool in _LISTINGS for name in plan.files.get(tool, ())}
     own_plan = own_plan._replace(
-        weights={it: plan.weights[it] for it in plan.weights if it in tests}
+        published=sorted(own.keys() - listings), lent=[it for it in plan.lent or () if it in own]
     )
-    withheld = sorted(secret & whole.read) if len(tests) < len(visible) else []
-    return Public(own_plan, needed_of(own, own_plan, session) if tests else {}, withheld)
+    return Subset(own_plan, own, session.read)
 
 
-def _is_secret(name: str, data: bytes, plan: Plan, published: Collection[bytes]) -> bool:
-    """Data that only the tests name is, and so is any other solution among their files."""
-    if name in (*test_files(plan), *map(output_of, plan.files.get("pairs", ()))):
-        return False
-    if data in published or PurePosixPath(name).name in _SETTINGS:
-        return False
-    if not name.endswith(".py"):
-        return not name.endswith(".sh")
-    body = (parse(data) or ast.Module([], [])).body
-    defined = {it.name for it in body if isinstance(it, DEFINITIONS)}
-    graded = {it for it in plan.names if it.isidentifier() and it != "main"}
-    is_named_so = any(it in name.lower() for it in ("solution", "reference"))
-    return is_named_so or 2 * len(defined & graded) > len(graded)
+def cut_copy(
+    trial: Trial, plan: Plan, project: Project, whole: Session, wanted: Collection[str]
+) -> Subset:
+    """Cut the other tests out of their files. What is left may still hold their data."""
+    tests = set(wanted)
+    while True:
+        own_plan = _plan_for(plan, tests)
+        own = _with_listings_of(plan, _without_others(plan, project, whole, tests), tests)
+        session = whole if own == project else trial.listed(own_plan, own) if tests else Session()
+        if tests <= passed_in(session):
+            break
+        tests &= passed_in(session)
+    needed = needed_of(own, own_plan, session) if tests else {}
+    given = {name: own[name] for name in plan.published if name in own}
+    return Subset(own_plan, {**needed, **given}, session.read)
 
 
-def _cut(plan: Plan, project: Project, whole: Session, tests: set[str]) -> tuple[Plan, Project]:
+def _plan_for(plan: Plan, tests: Collection[str]) -> Plan:
     used = {test.partition("::")[0] for test in tests}
-    files = {tool: [it for it in own if it in used] for tool, own in plan.files.items()}
-    dropped = {it for it in test_files(plan) if it not in used}
-    dropped |= {output_of(it) for it in plan.files.get("pairs", ()) if it not in used}
-    places = set()
-    for test, result in whole.results.items():
-        if "::" in test and test not in tests and (place := result.about.get("place")):
-            places.add((place[0], place[1]))
-        elif "::" in test and test not in tests:
-            places |= _by_name(test, project)
-    code = {name: it for name, it in project.items() if name.endswith(".py")}
-    own = {name: it for name, it in project.items() if name not in (*code, *dropped)}
-    own |= without_functions(code, places, dropped & set(code))
-    names = {test.partition("::")[2] for test in tests}
+    files = {tool: [name for name in names if name in used] for tool, names in plan.files.items()}
+    return plan._replace(
+        files={tool: names for tool, names in files.items() if names},
+        weights={test: weight for test, weight in plan.weights.items() if test in tests},
+    )
+
+
+def _with_listings_of(plan: Plan, project: Project, tests: Collection[str]) -> Project:
+    own, names = dict(project), {test.partition("::")[2] for test in tests}
     cutters = {"otter": otters.public_listing, "nbgrader": nbgraders.public_listing}
-    for tool in files.keys() & {"doctest", *cutters}:
-        for file in files[tool]:
+    for tool in plan.files.keys() & _LISTINGS:
+        for file in own.keys() & plan.files[tool]:
             listing = json.loads(own[file])
-            kept = {key: it for key, it in listing.items() if key in names}
+            kept = {key: test for key, test in listing.items() if key in names}
             kept = cutters[tool](listing, names) if tool in cutters else kept
             own[file] = json.dumps(kept, indent=1).encode()
-    return plan._replace(files={tool: it for tool, it in files.items() if it}), own
+    return own
 
 
-def _by_name(test: str, project: Project) -> set[tuple[str, int]]:
-    """For a test that ended its process before it could tell its place."""
+def _without_others(plan: Plan, project: Project, whole: Session, tests: set[str]) -> Project:
+    used = {test.partition("::")[0] for test in tests}
+    dropped = set(plan.test_files) - used
+    dropped |= {output_of(name) for name in plan.files.get("pairs", ()) if name not in used}
+    places: set[tuple[str, int]] = set()
+    for test, result in whole.results.items():
+        if "::" in test and test not in tests:
+            place = result.about.get("place")
+            places.update([(place[0], place[1])] if place else _places_by_name(test, project))
+    code = {name: data for name, data in project.items() if name.endswith(".py")}
+    others = {name: data for name, data in project.items() if name not in (*code, *dropped)}
+    return others | without_functions(code, places, dropped & set(code))
+
+
+def _places_by_name(test: str, project: Project) -> Iterator[tuple[str, int]]:
+    """Find a test that ended its process before it could tell its place."""
     file, name = test.partition("::")[0], test.partition("[")[0].rpartition("::")[2]
     tree = parse(project.get(file, b"")) if file.endswith(".py") else None
-    found = (it for it in ast.walk(tree) if isinstance(it, DEFINITIONS)) if tree else ()
-    return {(file, first_line(it)) for it in found if it.name == name}
+    for node in ast.walk(tree) if tree else ():
+        if isinstance(node, DEFINITIONS) and node.name == name:
+            yield file, first_line(node)

@@ -1,9 +1,10 @@
 """The options of `grade new`, and the author's files that go to students as they are."""
 
 import json
+import os
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from grader.authoring.ledger import path_from
@@ -13,13 +14,16 @@ from grader.printable import printable
 from grader.tools.solution_files import read_data, read_plain
 
 _MOST_IN_A_FOLDER = 500
+_CLUTTER = ("__pycache__", "node_modules", "site-packages")
+# A folder with one of these is an environment, an assignment or a class's results.
+_NOT_A_COURSES = ("pyvenv.cfg", "assignment.toml", "class.json")
 _NO_PATHS = ("args", "added_points")
 
 
 class Recipe(NamedTuple):
-    """`cwd` is where it was given, which may be where the tests expect to run."""
+    """`solutions` are the files and folders of --from. `cwd` is where the command was given."""
 
-    solution: Path
+    solutions: Sequence[Path]
     tests: Sequence[Path] = ()
     hidden: Sequence[Path] = ()
     starter: Path | None = None
@@ -53,9 +57,9 @@ class Recipe(NamedTuple):
 
     def originals(self) -> Iterator[Path]:
         """The files that it names, and the Python and pairs in the folders of tests."""
-        for path in filter(
-            None, (self.solution, self.starter, self.handout, self.student_tests, *self.given)
-        ):
+        for path in self.solutions:
+            yield from files_in(path) if path.is_dir() else [path]
+        for path in filter(None, (self.starter, self.handout, self.student_tests, *self.given)):
             yield from [path] if path.is_file() else ()
         for path in (*self.tests, *self.hidden, *self.buggy):
             inside = (it for it in path.rglob("*") if it.suffix in (".py", ".in", ".out"))
@@ -74,37 +78,34 @@ class Recipe(NamedTuple):
                 raise InputError(f"--args {printable(sample)}: {error}") from None
         return words
 
-    def given_modules(self) -> list[Path]:
-        """A module that the starter has just as the solution has it is given too."""
-        same = [
-            beside
-            for name, data in self.starter_files([]).items()
-            if name.endswith(".py") and (beside := self.solution.parent / name).is_file()
-            if "/" not in name and beside.stem != self.solution.stem and beside.read_bytes() == data
-        ]
-        is_a_folder = self.starter and self.starter.is_dir()
-        return [*(it for it in self.given if it.suffix == ".py"), *(same if is_a_folder else ())]
+    def starter_files(self, solution: Mapping[str, Path]) -> dict[str, bytes]:
+        """Return them by the paths at which students get them.
 
-    def starter_files(self, modules: Sequence[str]) -> dict[str, bytes]:
-        """By the names under which students get them. `modules` are their other files."""
+        `solution` has the files that students write, by the same paths. The last is the main one.
+        """
         if not self.starter:
             return {}
         check_readable(path := self.starter)
+        main = PurePosixPath([*solution][-1])
         if path.is_dir():
-            named = {it.relative_to(path).as_posix(): it for it in files_in(path)}
+            named = {file.relative_to(path).as_posix(): file for file in files_in(path)}
+            if main.name in named and str(main) not in named:  # it stands for that one's folder
+                named = {str(main.parent / name): file for name, file in named.items()}
         elif path.suffix in (".py", ".ipynb"):
-            named = {path.name if path.name in modules else self.solution.stem + path.suffix: path}
+            alike = (name for name in solution if PurePosixPath(name).name == path.name)
+            named = {next(alike, str(main.with_suffix(path.suffix))): path}
         else:
             raise InputError(f"--starter {path} must be a Python file, a notebook or a folder")
-        files = {name: read_data(it, MAX_NOTEBOOK_BYTES) for name, it in named.items()}
-        if self.solution.read_bytes() in files.values():
+        files = {name: read_data(file, MAX_NOTEBOOK_BYTES) for name, file in named.items()}
+        solved = {file.read_bytes() for file in solution.values()}
+        if any(data.strip() and data in solved for data in files.values()):
             raise InputError(f"--starter {path} would hand out the solution itself")
         return files
 
-    def handout_files(self) -> dict[str, bytes]:
+    def handout_files(self, main: Path) -> dict[str, bytes]:
         if not (path := self.handout):
             return {}
-        if path.stem == self.solution.stem and path.suffix in (".py", ".ipynb"):
+        if path.stem == main.stem and path.suffix in (".py", ".ipynb"):
             raise InputError(
                 f"--handout {path} has the name of the students' own file. Give it as --starter"
             )
@@ -112,18 +113,24 @@ class Recipe(NamedTuple):
 
 
 def files_in(folder: Path) -> list[Path]:
-    """Without hidden ones, and Python's own."""
-    found = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file()
-        and not any(it[0] == "." or it == "__pycache__" for it in path.relative_to(folder).parts)
-    ]
+    """Return all but hidden files, Python's own, and those of an environment or an assignment."""
+    found = sorted(path for path in files_below(folder) if path.name[0] != ".")
     if len(found) > _MOST_IN_A_FOLDER:
         raise InputError(
-            f"{folder} holds more than the {_MOST_IN_A_FOLDER} files that can be handed out"
+            f"{folder} holds more than the {_MOST_IN_A_FOLDER} files that an option can name"
         )
     return found
+
+
+def files_below(folder: Path) -> Iterator[Path]:
+    for parent, inner, names in os.walk(folder):
+        inner[:] = [
+            name
+            for name in inner
+            if not (name[0] == "." or name in _CLUTTER)
+            and not any(os.path.exists(os.path.join(parent, name, sign)) for sign in _NOT_A_COURSES)
+        ]
+        yield from (path for name in names if (path := Path(parent, name)).is_file())
 
 
 def as_toml(keys: Mapping[str, object]) -> str:

@@ -2,12 +2,13 @@
 
 import ast
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from grader.authoring.settings import is_a_file_name
 from grader.errors import InputError
+from grader.imports import module_name
 from grader.intake import (
     MAX_FILE_BYTES,
     MAX_NOTEBOOK_BYTES,
@@ -26,14 +27,17 @@ from grader.sources import Sources
 from grader.syntax import syntax_error
 from grader.uses import modules_in, nodes_in
 
+if TYPE_CHECKING:
+    from grader.tools.roles import Roles
+
 
 class Solution(NamedTuple):
-    """`path` is that of its Python file, which for a notebook does not exist.
+    """`name` is that of the file that is run. For a notebook it ends in .py all the same.
 
     `texts` has each file by name: the `given` ones, the `modules`, and last its own.
     """
 
-    path: Path
+    name: str
     texts: dict[str, str]
     modules: list[str]
     given: list[str]
@@ -45,29 +49,28 @@ class Solution(NamedTuple):
         return Sources.of(self.texts)
 
 
-def read_solution_files(path: Path, given: Sequence[Path]) -> Solution:
-    if not (path.suffix in (".py", ".ipynb") and is_a_file_name(f"{path.stem}.py")):
+def read_solution(roles: "Roles", name_of: Callable[[Path], str]) -> Solution:
+    *others, main = roles.code
+    given, modules = (
+        {name_of(path): code_of(path) for path in paths} for paths in (roles.given_modules, others)
+    )
+    name = name_of(main.with_suffix(".py"))
+    texts = {**given, **modules, name: code_of(main)}
+    own = {step.removesuffix(".py") for path in texts for step in path.split("/")}
+    foreign = modules_in(map(ast.parse, texts.values())) - sys.stdlib_module_names - own - {""}
+    needs = tuple(sorted(filter(packages.is_installed, foreign)))
+    notes = _notebook(main)[1] if main.suffix == ".ipynb" else []
+    return Solution(name, texts, list(modules), list(given), needs, notes)
+
+
+def code_of(path: Path) -> str:
+    """Return the Python of an author's file or notebook, and refuse one that has a mistake."""
+    if not is_a_file_name(f"{path.stem}.py"):
         raise InputError(
             f"{printable(path.name)} must be a .py file or a notebook, with a name of letters,"
             " digits, spaces, dashes and underscores, like homework.py"
         )
-    text, notes = _notebook(path) if path.suffix == ".ipynb" else (_python(path), [])
-    path = path.with_suffix(".py")
-    handed_out = {it.name: _python(it) for it in given}
-    if path.name in handed_out:
-        raise InputError(f"--given {path.name} would hand out the solution itself")
-    beside: dict[str, str] = {}
-    pending, imported = [text, *handed_out.values()], set[str]()
-    while pending:
-        for name in sorted(modules_in([ast.parse(pending.pop())]) - imported):
-            imported.add(name)
-            other = path.with_name(f"{name}.py")
-            if other.is_file() and other != path and other.name not in handed_out:
-                pending.append(beside.setdefault(other.name, _python(other)))
-    texts = {**handed_out, **beside, path.name: text}
-    foreign = (it for it in imported - sys.stdlib_module_names if f"{it}.py" not in texts)
-    needs = tuple(sorted(filter(packages.is_installed, foreign)))
-    return Solution(path, texts, list(beside), list(handed_out), needs, notes)
+    return _notebook(path)[0] if path.suffix == ".ipynb" else _python(path)
 
 
 def refuse_relative_imports(source: Sources) -> None:
@@ -83,7 +86,12 @@ def refuse_relative_imports(source: Sources) -> None:
 
 def title_of(name: str, text: str) -> str:
     first = (ast.get_docstring(ast.parse(text)) or "").partition("\n")[0].rstrip(".")
-    return first if 0 < len(first) <= 60 else in_words(name.removesuffix(".py"))
+    return first if 0 < len(first) <= 60 else in_words(short_name(name))
+
+
+def short_name(file: str) -> str:
+    """Return the name of its module, or of the package that it stands for."""
+    return module_name(file.removesuffix("/__main__.py")).rpartition(".")[2]
 
 
 def in_words(name: str) -> str:

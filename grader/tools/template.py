@@ -87,10 +87,12 @@ def _template(assignment: Assignment, reference: str, functions: set[str], is_pr
     return text.lstrip("\n") + "\n"
 
 
-def bare_template(text: str, names: Collection[str], words: Collection[str] | None) -> str:
+def bare_template(
+    text: str, names: Collection[str], words: Collection[str] | None, imports: Sequence[str] = ()
+) -> str:
     """Only what tests ask for by name: all else, a constant too, may be part of the solution.
 
-    Where `words` are given, a class keeps just the methods among them.
+    Where `words` are given, a class keeps just the methods among them. The lines of `imports` stay.
     """
     lines, tree, pieces = text.split("\n"), ast.parse(text), dict[str, str]()
     for statement in tree.body:
@@ -107,6 +109,7 @@ def bare_template(text: str, names: Collection[str], words: Collection[str] | No
             pieces |= {it: f"{it} = ..." for it in sorted(bound_by(statement)) if it in names}
     read = _reads([ast.parse(it) for it in pieces.values()]) - set(pieces)
     opening = [_as_written(it, lines) for it in tree.body[:1] if ast.get_docstring(tree)]
+    opening += ["\n".join(imports)] if imports else []
     for statement in (it for it in tree.body if bound_by(it) & read):
         is_an_import = isinstance(statement, IMPORTS)
         is_a_base = isinstance(statement, ast.ClassDef)

@@ -3,13 +3,13 @@
 import re
 import sys
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from grader.authoring.course_tests import Plan
-from grader.authoring.settings import read_text
+from grader.authoring.settings import read_bytes, read_text
 from grader.errors import InputError
 from grader.formats import notebooks, otter_masters
 from grader.intake import SourceFile, Submission, read_notebook
@@ -50,10 +50,15 @@ class Trial:
         self._hanging: dict[str, Result] = {}
 
     def run(
-        self, plan: Plan, project: Project, source: Sources | None = None, **changes: Any
+        self,
+        plan: Plan,
+        project: Project,
+        source: Sources | None = None,
+        solution: Submission | None = None,
+        **changes: Any,
     ) -> Session:
         """`changes` are to the fields of each job."""
-        jobs = jobs_for(plan, project, self.data, self.solution, source or self.source)
+        jobs = jobs_for(plan, project, self.data, solution or self.solution, source or self.source)
         jobs = [job._replace(known_to_die=self._hanging, **changes) for job in jobs]
         return run_jobs(self._runner, jobs)
 
@@ -82,7 +87,9 @@ class Trial:
         return self.run(plan, project, recording=settings, seconds=max(plan.seconds, 1))
 
 
-def solution_in(reference: Path, file_names: Sequence[str]) -> Submission:
+def solution_in(
+    reference: Path, file_names: Sequence[str], own_data: Iterable[str] = ()
+) -> Submission:
     """As a student would hand it in. Of otter's master, that is without the cells of tests."""
     files = []
     for name in reversed(file_names):
@@ -95,7 +102,8 @@ def solution_in(reference: Path, file_names: Sequence[str]) -> Submission:
             cells = otter_masters.cells_of(notebook, path.name, names, for_students=False)
             notebook = notebooks.with_cells(notebook, cells)
         files.append(replace(read_notebook(path.name, notebooks.dumps(notebook))[0], role=name))
-    return Submission(files[0].name, tuple(files))
+    others = tuple((name, read_bytes(reference / name)) for name in own_data)
+    return Submission(files[0].name, tuple(files), others=others)
 
 
 def passed_in(session: Session) -> set[str]:

@@ -110,10 +110,9 @@ def made(folder, files, solution="hw.py", tests=("test_hw.py",), **options):
         options[key] = [folder / it for it in options[key]]
     for key in options.keys() & {"starter", "handout"}:
         options[key] = folder / options[key]
+    solutions = [folder / it for it in ([solution] if type(solution) is str else solution)]
     with contextlib.chdir(folder):
-        said = made_once(
-            folder / "out", folder / solution, [folder / it for it in tests], **options
-        )
+        said = made_once(folder / "out", solutions, [folder / it for it in tests], **options)
     return "\n".join([*said.lines, *said.ending])
 
 

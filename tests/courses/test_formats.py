@@ -223,7 +223,7 @@ def test_check50s_checks_run_on_a_terminal_and_build_on_each_other(tmp_path, con
     assert {it["outcome"] for it in by_name(unrun).values()} == {"not_run"}
     assert "cannot run here" in unrun["warnings"][0]
     shutil.rmtree(tmp_path / "out" / "reference")
-    assert told(tmp_path / "out") == [] and record_of(tmp_path, TIP)["score"] == 7.5
+    assert told(tmp_path / "out") == [] and record_of(tmp_path, TIP)["max_score"] == 0
 
 
 MASTER = notebook(

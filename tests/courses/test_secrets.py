@@ -9,6 +9,7 @@ import pytest
 from grader.authoring.export import exported
 from grader.authoring.suite import load_suite
 from grader.authoring.task import task_of
+from grader.errors import InputError
 from grader.formats.cutting import without_functions
 from grader.gradescope.results import results
 from grader.reports.findings import concealed
@@ -29,7 +30,7 @@ def test_the_folder_without_its_reference_has_none_and_still_grades(weighted, tm
     shutil.copytree(weighted / "out", tmp_path / "out", ignore=shutil.ignore_patterns("reference"))
     assert told(tmp_path / "out") == []
     record = record_of(tmp_path, WRONG)
-    assert (record["score"], record["max_score"]) == (7.5, 7.5)
+    assert (record["score"], record["max_score"]) == (0, 0)
     assert record["options"]["examples_only"] and "More checks count" in render(record)
     assert "| Question 2 | Hidden tests | 5 |" in text(
         tmp_path / "out/student_template/INSTRUCTIONS.md"
@@ -43,7 +44,7 @@ def test_what_is_handed_out_and_what_the_site_holds_have_none(weighted):
     files = {
         name: it for name, it in exported(suite, True).items() if name.startswith("assignment/")
     }
-    assert "assignment/tests/test_hw.py" in files
+    assert "assignment/plan.json" in files and "assignment/tests/test_hw.py" not in files
     texts = [it.decode() for it in (*files.values(), *suite.assignment.handouts().values())]
     assert told(*files, *texts, task_of(suite.assignment)) == []
 
@@ -72,13 +73,17 @@ def test_data_that_only_tests_name_is_not_published_unless_it_is_given(tmp_path)
     tests = "from hw import size\ndef test_file():\n    assert size('data.txt') == 6\n"
     files = {"hw.py": "def size(name):\n    return len(open(name).read())\n", "data.txt": "quokka"}
     said = made(tmp_path, files | {"test_hw.py": tests})
-    assert "files that only the tests name: data.txt" in said
+    assert (
+        "cannot run 1 visible test themselves: test_file" in said
+        and "add: --given data.txt" in said
+    )
     assert record_of(tmp_path, files["hw.py"])["score"] == 10
-    assert told(json.dumps(record_of(tmp_path, "size = open", examples_only=True))) == []
-    assert told(*(text(it) for it in (tmp_path / "out").glob("*.json"))) == []
-    assert not (tmp_path / "out" / "tests").exists()
-    run("new", "out", "--update", "--given", "data.txt", cwd=tmp_path)
     assert record_of(tmp_path, files["hw.py"], examples_only=True)["score"] == 10
+    assert told(*(text(it) for it in (tmp_path / "out").glob("*.json"))) == []
+    assert not (tmp_path / "out" / "tests" / "data.txt").exists()
+    run("new", "out", "--update", "--given", "data.txt", cwd=tmp_path)
+    shutil.rmtree(tmp_path / "out" / "reference")
+    assert record_of(tmp_path, files["hw.py"])["score"] == 10
 
 
 @pytest.mark.slow
@@ -91,7 +96,10 @@ def test_beside_the_model():
     import model
     assert hw.largest([3, 4]) == model.largest([3, 4])
 """
-    made(tmp_path, {"hw.py": HOMEWORK, "model.py": HOMEWORK + "# quokka", "test_hw.py": tests})
+    files = {"hw.py": HOMEWORK, "model.py": HOMEWORK + "# quokka", "test_hw.py": tests}
+    with pytest.raises(InputError, match=r"--hidden model\.py"):
+        made(tmp_path, files)
+    made(tmp_path, files, hidden=["model.py"])
     assert record_of(tmp_path, HOMEWORK)["score"] == 10
     shutil.rmtree(tmp_path / "out" / "reference")
     assert told(tmp_path / "out") == [] and passed(record_of(tmp_path, HOMEWORK)) == ["test_one"]

@@ -1,0 +1,63 @@
+"""Copy a solution into `reference/`, with each file at its path in the project."""
+
+import re
+import shutil
+from pathlib import Path
+
+from grader.authoring.course_tests import FEEDBACK, TESTS, VISIBLE
+from grader.cases.files import file_bytes
+from grader.errors import InputError
+from grader.intake import MAX_NOTEBOOK_BYTES
+from grader.runner.packages import is_installed
+from grader.tools import data_files
+from grader.tools.placing import Placing
+from grader.tools.project import STOOD_IN_FOR
+from grader.tools.recipe import Recipe
+from grader.tools.roles import Roles, is_among_the_tests
+from grader.tools.solution_files import read_data, read_solution
+from grader.tools.trying import Trial, solution_in
+from grader.tools.writing import write_files
+
+# What `reference/` holds beside the solution.
+_OURS = (TESTS, VISIBLE, FEEDBACK, "plan.json", "cases.json", "checks.toml", "sources.json")
+
+
+def lay_solution(reference: Path, roles: Roles, recipe: Recipe, placing: Placing) -> Trial:
+    """Replace what the folder holds, and return the means to run tests on it."""
+    read = read_solution(roles, placing.name_of)
+    is_a_notebook = roles.main.suffix == ".ipynb"
+    copies = {name: text.encode() for name, text in read.texts.items()}
+    if is_a_notebook:
+        del copies[read.name]
+        copies[placing.name_of(roles.main)] = roles.main.read_bytes()
+    own_data = {placing.name_of(path): read_data(path, MAX_NOTEBOOK_BYTES) for path in roles.data}
+    for name in (name for name in (*copies, *own_data) if name.partition("/")[0] in _OURS):
+        raise InputError(
+            f"{name} cannot be a part of the solution, since the assignment keeps its own"
+            f" {name.partition('/')[0]} there. To grade tests that students write, use"
+            " --student-tests."
+        )
+
+    folders = dict.fromkeys([placing.root, placing.home, *(path.parent for path in roles.code)])
+    named = data_files.named_in(read.source, folders)
+    explicit = [path.resolve() for path in recipe.given]
+    given = [path for path in roles.given if any(map(path.is_relative_to, explicit))]
+    paths = {
+        placing.name_of(path): path
+        for path in (*named, *given)
+        if path.suffix != ".py" and path not in roles.data and not is_among_the_tests(path, recipe)
+    }
+    data = data_files.read_all(
+        {name: path for name, path in paths.items() if name.partition("/")[0] not in _OURS}
+    )
+    shutil.rmtree(reference, ignore_errors=True)
+    write_files(reference, copies | own_data | {name: file_bytes(it) for name, it in data.items()})
+
+    packages = tuple(name for name in read.packages if name not in STOOD_IN_FOR)
+    # pandas imports it only as it draws.
+    draws = is_a_notebook and re.search(r"%matplotlib|\.plot\b", read.texts[read.name])
+    if draws and "matplotlib" not in packages and is_installed("matplotlib"):
+        packages += ("matplotlib",)
+    file_names = [*read.modules, read.name]
+    modules = {name: read.texts[name] for name in read.given}
+    return Trial(solution_in(reference, file_names, own_data), file_names, modules, data, packages)
