@@ -78,6 +78,8 @@ class Plan(NamedTuple):
     imports: Sequence[str] = ()
     published: Sequence[str] = ()
     lent: Sequence[str] | None = None
+    # Whether the solution itself hands the tests an object that equals everything.
+    has_wildcards: bool = False
 
     @property
     def test_files(self) -> list[str]:

@@ -67,6 +67,7 @@ class Testing:
             )
         ]
         results |= self._unearned(passed)
+        self._suspect(results)
         self._shown = self._session
         if is_public and self._copy is not self._tests.visible:
             results |= self._told_without_secrets(results, self._tests.visible)
@@ -114,6 +115,19 @@ class Testing:
                 f" {counted(len(found), 'test')} which it passed."
             )
         return dict.fromkeys(found, Result(False, _CONTRADICTED))
+
+    def _suspect(self, results: Mapping[str, Result]) -> None:
+        """Name each foul, and the passes that only look unearned."""
+        self.suspicions += dict.fromkeys(foul.suspicion for foul in self._session.fouls)
+        weights = self._copy.plan.weights
+        full = [test for test, own in results.items() if share_of(own, weights[test]) >= 1]
+        if crashing := {
+            test for one in self._watched for test in forgery.crashing_alone(full, one)
+        }:
+            self.suspicions.append(
+                f"It may have forged its passes. Run alone, it crashes on the calls of"
+                f" {counted(len(crashing), 'test')} which it passed."
+            )
 
     def _told_without_secrets(self, results: Mapping[str, Result], cut: Copy) -> dict[str, Result]:
         """Take the messages from a run of the `cut` copy, which lacks the secret tests.

@@ -9,6 +9,7 @@ import pytest
 from _pytest.config import default_plugins
 
 from grader.harness.marks import MustFail, about, marked
+from grader.harness.pytest_endings import Endings
 from grader.harness.report import Report, message_of
 from grader.harness.request import MUST_FAIL, Request
 
@@ -37,7 +38,8 @@ def run(request: Request, report: Report) -> None:
     if files:
         report.start(files[0])  # its conftest.py may import the student's file
         watcher = _Watcher(request, report)
-        pytest.main([*_ARGUMENTS, *plugins, *places, *files], plugins=[watcher])
+        ours = [watcher] if request.veiled is not None else [watcher, Endings(report.referee)]
+        pytest.main([*_ARGUMENTS, *plugins, *places, *files], plugins=ours)
         if not watcher.has_collected:
             for file in files:
                 report.result(file, False, message="pytest could not start: conftest.py fails.")
@@ -103,7 +105,7 @@ class _Watcher:
         return outcome
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, Any]:
+    def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> Generator[None, Any, Any]:
         made = yield
         if made.failed and call.excinfo:
             self._error = self._error or call.excinfo.value
@@ -111,7 +113,8 @@ class _Watcher:
         elif made.failed:
             self._error = self._error or AssertionError(str(made.longrepr))
         elif made.when == "call":
-            self._passed = made.passed or hasattr(made, "wasxfail")
+            # Ours is under any mark that the author has put on the whole file.
+            self._passed = made.passed or (hasattr(made, "wasxfail") and item.name != MUST_FAIL)
         return made
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:

@@ -1,7 +1,7 @@
 """Tell the judge what happens, as one line of JSON for each event.
 
 An event is `["start", step]`, `["result", id, fields]`, `["took", seconds]`,
-`["plot", cell, picture]` or `["end"]`.
+`["plot", cell, picture]`, `["foul", step, kind, detail]` or `["end"]`.
 A step is a test, the import of a file, or a notebook's cell. The fields are those of a `Result`.
 """
 
@@ -12,6 +12,7 @@ from collections.abc import Callable
 from json import dumps
 from typing import Any
 
+from grader.harness.referee import Referee
 from grader.harness.request import CURRENT_TEST, MUST_FAIL, Request
 
 _LONGEST = 4000
@@ -32,16 +33,29 @@ class Report:
         if any(cell["number"] for cell in request.cells):  # then that file only runs the cells
             self._own.popitem()
         self._started = time.monotonic()
+        self.referee = Referee(*request.sides, self._foul)
+        # Each is called with the step that has ended.
+        self.after_each_step: list[Callable[[str], object]] = []
+        self._step = ""
+        self._fouls: set[tuple[str, str]] = set()
 
     def event(self, *fields: object) -> None:
         self._write(dumps(fields, default=str) + "\n")
 
+    def _foul(self, kind: str, detail: str) -> None:
+        if (kind, detail) not in self._fouls:
+            self._fouls.add((kind, detail))
+            self.event("foul", self._step, kind, detail)
+
     def start(self, step: str) -> None:
-        os.environ[CURRENT_TEST] = step.replace("\0", "") if "::" in step else ""
         self.end_step()
+        os.environ[CURRENT_TEST] = step.replace("\0", "") if "::" in step else ""
+        self._step, self._fouls = step, set()
         self.event("start", step)
 
     def end_step(self) -> None:
+        for call in self.after_each_step:
+            call(self._step)
         before, self._started = self._started, time.monotonic()
         if self._request.only is None:
             self.event("took", self._started - before)

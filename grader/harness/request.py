@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 CURRENT_TEST = "GRADE_TEST"
 # The id of a test that we add, and that no honest run passes.
 MUST_FAIL = "must fail"
+# The file of the run's folder in which the Pythons that the tests start note their fouls.
+FOULS = "fouls"
 
 
 class Request(NamedTuple):
@@ -38,6 +40,17 @@ class Request(NamedTuple):
     salt: int = 0
     # The folders in which Python looks for modules, after the project's own.
     imports: Sequence[str] = ()
+    # What the defences against forgery need, as `Referee`, `Guard` and `Wildcards` describe it.
+    staffs: Sequence[str] = ()
+    given: Sequence[str] = ()
+    texts: Sequence[bytes] = ()
+    guarded: Mapping[tuple[int, ...], str] = {}
+    named: Sequence[str] = ()
+
+    @property
+    def sides(self) -> tuple[str, str, Sequence[str], Sequence[str], Sequence[bytes], bool]:
+        """The arguments of a `Referee`, but for its last."""
+        return self.folder, self.project, self.staffs, self.given, self.texts, self.only is not None
 
     @property
     def main(self) -> str:

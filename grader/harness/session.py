@@ -10,6 +10,7 @@ from typing import Any
 
 from grader.child.folder import SORTED_LISTINGS
 from grader.harness import veil
+from grader.harness.defences import defended
 from grader.harness.report import Enough, Report
 from grader.harness.request import Request
 
@@ -42,9 +43,11 @@ def run_session(request: Request, write: Callable[[str], object]) -> None:
         importlib.import_module("grader.recording.recorder").install(request.recording)
     if request.veiled:
         veil.install(request.veiled, request.files[0], request.salt)
-    with contextlib.suppress(Enough):
-        tool.run(request, report)
-    report.end_step()
+    # Where a student's tests run on our code, there is no pass to forge.
+    with contextlib.nullcontext() if request.veiled is not None else defended(request, report):
+        with contextlib.suppress(Enough):
+            tool.run(request, report)
+        report.end_step()
     report.event("end")
 
 

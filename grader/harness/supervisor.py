@@ -16,6 +16,7 @@ from collections.abc import Mapping
 from typing import NamedTuple, NoReturn
 
 from grader.child import descendants, lockdown
+from grader.harness import pools
 from grader.harness.clocks import MEMORY_BYTES, TICK_SECONDS, Clocks
 from grader.harness.permits import Permits
 from grader.harness.request import Request
@@ -92,6 +93,8 @@ def _work(
         supervisor.close()
         if listener is not None:
             os.close(listener)
+        if rules is not None or confinement.bpf:
+            pools.install(os.path.join(request.folder, "tmp"))
         with open(reporting, "w", encoding="ascii", buffering=1) as out:
             out.write('["confined"]\n')
             run_session(request, out.write)

@@ -8,6 +8,7 @@ import unittest.mock  # most tests want it, and it is slow to import
 from collections.abc import Iterator
 from typing import Any
 
+from grader.harness.endings import check_skip
 from grader.harness.marks import MustFail, about, marked
 from grader.harness.report import Report
 from grader.harness.request import MUST_FAIL, Request
@@ -17,7 +18,7 @@ def run(request: Request, report: Report) -> None:
     ids: dict[int, str] = {}
     tests = []
     for file in request.files:
-        for test in _loaded(file, report) if file not in request.done else ():
+        for test in _loaded(file, request, report) if file not in request.done else ():
             name = f"{file}::{type(test).__name__}::{_name_of(test)}"
             if request.wants(name):
                 ids[id(test)] = name
@@ -27,7 +28,7 @@ def run(request: Request, report: Report) -> None:
     result.settle()
 
 
-def _loaded(file: str, report: Report) -> list[unittest.TestCase]:
+def _loaded(file: str, request: Request, report: Report) -> list[unittest.TestCase]:
     """Under the name that its packages give it. Its neighbours can be imported by theirs."""
     report.start(file)
     folder, name = os.path.split(os.path.abspath(file.removesuffix(".py")))
@@ -35,13 +36,29 @@ def _loaded(file: str, report: Report) -> list[unittest.TestCase]:
     while os.path.exists(os.path.join(top, "__init__.py")) and top != os.getcwd():
         top, package = os.path.split(top)
         name = f"{package}.{name}"
-    sys.path[1:1] = [it for it in (top, folder) if it not in sys.path]
+    places = list(dict.fromkeys([top, folder]))
+    if _has_a_namesake(folder, request):
+        sys.path[1:1] = [place for place in places if place not in sys.path]
+    else:  # as under discovery, so that no file of the student's replaces a helper of the tests
+        sys.path[:] = dict.fromkeys([folder, *places, *sys.path])
     try:
         module = importlib.import_module(name)
         return list(_flat(unittest.TestLoader().loadTestsFromModule(module)))
     except BaseException as error:  # the student's file may do anything as it is imported
+        check_skip(error, report.referee)
         report.result(file, False, error)
         return []
+
+
+def _has_a_namesake(folder: str, request: Request) -> bool:
+    """Say whether a module beside the tests would hide the student's file, or a given one."""
+    elsewhere = (
+        path
+        for path in (request.main, *request.given)
+        if path.endswith(".py") and os.path.dirname(os.path.abspath(path)) != folder
+    )
+    names = set(map(os.path.basename, elsewhere)) - {"__init__.py", "__main__.py", "conftest.py"}
+    return not names.isdisjoint(os.listdir(folder))
 
 
 def _flat(suite: Any) -> Iterator[unittest.TestCase]:
@@ -98,7 +115,7 @@ class _Result(unittest.TestResult):
             self._passed = True
 
     def addExpectedFailure(self, test: unittest.TestCase, err: Any) -> None:
-        self._passed = True
+        self.addSuccess(test)
 
     def addError(self, test: unittest.TestCase, err: Any) -> None:
         if not isinstance(test, unittest.TestCase):

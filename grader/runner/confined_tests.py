@@ -1,15 +1,18 @@
 """Run a course's tests once, in a supervised and confined copy of a warm process."""
 
 import functools
+import marshal
 import os
 import shutil
 import sys
 from dataclasses import replace
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
+from typing import Any
 
 from grader.child import descendants, folder
 from grader.harness.clocks import Clocks
-from grader.harness.request import Request
+from grader.harness.request import CURRENT_TEST, FOULS, Request
 from grader.runner import packages, protections, starting
 from grader.runner.interface import Allowance, Setup
 
@@ -30,6 +33,22 @@ with open(os.path.join(os.path.dirname(__file__), test), "a") as count:
     random.seed(f"{test} {count.tell()}")
     count.write(".")
 """
+# It then runs the modules that lie compiled beside it, since it may not read the grader's own.
+_DEFENCES = "defences"
+_DEFENDING = f"""
+import marshal
+with open(os.path.join(os.path.dirname(__file__), {_DEFENCES!r}), "rb") as stored:
+    codes, sides, guarded, is_confined = marshal.loads(stored.read())
+referee, trespass, pools = modules = [{{"__name__": "grader"}} for code in codes]
+for code, names in zip(codes, modules):
+    exec(code, names)
+def foul(kind, detail, step=os.environ.get({CURRENT_TEST!r}, ""), open=open):
+    with open(os.path.join(sides[0], {FOULS!r}), "a", encoding="utf-8", errors="replace") as log:
+        log.write(f"{{step}}\\0{{kind}}\\0{{detail}}\\n")
+trespass["Guard"](referee["Referee"](*sides, foul), guarded).__enter__()
+if is_confined:
+    pools["install"](os.path.join(sides[0], "tmp"))
+"""
 _SYSTEM_PROGRAMS = (
     [os.path.expandvars(r"%SYSTEMROOT%\System32")] if os.name == "nt" else ["/usr/bin", "/bin"]
 )
@@ -45,7 +64,8 @@ def run_once(setup: Setup, user: int | None, request: Request, allowance: Allowa
     )
     calls = protections.call_numbers() if offered.bpf else {}
     confinement = (offered.memory is not None, user, offered.bpf, calls, *allowance)
-    message = starting.framed((tuple(request), _environment(setup, request), confinement))
+    environment = _environment(setup, request, bool(offered.bpf or offered.readable))
+    message = starting.framed((tuple(request), environment, confinement))
     if user is not None:
         for path in (Path(request.folder), *Path(request.folder).rglob("*")):
             os.chown(path, user, user, follow_symlinks=False)
@@ -90,7 +110,7 @@ def _installed(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*sorted(named), *filter(os.path.isdir, own)]))
 
 
-def _environment(setup: Setup, request: Request) -> dict[str, str]:
+def _environment(setup: Setup, request: Request, is_confined: bool) -> dict[str, str]:
     """In it, `python` is this Python, with the same packages."""
     tools, scratch = Path(request.folder, "bin"), os.path.join(request.folder, "tmp")
     if not tools.exists():
@@ -98,7 +118,9 @@ def _environment(setup: Setup, request: Request) -> dict[str, str]:
         site = _SITE + (
             IMPORT_THE_GRADER + _RECORDING.format(request.recording) if request.recording else ""
         )
-        (tools / "sitecustomize.py").write_text(site, encoding="utf-8")
+        (tools / "sitecustomize.py").write_text(site + _DEFENDING, encoding="utf-8")
+        defences: Any = _compiled_defences(), request.sides, request.guarded, is_confined
+        (tools / _DEFENCES).write_bytes(marshal.dumps(defences))
         _offer_python(tools)
     own = [str(tools), *_SYSTEM_PROGRAMS, os.path.dirname(starting.interpreter())]
     return {
@@ -111,6 +133,14 @@ def _environment(setup: Setup, request: Request) -> dict[str, str]:
         "SHLVL": "2",
         **dict.fromkeys(folder.HOME_VARIABLES, scratch),
     }
+
+
+@functools.cache
+def _compiled_defences() -> list[object]:
+    return [
+        SourceFileLoader(name, os.path.join(_PACKAGE, "harness", f"{name}.py")).get_code(name)
+        for name in ("referee", "trespass", "pools")
+    ]
 
 
 def _offer_python(tools: Path) -> None:

@@ -15,8 +15,10 @@ from typing import Any, NamedTuple
 
 from grader.child import folder
 from grader.errors import GraderFault
+from grader.harness.referee import TRESPASS, WILDCARD
 from grader.harness.request import MUST_FAIL, Request
-from grader.runner import limits
+from grader.runner import fouls, limits
+from grader.runner.fouls import Foul
 from grader.runner.interface import Allowance, Runner
 from grader.runner.process import new_folder
 from grader.runner.stops import Frame, Reason, Stop
@@ -36,6 +38,7 @@ class Job(NamedTuple):
     `files` are those of the project that hold the tests, and `packages` what those need. `seconds`
     is the time of the slowest step on the solution. `recording` has the recorder's settings.
     Python also looks in the folders of `imports`. The program may not open the `guarded` files.
+    Those of its files that are `given` are not the student's work.
     """
 
     tool: str
@@ -57,6 +60,9 @@ class Job(NamedTuple):
     root: str = ""
     imports: Sequence[str] = ()
     guarded: Sequence[str] = ()
+    given: Sequence[str] = ()
+    # Whether the task itself asks for an object that equals everything.
+    has_wildcards: bool = False
 
 
 class Result(NamedTuple):
@@ -84,21 +90,31 @@ class Result(NamedTuple):
 @dataclass
 class Session:
     """`results` go by the step. `read` has the files that were opened, by their paths in the
-    project, and `trespassed` the guarded ones that the program itself opened.
+    project.
 
-    A run `is_forged` if it passed a test that must fail, or changed the tests.
+    A run `is_forged` if it passed a test that must fail, or changed the tests. Its `fouls` have
+    failed their tests, unless it was a run of all tests on the solution.
     """
 
     results: dict[str, Result] = field(default_factory=dict)
     plots: dict[int, list[str]] = field(default_factory=dict)
     read: set[str] = field(default_factory=set)
-    trespassed: set[str] = field(default_factory=set)
     recorded: str = ""
     # The seconds of its slowest step.
     slowest: float = 0
     # Where the student's files lay.
     folders: list[Path] = field(default_factory=list)
     is_forged: bool = False
+    fouls: list[Foul] = field(default_factory=list)
+
+    @property
+    def trespassed(self) -> set[str]:
+        """The guarded files that the program itself opened."""
+        return {foul.file for foul in self.fouls if foul.kind == TRESPASS}
+
+    @property
+    def has_wildcards(self) -> bool:
+        return any(foul.kind == WILDCARD for foul in self.fouls)
 
     def result_of(self, test: str) -> Result:
         """That of its file, if that could not be imported."""
@@ -136,8 +152,18 @@ def _run_job(runner: Runner, job: Job, session: Session) -> None:
             salt=job.salt,
             imports=job.imports,
         )
-        before = _signatures(project, job.files)
+        given = {posixpath.normpath(f"{job.place}/{name}") for name in job.given} - set(own)
+        texts = [job.program[name] for name in job.sources.files if name in job.program]
+        request = fouls.with_sides(request, job.project, job.guarded, given, texts)
+        before, earlier = _signatures(project, job.files), len(session.fouls)
         _run_to_the_end(runner, job, request, session)
+        excused = WILDCARD if job.has_wildcards and job.only is not None else None
+        session.fouls[earlier:] = [
+            foul
+            for foul in dict.fromkeys([*session.fouls[earlier:], *fouls.logged(root)])
+            if foul.is_possible(job.guarded) and foul.kind != excused
+        ]
+        _punish(session.fouls[earlier:], job, session)
         session.is_forged |= _signatures(project, job.files) != before
         if job.only is None:
             session.read |= set(_opened(project, [*job.project, *own]))
@@ -145,6 +171,17 @@ def _run_job(runner: Runner, job: Job, session: Session) -> None:
             session.recorded += log.read_text(encoding="utf-8", errors="replace")
     finally:
         folder.remove(root)
+
+
+def _punish(called: Sequence[Foul], job: Job, session: Session) -> None:
+    """Fail each foul's test. One outside any test fails them all, but a cell only fails itself."""
+    tests = [test for test in job.only or () if test.partition("::")[0] in job.files]
+    cells = {cell["label"] for cell in job.cells}
+    for foul in reversed(called):
+        is_of_all = "::" not in foul.step and foul.step not in cells
+        for test in tests:
+            if is_of_all or test == foul.step:
+                session.results[test] = Result(False, foul.message, is_terse=True)
 
 
 def output_of(file: str) -> str:
@@ -244,6 +281,8 @@ def _read(reported: bytes, job: Job, session: Session, cpu: float) -> tuple[str,
             case ["result", str(step), dict(fields)] if step != MUST_FAIL:
                 session.results[step] = _result(fields, sources)
                 finished.add(step)
+            case ["foul", str(step), str(kind), str(file)]:
+                session.fouls.append(Foul(step, kind, file))
             case ["plot", int(cell), str(png)] if re.fullmatch("[A-Za-z0-9+/=]{1,700000}", png):
                 session.plots.setdefault(cell, []).append(png)
             case ["took", float(seconds)]:

@@ -15,6 +15,7 @@ from grader.cases.case import Given
 from grader.child.arguments import Start
 from grader.compare.answers import plain
 from grader.runner.interface import Observation, Runner
+from grader.runner.stops import Reason
 from grader.scoring.verdicts import Shown
 from grader.scoring.watching import Watched
 from grader.sources import Sources
@@ -34,6 +35,10 @@ def {name}(*args, **named):
 _ERRORS = (
     *("ValueError", "TypeError", "IndexError", "KeyError", "ZeroDivisionError"),
     *("NotImplementedError", "Exception"),
+)
+# What a test allows, and the narrow runner may not: processes, packages, an exit, deep recursion.
+_OF_THE_RUNNER = frozenset(
+    ("PermissionError", "ImportError", "ModuleNotFoundError", "SystemExit", "RecursionError")
 )
 
 
@@ -59,6 +64,23 @@ def contradicted(passed: set[str], watched: Watched, runner: Runner, passing: Pa
     if not failing:
         return set()
     return failing & passing(_by_rote(watched, [(it, _our_answers(it)) for it in shown]), failing)
+
+
+def crashing_alone(passed: Collection[str], watched: Watched) -> set[str]:
+    """Return those of the tests that have a call which raises, where the solution's returns."""
+    program = watched.program
+    if program.problem or program.broken or program.lost:
+        return set()
+    return {
+        test
+        for test in passed
+        for shown in watched.of_test(test)
+        if (call := shown.verdict.flaw and shown.verdict.flaw.call)
+        and (stop := call.seen.stop)
+        and stop.reason in (Reason.RAISED, Reason.ENDED)
+        and not (call.case.answer.error or stop.ran_out_of_lines)
+        and _OF_THE_RUNNER.isdisjoint(stop.errors)
+    }
 
 
 # By the arguments: the result and the exception, each as Python.

@@ -55,6 +55,8 @@ def jobs_for(
             seconds=plan.seconds,
             imports=plan.imports,
             guarded=plan.guarded(project),
+            given=list(handed_out),
+            has_wildcards=plan.has_wildcards,
         )
         for tool, files in plan.files.items()
     ]

@@ -28,12 +28,20 @@ def run_copy(
 
 
 def run_jobs(runner: Runner, jobs: list[Job]) -> Session:
-    session = run_tests(runner, jobs)
+    session = run_tests(runner, map(_with_typed_text, jobs))
     for job in jobs:
         for file in job.files if job.tool == "pairs" else ():
             if (result := session.results.get(test := f"{file}::run")) and result.passed:
                 session.results[test] = _compared(result, job, file)
     return session
+
+
+def _with_typed_text(job: Job) -> Job:
+    """Have each file of input typed as its text, whatever its encoding and line ends."""
+    if job.tool != "pairs":
+        return job
+    typed = {file: decode(job.project[file]).encode() for file in job.files}
+    return job._replace(project={**job.project, **typed})
 
 
 def _compared(result: Result, job: Job, file: str) -> Result:

@@ -191,7 +191,7 @@ def _as_run(plan: Plan, session: Session, checks: Checks) -> Plan:
     if "nbgrader" in plan.files:  # a cell's last value is its score, out of these
         weights |= {it.test: it.points for it in checks.rows if it.test in weights}
         weights |= {test: it for test, it in plan.weights.items() if test in weights}
-    slowest = session.slowest
+    plan, slowest = plan._replace(has_wildcards=session.has_wildcards), session.slowest
     seconds = 0 if slowest < _QUICK_SECONDS else 2 ** math.ceil(math.log2(slowest))
     return plan._replace(
         weights=weights, seconds=seconds, units=(), added={}, lent=sorted(session.trespassed)
