@@ -5,6 +5,7 @@ from pathlib import Path
 
 from grader.formats import check50s, doctests, nbgraders, notebooks, otters, pairs, python_tests
 from grader.formats.found import Source
+from grader.formats.marker_check import confirm_markers
 from grader.intake import check_readable
 from grader.sources import Sources
 
@@ -21,5 +22,5 @@ def tests_at(path: Path, solution: Collection[Path], source: Sources) -> Source 
 
 
 def in_a_notebook(path: Path) -> Source | None:
-    notebook = notebooks.read(path)
+    confirm_markers(path, notebook := notebooks.read(path))
     return otters.read_notebook(notebook) or nbgraders.read(notebook)
