@@ -66,7 +66,9 @@ def installed(packages: tuple[str, ...]) -> Installed:
 @functools.cache
 def is_installed(name: str) -> bool:
     """By the name under which it is imported. The grader itself holds the rules, so it is not."""
-    return name != "grader" and bool(importlib.util.find_spec(name) and _distributions(name))
+    return name not in ("grader", "__main__") and bool(
+        importlib.util.find_spec(name) and _distributions(name)
+    )
 
 
 def modules_of(package: str) -> list[str]:
@@ -109,7 +111,8 @@ def _locate(distribution: "Distribution", found: Installed) -> None:
         path = Path(str(distribution.locate_file(name)))
         if name.endswith(".dist-info"):
             found.records.append(str(path))
-        if not name.isidentifier():  # its record, or its shared libraries
+        # A module that mypyc has compiled may start with a digit.
+        if not f"_{name}".isidentifier():  # its record, or its shared libraries
             found.paths.append(str(path))
         elif name != "grader" and (spec := importlib.util.find_spec(name)):
             for place in spec.submodule_search_locations or filter(None, [spec.origin]):
