@@ -28,6 +28,7 @@ from grader.record import Symbol
 from grader.runner.interface import Setup
 from grader.runner.packages import installed
 from grader.sources import Sources
+from grader.staging import Stage
 from grader.uses import PROGRAM, dotted_imports, homes_in
 
 PACKAGE = Path(__file__).resolve().parent.parent
@@ -287,6 +288,7 @@ def built_in_names() -> list[str]:
 def folder_of(name_or_folder: str) -> Path:
     names = built_in_names()
     folder = BUILT_IN / name_or_folder if name_or_folder in names else Path(name_or_folder)
+    Stage.of_assignment(folder).finish()
     if not (folder / "assignment.toml").is_file():
         raise InputError(
             f"there is no assignment {name_or_folder!r}: give {', '.join(names)}"

@@ -3,20 +3,17 @@
 import contextlib
 import errno
 import hashlib
-import json
-import os
 import re
-import shutil
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from grader.errors import InputError
+from grader.staging import Stage
 
 MANIFEST = "class.json"
 DECISIONS = "decisions.csv"
 COPIES = "decisions_read"
 GRADED = ".kept/graded.json"
-_READY = "ready.json"
 _LOCK = ".lock"
 # Files that a run writes only sometimes, and so removes when they would be out of date.
 _SWEPT = ("students/*.json", "students/*.html", "gradebook_filled.*", "cases.json")
@@ -38,18 +35,6 @@ def stem_of(student_id: str) -> str:
 
 def digest(value: object) -> str:
     return hashlib.sha256(ascii(value).encode()).hexdigest()[:32]
-
-
-def write(path: Path, content: str | bytes, lasting: bool = False) -> None:
-    """The file appears whole or not at all. A `lasting` one is on the disk by then."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}.unfinished")
-    with unfinished.open("wb") as file:
-        file.write(content.encode() if isinstance(content, str) else content)
-        if lasting:
-            file.flush()
-            os.fsync(file.fileno())
-    unfinished.replace(path)
 
 
 @contextlib.contextmanager
@@ -82,7 +67,7 @@ class ClassFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._next = path / ".next"
+        self._stage = Stage(path, ".next", inner="", theirs=[DECISIONS])
         self._untold = path / ".untold"
 
     @contextlib.contextmanager
@@ -103,7 +88,7 @@ class ClassFolder:
     @property
     def is_unfinished(self) -> bool:
         """Whether a run is moving its results in, or was killed while it did."""
-        return (self._next / _READY).is_file()
+        return self._stage.is_unfinished
 
     @property
     def is_untold(self) -> bool:
@@ -145,35 +130,23 @@ class ClassFolder:
     def recover(self) -> None:
         """Finish a run that was killed while it moved its results in; forget any other."""
         if self.is_unfinished:
-            self._move_in()
-        shutil.rmtree(self._next, ignore_errors=True)
+            self._untold.touch()
+        self._stage.recover()
 
     def stage(self, name: str, content: str | bytes) -> None:
         data, current = content.encode() if isinstance(content, str) else content, self.path / name
         if not (current.is_file() and current.read_bytes() == data):
-            write(self._next / name, data)
+            self._stage.add(name, data)
 
     def read(self, name: str) -> bytes:
         """As it will be once this run is done."""
-        return (
-            self._next / name if (self._next / name).exists() else self.path / name
-        ).read_bytes()
+        return self._stage.read(name)
 
     def commit(self, names: Collection[str]) -> None:
         """`names` are all that belongs to this run, whether or not it was written anew."""
-        write(self._next / _READY, json.dumps(list(names)))
+        patterns = (*_SWEPT, *SINCE_FORMAT_2, ".kept/*", *_LAST_COPIES)
+        found = (path for pattern in patterns for path in self.path.glob(pattern))
+        gone = {path.relative_to(self.path).as_posix() for path in found}.difference(names)
+        in_order = sorted(names, key=lambda name: (name == MANIFEST, "/" not in name))
+        self._stage.commit(in_order, gone)
         self.recover()
-
-    def _move_in(self) -> None:
-        names = set(json.loads((self._next / _READY).read_bytes()))
-        self._untold.touch()
-        if (self.path / DECISIONS).exists():
-            names.discard(DECISIONS)
-        for name in sorted(names, key=lambda it: (it == MANIFEST, "/" not in it)):
-            if (self._next / name).exists():
-                (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-                (self._next / name).replace(self.path / name)
-        for pattern in (*_SWEPT, *SINCE_FORMAT_2, ".kept/*", *_LAST_COPIES):
-            for path in list(self.path.glob(pattern)):
-                if path.relative_to(self.path).as_posix() not in names:
-                    path.unlink()

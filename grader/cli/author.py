@@ -126,11 +126,10 @@ def freeze(reference: Path, name: str, seed: int) -> None:
     """Regenerate the cases, template and expected output."""
     from grader.authoring.assignment import folder_of
     from grader.authoring.settings import read_settings
-    from grader.tools import bugs, freezing, making
+    from grader.tools import freezing, making
 
     if not read_settings((folder := folder_of(name)) / "assignment.toml").has_tests:
-        lines = freezing.freeze(name, reference, seed)
-        lines += bugs.choose_bugs(folder)
+        lines = freezing.freeze_whole(name, reference, seed)
     elif reference.resolve().is_relative_to(folder / "reference"):
         lines = making.refreeze(Path(name), seed)
     else:

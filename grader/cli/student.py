@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 from pathlib import Path
 
 import click
@@ -106,19 +107,19 @@ def start(folder: Path, name: str) -> None:
     The expected output comes too. A file that is already there is left as it is.
     """
     from grader.authoring.assignment import Assignment
+    from grader.staging import Stage
 
     assignment = Assignment(name)
     assignment.confirm_frozen(with_its_checks=True)
     files = assignment.handouts()
-    folder.mkdir(parents=True, exist_ok=True)
-    for file_name, data in files.items():
-        try:
-            (folder / file_name).parent.mkdir(parents=True, exist_ok=True)
-            with (folder / file_name).open("xb") as copy:
-                copy.write(data)
-            click.echo(f"wrote {folder / file_name}")
-        except FileExistsError:
-            click.echo(f"kept  {folder / file_name}, which was already there")
+    (stage := Stage(folder, ".grade-start", theirs=files)).finish()
+    new = {path: data for path, data in files.items() if not os.path.lexists(folder / path)}
+    stage.switch_to(new)
+    for file_name in files:
+        path = folder / file_name
+        click.echo(
+            f"wrote {path}" if file_name in new else f"kept  {path}, which was already there"
+        )
     if data_files := assignment.data_files():
         click.echo(f"Data files: {', '.join(data_files)}")
     name = (

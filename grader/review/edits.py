@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from grader.classroom.folder import DECISIONS, write
+from grader.classroom.folder import DECISIONS
 from grader.classroom.instructor.editing import Conflict, edited, rows_of, with_values, without
 from grader.classroom.instructor.files import RUBRIC, InstructorFiles
 from grader.classroom.instructor.marks import Rubric
@@ -13,6 +13,7 @@ from grader.classroom.scores.results import Results
 from grader.errors import InputError
 from grader.printable import counted
 from grader.review.view import View
+from grader.staging import write
 
 
 class Edit(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from grader.authoring import frozen
-from grader.authoring.assignment import BUILT_IN, Assignment
+from grader.authoring.assignment import BUILT_IN, Assignment, folder_of
 from grader.authoring.drawing import draw_all
 from grader.authoring.settings import read_text
 from grader.authoring.suite import Suite
@@ -23,9 +23,10 @@ from grader.recording import recording
 from grader.reports.text import render
 from grader.runner.confined import ConfinedRunner
 from grader.sources import Sources
+from grader.tools.bugs import choose_bugs
 from grader.tools.freezing_tests import private_additions
 from grader.tools.template import make_templates
-from grader.tools.writing import note_frozen, write_files, write_templates
+from grader.tools.writing import note_frozen, staged, write_files, write_templates
 
 Answers = Mapping[str, Sequence[Given]]
 
@@ -97,6 +98,18 @@ def private_cases(assignment: Assignment, seed: int) -> str:
     if assignment.tests:
         return private_additions(assignment, seed)
     return draw_all(assignment, seed, _answers(assignment, reference, seed)[0])
+
+
+def freeze_whole(name_or_folder: str, reference: Path, seed: int) -> list[str]:
+    """Freeze an assignment that has rules, with its bugs, as one change. Say what was written."""
+    if (folder := folder_of(name_or_folder)).parent == BUILT_IN:  # its files lie all over ours
+        return freeze(name_or_folder, reference, seed)
+    with staged(folder, []) as copy:
+        if (path := reference.resolve()).is_relative_to(folder):
+            inner = copy / path.relative_to(folder)
+            reference = inner if inner.exists() else reference  # no hidden folder is copied
+        lines = freeze(str(copy), reference, seed) + choose_bugs(copy)
+    return [line.replace(str(copy), str(folder)) for line in lines]
 
 
 def freeze(

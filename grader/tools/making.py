@@ -17,6 +17,7 @@ from grader.authoring.stand_ins import refuse_stand_ins
 from grader.errors import InputError
 from grader.formats.finding import in_a_notebook
 from grader.recording import recording
+from grader.staging import Stage, named_as
 from grader.tools.bugs import choose_bugs, copy_sources
 from grader.tools.checks_writing import merge_checks, path_in
 from grader.tools.freezing import freeze
@@ -25,8 +26,7 @@ from grader.tools.from_solution import from_solution
 from grader.tools.from_tests import from_tests
 from grader.tools.recipe import Recipe
 from grader.tools.roles import Roles, roles_in
-from grader.tools.starting import written_whole
-from grader.tools.writing import read_files, staged, write_files
+from grader.tools.writing import read_files, staged, write_files, written_whole
 
 Progress = Callable[[str], None]
 _SETTINGS, _RULES = "assignment.toml", "rules.py"
@@ -103,6 +103,7 @@ def _without_tests(made: Path, recipe: Recipe, roles: Roles, progress: Progress)
 
 def update(folder: Path, options: Mapping[str, Any], progress: Progress) -> Said:
     """`options` are added to those that it was made with, or take their place."""
+    Stage.of_assignment(folder).finish()
     old = read_ledger(folder)
     if not old.options:
         cause = (
@@ -117,8 +118,12 @@ def update(folder: Path, options: Mapping[str, Any], progress: Progress) -> Said
         more: Any = list(dict.fromkeys([*getattr(recipe, name), *value])) if is_a_list else value
         recipe = recipe._replace(**{name: more})
     written: list[Path] = []
-    with tempfile.TemporaryDirectory() as scratch, staged(folder, written) as stage:
-        (fresh := Path(scratch).resolve() / "fresh").mkdir()
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        named_as(fresh := Path(scratch).resolve() / "fresh", folder),
+        staged(folder, written) as stage,
+    ):
+        fresh.mkdir()
         notes = [
             line
             for line in _make(fresh, folder, recipe, progress).lines

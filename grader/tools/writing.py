@@ -1,12 +1,15 @@
 """Write an assignment's files, and never over what its author has written."""
 
 import contextlib
+import os
 import shutil
 import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from grader.authoring.ledger import digest_of, read_ledger
+from grader.errors import InputError
+from grader.staging import Stage, named_as
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -15,14 +18,15 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
         (folder / name).write_bytes(data)
 
 
-def read_files(folder: Path) -> dict[str, bytes]:
-    """All but hidden folders, such as Git's, and Python's own."""
-    paths = {it.relative_to(folder): it for it in sorted(folder.rglob("*")) if it.is_file()}
-    return {
-        name.as_posix(): path.read_bytes()
-        for name, path in paths.items()
-        if not any(it[0] == "." or it == "__pycache__" for it in name.parts[:-1])
-    }
+def read_files(folder: Path, with_hidden: bool = False) -> dict[str, bytes]:
+    """Read all but Python's bytecode and, unless asked, hidden folders such as Git's."""
+    files = {}
+    for here, inner, names in os.walk(folder, followlinks=True):
+        shown = {name for name in inner if with_hidden or name[0] != "."}
+        inner[:] = sorted(shown - {"__pycache__"})
+        for path in filter(Path.is_file, (Path(here, name) for name in sorted(names))):
+            files[path.relative_to(folder).as_posix()] = path.read_bytes()
+    return files
 
 
 def write_templates(folder: Path, templates: Mapping[str, bytes]) -> list[str]:
@@ -53,16 +57,26 @@ def note_frozen(folder: Path, paths: Collection[Path]) -> None:
 @contextlib.contextmanager
 def staged(folder: Path, written: list[Path]) -> Iterator[Path]:
     """A copy to work in. Only if all goes well, the folder follows it, and `written` grows."""
+    (stage := Stage.of_assignment(folder)).finish()
     before = read_files(folder)
     with tempfile.TemporaryDirectory() as scratch:
-        write_files(stage := Path(scratch, folder.resolve().name).resolve(), before)
-        yield stage
-        after = read_files(stage)
+        copy = Path(scratch).resolve() / (folder.resolve().name or "assignment")
+        with named_as(copy, folder):
+            copy.mkdir()
+            write_files(copy, before)
+            yield copy
+            after = read_files(copy, with_hidden=True)
     changed = {name: data for name, data in after.items() if data != before.get(name)}
-    write_files(folder, changed)
-    for name in before.keys() - after.keys():
-        (folder / name).unlink()
+    stage.switch_to(changed, before.keys() - after.keys())
     written += [folder / name for name in changed]
+
+
+def written_whole(folder: Path) -> contextlib.AbstractContextManager[Path]:
+    """Give an empty folder to work in, whose files this one gets only if all goes well."""
+    Stage.of_assignment(folder).recover()
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f"{folder} already exists and is not an empty folder")
+    return staged(folder, [])
 
 
 def replace_folder(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -5,9 +5,10 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from grader.classroom.folder import ClassFolder, digest, write
+from grader.classroom.folder import ClassFolder, digest
 from grader.printable import shown_line
 from grader.similar import Pair, aligned, shared_lines, shortlist
+from grader.staging import write
 from grader.version import VERSION
 
 # The first groups show more pairs than the others, which show their closest.

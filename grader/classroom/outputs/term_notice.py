@@ -4,7 +4,8 @@ import contextlib
 import html
 
 from grader.classroom.choices import InCourse
-from grader.classroom.folder import ClassFolder, write
+from grader.classroom.folder import ClassFolder
+from grader.staging import write
 
 # Where the term's page has room for the notice.
 CURRENT = "<!-- current -->"

@@ -7,7 +7,7 @@ from itertools import groupby
 from markupsafe import Markup
 
 from grader.authoring.suite import Suite
-from grader.classroom.folder import ClassFolder, digest, write
+from grader.classroom.folder import ClassFolder, digest
 from grader.classroom.groups.behaviour import Behaviour, behaviours, missed_bugs, without_calls
 from grader.classroom.groups.witness import Action
 from grader.classroom.records.summary import Summary, summary_of
@@ -16,6 +16,7 @@ from grader.intake import Submission
 from grader.record import Record
 from grader.reports.findings import concealed
 from grader.reports.html import page
+from grader.staging import write
 
 SUFFIXES = _RECORD, _REPORT, _SUMMARY = "json", "html", "summary"
 _INPUTS = ("format", "file", "case_set", "options", "grader_version", "python_version")
