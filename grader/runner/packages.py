@@ -1,13 +1,15 @@
 """The installed packages that an assignment names, and where they lie. None is imported here."""
 
+import ast
 import functools
 import importlib.util
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from grader.errors import InputError
+from grader.uses import modules_in, nodes_in
 
 if TYPE_CHECKING:
     from importlib.metadata import Distribution
@@ -69,6 +71,30 @@ def is_installed(name: str) -> bool:
     return name not in ("grader", "__main__") and bool(
         importlib.util.find_spec(name) and _distributions(name)
     )
+
+
+def usable(names: Collection[str], code: Sequence[ast.AST]) -> list[str]:
+    """Return those of its imports that are installed, less broken ones that the code tries."""
+    tries = (node for node in nodes_in(code) if isinstance(node, ast.Try) and node.handlers)
+    tried = modules_in(statement for node in tries for statement in node.body)
+    return [
+        name for name in sorted(filter(is_installed, names)) if name not in tried or _works(name)
+    ]
+
+
+@functools.cache
+def _works(name: str) -> bool:
+    """Tell whether another Python can import it, and whether all that it needs is installed."""
+    import subprocess
+
+    code = f"import sys; sys.path[:] = sys.argv[1:]; import {name}"
+    command = [sys.executable, "-c", code, *sys.path]
+    try:
+        installed((name,))
+        subprocess.run(command, input=b"", capture_output=True, timeout=120, check=True)
+    except (InputError, subprocess.SubprocessError):
+        return False
+    return True
 
 
 def modules_of(package: str) -> list[str]:

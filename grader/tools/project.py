@@ -127,14 +127,14 @@ def _planned(
 
 def _packages(trial: Trial, plan: Plan, project: Project, names: Collection[str]) -> list[str]:
     """Return those that these files import, beside the solution's."""
-    trees = (parse(project[name]) for name in names if name.endswith(".py"))
-    imported = modules_in(filter(None, trees))
+    trees = [tree for name in names if name.endswith(".py") and (tree := parse(project[name]))]
+    imported = modules_in(trees)
     for text in (
         project[name].decode() for name in names if name.removesuffix(".json") in plan.files
     ):
         imported.update(re.findall(r"(?:>>> |\\n|\")(?:import|from) (\w+)", text))
     foreign = imported - sys.stdlib_module_names - own_modules(trial, project)
-    needed = filter(packages.is_installed, sorted(foreign - {"", *STOOD_IN_FOR, *trial.packages}))
+    needed = packages.usable(foreign - {"", *STOOD_IN_FOR, *trial.packages}, trees)
     return list(dict.fromkeys([*plan.packages, *needed]))
 
 

@@ -57,8 +57,9 @@ def read_solution(roles: "Roles", name_of: Callable[[Path], str]) -> Solution:
     name = name_of(main.with_suffix(".py"))
     texts = {**given, **modules, name: code_of(main)}
     own = {step.removesuffix(".py") for path in texts for step in path.split("/")}
-    foreign = modules_in(map(ast.parse, texts.values())) - sys.stdlib_module_names - own - {""}
-    needs = tuple(sorted(filter(packages.is_installed, foreign)))
+    trees = list(map(ast.parse, texts.values()))
+    foreign = modules_in(trees) - sys.stdlib_module_names - own - {""}
+    needs = tuple(packages.usable(foreign, trees))
     notes = _notebook(main)[1] if main.suffix == ".ipynb" else []
     return Solution(name, texts, list(modules), list(given), needs, notes)
 

@@ -1,5 +1,6 @@
 """Making, updating and starting leave the old state or the new one, and lose no edit."""
 
+import ast
 import contextlib
 import errno
 import itertools
@@ -13,6 +14,7 @@ import pytest
 from grader.authoring.assignment import folder_of
 from grader.authoring.checks_file import Checks, Row, Section, read_checks
 from grader.errors import InputError
+from grader.runner.packages import usable
 from grader.staging import Stage
 from grader.tools.checks_writing import merge_checks, path_in, write_checks
 from grader.tools.writing import read_files, staged, write_files, written_whole
@@ -185,6 +187,22 @@ def test_a_renamed_test_stops_the_update_until_its_row_follows(tmp_path):
     assert (large["score"], large["hidden"]) == (20, True)
     shutil.rmtree(tmp_path / "out" / "reference")
     assert told(tmp_path / "out") == []
+
+
+def test_a_broken_package_that_is_only_tried_is_not_needed(tmp_path, monkeypatch):
+    for name, code, needs in (
+        ("made_up_sound", "", ""),
+        ("made_up_broken", "raise ImportError", ""),
+        ("made_up_lacking", "", "Requires-Dist: made-up-absent\n"),
+    ):
+        about = {"METADATA": f"Name: {name}\nVersion: 1\n{needs}", "RECORD": f"{name}.py,,\n"}
+        write(tmp_path / f"{name}-1.dist-info", about)
+        write(tmp_path, {f"{name}.py": code})
+    monkeypatch.syspath_prepend(tmp_path)
+    names = ["made_up_broken", "made_up_lacking", "made_up_sound"]
+    imports = ", ".join(every := [*names, "made_up_absent", "__main__"])
+    assert usable(every, [ast.parse(OPTIONAL.replace("chardet\n", f"{imports}\n"))]) == names[2:]
+    assert usable(every, [ast.parse(f"import {imports}")]) == names
 
 
 def checks_of(*parts):
