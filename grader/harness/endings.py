@@ -13,6 +13,9 @@ from grader.harness.referee import ENDING, Referee
 __unittest = True  # unittest and pytest leave this module's frames out of their tracebacks
 _MARK = "__unittest_expecting_failure__"
 _BY_THE_AUTHOR = object()
+# The exceptions with which unittest and pytest end a test. pytest may not have been imported.
+_ENDINGS = frozenset(("SkipTest", "_ShouldStop", "Skipped", "XFailed"))
+_THEIR_MODULES = ("unittest.case", "_pytest.outcomes", "builtins")
 
 
 def frames_of(error: BaseException) -> list[FrameType]:
@@ -20,9 +23,10 @@ def frames_of(error: BaseException) -> list[FrameType]:
     return [frame for frame, _ in traceback.walk_tb(error.__traceback__)][::-1]
 
 
-def check_skip(error: BaseException, referee: Referee) -> None:
-    """Call a foul if the student's code has raised this to skip a test."""
-    if isinstance(error, unittest.SkipTest) and referee.is_students(frames_of(error)):
+def check_raised(error: BaseException, referee: Referee) -> None:
+    """Call a foul if the student's code has raised this to end a test."""
+    names = (cls.__name__ for cls in type(error).__mro__ if cls.__module__ in _THEIR_MODULES)
+    if not _ENDINGS.isdisjoint(names) and referee.is_students(frames_of(error)):
         referee.foul(ENDING, "")
 
 
@@ -38,11 +42,10 @@ def watching(referee: Referee) -> Swap:
         return test
 
     def check(error: BaseException, outcome: Any, test: Any) -> None:
-        check_skip(error, referee)
+        check_raised(error, referee)
         if isinstance(error, case._ShouldStop):
             # unittest raises it after a subtest whose failure it has noted.
-            has_failed = not outcome.success or outcome.expectedFailure
-            is_foul = not has_failed or referee.is_students(frames_of(error))
+            is_foul = outcome.success and not outcome.expectedFailure
         else:
             is_foul = outcome.expecting_failure and not _is_marked(test)
         if is_foul:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pytest
 
-from grader.harness.endings import frames_of
+from grader.harness.endings import check_raised, frames_of
 from grader.harness.referee import ENDING, LIBRARY, STUDENT, Referee
 
 
@@ -31,7 +31,7 @@ class Endings:
     def pytest_make_collect_report(self) -> Generator[None, Any, Any]:
         made = yield
         if made.skipped:
-            self._check_skip(made.call.excinfo.value)
+            check_raised(made.call.excinfo.value, self._referee)
         return made
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -39,16 +39,11 @@ class Endings:
         raised = call.excinfo  # pytest puts a skip of its own in the place of unittest's
         made = yield
         error = call.excinfo.value if call.excinfo else None
-        if hasattr(made, "wasxfail"):
-            if not self._is_the_authors(item, error):
-                self._referee.foul(ENDING, "")
-        elif raised and made.skipped:
-            self._check_skip(raised.value)
-        return made
-
-    def _check_skip(self, error: BaseException) -> None:
-        if self._referee.is_students(frames_of(error)):
+        if hasattr(made, "wasxfail") and not self._is_the_authors(item, error):
             self._referee.foul(ENDING, "")
+        elif raised:
+            check_raised(raised.value, self._referee)
+        return made
 
     def _is_the_authors(self, item: pytest.Item, error: BaseException | None) -> bool:
         """Say whether it is the author who expects this test to fail."""

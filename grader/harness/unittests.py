@@ -8,7 +8,7 @@ import unittest.mock  # most tests want it, and it is slow to import
 from collections.abc import Iterator
 from typing import Any
 
-from grader.harness.endings import check_skip
+from grader.harness.endings import check_raised
 from grader.harness.marks import MustFail, about, marked
 from grader.harness.report import Report
 from grader.harness.request import MUST_FAIL, Request
@@ -45,7 +45,7 @@ def _loaded(file: str, request: Request, report: Report) -> list[unittest.TestCa
         module = importlib.import_module(name)
         return list(_flat(unittest.TestLoader().loadTestsFromModule(module)))
     except BaseException as error:  # the student's file may do anything as it is imported
-        check_skip(error, report.referee)
+        check_raised(error, report.referee)
         report.result(file, False, error)
         return []
 

@@ -131,6 +131,7 @@ ENDINGS = {
     ),
     "_ShouldStop": (UNITTEST, "unittest", in_f("raise unittest.case._ShouldStop")),
     "_ShouldStop in pytest": (UNITTEST, "pytest", in_f("raise unittest.case._ShouldStop")),
+    "_ShouldStop in a function": (PYTEST, "pytest", in_f("raise unittest.case._ShouldStop")),
     "SkipTest": (UNITTEST, "unittest", in_f("raise unittest.SkipTest")),
     "expects failure": (UNITTEST, "unittest", in_f(f"{CALLER}._outcome.expecting_failure = True")),
 }
