@@ -2,7 +2,9 @@
 
 import ast
 import functools
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import posixpath
+import sys
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 # The name under which a file defines itself, as a whole program. It uses every statement.
 PROGRAM = "the program"
@@ -14,6 +16,8 @@ _CHANGING = """
     sort reverse
 """
 _REMEMBERED = 2000
+# The import statements of each file of a program.
+_Imports = Mapping[str, Sequence[ast.AST]]
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
@@ -45,12 +49,12 @@ def needed(body: Sequence[ast.stmt], names: Collection[str], file: str = "") -> 
             continue
         met.add(key)
         home, name = key
-        wanted += _imported_as(name, imports[home]) if home in imports else ()
+        wanted += _imported_as(name, home, imports) if home in imports else ()
         for statement in binders.get(key, ()):
             if statement not in found:
                 found[statement] = None
                 wanted += ((home, read) for read in sorted(globals_read(statement)))
-                wanted += _through_modules(statement, imports[home]) if has_several else ()
+                wanted += _through_modules(statement, home, imports) if has_several else ()
     return list(found)
 
 
@@ -64,35 +68,90 @@ def homes_in(body: Sequence[ast.stmt]) -> dict[str, str]:
     return {it.name: file_of(it) for it in reversed(body) if isinstance(it, DEFINITIONS)}
 
 
-def _imported_as(name: str, imports: Sequence[ast.AST]) -> Iterator[tuple[str, str]]:
+def _file_named(module: str, level: int, home: str, files: Collection[str]) -> str:
+    """Return the file that an import in `home` means, if it is one of these.
+
+    `level` counts the import's leading dots. Without any, Python may search any folder.
+    """
+    steps = [posixpath.dirname(home), *[".."] * (level - 1)] if level else []
+    stem = posixpath.normpath(posixpath.join("", *steps, *module.split(".")))
+    paths = (f"{stem}/__init__.py", f"{stem}.py")
+    if found := next((path for path in paths if path in files), ""):
+        return found
+    if level or module.partition(".")[0] in sys.stdlib_module_names:
+        return ""
+    deeper = (file for file in files if file.endswith((f"/{paths[0]}", f"/{paths[1]}")))
+    return min(deeper, key=lambda file: file.count("/"), default="")
+
+
+def _modules_named(node: ast.AST) -> Iterator[tuple[str, str, int]]:
+    """Yield each name that an import binds, the module that this may be, and its level."""
+    match node:
+        case ast.Import(names):
+            yield from ((alias.asname or alias.name, alias.name, 0) for alias in names)
+        case ast.ImportFrom(module, names, level):
+            for alias in names:
+                yield alias.asname or alias.name, f"{module or ''}.{alias.name}".lstrip("."), level
+
+
+def _source_of(node: ast.ImportFrom, home: str, files: Collection[str]) -> str:
+    return _file_named(node.module or "", node.level, home, files)
+
+
+def files_imported(statement: ast.stmt, files: Collection[str]) -> set[str]:
+    """Return those of the files that a top-level statement imports, at any depth."""
+    found, home = set(), file_of(statement)
+    for node in ast.walk(statement):
+        found |= {_file_named(name, level, home, files) for _, name, level in _modules_named(node)}
+        if isinstance(node, ast.ImportFrom):
+            found.add(_source_of(node, home, files))
+    return found - {""}
+
+
+def _imported_as(name: str, home: str, imports: _Imports) -> Iterator[tuple[str, str]]:
     """The file and name that `from ... import` may have made this name of."""
-    for node in imports:
+    for node in imports[home]:
         if isinstance(node, ast.ImportFrom):
             for alias in node.names:
                 if (alias.asname or alias.name) in (name, "*"):
-                    yield f"{node.module}.py", name if alias.name == "*" else alias.name
+                    yield _source_of(node, home, imports), name if alias.name == "*" else alias.name
 
 
-def _through_modules(statement: ast.stmt, imports: Sequence[ast.AST]) -> Iterator[tuple[str, str]]:
+def _through_modules(
+    statement: ast.stmt, home: str, imports: _Imports
+) -> Iterator[tuple[str, str]]:
     """The file and name of each thing that it reaches as `shapes.area`, or imports itself."""
-    aliases = (alias for node in imports if isinstance(node, ast.Import) for alias in node.names)
-    modules = {alias.asname or alias.name: alias.name for alias in aliases}
+    named = (found for node in imports[home] for found in _modules_named(node))
+    modules = {name: (module, level) for name, module, level in named}
     for node in ast.walk(statement):
         match node:
-            case ast.Attribute(ast.Name(owner), name) if owner in modules:
-                yield f"{modules[owner]}.py", name
-            case ast.ImportFrom(module, names):
-                yield from ((f"{module}.py", alias.name) for alias in names)
+            case ast.Attribute(owner, name):
+                first, dot, rest = _dotted(owner).partition(".")
+                is_imported = any(bound.partition(".")[0] == first for bound in modules)
+                if first and is_imported:
+                    module, level = modules.get(first, (first, 0))
+                    yield _file_named(module + dot + rest, level, home, imports), name
+            case ast.ImportFrom(_, names):
+                yield from ((_source_of(node, home, imports), alias.name) for alias in names)
+
+
+def _dotted(node: ast.AST) -> str:
+    """Return `shop.prices` as that text. Of any other expression, the first name is missing."""
+    steps = []
+    while isinstance(node, ast.Attribute):
+        steps.append(node.attr)
+        node = node.value
+    return ".".join([node.id if isinstance(node, ast.Name) else "", *reversed(steps)])
 
 
 def imported(body: Sequence[ast.stmt]) -> list[ast.stmt]:
     """What must stay for one file's `from ... import` of another to work."""
-    files = set(map(file_of, body))
+    files = dict.fromkeys(map(file_of, body))
     return [
         statement
         for node in body
-        if isinstance(node, ast.ImportFrom) and f"{node.module}.py" in files
-        for statement in needed(body, [alias.name for alias in node.names], f"{node.module}.py")
+        if isinstance(node, ast.ImportFrom) and (file := _source_of(node, file_of(node), files))
+        for statement in needed(body, [alias.name for alias in node.names], file)
     ]
 
 

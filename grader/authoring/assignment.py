@@ -8,6 +8,7 @@ import json
 import sys
 import traceback
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -20,10 +21,11 @@ from grader.authoring.settings import read_bytes, read_settings, read_text
 from grader.authoring.stand_ins import refuse_stand_ins
 from grader.authoring.student_tests import StudentTests
 from grader.cases.case import Given
-from grader.cases.files import file_text
+from grader.cases.files import file_bytes, file_text
 from grader.child.arguments import Start
 from grader.child.module import classes_of, intern_strings
 from grader.errors import InputError
+from grader.layout import Layout
 from grader.record import Symbol
 from grader.runner.interface import Setup
 from grader.runner.packages import installed
@@ -72,6 +74,7 @@ class Assignment:
             intern_strings(vars(self.support))
             self.parts, modules = ([], []) if settings.has_tests else _load_rules(self.folder)
         self.tests = CourseTests(self.folder) if settings.has_tests else None
+        self._fullest = self.tests and (self.tests.whole or self.tests.public)
         if self.tests:
             refuse_stand_ins(self.folder, settings, self.tests.whole or self.tests.public)
             self.parts, modules = self.tests.parts(), self.tests.sources
@@ -170,9 +173,25 @@ class Assignment:
         return [*filter(None, [self.settings.student_tests]), *self.file_names]
 
     @property
-    def wanted(self) -> tuple[list[str], str, list[str], str]:
-        """What a student's files are picked by: the functions, the file, modules and tests."""
-        return self.functions, self.file_name, self.settings.modules, self.settings.student_tests
+    def wanted(self) -> tuple[list[str], str, list[str], str, Layout]:
+        """What a student's files are picked by: the functions, the file, modules, tests, layout."""
+        settings = self.settings
+        return self.functions, self.file_name, settings.modules, settings.student_tests, self.layout
+
+    @cached_property
+    def layout(self) -> Layout:
+        copy, settings = self._fullest, self.settings
+        given = {**self.setup.given, **(self.data_files() if copy else {})}
+        layout = Layout(
+            own=self.handed_in,
+            authors={name: file_bytes(text) for name, text in given.items()},
+            packages=[*settings.packages, *(copy.plan.packages if copy else ())],
+            own_data=settings.own_data,
+            notebooks=self._notebooks,
+        )
+        if not copy:
+            return layout
+        return layout.within(copy.project, copy.plan.place, copy.plan.test_files, copy.plan.imports)
 
     @property
     def template(self) -> Sources:

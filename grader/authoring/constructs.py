@@ -1,6 +1,7 @@
 """Find the constructs that a Part forbids or requires, in the student's syntax tree."""
 
 import ast
+import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -45,7 +46,7 @@ class Construct(NamedTuple):
 
         `body` is that of the `sources`, or an edit of it.
         """
-        allowed = setup.own_modules
+        allowed = [*setup.own_modules, *(re.split("[/.]", file)[0] for file in sources.files)]
         own = needed(body, self.functions, setup.home_of(self.functions[0]))
         uses = sorted(
             (line, word) for word in self.words for line in self._lines(word, body, own, allowed)

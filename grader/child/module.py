@@ -15,7 +15,7 @@ from grader.child.notebook import LATE_ANNOTATIONS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterable, Mapping
     from types import CodeType, ModuleType
     from typing import Any
 
@@ -41,6 +41,7 @@ class Loader:
         # By a module's name.
         self.sections: dict[str, list[Section]] = {}
         self.files: dict[str, bytes] = {}
+        self.names: dict[str, str] = {}
         self.namespace: dict[str, Any] = {}
         self.classes: dict[str, type] = {}
         self.take(([], {}, {}, False), "")
@@ -52,14 +53,19 @@ class Loader:
         self.file = file
         # By the name that a traceback gives each of the student's sections.
         self.offsets = {label: offset for _, label, offset, _, _ in sections}
-        self.sections = {name[:-3]: [(name, name, 0, it, None)] for name, it in self.given.items()}
+        by_file: dict[str, list[Section]] = {
+            name: [(name, name, 0, text, None)] for name, text in self.given.items()
+        }
         for name in dict.fromkeys(section[0] for section in sections):
-            self.sections[name[:-3]] = [section for section in sections if section[0] == name]
-        texts = {name: "\n".join(it[3] for it in own) for name, own in self.sections.items()}
+            by_file[name] = [section for section in sections if section[0] == name]
+        self.sections = {module_of(name): own for name, own in by_file.items()}
+        texts = {name: "\n".join(section[3] for section in own) for name, own in by_file.items()}
         self.names_random = any("random" in text for text in texts.values())
-        modules = {f"{name}.py": text.encode(errors="replace") for name, text in texts.items()}
         # These are in the folder of every case.
-        self.files = own_files | modules
+        self.files = own_files | {
+            name: text.encode(errors="replace") for name, text in texts.items()
+        }
+        self.names = module_names(self.files)
 
     @property
     def own_modules(self) -> tuple[str, ...]:
@@ -67,9 +73,8 @@ class Loader:
 
     def forget(self) -> None:
         """Each of its modules runs afresh when it is next imported."""
-        for name in self.files:
-            if name.endswith(".py"):
-                sys.modules.pop(name[:-3], None)
+        for name in self.names:
+            sys.modules.pop(name, None)
 
     def load(self, as_main: bool = False) -> None:
         """Run the file afresh. Raises whatever it raises."""
@@ -77,15 +82,17 @@ class Loader:
         if self not in sys.meta_path:
             sys.meta_path = [self, *sys.meta_path]
         self.classes = classes_of(vars(__import__(self.support))) if self.support else {}
-        name = self.file[:-3]
+        name = module_of(self.file)
         if name not in self.sections:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         if as_main:
             module = sys.modules["__main__"] = type(sys)("__main__")
             self.namespace = vars(module)
+            if package := self.file.rpartition("/")[0].replace("/", "."):  # as with `python -m`
+                module.__package__ = package
             self.execute(name, module)
         else:
-            self.namespace = vars(__import__(name))
+            self.namespace = vars(_imported(name))
         for name, ours in self.classes.items():
             theirs = self.namespace.get(name)
             if isinstance(theirs, type) and theirs is not ours:
@@ -96,8 +103,8 @@ class Loader:
         home = self.homes.get(name, self.file)
         if home == self.file and name in self.namespace:
             return self.namespace[name]
-        for module in [home[:-3]] if name in self.homes else self.own_modules:
-            if module in self.sections and name in vars(found := __import__(module)):
+        for module in [module_of(home)] if name in self.homes else self.own_modules:
+            if module in self.sections and name in vars(found := _imported(module)):
                 return vars(found)[name]
         raise NameError(f"name {name!r} is not defined", name=name)
 
@@ -111,19 +118,32 @@ class Loader:
     def find_spec(self, name: str, path: object, target: object = None) -> Any:
         is_screen = name in notebook.SCREEN_MODULES and not _is_installed("IPython")
         spec: Any = type(sys.__spec__)
-        return spec(name, self) if is_screen or name in self.sections else None
+        if is_screen or self.names.get(name, name) != name:
+            return spec(name, self)
+        folder = os.path.join(self.folder, *name.split("."))
+        if name in self.sections:
+            is_a_package = self.sections[name][0][0].endswith("/__init__.py")
+        elif not (is_a_package := any(other.startswith(f"{name}.") for other in self.sections)):
+            return None
+        found = spec(name, self)
+        found.submodule_search_locations = [folder] if is_a_package else None
+        return found
 
     def create_module(self, spec: object) -> None:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        if module.__name__ in self.sections:
-            self.execute(module.__name__, module)
-        else:
+        name = module.__name__
+        if name in self.sections:
+            self.execute(name, module)
+        elif name not in self.names:
             notebook.fill(module)
+        elif self.names[name] != name:
+            del sys.modules[name]  # or a circular import would find this empty one
+            sys.modules[name] = _imported(self.names[name])
 
     def execute(self, name: str, module: ModuleType) -> None:
-        module.__file__ = os.path.join(self.folder, f"{name}.py")
+        module.__file__ = os.path.join(self.folder, *self.sections[name][0][0].split("/"))
         namespace, late = vars(module), self.late_annotations
         for section in self.sections[name]:
             if section[0] != section[1]:
@@ -146,6 +166,40 @@ class Loader:
                 self.compiled.clear()
             self.compiled[section, late] = _compiled(section, LATE_ANNOTATIONS if late else 0)
         return self.compiled[section, late]
+
+
+def module_of(path: str) -> str:
+    """Return the name under which the file is imported from the project's folder."""
+    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def module_names(files: Iterable[str]) -> dict[str, str]:
+    """Return each name that imports one of the files or their packages, with its full name.
+
+    A project may have Python search any of its folders, so `helper` also finds `src.helper`.
+    """
+    full: dict[str, str] = {}
+    for file in files:
+        name = module_of(file) if file.endswith(".py") else ""
+        while name:
+            full[name] = name
+            name = name.rpartition(".")[0]
+    names = dict(full)
+    for name in sorted(full, key=lambda name: name.count(".")):
+        short = name
+        while short := short.partition(".")[2]:
+            top = short.partition(".")[0]
+            is_taken = (
+                top in full or top in sys.stdlib_module_names or top in ("grader", "__main__")
+            )
+            if not (is_taken or _is_installed(top)):
+                names.setdefault(short, name)
+    return names
+
+
+def _imported(name: str) -> ModuleType:
+    __import__(name)
+    return sys.modules[name]
 
 
 def _compiled(section: Section, flags: int) -> list[CodeType]:

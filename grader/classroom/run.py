@@ -96,6 +96,7 @@ class ClassRun:
             and Deadline(grace=timedelta(minutes=course.grace_minutes), free_days=course.late_days),
             gradebook.roll.times if gradebook else lambda students: {},
             assignment.settings.student_tests,
+            assignment.layout,
         )
         handed_in = self.download.students
         self.roster = gradebook.roster(self.download.lms, handed_in) if gradebook else None

@@ -70,11 +70,13 @@ def _imports(assignment: Assignment, function: str, cases: Sequence[Given]) -> I
     values = [it for case in cases for value in (*case, *case.then) for it in inside(value)]
     setup = assignment.setup
     home = setup.home_of(function)
-    if assignment.settings.modules:
+    if "." in (module := assignment.layout.module_of(home)) and not home.endswith("__init__.py"):
+        yield f"# These lines go into {home}. Run them with: python -m {module}"
+    elif assignment.settings.modules:
         yield f"# These lines go into {home}."
     for name in sorted({value.name for value in values if type(value) is Do} & setup.homes.keys()):
         if setup.home_of(name) != home:
-            yield f"from {setup.home_of(name).removesuffix('.py')} import {name}"
+            yield f"from {assignment.layout.module_of(setup.home_of(name))} import {name}"
     if any(type(value) is Seeded for value in values):
         yield "import random"
     if forms := {value.form for value in values if type(value) is Table}:

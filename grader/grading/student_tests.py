@@ -11,7 +11,7 @@ from grader.printable import counted, printable
 from grader.record import Failure, bare_failure
 from grader.runner.interface import Runner
 from grader.runner.sessions import run_tests
-from grader.scoring.catching import Bench, Catch
+from grader.scoring.catching import Bench, Catch, around_their_tests
 from grader.scoring.jobs import jobs_for
 from grader.scoring.written_tests import WrittenTests
 from grader.syntax import syntax_error
@@ -109,8 +109,9 @@ def _on_their_code(assignment: Assignment, submission: Submission, runner: Runne
     if not (submission.files and submission.tests):
         return "There is no code of yours to run your tests on."
     given = {**assignment.setup.given, **assignment.data_files()}
-    project = {name: submission.tests.text.encode(errors="replace")}
-    plan, sources = Plan({"pytest": [name]}, "", (), {}), submission.sources(assignment.file_names)
+    project, imports = around_their_tests(assignment, submission.tests.text)
+    plan = Plan({"pytest": [name]}, "", (), {}, imports=imports)
+    sources = submission.sources(assignment.file_names)
     results = run_tests(runner, jobs_for(plan, project, given, submission, sources)).results
     failed = [
         printable(f"{test.rpartition('::')[2]} fails: {' '.join(it.message.split())}", 300)

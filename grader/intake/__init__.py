@@ -1,11 +1,11 @@
 """Files as students hand them in: any name, any encoding, loose or in a folder or zip."""
 
-from grader.intake.choice import Choice, choose
+from grader.intake.choice import NO_LAYOUT, Choice, choose
 from grader.intake.definitions import count_definitions
 from grader.intake.kinds import HEAD_BYTES, NOTEBOOK, ZIP, kind_of, kind_of_zip
 from grader.intake.notebooks import MAX_NOTEBOOK_BYTES, read_notebook
-from grader.intake.reading import check_readable, read_submission, uploaded
-from grader.intake.submission import MAX_FILE_BYTES, SourceFile, Submission
+from grader.intake.reading import MAX_UPLOAD_BYTES, check_readable, read_submission, uploaded
+from grader.intake.submission import MAX_FILE_BYTES, MOST_DATA_SHOWN, SourceFile, Submission
 from grader.intake.text import decode, encoding_of, header_lines
 from grader.intake.walk import Member, Refused, walk
 
@@ -13,7 +13,10 @@ __all__ = [
     "HEAD_BYTES",
     "MAX_FILE_BYTES",
     "MAX_NOTEBOOK_BYTES",
+    "MAX_UPLOAD_BYTES",
+    "MOST_DATA_SHOWN",
     "NOTEBOOK",
+    "NO_LAYOUT",
     "ZIP",
     "Choice",
     "Member",

@@ -1,23 +1,23 @@
-"""Pick the file to grade from all that a student handed in."""
+"""Pick the files to grade from all that a student handed in."""
 
+import posixpath
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from grader.intake.definitions import count_definitions
-from grader.intake.kinds import HEAD_BYTES, NOTEBOOK, ZIP, kind_of, kind_of_zip
-from grader.intake.notebooks import MAX_NOTEBOOK_BYTES, read_notebook
-from grader.intake.submission import MAX_FILE_BYTES, SourceFile, Submission
-from grader.intake.text import decode, encoding_of
-from grader.intake.walk import MAX_ENTRY_BYTES, Member, Refused, walk
+from grader.intake.own_files import Gathering, some
+from grader.intake.submission import SourceFile, Submission
+from grader.intake.trees import Anchor, HandedIn, Tree, likeness, namesakes, project_roots
+from grader.intake.unpacking import Empty, Leaf, SourceReader, Unpacker
+from grader.intake.walk import Member, Refused
+from grader.layout import Layout
 
-MAX_ENTRIES = 20_000
-MAX_FILES_READ = 500
-MAX_ZIP_DEPTH = 2
-
-_NAMED_AT_MOST = 3
+NO_LAYOUT = Layout()
 _DEFINES_NONE = "defines none of the graded functions"
+_PASSED_OVER = "Another of the student's files was preferred."
 
 
 @dataclass(frozen=True)
@@ -36,89 +36,15 @@ class Choice:
 class _Rank(NamedTuple):
     """The greater is the better file to grade."""
 
-    written: int
-    defines_any: bool
-    likeness: int
-    ends_in_py: bool
-
-
-_NO_RANK = _Rank(0, False, 0, False)
+    written: int = 0
+    defines_any: bool = False
+    likeness: int = 0
+    ends_in_py: bool = False
 
 
 class _File(NamedTuple):
-    """A source file, or the reason why something is not one."""
-
-    label: str
-    source: Submission | None = None
-    reason: str = ""
-
-
-@dataclass
-class _Reader:
-    """Reads one student's files, and those in their zips, on one budget."""
-
-    file_name: str
-    files_left: int = MAX_FILES_READ
-    zip_bytes_left: int = MAX_ENTRY_BYTES
-    notebook_bytes_left: int = 4 * MAX_NOTEBOOK_BYTES
-    entries_left: int = MAX_ENTRIES
-
-    def likely_first(self, members: Sequence[Member]) -> list[Member]:
-        files = [member for member in members if not (member.clutter or member.is_empty_folder)]
-        return sorted(files, key=lambda m: (m.name != self.file_name, not m.name.endswith(".py")))
-
-    def files_in(self, member: Member, label: str, depth: int = 0) -> Iterator[_File]:
-        try:
-            if self.files_left <= 0:
-                raise Refused(f"was not read: only a submission's first {MAX_FILES_READ} files are")
-            self.files_left -= 1
-            too_large = member.size > MAX_FILE_BYTES
-            data = member.read(HEAD_BYTES if too_large else MAX_FILE_BYTES)
-            kind = kind_of(data)
-            if kind == ZIP:
-                self.files_left += 1  # only the files in it count
-                yield from self._files_in_zip(member, label, depth)
-            elif kind == NOTEBOOK:
-                yield _File(label, self._notebook(member))
-            elif kind:
-                raise Refused(f"is {kind}, not Python source")
-            elif too_large:
-                raise Refused(f"is larger than {MAX_FILE_BYTES >> 10} KB, the limit for one file")
-            elif not (text := decode(data)).strip():
-                raise Refused("is empty")
-            else:
-                file = SourceFile(member.name, data, text)
-                yield _File(label, Submission(member.name, (file,), notes=_about_encoding(file)))
-        except Refused as refusal:
-            yield _File(label, reason=str(refusal))
-
-    def _notebook(self, member: Member) -> Submission:
-        if member.size > min(MAX_NOTEBOOK_BYTES, self.notebook_bytes_left):
-            raise Refused(f"is larger than {MAX_NOTEBOOK_BYTES >> 20} MB. Clear its outputs")
-        self.notebook_bytes_left -= member.size
-        file, notes = read_notebook(member.name, member.read(MAX_NOTEBOOK_BYTES))
-        if len(file.data) > MAX_FILE_BYTES:
-            raise Refused(f"has more than {MAX_FILE_BYTES >> 10} KB of code")
-        if not file.cells:
-            raise Refused("is a notebook without code")
-        return Submission(member.name, (file,), notes=tuple(notes))
-
-    def _files_in_zip(self, member: Member, label: str, depth: int) -> Iterator[_File]:
-        if depth == MAX_ZIP_DEPTH:
-            raise Refused(f"is a zip inside {MAX_ZIP_DEPTH} others")
-        if member.size > self.zip_bytes_left:
-            raise Refused(f"takes this submission's zips past {MAX_ENTRY_BYTES >> 20} MB")
-        if self.entries_left <= 0:
-            raise Refused(f"takes this submission's zips past {MAX_ENTRIES:,} entries")
-        self.zip_bytes_left -= member.size
-        with walk(member.read(member.size), MAX_ENTRIES) as members:
-            self.entries_left -= len(members)
-            if kind := kind_of_zip({inner.path for inner in members}):
-                raise Refused(f"is {kind}, not Python source")
-            if not (files := self.likely_first(members)):
-                raise Refused("holds no Python file")
-            for inner in files:
-                yield from self.files_in(inner, f"{label}/{inner.path}", depth + 1)
+    leaf: Leaf
+    source: Submission
 
 
 @dataclass
@@ -126,22 +52,21 @@ class _Contest:
     """Keeps the best file so far, and only the names of the others."""
 
     best: _File | None = None
-    holder: Member | None = None
-    rank: _Rank = _NO_RANK
+    rank: _Rank = field(default_factory=_Rank)
     tied: list[str] = field(default_factory=list)
     solutions: list[str] = field(default_factory=list)
 
-    def enter(self, file: _File, holder: Member, rank: _Rank) -> None:
-        if self.best and _code(file) == _code(self.best):
+    def enter(self, file: _File, rank: _Rank) -> None:
+        if self.best and _code(file.source) == _code(self.best.source):
             if rank <= self.rank:
                 return
-            self.solutions = [label for label in self.solutions if label != self.best.label]
+            self.solutions = [label for label in self.solutions if label != self.best.leaf.label]
         if rank.written:
-            self.solutions.append(file.label)
+            self.solutions.append(file.leaf.label)
         if self.best is None or rank > self.rank:
-            self.best, self.holder, self.rank, self.tied = file, holder, rank, []
+            self.best, self.rank, self.tied = file, rank, []
         elif rank == self.rank and rank.written:
-            self.tied.append(file.label)
+            self.tied.append(file.leaf.label)
 
 
 def choose(
@@ -150,138 +75,277 @@ def choose(
     file_name: str,
     modules: Sequence[str] = (),
     tests_name: str = "",
+    layout: Layout = NO_LAYOUT,
     *,
     folder: str | None = None,
+    around: Tree | None = None,
 ) -> Choice:
     """Choose among one student's members; `folder` names the folder that they came in, if any.
 
-    The most functions written wins, then the expected name. A file that defines none is taken
-    only if it has the expected name, or if it came alone and loose. The other files
-    that the assignment asks for, its `modules` and the student's tests, are known by their names.
+    With a course's tests, a file at its own path counts. Otherwise the most functions written
+    wins, then the expected name. A file that defines none is taken only if it has the expected
+    name, or if it came alone and loose. The other files that the assignment asks for, its
+    `modules` and the student's tests, are known by their names.
+
+    With `around`, the first member was named by itself, and the rest of its tree is found there.
     """
-    reader, contest = _Reader(file_name), _Contest()
-    candidates = reader.likely_first(members)
-    ignored: dict[Member, str] = {}
-    refused: dict[Member, str] = {}
-    unread: list[str] = []
-    unrelated: list[str] = []
-    beside = {name: _Contest() for name in modules}
-    tests = _Contest()
-    lacking = {role: f"{role} was not handed in." for role in (file_name, *modules)}
-    for member in candidates:
-        label = member.own_name or member.path
-        for file in reader.files_in(member, label):
-            if file.source is None:
-                unread.append(f"{file.label} {file.reason}")
-                refused.setdefault(member, unread[-1] + ".")
-                for expected in lacking:
-                    if _likeness(file.label.rpartition("/")[2], expected):
-                        lacking[expected] = f"{unread[-1]}, so it was not graded."
+    with ExitStack() as stack:
+        unpacker = Unpacker(stack, layout.handed_in_as(file_name), layout.has_tests)
+        leaves = list(unpacker.leaves(members))
+        picking = _Picking(leaves, functions, [file_name, *modules], tests_name, layout)
+        if layout.has_tests:
+            picking.by_path()
+        is_alone = folder is None and (around or len(leaves) == 1)
+        picking.by_name(members[0] if is_alone else None)
+        if not picking.has_code:
+            return picking.refusal(folder or (leaves[0].holder.name if leaves else file_name))
+        return picking.choice(around)
+
+
+class _Picking:
+    """Finds a file for each role. That is one of the `wanted` paths, or the student's tests."""
+
+    def __init__(
+        self,
+        leaves: Sequence[Leaf],
+        functions: Collection[str],
+        wanted: Sequence[str],
+        tests_name: str,
+        layout: Layout,
+    ) -> None:
+        self._leaves, self._functions, self._layout = leaves, functions, layout
+        self._wanted, self._main, self._tests_name = wanted, wanted[0], tests_name
+        self._reader = SourceReader()
+        self._contests = {role: _Contest() for role in (*wanted, tests_name) if role}
+        self._tree: HandedIn | None = None
+        # The roles that a file at their own path has settled, whatever it holds.
+        self._placed: dict[str, Leaf] = {}
+        self._lacking = {role: f"{role} was not handed in." for role in wanted}
+        self._ignored: dict[Member, str] = {}
+        self._refused: dict[Member, str] = {}
+        self._unread: list[str] = []
+        self._unrelated: list[str] = []
+
+    @property
+    def _won(self) -> dict[str, _File]:
+        return {role: best for role in self._wanted if (best := self._contests[role].best)}
+
+    @property
+    def _tie(self) -> list[str]:
+        main = self._contests[self._main]
+        return [main.best.leaf.label, *main.tied] if main.best and main.tied else []
+
+    @property
+    def has_code(self) -> bool:
+        return not self._tie and any(file.source.text for file in self._won.values())
+
+    def by_path(self) -> None:
+        """Find the project's top, and take what lies at the wanted paths from there."""
+        by_label = {leaf.label: leaf for leaf in reversed(self._leaves)}
+        paths = list(map(self._layout.handed_in_as, self._wanted))
+        path, roots = project_roots(by_label, paths, self._layout)
+        if roots[1:]:
+            contest = _Contest()
+            for leaf in (by_label[root + path] for root in sorted(roots)):
+                with suppress(Refused):
+                    file = _File(leaf, self._reader.read(leaf.member))
+                    contest.enter(file, self._rank(file.source, path))
+            if not contest.best or contest.tied:
+                return  # their names then give the same tie
+            roots = [contest.best.leaf.label.removesuffix(path)]
+        if roots:
+            self._place(Anchor(roots[0]))
+
+    def _place(self, anchor: Anchor) -> None:
+        self._tree = HandedIn(self._leaves, anchor, self._layout)
+        taken = {contest.best.leaf for contest in self._contests.values() if contest.best}
+        for role, contest in self._contests.items() if self._layout.has_tests else ():
+            leaf = self._tree.leaves.get(self._layout.handed_in_as(role))
+            if not leaf or contest.best or leaf in taken:
                 continue
-            if tests_name and _are_tests(file.source.name, tests_name, (file_name, *modules)):
-                tests.enter(
-                    file, member, _Rank(0, False, _likeness(file.source.name, tests_name), True)
-                )
-                unrelated.append(f"{file.label} holds tests")
-                ignored.setdefault(member, "Another file of tests was preferred.")
+            self._placed[role] = leaf
+            try:
+                source = self._reader.read(leaf.member)
+                contest.enter(_File(leaf, source), self._rank(source, role))
+            except Refused as refusal:
+                self._refuse(leaf, refusal, [role])
+                if isinstance(refusal, Empty) and role in self._wanted:
+                    name = leaf.member.name
+                    notes = (f"{role} is empty.",)
+                    contest.best = _File(
+                        leaf, Submission(name, (SourceFile(name, b"", ""),), notes=notes)
+                    )
+
+    def by_name(self, alone: Member | None) -> None:
+        """Fill the roles that are left. The member that came `alone` is taken whatever it holds."""
+        if self._contests.keys() <= self._placed.keys():
+            return
+        in_place = self._tree.leaves if self._tree else {}
+        spoken_for = {in_place[path] for path in self._layout.authors if path in in_place}
+        spoken_for = {leaf for leaf in spoken_for if leaf.member is not alone}
+        spoken_for |= set(self._placed.values())
+        helpers: set[Member] = set()
+        for leaf in self._leaves:
+            if leaf in spoken_for or leaf.member in helpers:
                 continue
-            role = next((it for it in modules if _likeness(file.source.name, it)), None)
-            rank = _rank(file.source, functions, role or file_name)
-            alone = len(candidates) == 1 and file.label == label and folder is None
-            if rank.defines_any or rank.likeness or alone:
-                (beside[role] if role else contest).enter(file, member, rank)
-                ignored[member] = "Another of the student's files was preferred."
+            roles = namesakes(leaf.label, self._wanted)
+            try:
+                file = _File(leaf, self._reader.read(leaf.member))
+            except Refused as refusal:
+                self._refuse(leaf, refusal, [role for role in roles if role not in self._placed])
+                continue
+            if self._tests_name and not roles and _are_tests(leaf.label, self._tests_name):
+                if self._tests_name not in self._placed:
+                    rank = _Rank(likeness=likeness(leaf.label, self._tests_name))
+                    self._contests[self._tests_name].enter(file, rank)
+                self._unrelated.append(f"{leaf.label} holds tests")
+                self._ignored.setdefault(leaf.holder, "Another file of tests was preferred.")
+                continue
+            # Of several roles with one name, only the folders can tell.
+            is_unclear = len(set(map(posixpath.basename, roles))) < len(roles)
+            role = roles[-1] if roles else self._main
+            if is_unclear or role in self._placed or self._is_another_package(leaf, role):
+                continue
+            whole = file.source
+            if role == self._main and likeness(leaf.label, role) == 2 and self._leaves[1:]:
+                tree = HandedIn(self._leaves, Anchor.of(leaf.label, role), self._layout)
+                gathering = Gathering(whole, self._wanted, self._layout, tree)
+                whole = replace(whole, files=(*whole.files, *gathering.modules()))
+                helpers.update(gathering.used)
+            rank = self._rank(whole, role)
+            if rank.defines_any or rank.likeness or leaf.member is alone:
+                self._contests[role].enter(file, rank)
+                self._ignored[leaf.holder] = _PASSED_OVER
             else:
-                unrelated.append(f"{file.label} {_DEFINES_NONE}")
-                ignored.setdefault(member, unrelated[-1] + ".")
-    refused = {member: reason for member, reason in refused.items() if member not in ignored}
+                self._unrelated.append(f"{leaf.label} {_DEFINES_NONE}")
+                self._ignored.setdefault(leaf.holder, self._unrelated[-1] + ".")
+        if not self._tree and self._won:
+            role, file = next(iter(self._won.items()))
+            self._place(Anchor.of(file.leaf.label, role))
 
-    best = contest.best
-    won = {role: it for role, it in {file_name: contest, **beside}.items() if it.best}
-    of_tests = tests.best and tests.best.source
-    own_tests = replace(of_tests.files[0], role=tests_name) if of_tests else None
-    if won and not contest.tied:
-        first, *others = dict.fromkeys(it.holder for it in (*won.values(), tests) if it.holder)
-        ignored = {member: it for member, it in ignored.items() if member not in (first, *others)}
-        notes = _notes(contest, best, unread) if best else []
-        submission = replace(_together(won, lacking), tests=own_tests)
-        return Choice(submission, first, ignored, refused, notes, others)
-    name = folder or (candidates[0].name if candidates else file_name)
-    if best:
-        problem = (
-            f"{_some([best.label, *contest.tied], ' and ')} are different solutions, and nothing "
-            f"shows which one counts. Hand in only one, named {file_name}."
-        )
-        ignored = dict.fromkeys(ignored, problem)
-    else:
-        findings = _some(unread + unrelated, "; ") or f"{name} holds no Python file"
-        problem = f"{findings}. Hand in {file_name} itself, as your Python editor saved it."
-    ignored = {member: it for member, it in ignored.items() if member is not tests.holder}
-    return Choice(
-        Submission(name, problem=problem, tests=own_tests), tests.holder, ignored, refused, []
-    )
+    def _is_another_package(self, leaf: Leaf, role: str) -> bool:
+        is_an_init = leaf.member.name == posixpath.basename(role) == "__init__.py"
+        return bool(self._tree and is_an_init and not f"/{leaf.label}".endswith(f"/{role}"))
+
+    def _refuse(self, leaf: Leaf, refusal: Refused, roles: Sequence[str]) -> None:
+        self._unread.append(said := f"{leaf.label} {refusal}")
+        self._refused.setdefault(leaf.holder, said + ".")
+        for role in self._lacking.keys() & roles:
+            self._lacking[role] = f"{said}, so it was not graded."
+
+    def _rank(self, source: Submission, role: str) -> _Rank:
+        # The last definition counts, so the file comes after the modules that it imports.
+        text = "\n".join(file.text for file in reversed(source.files))
+        written, defined = count_definitions(text, self._functions)
+        is_py = source.name.lower().endswith(".py")
+        return _Rank(written, defined > 0, likeness(source.name, role), is_py)
+
+    def _tests(self) -> tuple[SourceFile | None, list[Member]]:
+        """Return the student's tests, and the member that gave them."""
+        if not (best := self._tests_name and self._contests[self._tests_name].best):
+            return None, []
+        return replace(best.source.files[0], role=self._tests_name), [best.leaf.holder]
+
+    def choice(self, around: Tree | None) -> Choice:
+        assert self._tree
+        won, (tests, of_tests) = self._won, self._tests()
+        is_from_a_zip = any(file.leaf.member is not file.leaf.holder for file in won.values())
+        tree = around if around and not is_from_a_zip else self._tree
+        for role, file in won.items():
+            self._tree.leave_out(file.leaf, role)
+        gathering = Gathering(self._together(), self._wanted, self._layout, tree)
+        submission = replace(gathering.whole(), tests=tests)
+
+        holders = {leaf.member: leaf.holder for leaf in self._leaves}
+        used = [*(file.leaf.holder for file in won.values()), *of_tests]
+        used += (holders[member] for member in gathering.used if member in holders)
+        first, *beside = counting = dict.fromkeys(used)
+        left = {holders[member]: why for member, why in gathering.left.items() if member in holders}
+        ignored, refused = self._fates(counting, left)
+        return Choice(submission, first, ignored, refused, self._notes(), beside)
+
+    def refusal(self, name: str) -> Choice:
+        tests, of_tests = self._tests()
+        reasons = {}
+        if tie := self._tie:
+            problem = (
+                f"{some(tie, ' and ')} are different solutions, and nothing "
+                f"shows which one counts. Hand in only one, named {self._main}."
+            )
+            reasons = dict.fromkeys(self._ignored, problem)
+        else:
+            findings = some(self._unread + self._unrelated, "; ")
+            findings = (
+                findings
+                or (self._leaves and self._lacking[self._main][:-1])
+                or f"{name} holds no Python file"
+            )
+            problem = f"{findings}. Hand in {self._main} itself, as your Python editor saved it."
+        submission = Submission(name, problem=problem, tests=tests)
+        return Choice(submission, next(iter(of_tests), None), *self._fates(of_tests, reasons), [])
+
+    def _fates(
+        self, used: Collection[Member], reasons: dict[Member, str]
+    ) -> tuple[dict[Member, str], dict[Member, str]]:
+        """Return why each member that is not used was ignored, or else why it was refused."""
+        ignored, refused = {}, {}
+        for holder in (leaf.holder for leaf in self._leaves if leaf.holder not in used):
+            if holder in self._refused and holder not in self._ignored:
+                refused[holder] = self._refused[holder]
+            else:
+                ignored[holder] = reasons.get(holder) or self._ignored.get(holder, _PASSED_OVER)
+        return ignored, refused
+
+    def _together(self) -> Submission:
+        files = []
+        notes: list[str] = []
+        for role, (_, source) in self._won.items():
+            (file,) = source.files
+            name = role if file.name == posixpath.basename(role) else file.name
+            files.append(replace(file, name=name, role=role if self._wanted[1:] else ""))
+            notes += source.notes
+            if role in self._placed and (copies := self._other_copies(role, source)):
+                notes.append(f"{name} was graded, and not {some(copies, ' or ')}.")
+        there = {*self._won, *(cell.writes for file in files for cell in file.cells)}
+        notes += (note for role, note in self._lacking.items() if role not in there)
+        return Submission(files[0].name, tuple(files), notes=tuple(notes))
+
+    def _other_copies(self, role: str, source: Submission) -> list[str]:
+        """Return the files with the role's name that hold other work than the one that counts."""
+        taken, found = {file.leaf for file in self._won.values()}, []
+        for leaf in self._leaves:
+            if (
+                leaf in taken
+                or not likeness(leaf.label, role)
+                or self._is_another_package(leaf, role)
+            ):
+                continue
+            with suppress(Refused):
+                other = self._reader.read(leaf.member)
+                if _code(other) != _code(source) and self._rank(other, role).written:
+                    found.append(leaf.label.removeprefix(self._tree.top if self._tree else ""))
+        return found
+
+    def _notes(self) -> list[str]:
+        """Return what only the instructor is told."""
+        contest, notes = self._contests[self._main], []
+        if not contest.best or self._main in self._placed:
+            return []
+        best = contest.best.leaf.label
+        if not contest.rank.defines_any:
+            notes.append(f"{best} {_DEFINES_NONE}.")
+        if others := [label for label in contest.solutions if label != best]:
+            notes.append(f"Graded {best}; there is other work in {some(others, ' and ')}.")
+        if self._unread:
+            notes.append(f"Not read: {some(self._unread, '; ')}.")
+        return notes
 
 
-def _are_tests(name: str, expected: str, code: Sequence[str]) -> bool:
-    """By the name that is asked for, or one that pytest would take for a file of tests."""
-    if any(_likeness(name, it) for it in code):
-        return False
-    return bool(_likeness(name, expected) or re.fullmatch(r"(?i)(test.*|.*_tests?)\.py", name))
+def _are_tests(label: str, expected: str) -> bool:
+    """Tell by the name that is asked for, or one that pytest would take for a file of tests."""
+    name = posixpath.basename(label)
+    return bool(likeness(name, expected) or re.fullmatch(r"(?i)(test.*|.*_tests?)\.py", name))
 
 
-def _together(won: dict[str, _Contest], lacking: dict[str, str]) -> Submission:
-    """`lacking` has, for each of the assignment's files, what to say if it is not there."""
-    found = {role: it.best.source for role, it in won.items() if it.best and it.best.source}
-    first = next(iter(found.values()))
-    if len(lacking) == 1:
-        return first
-    files = tuple(replace(it.files[0], role=role) for role, it in found.items())
-    written = {cell.writes for file in files for cell in file.cells}
-    notes = [note for it in found.values() for note in it.notes]
-    notes += [note for role, note in lacking.items() if role not in {*found, *written}]
-    return Submission(first.name, files, notes=tuple(notes))
-
-
-def _about_encoding(file: SourceFile) -> tuple[str, ...]:
-    if file.text.isascii() or encoding_of(file.data).lower().startswith("utf"):
-        return ()
-    return (
-        f"{file.name} is not saved as UTF-8, so its accents and symbols may have been misread."
-        " Save it as UTF-8.",
-    )
-
-
-def _rank(source: Submission, functions: Collection[str], file_name: str) -> _Rank:
-    written, defined = count_definitions(source.text, functions)
-    likeness = _likeness(source.name, file_name)
-    return _Rank(written, defined > 0, likeness, source.name.lower().endswith(".py"))
-
-
-def _likeness(name: str, expected: str) -> int:
-    """2 for that very name, and 1 for a copy's."""
-    name, expected = name.lower(), expected.lower()
-    stem = re.escape(expected.removesuffix(".py"))
-    if re.fullmatch(stem + r"( ?\(\d+\)|[- ]\d+)?(\.py)*(\.txt|\.ipynb)?", name):
-        return 2 if name == expected else 1
-    return 0
-
-
-def _code(file: _File) -> list[str]:
-    text = file.source.text if file.source else ""
-    return list(filter(None, map(str.rstrip, text.split("\n"))))
-
-
-def _notes(contest: _Contest, best: _File, unread: list[str]) -> list[str]:
-    notes = []
-    if not contest.rank.defines_any:
-        notes.append(f"{best.label} {_DEFINES_NONE}.")
-    if others := [label for label in contest.solutions if label != best.label]:
-        notes.append(f"Graded {best.label}; there is other work in {_some(others, ' and ')}.")
-    if unread:
-        notes.append(f"Not read: {_some(unread, '; ')}.")
-    return notes
-
-
-def _some(items: list[str], joiner: str) -> str:
-    more = len(items) - _NAMED_AT_MOST
-    return joiner.join(items[:_NAMED_AT_MOST]) + (f" (and {more} more)" if more > 0 else "")
+def _code(source: Submission) -> list[str]:
+    return list(filter(None, map(str.rstrip, source.text.split("\n"))))

@@ -8,8 +8,9 @@ from grader.intake.text import decode
 HEAD_BYTES = 4096
 ZIP, NOTEBOOK = "a zip archive", "a Jupyter notebook"
 
+_ZIP_SIGNATURE = rb"PK(\x03\x04|\x05\x06|\x07\x08)"
 _BY_BYTES = {
-    rb"PK(\x03\x04|\x05\x06|\x07\x08)": ZIP,
+    _ZIP_SIGNATURE: ZIP,
     rb"\s*%PDF-": "a PDF document",
     rb"\xd0\xcf\x11\xe0": "a Word or other Office document",
     rb".[\x0c-\x0f]\r\n[\0-\x03]\0\0\0|\x03\xf3\r\n": "a compiled Python file (.pyc)",
@@ -56,6 +57,10 @@ def kind_of(data: bytes) -> str | None:
     if len(_CONTROL.findall(text)) > 2 + len(text) // 25:
         return "a binary file"
     return None
+
+
+def is_a_zip(data: bytes) -> bool:
+    return bool(re.match(_ZIP_SIGNATURE, data))
 
 
 def kind_of_zip(paths: Collection[str]) -> str | None:

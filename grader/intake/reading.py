@@ -1,16 +1,23 @@
 """One student's submission, from a path or from an upload."""
 
 import os
+import posixpath
 import re
 import stat
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from grader.errors import InputError
-from grader.intake.choice import MAX_ENTRIES, choose
+from grader.intake.choice import NO_LAYOUT, choose
 from grader.intake.submission import Submission
-from grader.intake.walk import Member, Refused, file_member, walk
+from grader.intake.trees import Around, likeness, namesakes
+from grader.intake.unpacking import MAX_ENTRIES
+from grader.intake.walk import Member, Refused, file_member, is_clutter, walk
+from grader.layout import Layout
 from grader.printable import printable
+
+MAX_UPLOAD_BYTES = 128 * 2**20
 
 
 def read_submission(
@@ -19,31 +26,40 @@ def read_submission(
     file_name: str,
     modules: Sequence[str] = (),
     tests_name: str = "",
+    layout: Layout = NO_LAYOUT,
 ) -> Submission:
-    """Read a file of any name, or pick from a folder or zip the file that defines `functions`.
+    """Read a folder or zip, or a file of any name with the files around it that belong to it.
 
-    The assignment's other files are looked for beside a single one.
     Only a path that is missing or unreadable raises; bad content becomes `Submission.problem`.
     """
     check_readable(path)
     name = printable(path.absolute().name or str(path))
-    if path.is_file():
-        members = [file_member(path, name, path.stat().st_size)]
-        if path.suffix in (".py", ".ipynb"):
-            wanted = [*(modules if path.suffix == ".py" else ()), *filter(None, [tests_name])]
-            wanted += [file_name] * (path.name in wanted)
-            beside = (path.with_name(it) for it in wanted if it != path.name)
-            members += [
-                file_member(it, it.name, it.stat().st_size) for it in beside if it.is_file()
-            ]
-        return choose(members, functions, file_name, modules, tests_name).submission
-    try:
-        with walk(path, MAX_ENTRIES) as members:
-            return choose(
-                members, functions, file_name, modules, tests_name, folder=name
-            ).submission
-    except Refused as refusal:
-        return Submission(name, problem=f"{name} {refusal}. Give {file_name} itself.")
+    wanted = functions, file_name, modules, tests_name, layout
+    if not path.is_file():
+        try:
+            with walk(path, MAX_ENTRIES) as members:
+                return choose(members, *wanted, folder=name).submission
+        except Refused as refusal:
+            return Submission(name, problem=f"{name} {refusal}. Give {file_name} itself.")
+    if path.suffix not in (".py", ".ipynb"):
+        return choose([file_member(path, name, path.stat().st_size)], *wanted).submission
+
+    roles = [file_name, *modules, *filter(None, [tests_name])]
+    alike = namesakes(path.absolute().as_posix(), roles) or [file_name]
+    role = max(alike, key=lambda role: likeness(name, role))
+    named = file_member(path, posixpath.join(posixpath.dirname(role), name), path.stat().st_size)
+    around = Around(path, role)
+    names = [posixpath.basename(other) for other in roles]
+    beside = {}
+    for other in (layout.handed_in_as(other) for other in roles if other != role):
+        loose = posixpath.join(posixpath.dirname(role), base := posixpath.basename(other))
+        if found := around.find(other) or (names.count(base) == 1 and around.find(loose)):
+            beside[other] = replace(found, path=other)
+    if beside and path.suffix == ".ipynb":  # what it writes is newer than the files that it left
+        files = choose([named], *wanted).submission.files
+        written = {cell.writes for file in files for cell in file.cells}
+        beside = {other: member for other, member in beside.items() if other not in written}
+    return choose([named, *beside.values()], *wanted, around=around).submission
 
 
 def uploaded(
@@ -52,15 +68,22 @@ def uploaded(
     file_name: str,
     modules: Sequence[str] = (),
     tests_name: str = "",
+    layout: Layout = NO_LAYOUT,
 ) -> Submission:
-    """As read_submission, for uploaded files or zips, each with its name. Never raises."""
+    """As read_submission, for uploaded files or zips, each with its name or path. Never raises."""
     members = [_member(name, data, file_name) for name, data in files]
-    return choose(members, functions, file_name, modules, tests_name).submission
+    return choose(members, functions, file_name, modules, tests_name, layout).submission
 
 
-def _member(name: str, data: bytes, otherwise: str) -> Member:
-    name = printable(re.split(r"[/\\]", name)[-1]) or otherwise
-    return Member(name, len(data), lambda limit: data[:limit])
+def _member(path: str, data: bytes, otherwise: str) -> Member:
+    *folders, name = re.split(r"[/\\]", printable(path))
+    if re.match(r"[/\\]|[A-Za-z]:", path):  # some browsers tell where the file was
+        folders = []
+    folders = [folder for folder in folders if folder.strip(".")]
+    path = "/".join([*folders, name]) if name else otherwise
+    return Member(
+        path, len(data), lambda limit: data[:limit], clutter=any(map(is_clutter, folders))
+    )
 
 
 def check_readable(path: Path) -> None:

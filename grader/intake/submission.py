@@ -1,12 +1,14 @@
 """The files that are graded."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from grader.sources import Section, Sources
 
 MAX_FILE_BYTES = 256 * 1024
+MOST_DATA_SHOWN = 30
 
 
 class Cell(NamedTuple):
@@ -54,8 +56,10 @@ class SourceFile:
 class Submission:
     """The first of the `files` is the one that is run. If there is none, `problem` says why.
 
+    After the assignment's files come the modules of the student's own that those import.
     `tests` are the student's own, where the assignment asks for those. `others` are the rest
-    of the student's tree, each with its path in the project.
+    of the student's tree, each with its path in the project. Those that the code or the assignment
+    names are `needed`.
     """
 
     name: str
@@ -64,6 +68,7 @@ class Submission:
     notes: tuple[str, ...] = ()
     tests: SourceFile | None = None
     others: tuple[tuple[str, bytes], ...] = field(default=(), repr=False)
+    needed: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, name: str, text: str) -> Self:
@@ -78,7 +83,13 @@ class Submission:
 
     @property
     def data(self) -> bytes:
-        return b"\0".join(it.data for it in (*self.files, self.tests) if it)
+        """All the student's work. Marks by hand outlast a change to any other file."""
+        code = (file.data for file in (*self.files, self.tests) if file)
+        return b"\0".join([*code, *self.needed_files.values()])
+
+    @property
+    def needed_files(self) -> dict[str, bytes]:
+        return {path: data for path, data in self.others if path in self.needed}
 
     @property
     def text(self) -> str:
@@ -86,9 +97,13 @@ class Submission:
         return "\n".join(it.text for it in self.files)
 
     def texts(self, file_names: Sequence[str]) -> dict[str, str]:
-        """What an editor shows of each of the assignment's files that is there."""
+        """Return what an editor shows: the code, and the needed files that are short texts."""
         sources = self.sources(file_names)
         texts = {name: sources.text_of(name) for name in sources.files}
+        for path, data in list(self.needed_files.items())[:MOST_DATA_SHOWN]:
+            with suppress(UnicodeError):
+                if len(data) <= MAX_FILE_BYTES and b"\0" not in data:
+                    texts[path] = data.decode().replace("\r\n", "\n")
         return texts | ({self.tests.role: self.tests.text} if self.tests else {})
 
     def sources(self, file_names: Sequence[str]) -> Sources:
@@ -104,5 +119,6 @@ class Submission:
                 )
                 if cell.writes:
                     own_files[cell.writes] = cell.holds
-        sections.sort(key=lambda section: file_names.index(section.file))
+        order = {name: at for at, name in enumerate(file_names)}
+        sections.sort(key=lambda section: order.get(section.file, -1))
         return Sources(tuple(sections), tuple(own_files.items()))

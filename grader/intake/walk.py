@@ -17,11 +17,15 @@ from grader.printable import printable
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo
 
-MAX_ENTRY_BYTES = 64 * 1024 * 1024
+MAX_ENTRY_BYTES = 256 * 1024 * 1024
 MAX_DEPTH = 32
 
 _CLUTTER = {"__macosx", "__pycache__", "venv", "site-packages", "node_modules"}
 _CLUTTER |= {"thumbs.db", "desktop.ini"}
+# In a zip too, each of these folders is one member, whatever it holds.
+_BULKY = {".git", ".venv", "venv", "site-packages", "node_modules"}
+# With what those hold, a zip in memory may have this many times the entries that are allowed.
+_WITH_BULK = 6
 _VENV_MARK = "pyvenv.cfg"
 # Files that give a folder away: as a virtual environment, or as the results of `grade class`.
 _MARKS = ((_VENV_MARK,), ("class.json", "grades.csv"))
@@ -97,7 +101,7 @@ def _cannot_read(error: OSError) -> str:
     return f"cannot be read ({error.strerror})"
 
 
-def _is_clutter(name: str) -> bool:
+def is_clutter(name: str) -> bool:
     return name.startswith((".", "~$")) or name.lower() in _CLUTTER
 
 
@@ -141,13 +145,13 @@ def _disk_member(entry: os.DirEntry[str], shown: str) -> Member:
     except OSError as error:
         return Member(shown, refused=_cannot_read(error))
     if stat.S_ISDIR(status.st_mode):
-        if _is_clutter(entry.name) or any(
+        if is_clutter(entry.name) or any(
             all(os.path.lexists(os.path.join(entry.path, name)) for name in marks)
             for marks in _MARKS
         ):
             return Member(shown + "/", clutter=True)
         return Member(shown + "/", refused=_TOO_DEEP if shown.count("/") >= MAX_DEPTH else None)
-    if _is_clutter(entry.name):
+    if is_clutter(entry.name):
         return Member(shown, clutter=True)
     if not stat.S_ISREG(status.st_mode):
         return Member(shown, refused=_LINK if entry.is_symlink() else _SPECIAL)
@@ -177,8 +181,8 @@ def _open_zip(source: Path | bytes, max_entries: int) -> "ZipFile":
     import zipfile
 
     # Opening builds an object for every entry, so count their signatures first.
-    if isinstance(source, bytes) and source.count(b"PK\x01\x02") > max_entries:
-        raise _too_many(max_entries)
+    if isinstance(source, bytes) and source.count(b"PK\x01\x02") > _WITH_BULK * max_entries:
+        raise _too_many(_WITH_BULK * max_entries)
     try:
         return zipfile.ZipFile(io.BytesIO(source) if isinstance(source, bytes) else source)
     except _damage():
@@ -188,21 +192,36 @@ def _open_zip(source: Path | bytes, max_entries: int) -> "ZipFile":
 def _zip_members(archive: "ZipFile") -> Iterator[Member]:
     entries = [(info, _zip_path(info)) for info in archive.infolist()]
     venvs = {path.removesuffix(_VENV_MARK) for _, path in entries if path.endswith(_VENV_MARK)}
+    bulky: set[str] = set()
     for info, path in entries:
         parts = path.rstrip("/").split("/")
         if not path:
             continue
         if re.match("/|[A-Za-z]:/", path) or ".." in parts:
             yield Member(path, refused="has a path that leads out of the archive", escapes=True)
+        elif folder := _bulky_folder(path, venvs):
+            if folder not in bulky:
+                bulky.add(folder)
+                yield Member(folder, clutter=True)
         elif len(parts) > MAX_DEPTH + 1:
             yield Member(path, refused=_TOO_DEEP)
-        elif any(map(_is_clutter, parts)) or venvs.intersection([*_parents(path), path]):
+        elif any(map(is_clutter, parts)):
             yield Member(path, clutter=True)
         elif path.endswith("/"):
             yield Member(path)
         else:
             member = Member(path, info.file_size, partial(_read_entry, archive, info))
             yield replace(member, refused=reason) if (reason := _refusal(info)) else member
+
+
+def _bulky_folder(path: str, venvs: set[str]) -> str:
+    """Return the outermost one that the path is, or lies in."""
+    folder = ""
+    for name in path.split("/", MAX_DEPTH)[:-1]:
+        folder += f"{name}/"
+        if name.lower() in _BULKY or folder in venvs:
+            return folder
+    return ""
 
 
 def _zip_path(info: "ZipInfo") -> str:

@@ -11,7 +11,9 @@ from pathlib import Path
 from grader.errors import InputError
 from grader.intake import (
     HEAD_BYTES,
+    NO_LAYOUT,
     ZIP,
+    Choice,
     Member,
     Refused,
     check_readable,
@@ -20,6 +22,7 @@ from grader.intake import (
     kind_of_zip,
     walk,
 )
+from grader.layout import Layout
 from grader.lms import brightspace
 from grader.lms.due import parse_due
 from grader.lms.layout import find_attempts
@@ -27,8 +30,8 @@ from grader.lms.model import Attempt, Download, Entry, Learner, Lms
 from grader.lms.policy import Deadline, settle
 from grader.printable import printable
 
-MAX_ENTRIES = 200_000
-MAX_HELD_BYTES = 256 * 1024 * 1024
+MAX_ENTRIES = 500_000
+MAX_HELD_BYTES = 1024 * 1024 * 1024
 
 
 def read_class(
@@ -43,6 +46,7 @@ def read_class(
     lenient: Deadline | None = None,
     times: Callable[[Sequence[Learner]], Mapping[str, datetime]] = lambda students: {},
     tests_name: str = "",
+    layout: Layout = NO_LAYOUT,
 ) -> Download:
     """Find each student's submission, and account for every entry. Nothing is unpacked.
 
@@ -53,6 +57,24 @@ def read_class(
     """
     deadline = None if due is None else parse_due(due)
     shown = printable(str(source))
+    # Most of a class has the same few files from the starter, and each is held once.
+    shared: dict[bytes, bytes] = {}
+    held = 0
+
+    def chosen(members: Sequence[Member]) -> Choice:
+        nonlocal held
+        choice = choose(members, functions, file_name, modules, tests_name, layout)
+        submission = choice.submission
+        held += sum(len(file.data) + sys.getsizeof(file.text) for file in submission.files)
+        held += sum(len(data) for _, data in submission.others if data not in shared)
+        if held > MAX_HELD_BYTES:
+            raise Refused(
+                f"needs more than {MAX_HELD_BYTES >> 20:,} MB of memory for its submissions."
+                " Split it, and grade each part"
+            )
+        others = tuple((path, shared.setdefault(data, data)) for path, data in submission.others)
+        return replace(choice, submission=replace(submission, others=others))
+
     check_readable(source)
     if skip and skip.resolve() == source.resolve():
         raise InputError(f"{shown} is both the class and the output folder. Choose another --out.")
@@ -80,7 +102,7 @@ def read_class(
             may_lack_times = lenient and lms != "brightspace"
             if deadline and not (may_lack_times or all(it.time for it in attempts)):
                 raise _no_times(lms)
-            download, held = Download(lms, [], []), 0
+            download = Download(lms, [], [])
             groups = _by_student(attempts)
             dues = own_dues([own[0].student for own in groups])
             for own in groups:
@@ -91,18 +113,9 @@ def read_class(
                     extended=bool(extended),
                     usual=deadline,
                 )
-                student = settle(
-                    own, rule, lambda it: choose(it, functions, file_name, modules, tests_name)
-                )
+                student = settle(own, rule, chosen)
                 download.students.append(student)
                 download.entries.extend(student.entries)
-                for it in (one.submission for one in (student, *student.others)):
-                    held += len(it.data) + sys.getsizeof(it.text) if it else 0
-                if held > MAX_HELD_BYTES:
-                    raise Refused(
-                        f"needs more than {MAX_HELD_BYTES >> 20} MB of memory for its "
-                        "submissions. Split it, and grade each part"
-                    )
     except Refused as refusal:
         raise InputError(f"{shown} {refusal}.") from None
     download.entries.extend(_unclaimed(members, download.entries))

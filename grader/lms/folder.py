@@ -25,7 +25,7 @@ def attempts(tops: Tops, root: str, functions: Collection[str], file_name: str) 
 
 def _course_files(loose: dict[str, Member], functions: Collection[str], file_name: str) -> set[str]:
     """Text that defines no graded function and is a note, a support module or a driver."""
-    module = file_name.removesuffix(".py")
+    module = file_name.rpartition("/")[2].removesuffix(".py")
     imported: set[str] = set()
     modules, others = set(), set()
     for top, member in loose.items():

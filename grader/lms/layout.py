@@ -13,6 +13,8 @@ def find_attempts(
 ) -> tuple[Lms, list[Attempt]]:
     """The LMS, if its names outnumber the other work at the top or inside one wrapping folder."""
     root = plain_root = ""
+    # A folder that holds one of these is a student's, and wraps no class.
+    own = {file_name.partition("/")[0], file_name.rpartition("/")[2]}
     while True:
         tops = _tops(members, root)
         folders = [top for top, inside in tops.items() if inside[0].path != root + top]
@@ -21,7 +23,7 @@ def find_attempts(
         if len(folders) != 1:
             break
         inside = _tops(members, inner := f"{root}{folders[0]}/")
-        if root == plain_root and len(tops) == 1 and inside and file_name not in inside:
+        if root == plain_root and len(tops) == 1 and inside and own.isdisjoint(inside):
             plain_root = inner
         root = inner
     return "folder", folder.attempts(_tops(members, plain_root), plain_root, functions, file_name)

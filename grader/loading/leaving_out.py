@@ -18,8 +18,8 @@ from grader.uses import (
     IMPORTS,
     bound_by,
     file_of,
+    files_imported,
     globals_read,
-    modules_in,
     needed,
     words_in,
 )
@@ -142,15 +142,15 @@ def _cause(
 ) -> str:
     """Why the statement fails here and might not at home; nothing if it fails everywhere."""
     name = printable(stop.missing, 80)
-    for module in sorted(modules_in([statement])):
-        if f"{module}.py" in broken:
-            return f"needs {module}.py, which does not load"
+    if needs := files_imported(statement, sources.files).intersection(broken):
+        return f"needs {min(needs)}, which does not load"
     if stop.error in ("ImportError", "ModuleNotFoundError"):
         misspelt = f"{name.lower().removesuffix('.py')}.py" == setup.support.lower()
         if isinstance(statement, IMPORTS) and misspelt:
             return ""  # everyone has that module
-        if stop.error == "ModuleNotFoundError" and f"{name}.py" in setup.modules:
-            return f"needs {name}.py, which was not handed in"
+        lacking = files_imported(statement, setup.modules).difference(sources.files)
+        if lacking:
+            return f"needs {min(lacking)}, which was not handed in"
         if stop.error == "ModuleNotFoundError" and name:
             return f"needs the module {name}, which grading does not have"
     if stop.error == "NameError" and (name in lost or "*" in lost):

@@ -64,7 +64,7 @@ def _named(sources: Sources, code: Sequence[ast.stmt]) -> Iterator[Use]:
                 yield from (
                     (node.lineno, it.name, ("module",)) for it in names if it.name not in own
                 )
-            case ast.ImportFrom(str(module), names) if module not in own:
+            case ast.ImportFrom(str(module), names, 0) if module not in own:
                 yield from ((node.lineno, module, ("name", it.name)) for it in names)
             case ast.Attribute(ast.Name(owner), name, ast.Load()) if owner in modules:
                 yield node.lineno, modules[owner], ("name", name)

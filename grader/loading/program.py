@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from grader.authoring.assignment import Assignment
+from grader.cases.files import file_text
 from grader.intake import Submission
 from grader.loading import endings
 from grader.loading.cells import without_failing_cells, without_unreadable_cells
@@ -18,7 +19,7 @@ from grader.record import Problem
 from grader.runner.interface import Runner
 from grader.runner.stops import Stop
 from grader.sources import Sources
-from grader.uses import IMPORTS, PROGRAM, modules_in, needed
+from grader.uses import IMPORTS, PROGRAM, files_imported, needed
 
 _MAX_WARNINGS = 8
 _MOST_LISTED = 12
@@ -58,6 +59,9 @@ def load(
 ) -> Program:
     """`files` are the assignment's data files, which importing the program may need."""
     sources = with_data(assignment, submission.sources(assignment.file_names), files)
+    if own := submission.needed_files:
+        texts = tuple((path, file_text(data)) for path, data in own.items())
+        sources = replace(sources, own_files=(*texts, *sources.own_files))
     sources, unreadable = without_unreadable_cells(sources)
     program = Program(sources, sources, sources)
     if submission.problem:
@@ -74,7 +78,13 @@ def load(
         program.problem = next(iter(program.broken.values()))
     elif has_script and main not in program.broken and not program.salvaged:
         _load_script(assignment, runner, program)
-    program.warnings[:0] = [*submission.notes, *unreadable]
+    # No Part would tell what is wrong with a module of the student's own.
+    unloaded = [
+        f"{file} does not load{_at_line(sources, found)}. {found['message']}"
+        for file, found in program.broken.items()
+        if file not in assignment.file_names
+    ]
+    program.warnings[:0] = [*submission.notes, *unreadable, *unloaded[:_MAX_WARNINGS]]
     return program
 
 
@@ -89,8 +99,9 @@ def _imported_first(sources: Sources) -> list[str]:
     """The files, each after those that it imports."""
     needs = {}
     for file in sources.files:
-        modules = modules_in(it for it in sources.body_of(file) if isinstance(it, IMPORTS))
-        needs[file] = [it for it in sources.files if it != file and it[: -len(".py")] in modules]
+        imports = (node for node in sources.body_of(file) if isinstance(node, IMPORTS))
+        found = {other for node in imports for other in files_imported(node, sources.files)}
+        needs[file] = [other for other in sources.files if other != file and other in found]
     try:
         return list(graphlib.TopologicalSorter(needs).static_order())
     except graphlib.CycleError:
@@ -138,13 +149,17 @@ def _load_file(
     found = diagnose(source, file, stop, assignment.settings.support)
     if salvage and (rescued := salvaged(runner, source, file, own)):
         program.salvaged = True
-        place = f" (line {source.numbered(found['line'])})" if found["line"] else ""
+        place = _at_line(source, found)
         return accept(
             *rescued, f"Salvaged: as it stands, this file scores 0. {found['message']}{place}"
         )
     program.broken[file] = found
     program.stops.append(stop)
     return None
+
+
+def _at_line(sources: Sources, found: Problem) -> str:
+    return f" (line {sources.numbered(found['line'])})" if found["line"] else ""
 
 
 def _warnings(left_out: list[LeftOut]) -> list[str]:

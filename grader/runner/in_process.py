@@ -20,7 +20,7 @@ from grader.cases.batch import Batch
 from grader.cases.case import Given
 from grader.child import folder, notebook
 from grader.child.calling import RECURSION_LIMIT, Caller
-from grader.child.module import Loader
+from grader.child.module import Loader, module_names
 from grader.harness.request import Request
 from grader.runner import limits, metering, replies
 from grader.runner.interface import (
@@ -66,7 +66,7 @@ class InProcessRunner(Runner):
         self._values[0] |= {"path": [self._folder, *sys.path], "dont_write_bytecode": True}
         self._values[2]["tempdir"] = self._folder
         self._values[3] |= {"_exit": self._end, "abort": self._end}
-        self._own_files: list[str] = []
+        self._own_modules = set(module_names(setup.given))
         with self._students_turn():
             self._caller = Caller(Loader(self._folder, *setup.texts))
 
@@ -80,7 +80,8 @@ class InProcessRunner(Runner):
     def _load(self, source: Source, file: str, imported: bool) -> Loaded:
         self._recursion_limit = RECURSION_LIMIT
         program = _metered(source)
-        self._own_files = list(program[1])
+        files = [*self._setup.given, *(section[0] for section in program[0]), *program[1]]
+        self._own_modules.update(module_names(files))
         steps = int(limits.LOAD_SECONDS * limits.STEPS_PER_SECOND)
         with self._students_turn():
             self._caller.surroundings.slept = 0.0
@@ -155,10 +156,9 @@ class InProcessRunner(Runner):
     @contextlib.contextmanager
     def _students_turn(self) -> Iterator[None]:
         """Swap in the student's built-ins, streams, modules and folder, and then the judge's."""
-        setup, limit = self._setup, sys.getrecursionlimit()
+        limit = sys.getrecursionlimit()
         names, modules = vars(builtins), vars(sys)["modules"]
-        written = (name[: -len(".py")] for name in self._own_files if name.endswith(".py"))
-        theirs = {"__main__", *notebook.SCREEN_MODULES, *setup.own_modules, *written}
+        theirs = {"__main__", *notebook.SCREEN_MODULES, *self._own_modules}
         our_folder = os.getcwd()
         os.chdir(self._folder)
         our_names, our_modules = dict(names), {it: modules.pop(it, None) for it in theirs}

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from grader.authoring.assignment import Assignment
 from grader.cases.files import file_bytes
 from grader.harness.veil import stand_in
+from grader.layout import folders_of
 from grader.runner.interface import Runner
 from grader.runner.process import unused_path
 from grader.runner.sessions import Job, Session, run_tests
@@ -39,6 +40,21 @@ class Catch(NamedTuple):
     caught: list[bool]
 
 
+def around_their_tests(assignment: Assignment, text: str) -> tuple[dict[str, bytes], list[str]]:
+    """Return the project in which a student's tests run, and the folders that Python searches.
+
+    The course's tests may find the code by lying beside it, so each folder of code is searched,
+    unless it is a package.
+    """
+    layout = assignment.layout
+    folders = dict.fromkeys(folder for path in assignment.file_names for folder in folders_of(path))
+    inits = {folder: f"{folder}/__init__.py" for folder in folders}
+    project = {path: b"" for path in inits.values() if path in layout.authors}
+    plain = (folder for folder, path in inits.items() if path not in (*project, *layout.own))
+    project[assignment.settings.student_tests] = text.encode(errors="replace")
+    return project, list(dict.fromkeys([*layout.imports, *plain]))
+
+
 class Bench:
     """Runs one file of tests on versions of the solution."""
 
@@ -47,12 +63,18 @@ class Bench:
         self.written = WrittenTests(text)
         given = {**assignment.setup.given, **assignment.data_files()}
         modules = (*assignment.file_names, *assignment.setup.given)
-        self._is_steady = self.written.is_steady([it.removesuffix(".py") for it in modules])
+        steps = [step for path in modules for step in path.removesuffix(".py").split("/")]
+        self._is_steady = self.written.is_steady(steps)
         program = {name: file_bytes(it) for name, it in given.items()}
+        own_data = {
+            name: assignment.folder / "reference" / name for name in assignment.settings.own_data
+        }
+        program |= {name: path.read_bytes() for name, path in own_data.items() if path.is_file()}
         program |= {name: stand_in(name) for name in assignment.file_names}
         sources = Sources.of(dict.fromkeys(assignment.file_names, ""))
-        project = {self._name: text.encode(errors="replace")}
-        self._job = Job("pytest", [self._name], project, "", program, sources, root=unused_path())
+        project, imports = around_their_tests(assignment, text)
+        job = Job("pytest", [self._name], project, "", program, sources)
+        self._job = job._replace(root=unused_path(), imports=imports)
         self._salts = itertools.count()
 
     def run(self, files: Files, only: Sequence[str] | None, stops: bool = True) -> Session:

@@ -8,6 +8,7 @@ from typing import Any
 from grader.authoring.course_tests import Plan
 from grader.cases.files import file_bytes
 from grader.intake import SourceFile, Submission
+from grader.layout import Layout
 from grader.runner.sessions import Job
 from grader.sources import Section, Sources
 
@@ -39,11 +40,14 @@ def jobs_for(
     sources: Sources,
 ) -> list[Job]:
     """One for each tool. `sources` are the submission's, or a changed version of them."""
-    program = {name: file_bytes(text) for name, text in (*handed_out.items(), *sources.own_files)}
-    program = dict(submission.others) | program
+    program = {name: file_bytes(text) for name, text in handed_out.items()}
+    layout = Layout(sources.files, program, plan.packages)
+    layout = layout.within(project, plan.place, plan.test_files, plan.imports)
+    written = {name: file_bytes(text) for name, text in sources.own_files}
+    rest = dict(submission.others) | written
+    program |= {name: rest[name] for name in layout.fitting(rest)}
     for name in sources.files:
-        if name not in dict(sources.own_files):
-            program[name] = _content(sources, name, submission)
+        program[name] = written[name] if name in written else _content(sources, name, submission)
     main = submission.files[0]
     cells = [_cell(it, main) for it in sources.sections if it.file == sources.files[-1]]
     return [

@@ -1,6 +1,7 @@
 """Repeat the tests' own calls behind the narrow runner, and make the added checks' calls."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from grader.authoring.course_tests import ADDED_CASES, Plan, Unit
@@ -44,6 +45,7 @@ def watch(
         for test, group in unit.groups.items()
         if test in passed
     }
+    submission = _without_leftovers(submission, suite)
     with runner:
         program, checks = (
             load(suite.assignment, runner, submission, suite.files),
@@ -54,6 +56,17 @@ def watch(
             verdicts = Judge(suite, runner, program, groups).verdicts(checks)
     shown = {check.id: Shown(suite, check, verdict) for check, verdict in verdicts.items()}
     return Watched(plan, suite, program, shown)
+
+
+def _without_leftovers(submission: Submission, suite: Suite) -> Submission:
+    """Keep from the calls the student's copies of the files that the cases give or write."""
+    if not submission.needed:
+        return submission
+    cases = [case for batch in suite.batches.values() for case in batch.cases]
+    touched = {name for case in cases for name in (*case.files, *case.answer.files)}
+    return replace(
+        submission, needed=tuple(path for path in submission.needed if path not in touched)
+    )
 
 
 def flaw_behind(test: str, watched: Sequence[Watched]) -> Shown | None:

@@ -20,6 +20,7 @@ from grader.authoring.suite import Suite
 from grader.authoring.task import task_of
 from grader.grading.pipeline import Options
 from grader.grading.workers import Workers
+from grader.intake import MOST_DATA_SHOWN
 from grader.reports.html import instructions_html, page
 from grader.server.listening import listen
 from grader.server.queue import Queue
@@ -47,7 +48,9 @@ def create_app(suite: Suite, options: Options, queue: Queue) -> Starlette:
 
     def html(status: int = 200, code: Mapping[str, str] = {}, **values: object) -> Response:
         blank = {"record": None, "comparison": None, "error": None, "shown": fingerprint(code)}
-        text = page("upload.html", code=code, **always, **blank | values)
+        data = assignment.settings.own_data[:MOST_DATA_SHOWN]
+        boxes = list(dict.fromkeys([*reversed(assignment.handed_in), *data, *code]))
+        text = page("upload.html", code=code, boxes=boxes, **always, **blank | values)
         return HTMLResponse(text, status, _PAGE_HEADERS)
 
     async def home(request: Request) -> Response:

@@ -14,6 +14,7 @@ from grader.authoring.assignment import Assignment
 from grader.intake import (
     MAX_FILE_BYTES,
     MAX_NOTEBOOK_BYTES,
+    MAX_UPLOAD_BYTES,
     NOTEBOOK,
     ZIP,
     Submission,
@@ -21,12 +22,15 @@ from grader.intake import (
     uploaded,
 )
 
-UPLOAD_SECONDS = 30
-MAX_FILES = 20
+UPLOAD_SECONDS = 120
+MAX_FILES, MAX_BOXES = 1000, 200
 _BOX_BYTES, _FORM_BYTES = 2 * MAX_FILE_BYTES, 16 * 1024
+# Starts the field of each file but the one that is run.
+_BOX = "code:"
 _TOO_LARGE = (
-    f"A file may have {MAX_FILE_BYTES // 1024} KB, and a notebook or zip"
-    f" {MAX_NOTEBOOK_BYTES >> 20} MB. The upload is larger: send just your Python file."
+    f"A Python file may have {MAX_FILE_BYTES // 1024} KB, a notebook {MAX_NOTEBOOK_BYTES >> 20} MB,"
+    f" and all files together {MAX_UPLOAD_BYTES >> 20} MB. The upload is larger: send just your"
+    " own work."
 )
 
 
@@ -44,8 +48,7 @@ def fingerprint(texts: Mapping[str, str]) -> str:
 async def read_upload(request: Request, assignment: Assignment) -> Upload:
     """Raises HTTPException, with a sentence for the student."""
     has_files = request.headers.get("content-type", "").startswith("multipart/")
-    boxes = {f"code:{name}": name for name in assignment.handed_in[:-1]}
-    most = _FORM_BYTES + (1 + len(boxes)) * _BOX_BYTES + (MAX_NOTEBOOK_BYTES if has_files else 0)
+    most = _FORM_BYTES + len(assignment.handed_in) * _BOX_BYTES + has_files * MAX_UPLOAD_BYTES
     stated = request.headers.get("content-length", "")
     if stated.isdecimal() and int(stated) > most:
         raise HTTPException(413, _TOO_LARGE)
@@ -63,13 +66,13 @@ async def read_upload(request: Request, assignment: Assignment) -> Upload:
         async with (
             asyncio.timeout(UPLOAD_SECONDS),
             Request(request.scope, counted).form(
-                max_files=MAX_FILES, max_fields=4 + len(boxes)
+                max_files=MAX_FILES, max_fields=MAX_BOXES + len(assignment.handed_in)
             ) as form,
         ):
             given = form.getlist("file")
             files = [it for it in given if isinstance(it, UploadFile) and (it.filename or it.size)]
             fields = {assignment.file_name: form.get("code") or form.get("file")}
-            fields |= {name: form.get(field) for field, name in boxes.items()}
+            fields |= {key.removeprefix(_BOX): form[key] for key in form if key.startswith(_BOX)}
             typed = {name: it for name, it in fields.items() if isinstance(it, str) and it.strip()}
             # Without scripts, a file that was chosen earlier stays in the form beside new code.
             is_new = typed and form.get("shown") not in (None, fingerprint(typed))
@@ -77,8 +80,8 @@ async def read_upload(request: Request, assignment: Assignment) -> Upload:
                 read = ((it.filename or "", it.file.read()) for it in files)
                 return Upload(await asyncio.to_thread(_taken, read, assignment), False)
             if typed:
-                pasted = ((name, text.encode(errors="replace")) for name, text in typed.items())
-                return Upload(_taken(pasted, assignment), True)
+                pasted = ((name, _as_saved(name, text)) for name, text in typed.items())
+                return Upload(await asyncio.to_thread(_taken, pasted, assignment), True)
             if request.url.path.startswith("/api/"):
                 raise HTTPException(400, "Send a file in the form field `file`.")
             raise HTTPException(400, "Choose a file, or paste your code.")
@@ -88,10 +91,17 @@ async def read_upload(request: Request, assignment: Assignment) -> Upload:
         raise HTTPException(400, "The upload is not a complete web form.") from None
 
 
+def _as_saved(name: str, text: str) -> bytes:
+    """A browser ends each line of a box with CRLF, which a data file would keep."""
+    return (text if name.endswith(".py") else text.replace("\r\n", "\n")).encode(errors="replace")
+
+
 def _taken(files: Iterable[tuple[str, bytes]], assignment: Assignment) -> Submission:
-    """Only its code waits in the queue, and not a notebook's pictures."""
+    """Only what is graded waits in the queue, and not a notebook's pictures."""
     files = list(files)
-    for _, data in files:
-        if len(data) > MAX_FILE_BYTES and kind_of(data) not in (NOTEBOOK, ZIP):
+    for name, data in files:
+        is_code = name.endswith((".py", ".ipynb")) or not files[1:]
+        most = {NOTEBOOK: MAX_NOTEBOOK_BYTES, ZIP: MAX_UPLOAD_BYTES}
+        if is_code and len(data) > MAX_FILE_BYTES and len(data) > most.get(kind_of(data) or "", 0):
             raise HTTPException(413, _TOO_LARGE)
     return uploaded(files, *assignment.wanted)

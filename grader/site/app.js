@@ -94,8 +94,11 @@ async function check(taken = source) {
     const names = files.map((it) => it.name).join(", ");
     if (!files.some((it) => it.size)) return refuse(taken === typed ? "Write your code, or choose a file." : `${names} is empty.`);
     for (const { name, size } of files) {
-      const most = /\.(ipynb|zip)$/i.test(name) ? mostPackedBytes : mostBytes;
-      if (size > most) return refuse(`${name} is larger than ${(most / 1024).toLocaleString("en")} KB. Choose just your Python file.`);
+      const isCode = files[1] ? /\.py$/i.test(name) : !/\.(ipynb|zip)$/i.test(name);
+      if (isCode && size > mostBytes) return refuse(`${name} is larger than ${mostBytes / 1024} KB. Choose just your Python file.`);
+    }
+    if (files.reduce((sum, file) => sum + file.size, 0) > mostPackedBytes) {
+      return refuse(`That is more than ${mostPackedBytes / 2 ** 20} MB. Choose just your own work.`);
     }
     const read = async (file) => ({ name: file.name, bytes: new Uint8Array(await file.arrayBuffer()) });
     const handed = await Promise.all(files.map(read));

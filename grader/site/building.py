@@ -16,7 +16,7 @@ from grader.authoring.export import exported
 from grader.authoring.suite import Suite
 from grader.authoring.task import task_of
 from grader.errors import InputError
-from grader.intake import MAX_FILE_BYTES, MAX_NOTEBOOK_BYTES, decode
+from grader.intake import MAX_FILE_BYTES, MAX_UPLOAD_BYTES, MOST_DATA_SHOWN, decode, kind_of
 from grader.reports.html import instructions_html, page
 from grader.site.pyodide import VERSION, pyodide_files
 
@@ -43,6 +43,7 @@ _UNUSED = re.compile(
 )
 # Without these, only the two modules of IPython's that read a cell are imported.
 _EMPTIED = ("IPython/__init__.py", "IPython/core/__init__.py", "IPython/utils/__init__.py")
+_MARKUP = ("a web page", "an XML document")
 _HERE = Path(__file__).parent
 
 
@@ -113,10 +114,14 @@ def _by_address(suites: Sequence[Suite]) -> dict[str, Assignment]:
 def _page(
     assignment: Assignment, parts: Mapping[str, bytes], app: str, is_one_of_several: bool
 ) -> str:
-    template = base64.b64encode(_zipped(assignment.handouts())).decode()
-    templates = {name: text for name, text, _ in assignment.template.sections}
+    handouts = assignment.handouts()
+    template = base64.b64encode(_zipped(handouts)).decode()
+    templates = {name: text for name, text, _ in reversed(assignment.template.sections)}
     if name := assignment.settings.student_tests:
-        templates[name] = decode(assignment.handouts()[name])
+        templates[name] = decode(handouts[name])
+    for name in assignment.settings.own_data[:MOST_DATA_SHOWN]:
+        if kind_of(data := handouts.get(name, b"")) in (None, *_MARKUP):
+            templates[name] = decode(data)
     return page(
         "site.html",
         title=assignment.title,
@@ -129,9 +134,9 @@ def _page(
         settings={
             "sizes": {name: len(data) for name, data in parts.items()},
             "mostBytes": MAX_FILE_BYTES,
-            "mostPackedBytes": MAX_NOTEBOOK_BYTES,
+            "mostPackedBytes": MAX_UPLOAD_BYTES,
             "name": assignment.name,
-            "templates": [[name, templates[name]] for name in reversed(assignment.handed_in)],
+            "templates": list(templates.items()),
         },
     )
 

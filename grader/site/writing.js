@@ -85,16 +85,30 @@ export function openEditor({ name, templates }, onTyping, onCheck) {
     splitStored(`${key} earlier`, (file) => `${keyOf(file)} earlier`);
   }
   document.head.prepend(Object.assign(document.createElement("style"), { textContent: layout }));
-  const files = templates.map(([file, template]) => {
-    const tab = Object.assign(document.createElement("button"), { type: "button", role: "tab", textContent: file });
-    return { name: file, tab: element("tabs").appendChild(tab), ...openFile(keyOf(file), template, onTyping, onCheck) };
-  });
-  element("tabs").hidden = !files[1];
+  const files = [];
+  const opened = new Map();
+  const addTab = (file, template = "") => {
+    if (!opened.has(file)) {
+      const tab = Object.assign(document.createElement("button"), { type: "button", role: "tab", textContent: file });
+      opened.set(file, { name: file, tab, ...openFile(keyOf(file), template, onTyping, onCheck) });
+      tab.addEventListener("click", () => select(opened.get(file)));
+    }
+    files.push(opened.get(file));
+  };
+  // The student's own files follow the assignment's. One that loses its tab keeps its stored text.
+  const showTabs = (own) => {
+    files.length = templates.length;
+    for (const file of own) if (!files.some(({ name }) => name === file)) addTab(file);
+    element("tabs").replaceChildren(...files.map(({ tab }) => tab));
+    element("tabs").hidden = !files[1];
+  };
+  for (const [file, template] of templates) addTab(file, template);
+  showTabs(JSON.parse(stored(`${key} tabs`)) ?? []);
 
   let shown;
   const select = (file) => {
     shown = file;
-    for (const it of files) {
+    for (const it of opened.values()) {
       it.panel.hidden = it !== file;
       it.tab.setAttribute("aria-selected", it === file);
       it.editor.textarea.id = it === file ? "code" : "";
@@ -103,7 +117,6 @@ export function openEditor({ name, templates }, onTyping, onCheck) {
     element("swap").hidden = !count;
     element("swap").textContent = `Bring back the earlier code${count > 1 ? ` (${count} versions)` : ""}`;
   };
-  for (const file of files) file.tab.addEventListener("click", () => select(file));
   select(files[0]);
   element("swap").addEventListener("click", () => {
     shown.bringBack();
@@ -114,8 +127,10 @@ export function openEditor({ name, templates }, onTyping, onCheck) {
   return {
     texts: () => Object.fromEntries(files.map((it) => [it.name, it.editor.value])),
     replace(texts) {
+      showTabs(Object.keys(texts));
+      store(`${key} tabs`, JSON.stringify(files.slice(templates.length).map((file) => file.name)));
       for (const file of files) if (file.name in texts) file.replace(String(texts[file.name]));
-      select(shown);
+      select(files.includes(shown) ? shown : files[0]);
     },
     // `rows` count through all files, and `before` has how many of them precede each file.
     mark(rows, before) {

@@ -319,8 +319,8 @@ def test_too_many_entries_are_refused(tmp_path):
 
 def test_a_huge_file_is_refused_unread(tmp_path):
     with (tmp_path / "a.zip").open("wb") as file:
-        file.truncate(65 << 20)
-    assert "larger than 64 MB" in read_submission(tmp_path / "a.zip", FUNCTIONS, NAME).problem
+        file.truncate(257 << 20)
+    assert "larger than 256 MB" in read_submission(tmp_path / "a.zip", FUNCTIONS, NAME).problem
 
 
 def test_a_missing_or_unreadable_path_is_the_callers_mistake(tmp_path, monkeypatch):

@@ -9,9 +9,11 @@ import pytest
 
 from grader.errors import InputError
 from grader.intake import MAX_FILE_BYTES
+from grader.layout import Layout
 from grader.lms import download as download_module
 from grader.lms import read_class
 
+LAYOUT = Layout(authors={"battleship.py": b"class Board: ..."})
 NAME = "course_project.py"
 SUPPORT = "class Board:\n    pass\n"
 DRIVER = "import course_project\ncourse_project.attack()\n"
@@ -40,7 +42,7 @@ def attempt(username, when, files, *, name="Sam Sample", comment="None.", title=
 
 def read_zip(tmp_path, files, due=None):
     (tmp_path / "class.zip").write_bytes(zipped(files))
-    return read_class(tmp_path / "class.zip", ["attack"], NAME, due)
+    return read_class(tmp_path / "class.zip", ["attack"], NAME, due, layout=LAYOUT)
 
 
 def unpack(folder, files):
@@ -64,7 +66,7 @@ def read(request, tmp_path):
             files["__MACOSX/._a.py"] = "x"
         else:
             unpack(tmp_path, files)
-            download = read_class(tmp_path, ["attack"], NAME, due)
+            download = read_class(tmp_path, ["attack"], NAME, due, layout=LAYOUT)
         assert [entry.path for entry in download.entries] == sorted(files)
         assert all(entry.reason for entry in download.entries)
         graded = sorted(entry.student for entry in download.entries if entry.fate == "graded")

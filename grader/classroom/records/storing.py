@@ -1,5 +1,6 @@
 """Grade one file of a class, and keep what later runs need of it: record, report and summary."""
 
+import hashlib
 import json
 from collections.abc import Container, Iterator
 from itertools import groupby
@@ -30,6 +31,8 @@ def record_keys(suite: Suite, options: Options, submissions: list[Submission]) -
     for it in submissions:
         # What a notebook holds beside its code matters only to a course's tests.
         rest = [repr((own.cells, own.answers)) for own in it.files if suite.assignment.tests]
+        rest += (f"{path} {hashlib.sha256(data).hexdigest()}" for path, data in it.others)
+        rest += (own.role for own in it.files[1:])
         keys.append(digest([shared, it.name, it.data, it.problem, *it.notes, *rest]))
     return keys
 

@@ -24,11 +24,10 @@ def obstacle(code: Sequence[ast.stmt], files: Collection[str]) -> str:
                 f"needs {module}, which {reasons[module]}. Students' code runs without windows, the"
                 " network and other programs, so move what can be graded into a function of its own"
             )
+    own = {"", *(step for file in files for step in file.removesuffix(".py").split("/"))}
     # An import inside a `try` may be one that the code can do without.
     for module in sorted(modules_in(it for it in code if not isinstance(it, ast.Try))):
-        if not (
-            module in sys.stdlib_module_names or f"{module}.py" in files or is_installed(module)
-        ):
+        if not (module in sys.stdlib_module_names or module in own or is_installed(module)):
             return (
                 f"needs {module}, which is not installed where grade is. Run: pip install {module}"
             )

@@ -2,7 +2,8 @@
 // kept for as long as the tab: for each visit, which is a page and its links to itself.
 const [answer, form, file, graded] = ["answer", "form", "file", "graded"].map((id) => document.getElementById(id));
 const boxes = [...form.querySelectorAll("textarea")];
-const texts = () => boxes.map((box) => box.value);
+const texts = () => Object.fromEntries(boxes.map((box) => [box.name, box.value]));
+const hasCode = () => boxes.some((box) => box.value.trim());
 const isNewVisit = !history.state?.visit;
 const visit = history.state?.visit ?? String(Math.random());
 const keyOf = (name) => `grade draft ${document.querySelector("h1").textContent} ${name}`;
@@ -27,12 +28,25 @@ function draft(name) {
   }
 }
 
-const fill = (kept) => kept?.slice(0, boxes.length).forEach((text, at) => (boxes[at].value = text));
+// A page that is fetched anew has no boxes for the student's own modules.
+function addBox(name) {
+  const label = Object.assign(document.createElement("label"), { htmlFor: name, textContent: `And ${name.replace("code:", "")}` });
+  const box = Object.assign(boxes[0].cloneNode(), { id: name, name });
+  boxes.at(-1).after(label, box);
+  boxes.push(box);
+  return box;
+}
+
+function fill(kept) {
+  for (const [name, text] of Object.entries(kept ?? {})) {
+    if (name.startsWith("code")) (boxes.find((box) => box.name === name) ?? addBox(name)).value = text;
+  }
+}
 
 function sayWhatIsGraded() {
   const names = [...file.files].map((it) => it.name);
   if (names.length) graded.textContent = `Will be graded: the file${names[1] ? "s" : ""} ${names.join(", ")}, and not the box.`;
-  else graded.textContent = texts().join("").trim() ? "Will be graded: the code in the box." : "";
+  else graded.textContent = hasCode() ? "Will be graded: the code in the box." : "";
 }
 
 function restore() {
@@ -53,7 +67,7 @@ if ("posted" in answer.dataset) {
 }
 if (isNewVisit) {
   // The boxes come back empty after a refused file, and on a page that is opened anew.
-  if (!texts().join("").trim()) fill(draft("last"));
+  if (!hasCode()) fill(draft("last"));
   keepDraft();
 }
 // This also turns the entry into one that is fetched with GET.
