@@ -174,8 +174,9 @@ def test_an_assignment_with_a_stand_in_stops_until_it_is_made_again(version_1_3,
     assert stopped.returncode == 2 and "volume.py would stand in" in stopped.stderr
     both = ("--from", "area.py", "--from", "volume.py")
     assert run("new", "../assignment", "--update", *both, cwd=course / "course").returncode == 0
+    # Its volume.py is empty, so that the tests cannot be imported.
     assert (
-        json.loads(run("class/half", "-a", "assignment", "--json", cwd=course).stdout)["score"] == 5
+        json.loads(run("class/half", "-a", "assignment", "--json", cwd=course).stdout)["score"] == 0
     )
     assert not (course / "assignment/tests/volume.py").exists()
 
