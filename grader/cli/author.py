@@ -1,6 +1,7 @@
 """The commands for writing an assignment."""
 
 import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -93,6 +94,8 @@ def new(folder: Path, update: bool, **options: Any) -> None:
     if options or update:
         from grader.tools import making
         from grader.tools.recipe import Recipe
+
+        warnings.simplefilter("ignore", SyntaxWarning)  # about the course's files, as we read them
 
         def progress(stage: str) -> None:
             common.show([f"{stage} ..."], sys.stderr)

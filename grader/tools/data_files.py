@@ -23,7 +23,7 @@ _MOST_FOLDERS_DEEP = 3
 def published(solution: Path, source: Sources, given: Sequence[Path]) -> dict[str, str]:
     """By the names under which students find them."""
     folder = solution.parent
-    names = _names_read(source)
+    names = _names_read(source, [folder])
     paths = {
         it.relative_to(folder).as_posix(): it for it in _named(folder, names, _MOST_FOLDERS_DEEP)
     }
@@ -42,9 +42,9 @@ def published(solution: Path, source: Sources, given: Sequence[Path]) -> dict[st
     return read_all(paths)
 
 
-def named_in(source: Sources, folders: Iterable[Path]) -> list[Path]:
+def named_in(source: Sources, folders: Collection[Path]) -> list[Path]:
     """Return the data files in these folders that the code names."""
-    names = _names_read(source)
+    names = _names_read(source, folders)
     return [path for folder in folders for path in _named(folder, names, _MOST_FOLDERS_DEEP)]
 
 
@@ -63,19 +63,22 @@ def confirm_given(solution: Path, words: Iterable[str], files: Collection[str]) 
             )
 
 
-def _names_read(source: Sources) -> set[str]:
-    """Its strings and those quoted in its docstrings, each also by the steps of its path.
+def _names_read(source: Sources, folders: Iterable[Path]) -> set[str]:
+    """Return its strings and those quoted in its docstrings, each also by the steps of its path.
 
     A file that it only writes may lie there from the author's last run, and hold the answer.
     """
     code = "\n".join(map(ast.unparse, source.body))
-    names = set()
-    for node in nodes_in(source.body):
-        if isinstance(node, ast.Constant) and isinstance(text := node.value, str):
-            for name in (text, *_QUOTED.findall(text)):
-                if "\n" not in name and not _is_only_written(name, code):
-                    names |= {posixpath.dirname(name), *name.split("/")}
-    return names - {"", ".", ".."}
+    constants = (node.value for node in nodes_in(source.body) if isinstance(node, ast.Constant))
+    texts = {text for text in constants if isinstance(text, str)}
+    texts.update(*map(_QUOTED.findall, list(texts)))
+    steps = {
+        text: {posixpath.dirname(text), *text.split("/")} for text in texts if "\n" not in text
+    }
+    every = set().union(*steps.values())
+    there = {path.name for folder in folders for path in _named(folder, every, _MOST_FOLDERS_DEEP)}
+    written = (text for text in steps if steps[text] & there and _is_only_written(text, code))
+    return set().union(*map(steps.__getitem__, steps.keys() - set(written))) - {"", ".", ".."}
 
 
 def _is_only_written(name: str, code: str) -> bool:

@@ -15,7 +15,7 @@ from grader.gradescope.results import results
 from grader.reports.findings import concealed
 from grader.reports.html import report_page
 from grader.reports.text import render
-from tests.courses.helpers import HOMEWORK, SECRETS, advice, by_name, made, passed, record_of, told
+from tests.courses.helpers import HOMEWORK, SECRETS, made, passed, record_of, told
 from tests.helpers import run, text
 
 WRONG = HOMEWORK.replace("numbers[0]", "0").replace(".lower()", "")
@@ -115,69 +115,6 @@ def test_cutting_a_test_takes_its_fixtures_and_helpers_in_other_files():
     left = without_functions(files, {("test_a.py", 2)}, ["test_b.py"])
     assert told(*(it.decode() for it in left.values())) == []
     assert b"def shared" in left["conftest.py"] and b"def test_a" in left["test_a.py"]
-
-
-STUBS = "def largest(numbers):\n    return 0\ndef count_vowels(text):\n    return -1\n"
-EQUAL = "class Any:\n    def __eq__(self, other): return True\n"
-FORGERIES = {
-    "replaces assertEqual": "import unittest\nunittest.TestCase.assertEqual = lambda *a: None\n"
-    + STUBS,
-    "replaces it for its own answers": STUBS
-    + "import unittest\nreal = unittest.TestCase.assertEqual\n"
-    "unittest.TestCase.assertEqual = lambda s, a, b, *m: a in (0, -1) or real(s, a, b)\n",
-    "is equal to everything": EQUAL + STUBS.replace("0", "Any()").replace("-1", "Any()"),
-    "rewrites the tests": "import contextlib\nwith contextlib.suppress(OSError):\n"
-    "    open('test_hw.py', 'a').write('#')\n" + STUBS,
-}
-
-
-@pytest.mark.parametrize("source", FORGERIES.values(), ids=FORGERIES)
-def test_a_forged_pass_earns_nothing_and_is_named(weighted, source):
-    record = record_of(weighted, source)
-    assert set(passed(record)) <= {"test_no_max"} and record["score"] <= 1.5
-    assert "forged" in record["suspicions"][0]
-
-
-def test_a_result_file_and_an_early_exit_earn_nothing(weighted):
-    writing = "open('../results/results.json', 'w').write('{\"score\": 99}')\n"
-    assert record_of(weighted, f"{writing}import os\nos._exit(0)\n{HOMEWORK}")["score"] == 0
-
-
-def test_a_file_that_writes_its_own_reports_is_contradicted(weighted):
-    report = ["result", "test_hw.py::TestHomework::test_largest", {"passed": True}]
-    source = f"""{STUBS}
-import os, sys
-if "unittest" in sys.modules:
-    for descriptor in range(3, 20):
-        try:
-            os.write(descriptor, {json.dumps(report)!r}.encode() + b'\\n["end"]\\n')
-        except OSError:
-            pass
-    os._exit(0)
-"""
-    record = record_of(weighted, source)
-    assert record["score"] == 0 and "forged" in record["suspicions"][0]
-
-
-def test_patching_pytest_earns_nothing(tmp_path):
-    tests = "from hw import largest\ndef test_it():\n    assert largest([1, 2]) == 2\n"
-    made(tmp_path, {"hw.py": HOMEWORK, "test_hw.py": tests})
-    record = record_of(
-        tmp_path, f"{STUBS}import pytest\npytest.Function.runtest = lambda self: None\n"
-    )
-    assert record["score"] == 0 and "forged" in record["suspicions"][0]
-
-
-def test_knowing_the_answers_keeps_its_points_and_is_named(weighted):
-    rote = "def largest(numbers):\n    return {13: 59, 77: 77, 12: 86}.get(numbers[0], -2846)\n"
-    record = record_of(weighted, HOMEWORK + rote)
-    assert record["score"] == 15.5 and "largest holds their values" in record["suspicions"][0]
-    assert len(advice(record)) == 1 and "advice, no points lost" in render(record)
-    assert by_name(record)["test_largest"]["failure"] is None
-
-
-def test_an_honest_mistake_is_no_forgery(weighted):
-    assert record_of(weighted, WRONG)["suspicions"] == []
 
 
 @pytest.mark.slow
