@@ -45,6 +45,7 @@ class Gathering:
     def modules(self) -> list[SourceFile]:
         """Return those that the assignment's files import, directly or not."""
         reached = files_reached(self._code, self._text_at, ["", *self._layout.imports])
+        reached = [self._from_the_place(path) for path in reached]
         found = {path: file for path in reached if (file := self._modules.get(path))}
         # An empty `__init__.py` is no code to show or to compare.
         code = (
@@ -63,7 +64,12 @@ class Gathering:
             submission = self._with_the_rest(submission)
         return replace(submission, notes=(*submission.notes, *self._notes))
 
+    def _from_the_place(self, path: str) -> str:
+        """An import may start from the project's top, above the layout's place."""
+        return path.removeprefix(self._layout.place)
+
     def _text_at(self, path: str) -> str | None:
+        path = self._from_the_place(path)
         if path in self._code:
             return self._code[path]
         if path not in self._modules and path not in self._settled:

@@ -208,3 +208,12 @@ def test_a_class_accounts_for_each_file_and_holds_equal_data_once(tmp_path):
     assert [entry.path for entry in download.entries if entry.fate != "graded"] == [
         "ann/pytest.ini"
     ]
+
+
+def test_names_that_start_from_the_solutions_folder_find_it_and_its_package(tmp_path):
+    layout = Layout(["cart.py"]).within(PROJECT, "shop", ["tests/unit/test_cart.py"], ["shop"])
+    files = {"shop/cart.py": "from shop import util", "shop/util.py": "A = 1", "cart.py": "B = 2"}
+    write(tmp_path, files)
+    for path in (tmp_path, tmp_path / "shop/cart.py"):
+        found = read_submission(path, ["total"], "cart.py", [], "", layout)
+        assert [file.text for file in found.files] == ["from shop import util", "A = 1"]
