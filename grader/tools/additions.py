@@ -1,6 +1,7 @@
 """What we add to a course's tests: their own calls as cases, and many more like those."""
 
 import ast
+import posixpath
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -25,6 +26,8 @@ from grader.uses import DEFINITIONS, nodes_in
 # Tests are taken not to tolerate a variant of the solution that there was no time to try.
 _SECONDS_FOR_VARIANTS = 5
 _SECONDS_FOR_MUTANTS = 4
+# Of the solution with its given modules. Finding cases for a larger one takes minutes.
+_MOST_LINES = 2000
 
 
 class Addition(NamedTuple):
@@ -39,7 +42,7 @@ def record(trial: Trial, plan: Plan, project: Project, tests: Collection[str]) -
     """The calls of these tests, if any can be written down."""
     definitions = {it.name for it in trial.source.body if isinstance(it, DEFINITIONS)}
     has_only_variables = trial.solution.files[0].cells and definitions.isdisjoint(plan.names)
-    if not tests or has_only_variables:
+    if not tests or has_only_variables or len(trial.source.lines) > _MOST_LINES:
         return None
     session = trial.recorded(plan, project)
     passing, end = passed_in(session), time.monotonic() + _SECONDS_FOR_VARIANTS
@@ -51,7 +54,15 @@ def record(trial: Trial, plan: Plan, project: Project, tests: Collection[str]) -
 
     text = text_of_tests(plan, project)
     recording = learn(session, passing, trial.source, text, failing).of_tests(tests)
-    return recording if recording.stories or recording.runs else None
+    cases = (*recording.stories, *recording.runs)
+    # A case holds the files that it reads, and those that students write are the solution.
+    solved = {
+        posixpath.basename(name) for name in (*trial.file_names, *dict(trial.solution.others))
+    }
+    reads_the_solution = any(
+        posixpath.basename(name) in solved for it in cases for name in it.files
+    )
+    return recording if cases and not reads_the_solution else None
 
 
 def additions(

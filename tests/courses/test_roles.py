@@ -145,3 +145,13 @@ def test_several_files_without_tests_all_count(tmp_path):
     made(tmp_path, typed, ["square.py", "cube.py"], ())
     assert score_of(tmp_path, {"square.py": typed["square.py"], "cube.py": "# Not begun"}) == 10
     assert score_of(tmp_path, typed) == 20
+
+
+def test_data_that_students_write_is_in_no_public_case(tmp_path):
+    files = {
+        "cards/greeting.py": "def greet(name):\n    return open('cards/text.txt').read()[:3] + name\n",
+        "cards/text.txt": "Hi quokka",
+        "test_hw.py": "from cards.greeting import greet\ndef test(): assert greet('Al') == 'Hi Al'\n",
+    }
+    assert "hand in:  cards/greeting.py, cards/text.txt" in made(tmp_path, files, "cards")
+    assert "quokka" not in published(tmp_path)

@@ -1,6 +1,7 @@
 """`grade site`: the built folder, from a plain file server, in Chromium and in Firefox."""
 
 import gzip
+import re
 import shutil
 import zipfile
 
@@ -16,7 +17,7 @@ from tests.browsing import checked, failing_while, firefox, opened, serving
 from tests.conftest import unavailable
 from tests.corpus import BASE
 from tests.course import COURSE, make, samples
-from tests.courses.helpers import HOMEWORK, made, told
+from tests.courses.helpers import HOMEWORK, WEIGHTED, made, told
 from tests.helpers import REFERENCE, ROOT, TWO_SLIPS, graded, run, started, suite, text
 from tests.intake.test_notebooks import notebook
 
@@ -252,7 +253,13 @@ def test_process():
         "other.py",
         ["test_it.py"],
     )
-    suites = [load_suite(str(it / "out")) for it in (weighted, tmp_path)]
+    with pytest.raises(InputError, match="has no test that is published"):
+        build_site([load_suite(str(weighted / "out"))], tmp_path / "www", None)
+    public = re.sub(
+        r"(?s)    @weight\([35]\).*?\n\n|# The quokka.*?7193|self.wombats = .*?]", "", WEIGHTED
+    )
+    made(tmp_path / "public", {"hw.py": HOMEWORK, "test_hw.py": public})
+    suites = [load_suite(str(it / "out")) for it in (tmp_path / "public", tmp_path)]
     build_site(suites, tmp_path / "www", None)
     shutil.unpack_archive(next(tmp_path.glob("www/*.zip")), tmp_path / "unpacked")
     assert (
