@@ -149,9 +149,11 @@ def test_several_files_without_tests_all_count(tmp_path):
 
 def test_data_that_students_write_is_in_no_public_case(tmp_path):
     files = {
-        "cards/greeting.py": "def greet(name):\n    return open('cards/text.txt').read()[:3] + name\n",
+        "cards/greeting.py": "def greet(name):\n"
+        "    return open('cards/text.txt').read()[:3] + name\n",
         "cards/text.txt": "Hi quokka",
-        "test_hw.py": "from cards.greeting import greet\ndef test(): assert greet('Al') == 'Hi Al'\n",
+        "test_hw.py": "from cards.greeting import greet\n"
+        "def test(): assert greet('Al') == 'Hi Al'\n",
     }
     assert "hand in:  cards/greeting.py, cards/text.txt" in made(tmp_path, files, "cards")
     assert "quokka" not in published(tmp_path)
