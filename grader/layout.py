@@ -99,6 +99,11 @@ class Layout:
         is_stray = folded == "__init__.py" or folded.endswith(_COMPILED)
         return Ignored.UNFIT if is_stray or not self._taken.has_room_for(path) else None
 
+    def belongs_to_the_tests(self, path: str) -> bool:
+        return path in self.test_files or not self._test_folders.isdisjoint(
+            folders_of(path.lower())
+        )
+
     def fitting(self, paths: Iterable[str]) -> Iterator[str]:
         """Yield those that are not ignored, and that collide with no earlier one."""
         taken = _Taken(())

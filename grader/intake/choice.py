@@ -171,7 +171,7 @@ class _Picking:
                 self._refuse(leaf, refusal, [role])
                 if isinstance(refusal, Empty) and role in self._wanted:
                     name = leaf.member.name
-                    notes = (f"{role} is empty.",)
+                    notes = () if role.endswith("__init__.py") else (f"{role} is empty.",)
                     contest.best = _File(
                         leaf, Submission(name, (SourceFile(name, b"", ""),), notes=notes)
                     )
@@ -206,6 +206,10 @@ class _Picking:
             role = roles[-1] if roles else self._main
             if is_unclear or role in self._placed or self._is_another_package(leaf, role):
                 continue
+            if self._is_misplaced(leaf, role):
+                if roles:
+                    self._lacking[role] = f"The tests look for {role}, and not for {leaf.label}."
+                continue
             whole = file.source
             if role == self._main and likeness(leaf.label, role) == 2 and self._leaves[1:]:
                 tree = HandedIn(self._leaves, Anchor.of(leaf.label, role), self._layout)
@@ -222,6 +226,13 @@ class _Picking:
         if not self._tree and self._won:
             role, file = next(iter(self._won.items()))
             self._place(Anchor.of(file.leaf.label, role))
+
+    def _is_misplaced(self, leaf: Leaf, role: str) -> bool:
+        """Where the project's folders have been handed in, a file counts only in its own."""
+        if not (self._tree and any("/" in placed for placed in self._placed)):
+            return False
+        folder = posixpath.dirname(leaf.label.removeprefix(self._tree.top))
+        return folder != posixpath.dirname(role) and leaf.label.startswith(self._tree.top)
 
     def _is_another_package(self, leaf: Leaf, role: str) -> bool:
         is_an_init = leaf.member.name == posixpath.basename(role) == "__init__.py"
@@ -307,6 +318,8 @@ class _Picking:
             if role in self._placed and (copies := self._other_copies(role, source)):
                 notes.append(f"{name} was graded, and not {some(copies, ' or ')}.")
         there = {*self._won, *(cell.writes for file in files for cell in file.cells)}
+        # A package works without one, and a test that needs its content says so.
+        there |= {role for role in self._wanted if role.endswith("/__init__.py")}
         notes += (note for role, note in self._lacking.items() if role not in there)
         return Submission(files[0].name, tuple(files), notes=tuple(notes))
 

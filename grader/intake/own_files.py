@@ -153,13 +153,23 @@ class Gathering:
         for path, member in members.items():
             if reason := self._layout.why_ignored(path):
                 self.left[member] = f"It is not used: {reason.value}."
-                is_harmless = reason in (Ignored.AMONG_TESTS, Ignored.UNFIT)
-                is_imported = path in self._modules and posixpath.basename(path) != "__init__.py"
-                if (is_imported or not is_harmless) and not self._is_the_authors(path, member):
+                if self._could_matter(path, member, reason):
                     told.setdefault(reason, []).append(path)
         for reason, paths in told.items():
             verb = "were" if paths[1:] else "was"
             self._notes.append(f"Your {some(sorted(paths), ', ')} {verb} not used: {reason.value}.")
+
+    def _could_matter(self, path: str, member: Member, reason: Ignored) -> bool:
+        """A student's own version of the tests is expected to count for nothing."""
+        if not member.size or self._is_the_authors(path, member):
+            return False
+        if path in self._modules and posixpath.basename(path) != "__init__.py":
+            return True
+        if reason is Ignored.CONFIGURATION and path.endswith((".toml", ".cfg", "tox.ini")):
+            with suppress(Refused):
+                return b"pytest" in path.encode() + member.read(member.size)
+        is_harmless = reason in (Ignored.AMONG_TESTS, Ignored.UNFIT)
+        return not (is_harmless or self._layout.belongs_to_the_tests(path))
 
     def _is_the_authors(self, path: str, member: Member) -> bool:
         """Line ends do not count, since git changes them."""

@@ -53,6 +53,14 @@ def shop(tmp_path_factory):
     return folder
 
 
+def test_in_a_tree_a_file_counts_only_in_its_folder_and_edited_tests_are_no_news(shop, tmp_path):
+    files = {"shop/prices.py": COURSE["shop/prices.py"], "cart.py": COURSE["shop/cart.py"]}
+    write(tmp_path, files | {"tests/test_cart.py": "# Mine", "pyproject.toml": "[tool.black]"})
+    record = json.loads(run(tmp_path, "-a", shop / "out", "--json").stdout)
+    assert record["score"] == 0
+    assert record["warnings"] == ["The tests look for shop/cart.py, and not for cart.py."]
+
+
 def test_a_package_with_own_modules_a_constant_and_data_earns_everything(shop, runner):
     record = record_of(shop, WORK, runner=runner)
     assert (record["score"], record["warnings"], record["suspicions"]) == (10, [], [])
@@ -75,7 +83,7 @@ def test_nothing_of_a_students_replaces_or_configures_the_tests(shop):
     }
     record = record_of(shop, WRONG | theirs)
     assert passed(record) == ["test_none"]
-    assert all(name in str(record["warnings"]) for name in list(theirs)[:3])
+    assert all(name in str(record["warnings"]) for name in list(theirs)[1:3])
 
 
 def test_the_authors_module_never_stands_in_for_a_missing_one(shop):
