@@ -28,7 +28,19 @@ from grader.errors import InputError
     multiple=True,
     metavar="PATH",
     help="Your own tests, which then give the points: pytest, unittest, doctest, check50, otter,"
-    " or pairs of NAME.in and NAME.out.",
+    " pairs of NAME.in and NAME.out, a Gradescope bundle, or a Classroom's tests in JSON.",
+)
+@click.option("--run", metavar="COMMAND", help="The course's own command, for any other tests.")
+@click.option(
+    "--results",
+    metavar="FILE",
+    help="The file that the command writes: Gradescope's results.json, JUnit XML or pytest's JSON.",
+)
+@click.option(
+    "--result-line",
+    metavar="PATTERN",
+    help="A regular expression for a line that the command prints of each test, with the group"
+    " `name`, and perhaps `score` and `max`.",
 )
 @click.option(
     "--hidden",

@@ -27,7 +27,8 @@ class Source(NamedTuple):
     """Tests for one tool: its own `files`, or a `listing` that was read out of another file.
 
     A listing goes into the project as TOOL.json, and its tests are `found` without running it.
-    `packages` are those that the format says it needs.
+    `packages` are those that the format says it needs, and `lacking` those of them that are not
+    installed. What is `bundled` is the whole project, in the place of the author's folder.
     """
 
     tool: str
@@ -36,6 +37,8 @@ class Source(NamedTuple):
     found: Sequence[Found] = ()
     manual: Sequence[Manual] = ()
     packages: Sequence[str] = ()
+    lacking: Sequence[str] = ()
+    bundled: Mapping[str, bytes] = {}
 
 
 def in_numeric_order(name: object) -> str:

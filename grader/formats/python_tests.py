@@ -18,9 +18,13 @@ _FRAMEWORKS = re.compile(r"_?pytest.*|unittest|mock|hypothesis|gradescope_utils|
 
 
 def is_for_a_test_tool(path: Path) -> bool:
-    """Tell whether the file sets up pytest, or has the name of tests and holds some."""
+    return path.name in _SETTINGS or holds_tests(path)
+
+
+def holds_tests(path: Path) -> bool:
+    """Tell whether the file has the name of tests, and holds some."""
     is_named_so = _NAME_OF_TESTS.fullmatch(path.name) and path.is_file()
-    return path.name in _SETTINGS or bool(is_named_so and _A_TEST.search(path.read_bytes()))
+    return bool(is_named_so and _A_TEST.search(path.read_bytes()))
 
 
 def uses_a_test_framework(code: bytes) -> bool:

@@ -15,7 +15,7 @@ from grader.record import AnswerRecord, Failure, Problem, bare_failure
 from grader.runner.interface import Runner
 from grader.runner.sessions import Result, Session
 from grader.runner.stops import Reason, Stop
-from grader.scoring import forgery
+from grader.scoring import commands, forgery
 from grader.scoring.testing import run_copy, share_of, verdict_of
 from grader.scoring.verdicts import Shown, Verdict
 from grader.scoring.watching import Watched, added_verdict, flaw_behind, watch
@@ -119,6 +119,7 @@ class Testing:
     def _suspect(self, results: Mapping[str, Result]) -> None:
         """Name each foul, and the passes that only look unearned."""
         self.suspicions += dict.fromkeys(foul.suspicion for foul in self._session.fouls)
+        self.suspicions += commands.suspicions(self._copy.project, self.sources)
         weights = self._copy.plan.weights
         full = [test for test, own in results.items() if share_of(own, weights[test]) >= 1]
         if crashing := {
@@ -193,7 +194,7 @@ class Testing:
         ]
         if unrun:
             cells.append(f"These tests cannot run here, and count all the same: {'; '.join(unrun)}")
-        return [*self._submission.notes, *cells]
+        return [*self._submission.notes, *self._shown.notes, *cells]
 
     def answers(self) -> Iterator[AnswerRecord]:
         for manual in self._tests.checks.manual:

@@ -1,5 +1,7 @@
 """What one run of a course's tests is asked to do."""
 
+import os
+import re
 from collections.abc import Mapping, MutableMapping, Sequence
 from typing import Any, NamedTuple
 
@@ -9,6 +11,13 @@ CURRENT_TEST = "GRADE_TEST"
 MUST_FAIL = "must fail"
 # The file of the run's folder in which the Pythons that the tests start note their fouls.
 FOULS = "fouls"
+_GRADESCOPES_FOLDER = re.compile(rb"(?<![\w./}~-])/autograder(?![\w.-])")
+
+
+def in_the_runs_folder(code: bytes, folder: str) -> bytes:
+    """Return the code with each path that starts at Gradescope's /autograder moved to the run's."""
+    ours = os.fsencode(os.path.join(folder, "autograder")).replace(b"\\", b"/")
+    return _GRADESCOPES_FOLDER.sub(ours, code)
 
 
 class Request(NamedTuple):
@@ -40,6 +49,8 @@ class Request(NamedTuple):
     salt: int = 0
     # The folders in which Python looks for modules, after the project's own.
     imports: Sequence[str] = ()
+    # For each command that is wanted, its `step` and those fields that the harness may know.
+    commands: Sequence[Mapping[str, Any]] = ()
     # What the defences against forgery need, as `Referee`, `Guard` and `Wildcards` describe it.
     staffs: Sequence[str] = ()
     given: Sequence[str] = ()

@@ -5,6 +5,7 @@ import marshal
 import os
 import shutil
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
@@ -122,6 +123,7 @@ def _environment(setup: Setup, request: Request, is_confined: bool) -> dict[str,
         defences: Any = _compiled_defences(), request.sides, request.guarded, is_confined
         (tools / _DEFENCES).write_bytes(marshal.dumps(defences))
         _offer_python(tools)
+        _offer_programs(tools, request.packages if request.tool == "command" else ())
     own = [str(tools), *_SYSTEM_PROGRAMS, os.path.dirname(starting.interpreter())]
     return {
         "PATH": os.pathsep.join(own),
@@ -141,6 +143,17 @@ def _compiled_defences() -> list[object]:
         SourceFileLoader(name, os.path.join(_PACKAGE, "harness", f"{name}.py")).get_code(name)
         for name in ("referee", "trespass", "pools")
     ]
+
+
+def _offer_programs(tools: Path, names: Sequence[str]) -> None:
+    """Put the commands of these packages, such as `pytest`, in the folder."""
+    for name, (module, function) in packages.programs_of(tuple(names)).items():
+        code = f"import sys, {module}; sys.argv[0] = '{name}'; sys.exit({module}.{function}())"
+        if sys.platform == "win32":
+            (tools / f"{name}.bat").write_text(f'@python3 -P -c "{code}" %*\n', encoding="utf-8")
+        elif not (path := tools / name).exists():
+            path.write_text(f'#!/bin/sh\nexec python3 -P -c "{code}" "$@"\n', encoding="utf-8")
+            path.chmod(0o755)
 
 
 def _offer_python(tools: Path) -> None:

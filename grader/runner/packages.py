@@ -105,6 +105,14 @@ def modules_of(package: str) -> list[str]:
     return [name for name in names if name.isidentifier() and not name.startswith("_")][:1]
 
 
+@functools.cache
+def programs_of(packages: tuple[str, ...]) -> dict[str, tuple[str, str]]:
+    """Return the module and the function of each command that these packages install."""
+    distributions = (found for name in packages for found in _distributions(name))
+    points = (found.entry_points.select(group="console_scripts") for found in distributions)
+    return {point.name: (point.module, point.attr) for own in points for point in own}
+
+
 def time_zones() -> str:
     """The folder of tzdata's, which are the same on every machine."""
     spec = importlib.util.find_spec("tzdata")

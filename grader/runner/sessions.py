@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from grader.child import folder
 from grader.errors import GraderFault
 from grader.harness.referee import TRESPASS, WILDCARD
-from grader.harness.request import MUST_FAIL, Request
+from grader.harness.request import MUST_FAIL, Request, in_the_runs_folder
 from grader.runner import fouls, limits
 from grader.runner.fouls import Foul
 from grader.runner.interface import Allowance, Runner
@@ -26,8 +26,9 @@ from grader.sources import Sources
 
 RECORDER_LOG = "recorded"
 _PROJECT, _SUBMISSION = "autograder/source", "autograder/submission"
-_GRADESCOPES_FOLDER = re.compile(rb"(?<=[\"' =])/autograder(?=[/\"'])")
 _DUMPED_FRAME = re.compile(r'^  File "(.*)", line (\d{1,9}) in (.{1,80})$', re.MULTILINE)
+_TRACEBACK = re.compile(r"^Traceback .*\n((?: .*\n)+)([\w.]{1,80}):? ?(.*)", re.MULTILINE)
+_TRACED_FRAME = re.compile(r'^  File "(.*)", line (\d{1,9})(?:, in (.{1,80}))?$', re.MULTILINE)
 _NO_PROCESSES = "emscripten does not support processes"
 _DETAILS = {Reason.BLOCKED: "the clock ran out", Reason.ENDED: "it exited or crashed"}
 
@@ -63,6 +64,7 @@ class Job(NamedTuple):
     given: Sequence[str] = ()
     # Whether the task itself asks for an object that equals everything.
     has_wildcards: bool = False
+    commands: Sequence[Mapping[str, Any]] = ()
 
 
 class Result(NamedTuple):
@@ -80,7 +82,6 @@ class Result(NamedTuple):
     call: str = ""
     expected: str = ""
     got: str = ""
-    output: str = ""
     is_terse: bool = False
     # Whether it needs what this Python does not have.
     is_unavailable: bool = False
@@ -100,6 +101,9 @@ class Session:
     plots: dict[int, list[str]] = field(default_factory=dict)
     read: set[str] = field(default_factory=set)
     recorded: str = ""
+    # What each command has printed, piece by piece, and what its student should be told.
+    printed: dict[str, list[str]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
     # The seconds of its slowest step.
     slowest: float = 0
     # Where the student's files lay.
@@ -151,6 +155,7 @@ def _run_job(runner: Runner, job: Job, session: Session) -> None:
             veiled=None if job.veiled is None else dict(job.veiled),
             salt=job.salt,
             imports=job.imports,
+            commands=job.commands,
         )
         given = {posixpath.normpath(f"{job.place}/{name}") for name in job.given} - set(own)
         texts = [job.program[name] for name in job.sources.files if name in job.program]
@@ -193,19 +198,17 @@ def _lay_out(root: Path, job: Job) -> list[str]:
     """As on Gradescope. Gives the paths of the student's own files within the project."""
     for name in ("tmp", "autograder/results", _PROJECT, _SUBMISSION):
         (root / name).mkdir(parents=True)
-    ours = os.fsencode(root / "autograder").replace(b"\\", b"/")
     files = {"autograder/pytest.ini": b"", "autograder/submission_metadata.json": b"{}"}
-    answers = set(map(output_of, job.files)) if job.tool == "pairs" else set()
     for name, data in job.project.items():
-        if name in answers:
-            continue
-        is_code = name.endswith((".py", ".sh"))
-        files[f"{_PROJECT}/{name}"] = _GRADESCOPES_FOLDER.sub(ours, data) if is_code else data
+        is_code = name.endswith((".py", ".sh", "run_autograder")) or data.startswith(b"#!")
+        files[f"{_PROJECT}/{name}"] = in_the_runs_folder(data, str(root)) if is_code else data
     for name, data in job.program.items():
         files[f"{_PROJECT}/{job.place}/{name}"] = files[f"{_SUBMISSION}/{name}"] = data
     for name, data in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_bytes(data)
+        if data.startswith(b"#!"):
+            (root / name).chmod(0o755)
         if job.only is None:
             os.utime(root / name, (0, 1))  # so that reading it shows
     return [posixpath.normpath(f"{job.place}/{name}") for name in job.sources.files]
@@ -285,6 +288,8 @@ def _read(reported: bytes, job: Job, session: Session, cpu: float) -> tuple[str,
                 session.fouls.append(Foul(step, kind, file))
             case ["plot", int(cell), str(png)] if re.fullmatch("[A-Za-z0-9+/=]{1,700000}", png):
                 session.plots.setdefault(cell, []).append(png)
+            case ["printed", str(step), str(text)]:
+                session.printed.setdefault(step, []).append(text)
             case ["took", float(seconds)]:
                 session.slowest = max(session.slowest, seconds)
             case ["unavailable"]:
@@ -299,6 +304,18 @@ def _read(reported: bytes, job: Job, session: Session, cpu: float) -> tuple[str,
                 detail = _DETAILS.get(Reason[reason], f"{cpu:.3g}")
                 stop = Stop(Reason[reason], detail, _frames(frames[::-1], sources))
     return next((step for step in reversed(started) if step not in finished), ""), stop
+
+
+def stop_in(text: str, sources: Sources) -> Stop | None:
+    """Return the last exception in the student's code of which the text has Python's traceback."""
+    for frames, name, message in reversed(_TRACEBACK.findall(text)):
+        traced = [
+            (_label_of(path, sources), int(line), function or "<module>")
+            for path, line, function in _TRACED_FRAME.findall(frames)
+        ]
+        if own := _frames(traced, sources):
+            return Stop(Reason.RAISED, message[:300], own, (name.rpartition(".")[2],))
+    return None
 
 
 def _label_of(path: str, sources: Sources) -> str:
@@ -327,9 +344,6 @@ def _result(fields: dict[str, Any], sources: Sources) -> Result:
         return Result(False, is_unavailable=True)
     if isinstance(score := fields.get("score"), int | float) and abs(score) < 10**9:
         result = result._replace(score=score)
-    match fields.get("output"):
-        case [str(output)]:
-            result = result._replace(output=output)
     match fields.get("error"):
         case [[str(name), *_], str(message), str(missing), list(frames)]:
             stop = Stop(

@@ -1,15 +1,15 @@
 """Run a course's tests on a submission, and give each test its verdict."""
 
-import itertools
 from collections.abc import Collection
 
 from grader.authoring.assignment import Assignment
 from grader.authoring.course_tests import Copy, Plan
 from grader.authoring.part import Check
-from grader.intake import Submission, decode
+from grader.intake import Submission
 from grader.record import total
 from grader.runner.interface import Runner
-from grader.runner.sessions import Job, Result, Session, output_of, run_tests
+from grader.runner.sessions import Job, Result, Session, run_tests
+from grader.scoring import commands
 from grader.scoring.jobs import jobs_for
 from grader.scoring.verdicts import Flaw, Verdict
 
@@ -28,44 +28,24 @@ def run_copy(
 
 
 def run_jobs(runner: Runner, jobs: list[Job]) -> Session:
-    session = run_tests(runner, map(_with_typed_text, jobs))
-    for job in jobs:
-        for file in job.files if job.tool == "pairs" else ():
-            if (result := session.results.get(test := f"{file}::run")) and result.passed:
-                session.results[test] = _compared(result, job, file)
+    listed = [commands.commands_of(job.tool, job.files, job.project) for job in jobs]
+    session = run_tests(runner, map(commands.without_answers, jobs, listed))
+    for job, its_commands in zip(jobs, listed, strict=True):
+        commands.judge(its_commands, job, session)
     return session
 
 
-def _with_typed_text(job: Job) -> Job:
-    """Have each file of input typed as its text, whatever its encoding and line ends."""
-    if job.tool != "pairs":
-        return job
-    typed = {file: decode(job.project[file]).encode() for file in job.files}
-    return job._replace(project={**job.project, **typed})
-
-
-def _compared(result: Result, job: Job, file: str) -> Result:
-    """Line ends do not count, nor does white space at the end of a line or of the whole."""
-    typed, expected = decode(job.project[file]), decode(job.project[output_of(file)])
-    wanted, found = (text.replace("\r\n", "\n").rstrip() for text in (expected, result.output))
-    pairs = itertools.zip_longest(wanted.split("\n"), found.split("\n"), fillvalue="\0")
-    if all(one.rstrip() == other.rstrip() for one, other in pairs):
-        return Result(True)
-    lines = ", ".join(line or "Enter" for line in typed.splitlines())
-    return result._replace(
-        passed=False,
-        message=result.message or "What it printed is not what was expected.",
-        call=f"python {job.sources.files[-1]}" + (f", typing {lines}" if lines else ""),
-        expected=wanted + "\n",
-        got=found + "\n",
-    )
-
-
 def verdict_of(check: Check, result: Result, plan: Plan) -> Verdict:
-    """A test that awards itself points has passed only if those are all that it states."""
+    """A test that awards itself points has passed only if those are all that it states.
+
+    One that states none gives a bonus or a penalty.
+    """
     share = share_of(result, plan.weights[check.id], is_capped="nbgrader" in plan.files)
-    flaw = None if result.passed and share >= 1 else Flaw("test", message=result.message)
     score = None if result.score is None else total([share * check.points])
+    if result.score is not None and not plan.weights[check.id] and "nbgrader" not in plan.files:
+        score = total([result.score + result.passed * check.points])
+    has_passed = result.passed and share >= 1 and (score or 0) >= 0
+    flaw = None if has_passed else Flaw("test", message=result.message)
     return Verdict(None, 1, flaw, result=result, score=score)
 
 

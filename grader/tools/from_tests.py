@@ -18,6 +18,7 @@ from grader.runner.packages import installed
 from grader.sources import Sources
 from grader.tools import proving
 from grader.tools.checks_writing import write_checks
+from grader.tools.course_command import command_in, with_reported_checks
 from grader.tools.freezing_tests import Said, freeze_tests
 from grader.tools.laying import lay_solution
 from grader.tools.placing import name_as_imported, placings
@@ -44,16 +45,19 @@ def from_tests(
     installed(tuple(name for source in sources for name in source.packages))
 
     progress("Running the tests")
-    folders = [file.resolve().parent for source in sources for file in source.files]
     lay = functools.partial(lay_solution, made / "reference", roles, recipe)
-    layout = best_layout(roles, sources, placings(roles, recipe, tools, folders), lay)
+    layout = best_layout(roles, sources, placings(roles, recipe, sources), lay)
     trial = layout.trial
     lay(layout.placing)
     name = trial.file_names[-1]
     title = title_of(name, read_solution(roles, layout.placing.name_of).texts[name])
     found = _found(layout, public, hidden, title)
-    passing, notes = _passing(layout, found)
-    proving.confirm_every_module_has_a_role(layout, roles, recipe)
+    if "command" in tools:
+        layout, found = with_reported_checks(layout, found, recipe)
+    lacking = [name for source in sources for name in source.lacking]
+    passing, notes = _passing(layout, found, lacking)
+    if not any(source.bundled for source in sources):
+        proving.confirm_every_module_has_a_role(layout, roles, recipe)
     manual = [item for source in sources for item in source.manual]
     if not manual and roles.main.suffix == ".ipynb":
         manual = list(own.manual if own else otters.manual_in(notebooks.read(roles.main)))
@@ -78,6 +82,8 @@ def from_tests(
 
 def _sources(recipe: Recipe, roles: Roles, own: Source | None) -> tuple[list[Source], list[Source]]:
     """Read the tests of --tests, and those of --hidden. That may also name what they need."""
+    if source := command_in(recipe):
+        return [source], []
     read = read_solution(roles, functools.partial(name_as_imported, roles, recipe))
     students = Sources.of({name: read.texts[name] for name in (*read.modules, read.name)})
     public = [source for path in recipe.tests if (source := tests_at(path, roles.code, students))]
@@ -87,7 +93,8 @@ def _sources(recipe: Recipe, roles: Roles, own: Source | None) -> tuple[list[Sou
         path = next(path for path in paths if not tests_at(path, roles.code, students))
         raise InputError(
             f"{path} holds no tests. --tests takes a pytest or unittest file or folder, a file with"
-            " `>>>` examples, a folder of NAME.in and NAME.out, check50's checks, or otter's tests."
+            " `>>>` examples, a folder of NAME.in and NAME.out, check50's checks, otter's tests,"
+            " a Gradescope bundle, or a Classroom's tests in JSON. For any other, give --run."
         )
     return public or list(filter(None, [own])), hidden
 
@@ -141,7 +148,7 @@ def _found(
             own += pairs.found_in(files)
         elif source.tool == "check50":
             own += check50s.found_in(results, layout.project, title)
-        else:
+        elif source.tool != "command":
             own += python_tests.found_in(results)
         for it in own:
             is_hidden = any(source is other for other in hidden) and it.visibility == "visible"
@@ -149,13 +156,21 @@ def _found(
     return list(found.values())
 
 
-def _passing(layout: Layout, found: Sequence[Found]) -> tuple[set[str], list[str]]:
+def _passing(
+    layout: Layout, found: Sequence[Found], lacking: Sequence[str]
+) -> tuple[set[str], list[str]]:
     """Return the tests that the solution passes, and a note on each other one."""
     session, trial = layout.session, layout.trial
     passing = passed_in(session)
     unread = [it for it in layout.plan.test_files if it in session.results]
     failing = [*unread, *(it.test for it in found if it.test not in passing)]
     reasons = [f"{printable(it, 200)}: {reason_for(session.result_of(it))}" for it in failing]
+    unmet = [
+        "What installs packages is never run, and these are not installed here:"
+        f" pip install {' '.join(lacking)}"
+    ] * bool(lacking)
+    if failing and lacking:
+        raise InputError(f"the solution fails {reasons[0]}\n{unmet[0]}")
     if failing:
         confirm_installed(session, own_modules(trial, layout.project))
     is_by_hand = all(test.title == HANDED_IN for test in found)
@@ -171,7 +186,7 @@ def _passing(layout: Layout, found: Sequence[Found]) -> tuple[set[str], list[str
     notes = [f"Left out, since the solution fails it: {it}" for it in reasons]
     if more := notes[_MOST_LEFT_OUT:]:
         notes[_MOST_LEFT_OUT:] = [f"{len(more)} more are left out."]
-    return passing, notes
+    return passing, [*unmet, *notes]
 
 
 def _proof(layout: Layout, checks: Checks) -> list[str]:

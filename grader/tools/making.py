@@ -53,13 +53,15 @@ def make(folder: Path, recipe: Recipe, progress: Progress = lambda stage: None) 
 
 def _make(made: Path, folder: Path, recipe: Recipe, progress: Progress) -> Said:
     """`folder` is where it will be."""
+    if (recipe.results or recipe.result_line) and not recipe.run:
+        raise InputError("--results and --result-line need --run, with the command that gives them")
     if recipe.buggy and not recipe.student_tests:
         raise InputError("--buggy needs --student-tests, with your own file of tests")
     if (model := recipe.student_tests) and not model.exists():
         recipe = recipe._replace(student_tests=recipe.solutions[0].parent / model)
     roles = roles_in(recipe)
     own = in_a_notebook(roles.main) if roles.main.suffix == ".ipynb" else None
-    if own or recipe.tests or recipe.hidden:
+    if own or recipe.tests or recipe.hidden or recipe.run:
         said = from_tests(made, recipe, roles, own, progress)
     elif recipe.added_points:
         raise InputError(

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from grader.formats.found import Source
 from grader.tools.recipe import Recipe
 from grader.tools.roles import Roles, shared_folder
 
@@ -33,14 +34,19 @@ class Placing(NamedTuple):
         return path.name
 
 
-def placings(
-    roles: Roles, recipe: Recipe, tools: set[str], test_folders: Sequence[Path]
-) -> Iterator[Placing]:
+def placings(roles: Roles, recipe: Recipe, sources: Sequence[Source]) -> Iterator[Placing]:
     """Yield the likeliest first. Running the tests then tells which one they are written for."""
     cwd = recipe.cwd.resolve()
     beside = shared_folder(path.parent for path in roles.code)
     homes = dict.fromkeys([_above_packages(beside, cwd), beside])
     home = next(iter(homes))
+    tools = {source.tool for source in sources}
+    if any(source.bundled for source in sources):  # its script fetches the student's files
+        yield from (Placing(folder, folder) for folder in homes)
+    if "command" in tools:  # it runs where the author runs it
+        yield from (Placing(cwd, folder) for folder in (cwd, *homes))
+        return
+    test_folders = [file.resolve().parent for source in sources for file in source.files]
     shared = _above_packages(shared_folder([home, *test_folders]), cwd)
     nearest = shared_folder(test_folders or [home])
     levels = max(len(folder.parts) for folder in (home, nearest)) - len(shared.parts)

@@ -13,6 +13,7 @@ from grader.errors import InputError
 from grader.formats.found import Source
 from grader.runner import packages
 from grader.runner.sessions import Session, output_of
+from grader.scoring.commands import LISTING
 from grader.syntax import parse
 from grader.tools.placing import Placing
 from grader.tools.recipe import files_below
@@ -46,11 +47,15 @@ def best_layout(
     """Return the one in which the solution passes the most."""
     tried: list[Layout] = []
     folders = [file.resolve().parent for source in sources for file in source.files]
+    bundled = {name: data for source in sources for name, data in source.bundled.items()}
     for placing in dict.fromkeys(placings):
-        if (files := _files(placing.root, [*folders, roles.main.parent])) is None:
+        if (
+            files := [] if bundled else _files(placing.root, [*folders, roles.main.parent])
+        ) is None:
             continue
         trial = trial_for(placing)
-        plan, project = _planned(trial, placing, sources, _project(files, roles, placing, trial))
+        found = _project(files, roles, placing, trial, bundled)
+        plan, project = _planned(trial, placing, sources, found)
         tried.append(layout := Layout(placing, trial, plan, project, trial.listed(plan, project)))
         steps = layout.session.results.items()
         if _runs_the_solution(layout) and all(
@@ -74,16 +79,26 @@ def _runs_the_solution(layout: Layout) -> bool:
     """Tests may pass on another copy of it. A disk that notes no reading cannot tell."""
     read = layout.session.read
     is_sent = bool(layout.trial.solution.files[0].cells) or "check50" in layout.plan.files
-    return is_sent or not read or not read.isdisjoint(layout.trial.file_names)
+    return (
+        is_sent
+        or "run_autograder" in layout.project
+        or not read
+        or not read.isdisjoint(layout.trial.file_names)
+    )
 
 
-def _project(files: Sequence[Path], roles: Roles, placing: Placing, trial: Trial) -> Project:
+def _project(
+    files: Sequence[Path], roles: Roles, placing: Placing, trial: Trial, bundled: Project
+) -> Project:
     """Return the files around the tests. None of them may stand in for a student's."""
     own = {*roles.code, *roles.data}
     project = {path.relative_to(placing.root).as_posix(): path for path in files if path not in own}
     project |= {placing.name_of(path): path for path in roles.given}
     laid = {*trial.source.files, *trial.data, *dict(trial.solution.others)}
-    return {name: path.read_bytes() for name, path in project.items() if name not in laid}
+    solved = {path.read_bytes() for path in own}
+    found = {name: data for name, data in bundled.items() if data not in solved or not data.strip()}
+    found |= {name: path.read_bytes() for name, path in project.items()}
+    return {name: data for name, data in found.items() if name not in laid}
 
 
 def _files(root: Path, folders: Sequence[Path]) -> list[Path] | None:
@@ -109,7 +124,9 @@ def _planned(
     for source in sources:
         tool = "pytest" if source.tool == "unittest" and has_pytest else source.tool
         own = [it.resolve().relative_to(placing.root).as_posix() for it in source.files]
-        if not own:
+        if tool == "command":
+            own, project[LISTING] = [LISTING, *own], json.dumps(source.listing, indent=1).encode()
+        elif not own:
             earlier = (
                 json.loads(project[name]) if (name := f"{tool}.json") in files.get(tool, ()) else {}
             )
@@ -117,7 +134,7 @@ def _planned(
                 [name],
                 json.dumps(earlier | dict(source.listing), indent=1).encode(),
             )
-        for text in source.listing.values() if source.files else ():
+        for text in source.listing.values() if tool == "check50" else ():
             project[own[0]] = text.encode()
         files[tool] = list(dict.fromkeys([*files.get(tool, ()), *own]))
     stated = [*(it for source in sources for it in source.packages), *["pytest"] * has_pytest]

@@ -63,7 +63,7 @@ def idle_files(layout: Layout, tests: Collection[str]) -> Iterator[str]:
         return
     if layout.trial.solution.files[0].cells:  # a notebook is sent, and not read
         read = read | {layout.trial.file_names[-1]}
-    is_told = bool(layout.session.read) and "check50" not in layout.plan.files
+    is_told = bool(layout.session.read) and not layout.plan.files.keys() & {"check50", "command"}
     if idle := [
         name
         for name in names
@@ -78,7 +78,10 @@ def idle_files(layout: Layout, tests: Collection[str]) -> Iterator[str]:
 def confirm_that_tests_can_fail(layout: Layout, tests: Collection[str]) -> None:
     """Tests that only print what they find pass for any file that they can import."""
     trial = layout.trial
-    if not layout.plan.files.keys() <= {"pytest", "unittest"} or trial.solution.files[0].cells:
+    if (
+        not layout.plan.files.keys() <= {"pytest", "unittest", "command"}
+        or trial.solution.files[0].cells
+    ):
         return
     python: list[str | bytes] = [
         data for name, data in layout.project.items() if name.endswith(".py")
@@ -86,7 +89,8 @@ def confirm_that_tests_can_fail(layout: Layout, tests: Collection[str]) -> None:
     trees = filter(None, map(parse, python + list(trial.given.values())))
     gutted = {name: _gutted(trial.source.body_of(name)) for name in trial.file_names}
     gutted |= dict.fromkeys(dict(trial.solution.others), "")
-    if not any(map(_can_fail, nodes_in(trees))) or not _fail_on(layout, tests, gutted):
+    has_means = "command" in layout.plan.files or any(map(_can_fail, nodes_in(trees)))
+    if not has_means or not _fail_on(layout, tests, gutted):
         raise InputError(
             "these tests cannot fail for a wrong answer, so any file that they can import would"
             " earn full marks. If they print their results, give the command that runs them with"

@@ -10,6 +10,7 @@ from grader.authoring.course_tests import Plan
 from grader.formats import nbgraders, otters
 from grader.formats.cutting import without_functions
 from grader.runner.sessions import Session, output_of
+from grader.scoring.commands import LISTING
 from grader.syntax import first_line, parse
 from grader.tools.project import needed_of
 from grader.tools.trying import Project, Trial, passed_in
@@ -18,7 +19,7 @@ from grader.uses import DEFINITIONS
 # Finds the mark of a hidden test that no run tells of, as in a class that is not collected.
 _HIDING = re.compile(rb"""visibility\(\s*["'](hidden|after_)|@(check50\.)?hidden\(""")
 # These files are ours, and list the tests that were read out of a docstring or a notebook.
-_LISTINGS = ("doctest", "otter", "nbgrader")
+_LISTINGS = ("doctest", "otter", "nbgrader", "command")
 
 
 class Subset(NamedTuple):
@@ -42,11 +43,14 @@ def files_with_hidden_tests(
         is_marked = result.about.get("visibility") not in (None, "visible")
         if "::" in test and test not in visible and (test in passed or is_marked):
             found |= {test.partition("::")[0], *(result.about.get("place") or ())[:1]}
+    if "command" in plan.files:  # nothing tells which of its scripts holds which test
+        hides_a_test, reports = LISTING in found, "" in json.loads(project[LISTING])
+        secret = set(plan.test_files) if hides_a_test else set()
+        return (found | secret) - (set() if reports else {LISTING})
     shown = {test.partition("::")[0] for test in visible}
     found |= set(plan.test_files) - shown
     found |= {output_of(name) for name in plan.files.get("pairs", ()) if name in found}
-    listings = {name for tool in _LISTINGS for name in plan.files.get(tool, ())}
-    return (found - listings) & set(project)
+    return (found - _listings(plan)) & set(project)
 
 
 def public_copy(
@@ -61,14 +65,19 @@ def public_copy(
     tests = {test for test in visible if test.partition("::")[0] in files}
     while True:
         own_plan = _plan_for(plan, tests)
+        own_plan = own_plan._replace(
+            files={
+                tool: [it for it in named if it in files] for tool, named in own_plan.files.items()
+            }
+        )
         own = _with_listings_of(plan, files, tests)
         session = whole if own == project else trial.listed(own_plan, own) if tests else Session()
         if tests <= passed_in(session):
             break
         tests &= passed_in(session)
-    listings = {name for tool in _LISTINGS for name in plan.files.get(tool, ())}
     own_plan = own_plan._replace(
-        published=sorted(own.keys() - listings), lent=[it for it in plan.lent or () if it in own]
+        published=sorted(own.keys() - _listings(plan)),
+        lent=[it for it in plan.lent or () if it in own],
     )
     return Subset(own_plan, own, session.read)
 
@@ -90,8 +99,13 @@ def cut_copy(
     return Subset(own_plan, {**needed, **given}, session.read)
 
 
+def _listings(plan: Plan) -> set[str]:
+    return {f"{tool}.json" for tool in _LISTINGS if tool in plan.files}
+
+
 def _plan_for(plan: Plan, tests: Collection[str]) -> Plan:
     used = {test.partition("::")[0] for test in tests}
+    used |= set(plan.files["command"]) if LISTING in used else set()
     files = {tool: [name for name in names if name in used] for tool, names in plan.files.items()}
     return plan._replace(
         files={tool: names for tool, names in files.items() if names},
@@ -103,15 +117,19 @@ def _with_listings_of(plan: Plan, project: Project, tests: Collection[str]) -> P
     own, names = dict(project), {test.partition("::")[2] for test in tests}
     cutters = {"otter": otters.public_listing, "nbgrader": nbgraders.public_listing}
     for tool in plan.files.keys() & _LISTINGS:
-        for file in own.keys() & plan.files[tool]:
+        for file in own.keys() & {f"{tool}.json"}:
             listing = json.loads(own[file])
             kept = {key: test for key, test in listing.items() if key in names}
+            if tool == "command" and "" in listing and names:
+                kept = {"": listing[""] | {"is_quiet": not names >= set(listing[""]["names"])}}
             kept = cutters[tool](listing, names) if tool in cutters else kept
             own[file] = json.dumps(kept, indent=1).encode()
     return own
 
 
 def _without_others(plan: Plan, project: Project, whole: Session, tests: set[str]) -> Project:
+    if "command" in plan.files:  # its scripts cannot be cut
+        return project
     used = {test.partition("::")[0] for test in tests}
     dropped = set(plan.test_files) - used
     dropped |= {output_of(name) for name in plan.files.get("pairs", ()) if name not in used}

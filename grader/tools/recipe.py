@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
@@ -17,7 +18,7 @@ _MOST_IN_A_FOLDER = 500
 _CLUTTER = ("__pycache__", "node_modules", "site-packages")
 # A folder with one of these is an environment, an assignment or a class's results.
 _NOT_A_COURSES = ("pyvenv.cfg", "assignment.toml", "class.json")
-_NO_PATHS = ("args", "added_points")
+_NO_PATHS = ("args", "added_points", "run", "results", "result_line")
 
 
 class Recipe(NamedTuple):
@@ -35,6 +36,9 @@ class Recipe(NamedTuple):
     cwd: Path = Path()
     student_tests: Path | None = None
     buggy: Sequence[Path] = ()
+    run: str = ""
+    results: str = ""
+    result_line: str = ""
 
     def stored(self, folder: Path) -> dict[str, Any]:
         """With paths that start at the assignment's folder, so that both can move together."""
@@ -64,6 +68,11 @@ class Recipe(NamedTuple):
         for path in (*self.tests, *self.hidden, *self.buggy):
             inside = (it for it in path.rglob("*") if it.suffix in (".py", ".in", ".out"))
             yield from [path] if path.is_file() else sorted(inside)
+
+    def scripts(self) -> list[Path]:
+        """Return the files that the command of --run names."""
+        paths = (self.cwd / word for word in re.findall(r"[\w./-]{1,200}", self.run))
+        return [path for path in paths if path.is_file()]
 
     def typed_samples(self) -> list[str]:
         return [read_plain(it, MAX_FILE_BYTES) for it in self.typed]

@@ -71,7 +71,7 @@ class _TestFiles:
 
     def __init__(self, recipe: Recipe) -> None:
         self._solutions = [path.resolve() for path in recipe.solutions]
-        paths = [path.resolve() for path in (*recipe.tests, *recipe.hidden)]
+        paths = [path.resolve() for path in (*recipe.tests, *recipe.hidden, *recipe.scripts())]
         # A folder that holds the solution too says nothing about its other files.
         self._paths = [
             path
@@ -186,7 +186,7 @@ def _given_modules(
     beside = [
         path
         for path in python
-        if (path.parent == main.parent or not (recipe.tests or recipe.hidden))
+        if (path.parent == main.parent or not (recipe.tests or recipe.hidden or recipe.run))
         and path not in tests
         and not uses_a_test_framework(path.read_bytes())
     ]

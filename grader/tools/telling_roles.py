@@ -49,6 +49,9 @@ def tests_that_students_lack(
     )
     shared = {test.partition("::")[0] for test in lacking} & set(mixed)
     needs = (set(read) & set(project)) - public.project.keys() - set(mixed)
+    if "run_autograder" in project:
+        yield "  A Gradescope bundle stays with the staff."
+        return
     if shared:
         yield (
             f"  A file that holds a hidden test is not published: {_listed(shared, ())}. To publish"

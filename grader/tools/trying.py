@@ -23,8 +23,9 @@ from grader.scoring.testing import run_jobs, share_of
 from grader.sources import Sources
 
 Project = Mapping[str, bytes]
-# Before they have been timed, a test and a notebook's cell have ten times this many seconds.
-_PATIENCE, _PATIENCE_WITH_CELLS = 2, 12
+# Before they have been timed, a test has ten times this many seconds, and so has a notebook's
+# cell or a command.
+_PATIENCE, _PATIENCE_WITH_LONG_STEPS = 2, 12
 
 
 class Trial:
@@ -65,7 +66,8 @@ class Trial:
     def listed(self, plan: Plan, project: Project) -> Session:
         """A run of all the tests that there are, in which each tells of itself."""
         start = time.monotonic()
-        patience = _PATIENCE_WITH_CELLS if self.solution.files[0].cells else _PATIENCE
+        has_long_steps = self.solution.files[0].cells or "command" in plan.files
+        patience = _PATIENCE_WITH_LONG_STEPS if has_long_steps else _PATIENCE
         session = self.run(plan, project, only=None, seconds=patience)
         self.seconds = time.monotonic() - start
         self._hanging = {
