@@ -151,7 +151,8 @@ def _confirm_size(path: Path, sizes: Sequence[int]) -> None:
 
 def _classrooms(path: Path) -> Source:
     """GitHub Classroom's tests have no `type`, and those of Classroom 50 have one."""
-    commands, found, setup = {}, [], []
+    commands: dict[str, Command] = {}
+    found, setup = [], []
     try:
         stored = json.loads(decode(path.read_bytes()))
         for test in stored["tests"] if isinstance(stored, dict) else stored:

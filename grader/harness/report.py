@@ -1,7 +1,7 @@
 """Tell the judge what happens, as one line of JSON for each event.
 
 An event is `["start", step]`, `["result", id, fields]`, `["took", seconds]`,
-`["plot", cell, picture]`, `["foul", step, kind, detail]` or `["end"]`.
+`["plot", cell, picture]`, `["printed", step, text]`, `["foul", step, kind, detail]` or `["end"]`.
 A step is a test, the import of a file, or a notebook's cell. The fields are those of a `Result`.
 """
 

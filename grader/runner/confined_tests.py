@@ -131,6 +131,7 @@ def _environment(setup: Setup, request: Request, is_confined: bool) -> dict[str,
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONNOUSERSITE": "1",
         "PYTHONUTF8": "1",
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         # Else bash, which may not ask whether its input is a socket, acts as under ssh.
         "SHLVL": "2",
         **dict.fromkeys(folder.HOME_VARIABLES, scratch),

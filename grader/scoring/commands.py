@@ -292,4 +292,4 @@ def suspicions(project: Mapping[str, bytes], sources: Sources) -> Iterator[str]:
     listing = json.loads(project.get(LISTING, b"{}"))
     command = Command(**listing[""]) if "" in listing else None
     if command and not command.is_told_by_the_solution and holds_results(command, sources):
-        yield "It may have forged its passes. Its code holds the tests' results, or names their file."
+        yield "It may have forged its passes. Its code holds the tests' results, or names the file."

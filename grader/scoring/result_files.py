@@ -1,4 +1,4 @@
-"""Read the results that a course's command writes or prints. A student's code may have made them."""
+"""Read the results that a course's command writes or prints. A student may have made them."""
 
 import json
 import math

@@ -1,6 +1,7 @@
 """What we add to a course's tests: their own calls as cases, and many more like those."""
 
 import ast
+import json
 import posixpath
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -18,6 +19,7 @@ from grader.deriving.task import Material
 from grader.printable import counted, printable
 from grader.recording.learning import learn
 from grader.recording.recording import Recording
+from grader.scoring.commands import LISTING
 from grader.tools.advice import with_answer
 from grader.tools.trying import Project, Trial, passed_in
 from grader.tools.wanted_names import text_of_tests
@@ -42,7 +44,9 @@ def record(trial: Trial, plan: Plan, project: Project, tests: Collection[str]) -
     """The calls of these tests, if any can be written down."""
     definitions = {it.name for it in trial.source.body if isinstance(it, DEFINITIONS)}
     has_only_variables = trial.solution.files[0].cells and definitions.isdisjoint(plan.names)
-    if not tests or has_only_variables or len(trial.source.lines) > _MOST_LINES:
+    # The calls of a command that reports its own checks cannot be told apart by check.
+    reports = "" in json.loads(project.get(LISTING, b"{}"))
+    if not tests or reports or has_only_variables or len(trial.source.lines) > _MOST_LINES:
         return None
     session = trial.recorded(plan, project)
     passing, end = passed_in(session), time.monotonic() + _SECONDS_FOR_VARIANTS

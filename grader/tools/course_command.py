@@ -35,7 +35,7 @@ def command_in(recipe: Recipe) -> Source | None:
 
 def _scripts(paths: Iterable[Path]) -> list[Path]:
     """Return the files that are named, and those in a folder that hold tests."""
-    found = []
+    found: list[Path] = []
     for path in sorted(paths):
         found += filter(python_tests.holds_tests, files_in(path)) if path.is_dir() else [path]
     return found

@@ -122,7 +122,9 @@ def reason_for(result: Result) -> str:
     if result.passed and result.score is not None:
         return f"it gives the solution only {result.score:g} points"
     values = f" (expected {result.expected}, got {result.got})" if result.expected else ""
-    return printable(" ".join(f"{result.message}{values}".split()), 300)
+    reason = " ".join(f"{result.message}{values}".split())
+    # What a command has printed names its cause last.
+    return printable(reason if len(reason) <= 300 else f"{reason[:120]} ... {reason[-175:]}", 300)
 
 
 def confirm_installed(session: Session, own: Collection[str]) -> None:

@@ -28,7 +28,8 @@ TESTS = (
 WRITING = """import json, hw
 tests = [
     {"name": "Doubles", "score": 4 * (hw.double(4) == 8), "max_score": 4},
-    {"name": "Quokka", "score": 6 * (hw.square(7351) > 10**7), "max_score": 6, "visibility": "hidden"},
+    {"name": "Quokka", "score": 6 * (hw.square(7351) > 10**7), "max_score": 6,
+     "visibility": "hidden"},
 ]
 if "eval" in open("hw.py").read():
     tests.append({"name": "No eval", "score": -15, "output": "Do not use eval."})
@@ -136,7 +137,7 @@ def test_results_that_cannot_be_read_earn_nothing_and_say_why(bundle, writes, ca
     code = f"open('../results/results.json', 'w').write({writes})\nexit()\n{RIGHT}"
     record = record_of(bundle, code, examples_only=True)
     assert record["score"] == 0 and cause in by_name(record)["Doubles"]["failure"]["message"]
-    assert "names their file" in record["suspicions"][0]
+    assert "names the file" in record["suspicions"][0]
 
 
 ADDING = "print('Sum:', int(input()) + int(input()))\n"
