@@ -64,6 +64,8 @@ TESTS = {
         '@check50.check()\ndef c{at}():\n "c"\n'
         ' check50.run("python3 hw.py").stdin("{typed}").stdout(r"(?<![-\\d]){best}\\s").exit(0)\n'
     ),
+    "a command": "from hw import largest\n"
+    + each("print('right:' if largest({numbers}) == {best} else 'wrong:', {at})\n"),
     "otter": "OK_FORMAT = True\ntest = {'name': 'q1', 'points': 10, 'suites': [{'cases': ["
     + each("{{'code': '>>> largest({numbers})\\n{best}', 'hidden': False}},")
     + "]}]}",
@@ -108,7 +110,11 @@ def measure(tool: str, work: Path, otter: str) -> None:
     if tool == "check50":
         (work / "tests" / ".cs50.yml").write_text("check50: true")
     (work / name).write_text(text_for(tool, 0))
-    timed([GRADE, "new", "made", "--from", name, "--tests", "tests"], work)
+    options = ["--tests", "tests"]
+    if tool == "a command":
+        shutil.copy(work / "tests" / tests, work)
+        options = ["--run", f"python {tests}", "--result-line", "right: (?P<name>.*)"]
+    timed([GRADE, "new", "made", "--from", name, *options], work)
     folders = [work / "class" / f"sample{number:03}" for number in range(SIZE)]
     for number, folder in enumerate(folders):
         folder.mkdir(parents=True)
@@ -124,6 +130,7 @@ def measure(tool: str, work: Path, otter: str) -> None:
     command = {
         "gradescope-utils": [sys.executable, "-c", RUNNER],
         "pytest": [sys.executable, "-m", "pytest", "-q", "--disable-plugin-autoload"],
+        "a command": [sys.executable, tests],
         "check50": [
             str(Path(GRADE).with_name("check50")),
             "--dev",
