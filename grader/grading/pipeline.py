@@ -131,7 +131,9 @@ def _grade(
         parts = points.unrun(chosen_checks(suite, options), None)
         return unloaded(problem, parts, "needs_newer_python")
 
-    if newer := newer_syntax(submission.sources(assignment.file_names)):
+    sources = submission.sources(assignment.file_names)
+    # Of several files, the tests need not run every one.
+    if not (assignment.tests and sources.files[1:]) and (newer := newer_syntax(sources)):
         return too_new(newer)
 
     # The points for the student's own tests depend on nothing that follows.
@@ -165,7 +167,11 @@ def _grade(
             return too_new(newer)
         record = awarded(run.verdicts)
         of_code = record["parts"][: -1 if theirs.verdicts else None]
-        if not any(part["score"] for part in of_code) and (problem := run.unreadable()):
+        has_passed = any(not verdict.flaw and verdict.result for verdict in run.verdicts.values())
+        has_earned = any(part["score"] for part in of_code) or (
+            has_passed and not record["max_score"]
+        )
+        if not has_earned and (problem := run.unreadable()):
             return did_not_load(problem)
         record["warnings"], record["suspicions"] = run.warnings(), run.suspicions
         record["answers"] = list(run.answers())

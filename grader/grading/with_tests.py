@@ -9,7 +9,7 @@ from grader.faults import Faults
 from grader.intake import Submission
 from grader.loading import diagnosis
 from grader.loading.newer_library import newer_library
-from grader.loading.newer_python import forward_reference
+from grader.loading.newer_python import forward_reference, newer_syntax
 from grader.printable import counted, printable, printable_lines
 from grader.record import AnswerRecord, Failure, Problem, bare_failure
 from grader.runner.interface import Runner
@@ -159,7 +159,11 @@ class Testing:
         """Only where points were lost."""
         if not any(it.flaw and check.points for check, it in self.verdicts.items()):
             return None
-        stops = self._stops
+        stops, results = self._stops, self._session.results.values()
+        if any("SyntaxError" in result.message for result in results) and (
+            newer := newer_syntax(self.sources)
+        ):
+            return newer
         return forward_reference(self.sources, stops) or newer_library(self.sources, [], stops)
 
     def unreadable(self) -> Problem | None:

@@ -33,6 +33,8 @@ AFTER_OVERRUN = 0.5
 TEST_SECONDS, TEST_SECONDS_AFTER_OVERRUN = 5.0, 1.0
 # The same for each cell of a notebook and each of its tests, as in nbgrader.
 CELL_SECONDS = 30.0
+# The same for a course's command, which may hold many tests.
+COMMAND_SECONDS = 30.0
 # They are at least this many times what the slowest one takes on the solution.
 TIMES_THE_SOLUTION = 10
 # On the clock it has this many times as long.

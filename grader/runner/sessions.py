@@ -65,6 +65,8 @@ class Job(NamedTuple):
     # Whether the task itself asks for an object that equals everything.
     has_wildcards: bool = False
     commands: Sequence[Mapping[str, Any]] = ()
+    # The CPU time of a step, where that is more than usual.
+    least_seconds: float = 0
 
 
 class Result(NamedTuple):
@@ -248,6 +250,7 @@ def _run_to_the_end(runner: Runner, job: Job, request: Request, session: Session
     is_impatient = job.stops_at_a_failure
     for _ in range(limits.MAX_DEATHS):
         least = limits.CELL_SECONDS if job.cells else limits.TEST_SECONDS
+        least = max(least, job.least_seconds)
         least = limits.TEST_SECONDS_AFTER_OVERRUN if is_impatient else least
         cpu = max(least, limits.TIMES_THE_SOLUTION * job.seconds)
         request = request._replace(done=[*session.results], died=died)

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from grader.harness.commands import MAX_RESULT_BYTES
 from grader.intake import decode
 from grader.printable import printable
+from grader.runner import limits
 from grader.runner.sessions import Job, Result, Session, output_of, stop_in
 from grader.scoring.result_files import Entry, Reported, Unreadable, printed_results, read_results
 from grader.sources import Sources
@@ -82,7 +83,9 @@ def without_answers(job: Job, commands: Mapping[str, Command]) -> Job:
     if job.tool == "pairs":
         kept_back = {*job.files, *map(output_of, job.files)}
     told = ("run", "setup", "typed", "seconds", "results", "pattern")
+    its_own = max(command.seconds or limits.COMMAND_SECONDS for command in commands.values())
     return job._replace(
+        least_seconds=min(its_own, limits.COMMAND_SECONDS) if job.tool == "command" else 0,
         project={name: data for name, data in job.project.items() if name not in kept_back},
         commands=[
             {"step": step, **{key: getattr(command, key) for key in told}}

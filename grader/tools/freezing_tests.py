@@ -138,9 +138,7 @@ def freeze_tests(
         )
     added = [it for it in final.rows if it.is_added]
     if not added:
-        return Said(
-            lines, ["No check was added, since the tests make no calls that can be varied."]
-        )
+        return Said(lines, ["No check was added, since no calls were seen that can be varied."])
     ending = list(
         additions.what_the_tests_miss(trial, plan, whole.project, set(listed), _additions_in(tiers))
     )
@@ -313,7 +311,8 @@ def _overview(plan: Plan, checks: Checks, visible: Sequence[str]) -> Iterator[st
         f" Hidden: {len(tests) - len(visible)}. reference/{FILE_NAME} lists them."
     )
     if idle := sum(not it.points for it in tests):
-        yield f"Tests that are worth 0 points: {idle}."
+        advice = "" if points else f" Give them points in reference/{FILE_NAME}."
+        yield f"Tests that are worth 0 points: {idle}.{advice}"
     if checks.manual:
         items = ", ".join(f"{it.item} ({counted(it.points, 'point')})" for it in checks.manual)
         yield f"For marking by hand: {items}."

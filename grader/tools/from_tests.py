@@ -63,7 +63,7 @@ def from_tests(
         manual = list(own.manual if own else otters.manual_in(notebooks.read(roles.main)))
     checks = _checks(found, passing, manual, recipe.added_points)
     if not all(test.title == HANDED_IN for test in found):
-        notes += _proof(layout, checks)
+        notes += [*proving.imported_files(layout, roles, recipe), *_proof(layout, checks)]
 
     laid = {*trial.source.files, *trial.data}
     given = {layout.placing.name_of(path): path for path in roles.given}

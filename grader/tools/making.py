@@ -129,7 +129,7 @@ def update(folder: Path, options: Mapping[str, Any], progress: Progress) -> Said
         notes = [
             line
             for line in _make(fresh, folder, recipe, progress).lines
-            if line.startswith(("Left out", "No test fails"))
+            if line.startswith(("Left out", "No test fails", "Students must"))
         ]
         new = read_ledger(fresh)
         if bool(new.checks) != bool(old.checks):

@@ -44,6 +44,18 @@ def confirm_every_module_has_a_role(layout: Layout, roles: Roles, recipe: Recipe
             f"  --from {first}    if students write it\n"
             f"  --given {first}   if students get it as it is\n"
             f"  --hidden {first}  if only the tests may see it"
+            + "".join(f"\n{note}" for note in imported_files(layout, roles, recipe))
+        )
+
+
+def imported_files(layout: Layout, roles: Roles, recipe: Recipe) -> Iterator[str]:
+    """Yield a note on the files that students write, although --from does not name them."""
+    named = [path.resolve() for path in recipe.solutions]
+    paths = (path for path in roles.code if not any(map(path.is_relative_to, named)))
+    if names := list(map(layout.placing.name_of, paths)):
+        yield (
+            f"Students must also write what the solution imports: {_listed(names)}. If they get"
+            " one as it is, name it with --given."
         )
 
 
@@ -87,10 +99,14 @@ def confirm_that_tests_can_fail(layout: Layout, tests: Collection[str]) -> None:
         data for name, data in layout.project.items() if name.endswith(".py")
     ]
     trees = filter(None, map(parse, python + list(trial.given.values())))
-    gutted = {name: _gutted(trial.source.body_of(name)) for name in trial.file_names}
-    gutted |= dict.fromkeys(dict(trial.solution.others), "")
+    emptied = dict.fromkeys(dict(trial.solution.others), "")
+    # None may be the right answer.
+    gutted = (
+        emptied | {name: _gutted(trial.source.body_of(name), answer) for name in trial.file_names}
+        for answer in ("None", "'wrong'")
+    )
     has_means = "command" in layout.plan.files or any(map(_can_fail, nodes_in(trees)))
-    if not has_means or not _fail_on(layout, tests, gutted):
+    if not has_means or not any(_fail_on(layout, tests, texts) for texts in gutted):
         raise InputError(
             "these tests cannot fail for a wrong answer, so any file that they can import would"
             " earn full marks. If they print their results, give the command that runs them with"
@@ -126,19 +142,19 @@ def _can_fail(node: ast.AST) -> bool:
     return is_a_framework or isinstance(node, ast.Assert | ast.Raise)
 
 
-def _gutted(body: list[ast.stmt], indent: str = "") -> str:
-    """Return code that has the same names, and in which every function and variable gives None."""
+def _gutted(body: list[ast.stmt], answer: str, indent: str = "") -> str:
+    """Return code with the same names, in which every function and variable gives the answer."""
     lines = []
     for statement in body:
         if isinstance(statement, ast.ClassDef):
-            members = _gutted(statement.body, indent + "    ")
+            members = _gutted(statement.body, answer, indent + "    ")
             lines += [f"{indent}class {statement.name}:", f"{indent}    pass", members]
         elif isinstance(statement, DEFINITIONS):
-            lines.append(f"{indent}def {statement.name}(*arguments, **options): pass")
+            lines.append(f"{indent}def {statement.name}(*arguments, **options): return {answer}")
         elif isinstance(statement, IMPORTS):
             lines.append(indent + ast.unparse(statement))
         else:
-            lines += [f"{indent}{name} = None" for name in sorted(bound_by(statement) - {"*"})]
+            lines += [f"{indent}{name} = {answer}" for name in sorted(bound_by(statement) - {"*"})]
     return "\n".join(lines)
 
 

@@ -58,6 +58,7 @@ def test_a_crash_or_a_loop_keeps_the_lines_before_it(printing, monkeypatch):
     assert passed(record) == ["double"]
     assert by_name(record)["square"]["failure"]["traceback"][-1]["line"] == 4
     monkeypatch.setattr(limits, "TEST_SECONDS", 0.5)
+    monkeypatch.setattr(limits, "COMMAND_SECONDS", 0.5)
     monkeypatch.setattr(limits, "TIMES_THE_SOLUTION", 0)
     record = record_of(printing, RIGHT.replace("return number**2", "while True: pass"))
     assert passed(record) == ["double"]
