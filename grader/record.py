@@ -126,6 +126,8 @@ class CheckRecord(TypedDict):
     outcome: Literal["passed", "failed", "not_run"]
     score: float | None
     max_score: float
+    # What the solution earns from a test that is worth 0.
+    bonus: NotRequired[float]
     cases: int
     failure: Failure | None
 
@@ -192,6 +194,14 @@ class AnswerRecord(TypedDict):
     plots: list[str]
 
 
+class Ranking(TypedDict):
+    """One column of Gradescope's leaderboard."""
+
+    name: str
+    value: float | str | None
+    order: str
+
+
 class Record(TypedDict):
     format: int
     assignment: str
@@ -217,6 +227,7 @@ class Record(TypedDict):
     answers: NotRequired[list[AnswerRecord]]
     # For the instructor: why the file seems to have cheated the tests.
     suspicions: NotRequired[list[str]]
+    leaderboard: NotRequired[list[Ranking]]
 
 
 class Difference(NamedTuple):

@@ -80,6 +80,11 @@ class Plan(NamedTuple):
     lent: Sequence[str] | None = None
     # Whether the solution itself hands the tests an object that equals everything.
     has_wildcards: bool = False
+    # The course's run_tests.py, and the solution's total there divided by the sum of its tests.
+    runner: str = ""
+    scale: float = 1
+    # What the solution earns from the tests that state no points.
+    bonuses: Mapping[str, float] = {}
 
     @property
     def test_files(self) -> list[str]:

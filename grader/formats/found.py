@@ -39,6 +39,8 @@ class Source(NamedTuple):
     packages: Sequence[str] = ()
     lacking: Sequence[str] = ()
     bundled: Mapping[str, bytes] = {}
+    # The script that runs the files with gradescope-utils.
+    runner: Path | None = None
 
 
 def in_numeric_order(name: object) -> str:

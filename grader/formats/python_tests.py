@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from grader.authoring.checks_file import VISIBILITIES
+from grader.formats import unittests
 from grader.formats.found import Found, Source
 from grader.runner.sessions import Result
 from grader.syntax import parse
@@ -42,7 +43,11 @@ def read(path: Path) -> Source | None:
     ]
     if not files:
         return None
-    return Source("pytest" if any(map(_needs_pytest, files)) else "unittest", files)
+    if runner := unittests.runner_for(path, files):
+        return Source("unittest", files, runner=runner)
+    if any(map(_needs_pytest, files)):
+        return Source("pytest", files)
+    return Source("unittest", unittests.discovered(path, files))
 
 
 def _is_tucked_away(path: Path, folder: Path) -> bool:

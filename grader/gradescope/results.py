@@ -64,6 +64,8 @@ def results(shown: Record, whole: Record, visibility: str) -> Results:
         lines.append("Some results are shown now. More checks count as well.")
     made = _results(whole["score"] or 0, "\n".join(lines), whole["status"], tests)
     made["extra_data"] |= {key: whole.get(key) for key in ("case_set", "protections", "file")}
+    if leaderboard := whole.get("leaderboard"):
+        made["leaderboard"] = leaderboard
     return made
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from grader.authoring.suite import Suite, load_suite
@@ -10,11 +11,17 @@ from grader.errors import GraderFault
 from grader.faults import Faults
 from grader.gradescope.results import Results, has_a_grade, not_graded, results
 from grader.grading.pipeline import Options, grade
-from grader.intake import read_submission
+from grader.harness.clocks import MEMORY_FOR_ALL
+from grader.intake import Submission, read_submission
 from grader.record import Record
 from grader.runner.confined import ConfinedRunner
+from grader.runner.metadata import without_secrets
 from grader.runner.protections import NOBODY
 from grader.sources import Sources
+
+# What Gradescope gives a container unless the course asks for more, and what the grader keeps.
+_CONTAINER_BYTES, _OWN_BYTES = 768 * 2**20, 256 * 2**20
+_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def grade_submission(root: Path) -> Results:
@@ -23,20 +30,31 @@ def grade_submission(root: Path) -> Results:
     assignment = suite.assignment
     submission = read_submission(root / "submission", *assignment.wanted)
     user = _user_for_child(suite)
-    shown = grade(
-        suite,
-        submission,
-        Options(examples_only=True, code_only=True),
-        ConfinedRunner(assignment.setup, user),
-    )
+    setup = replace(assignment.setup, memory_for_tests=memory_for_tests())
+
+    def with_metadata(keeps_scores: bool) -> Submission:
+        if not (assignment.tests and (path := root / "submission_metadata.json").exists()):
+            return submission
+        return replace(submission, metadata=without_secrets(path.read_bytes(), keeps_scores))
+
+    public = Options(examples_only=True, code_only=True)
+    shown = grade(suite, with_metadata(keeps_scores=False), public, ConfinedRunner(setup, user))
 
     def save_points(record: Record) -> None:
         """In case the time runs out while they are explained."""
         _save(root, results(shown, record, settings["visibility"]))
 
-    runner = ConfinedRunner(assignment.setup, user)
-    whole = grade(suite, submission, Options(), runner, scored=save_points)
+    runner = ConfinedRunner(setup, user)
+    whole = grade(suite, with_metadata(keeps_scores=True), Options(), runner, scored=save_points)
     return results(shown, whole, settings["visibility"])
+
+
+def memory_for_tests() -> int:
+    """Return the bytes that the container has to spare. Without a known limit, it is the usual."""
+    texts = (path.read_text().strip() for path in map(Path, _CGROUP_LIMITS) if path.exists())
+    limits = (int(text) for text in texts if text.isdigit() and int(text) < 2**60)
+    container = next(limits, _CONTAINER_BYTES)
+    return min(MEMORY_FOR_ALL, max(container - _OWN_BYTES, container // 2))
 
 
 def _user_for_child(suite: Suite) -> int | None:

@@ -175,6 +175,8 @@ def _grade(
             return did_not_load(problem)
         record["warnings"], record["suspicions"] = run.warnings(), run.suspicions
         record["answers"] = list(run.answers())
+        if run.leaderboard:
+            record["leaderboard"] = run.leaderboard
         fixed(record, run.verdicts)
         with faults.contained("explaining"):
             _attach(record, run.failures(record["file"]["name"]))

@@ -56,6 +56,7 @@ class Testing:
         self.suspicions: list[str] = []
 
         self._session = run_copy(assignment, self._copy, submission, runner)
+        self.leaderboard = [] if is_public or self._session.is_forged else self._session.leaderboard
         results = {test: self._session.result_of(test) for test in self._copy.plan.weights}
         passed = {test for test, result in results.items() if result.passed}
         self._watched = [

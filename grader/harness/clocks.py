@@ -2,7 +2,8 @@
 
 from grader.child import folder
 
-MEMORY_BYTES = 2**30
+# For one process, and for all. Pages that they share with the warm one count in each.
+MEMORY_BYTES, MEMORY_FOR_ALL = 2**30, 2 * 2**30
 MAX_REPORTED_BYTES = 32 * 2**20
 # For a whole run, which code that reports steps of its own could else prolong for ever.
 MAX_SECONDS = 300
@@ -13,9 +14,11 @@ class Clocks:
     """Time on the wall is counted in ticks, so that a swamped machine stretches the wait.
 
     `cpu` and `wall` are the seconds for one step, and `spare_bytes` those of the files laid out.
+    `memory` is the bytes that all of its processes may hold.
     """
 
-    def __init__(self, path: str, cpu: float, wall: float, spare_bytes: int) -> None:
+    def __init__(self, path: str, cpu: float, wall: float, spare_bytes: int, memory: int) -> None:
+        self._memory = memory
         self._path, self._cpu, self._wall, self._spare_bytes = path, cpu, wall, spare_bytes
         self._ticks = self._ticks_of_the_step = self._reported = 0
         self._cpu_before: float | None = None
@@ -42,5 +45,4 @@ class Clocks:
             return "TOO_MUCH"
         if folder.is_overfull(self._path, self._spare_bytes, 10 * folder.MAX_ENTRIES):
             return "OVERFULL"
-        # Pages that processes share with the warm one count in each, hence the room to spare.
-        return "OUT_OF_MEMORY" if resident_bytes > 2 * MEMORY_BYTES else ""
+        return "OUT_OF_MEMORY" if resident_bytes > self._memory else ""

@@ -23,6 +23,7 @@ def main() -> None:
     if "gradescope_utils" in sys.modules:
         importlib.import_module(f"{_GRADESCOPE}.files")
         importlib.import_module(f"{_GRADESCOPE}.decorators")
+        importlib.import_module(f"{_GRADESCOPE}.json_test_runner")
     if not judge:
         _run_alone(*_received(sys.stdin.buffer))
     importlib.import_module("resource")

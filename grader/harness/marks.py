@@ -1,4 +1,4 @@
-"""What a test function says of itself through gradescope-utils' decorators; and our own test."""
+"""What a test says of itself where gradescope-utils' runner does not run it; and our own test."""
 
 import inspect
 import os
@@ -33,7 +33,7 @@ def marked(function: Any, passed: bool) -> dict[str, Any]:
         fields["score"] = score
         del getattr(function, "__func__", function).__score__
     if not passed and (message := getattr(function, "__hide_errors__", None)):
-        fields |= {"message": message, "error": None, "printed": "", "is_terse": True}
+        fields |= {"message": message, "printed": "", "is_terse": True}
     return fields
 
 

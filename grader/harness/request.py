@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 CURRENT_TEST = "GRADE_TEST"
 # The id of a test that we add, and that no honest run passes.
 MUST_FAIL = "must fail"
+# The key under which a row of gradescope-utils' results has the id of its test.
+STEP = "grade_test"
 # The file of the run's folder in which the Pythons that the tests start note their fouls.
 FOULS = "fouls"
 _GRADESCOPES_FOLDER = re.compile(rb"(?<![\w./}~-])/autograder(?![\w.-])")
@@ -51,6 +53,9 @@ class Request(NamedTuple):
     imports: Sequence[str] = ()
     # For each command that is wanted, its `step` and those fields that the harness may know.
     commands: Sequence[Mapping[str, Any]] = ()
+    # The course's run_tests.py, and the rows of its results for each test that is done, as JSON.
+    runner: str = ""
+    rows: Mapping[str, str] = {}
     # What the defences against forgery need, as `Referee`, `Guard` and `Wildcards` describe it.
     staffs: Sequence[str] = ()
     given: Sequence[str] = ()

@@ -4,6 +4,7 @@ No student's code runs here. When a limit ends the tests, the last event is
 `["died", reason, stack]`, where the reason is the name of a `Reason`.
 """
 
+import contextlib
 import faulthandler
 import json
 import os
@@ -38,6 +39,7 @@ class Confinement(NamedTuple):
     cpu: float
     wall: float
     spare_bytes: int
+    memory: int
 
 
 def supervise(request: Request, confinement: Confinement, rules: int | None) -> None:
@@ -53,7 +55,13 @@ def supervise(request: Request, confinement: Confinement, rules: int | None) -> 
         os.close(descriptor)
     listeners = socket.recv_fds(ours, 1, 1)[1]
     permits = Permits(listeners[0], confinement.calls) if listeners else None
-    clocks = Clocks(request.folder, confinement.cpu, confinement.wall, confinement.spare_bytes)
+    clocks = Clocks(
+        request.folder,
+        confinement.cpu,
+        confinement.wall,
+        confinement.spare_bytes,
+        confinement.memory,
+    )
     reason = _watch(worker, reports, permits, clocks)
     stack = b""
     if reason:
@@ -86,7 +94,10 @@ def _work(
             os.dup2(null, stream)
         faulthandler.register(signal.SIGPROF, dumping, all_threads=False)
         if confinement.limits_memory:
-            lockdown.limit_resources(MEMORY_BYTES, open_files=256)
+            lockdown.limit_resources(min(MEMORY_BYTES, confinement.memory * 3 // 4), open_files=256)
+            # Should a container run out all the same, the kernel ends the tests and not the judge.
+            with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "wb", 0) as score:
+                score.write(b"1000")
         numbers = {name: number for number, name in confinement.calls.items()}
         listener = lockdown.lock_down_tests(confinement.user, confinement.bpf, rules, numbers)
         socket.send_fds(supervisor, [b"."], [] if listener is None else [listener])

@@ -69,6 +69,8 @@ class Submission:
     tests: SourceFile | None = None
     others: tuple[tuple[str, bytes], ...] = field(default=(), repr=False)
     needed: tuple[str, ...] = ()
+    # On Gradescope, its submission_metadata.json.
+    metadata: bytes = field(default=b"", repr=False)
 
     @classmethod
     def of(cls, name: str, text: str) -> Self:

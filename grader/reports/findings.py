@@ -36,7 +36,12 @@ class Lost(NamedTuple):
 
     @property
     def points(self) -> float:
-        return total([self.check["max_score"] - (self.check["score"] or 0)])
+        return max(0, total([self.check["max_score"] - (self.check["score"] or 0)]))
+
+    @property
+    def bonus(self) -> float:
+        """What it has missed of a bonus."""
+        return max(0, total([self.check.get("bonus", 0) - max(0, self.check["score"] or 0)]))
 
 
 class Finding(NamedTuple):
@@ -54,6 +59,9 @@ class Finding(NamedTuple):
         part, parts = self.shown.part, {lost.part["number"] for lost in self.lost}
         others = f" and {len(parts) - 1} more" if len(parts) > 1 else ""
         points = f"{counted(self.points, 'point')} lost" if self.points else "no points lost"
+        if bonus := total(lost.bonus for lost in self.lost):
+            missed = f"a bonus of {counted(bonus, 'point')} missed"
+            points = f"{points}, {missed}" if self.points else missed
         is_advice = not self.points and self.shown.check["kind"] == "added"
         state = "not started, " if self.not_started else "advice, " if is_advice else ""
         return f"{part_name(part['number'])}, {part['function']}{others}: {state}{points}"
@@ -162,13 +170,15 @@ def concealed(record: Record) -> Record:
             for at, it in enumerate(part["checks"], 1)
         ]
         parts.append(part | {"checks": checks})
-    return record | {"parts": parts}
+    shown = record | {"parts": parts}
+    shown.pop("leaderboard", None)  # a hidden test may have given its values
+    return shown
 
 
 def _concealed(check: CheckRecord, name: str) -> CheckRecord:
     message = "Only the points of a hidden test are shown."
     failure = bare_failure("hidden", message, name.rpartition(".")[0])
-    is_lost = check["failure"] and check["max_score"]
+    is_lost = check["failure"] and (check["max_score"] or (check["score"] or 0) < 0)
     return check | {"id": name, "title": "A hidden test", "failure": failure if is_lost else None}
 
 

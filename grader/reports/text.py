@@ -81,7 +81,8 @@ def problem_lines(problem: Problem) -> list[str]:
 def _points(record: Record) -> Iterator[str]:
     def row(name: str, title: str, score: float | None, most: float) -> str:
         points = f"{'-' if score is None else in_figures(score):>3} / {in_figures(most)}"
-        colour = "green" if score == most else "yellow" if score else "red"
+        colour = "green" if score is not None and score >= most else "red"
+        colour = "yellow" if 0 < (score or 0) < most else colour
         return f"  {name:<9} {padded(title[:48], 40)} " + click.style(points, fg=colour)
 
     for part in record["parts"]:

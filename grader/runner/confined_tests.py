@@ -64,7 +64,8 @@ def run_once(setup: Setup, user: int | None, request: Request, allowance: Allowa
         (*readable, *([_PACKAGE] if request.recording else []))
     )
     calls = protections.call_numbers() if offered.bpf else {}
-    confinement = (offered.memory is not None, user, offered.bpf, calls, *allowance)
+    allowed = (*allowance, setup.memory_for_tests)
+    confinement = (offered.memory is not None, user, offered.bpf, calls, *allowed)
     environment = _environment(setup, request, bool(offered.bpf or offered.readable))
     message = starting.framed((tuple(request), environment, confinement))
     if user is not None:
@@ -75,7 +76,7 @@ def run_once(setup: Setup, user: int | None, request: Request, allowance: Allowa
 
         process = starting.python(_BOOTSTRAP, setup.packages, None, leads_a_group=False)
         first = starting.framed(_first(setup, request.tool, 0))
-        return supervised(process, first + message, Clocks(request.folder, *allowance))
+        return supervised(process, first + message, Clocks(request.folder, *allowed))
     rules = protections.landlock_rules(offered, request.folder)
     try:
         copy = starting.Copy(_warm_for(setup, request.tool), request.folder, rules)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from grader.cases.batch import Batch
 from grader.cases.case import Given
+from grader.harness.clocks import MEMORY_FOR_ALL
 from grader.harness.request import Request
 from grader.runner import limits
 from grader.runner.stops import Frame, Stop
@@ -33,6 +34,8 @@ class Setup:
     homes: Mapping[str, str] = field(default_factory=dict)
     packages: tuple[str, ...] = ()
     imports: tuple[str, ...] = ()
+    # The bytes that all processes of a course's tests may hold.
+    memory_for_tests: int = MEMORY_FOR_ALL
 
     @property
     def own_modules(self) -> list[str]:

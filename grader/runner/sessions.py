@@ -17,7 +17,8 @@ from grader.child import folder
 from grader.errors import GraderFault
 from grader.harness.referee import TRESPASS, WILDCARD
 from grader.harness.request import MUST_FAIL, Request, in_the_runs_folder
-from grader.runner import fouls, limits
+from grader.record import Ranking
+from grader.runner import fouls, limits, metadata
 from grader.runner.fouls import Foul
 from grader.runner.interface import Allowance, Runner
 from grader.runner.process import new_folder
@@ -67,6 +68,10 @@ class Job(NamedTuple):
     commands: Sequence[Mapping[str, Any]] = ()
     # The CPU time of a step, where that is more than usual.
     least_seconds: float = 0
+    # As in a `Plan`; and Gradescope's own submission_metadata.json, if this runs there.
+    runner: str = ""
+    scale: float = 1
+    metadata: bytes = b""
 
 
 class Result(NamedTuple):
@@ -106,6 +111,9 @@ class Session:
     # What each command has printed, piece by piece, and what its student should be told.
     printed: dict[str, list[str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    # Gradescope's columns; and on the solution, its total divided by the sum of its tests.
+    leaderboard: list[Ranking] = field(default_factory=list)
+    scale: float = 1
     # The seconds of its slowest step.
     slowest: float = 0
     # Where the student's files lay.
@@ -158,6 +166,7 @@ def _run_job(runner: Runner, job: Job, session: Session) -> None:
             salt=job.salt,
             imports=job.imports,
             commands=job.commands,
+            runner=job.runner,
         )
         given = {posixpath.normpath(f"{job.place}/{name}") for name in job.given} - set(own)
         texts = [job.program[name] for name in job.sources.files if name in job.program]
@@ -182,7 +191,8 @@ def _run_job(runner: Runner, job: Job, session: Session) -> None:
 
 def _punish(called: Sequence[Foul], job: Job, session: Session) -> None:
     """Fail each foul's test. One outside any test fails them all, but a cell only fails itself."""
-    tests = [test for test in job.only or () if test.partition("::")[0] in job.files]
+    files = (*job.files, job.runner)
+    tests = [test for test in job.only or () if test.partition("::")[0] in files]
     cells = {cell["label"] for cell in job.cells}
     for foul in reversed(called):
         is_of_all = "::" not in foul.step and foul.step not in cells
@@ -200,7 +210,8 @@ def _lay_out(root: Path, job: Job) -> list[str]:
     """As on Gradescope. Gives the paths of the student's own files within the project."""
     for name in ("tmp", "autograder/results", _PROJECT, _SUBMISSION):
         (root / name).mkdir(parents=True)
-    files = {"autograder/pytest.ini": b"", "autograder/submission_metadata.json": b"{}"}
+    files = {"autograder/pytest.ini": b""}
+    files["autograder/submission_metadata.json"] = job.metadata or metadata.plausible()
     for name, data in job.project.items():
         is_code = name.endswith((".py", ".sh", "run_autograder")) or data.startswith(b"#!")
         files[f"{_PROJECT}/{name}"] = in_the_runs_folder(data, str(root)) if is_code else data
@@ -253,7 +264,9 @@ def _run_to_the_end(runner: Runner, job: Job, request: Request, session: Session
         least = max(least, job.least_seconds)
         least = limits.TEST_SECONDS_AFTER_OVERRUN if is_impatient else least
         cpu = max(least, limits.TIMES_THE_SOLUTION * job.seconds)
-        request = request._replace(done=[*session.results], died=died)
+        rows = {step: result.about.get("rows") for step, result in session.results.items()}
+        rows = {step: text for step, text in rows.items() if isinstance(text, str)}
+        request = request._replace(done=[*session.results], died=died, rows=rows)
         reported = runner.run_tests(request, Allowance(cpu, cpu * limits.TEST_WALL, spare))
         if not (death := _read(reported, job, session, cpu)):
             return

@@ -17,7 +17,14 @@ from grader.intake import decode
 from grader.printable import printable
 from grader.runner import limits
 from grader.runner.sessions import Job, Result, Session, output_of, stop_in
-from grader.scoring.result_files import Entry, Reported, Unreadable, printed_results, read_results
+from grader.scoring.result_files import (
+    Entry,
+    Reported,
+    Unreadable,
+    leaderboard_in,
+    printed_results,
+    read_results,
+)
 from grader.sources import Sources
 from grader.uses import nodes_in
 
@@ -104,7 +111,7 @@ def judge(commands: Mapping[str, Command], job: Job, session: Session) -> None:
         if step == LISTING:
             del session.results[step]
             # A test that a foul has failed stays failed.
-            session.results |= _reported(run, job.only is None, session.notes) | session.results
+            session.results |= _reported(run, job.only is None, session) | session.results
         elif ran.passed:
             session.results[step] = _judged(run, job.sources.files[-1])
 
@@ -214,7 +221,7 @@ def _shared(run: _Run) -> Result | None:
     return run.failure(cause, told[:3000])._replace(score=score)
 
 
-def _reported(run: _Run, is_the_solutions: bool, notes: list[str]) -> dict[str, Result]:
+def _reported(run: _Run, is_the_solutions: bool, session: Session) -> dict[str, Result]:
     """Return the result of each check of a command that reports its own."""
     command, cause = run.command, run.mishap
     try:
@@ -224,9 +231,9 @@ def _reported(run: _Run, is_the_solutions: bool, notes: list[str]) -> dict[str, 
     except Unreadable as error:
         reported, cause = Reported([]), cause or str(error)
     if is_the_solutions:
-        scores = sum(entry.score or 0 for entry in reported.entries)
-        scale = reported.total / scores if scores > 0 and (reported.total or 0) > 0 else 1  # type: ignore[operator]
-        command = command._replace(names=[entry.name for entry in reported.entries], scale=scale)
+        names = [entry.name for entry in reported.entries]
+        command = command._replace(names=names, scale=reported.scale)
+    session.leaderboard += leaderboard_in(reported.leaderboard)
     known = {entry.name: entry for entry in reported.entries if entry.name in command.names}
     results = {name: _result_of(entry, command.scale, run) for name, entry in known.items()}
     strangers = [
@@ -242,9 +249,9 @@ def _reported(run: _Run, is_the_solutions: bool, notes: list[str]) -> dict[str, 
             told = "" if command.is_quiet else _lines_about(name, run.printed)
         results[name] = run.failure(cause or lacking, told)
     if reported.total is not None and known:
-        results[REST] = _rest(reported, known, command.scale, strangers)
+        results[REST] = rest_of(reported, [*known.values()], command.scale, strangers)
     elif names := [printable(entry.name, 80) for entry in strangers[:3] if entry.passed]:
-        notes.append(f"These results are no checks, and do not count: {'; '.join(names)}")
+        session.notes.append(f"These results are no checks, and do not count: {'; '.join(names)}")
     whole = {} if known else {LISTING: run.failure(cause or "The command gave no result.")}
     return whole | {f"{LISTING}::{name}": result for name, result in results.items()}
 
@@ -262,13 +269,13 @@ def _result_of(entry: Entry, scale: float, run: _Run) -> Result:
     return Result(False, told[:4000], score, stop_in(told, run.sources), about=about)
 
 
-def _rest(
-    reported: Reported, known: Mapping[str, Entry], scale: float, strangers: Sequence[Entry]
+def rest_of(
+    reported: Reported, known: Sequence[Entry], scale: float, strangers: Sequence[Entry]
 ) -> Result:
     """It is as hidden as the most hidden test, whose points it could give away."""
-    rest = round((reported.total or 0) - scale * sum(it.score or 0 for it in known.values()), 9)
+    rest = round((reported.total or 0) - scale * sum(it.score or 0 for it in known), 9)
     order = ("hidden", "after_published", "after_due_date", "visible")
-    visibility = next((it for it in order if any(it == e.visibility for e in known.values())), None)
+    visibility = next((it for it in order if any(it == e.visibility for e in known)), None)
     about = {"name": REST, "group": "The total", "points": 0, "visibility": visibility}
     told = [f"{entry.name}: {entry.message}" for entry in strangers if entry.score]
     message = "\n".join(told) or "The course's own total differs from the sum of its tests."

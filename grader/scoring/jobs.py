@@ -61,6 +61,9 @@ def jobs_for(
             guarded=plan.guarded(project),
             given=list(handed_out),
             has_wildcards=plan.has_wildcards,
+            runner=plan.runner if tool == "unittest" else "",
+            scale=plan.scale,
+            metadata=submission.metadata,
         )
         for tool, files in plan.files.items()
     ]

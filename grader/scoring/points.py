@@ -20,6 +20,8 @@ def award(verdicts: Mapping[Check, Verdict], tests: Tests = here) -> list[PartRe
                 check["outcome"] = "passed" if passed[check["id"]] else "failed"
             whole = check["max_score"] if passed[check["id"]] else 0
             check["score"] = whole if verdict.score is None else verdict.score
+            if verdict.bonus:
+                check["bonus"] = verdict.bonus
         part["score"] = total(check["score"] for check in part["checks"])
     return parts
 

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
+from grader.record import Ranking
+
 # The one entry of a results.json that has a score and no tests.
 _WHOLE = "All of it"
 
@@ -33,6 +35,12 @@ class Reported(NamedTuple):
     entries: list[Entry]
     total: float | None = None
     leaderboard: Any = None
+
+    @property
+    def scale(self) -> float:
+        """The total as a multiple of the sum of the entries."""
+        scores, total = sum(entry.score or 0 for entry in self.entries), self.total or 0
+        return total / scores if scores > 0 and total > 0 else 1
 
 
 class Unreadable(Exception):
@@ -66,6 +74,19 @@ def of_gradescope(stored: Mapping[str, Any]) -> Reported:
     if total is None:
         total = sum(entry.score or 0 for entry in entries)
     return Reported(entries, total, stored.get("leaderboard"))
+
+
+def leaderboard_in(stored: Any) -> list[Ranking]:
+    """Return those columns of a results.json's leaderboard that are well formed."""
+    found = []
+    for column in stored[:100] if isinstance(stored, list) else ():
+        if isinstance(column, dict) and "name" in column:
+            value = column.get("value")
+            if not (value is None or (isinstance(value, int | float) and abs(value) < 1e300)):
+                value = str(value)[:200]
+            order = "asc" if column.get("order") == "asc" else "desc"
+            found.append(Ranking(name=str(column["name"])[:200], value=value, order=order))
+    return found
 
 
 def printed_results(pattern: str, printed: str) -> Reported:

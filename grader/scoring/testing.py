@@ -9,7 +9,7 @@ from grader.intake import Submission
 from grader.record import total
 from grader.runner.interface import Runner
 from grader.runner.sessions import Job, Result, Session, run_tests
-from grader.scoring import commands
+from grader.scoring import commands, json_runner
 from grader.scoring.jobs import jobs_for
 from grader.scoring.verdicts import Flaw, Verdict
 
@@ -32,6 +32,8 @@ def run_jobs(runner: Runner, jobs: list[Job]) -> Session:
     session = run_tests(runner, map(commands.without_answers, jobs, listed))
     for job, its_commands in zip(jobs, listed, strict=True):
         commands.judge(its_commands, job, session)
+        if job.tool == "unittest":
+            json_runner.judge(job, session)
     return session
 
 
@@ -41,12 +43,14 @@ def verdict_of(check: Check, result: Result, plan: Plan) -> Verdict:
     One that states none gives a bonus or a penalty.
     """
     share = share_of(result, plan.weights[check.id], is_capped="nbgrader" in plan.files)
+    if bonus := plan.bonuses.get(check.id, 0):
+        result = result._replace(score=result.score or 0)
     score = None if result.score is None else total([share * check.points])
     if result.score is not None and not plan.weights[check.id] and "nbgrader" not in plan.files:
         score = total([result.score + result.passed * check.points])
-    has_passed = result.passed and share >= 1 and (score or 0) >= 0
+    has_passed = result.passed and share >= 1 and (score or 0) >= bonus
     flaw = None if has_passed else Flaw("test", message=result.message)
-    return Verdict(None, 1, flaw, result=result, score=score)
+    return Verdict(None, 1, flaw, result=result, score=score, bonus=bonus)
 
 
 def share_of(result: Result, weight: float | None, is_capped: bool = False) -> float:

@@ -56,6 +56,8 @@ class Verdict(NamedTuple):
     shown_by: "Shown | None" = None
     # What was learnt of the student's own words, with which the calls were judged.
     phrasing: Phrasing = Phrasing()
+    # What the solution earns from a test that is worth 0.
+    bonus: float = 0
 
 
 class Shown(NamedTuple):

@@ -189,6 +189,10 @@ def _as_run(plan: Plan, session: Session, checks: Checks) -> Plan:
     if "nbgrader" in plan.files:  # a cell's last value is its score, out of these
         weights |= {it.test: it.points for it in checks.rows if it.test in weights}
         weights |= {test: it for test, it in plan.weights.items() if test in weights}
+    else:
+        scores = {test: result.score or 0 for test, result in results.items() if not weights[test]}
+        bonuses = {test: score for test, score in scores.items() if score > 0}
+        plan = plan._replace(bonuses=bonuses, scale=session.scale)
     plan, slowest = plan._replace(has_wildcards=session.has_wildcards), session.slowest
     seconds = 0 if slowest < _QUICK_SECONDS else 2 ** math.ceil(math.log2(slowest))
     return plan._replace(

@@ -55,7 +55,9 @@ def from_tests(
     if "command" in tools:
         layout, found = with_reported_checks(layout, found, recipe)
     lacking = [name for source in sources for name in source.lacking]
+    of_the_runner = _runners_notes(layout)
     passing, notes = _passing(layout, found, lacking)
+    notes += of_the_runner
     if not any(source.bundled for source in sources):
         proving.confirm_every_module_has_a_role(layout, roles, recipe)
     manual = [item for source in sources for item in source.manual]
@@ -136,8 +138,10 @@ def _found(
     layout: Layout, public: Sequence[Source], hidden: Sequence[Source], title: str
 ) -> list[Found]:
     found: dict[str, Found] = {}
+    last_of_the_runner = next((own for own in (*public, *hidden)[::-1] if own.runner), None)
     for source in (*public, *hidden):
         files = [it.resolve().relative_to(layout.placing.root).as_posix() for it in source.files]
+        files += [layout.plan.runner] * (source is last_of_the_runner)
         results = {
             test: it
             for test, it in layout.session.results.items()
@@ -154,6 +158,26 @@ def _found(
             is_hidden = any(source is other for other in hidden) and it.visibility == "visible"
             found[it.test] = it._replace(visibility=AFTER_PUBLISHED) if is_hidden else it
     return list(found.values())
+
+
+def _runners_notes(layout: Layout) -> list[str]:
+    """Stop if the course's run_tests.py fails, since it decides the scores and what is hidden."""
+    plan, results = layout.plan, layout.session.results
+    if not plan.runner:
+        return []
+    if not (ran := layout.session.result_of(plan.runner)).passed:
+        confirm_installed(layout.session, own_modules(layout.trial, layout.project))
+        raise InputError(
+            f"{plan.runner} fails on the solution: {reason_for(ran)}\nRun grade in the folder where"
+            " you run that script, or give its command with --run and --results."
+        )
+    reached = {step.partition("::")[0] for step in results}
+    idle = [file for file in plan.files["unittest"] if file not in reached]
+    unnamed = sorted(set(ran.about["passed_over"]))
+    return [
+        *(f"Left out, since {plan.runner} does not run it: {file}" for file in idle),
+        *(f"Left out, since --tests does not name it: {file}" for file in unnamed),
+    ]
 
 
 def _passing(

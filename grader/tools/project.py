@@ -48,7 +48,12 @@ def best_layout(
     tried: list[Layout] = []
     folders = [file.resolve().parent for source in sources for file in source.files]
     bundled = {name: data for source in sources for name, data in source.bundled.items()}
-    for placing in dict.fromkeys(placings):
+    runners = [source.runner for source in sources if source.runner]
+    placings = list(dict.fromkeys(placings))
+    around = [one for one in placings if all(path.is_relative_to(one.root) for path in runners)]
+    if not around:
+        raise InputError(f"{runners[0]} runs these tests. Run grade in its folder.")
+    for placing in around:
         if (
             files := [] if bundled else _files(placing.root, [*folders, roles.main.parent])
         ) is None:
@@ -122,7 +127,11 @@ def _planned(
     files: dict[str, list[str]] = {}
     project, has_pytest = dict(found), any(it.tool == "pytest" for it in sources)
     for source in sources:
-        tool = "pytest" if source.tool == "unittest" and has_pytest else source.tool
+        tool = (
+            "pytest"
+            if source.tool == "unittest" and has_pytest and not source.runner
+            else source.tool
+        )
         own = [it.resolve().relative_to(placing.root).as_posix() for it in source.files]
         if tool == "command":
             own, project[LISTING] = [LISTING, *own], json.dumps(source.listing, indent=1).encode()
@@ -139,7 +148,9 @@ def _planned(
         files[tool] = list(dict.fromkeys([*files.get(tool, ()), *own]))
     stated = [*(it for source in sources for it in source.packages), *["pytest"] * has_pytest]
     plan = Plan(files, ".", stated, {}, imports=placing.imports, lent=())
-    return plan._replace(packages=_packages(trial, plan, project, plan.test_files)), project
+    runners = [own.runner.relative_to(placing.root).as_posix() for own in sources if own.runner]
+    needed = _packages(trial, plan, project, [*plan.test_files, *project.keys() & runners])
+    return plan._replace(packages=needed, runner="".join(runners[:1])), project
 
 
 def _packages(trial: Trial, plan: Plan, project: Project, names: Collection[str]) -> list[str]:
@@ -179,6 +190,7 @@ def _pruned(layout: Layout) -> Layout:
 def needed_of(project: Project, plan: Plan, session: Session, more_text: str = "") -> Project:
     """Return the files that were read or are named, and the Python that those import."""
     kept = {*session.read, *plan.test_files, *map(output_of, plan.files.get("pairs", ()))}
+    kept |= {plan.runner} & project.keys()
     size = 0
     while size != len(kept):
         size = len(kept)

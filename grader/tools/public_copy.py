@@ -110,6 +110,7 @@ def _plan_for(plan: Plan, tests: Collection[str]) -> Plan:
     return plan._replace(
         files={tool: names for tool, names in files.items() if names},
         weights={test: weight for test, weight in plan.weights.items() if test in tests},
+        bonuses={test: bonus for test, bonus in plan.bonuses.items() if test in tests},
     )
 
 

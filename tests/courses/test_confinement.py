@@ -138,6 +138,6 @@ def test_tests_that_end_while_the_supervisor_looks_at_them_have_not_crashed(tmp_
 
     monkeypatch.setattr(supervisor.descendants, "descendants", ending_meanwhile)
     monkeypatch.setattr(supervisor, "_write", (passed_on := []).append)
-    clocks = Clocks(str(tmp_path), cpu=5, wall=30, spare_bytes=0)
+    clocks = Clocks(str(tmp_path), cpu=5, wall=30, spare_bytes=0, memory=2**31)
     assert supervisor._watch(7, reports, None, clocks) == ""
     assert passed_on == [last_words]

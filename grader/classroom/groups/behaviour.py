@@ -41,8 +41,8 @@ class Behaviour(NamedTuple):
     `shown` is the witness's slip. `wording` names the check of the wording alone, if others fail
     too; it does not decide the group. `unfinished` checks may have slips that were not seen.
     `questions` has a witness for each open question that the file answers differently.
-    `credit` has the points of each failed test that gives some. `others` has witnesses of some
-    more slips, to tell this behaviour from one that has the first.
+    `credit` has the points of each failed test that gives or takes some, less its bonus.
+    `others` has witnesses of some more slips, to tell this behaviour from one that has the first.
     """
 
     part: int
@@ -160,14 +160,16 @@ def _under_tests(part: Part, verdicts: Mapping[Check, Verdict]) -> Behaviour:
     telling = list(failed or flawed)
     first = min(telling, key=lambda it: (not flawed[it].shown_by, len(witnesses[it].call)))
     named = (f"{check.id} {slip}" for check in telling for slip in slips[check])
+    credit = {check.id: (own.score or 0) - own.bonus for check, own in failed.items()}
+    costly = [check for check in flawed if check.points or credit.get(check.id) or not failed]
     return Behaviour(
         part=part.number,
         group=_group(part, named),
         kind="differs" if failed else "untested",
         witness=witnesses[first],
         shown=slips[first][0],
-        slips={check.id: " ".join(slips[check]) for check in flawed if check.points or not failed},
-        credit={check.id: it.score for check, it in failed.items() if it.score},
+        slips={check.id: " ".join(slips[check]) for check in costly},
+        credit={check: points for check, points in credit.items() if points},
         others={slips[check][0]: witnesses[check] for check in telling}
         | _others([(it, slips[check]) for check in telling if (it := flawed[check].shown_by)]),
     )

@@ -100,11 +100,16 @@ class Rulings:
             ruling, part = by_group[group], known[group].part
             if ruling.ruling == ACCEPT:
                 accepted.setdefault(part, []).append((ruling, known[group].defining))
-            if ruling.score is not None and not 0 <= ruling.score <= _limit(most[part]):
-                cause = (
-                    f"{part_name(part)} has 0 to {figure(most[part])} points, not {ruling.ruling}."
+            # With a penalty or a bonus, a Part's range is as wide as the class has shown it to be.
+            at = list(most).index(part)
+            seen = [0, most[part], *(own.parts[at] or 0 for own in summaries.values() if own.parts)]
+            if ruling.score is not None and not -_limit(-min(seen)) <= ruling.score <= _limit(
+                max(seen)
+            ):
+                span = f"{figure(min(seen))} to {figure(max(seen))}"
+                raise self.error(
+                    ruling, f"{part_name(part)} has {span} points, not {ruling.ruling}."
                 )
-                raise self.error(ruling, cause)
 
         def ruled(summary: Summary) -> Ruled:
             if summary.score is None:

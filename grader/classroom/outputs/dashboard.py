@@ -74,10 +74,12 @@ def _missed_bugs(results: Results) -> list[tuple[str, int]]:
 
 
 def _histogram(scores: Sequence[Decimal], most: int) -> list[tuple[str, int]]:
-    """Full marks have a bar of their own."""
-    step, counts = max(1, -(-most // _BINS)), Counter(map(int, scores))
+    """Full marks have a bar of their own, and so have the scores below 0 and above them."""
+    step, counts = max(1, -(-most // _BINS)), Counter(map(math.floor, scores))
+    below, above = sum(score < 0 for score in scores), sum(score >= most + 1 for score in scores)
     bins = [range(low, min(low + step, most)) for low in range(0, most, step)]
-    return [
+    bars = [
         (f"{it[0]}-{it[-1]}" if len(it) > 1 else str(it[0]), sum(counts[score] for score in it))
         for it in (*bins, range(most, most + 1))
     ]
+    return [*[("<0", below)] * bool(below), *bars, *[(f">{most}", above)] * bool(above)]

@@ -84,7 +84,7 @@ def final_grade(
             return it.score or Decimal(0)
         by_hand = sum(one.item.points if one.points is None else one.points for one in it.marks)
         points = most if it.ruled.score is None else it.ruled.score + by_hand
-        return points * (100 - it.penalty) / 100
+        return min(points, points * (100 - it.penalty) / 100)
 
     needed = max(it.student.days_late for it in (on_time, *others))
     grades = (
@@ -112,7 +112,7 @@ def _grade(
         if it.ruled.score is None:
             return None
         points = it.ruled.score + sum(marked.points or 0 for marked in marks)
-        if not penalty(it):
+        if not penalty(it) or points < 0:  # being late must not shrink a debt
             return Decimal(figure(points))
         return (points * (100 - penalty(it)) / 100).quantize(Decimal("0.01"), ROUND_HALF_UP)
 
@@ -120,7 +120,7 @@ def _grade(
         def rank(it: Graded) -> Decimal:
             # An attempt that could not be graded may be the better one, so there is no score yet.
             if (points := worth(it, marks)) is None:
-                return Decimal("Infinity") if it.summary else Decimal(-1)
+                return Decimal("Infinity") if it.summary else Decimal("-Infinity")
             return points
 
         return sorted(rivals, key=rank, reverse=True)
@@ -170,7 +170,7 @@ def _grade(
         score = decision.score
         steps.append(("Score set by the instructor", figure(score)))
     elif decision.points is not None and score is not None:
-        score = min(most, max(Decimal(0), score + decision.points))
+        score = min(max(most, score), max(min(Decimal(0), score), score + decision.points))
         steps.append((f"Adjusted by the instructor: {decision.points:+}", figure(score)))
     adjustment = None if score is None else score - (before or 0)
     if zeroed:
