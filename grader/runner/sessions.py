@@ -264,8 +264,8 @@ def _run_to_the_end(runner: Runner, job: Job, request: Request, session: Session
         least = max(least, job.least_seconds)
         least = limits.TEST_SECONDS_AFTER_OVERRUN if is_impatient else least
         cpu = max(least, limits.TIMES_THE_SOLUTION * job.seconds)
-        rows = {step: result.about.get("rows") for step, result in session.results.items()}
-        rows = {step: text for step, text in rows.items() if isinstance(text, str)}
+        told = {step: result.about.get("rows") for step, result in session.results.items()}
+        rows = {step: text for step, text in told.items() if isinstance(text, str)}
         request = request._replace(done=[*session.results], died=died, rows=rows)
         reported = runner.run_tests(request, Allowance(cpu, cpu * limits.TEST_WALL, spare))
         if not (death := _read(reported, job, session, cpu)):
