@@ -17,7 +17,10 @@ from grader.tools.trying import Project, Trial, passed_in
 from grader.uses import DEFINITIONS
 
 # Finds the mark of a hidden test that no run tells of, as in a class that is not collected.
-_HIDING = re.compile(rb"""visibility\(\s*["'](hidden|after_)|@(check50\.)?hidden\(""")
+# A test whose errors are hidden would give them away in its text.
+_HIDING = re.compile(
+    rb"""visibility\(\s*["'](hidden|after_)|@(check50\.)?hidden\(|@hide_errors\("""
+)
 # These files are ours, and list the tests that were read out of a docstring or a notebook.
 _LISTINGS = ("doctest", "otter", "nbgrader", "command")
 

@@ -64,7 +64,6 @@ class A(unittest.TestCase):
     @unittest.expectedFailure
     def test_xfail(self): self.assertEqual(hw.sq(2), 5)
     @weight(2)
-    @visibility("after_due_date")
     def test_skip(self):
         if hw.sq(3) != 9: self.skipTest("no")
     @weight(16)
@@ -172,13 +171,14 @@ def test_scores_names_and_visibility_are_the_tools(course, name, source, tmp_pat
     assert not any(check["score"] for title, check in ours.items() if title != REST)
 
 
-@pytest.mark.parametrize("name", ["processed", "edited"])
-def test_what_the_script_hides_is_not_published(course, name):
+@pytest.mark.parametrize("name", ROWS)
+def test_what_is_hidden_is_not_published(course, name):
     out = course(name) / "out"
     public = [path for path in out.rglob("*.*") if "reference" not in path.parts]
     assert not [path for path in public if b"31337" in path.read_bytes()]
     assert not [path for path in public if path.name == "run_tests.py"]
-    assert list(by_name(record_of(course(name), WRONG, examples_only=True))) == ["test_smoke"]
+    if ROWS[name].script:
+        assert list(by_name(record_of(course(name), WRONG, examples_only=True))) == ["test_smoke"]
 
 
 def test_hidden_errors_stay_hidden(course):
