@@ -21,7 +21,7 @@ from grader.authoring.settings import read_text
 from grader.errors import InputError
 from grader.runner.limits import CALL_SECONDS
 
-# Format 2 has `imports`, `published` and `lent`. In a new one, `place` is ".".
+# Format 2 has `imports`, `published`, `lent` and `plugins`. In a new one, `place` is ".".
 FORMAT = 2
 PLAN, TESTS, VISIBLE, FEEDBACK = "plan.json", "tests", "visible", "feedback"
 # The group of a watched unit's new cases.
@@ -85,6 +85,9 @@ class Plan(NamedTuple):
     scale: float = 1
     # What the solution earns from the tests that state no points.
     bonuses: Mapping[str, float] = {}
+    # The modules of pytest's plugins, whose packages are among `packages`. Without them, as in
+    # format 1, pytest runs without the course's `addopts`.
+    plugins: Sequence[str] | None = None
 
     @property
     def test_files(self) -> list[str]:

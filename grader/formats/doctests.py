@@ -2,38 +2,83 @@
 
 import ast
 import doctest
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from grader.errors import InputError
 from grader.formats.found import Found, Source
+from grader.formats.python_tests import pytests_setting
 from grader.imports import module_name
 from grader.intake import decode
 from grader.sources import Sources
-from grader.uses import DEFINITIONS
+from grader.uses import DEFINITIONS, bound_by, nodes_in
+
+_RUNNERS = re.compile(r"testmod|testfile|run_docstring_examples|Doc(Test|File)(Suite|Runner)")
 
 
 def read(path: Path, solution: Sources, is_the_solution: bool) -> Source | None:
-    """Those of another file, such as the starter, are run among the solution's names."""
-    main, listing = solution.files[-1], {}
+    """Those of another file, such as the starter, are run among the solution's names.
+
+    That file cannot be run, so its docstrings are read. doctest itself searches the solution.
+    """
+    main = solution.files[-1]
     text = decode(path.read_bytes()) if path.is_file() and not is_the_solution else ""
-    source = solution if is_the_solution else Sources.of({main: text})
-    if text and path.suffix != ".py":
-        listing[path.stem] = [module_name(main), text]
-    for file in source.files if is_the_solution or path.suffix == ".py" else ():
-        module = module_name(file)
-        for name, docstring in _docstrings(ast.Module(source.body_of(file), []), ()):
-            listing[name or module] = [module, docstring]
+    source = solution if is_the_solution else Sources.of({main: text * (path.suffix == ".py")})
+    usual = _flags_in(solution.body) or pytests_setting(path, "doctest_optionflags")
+    if not usual and "--doctest-modules" in pytests_setting(path, "addopts"):
+        usual = ["ELLIPSIS"]
+    flags, docstrings = {}, {}
+    for file in source.files:
+        module, body = module_name(file), source.body_of(file)
+        flags[module] = _flags_in(body) or usual
+        docstrings[module] = list(_docstrings(ast.Module(body, []), ()))
+        if text and path.suffix != ".py":
+            docstrings[module] = [(path.stem, text)]
     try:
-        parser = doctest.DocTestParser()
-        listing = {name: it for name, it in listing.items() if parser.get_examples(it[1], name)}
+        found = with_docstrings(Source("doctest", searched=flags), docstrings)
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
-    found = [
-        Found(f"doctest.json::{name}", name.partition(".")[0], f"The examples of {name}")
-        for name in listing
+    if is_the_solution:
+        return found if any(">>>" in line for line in solution.lines) else None
+    return found._replace(searched={}) if found.listing else None
+
+
+def with_docstrings(source: Source, docstrings: Mapping[str, Sequence[tuple[str, str]]]) -> Source:
+    """Take these as its tests, by their modules. Only the last module has a shared name bare."""
+    listing = {}
+    owners = {name: module for module, own in docstrings.items() for name, _ in own}
+    for module, own in docstrings.items():
+        for name, text in own:
+            if doctest.DocTestParser().get_examples(text, name):
+                key = f"{module}.{name}" if owners[name] != module and name else name or module
+                listing[key] = [module, text, *source.searched[module]]
+    places = {name: place for place, name in enumerate(source.listing)}
+    found = []
+    for name in sorted(listing, key=lambda name: places.get(name, len(places))):
+        shown = name.removeprefix("__test__.")
+        part = shown.partition(".")[0]
+        found.append(Found(f"doctest.json::{name}", part, f"The examples of {shown}"))
+    return source._replace(listing=listing, found=found)
+
+
+def _flags_in(body: Sequence[ast.stmt]) -> list[str]:
+    """Return the flags that this code hands to doctest, also through its variables."""
+    nodes = list(nodes_in(body))
+    settings = [node for node in nodes if isinstance(node, ast.Assign | ast.AugAssign)]
+    words: list[str] = []
+    for node in nodes:
+        if isinstance(node, ast.Call) and _RUNNERS.search(ast.unparse(node.func)):
+            given = (word.value for word in node.keywords if word.arg == "optionflags")
+            words += re.findall(r"\w+", " ".join(map(ast.unparse, given)))
+    for word in words:  # the list grows
+        values = (ast.unparse(node.value) for node in settings if word in bound_by(node))
+        words += set(re.findall(r"\w+", " ".join(values))) - set(words)
+    return [
+        name
+        for name, bit in doctest.OPTIONFLAGS_BY_NAME.items()
+        if name in words or any(word.isdecimal() and int(word) & bit for word in words)
     ]
-    return Source("doctest", listing=listing, found=found) if listing else None
 
 
 def _docstrings(
@@ -49,9 +94,10 @@ def _docstrings(
 def without_examples(text: str, docstrings: Sequence[str]) -> str:
     """Of a file's text: these docstrings, less all from their first example on."""
     lines = text.split("\n")
+    words = [docstring.split() for docstring in docstrings]  # Python 3.13 drops their indentation
     found = (it for it in ast.walk(ast.parse(text)) if isinstance(it, ast.Constant))
     for node in sorted(found, key=lambda it: -it.lineno):
-        if isinstance(node.value, str) and node.value in docstrings:
+        if isinstance(node.value, str) and node.value.split() in words:
             before, after = lines[node.lineno - 1], lines[(node.end_lineno or 0) - 1]
             prose = (
                 node.value.partition(">>>")[0].rstrip().replace("\\", "\\\\").replace('"', '\\"')

@@ -29,6 +29,8 @@ class Source(NamedTuple):
     A listing goes into the project as TOOL.json, and its tests are `found` without running it.
     `packages` are those that the format says it needs, and `lacking` those of them that are not
     installed. What is `bundled` is the whole project, in the place of the author's folder.
+    The tool itself looks for the tests in what is `searched`: a folder, or modules, each with
+    its options.
     """
 
     tool: str
@@ -41,6 +43,7 @@ class Source(NamedTuple):
     bundled: Mapping[str, bytes] = {}
     # The script that runs the files with gradescope-utils.
     runner: Path | None = None
+    searched: Mapping[str, Sequence[str]] = {}
 
 
 def in_numeric_order(name: object) -> str:

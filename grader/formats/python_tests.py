@@ -4,8 +4,10 @@ import ast
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from grader.authoring.checks_file import VISIBILITIES
+from grader.errors import InputError
 from grader.formats import unittests
 from grader.formats.found import Found, Source
 from grader.runner.sessions import Result
@@ -14,12 +16,14 @@ from grader.uses import is_main_block, modules_in
 
 _A_TEST = re.compile(rb"(?m)^\s*(async )?def (test|load_tests)|\bTestCase\b")
 _NAME_OF_TESTS = re.compile(r"test.*\.py|.*_tests?\.py", re.IGNORECASE)
-_SETTINGS = ("conftest.py", "pytest.ini", "tox.ini", "setup.cfg", "pyproject.toml")
+SETTINGS = {"pyproject.toml", "tox.ini", "setup.cfg"}
+SETTINGS |= {"pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"}
+_POINTS = re.compile(r"(?i)(\w+_)?(points?|pts|weight(ed)?|score|graded?|marks|credit|worth)")
 _FRAMEWORKS = re.compile(r"_?pytest.*|unittest|mock|hypothesis|gradescope_utils|check50")
 
 
 def is_for_a_test_tool(path: Path) -> bool:
-    return path.name in _SETTINGS or holds_tests(path)
+    return path.name in (*SETTINGS, "conftest.py") or holds_tests(path)
 
 
 def holds_tests(path: Path) -> bool:
@@ -41,13 +45,64 @@ def read(path: Path) -> Source | None:
     files = [
         it for it in named or inside or [path] if it.is_file() and _A_TEST.search(it.read_bytes())
     ]
-    if not files:
-        return None
-    if runner := unittests.runner_for(path, files):
+    if files and (runner := unittests.runner_for(path, files)):
         return Source("unittest", files, runner=runner)
-    if any(map(_needs_pytest, files)):
-        return Source("pytest", files)
-    return Source("unittest", unittests.discovered(path, files))
+    own = [file for file in inside or [path] if file.suffix == ".py"]
+    has_own_names = own and not files and pytests_setting(path, "python_functions")
+    if has_own_names or any(map(_needs_pytest, files)):
+        searched = {str(path.resolve()): ()} if path.is_dir() else {}
+        return Source("pytest", files or own, searched=searched)
+    return Source("unittest", unittests.discovered(path, files)) if files else None
+
+
+def pytests_settings(path: Path) -> tuple[Path | None, Mapping[str, Any]]:
+    """Return the file whose settings pytest takes for the tests at this path, and those."""
+    import pytest
+    from _pytest.config.findpaths import locate_config
+
+    try:
+        _, file, settings, *_ = locate_config(Path.cwd(), [path.resolve()])
+    except (pytest.UsageError, pytest.fail.Exception, OSError, ValueError) as error:
+        raise InputError(f"pytest cannot read its settings: {error}") from None
+    return file if settings else None, settings
+
+
+def pytests_setting(path: Path, name: str) -> list[str]:
+    """Return the words of one of those settings."""
+    setting = pytests_settings(path)[1].get(name)
+    value = setting.value if setting else []
+    return " ".join(map(str, value if isinstance(value, list) else [value])).split()
+
+
+def confirm_no_points_are_lost(files: Mapping[str, bytes], has_points: bool) -> None:
+    """Stop at tests that state points in a way of their own. `has_points` if `@weight` gave any."""
+    for name, code in files.items():
+        stated = [
+            f"{name}, line {call.lineno}, states points with {ast.unparse(call)}"
+            for call in _marks_in(parse(code) or ast.Module([], []))
+            if _POINTS.fullmatch(word := ast.unparse(call.func).rpartition(".")[2])
+            and not (has_points and word in ("weight", "partial_credit"))
+        ]
+        if not has_points and re.search(rb"(?s)^(?=.*def pytest_).*results\.json", code):
+            stated.append(f"{name} writes results.json")
+        if stated:
+            # That plugin writes its results only where this variable is set.
+            command = '"GRADESCOPE=1 pytest"' if b"byu_pytest_utils" in code else "pytest"
+            raise InputError(
+                f"{stated[0]}, and only the course's own code knows how those count. Add its"
+                f" command and the file that it writes, such as:\n  --run {command} --results"
+                " results.json\nIf it writes none, add this, and then put the points into"
+                ' reference/checks.toml:\n  --run "pytest --json-report" --results .report.json'
+            )
+
+
+def _marks_in(tree: ast.AST) -> Iterator[ast.Call]:
+    """Yield the calls that decorate something, and those that make one of pytest's marks."""
+    for node in ast.walk(tree):
+        yield from (call for call in getattr(node, "decorator_list", ()) if type(call) is ast.Call)
+        match node:
+            case ast.Call(ast.Attribute(ast.Attribute(attr="mark") | ast.Name("mark"))):
+                yield node
 
 
 def _is_tucked_away(path: Path, folder: Path) -> bool:

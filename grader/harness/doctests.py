@@ -1,22 +1,29 @@
 """Run the author's `>>>` examples with doctest, among the names of the student's file.
 
-Its one file has them as JSON: by each test's name, the module and the docstring.
+Its one file has them as JSON: by each test's name, the module, the docstring and the names of its
+flags. For finding them, it lists the modules.
 """
 
 import doctest
 import importlib
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from grader.harness.report import Report, message_of
 from grader.harness.request import MUST_FAIL, Request
+
+_PYTESTS_FLAGS = {"NUMBER", "ALLOW_BYTES", "ALLOW_UNICODE"}
 
 
 def run(request: Request, report: Report) -> None:
     for file in request.files:
         with open(file, encoding="utf-8") as listing:
             tests = json.load(listing)
-        for name, (module, text) in tests.items():
+        if request.only_finds:
+            _find(tests, report)
+            continue
+        for name, (module, text, *flags) in tests.items():
             if request.wants(test := f"{file}::{name}"):
                 report.start(test)
                 try:
@@ -24,16 +31,33 @@ def run(request: Request, report: Report) -> None:
                 except BaseException as error:  # the student's file may do anything
                     report.result(test, False, error)
                 else:
-                    run_examples(test, text, names, report)
+                    run_examples(test, text, names, report, flags=flags)
+
+
+def _find(modules: Sequence[str], report: Report) -> None:
+    for module in modules:
+        report.start(module)
+        try:
+            tests = doctest.DocTestFinder().find(importlib.import_module(module))
+        except BaseException as error:  # the solution may do anything
+            report.result(module, False, error)
+        else:
+            found = [(test.name[len(module) + 1 :], test.docstring) for test in tests]
+            report.result(module, True, about={"found": found})
 
 
 def run_examples(
-    test: str, text: str, names: dict[str, Any], report: Report, note: str = ""
+    test: str,
+    text: str,
+    names: dict[str, Any],
+    report: Report,
+    note: str = "",
+    flags: Sequence[str] = (),
 ) -> bool:
     """Report the first example that fails, if any does. `note` is the author's message for that."""
-    if _first_failure(">>> 1 + 1\n3", {}) is None:
+    if _first_failure(">>> 1 + 1\n3", {}, flags) is None:
         report.result(MUST_FAIL, True)
-    if (failure := _first_failure(text, names)) is None:
+    if (failure := _first_failure(text, names, flags)) is None:
         report.result(test, True)
         return True
     example, got, error = failure
@@ -46,10 +70,13 @@ def run_examples(
 Failure = tuple[doctest.Example, str, BaseException | None]
 
 
-def _first_failure(text: str, names: dict[str, Any]) -> Failure | None:
+def _first_failure(text: str, names: dict[str, Any], flags: Sequence[str]) -> Failure | None:
+    checker = None
+    if _PYTESTS_FLAGS.intersection(flags):
+        checker = importlib.import_module("_pytest.doctest")._get_checker()
     examples = doctest.DocTestParser().get_examples(text)
     test = doctest.DocTest(examples, names, "example", None, None, text)
-    runner = _Runner(verbose=False)
+    runner = _Runner(checker, False, sum(map(doctest.register_optionflag, set(flags))))
     runner.first = None
     outcome = runner.run(test, out=len, clear_globs=False)
     return runner.first or ((examples[0], "", None) if outcome.failed else None)

@@ -62,6 +62,11 @@ class Request(NamedTuple):
     texts: Sequence[bytes] = ()
     guarded: Mapping[tuple[int, ...], str] = {}
     named: Sequence[str] = ()
+    # As in the plan: pytest's plugins, and all tests in the order of the solution's run.
+    plugins: Sequence[str] | None = None
+    planned: Sequence[str] = ()
+    # Whether the tool only tells which tests there are.
+    only_finds: bool = False
 
     @property
     def sides(self) -> tuple[str, str, Sequence[str], Sequence[str], Sequence[bytes], bool]:

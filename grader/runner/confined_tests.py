@@ -59,6 +59,8 @@ _RECORDING = "from grader.recording.recorder import install\ninstall({!r})\n"
 def run_once(setup: Setup, user: int | None, request: Request, allowance: Allowance) -> bytes:
     """What the harness reported."""
     setup = replace(setup, packages=(*setup.packages, *request.packages))
+    if request.tool == "pytest":
+        setup = replace(setup, imports=(*setup.imports, *(request.plugins or ())))
     readable = (*_installed(setup.packages), starting.interpreter())
     offered = protections.available_for_tests(
         (*readable, *([_PACKAGE] if request.recording else []))
@@ -133,6 +135,7 @@ def _environment(setup: Setup, request: Request, is_confined: bool) -> dict[str,
         "PYTHONNOUSERSITE": "1",
         "PYTHONUTF8": "1",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        "PYTEST_PLUGINS": ",".join(request.plugins or ()),
         # Else bash, which may not ask whether its input is a socket, acts as under ssh.
         "SHLVL": "2",
         **dict.fromkeys(folder.HOME_VARIABLES, scratch),

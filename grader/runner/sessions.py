@@ -72,6 +72,10 @@ class Job(NamedTuple):
     runner: str = ""
     scale: float = 1
     metadata: bytes = b""
+    # As in a `Request`.
+    plugins: Sequence[str] | None = None
+    planned: Sequence[str] = ()
+    only_finds: bool = False
 
 
 class Result(NamedTuple):
@@ -167,6 +171,9 @@ def _run_job(runner: Runner, job: Job, session: Session) -> None:
             imports=job.imports,
             commands=job.commands,
             runner=job.runner,
+            plugins=job.plugins,
+            planned=job.planned,
+            only_finds=job.only_finds,
         )
         given = {posixpath.normpath(f"{job.place}/{name}") for name in job.given} - set(own)
         texts = [job.program[name] for name in job.sources.files if name in job.program]

@@ -64,6 +64,8 @@ def jobs_for(
             runner=plan.runner if tool == "unittest" else "",
             scale=plan.scale,
             metadata=submission.metadata,
+            plugins=plan.plugins,
+            planned=list(plan.weights),
         )
         for tool, files in plan.files.items()
     ]

@@ -35,7 +35,7 @@ def templates_for(
     listing = json.loads((whole / "doctest.json").read_bytes()) if "doctest" in plan.files else {}
     shown = json.loads(public.project.get("doctest.json", b"{}"))
     words |= set(re.findall(r"\w+", json.dumps(listing).replace("\\n", " ")))
-    hidden = [text for name, (_, text) in listing.items() if name not in shown]
+    hidden = [text for name, (_, text, *_) in listing.items() if name not in shown]
     for name in trial.file_names:
         notebook = name.removesuffix(".py") + ".ipynb"
         if notebook in settings.handed_out:

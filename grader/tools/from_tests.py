@@ -48,12 +48,17 @@ def from_tests(
     lay = functools.partial(lay_solution, made / "reference", roles, recipe)
     layout = best_layout(roles, sources, placings(roles, recipe, sources), lay)
     trial = layout.trial
+    public, hidden = list(layout.sources[: len(public)]), list(layout.sources[len(public) :])
     lay(layout.placing)
     name = trial.file_names[-1]
     title = title_of(name, read_solution(roles, layout.placing.name_of).texts[name])
     found = _found(layout, public, hidden, title)
     if "command" in tools:
         layout, found = with_reported_checks(layout, found, recipe)
+    elif tools & {"pytest", "unittest"} and not layout.plan.runner:
+        code = {name: data for name, data in layout.project.items() if name.endswith(".py")}
+        has_points = any(test.points is not None for test in found)
+        python_tests.confirm_no_points_are_lost(code, has_points)
     lacking = [name for source in sources for name in source.lacking]
     of_the_runner = _runners_notes(layout)
     passing, notes = _passing(layout, found, lacking)

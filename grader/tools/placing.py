@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grader.formats.found import Source
+from grader.formats.python_tests import pytests_settings
 from grader.tools.recipe import Recipe
 from grader.tools.roles import Roles, shared_folder
 
@@ -56,6 +57,9 @@ def placings(roles: Roles, recipe: Recipe, sources: Sequence[Source]) -> Iterato
         is_the_project = shared.parent == cwd
         is_the_project |= any((cwd / name).is_file() for name in _SIGNS_OF_A_PROJECT)
         roots.insert(0 if is_the_project and not is_flat else len(roots), cwd)
+    settings = pytests_settings(nearest)[0] if "pytest" in tools else None
+    if settings and settings.is_relative_to(cwd) and not is_flat:
+        roots = [root for root in roots if settings.is_relative_to(root)] or [settings.parent]
     for root in roots:
         in_place, moved = Placing(root, root), [Placing(root, folder) for folder in homes]
         importing = in_place._replace(imports=_folders_to_import(in_place, homes))

@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 from grader.authoring.course_tests import Plan
 from grader.errors import InputError
+from grader.formats import pytest_plugins, python_tests
 from grader.formats.found import Source
 from grader.runner import packages
 from grader.runner.sessions import Session, output_of
 from grader.scoring.commands import LISTING
 from grader.syntax import parse
+from grader.tools.discovery import discovered
 from grader.tools.placing import Placing
 from grader.tools.recipe import files_below
 from grader.tools.roles import Roles
@@ -36,6 +38,8 @@ class Layout(NamedTuple):
     plan: Plan
     project: Project
     session: Session
+    # With the tests that their tools have found.
+    sources: Sequence[Source] = ()
 
 
 def best_layout(
@@ -61,7 +65,11 @@ def best_layout(
         trial = trial_for(placing)
         found = _project(files, roles, placing, trial, bundled)
         plan, project = _planned(trial, placing, sources, found)
-        tried.append(layout := Layout(placing, trial, plan, project, trial.listed(plan, project)))
+        own = [discovered(source, placing.root, trial, plan, project) for source in sources]
+        if own != list(sources):
+            plan, project = _planned(trial, placing, own, found)
+        layout = Layout(placing, trial, plan, project, trial.listed(plan, project), own)
+        tried.append(layout)
         steps = layout.session.results.items()
         if _runs_the_solution(layout) and all(
             result.passed for step, result in steps if ", cell " not in step
@@ -73,9 +81,15 @@ def best_layout(
             " run on a copy. Give them a folder of their own."
         )
 
-    def merit(layout: Layout) -> tuple[bool, int]:
+    pytests = [file for source in sources if source.tool == "pytest" for file in source.files]
+    settings = python_tests.pytests_settings(pytests[0])[0] if pytests else None
+
+    def merit(layout: Layout) -> tuple[bool, bool, int]:
+        """More tests may pass without pytest's settings, which would be another course."""
         passed = passed_in(layout.session)
-        return bool(passed) and _runs_the_solution(layout), len(passed)
+        works = bool(passed) and _runs_the_solution(layout)
+        has_settings = settings is not None and settings.is_relative_to(layout.placing.root)
+        return works, works and has_settings, len(passed)
 
     return _pruned(max(tried, key=merit))
 
@@ -150,7 +164,26 @@ def _planned(
     plan = Plan(files, ".", stated, {}, imports=placing.imports, lent=())
     runners = [own.runner.relative_to(placing.root).as_posix() for own in sources if own.runner]
     needed = _packages(trial, plan, project, [*plan.test_files, *project.keys() & runners])
-    return plan._replace(packages=needed, runner="".join(runners[:1])), project
+    plan = plan._replace(packages=needed, runner="".join(runners[:1]))
+    return _with_plugins(plan, project, _for_pytest(plan, project)), project
+
+
+def _for_pytest(plan: Plan, project: Project) -> set[str]:
+    """Return the files that may ask for a plugin, before a run has shown which are read."""
+    if "command" in plan.files:
+        kinds = (".py", ".sh", "run_autograder", LISTING, *python_tests.SETTINGS)
+        return {name for name in project if name.endswith(kinds)}
+    folders = {folder for name in plan.test_files for folder in PurePosixPath(name).parents}
+    names = ("conftest.py", *python_tests.SETTINGS)
+    settings = {str(folder / name) for folder in folders for name in names}
+    return {*plan.test_files, *settings} & set(project)
+
+
+def _with_plugins(plan: Plan, project: Project, names: Iterable[str]) -> Plan:
+    """Record those of pytest's plugins that these files use."""
+    used = pytest_plugins.used_by({name: project[name] for name in names}, plan.packages)
+    needed = list(dict.fromkeys([*plan.packages, *used.values()]))
+    return plan._replace(packages=needed, plugins=list(used))
 
 
 def _packages(trial: Trial, plan: Plan, project: Project, names: Collection[str]) -> list[str]:
@@ -178,9 +211,11 @@ def _pruned(layout: Layout) -> Layout:
     plan = layout.plan._replace(
         packages=_packages(trial, layout.plan, project, read & set(project))
     )
+    code = {name for name in read & set(project) if name.endswith(".py")}
+    plan = _with_plugins(plan, project, code | _for_pytest(plan, project))
     if trial.seconds > _SLOW_SECONDS and read:
         return layout._replace(plan=plan, project=project)
-    if len(project) < len(layout.project) or plan.packages != layout.plan.packages:
+    if len(project) < len(layout.project) or plan != layout.plan:
         session = trial.listed(plan, project)
         if passed_in(session) >= passed_in(layout.session):
             return layout._replace(plan=plan, project=project, session=session)
