@@ -168,6 +168,16 @@ def test_an_assignment_of_each_format_from_version_1_3_scores_as_it_did(
     assert before and now == before
 
 
+@pytest.mark.parametrize("name", ["otter", "nbgrader"])
+def test_a_notebooks_assignment_from_version_1_3_keeps_its_scores_through_an_update(
+    version_1_3, name, confined, tmp_path
+):
+    course = shutil.copytree(version_1_3 / "formats" / name, tmp_path / name)
+    assert run("new", "assignment", "--update", cwd=course).returncode == 0
+    record = json.loads(run("class/wrong", "-a", "assignment", "--json", cwd=course).stdout)
+    assert scores(record) == json.loads(text(course / "made.json"))["scores"]["wrong"]
+
+
 def test_an_assignment_with_a_stand_in_stops_until_it_is_made_again(version_1_3, confined):
     course = version_1_3 / "stand_in"
     stopped = run("class/half", "-a", "assignment", cwd=course)

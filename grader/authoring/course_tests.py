@@ -20,8 +20,10 @@ from grader.authoring.part import Part, PartOfTests
 from grader.authoring.settings import read_text
 from grader.errors import InputError
 from grader.runner.limits import CALL_SECONDS
+from grader.runner.packages import NOTEBOOK_TOOLS
 
 # Format 2 has `imports`, `published`, `lent` and `plugins`. In a new one, `place` is ".".
+# Its `packages` name otter and nbgrader, whose listings hold their settings under the key "".
 FORMAT = 2
 PLAN, TESTS, VISIBLE, FEEDBACK = "plan.json", "tests", "visible", "feedback"
 # The group of a watched unit's new cases.
@@ -113,6 +115,8 @@ def read_plan(path: Path) -> Plan:
             raise InputError(f"{path}: this version of grade reads only format 1 to {FORMAT}")
         if version == 1:
             stored["imports"] = [stored["place"]]
+            tools = (NOTEBOOK_TOOLS.get(tool) for tool in stored["files"])
+            stored["packages"] += filter(None, tools)
         return Plan(**stored | {"units": [Unit(**it) for it in stored["units"]]})
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged ({error}); make the assignment again") from None

@@ -6,6 +6,7 @@ from pathlib import Path
 from grader.formats import check50s, doctests, nbgraders, notebooks, otters, pairs, python_tests
 from grader.formats.found import Source
 from grader.formats.marker_check import confirm_markers
+from grader.formats.otter_masters import is_a_master
 from grader.intake import check_readable
 from grader.sources import Sources
 
@@ -22,5 +23,7 @@ def tests_at(path: Path, solution: Collection[Path], source: Sources) -> Source 
 
 
 def in_a_notebook(path: Path) -> Source | None:
-    confirm_markers(path, notebook := notebooks.read(path))
-    return otters.read_notebook(notebook) or nbgraders.read(notebook)
+    if nbgraders.is_a_source(notebook := notebooks.read(path)) and not is_a_master(notebook):
+        return nbgraders.read(path, notebook)
+    confirm_markers(path, notebook)
+    return otters.read_notebook(path, notebook)

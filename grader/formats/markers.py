@@ -1,4 +1,4 @@
-"""Cut out of a solution what its markers enclose, as otter and nbgrader write them."""
+"""Cut what its markers enclose out of a solution that is neither otter's master nor nbgrader's."""
 
 import re
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ def without_regions(text: str, name: str, stub: Sequence[str] = ()) -> str:
         if re.search(rf"(#|==|--)\s*BEGIN {name}", line, re.IGNORECASE):
             indent, is_inside = line[: len(line) - len(line.lstrip())], True
             kept += [] if "NO PROMPT" in line else [indent + it for it in stub]
-        elif re.search(rf"(#|==|--)\s*END {name}", line, re.IGNORECASE):
+        elif re.search(rf"(#|==|--)\s*END {name}\W*$", line, re.IGNORECASE):
             is_inside = False
         elif not is_inside:
             kept.append(line)

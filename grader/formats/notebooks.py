@@ -1,12 +1,16 @@
 """An author's notebook as plain JSON, and copies of it with other cells."""
 
+import contextlib
 import json
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from grader.errors import InputError
 from grader.intake import MAX_NOTEBOOK_BYTES, Refused, check_readable, decode, read_notebook
+from grader.printable import printable_lines
+from grader.runner.packages import installed
 
 Notebook = dict[str, Any]
 Cell = dict[str, Any]
@@ -29,8 +33,29 @@ def text_of(cell: Cell) -> str:
     return "".join(cell.get("source", "")).replace("\r\n", "\n")
 
 
-def new_cell(kind: str, text: str) -> Cell:
-    return with_text({"cell_type": kind}, text)
+@contextlib.contextmanager
+def read_by(package: str, path: Path) -> Iterator[None]:
+    """Make sure that the tool is there, and turn whatever it objects to into the author's error."""
+    installed((package,))
+    logging.disable()  # it would print whole cells
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # the tools raise all kinds, and run the author's own files
+        cause = printable_lines(str(error) or type(error).__name__)
+        raise InputError(f"{package} cannot use {path}: {cause}") from None
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def as_node(notebook: Notebook) -> Any:
+    """Return a copy in the form that the tools take."""
+    from nbformat.v4.nbjson import JSONReader
+
+    cells = [{"metadata": {}, "outputs": [], "source": "", **cell} for cell in notebook["cells"]]
+    whole = {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+    return JSONReader().to_notebook(whole)
 
 
 def with_text(cell: Cell, text: str) -> Cell:
@@ -49,7 +74,8 @@ def with_text(cell: Cell, text: str) -> Cell:
 
 def with_cells(notebook: Notebook, cells: Iterable[Cell], **metadata: Any) -> Notebook:
     own = {key: it for key, it in notebook.get("metadata", {}).items() if key in _HARMLESS}
-    return {"cells": list(cells), "metadata": own | metadata, "nbformat": 4, "nbformat_minor": 4}
+    bare = [with_text(cell, text_of(cell)) for cell in cells]
+    return {"cells": bare, "metadata": own | metadata, "nbformat": 4, "nbformat_minor": 4}
 
 
 def dumps(notebook: Notebook) -> bytes:

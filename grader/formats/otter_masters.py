@@ -1,141 +1,82 @@
-"""otter's master notebook, in which raw cells mark the questions, solutions and tests."""
+"""Let `otter assign` make the tests, the solution and the student's notebook of a master."""
 
-import ast
 import re
-from collections.abc import Iterator
-from typing import Any, NamedTuple
-
-import yaml
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
 
 from grader.errors import InputError
-from grader.formats import markers
-from grader.formats.notebooks import Cell, Notebook, new_cell, text_of, with_text
-from grader.intake.notebooks import as_python
+from grader.formats import markers, notebooks
+from grader.formats.notebooks import Notebook, text_of
 
-PLACEHOLDER = "_Type your answer here, replacing this text._"
-_BOUNDARY = re.compile(r"#\s+(begin|end)\s+(question|prompt|solution|tests)\b", re.IGNORECASE)
-_CONFIG = re.compile(r"#\s+assignment\s+config", re.IGNORECASE)
-_FENCED = re.compile(r"(?ms)^```otter[ \t]*\n(.*?)^```[ \t]*$")
-_TEST_CONFIG = re.compile(
-    r"(?is)\A[^\n]*#\s*BEGIN\s*TEST\s*CONFIG(.*?)\n[^\n]*#\s*END\s*TEST\s*CONFIG[^\n]*"
-)
-_IGNORED = re.compile(r"\s*(##\s*ignore\s*##|#\s*ignore\s*$)", re.IGNORECASE | re.MULTILINE)
-
-
-class Placed(NamedTuple):
-    """A cell, with its question's settings and the kind of block that it lies in, if any."""
-
-    cell: Cell
-    question: dict[str, Any] | None
-    block: str
+_QUESTION = r"#\s+begin\s+question"
+_STARTS = {"raw": rf"(?i)\A{_QUESTION}", "markdown": rf"(?i)```otter\s+{_QUESTION}"}
 
 
 def is_a_master(notebook: Notebook) -> bool:
-    return any(it.question for it in _placed(notebook))
+    cells = (cell for cell in notebook["cells"] if cell["cell_type"] in _STARTS)
+    return any(re.search(_STARTS[cell["cell_type"]], text_of(cell)) for cell in cells)
 
 
-def questions_in(notebook: Notebook) -> Iterator[tuple[dict[str, Any], list[Placed]]]:
-    """With the cells between them, which have no settings."""
-    groups: list[tuple[dict[str, Any] | None, list[Placed]]] = []
-    for placed in _placed(notebook):
-        if not groups or groups[-1][0] is not placed.question:
-            groups.append((placed.question, []))
-        groups[-1][1].append(placed)
-    return ((question or {}, cells) for question, cells in groups)
+class Master:
+    """`config` is otter's own reading of its settings, and `questions` that of its questions.
 
+    `included` has what its `config_file` holds. Unless that is given, the file is read.
+    """
 
-def _placed(notebook: Notebook) -> Iterator[Placed]:
-    question, block = None, ""
-    for cell in _unfenced(notebook["cells"]):
-        text, is_raw = text_of(cell), cell["cell_type"] == "raw"
-        if is_raw and (boundary := _BOUNDARY.match(text)):
-            begins, kind = boundary[1].lower() == "begin", boundary[2].lower()
-            block = kind if begins and kind != "question" else ""
-            if kind == "question":
-                question = _settings(text) if begins else None
-                if question is not None and "name" not in question:
-                    raise InputError("a BEGIN QUESTION cell has no line `name: ...`")
-        elif not (is_raw and _CONFIG.match(text)) and not _IGNORED.match(text):
-            yield Placed(cell, question, block)
+    def __init__(self, path: Path, included: Mapping[str, Any] | None = None) -> None:
+        self._path, self._notebook, self.included = path, notebooks.read(path), dict(included or {})
+        with notebooks.read_by("otter-grader", path):
+            import yaml
+            from otter.assign import Assignment
+            from otter.assign.notebook_transformer import NotebookTransformer
+            from otter.assign.tests_manager import AssignmentTestsManager
 
+            def include(name: str) -> None:
+                if included is None:
+                    self.included = dict(yaml.safe_load((path.parent / name).read_bytes()))
+                config.update(self.included)
 
-def _unfenced(cells: list[Cell]) -> Iterator[Cell]:
-    """Where there are no raw cells, as in Colab, a fenced block stands for one."""
-    for cell in cells:
-        pieces = _FENCED.split(text_of(cell)) if cell["cell_type"] == "markdown" else []
-        if len(pieces) < 2:
-            yield cell
-        for at, piece in enumerate(pieces if pieces[1:] else ()):
-            if piece.strip():
-                yield new_cell("raw" if at % 2 else "markdown", piece.strip("\n"))
+            self.config = config = Assignment(require_valid_keys=True)
+            config.master, config.lang, config.load_config_file = path, "python", include
+            self._tests = AssignmentTestsManager(config)
+            transformer = NotebookTransformer(config, self._tests)
+            self._made = transformer.transform_notebook(notebooks.as_node(self._notebook))
+        self.questions = list(self._tests._questions.values())
+        config.tests.files = False
 
+    def grading(self) -> dict[str, Any]:
+        """Return the settings that it would write into otter_config.json."""
+        config, seed = self.config, self.config.seed
+        settings = dict(config.generate.get_user_config() if config.generate else {})
+        if seed and seed.variable:
+            settings |= {"seed": seed.autograder_value, "seed_variable": seed.variable}
+        if config.seed_required and settings.get("seed") is None:
+            raise InputError(f"{self._path} has a line that ends in # SEED, and states no seed")
+        return settings | ({"plugins": config.plugins} if config.plugins else {})
 
-def _settings(text: str) -> dict[str, Any]:
-    try:
-        return dict(yaml.safe_load(text) or {})
-    except (TypeError, ValueError, yaml.YAMLError) as error:
-        raise InputError(f"these settings of otter's cannot be read:\n{text}\n{error}") from None
+    def tests(self, with_hidden: bool = True) -> dict[str, Any]:
+        """Return each question's tests, as a notebook's metadata holds them."""
+        with notebooks.read_by("otter-grader", self._path):
+            self._made.write_tests("", with_hidden, False)
+        return dict(self._made.nbmeta_config.tests)
 
+    def solution(self) -> Notebook:
+        return notebooks.with_cells(self._notebook, self._made.transformed_nb.cells)
 
-def support_files(notebook: Notebook) -> list[str]:
-    """Those that its settings give to students."""
-    texts = (text_of(it) for it in _unfenced(notebook["cells"]) if it["cell_type"] == "raw")
-    return [
-        str(it)
-        for text in texts
-        if _CONFIG.match(text)
-        for it in _settings(text).get("files") or ()
-    ]
+    def for_students(self, hidden: Collection[str] = ()) -> Notebook:
+        """The `hidden` tests are left out too, and so is a solution outside a solution's block."""
+        from otter.assign.solutions import replace_solutions
 
-
-def case_of(cell: Cell) -> dict[str, Any]:
-    """As otter's own files have one. What the cell showed is what it must show."""
-    text = text_of(cell)
-    settings = {"hidden": bool(re.match(r"\s*#.*\bhidden\b", text, re.IGNORECASE))}
-    if config := _TEST_CONFIG.match(text):
-        settings, text = settings | _settings(config[1]), text[config.end() :]
-    try:
-        body = ast.parse(as_python(text)[0]).body
-    except SyntaxError as error:
-        raise InputError(f"Python cannot read this test cell ({error.msg}):\n{text}") from None
-    if body and isinstance(first := body[0], ast.FunctionDef) and _only_calls(first.name, body[1:]):
-        return settings | {"function": first.name, "source": ast.unparse(first)}
-    shown = ""
-    for output in cell.get("outputs", ()):
-        result = output.get("data", {}).get("text/plain", "")
-        shown += "".join(output.get("text", "")) + "".join(result)
-    lines = (">>> " + ast.unparse(it).replace("\n\n", "\n").replace("\n", "\n... ") for it in body)
-    return settings | {"code": "\n".join([*lines, re.sub(r"(?m)^$(?=\n.)", "<BLANKLINE>", shown)])}
-
-
-def _only_calls(name: str, rest: list[ast.stmt]) -> bool:
-    """That is the form of a test which fails by raising."""
-    calls = [it for it in rest if ast.unparse(it).startswith(f"{name}(")]
-    return calls == rest and (name.startswith("test") or not rest)
-
-
-def cells_of(
-    notebook: Notebook, name: str, checked: set[str], for_students: bool
-) -> Iterator[Cell]:
-    """Without the tests. The questions that are `checked` end in a call of them."""
-    yield new_cell("code", f'import otter\n\ngrader = otter.Notebook("{name}")')
-    for question, placed in questions_in(notebook):
-        if is_manual := question.get("manual"):
-            yield new_cell("markdown", "<!-- BEGIN QUESTION -->")
-        needs_a_place = all(it.block != "prompt" for it in placed)
-        for cell, _, block in placed:
-            text, is_code = text_of(cell), cell["cell_type"] == "code"
-            is_included = "otter_include" in cell.get("metadata", {}).get("tags", ())
-            if block == "tests":
-                continue
-            if not for_students or (not is_code and (block != "solution" or is_included)):
-                yield with_text(cell, text)
-            elif is_code:
-                yield with_text(cell, markers.without_solutions(text))
-            elif needs_a_place:
-                yield new_cell("markdown", PLACEHOLDER)
-                needs_a_place = False
-        if str(question.get("name")) in checked and question.get("check_cell", True):
-            yield new_cell("code", f'grader.check("{question["name"]}")')
-        if is_manual:
-            yield new_cell("markdown", "<!-- END QUESTION -->")
+        for question, cases in self._tests._tests_by_question.items():
+            for number, case in enumerate(cases, 1):
+                case.hidden = case.hidden or f"otter.json::{question} - {number}" in hidden
+        self.tests(with_hidden=False)
+        with notebooks.read_by("otter-grader", self._path):
+            cells = self._made._get_sanitized_nb().cells
+            for cell in (cell for cell in cells if cell.cell_type == "code"):
+                cell.source = "\n".join(replace_solutions(text_of(cell).split("\n"), "python"))
+                if markers.has_markers(cell.source):
+                    raise ValueError(f"it would publish this. Mend its markers:\n{cell.source}")
+        about = self._made.nbmeta_config.get_user_config()
+        return notebooks.with_cells(self._notebook, cells, otter=about)

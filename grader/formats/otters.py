@@ -1,9 +1,10 @@
-"""otter's tests: in a master notebook, in a notebook's metadata, or in files. A Part is a question.
+"""List otter's tests as its own classes read them. A check is a case, and a Part a question.
 
-Each is first brought to the form of otter's own files: a `name`, `points` and `cases`.
+They lie in a master notebook, in a notebook's metadata, or in files.
 """
 
 import ast
+import json
 import re
 import textwrap
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -11,39 +12,39 @@ from pathlib import Path
 from typing import Any
 
 from grader.authoring.checks_file import Manual
-from grader.errors import InputError
-from grader.formats import otter_masters
 from grader.formats.cutting import without_functions
-from grader.formats.found import AFTER_PUBLISHED, HANDED_IN, Found, Source, in_numeric_order
-from grader.formats.notebooks import Notebook, first_words, text_of
+from grader.formats.found import HANDED_IN, Found, Source, in_numeric_order
+from grader.formats.notebooks import Notebook, first_words, read_by, text_of
+from grader.formats.otter_masters import Master, is_a_master
 from grader.intake import decode
 from grader.syntax import first_line
 
-Question = dict[str, Any]
-_OTTERS = re.compile(r"(?m)^test\s*=\s*\{(?s:.*)suites|^from otter\.test_files import")
+LISTING, _PACKAGE = "otter.json", "otter-grader"
+_OTTERS = re.compile(r"(?m)^(test\s*=\s*\{)(?s:.*)suites|^from otter\.test_files import")
 _MANUAL = re.compile(r"<!--\s*BEGIN QUESTION\s*-->")
+_FOR_GRADING = ("seed", "seed_variable", "score_threshold", "points_possible")
 
 
 def read_files(path: Path) -> Source | None:
     files = sorted(path.glob("*.py")) if path.is_dir() else [path]
-    texts = {it: text for it in files if _OTTERS.search(text := decode(it.read_bytes()))}
-    questions = [_from_python(text, str(it)) for it, text in texts.items()]
-    return _source(sorted(questions, key=_by_number), [])
+    tests = {file.stem: text for file in files if _OTTERS.search(text := decode(file.read_bytes()))}
+    return _source(files[0].parent, tests, []) if tests else None
 
 
-def read_notebook(notebook: Notebook) -> Source | None:
-    if otter_masters.is_a_master(notebook):
-        return _from_a_master(notebook)
-    tests = (notebook.get("metadata", {}).get("otter") or {}).get("tests") or {}
-    questions = [
-        _from_python(it, name) if isinstance(it, str) else _from_suites(it)
-        for name, it in tests.items()
-    ]
-    return _source(sorted(questions, key=_by_number), list(manual_in(notebook)))
-
-
-def _by_number(question: Question) -> str:
-    return in_numeric_order(str(question["name"]))
+def read_notebook(path: Path, notebook: Notebook) -> Source | None:
+    if not is_a_master(notebook):
+        tests = (notebook.get("metadata", {}).get("otter") or {}).get("tests")
+        return _source(path, tests, list(manual_in(notebook))) if tests else None
+    tests, manual = (master := Master(path)).tests(), []
+    places = manual_in(master.for_students())
+    for question in (each for each in master.questions if each.manual or each.export):
+        place = next(places, Manual("", 1, "", ""))
+        points = 0 if question.name in tests else 1 if question.points is None else question.points
+        manual += [place._replace(item=str(question.name), points=points)] * bool(question.manual)
+    if manual and not tests:
+        case = {"name": HANDED_IN, "code": "", "hidden": False}
+        tests = {"notebook": {"name": "notebook", "points": 0, "suites": [{"cases": [case]}]}}
+    return _source(path, tests, manual, master) if tests else None
 
 
 def manual_in(notebook: Notebook) -> Iterator[Manual]:
@@ -54,127 +55,108 @@ def manual_in(notebook: Notebook) -> Iterator[Manual]:
         yield Manual(f"Written answer {number}", 1, first_words(prompt), str(number))
 
 
-def _from_a_master(notebook: Notebook) -> Source | None:
-    questions, manual = [], list[Manual]()
-    for settings, placed in otter_masters.questions_in(notebook):
-        tests = [it.cell for it in placed if it.block == "tests" and it.cell["cell_type"] == "code"]
-        cases = [otter_masters.case_of(it) for it in tests if text_of(it).strip()]
-        if isinstance(points := settings.get("points"), dict):
-            points = points.get("each", 1) * len(cases)
-        if cases:
-            questions.append(settings | {"points": points, "cases": cases})
-        if settings.get("manual"):
-            prompt = " ".join(text_of(it.cell) for it in placed if not it.block)
-            by_hand = 0 if cases else 1 if points is None else points
-            number = str(len(manual) + 1)
-            manual.append(Manual(str(settings["name"]), by_hand, first_words(prompt), number))
-    if manual and not questions:
-        questions = [{"name": "notebook", "points": 0, "cases": [{"name": HANDED_IN, "code": ""}]}]
-    return _source(questions, manual)
+def _source(
+    path: Path, tests: Mapping[str, Any], manual: Sequence[Manual], master: Master | None = None
+) -> Source | None:
+    with read_by(_PACKAGE, path):
+        from otter.run import AutograderConfig
+        from otter.test_files import GradingResults, TestCaseResult
+
+        beside = path.resolve().with_name("otter_config.json")
+        stated = master.grading() if master else {}
+        stated = json.loads(beside.read_bytes()) if not master and beside.is_file() else stated
+        if unrun := [key for key in ("plugins", "grade_from_log") if stated.get(key)]:
+            raise ValueError(f"`{unrun[0]}` could change scores, and is not run here. Take it out")
+        files = {str(key): _test_file(tests[key]) for key in sorted(tests, key=in_numeric_order)}
+        for file in files.values():
+            file.test_case_results = [TestCaseResult(case, "", True) for case in file.test_cases]
+        best = GradingResults(list(files.values()))
+        told = best.to_gradescope_dict(AutograderConfig(stated))
+    most, hiding = told.get("score", best.possible), told["tests"][-1]["visibility"]
+    has_threshold = stated.get("score_threshold") is not None
+    scale = 0 if has_threshold or not best.possible else most / best.possible
+    listing: dict[str, Any] = {}
+    found = []
+    for key, file in files.items():
+        # Of two files with one name, otter counts the last.
+        rows = list(_cases(file)) if best.results[file.name] is file else []
+        listing[key] = {"cases": [case for case, _, _ in rows]}
+        for case, title, is_hidden in rows:
+            test, visibility = f"{LISTING}::{case['name']}", hiding if is_hidden else "visible"
+            found.append(Found(test, str(file.name), title, case["points"] * scale, visibility))
+    settings = {key: stated[key] for key in _FOR_GRADING if stated.get(key) is not None}
+    if settings or (master and master.included):
+        listing[""] = {"cases": [], "settings": settings, "included": master and master.included}
+    if has_threshold:
+        title = f"At least {100 * settings['score_threshold']:g}% of the tests' points"
+        listing[""]["cases"] = [{"name": "threshold"}]
+        visibility = "visible" if all(file.all_public for file in files.values()) else hiding
+        found.append(Found(f"{LISTING}::threshold", "The total", title, most, visibility))
+    return Source("otter", (), listing, found, manual, [_PACKAGE]) if found else None
 
 
-def _from_suites(test: Mapping[str, Any]) -> Question:
+def _test_file(test: Any) -> Any:
+    """OK's older form, with several suites and their setup, is first brought to otter's."""
+    from otter.test_files import ExceptionTestFile, OKTestFile
+
+    if isinstance(test, str):
+        exec(test, names := dict[str, Any]())
+        if not names.get("OK_FORMAT", "test" in names):
+            return ExceptionTestFile.from_string(test)
+        test = names["test"]
     cases = []
     for suite in test["suites"]:
         for case in suite["cases"]:
             pieces = (suite.get("setup"), case["code"], suite.get("teardown"))
-            code = "\n".join(textwrap.dedent(it) for it in pieces if it and it.strip())
-            cases.append({"hidden": True, **case, "code": code})
-    return {**test, "cases": cases}
+            cases.append({**case, "code": "\n".join(map(textwrap.dedent, filter(None, pieces)))})
+    return OKTestFile.from_spec({**test, "suites": [{"cases": cases}]})
 
 
-def _from_python(text: str, name: str) -> Question:
-    """The file is read, and not run."""
-    try:
-        body = ast.parse(text).body
-        values = {
-            ast.unparse(it.targets[0]): ast.literal_eval(it.value)
-            for it in body
-            if isinstance(it, ast.Assign)
-            and ast.unparse(it.targets[0]) in ("test", "name", "points", "all_or_nothing")
-        }
-        if "test" in values:
-            return _from_suites(values["test"])
-        tests = {
-            function: {str(it.arg): ast.literal_eval(it.value) for it in mark.keywords}
-            for function in body
-            if isinstance(function, ast.FunctionDef)
-            for mark in function.decorator_list
-            if isinstance(mark, ast.Call) and ast.unparse(mark.func).endswith("test_case")
-        }
-        cases = []
-        for function, settings in tests.items():
-            others = {("", first_line(it)) for it in tests if it is not function}
-            source = without_functions({"": text.encode()}, others, [])[""].decode()
-            cases.append(settings | {"function": function.name, "source": source})
-        return {**values, "name": values["name"], "cases": cases}
-    except (LookupError, SyntaxError, TypeError, ValueError) as error:
-        raise InputError(f"{name} is not a test file as otter writes them ({error})") from None
+def _cases(file: Any) -> Iterator[tuple[dict[str, Any], str, bool]]:
+    """Yield each with its title, and whether it is hidden. Its source holds no other case."""
+    source = getattr(file, "source", "")
+    places = {
+        ("", first_line(node))
+        for node in ast.parse(source).body
+        if isinstance(node, ast.FunctionDef) and "test_case" in ast.unparse(node).split("def ")[0]
+    }
+    for number, case in enumerate(file.test_cases, 1):
+        own = {"examples": case.body}
+        if source:
+            code = case.body.test_func.__code__
+            cut = without_functions({"": source.encode()}, places - {("", code.co_firstlineno)}, [])
+            own = {"function": code.co_name, "source": f"{cut[''].decode()}\npoints = None\n"}
+        own |= {"name": f"{file.name} - {number}", "failure_message": case.failure_message}
+        yield own | {"points": 0 if file.all_or_nothing else case.points}, case.name, case.hidden
+    if file.all_or_nothing:
+        name = f"{file.name} - all of its tests"
+        yield {"name": name, "points": file.possible}, name, not file.all_public
 
 
-def _source(questions: Sequence[Question], manual: Sequence[Manual]) -> Source | None:
-    listing, found = {}, []
-    for question in questions:
-        name, points, cases = str(question["name"]), _points(question), []
-        if is_whole := question.get("all_or_nothing"):
-            points = [0] * len(points) + [sum(points)]
-        for number, case in enumerate(question["cases"], 1):
-            own = {
-                key: case[key] for key in ("function", "source", "failure_message") if key in case
-            }
-            examples = {"examples": case["code"]} if "code" in case else {}
-            cases.append({"name": f"{name} - {number}", **own, **examples})
-        hidden = [bool(case.get("hidden")) for case in question["cases"]]
-        titles = [case.get("name") for case in question["cases"]]
-        if is_whole:
-            cases.append({"name": f"{name} - all of its tests"})
-        listing[name] = {"cases": cases}
-        rows = zip(cases, points, [*hidden, any(hidden)], [*titles, None], strict=False)
-        for case, worth, is_hidden, title in rows:
-            visibility = AFTER_PUBLISHED if is_hidden else "visible"
-            test = f"otter.json::{case['name']}"
-            found.append(Found(test, name, title or case["name"], worth, visibility))
-    return Source("otter", (), listing, found, manual) if found else None
-
-
-def _points(question: Question) -> list[float]:
-    """Cases without points share what is left of the question's, or 1 if nothing has any."""
-    most: Any = question.get("points")
-    stated = [case.get("points") for case in question["cases"]]
-    if isinstance(most, list):
-        if len(most) != len(stated):
-            raise InputError(
-                f"{question['name']} lists points for another number of tests than it has"
-            )
-        most, stated = None, most
-    given = sum(filter(None, stated))
-    left = max(0, most - given) if most is not None else 0 if given else 1
-    return [left / stated.count(None) if it is None else it for it in stated]
+def settings_in(listing: bytes) -> dict[str, Any]:
+    return dict(json.loads(listing).get("", {}).get("settings", {}))
 
 
 def public_listing(listing: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
     own = {
-        key: [case for case in it["cases"] if case["name"] in names] for key, it in listing.items()
+        key: {"cases": [case for case in question["cases"] if case["name"] in names]}
+        | ({} if key else {"settings": question["settings"]})
+        for key, question in listing.items()
     }
-    return {key: {"cases": cases} for key, cases in own.items() if cases}
+    return {key: question for key, question in own.items() if question["cases"] or not key}
 
 
 def metadata_for(public: Mapping[str, Any]) -> dict[str, Any]:
     """With which `grader.check` runs the public tests on a student's own computer."""
-    if any("function" in case for it in public.values() for case in it["cases"]):
-        files = {name: _as_a_file(name, it["cases"]) for name, it in public.items()}
+    questions = {name: question["cases"] for name, question in public.items() if name}
+    if any("function" in case for cases in questions.values() for case in cases):
+        files = {
+            name: "\n".join([f"name = {name!r}", *(case.get("source", "") for case in cases)])
+            for name, cases in questions.items()
+        }
         return {"OK_FORMAT": False, "tests": files}
     tests = {}
-    for name, question in public.items():
-        examples = (it["examples"] for it in question["cases"] if "examples" in it)
-        cases = [{"code": code, "hidden": False, "locked": False} for code in examples]
-        suite = {"cases": cases, "scored": True, "setup": "", "teardown": "", "type": "doctest"}
-        tests[name] = {"name": name, "points": None, "suites": [suite]}
+    for name, own in questions.items():
+        cases = [{"code": case["examples"], "hidden": False} for case in own if "examples" in case]
+        tests[name] = {"name": name, "points": None, "suites": [{"cases": cases}]}
     return {"OK_FORMAT": True, "tests": tests}
-
-
-def _as_a_file(name: str, cases: Sequence[Mapping[str, Any]]) -> str:
-    pieces = ["from otter.test_files import test_case", "OK_FORMAT = False", f"name = {name!r}"]
-    for case in (it for it in cases if "function" in it):
-        pieces.append(("" if "@test_case" in case["source"] else "@test_case()\n") + case["source"])
-    return "\n\n".join(pieces) + "\n"

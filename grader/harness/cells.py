@@ -22,11 +22,6 @@ class Kernel:
         sys.modules["__main__"] = module = types.ModuleType("__main__")
         self.names: dict[str, Any] = vars(module)
         self.names.update(display=notebook.display)
-        if sys.platform == "emscripten":  # the page has only the part of it that reads a cell
-            for name in reversed(notebook.SCREEN_MODULES):
-                sys.modules[name] = types.ModuleType(name)
-            for name in notebook.SCREEN_MODULES:
-                notebook.fill(sys.modules[name])
         self._cell: Mapping[str, Any] = {}
         self._plots = 0
         if pyplot := sys.modules.get("matplotlib.pyplot"):

@@ -20,6 +20,8 @@ _CELL_MAGIC = re.compile(r"(\s*)%%(\w*)(.*)\n?")
 # These only watch the Python that follows them.
 _WATCHING = ("time", "timeit", "capture", "prun")
 _MOST_NAMED = 8
+# otter writes a question's name into code, between double quotes.
+_NAME = re.compile(r'[^"\\\x00-\x1f\ud800-\udfff]+')
 _QUESTION_MARK = re.compile(r"<!--\s*(BEGIN|END) QUESTION\s*-->")
 
 
@@ -41,13 +43,16 @@ def read_notebook(name: str, data: bytes) -> tuple[SourceFile, list[str]]:
     changed = []
     stored = _stored_cells(data)
     for it in stored:
-        if it.kind == "code" and it.source:
+        if it.kind == "code" and (it.source or it.id):
             cell, is_whole = _cell(it.number, it.source, cells)
             cells.append(cell._replace(id=it.id, is_ignored=it.is_ignored, checks=it.checks))
             changed += [] if is_whole else [str(it.number)]
+        elif cells and not it.is_ignored:
+            cells[-1] = cells[-1]._replace(checks=cells[-1].checks + it.checks)
     text = "\n".join(cell.code + "\n" for cell in cells)
     # Class folders know a notebook by the digest of this, so its form must not change.
-    marked = "\n".join(f"# --- cell {cell.number} ---\n{cell.code}\n" for cell in cells)
+    filled = (cell for cell in cells if stored[cell.number - 1].source)
+    marked = "\n".join(f"# --- cell {cell.number} ---\n{cell.code}\n" for cell in filled)
     file = SourceFile(
         name, marked.encode(), text, cells=tuple(cells), answers=tuple(_answers(stored))
     )
@@ -75,12 +80,13 @@ def _stored(number: int, cell: dict[str, Any]) -> _Stored:
     nbgrader, otter = (metadata.get(tool) or {} for tool in ("nbgrader", "otter"))
     return _Stored(
         number=number,
-        kind=cell["cell_type"],
+        # nbgrader turns a cell that it released as code back into that.
+        kind="code" if nbgrader.get("cell_type") == "code" else cell["cell_type"],
         source=decode("".join(cell.get("source", "")).encode(errors="replace")).rstrip(),
         id=str(nbgrader.get("grade_id", "")),
         is_task=bool(nbgrader.get("task")),
         is_ignored=bool(otter.get("ignore") or "otter_ignore" in (metadata.get("tags") or ())),
-        checks=tuple(map(str, otter.get("tests", ()))),
+        checks=tuple(name for name in map(str, otter.get("tests", ())) if _NAME.fullmatch(name)),
     )
 
 

@@ -14,6 +14,10 @@ from grader.uses import modules_in, nodes_in
 if TYPE_CHECKING:
     from importlib.metadata import Distribution
 
+# The package of each tool for notebooks, and its versions. We call more than their public names.
+NOTEBOOK_TOOLS = {"otter": "otter-grader", "nbgrader": "nbgrader"}
+_SUPPORTED = {"otter-grader": "~=7.0.0", "nbgrader": "~=0.9.6"}
+
 
 class Installed(NamedTuple):
     """Some packages, with all that they need.
@@ -36,10 +40,12 @@ def installed(packages: tuple[str, ...]) -> Installed:
     if not packages:
         return found
     from packaging.requirements import Requirement
+    from packaging.specifiers import SpecifierSet
     from packaging.utils import canonicalize_name
 
     pending = [(name, "") for name in packages]
     met = set()
+    command = f"pip install {' '.join(name + _SUPPORTED.get(name, '') for name in packages)}"
     while pending:
         if (wanted := pending.pop()) in met:
             continue
@@ -53,9 +59,13 @@ def installed(packages: tuple[str, ...]) -> Installed:
         if not (distributions := _distributions(name)):
             raise InputError(
                 f"this assignment needs the package {name}, which is not installed where grade"
-                f" is. Run: pip install {' '.join(packages)}"
+                f" is. Run: {command}"
             )
         for distribution in distributions:
+            if name in _SUPPORTED and distribution.version not in SpecifierSet(_SUPPORTED[name]):
+                raise InputError(
+                    f"grade does not work with {name} {distribution.version}. Run: {command}"
+                )
             if (known_as := canonicalize_name(distribution.name)) not in found.versions:
                 found.versions[known_as] = distribution.version
                 _locate(distribution, found)
@@ -67,8 +77,8 @@ def installed(packages: tuple[str, ...]) -> Installed:
 
 @functools.cache
 def is_installed(name: str) -> bool:
-    """By the name under which it is imported. The grader itself holds the rules, so it is not."""
-    return name not in ("grader", "__main__") and bool(
+    """By the name under which it is imported. The grader and otter hold tests, so they are not."""
+    return name not in ("grader", "otter", "__main__") and bool(
         importlib.util.find_spec(name) and _distributions(name)
     )
 

@@ -31,7 +31,8 @@ class _Passed(BaseException):
 def run_once(request: Request, announce: Callable[[str], str | None]) -> bytes:
     """`announce` is told of each step. If that is known to be fatal, it names the `Reason`."""
     lines = ['["confined"]\n']
-    if request.tool == "check50" or not all(map(importlib.util.find_spec, request.packages)):
+    is_elsewhere = request.tool in ("check50", "otter", "nbgrader")
+    if is_elsewhere or not all(map(importlib.util.find_spec, request.packages)):
         return b'["confined"]\n["unavailable"]\n["end"]\n'
 
     def write(line: str) -> None:

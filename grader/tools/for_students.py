@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from grader.tools.trying import Trial
 from grader.tools.wanted_names import taken_from
 from grader.uses import DEFINITIONS, IMPORTS, PROGRAM
 
+_PLACEHOLDER = "_Type your answer here, replacing this text._"
 _OTTERS_OWN = re.compile(r"(?m)^(grader|ok)\b")
 
 
@@ -39,9 +40,7 @@ def templates_for(
     for name in trial.file_names:
         notebook = name.removesuffix(".py") + ".ipynb"
         if notebook in settings.handed_out:
-            made = _notebook(
-                notebooks.read(folder / "reference" / notebook), notebook, plan, public
-            )
+            made = _notebook(folder / "reference" / notebook, whole, plan, public, checks)
             files[notebook] = notebooks.dumps(made)
         elif not {name, notebook} & set(settings.starter):
             text = doctests.without_examples(trial.source.text_of(name), hidden)
@@ -105,16 +104,21 @@ def _python(text: str, names: Collection[str], words: Collection[str], imports: 
     )
 
 
-def _notebook(notebook: Notebook, name: str, plan: Plan, public: Subset) -> Notebook:
-    tests: Mapping[str, Any] = json.loads(public.project.get("otter.json", b"{}"))
+def _notebook(path: Path, whole: Path, plan: Plan, public: Subset, checks: Checks) -> Notebook:
+    """`whole` is the folder of all tests."""
+
+    def listing(name: str) -> dict[str, Any]:
+        return dict(json.loads((whole / name).read_bytes())) if name in plan.test_files else {}
+
+    if otter_masters.is_a_master(notebook := notebooks.read(path)):
+        included = listing(otters.LISTING).get("", {}).get("included") or {}
+        hidden = {row.test for row in checks.rows if row.visibility != "visible"}
+        return otter_masters.Master(path, included).for_students(hidden)
+    if nbgraders.is_a_source(notebook):
+        shown = json.loads(public.project.get("nbgrader.json", b"{}"))
+        return nbgraders.for_students(path, listing("nbgrader.json"), shown)
+    tests = json.loads(public.project.get(otters.LISTING, b"{}"))
     metadata = {"otter": otters.metadata_for(tests)} if "otter" in plan.files else {}
-    if otter_masters.is_a_master(notebook):
-        cells = otter_masters.cells_of(notebook, name, set(tests), for_students=True)
-        return notebooks.with_cells(notebook, cells, **metadata)
-    if any("nbgrader" in it.get("metadata", {}) for it in notebook["cells"]):
-        return nbgraders.for_students(
-            notebook, json.loads(public.project.get("nbgrader.json", b"{}"))
-        )
     return notebooks.with_cells(notebook, _emptied(notebook["cells"], plan.names), **metadata)
 
 
@@ -125,9 +129,9 @@ def _emptied(cells: list[Cell], names: Collection[str]) -> Iterator[Cell]:
         text = text_of(cell)
         if cell["cell_type"] != "code":
             marks = re.findall(r"<!--\s*(BEGIN|END) QUESTION", text)
-            text = otter_masters.PLACEHOLDER if is_inside and not marks else text
+            text = _PLACEHOLDER if is_inside and not marks else text
             is_inside = marks[-1] == "BEGIN" if marks else is_inside
-            text = markers.without_regions(text, "SOLUTION", [otter_masters.PLACEHOLDER])
+            text = markers.without_regions(text, "SOLUTION", [_PLACEHOLDER])
         elif has_markers:
             text = markers.without_solutions(text)
         elif not _only_prepares(code := as_python(text)[0]):

@@ -42,6 +42,13 @@ def from_tests(
     tools = {source.tool for source in sources}
     if "pairs" in tools and roles.has_no_clear_main:
         raise InputError("name the program that the pairs run in a --from of its own, first")
+    settings = [source.listing.get("", {}) for source in sources if source.tool == "otter"]
+    stated = {key for own in settings for key in own.get("settings", ())}
+    if sources[1:] and stated & {"points_possible", "score_threshold"}:
+        raise InputError(
+            "otter's points_possible and score_threshold are for all tests together. Put them all"
+            " in the notebook or in one folder, and mark the hidden ones there."
+        )
     installed(tuple(name for source in sources for name in source.packages))
 
     progress("Running the tests")

@@ -26,7 +26,7 @@ from grader.uses import modules_in
 MAX_FILES, MAX_BYTES = 2000, 200 * 2**20
 # Slower tests are not run again just to confirm that they miss no file.
 _SLOW_SECONDS = 5
-# The harness stands in for the one, and the grader itself needs the other.
+# The one comes with its tests, and the grader itself needs the other.
 STOOD_IN_FOR = ("otter", "IPython")
 
 

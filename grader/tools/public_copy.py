@@ -53,7 +53,9 @@ def files_with_hidden_tests(
     shown = {test.partition("::")[0] for test in visible}
     found |= set(plan.test_files) - shown
     found |= {output_of(name) for name in plan.files.get("pairs", ()) if name in found}
-    return (found - _listings(plan)) & set(project)
+    # Without its seed, which is a secret, right code could fail any of otter's tests.
+    is_seeded = "otter" in plan.files and "seed" in otters.settings_in(project[otters.LISTING])
+    return ((found - _listings(plan)) & set(project)) | ({otters.LISTING} if is_seeded else set())
 
 
 def public_copy(

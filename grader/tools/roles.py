@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from grader.errors import InputError
 from grader.formats import notebooks, otter_masters
+from grader.formats.marker_check import confirm_markers
 from grader.formats.python_tests import is_for_a_test_tool, uses_a_test_framework
 from grader.imports import files_reached
 from grader.intake import check_readable
@@ -102,12 +103,12 @@ def _files_of(paths: Iterable[Path]) -> list[Path]:
 
 def _support_files(named: Sequence[Path]) -> list[Path]:
     """Return those that the settings in otter's master notebook give to students."""
-    return [
-        path.parent / name
-        for path in named
-        if path.suffix == ".ipynb"
-        for name in otter_masters.support_files(notebooks.read(path))
-    ]
+    files = []
+    for path in (path for path in named if path.suffix == ".ipynb"):
+        if otter_masters.is_a_master(notebook := notebooks.read(path)):
+            confirm_markers(path, notebook)
+            files += [path.parent / name for name in otter_masters.Master(path).config.files]
+    return files
 
 
 def _is_a_notebook(path: Path, named: Sequence[Path]) -> bool:
@@ -166,7 +167,8 @@ def _possible_mains(code: Sequence[Path], named: Sequence[Path], recipe: Recipe)
         if books[1:]:
             raise InputError(
                 f"{books[0].name} and {books[1].name} are both notebooks, and an assignment has"
-                " one. Make an assignment of each."
+                f" one. Make an assignment of each, as with: grade new {books[0].stem} --from"
+                f" {os.path.relpath(books[0])}\n`grade course` then adds their scores up."
             )
         return books
     if first := [path for path in named if path in code]:

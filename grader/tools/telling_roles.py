@@ -52,6 +52,9 @@ def tests_that_students_lack(
     if "run_autograder" in project:
         yield "  A Gradescope bundle stays with the staff."
         return
+    if "otter.json" in mixed:
+        yield "  They run with otter's secret seed."
+        return
     if shared:
         yield (
             f"  A file that holds a hidden test is not published: {_listed(shared, ())}. To publish"

@@ -100,9 +100,7 @@ def solution_in(
             continue
         notebook = notebooks.read(path := path.with_suffix(".ipynb"))
         if otter_masters.is_a_master(notebook):
-            names = {str(it.get("name")) for it, _ in otter_masters.questions_in(notebook) if it}
-            cells = otter_masters.cells_of(notebook, path.name, names, for_students=False)
-            notebook = notebooks.with_cells(notebook, cells)
+            notebook = otter_masters.Master(path, included={}).solution()
         files.append(replace(read_notebook(path.name, notebooks.dumps(notebook))[0], role=name))
     others = tuple((name, read_bytes(reference / name)) for name in own_data)
     return Submission(files[0].name, tuple(files), others=others)

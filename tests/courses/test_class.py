@@ -69,6 +69,8 @@ PLOT = "import pandas\nfrom IPython.display import HTML\npandas.Series([1, 4]).p
 
 
 def test_a_question_for_marking_is_a_rubric_item_with_the_answer_and_the_plot(tmp_path, browser):
+    pytest.importorskip("otter")
+
     def lab(words):
         test = {"name": "q1", "suites": [{"cases": [{"code": ">>> size\n4", "hidden": False}]}]}
         question = [("markdown", "<!-- BEGIN QUESTION -->\n\nPlot it."), PLOT, ("markdown", words)]

@@ -120,6 +120,7 @@ def test_chance_is_the_same_each_time(attempt):
 
 @pytest.mark.slow
 def test_the_limit_grows_with_the_time_that_the_solutions_cells_take(tmp_path, monkeypatch):
+    pytest.importorskip("otter")
     test = {"name": "q1", "suites": [{"cases": [{"code": ">>> done\nTrue", "hidden": False}]}]}
     work = "import time\nend = time.process_time() + 0.7\nwhile time.process_time() < end: pass"
     lab = notebook(f"{work}\ndone = True", otter={"tests": {"q1": test}})

@@ -255,6 +255,7 @@ MASTER = notebook(
 
 
 def test_otters_master_gives_its_points_and_a_notebook_for_students(tmp_path):
+    pytest.importorskip("otter")
     said = made(tmp_path, {"lab.ipynb": MASTER}, "lab.ipynb", ())
     assert "For marking by hand: q3 (2 points)" in said
     assert scores(record_of(tmp_path, MASTER, "lab.ipynb")) == [3, 1]
@@ -300,6 +301,7 @@ def test_quokka(year):
 
 @pytest.mark.parametrize("where", ["metadata", "examples", "functions"])
 def test_otters_tests_in_metadata_and_in_files(tmp_path, where):
+    pytest.importorskip("otter")
     metadata = {"otter": {"tests": {"q1": OK_TEST}}} if where == "metadata" else {}
     files = {
         "lab.ipynb": notebook(
@@ -338,6 +340,7 @@ SOURCE = notebook(
 
 
 def test_nbgraders_cells_are_the_authors_whatever_the_student_made_of_them(tmp_path):
+    pytest.importorskip("nbgrader")
     assert "why (3 points)" in made(tmp_path, {"ps.ipynb": SOURCE}, "ps.ipynb", ())
     assert record_of(tmp_path, SOURCE, "ps.ipynb")["score"] == 2.5
     own = notebook(
@@ -356,6 +359,7 @@ def test_nbgraders_cells_are_the_authors_whatever_the_student_made_of_them(tmp_p
 
 
 def test_a_notebook_may_be_marked_by_hand_alone(tmp_path):
+    pytest.importorskip("nbgrader")
     essay = notebook(
         "import math", graded_cell("why", "So.", "markdown", grade=True, solution=True, points=3)
     )

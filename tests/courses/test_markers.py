@@ -32,6 +32,7 @@ def confirm(*cells):
 
 
 def test_the_command_stops_names_the_cell_and_writes_nothing(tmp_path):
+    pytest.importorskip("nbgrader")
     cells = ("code", SOLVED, ANSWER), ("code", HIDDEN.replace("BEGIN", "START"), TEST)
     write(tmp_path, {"ps.ipynb": notebook(*cells)})
     stopped = run("new", "out", "--from", "ps.ipynb", cwd=tmp_path)

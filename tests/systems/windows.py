@@ -16,7 +16,7 @@ from tests.helpers import ROOT, TWO_SLIPS, failures, run, scores, table, text
 
 EVERYTHING = bool(os.environ.get("GRADE_EVERY_SAMPLE"))
 MORE_FORMATS = """
-    gradescope_utils doctest pairs otter otter_files nbgrader student_tests solution modules package
+    gradescope_utils doctest pairs student_tests solution modules package
 """
 FORMATS = ["subprocess", *(MORE_FORMATS.split() if EVERYTHING else ())]
 # Wine does not tell another process's CPU time, so only the clock ends a loop. This shortens it.
