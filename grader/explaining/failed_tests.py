@@ -1,81 +1,152 @@
-"""The account of a course's test that failed: its own message, and what our calls add to that."""
+"""Explain a course's failed tests, each from its own run, which is traced again."""
 
+import contextlib
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from grader.authoring.part import Check
+from grader.compare.call import Call
 from grader.compare.text import Line
 from grader.explaining import texts
-from grader.explaining.lines import Locator
+from grader.explaining.inquiry import Retrial
 from grader.explaining.pictures import Painter
 from grader.explaining.reasons import Scene, reason_for
-from grader.explaining.reasons.scene import error_of
+from grader.explaining.reasons.scene import Error, Observed, error_of
+from grader.explaining.repairs import Repair
+from grader.explaining.test_lines import TestLocator, call_at_fault
+from grader.explaining.test_repairs import TestRepairer
+from grader.explaining.test_runs import TestRun
 from grader.printable import in_figures, printable, printable_lines, shown_line
-from grader.record import Failure, HintRecord, Text, TracebackLine, Why, bare_failure
+from grader.record import Failure, Text, TracebackLine, bare_failure
 from grader.runner.sessions import Result
+from grader.runner.stops import Frame
+from grader.runner.traces import UNKNOWN
 from grader.sources import Sources
+from grader.values import show
 
+MOST_TRACED = 25
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_RAISED = re.compile(r"^([A-Z]\w*(?:Error|Exception)): (.*)", re.MULTILINE)
 
 
-def failed_test(
-    check: Check, result: Result, of_its_call: Failure | None, sources: Sources, file: str
-) -> Failure:
-    """`of_its_call` tells of one of the test's own calls. `file` is the student's name for it."""
+def explain_tests(retrial: Retrial, known: Mapping[Check, Call]) -> dict[Check, Failure]:
+    """`known` has, of some tests, a call whose answer on the solution is on record."""
+    runs: dict[Check, TestRun] = {}
+    repairs: list[Repair] = []
+    # Code that is nested too deeply to be rewritten still gets its tests' messages.
+    with retrial.faults.contained("finding lines"), contextlib.suppress(RecursionError):
+        runs = _traced(retrial)
+        repairs = TestRepairer(retrial, runs).repairs()
+    locator = TestLocator(retrial.file, retrial.sources, Painter({}))
+    failures = {}
+    for check, result in retrial.failed.items():
+        failures[check] = failure = _as_told(check, result, retrial)
+        if result.is_terse:
+            continue
+        own, run = [repair for repair in repairs if check in repair.mends], runs.get(check)
+        with retrial.faults.contained("finding lines"):
+            failure["where"] = locator.merged(locator.pointers(run, result), own)
+            failure["steps"] = locator.steps_of(run, result) if run else []
+            observed = _add_the_call(failure, run, result, known.get(check)) if run else None
+            cause = failure["cause"]
+            scene = Scene(retrial.sources, _error_in(result), observed)
+            locator.add_reason(failure, reason_for(scene, own))
+            failure["cause"] = bare_failure("repair", "", own[0].line)["cause"] if own else cause
+    return failures
+
+
+def _traced(retrial: Retrial) -> dict[Check, TestRun]:
+    """A trace counts only if the test has failed again, and in the same way."""
+    failed = {check: result for check, result in retrial.failed.items() if not result.is_terse}
+    # Each Part's first failures come before any Part's later ones.
+    turns = {part: itertools.count() for part in {check.part for check in failed}}
+    chosen = sorted(failed, key=lambda check: next(turns[check.part]))[:MOST_TRACED]
+    loops = [check.id for check in chosen if _is_a_loop(failed[check])]
+    runs = {}
+    for session in retrial.trace([check.id for check in chosen], loops):
+        for check in chosen:
+            traced, again = session.traces.get(check.id), session.result_of(check.id)
+            if traced and traced.events and (check.id in loops or _are_alike(failed[check], again)):
+                runs[check] = TestRun(traced, retrial.sources)
+    return runs
+
+
+def _is_a_loop(result: Result) -> bool:
+    return bool(result.stop and result.stop.kind in ("timeout", "memory"))
+
+
+def _are_alike(one: Result, other: Result) -> bool:
+    """Tracing adds a frame to the stack, and with it a line to some messages."""
+    first, again = (_ADDRESS.sub("", f"{it.got}\n{it.message}").strip() for it in (one, other))
+    return one.passed == other.passed and first[:60] == again[:60]
+
+
+def _error_in(result: Result) -> Error:
+    """An exception may also arise in the test, as it uses the student's code."""
+    if result.stop:
+        return error_of(result.stop)
+    raised = _RAISED.match(result.message)
+    return Error(raised[1], raised[2]) if raised and raised[1] != "AssertionError" else Error()
+
+
+def _as_told(check: Check, result: Result, retrial: Retrial) -> Failure:
+    """Return what the test itself says. Only the same exception at one place is one cause."""
     message = _ADDRESS.sub("", result.message)
     if result.score is not None:
         message = f"The test gave it {in_figures(result.score)} points.\n{message}"
     message = printable_lines(message.strip() or "The test failed, and gave no message.")
+    failure = bare_failure("test", message, check.id)
     if result.is_terse:
-        return bare_failure("test", message, check.id)
-    # An exception in the test says more than a call that came to an end.
-    if (
-        of_its_call
-        and of_its_call["call"]
-        and (of_its_call["error"] or of_its_call["traceback"] or not result.stop)
-    ):
-        error = of_its_call["error"]
-        if (error or of_its_call["traceback"]) and not (error and error in message):
-            message += f"\n{of_its_call['message']}"
-        return {**of_its_call, "message": message, "summary": None, "through_part": None}
-
-    stop = result.stop
-    failure = bare_failure("test", message, message)
+        return failure
+    stop, error = result.stop, _error_in(result)
     if stop and stop.frames:
-        failure = bare_failure(stop.kind, message, stop.error, stop.frames[-1])
+        failure = bare_failure(stop.kind, message, stop.error, stop.frames[-1].line)
         failure["error"] = printable(stop.error) if stop.kind == "exception" else None
-        failure["traceback"] = [
-            TracebackLine(
-                file=file,
-                line=frame.line,
-                function=printable(frame.function),
-                code=shown_line(sources.line(frame.line)).strip(),
-            )
-            for frame in stop.frames
-        ]
-        why: Why = "raised" if stop.kind == "exception" else "looping"
-        words = f"This line {printable(stop.message, 200)}:"
-        failure["where"] = [
-            Locator(file, sources, Painter({})).place(stop.frames[-1].line, why, words)
-        ]
-    reason = reason_for(Scene(sources, error_of(stop)))
-    Locator(file, sources, Painter({})).add_reason(failure, reason)
+        failure["traceback"] = list(_traceback(stop.frames, retrial.sources, retrial.file))
+    elif error.name:
+        failure = bare_failure("test", message, error)
     failure["call"] = printable(result.call, 300) or None
     failure["printed"] = printable_lines(result.printed, 10)
-    expected, got = (_ADDRESS.sub("", it) for it in (result.expected, result.got))
+    expected, got = (_ADDRESS.sub("", text) for text in (result.expected, result.got))
     if "\n" in expected + got:
         failure["texts"] = list(_side_by_side(expected, got))
     else:
-        failure["expected"], failure["returned"] = (
-            printable(it, 300) or None for it in (expected, got)
-        )
-    if of_its_call and of_its_call["kind"] in ("missing", "not_started"):
-        hint = of_its_call["hint"]
-        words = " ".join([of_its_call["message"], *([hint["text"]] if hint else [])])
-        failure["hint"] = HintRecord(kind=of_its_call["kind"], text=words)
-        failure["cause"] = of_its_call["cause"]
+        failure["expected"] = printable(expected, 300) or None
+        failure["returned"] = printable(got, 300) or None
     return failure
+
+
+def _traceback(frames: Sequence[Frame], sources: Sources, file: str) -> Iterator[TracebackLine]:
+    for frame in frames:
+        code = shown_line(sources.line(frame.line)).strip()
+        yield TracebackLine(
+            file=file, line=frame.line, function=printable(frame.function), code=code
+        )
+
+
+def _add_the_call(failure: Failure, run: TestRun, result: Result, known: Call | None) -> Observed:
+    """Show the call at fault where it is plain, and return what the reasons may count on."""
+    at_fault = None if result.stop else call_at_fault(run, result)
+    call = run.calls[-1] if result.stop and run.calls else at_fault
+    expected = []
+    if call and not failure["call"] and (text := run.call_as_text(call)):
+        failure["call"] = printable(text, 300)
+        failure["reproduce"] = f"print({text})" if text.isprintable() and not text[300:] else None
+        if known and text.partition("(")[2] == f"{', '.join(map(show, known.case))})":
+            expected = list(known.expected_results[:1])
+        if at_fault and not (failure["returned"] or failure["texts"]):
+            failure["returned"] = printable(show(at_fault.returned), 300)
+            failure["expected"] = printable(show(expected[0]), 300) if expected else None
+    returned = at_fault.returned if at_fault else UNKNOWN
+    return Observed(
+        steps=at_fault.steps if at_fault and at_fault.steps else run.steps,
+        ran=run.ran,
+        has_crashed=bool(result.stop),
+        wrong_result=() if returned is UNKNOWN else (*expected, returned),
+        prints_wrongly=bool(result.expected and not at_fault),
+        calls=[call.start.function for call in run.calls],
+    )
 
 
 def _side_by_side(expected: str, got: str) -> Iterator[Text]:

@@ -14,7 +14,7 @@ from grader.explaining.instrumenting import instrumented
 from grader.explaining.lines import Locator
 from grader.explaining.narrowing import Narrowed, Narrower
 from grader.explaining.reasons import Scene, reason_for
-from grader.explaining.reasons.scene import error_in
+from grader.explaining.reasons.scene import error_in, observed_in
 from grader.explaining.repairs import Repair, Repairer
 from grader.record import Failure, bare_failure
 from grader.sources import Edited, Sources
@@ -74,7 +74,7 @@ def _explain(inquiry: Inquiry, flawed: Sequence[Check], search: bool) -> dict[Ch
             failures[check]["where"] = locator.places(function.name, home, call, own)
         if call and not call.is_about_words:
             with inquiry.faults.contained("finding a reason"):
-                reason = reason_for(Scene(source, error_in(call), call), own)
+                reason = reason_for(Scene(source, error_in(call), observed_in(call)), own)
                 locator.add_reason(failures[check], reason)
     side_effects = [
         check

@@ -1,13 +1,16 @@
 """All that explaining is given. It holds no runner and no judge, so it cannot change a score."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
 
+from grader.authoring.course_tests import Plan
 from grader.authoring.part import Check, Part
 from grader.authoring.suite import Suite
 from grader.faults import Faults
 from grader.loading.program import Program
+from grader.runner.sessions import Result, Session
 from grader.scoring.verdicts import Attempt, Verdict
+from grader.sources import Sources
 
 
 class Inquiry(NamedTuple):
@@ -22,3 +25,26 @@ class Inquiry(NamedTuple):
 
     def verdicts_of(self, part: Part) -> dict[Check, Verdict]:
         return {check: it for check, it in self.verdicts.items() if check.part is part}
+
+
+class Rerun(Protocol):
+    def __call__(self, tests: Sequence[str], sources: Sources, **changes: Any) -> Session:
+        """Run these of the course's tests, or else all, with these `changes` to the job."""
+
+
+class Retrial(NamedTuple):
+    """A course's tests that have `failed` or `passed`, and the means to run them again.
+
+    `trace` takes the tests to trace, and those of them that never end. No run's outcome is kept.
+    """
+
+    file: str
+    sources: Sources
+    plan: Plan
+    failed: Mapping[Check, Result]
+    passed: set[str]
+    run: Rerun
+    trace: Callable[[Sequence[str], Sequence[str]], Iterable[Session]]
+    faults: Faults
+    # Whether the tests run in a process of their own, as everywhere but on the browser page.
+    has_processes: bool

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -12,7 +12,7 @@ from grader.explaining.reasons import Reason
 from grader.explaining.repairs import Repair
 from grader.explaining.slicing import leading_to_the_failure
 from grader.printable import printable, shown_line
-from grader.record import Failure, HintRecord, Place, StepRecord, Why, bare_failure
+from grader.record import Failure, HintRecord, Picture, Place, StepRecord, Why, bare_failure
 from grader.runner.interface import Step
 from grader.runner.stops import Stop
 from grader.sources import Sources
@@ -52,7 +52,10 @@ class Locator:
             (at, "decided", f"Line {self._at(at)} was reached, and does nothing.")
             for at in idle[:1]
         ]
-        pointers = pointers or self._without_a_trace(name, home, call)
+        return self.merged(pointers or self._without_a_trace(name, home, call), repairs)
+
+    def merged(self, pointers: Iterable[Pointer], repairs: Sequence[Repair]) -> list[Place]:
+        """Return up to three lines. Those on which a small edit helps come first."""
         mended: list[Pointer] = [(it.line, "repair", self._mends(it)) for it in repairs]
         places: dict[int, Place] = {}
         for line, why, text in (*mended, *pointers):
@@ -110,7 +113,7 @@ class Locator:
             if path
         }
         records: list[StepRecord] = []
-        previous, text = -1, self._painter.brief
+        previous = -1
         for step in steps:
             changed = {**({} if records else dict(enumerate(call.case))), **step.changed}
             pictures = {
@@ -118,23 +121,23 @@ class Locator:
                 for at, name in enumerate(call.parameters)
                 if is_object(changed.get(at))
             }
-            records.append(
-                StepRecord(
-                    line=step.line,
-                    values={printable(it): text(value) for it, value in _shown(step.values)},
-                    outcome=text(step.outcome) if step.kind in ("test", "return") else "",
-                    function=printable(step.function, 80),
-                    kind=printable(step.kind, 20),
-                    skipped=max(0, step.number - previous - 1),
-                    variables={
-                        printable(it, 80): text(value) for it, value in _shown(step.variables)
-                    },
-                    pictures=pictures,
-                    printed=printable(step.printed.rstrip("\n"), 200),
-                )
-            )
+            records.append(self._record(step, previous, pictures))
             previous = step.number
         return records
+
+    def _record(self, step: Step, previous: int, pictures: dict[str, Picture]) -> StepRecord:
+        text = self._painter.brief
+        return StepRecord(
+            line=step.line,
+            values={printable(name): text(value) for name, value in _shown(step.values)},
+            outcome=text(step.outcome) if step.kind in ("test", "return") else "",
+            function=printable(step.function, 80),
+            kind=printable(step.kind, 20),
+            skipped=max(0, step.number - previous - 1),
+            variables={printable(name, 80): text(value) for name, value in _shown(step.variables)},
+            pictures=pictures,
+            printed=printable(step.printed.rstrip("\n"), 200),
+        )
 
     def _pointers(self, name: str, call: Call) -> Iterator[Pointer]:
         steps, stop = call.seen.trace.steps, call.crash

@@ -1,6 +1,7 @@
 """Grade one submission by a course's own tests, and add what our cases show."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
 
 from grader.authoring.course_tests import Copy
 from grader.authoring.part import Check
@@ -69,7 +70,7 @@ class Testing:
         ]
         results |= self._unearned(passed)
         self._suspect(results)
-        self._shown = self._session
+        self._shown, self._shown_copy = self._session, self._copy
         if is_public and self._copy is not self._tests.visible:
             results |= self._told_without_secrets(results, self._tests.visible)
         elif not is_public and any(it.visibility == "hidden" for it in assignment.checks):
@@ -138,6 +139,7 @@ class Testing:
         """
         if all(result.passed for result in self._session.results.values()):
             return {}
+        self._shown_copy = cut
         self._shown = run_copy(self._assignment, cut, self._submission, self._runner)
         secret = {check.id for check in self._assignment.checks if check.visibility == "hidden"}
         told = {}
@@ -224,23 +226,56 @@ class Testing:
         }
         if not flawed:
             return {}
-        from grader.explaining.failed_tests import failed_test
-
-        shown = [it.shown_by for it in flawed.values() if it.shown_by]
+        tests = {check: it.result for check, it in flawed.items() if it.result}
+        failures = {check.id: failure for check, failure in self._explained(tests, file).items()}
+        added = {check: verdict for check, verdict in flawed.items() if check not in tests}
+        shown = [verdict.shown_by for verdict in added.values() if verdict.shown_by]
         of_calls = {
-            key: it for one in self._watched for key, it in self._of_calls(one, shown, file)
+            key: failure
+            for one in self._watched
+            for key, failure in self._of_calls(one, shown, file)
         }
-        failures = {}
-        for check, verdict in flawed.items():
-            own = of_calls.get(verdict.shown_by.check) if verdict.shown_by else None
-            if verdict.result:
-                failures[check.id] = failed_test(check, verdict.result, own, self.sources, file)
-            elif own:
+        for check, verdict in added.items():
+            if own := verdict.shown_by and of_calls.get(verdict.shown_by.check):
                 failures[check.id] = {**own, "through_part": None}
             else:
                 said = verdict.flaw and verdict.flaw.message
                 failures[check.id] = bare_failure("test", said or "It could not be run.", check.id)
         return failures
+
+    def _explained(self, failed: Mapping[Check, Result], file: str) -> dict[Check, Failure]:
+        if not failed:
+            return {}
+        from grader.explaining.failed_tests import explain_tests
+        from grader.explaining.inquiry import Retrial
+
+        def run(tests: Sequence[str], sources: Sources, **changes: Any) -> Session:
+            copy = changes.pop("copy", self._copy)
+            work = (self._submission, self._runner, tests, sources)
+            return run_copy(self._assignment, copy, *work, **changes)
+
+        def trace(tests: Sequence[str], loops: Sequence[str]) -> Iterator[Session]:
+            """A test that students see runs again apart from the secret ones."""
+            shown = [test for test in tests if test in self._shown_copy.plan.weights]
+            secret = [test for test in tests if test not in shown]
+            for copy, own in ((self._shown_copy, shown), (self._copy, secret)):
+                if own:
+                    yield run(own, self.sources, copy=copy, traced=own, loops=loops)
+
+        plan = self._copy.plan
+        results = ((test, self._session.result_of(test)) for test in plan.weights)
+        passed = {
+            test for test, it in results if it.passed and share_of(it, plan.weights[test]) >= 1
+        }
+        flaws = {
+            check: shown.verdict.flaw
+            for check in failed
+            if (shown := self.verdicts[check].shown_by)
+        }
+        known = {check: flaw.call for check, flaw in flaws.items() if flaw and flaw.call}
+        means = (run, trace, self._faults, "process" in self._runner.protections)
+        retrial = Retrial(file, self.sources, plan, failed, passed, *means)
+        return explain_tests(retrial, known)
 
     def _of_calls(
         self, watched: Watched, shown: Sequence[Shown], file: str

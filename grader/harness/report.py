@@ -14,6 +14,7 @@ from typing import Any
 
 from grader.harness.referee import Referee
 from grader.harness.request import CURRENT_TEST, MUST_FAIL, Request
+from grader.harness.tracing import Tracer
 
 _LONGEST = 4000
 _MOST_FRAMES = 6
@@ -36,10 +37,13 @@ class Report:
         self.referee = Referee(*request.sides, self._foul)
         # Each is called with the step that has ended.
         self.after_each_step: list[Callable[[str], object]] = []
+        self.tracer = Tracer(*request.tracing, False) if request.traced else None
         self._step = ""
         self._fouls: set[tuple[str, str]] = set()
 
     def event(self, *fields: object) -> None:
+        if self.tracer and fields[0] in ("start", "result"):
+            self.tracer.flush()
         self._write(dumps(fields, default=str) + "\n")
 
     def _foul(self, kind: str, detail: str) -> None:

@@ -56,6 +56,11 @@ class Request(NamedTuple):
     # The course's run_tests.py, and the rows of its results for each test that is done, as JSON.
     runner: str = ""
     rows: Mapping[str, str] = {}
+    # To explain failures: the tests whose runs are traced, and those of them that never end; or
+    # the edits to try, as `TryingReport` describes them.
+    traced: Sequence[str] = ()
+    loops: Sequence[str] = ()
+    trial: Mapping[str, Any] | None = None
     # What the defences against forgery need, as `Referee`, `Guard` and `Wildcards` describe it.
     staffs: Sequence[str] = ()
     given: Sequence[str] = ()
@@ -72,6 +77,12 @@ class Request(NamedTuple):
     def sides(self) -> tuple[str, str, Sequence[str], Sequence[str], Sequence[bytes], bool]:
         """The arguments of a `Referee`, but for its last."""
         return self.folder, self.project, self.staffs, self.given, self.texts, self.only is not None
+
+    @property
+    def tracing(self) -> tuple[str, list[str], Sequence[str], Sequence[str], str]:
+        """The arguments of a `Tracer`, but for its last."""
+        names = [*self.own.values(), *(cell["label"] for cell in self.cells if cell["number"])]
+        return self.folder, names, self.traced, self.loops, CURRENT_TEST
 
     @property
     def main(self) -> str:

@@ -13,6 +13,7 @@ from grader.harness import veil
 from grader.harness.defences import defended
 from grader.harness.report import Enough, Report
 from grader.harness.request import Request
+from grader.harness.trials import TryingReport
 
 MODULES = {
     "unittest": "unittests",
@@ -31,7 +32,10 @@ def tool_module(tool: str) -> Any:
 
 
 def run_session(request: Request, write: Callable[[str], object]) -> None:
-    tool, report = tool_module(request.tool), Report(request, write)
+    tool, report = (
+        tool_module(request.tool),
+        (TryingReport if request.trial else Report)(request, write),
+    )
     os.chdir(request.project)
     sys.path[:0] = dict.fromkeys(map(os.path.abspath, [".", *request.imports]))
     sys.argv = [os.path.basename(request.main)]
@@ -46,7 +50,7 @@ def run_session(request: Request, write: Callable[[str], object]) -> None:
         veil.install(request.veiled, request.files[0], request.salt)
     # Where a student's tests run on our code, there is no pass to forge.
     with contextlib.nullcontext() if request.veiled is not None else defended(request, report):
-        with contextlib.suppress(Enough):
+        with contextlib.suppress(Enough), report.tracer or contextlib.nullcontext():
             tool.run(request, report)
         report.end_step()
     report.event("end")

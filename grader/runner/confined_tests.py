@@ -50,6 +50,15 @@ trespass["Guard"](referee["Referee"](*sides, foul), guarded).__enter__()
 if is_confined:
     pools["install"](os.path.join(sides[0], "tmp"))
 """
+_TRACER = "tracer"
+_TRACING = f"""
+import atexit
+with open(os.path.join(os.path.dirname(__file__), {_TRACER!r}), "rb") as stored:
+    code, tracing = marshal.loads(stored.read())
+exec(code, names := {{"__name__": "grader"}})
+(tracer := names["Tracer"](*tracing, True)).__enter__()
+atexit.register(tracer.flush)
+"""
 _SYSTEM_PROGRAMS = (
     [os.path.expandvars(r"%SYSTEMROOT%\System32")] if os.name == "nt" else ["/usr/bin", "/bin"]
 )
@@ -122,8 +131,17 @@ def _environment(setup: Setup, request: Request, is_confined: bool) -> dict[str,
         site = _SITE + (
             IMPORT_THE_GRADER + _RECORDING.format(request.recording) if request.recording else ""
         )
-        (tools / "sitecustomize.py").write_text(site + _DEFENDING, encoding="utf-8")
-        defences: Any = _compiled_defences(), request.sides, request.guarded, is_confined
+        site += _DEFENDING + _TRACING * bool(request.traced)
+        (tools / "sitecustomize.py").write_text(site, encoding="utf-8")
+        if request.traced:
+            tracer: Any = _compiled("tracing"), request.tracing
+            (tools / _TRACER).write_bytes(marshal.dumps(tracer))
+        defences: Any = (
+            list(map(_compiled, ("referee", "trespass", "pools"))),
+            request.sides,
+            request.guarded,
+            is_confined,
+        )
         (tools / _DEFENCES).write_bytes(marshal.dumps(defences))
         _offer_python(tools)
         _offer_programs(tools, request.packages if request.tool == "command" else ())
@@ -143,11 +161,8 @@ def _environment(setup: Setup, request: Request, is_confined: bool) -> dict[str,
 
 
 @functools.cache
-def _compiled_defences() -> list[object]:
-    return [
-        SourceFileLoader(name, os.path.join(_PACKAGE, "harness", f"{name}.py")).get_code(name)
-        for name in ("referee", "trespass", "pools")
-    ]
+def _compiled(name: str) -> object:
+    return SourceFileLoader(name, os.path.join(_PACKAGE, "harness", f"{name}.py")).get_code(name)
 
 
 def _offer_programs(tools: Path, names: Sequence[str]) -> None:

@@ -18,11 +18,12 @@ from grader.errors import GraderFault
 from grader.harness.referee import TRESPASS, WILDCARD
 from grader.harness.request import MUST_FAIL, Request, in_the_runs_folder
 from grader.record import Ranking
-from grader.runner import fouls, limits, metadata
+from grader.runner import fouls, limits, metadata, traces
 from grader.runner.fouls import Foul
 from grader.runner.interface import Allowance, Runner
 from grader.runner.process import new_folder
 from grader.runner.stops import Frame, Reason, Stop
+from grader.runner.traces import Traced
 from grader.sources import Sources
 
 RECORDER_LOG = "recorded"
@@ -76,6 +77,12 @@ class Job(NamedTuple):
     plugins: Sequence[str] | None = None
     planned: Sequence[str] = ()
     only_finds: bool = False
+    # Whether a step gets only the time that it would get after another has overrun.
+    is_impatient: bool = False
+    # As a `Request` has them.
+    traced: Sequence[str] = ()
+    loops: Sequence[str] = ()
+    trial: Mapping[str, Any] | None = None
 
 
 class Result(NamedTuple):
@@ -118,6 +125,9 @@ class Session:
     # Gradescope's columns; and on the solution, its total divided by the sum of its tests.
     leaderboard: list[Ranking] = field(default_factory=list)
     scale: float = 1
+    traces: dict[str, Traced] = field(default_factory=dict)
+    # By its index, each edit of a trial with which the test passed, and what that printed.
+    trials: dict[int, Result] = field(default_factory=dict)
     # The seconds of its slowest step.
     slowest: float = 0
     # Where the student's files lay.
@@ -174,6 +184,9 @@ def _run_job(runner: Runner, job: Job, session: Session) -> None:
             plugins=job.plugins,
             planned=job.planned,
             only_finds=job.only_finds,
+            traced=list(job.traced),
+            loops=list(job.loops),
+            trial=job.trial,
         )
         given = {posixpath.normpath(f"{job.place}/{name}") for name in job.given} - set(own)
         texts = [job.program[name] for name in job.sources.files if name in job.program]
@@ -188,6 +201,8 @@ def _run_job(runner: Runner, job: Job, session: Session) -> None:
         ]
         _punish(session.fouls[earlier:], job, session)
         session.is_forged |= _signatures(project, job.files) != before
+        if job.traced:
+            session.traces |= traces.logged(root, job.sources)
         if job.only is None:
             session.read |= set(_opened(project, [*job.project, *own]))
         if recording and (log := Path(root, RECORDER_LOG)).is_file():
@@ -265,7 +280,7 @@ def _run_to_the_end(runner: Runner, job: Job, request: Request, session: Session
     spare += limits.RECORDED_BYTES if request.recording else 0
     died = list(job.known_to_die)
     session.results |= job.known_to_die
-    is_impatient = job.stops_at_a_failure
+    is_impatient = job.stops_at_a_failure or job.is_impatient
     for _ in range(limits.MAX_DEATHS):
         least = limits.CELL_SECONDS if job.cells else limits.TEST_SECONDS
         least = max(least, job.least_seconds)
@@ -278,7 +293,7 @@ def _run_to_the_end(runner: Runner, job: Job, request: Request, session: Session
         if not (death := _read(reported, job, session, cpu)):
             return
         step, stop = death
-        if not step or step in died:
+        if not step or step in died or job.trial:
             return
         died = [*died, step]
         if not (step in session.results and job.tool == "check50"):
@@ -313,6 +328,8 @@ def _read(reported: bytes, job: Job, session: Session, cpu: float) -> tuple[str,
                 session.plots.setdefault(cell, []).append(png)
             case ["printed", str(step), str(text)]:
                 session.printed.setdefault(step, []).append(text)
+            case ["trial", int(index), int() | float() | None as score, str(printed)]:
+                session.trials[index] = Result(True, score=score, printed=printed)
             case ["took", float(seconds)]:
                 session.slowest = max(session.slowest, seconds)
             case ["unavailable"]:

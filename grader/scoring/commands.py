@@ -91,6 +91,8 @@ def without_answers(job: Job, commands: Mapping[str, Command]) -> Job:
         kept_back = {*job.files, *map(output_of, job.files)}
     told = ("run", "setup", "typed", "seconds", "results", "pattern")
     its_own = max(command.seconds or limits.COMMAND_SECONDS for command in commands.values())
+    if LISTING in commands:  # it all runs outside any one test
+        job = job._replace(traced=[""] * bool(job.traced), loops=[""] * bool(job.loops))
     return job._replace(
         least_seconds=min(its_own, limits.COMMAND_SECONDS) if job.tool == "command" else 0,
         project={name: data for name, data in job.project.items() if name not in kept_back},
@@ -105,11 +107,19 @@ def without_answers(job: Job, commands: Mapping[str, Command]) -> Job:
 def judge(commands: Mapping[str, Command], job: Job, session: Session) -> None:
     """Replace what the harness reported of each command by its checks' results."""
     for step, command in commands.items():
+        if job.trial and step == job.trial["test"] and (expected := command.expected) is not None:
+            session.trials = {
+                index: result
+                for index, result in session.trials.items()
+                if _compares(command, expected, result.printed)
+            }
         if not (ran := session.results.get(step)) or ran.is_unavailable:
             continue
         run = _Run(command, ran, session, step, job.sources)
         if step == LISTING:
             del session.results[step]
+            if whole := session.traces.get(""):  # its end need not be that of any of them
+                session.traces |= dict.fromkeys(job.traced, whole._replace(is_cut=True))
             # A test that a foul has failed stays failed.
             session.results |= _reported(run, job.only is None, session) | session.results
         elif ran.passed:

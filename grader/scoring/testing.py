@@ -1,6 +1,7 @@
 """Run a course's tests on a submission, and give each test its verdict."""
 
 from collections.abc import Collection
+from typing import Any
 
 from grader.authoring.assignment import Assignment
 from grader.authoring.course_tests import Copy, Plan
@@ -12,6 +13,7 @@ from grader.runner.sessions import Job, Result, Session, run_tests
 from grader.scoring import commands, json_runner
 from grader.scoring.jobs import jobs_for
 from grader.scoring.verdicts import Flaw, Verdict
+from grader.sources import Sources
 
 
 def run_copy(
@@ -20,11 +22,15 @@ def run_copy(
     submission: Submission,
     runner: Runner,
     only: Collection[str] = (),
+    sources: Sources | None = None,
+    **changes: Any,
 ) -> Session:
+    """`sources` are an edited version of the submission's. `changes` are to each job's fields."""
     handed_out = {**assignment.setup.given, **assignment.data_files()}
-    sources = submission.sources(assignment.file_names)
+    sources = sources or submission.sources(assignment.file_names)
     jobs = jobs_for(copy.plan, copy.project, handed_out, submission, sources)
-    return run_jobs(runner, [it._replace(only=list(only)) if only else it for it in jobs])
+    changes |= {"only": list(only)} if only else {}
+    return run_jobs(runner, [job._replace(**changes) for job in jobs])
 
 
 def run_jobs(runner: Runner, jobs: list[Job]) -> Session:

@@ -4,7 +4,6 @@ import ast
 import itertools
 from collections.abc import Iterator, Sequence
 
-from grader.compare.differences import differences
 from grader.explaining.reasons.scene import Reason, Scene
 from grader.syntax import last_line
 from grader.uses import changed_by, words_in
@@ -20,7 +19,7 @@ def reasons(scene: Scene) -> Iterator[Reason]:
     yield from _none_from_a_method(scene)
     yield from _removing_in_a_loop(scene)
     yield from _empty_of_another_kind(scene)
-    if scene.error.name or not scene.call or scene.call.crash:
+    if scene.error.name or not scene.steps or scene.run.has_crashed:
         return
     yield from _one_round_only(scene)
     yield from _never_stored(scene)
@@ -62,7 +61,7 @@ def _typed_text(scene: Scene) -> Iterator[Reason]:
 
 
 def _none_from_a_method(scene: Scene) -> Iterator[Reason]:
-    gave_none = "NoneType" in scene.error.message or (scene.call and scene.call.seen.value is None)
+    gave_none = "NoneType" in scene.error.message or scene.run.gave_none
     used: list[ast.Assign | ast.Return] = [*scene.that_ran(ast.Assign), *scene.that_ran(ast.Return)]
     for node in used if gave_none else ():
         match node.value:
@@ -97,8 +96,7 @@ def _removing_in_a_loop(scene: Scene) -> Iterator[Reason]:
 
 
 def _is_only_the_order(scene: Scene) -> bool:
-    results = [it for it in differences(scene.call) if it.kind == "result"] if scene.call else []
-    sides = [*results[0].expected[:1], results[0].actual] if results else []
+    sides = scene.run.wrong_result
     are_lists = [type(side) for side in sides] == [list, list]
     return are_lists and sorted(map(show, sides[0])) == sorted(map(show, sides[1]))
 
@@ -166,8 +164,8 @@ def _never_stored(scene: Scene) -> Iterator[Reason]:
             case ast.Call(ast.Name(name)) if name in _PURE:
                 pass
             case ast.Call(ast.Name(name)) if function and name == function.name:
-                gave_none = scene.call and scene.call.seen.value is None
-                if not (gave_none and any(it.value for it in scene.every(ast.Return, function))):
+                answers = (it.value for it in scene.every(ast.Return, function))
+                if not (scene.run.gave_none and any(answers)):
                     continue
             case ast.BinOp():
                 pass
@@ -182,7 +180,7 @@ def _never_stored(scene: Scene) -> Iterator[Reason]:
 
 def _only_displayed(scene: Scene) -> Iterator[Reason]:
     """A notebook shows the last value of a cell by itself, which looks as if it were printed."""
-    if not (scene.call and scene.call.wrong_dialogue):
+    if not scene.run.prints_wrongly:
         return
     for node in scene.source.body:
         is_a_value = isinstance(node, ast.Expr) and isinstance(node.value, ast.Name)
@@ -218,16 +216,14 @@ def _is_shared(scene: Scene, node: ast.Assign, new: str, old: str) -> bool:
         return False
     later = [line for line in scene.that_ran(ast.stmt, function) if line.lineno > node.lineno]
     is_changed = any({new, old} & changed_by(line) for line in later if not hasattr(line, "body"))
-    is_an_argument = bool(scene.call and scene.call.wrong_arguments)
-    return is_changed and (is_an_argument or {new, old} <= words_in(later))
+    return is_changed and (scene.run.changes_an_argument or {new, old} <= words_in(later))
 
 
 def _shared_by_all_objects(scene: Scene) -> Iterator[Reason]:
-    story = show(list(scene.call.case.then)) if scene.call else ""
     for cls in scene.every(ast.ClassDef):
         own = {node.attr for node in scene.every(ast.Attribute, cls) if type(node.ctx) is ast.Store}
         shared = {node.attr for node in scene.that_ran(ast.Attribute, cls)} - own
-        for statement in cls.body if story.count(f"{cls.name}(") > 1 else ():
+        for statement in cls.body if scene.run.calls.count("__init__") > 1 else ():
             match statement:
                 case ast.Assign([ast.Name(name)], ast.List() | ast.Dict()) if name in shared:
                     text = (
@@ -238,13 +234,11 @@ def _shared_by_all_objects(scene: Scene) -> Iterator[Reason]:
 
 
 def _about_the_result(scene: Scene) -> Iterator[Reason]:
-    assert scene.call
-    results = [it for it in differences(scene.call) if it.kind == "result" and it.expected]
     last = next((step for step in reversed(scene.steps) if step.depth == 0), None)
     function = scene.function_at(last.line) if last else None
-    if not (results and last and function):
+    if not (scene.run.wrong_result and last and function):
         return
-    actual = results[0].actual
+    actual = scene.run.wrong_result[-1]
     if _is_only_the_order(scene):
         for call in scene.that_ran(ast.Call, function):
             if ast.unparse(call.func) == "set" and not {"sorted", "sort"} & words_in([function]):
@@ -263,7 +257,7 @@ def _about_the_result(scene: Scene) -> Iterator[Reason]:
                 )
                 yield Reason("no_round", text, loop.lineno)
     used = words_in(function.body)
-    for parameter in function.args.args if not scene.call.case.then else ():
+    for parameter in function.args.args if not function.col_offset else ():
         if parameter.arg not in used and len(function.args.args) > 1 and actual is not None:
             text = f"{function.name} never uses its parameter {parameter.arg}."
             yield Reason("unused_parameter", text, 0)

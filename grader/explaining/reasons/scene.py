@@ -3,17 +3,19 @@
 import ast
 import functools
 import operator
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from grader.compare.call import Call
+from grader.compare.differences import differences
 from grader.printable import printable
 from grader.runner.interface import Step
 from grader.runner.stops import Stop
 from grader.sources import Sources
 from grader.syntax import last_line
 from grader.uses import nodes_in
-from grader.values import Raised
+from grader.values import Raised, show
 
 Node = TypeVar("Node", bound=ast.AST)
 _ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub}
@@ -57,13 +59,47 @@ def _nodes_and_parents(body: tuple[ast.stmt, ...]) -> tuple[list[ast.AST], dict[
     return nodes, {child: node for node in nodes for child in ast.iter_child_nodes(node)}
 
 
-class Scene:
-    """A course's test that failed has an error, and no call."""
+class Observed(NamedTuple):
+    """What a run showed: one of our calls, or a course's test. `ran` has the lines that ran.
 
-    def __init__(self, source: Sources, error: Error, call: Call | None = None) -> None:
-        self.source, self.error, self.call = source, error, call
-        self.steps: Sequence[Step] = call.seen.trace.steps if call else ()
-        self._ran = {frame.line for frame in call.seen.trace.lines} if call else set()
+    A `wrong_result` ends with what was returned, after what was expected if that is known. `calls`
+    names the functions that were called from outside, if there were several or the run is a test.
+    """
+
+    steps: Sequence[Step] = ()
+    ran: Container[int] = ()
+    has_crashed: bool = False
+    wrong_result: Sequence[Any] = ()
+    prints_wrongly: bool = False
+    changes_an_argument: bool = False
+    calls: Sequence[str] = ()
+
+    @property
+    def gave_none(self) -> bool:
+        return bool(self.wrong_result) and self.wrong_result[-1] is None
+
+
+def observed_in(call: Call) -> Observed:
+    results = (found for found in differences(call) if found.kind == "result")
+    wrong = next(([*found.expected[:1], found.actual] for found in results), [])
+    makes = re.findall(r"\b[A-Z]\w*\(", show(list(call.case.then)))
+    return Observed(
+        steps=call.seen.trace.steps,
+        ran={frame.line for frame in call.seen.trace.lines},
+        has_crashed=bool(call.crash),
+        wrong_result=wrong,
+        prints_wrongly=bool(call.wrong_dialogue),
+        changes_an_argument=bool(call.wrong_arguments),
+        calls=["__init__"] * len(makes) + [""] * len(call.case.then),
+    )
+
+
+class Scene:
+    """A failure whose run could not be traced has only its error."""
+
+    def __init__(self, source: Sources, error: Error, observed: Observed | None = None) -> None:
+        self.source, self.error, self.run = source, error, observed or Observed()
+        self.steps, self._ran = self.run.steps, self.run.ran
         self._nodes, self._parents = _nodes_and_parents(tuple(source.body))
 
     def at(self, node: Any) -> str:

@@ -1,0 +1,162 @@
+"""Read from the trace of a failed test which of the student's lines decided it."""
+
+import ast
+import difflib
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from grader.explaining.lines import MAX_STEPS, Locator, Pointer
+from grader.explaining.test_runs import OuterCall, Printed, TestRun
+from grader.printable import printable
+from grader.record import StepRecord
+from grader.runner.interface import Step
+from grader.runner.sessions import Result
+from grader.runner.traces import UNKNOWN
+from grader.syntax import last_line
+from grader.values import same
+
+
+def call_at_fault(run: TestRun, result: Result) -> OuterCall | None:
+    """Return the call whose answer the test quotes. A test ends at its first wrong answer."""
+    said = f"{result.message}\n{result.got}"
+    calls = [call for call in run.calls[-8:] if call.start.function != "<module>"]
+    quoted = (call for call in reversed(calls) if _is_quoted(call, said))
+    return next(quoted, None)
+
+
+def _is_quoted(call: OuterCall, said: str) -> bool:
+    value = call.returned
+    if value is UNKNOWN or call.start.function == "__init__":
+        return False
+    texts = {repr(value)[:25], value[:25]} - {""} if isinstance(value, str) else {repr(value)[:25]}
+    ending = r"(?!\w|\.\d)" if len(repr(value)) < 25 else ""
+    return any(re.search(rf"(?<![\w.-]){re.escape(text)}{ending}", said) for text in texts)
+
+
+class TestLocator(Locator):
+    """Each sentence of a pointer is a fact of the trace, whichever line is in truth at fault."""
+
+    __test__ = False  # it is none of our own tests
+
+    def pointers(self, run: TestRun | None, result: Result) -> Iterator[Pointer]:
+        """Yield the likeliest first."""
+        steps, stop = run.steps if run else [], result.stop
+        if stop and stop.kind in ("timeout", "memory"):
+            yield from self._looping(steps, stop)
+        if stop and stop.frames and stop.kind != "timeout":
+            line = stop.frames[-1].line
+            step = next((it for it in reversed(steps) if self._holds(it.line, line)), None)
+            what = "raised it" if stop.kind == "exception" else "was running"
+            yield line, "raised", f"Line {self._at(line)} {what}{self._with(step)}."
+            yield from self._assigned(steps, step)
+            yield from self._decided([it for it in steps if step and it.depth == step.depth])
+        if not run or (stop and stop.frames):
+            return
+        if printed := _wrong_line(run.printed, result):
+            yield from self._printing(run, printed)
+        if call := call_at_fault(run, result):
+            yield from self._answering(run, call)
+        yield from self._ending(run)
+
+    def steps_of(self, run: TestRun, result: Result) -> list[StepRecord]:
+        """Return the last steps, or those of the call at fault."""
+        call = None if result.stop else call_at_fault(run, result)
+        steps = list(call.steps if call and call.steps else run.steps)
+        steps[MAX_STEPS // 4 : max(MAX_STEPS // 4, len(steps) - 3 * MAX_STEPS // 4)] = []
+        numbers = [steps[0].number - 1, *(step.number for step in steps)] if steps else []
+        return [
+            self._record(step, before, {}) for step, before in zip(steps, numbers, strict=False)
+        ]
+
+    def _printing(self, run: TestRun, printed: Printed) -> Iterator[Pointer]:
+        step = printed.step
+        verb = "asked" if printed.is_a_prompt else "printed"
+        text = (
+            f'Line {self._at(step.line)} {verb} "{printable(printed.text, 70)}"{self._with(step)}.'
+        )
+        wrote: Pointer = (step.line, "wrote", text)
+        before = [it for it in run.steps if it.number < step.number]
+        decided = self._decided(before)
+        # A fixed text can only be the wrong one to print, or be wrong in itself.
+        yield from (wrote, *self._assigned([*before, step], step), *decided)
+
+    def _answering(self, run: TestRun, call: OuterCall) -> Iterator[Pointer]:
+        own = [step for step in call.steps if step.depth == 0]
+        if not own:
+            return
+        last = own[-1]
+        if last.kind != "return":
+            definition = run.statement_at(call.start.line)
+            end = last_line(definition) if isinstance(definition, ast.FunctionDef) else last.line
+            if call.returned is None:
+                ending = f"{call.start.function} ended at line {self._at(end)} without a `return`."
+                yield end, "returned", printable(ending)
+            yield from self._decided(own)
+            return
+        value = self._painter.brief(last.outcome)
+        returned: Pointer = (
+            last.line,
+            "returned",
+            f"Line {self._at(last.line)} returned {value}{self._with(last)}.",
+        )
+        statement = run.statement_at(last.line)
+        match statement.value if isinstance(statement, ast.Return) else None:
+            case ast.Name():  # the line that made the value says more
+                yield from (*self._assigned(call.steps, last), *self._decided(own), returned)
+            case ast.Constant():
+                yield from (*self._decided(own), returned)
+            case _:
+                yield from (returned, *self._inner_answer(call.steps), *self._decided(own))
+
+    def _inner_answer(self, steps: Sequence[Step]) -> Iterator[Pointer]:
+        for step in steps[-2:-1]:
+            if step.kind == "return" and step.depth:
+                value = self._painter.brief(step.outcome)
+                yield step.line, "returned", f"Line {self._at(step.line)} returned {value}."
+
+    def _ending(self, run: TestRun) -> Iterator[Pointer]:
+        """Where nothing ties the test's words to a line, the last things that the code did."""
+        if run.traced.is_cut:
+            return
+        calls = [call for call in run.calls if call.steps]
+        steps = calls[-1].steps if calls else run.steps
+        for before, step in reversed(list(pairwise(steps))[-3:]):
+            for name, value in step.variables.items():
+                is_new = name not in before.variables or not same(value, before.variables[name])
+                if "." in name and is_new and step.depth == before.depth:
+                    made = f"{printable(name, 80)} {self._painter.brief(value)}"
+                    yield step.line, "wrote", f"Line {self._at(step.line)} made {made}."
+        for step in steps[-1:]:
+            if step.kind == "return":
+                value = self._painter.brief(step.outcome)
+                text = f"Line {self._at(step.line)} returned {value}{self._with(step)}."
+            else:
+                text = f"Line {self._at(step.line)} was the last of yours to run{self._with(step)}."
+            yield step.line, "returned", text
+        yield from self._decided(steps)
+
+
+def _wrong_line(printed: Sequence[Printed], result: Result) -> Printed | None:
+    """Return the printed line that is most like the expected text without being in it."""
+    lines = [line for line in printed if line.text.strip()]
+    expected = [line.strip() for line in result.expected.splitlines() if line.strip()]
+    if not expected:  # then the message may quote it. If it does so twice, it is wanted too
+        said = result.message
+        quoted = (it for it in lines if said.count(it.text.strip()) == 1 or repr(it.text) in said)
+        return next((line for line in quoted if not line.is_a_prompt and line.text[2:]), None)
+    whole = "\n".join(expected)
+    others = [line for line in lines if not _fits(line, expected, whole)]
+    missing = [text for text in expected if not any(text in line.text for line in lines)]
+
+    def likeness(line: Printed) -> float:
+        pairs = (difflib.SequenceMatcher(None, line.text[:200], it[:200]) for it in missing[:1])
+        return max((round(pair.ratio(), 1) for pair in pairs), default=0)
+
+    answers = [line for line in others if not line.is_a_prompt or likeness(line) > 0.6]
+    return max(answers[:100], key=likeness, default=None)
+
+
+def _fits(line: Printed, expected: Sequence[str], whole: str) -> bool:
+    text = line.text.strip()
+    return text in whole if line.is_a_prompt else any(it.endswith(text) for it in expected)

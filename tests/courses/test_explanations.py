@@ -1,0 +1,137 @@
+"""A failed test is explained from its own run, whatever the tool."""
+
+import pytest
+
+from grader.explaining import test_repairs
+from grader.reports.findings import findings
+from grader.runner import limits
+from tests.courses.helpers import by_name, made, record_of
+
+pytestmark = pytest.mark.slow
+
+SHOP = """\
+class Till:
+    def __init__(self):
+        self.total = 0
+
+    def add(self, price, count):
+        self.total += price * count
+
+
+def dearest(prices):
+    best = prices[0]
+    for price in prices:
+        if price > best:
+            best = price
+    return best
+
+
+def postage(grams):
+    if grams <= 100:
+        return 150
+    return 400
+
+
+if __name__ == "__main__":
+    grams = int(input("Grams? "))
+    print("Parcel")
+    print(f"That costs ${postage(grams)}")
+"""
+TESTS = """\
+import subprocess, sys
+import pytest
+import hw
+
+@pytest.fixture
+def till():
+    return hw.Till()
+
+def test_till(till):
+    till.add(3, 4)
+    assert till.total == 12
+
+@pytest.mark.parametrize("prices", [[1, 5, 2], [7, 9]])
+def test_dearest(prices):
+    assert hw.dearest(prices) == max(prices)
+
+def test_postage():
+    assert [hw.postage(100), hw.postage(101)] == [150, 400]
+
+def test_program():
+    ran = subprocess.run([sys.executable, "hw.py"], input="20", capture_output=True, text=True)
+    assert ran.stdout.splitlines()[-1] == "That costs $150"
+"""
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    made(folder := tmp_path_factory.mktemp("shop"), {"hw.py": SHOP, "test_hw.py": TESTS})
+    return folder
+
+
+def failure_of(folder, test, *slips, **options):
+    code = SHOP
+    for old, new in slips:
+        assert old in code
+        code = code.replace(old, new)
+    return by_name(record_of(folder, code, **options))[test]["failure"]
+
+
+def first(failure):
+    return failure["where"][0]["line"], failure["where"][0]["why"]
+
+
+def test_a_repair_is_tried_on_the_test_itself_also_through_a_fixture(shop):
+    failure = failure_of(shop, "test_till", ("price * count", "price + count"))
+    assert first(failure) == (6, "repair")
+    assert failure["steps"][-1]["variables"]["self.total"] == "7"
+
+
+def test_without_fork_the_same_repair_is_found(shop, monkeypatch):
+    monkeypatch.setattr(test_repairs, "CAN_FORK", False)
+    assert first(failure_of(shop, "test_postage", ("<= 100", "< 100"))) == (18, "repair")
+
+
+def test_a_missing_parameter_is_named_at_its_own_line(shop):
+    failure = failure_of(shop, "test_till", ("price, count)", "price)"), (" * count", ""))
+    assert first(failure)[0] == 5 and "add has 2 parameters" in failure["reason"]["text"]
+    assert "without a `return`" not in str(failure)
+
+
+def test_two_bugs_are_two_causes_and_each_gives_back_what_it_promises(shop):
+    slips = SHOP.replace("price > best", "price < best").replace("<= 100", "< 100")
+    record = record_of(shop, slips)
+    causes = {found.shown.failure["where"][0]["line"]: found.points for found in findings(record)}
+    assert causes == {12: 4, 18: 2}
+    mended = record_of(shop, slips.replace("price < best", "price > best"))
+    assert mended["score"] == record["score"] + causes[12]
+
+
+def test_failures_that_only_look_alike_are_not_one_cause(shop):
+    record = record_of(shop, SHOP.replace("return best", "return 'dear'.upper().center(9)"))
+    assert [len(found.lost) for found in findings(record)] == [1, 1]
+    failure = findings(record)[0].shown.failure
+    assert failure["call"].startswith("dearest([") and first(failure) == (14, "returned")
+
+
+def test_a_python_that_the_test_starts_is_traced_too(shop):
+    failure = failure_of(shop, "test_program", ("That costs", "It is"))
+    assert first(failure) == (26, "wrote") and 'printed "It is $150"' in failure["where"][0]["text"]
+
+
+def test_an_exception_has_the_values_of_its_line(shop):
+    failure = failure_of(shop, "test_dearest[prices1]", ("prices[0]", "prices[len(prices) * 3]"))
+    assert failure["error"] == "IndexError" and "prices is [7, 9]" in str(failure["where"])
+
+
+def test_a_loop_is_named_with_what_never_changes(shop, monkeypatch):
+    monkeypatch.setattr(limits, "TEST_SECONDS", 0.5)
+    loop = "    while grams == 101:\n        size = grams\n    return 400"
+    failure = failure_of(shop, "test_postage", ("    return 400", loop))
+    assert any("grams stayed 101" in place["text"] for place in failure["where"])
+
+
+def test_a_pair_of_files_is_repaired_by_what_it_prints(tmp_path):
+    pairs = {"pairs/1.in": "100", "pairs/1.out": "Grams? Parcel\nThat costs $150\n"}
+    made(tmp_path, {"hw.py": SHOP} | pairs, tests=["pairs"])
+    assert first(failure_of(tmp_path, "run", ("<= 100", "< 100"))) == (18, "repair")
