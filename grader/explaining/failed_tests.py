@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from grader.authoring.part import Check
-from grader.compare.call import Call
 from grader.compare.text import Line
 from grader.explaining import texts
 from grader.explaining.inquiry import Retrial
@@ -14,6 +13,7 @@ from grader.explaining.pictures import Painter
 from grader.explaining.reasons import Scene, reason_for
 from grader.explaining.reasons.scene import Error, Observed, error_of
 from grader.explaining.repairs import Repair
+from grader.explaining.reproduction import script
 from grader.explaining.test_lines import TestLocator, call_at_fault
 from grader.explaining.test_repairs import TestRepairer
 from grader.explaining.test_runs import TestRun
@@ -22,6 +22,7 @@ from grader.record import Failure, Text, TracebackLine, bare_failure
 from grader.runner.sessions import Result
 from grader.runner.stops import Frame
 from grader.runner.traces import UNKNOWN
+from grader.scoring.verdicts import Shown
 from grader.sources import Sources
 from grader.values import show
 
@@ -30,7 +31,7 @@ _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _RAISED = re.compile(r"^([A-Z]\w*(?:Error|Exception)): (.*)", re.MULTILINE)
 
 
-def explain_tests(retrial: Retrial, known: Mapping[Check, Call]) -> dict[Check, Failure]:
+def explain_tests(retrial: Retrial, known: Mapping[Check, Shown]) -> dict[Check, Failure]:
     """`known` has, of some tests, a call whose answer on the solution is on record."""
     runs: dict[Check, TestRun] = {}
     repairs: list[Repair] = []
@@ -125,16 +126,19 @@ def _traceback(frames: Sequence[Frame], sources: Sources, file: str) -> Iterator
         )
 
 
-def _add_the_call(failure: Failure, run: TestRun, result: Result, known: Call | None) -> Observed:
+def _add_the_call(failure: Failure, run: TestRun, result: Result, known: Shown | None) -> Observed:
     """Show the call at fault where it is plain, and return what the reasons may count on."""
     at_fault = None if result.stop else call_at_fault(run, result)
     call = run.calls[-1] if result.stop and run.calls else at_fault
     expected = []
     if call and not failure["call"] and (text := run.call_as_text(call)):
         failure["call"] = printable(text, 300)
-        failure["reproduce"] = f"print({text})" if text.isprintable() and not text[300:] else None
-        if known and text.partition("(")[2] == f"{', '.join(map(show, known.case))})":
-            expected = list(known.expected_results[:1])
+        if known and (flaw := known.verdict.flaw) and (same := flaw.call):
+            name = known.check.part.function
+            is_plain = not (same.case.then or same.case.now or same.case.argv)
+            if is_plain and text == f"{name}({', '.join(map(show, same.case))})":
+                expected = list(same.expected_results[:1])
+                failure["reproduce"] = script(known.suite.assignment, name, same, (), ())
         if at_fault and not (failure["returned"] or failure["texts"]):
             failure["returned"] = printable(show(at_fault.returned), 300)
             failure["expected"] = printable(show(expected[0]), 300) if expected else None

@@ -267,12 +267,7 @@ class Testing:
         passed = {
             test for test, it in results if it.passed and share_of(it, plan.weights[test]) >= 1
         }
-        flaws = {
-            check: shown.verdict.flaw
-            for check in failed
-            if (shown := self.verdicts[check].shown_by)
-        }
-        known = {check: flaw.call for check, flaw in flaws.items() if flaw and flaw.call}
+        known = {check: shown for check in failed if (shown := self.verdicts[check].shown_by)}
         means = (run, trace, self._faults, "process" in self._runner.protections)
         retrial = Retrial(file, self.sources, plan, failed, passed, *means)
         return explain_tests(retrial, known)

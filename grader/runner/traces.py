@@ -3,6 +3,7 @@
 import ast
 import functools
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -43,7 +44,10 @@ def logged(folder: str, sources: Sources) -> dict[str, Traced]:
         return {}
     with log.open("rb") as stream:
         stream.seek(max(0, log.stat().st_size - _MOST_LOGGED_BYTES))
-        lines = stream.read(_MOST_LOGGED_BYTES).splitlines()
+        log_text = stream.read(_MOST_LOGGED_BYTES).decode(errors="replace")
+    # A path in the run's folder differs from run to run, so only the file's name stays.
+    inside = re.escape(json.dumps(repr(folder)[1:-1])[1:-1]) + r"[\w./\\-]*[/\\]"
+    lines = re.sub(inside, "", log_text).splitlines()
     traces: dict[str, Traced] = {}
     for line in reversed(lines):
         try:

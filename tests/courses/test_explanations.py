@@ -108,10 +108,10 @@ def test_two_bugs_are_two_causes_and_each_gives_back_what_it_promises(shop):
 
 
 def test_failures_that_only_look_alike_are_not_one_cause(shop):
-    record = record_of(shop, SHOP.replace("return best", "return 'dear'.upper().center(9)"))
+    record = record_of(shop, SHOP + "def dearest(prices):\n    return sum(prices) * 100 - 17\n")
     assert [len(found.lost) for found in findings(record)] == [1, 1]
     failure = findings(record)[0].shown.failure
-    assert failure["call"].startswith("dearest([") and first(failure) == (14, "returned")
+    assert failure["call"].startswith("dearest([") and first(failure) == (28, "returned")
 
 
 def test_a_python_that_the_test_starts_is_traced_too(shop):
