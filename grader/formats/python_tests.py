@@ -81,6 +81,7 @@ def confirm_no_points_are_lost(files: Mapping[str, bytes], has_points: bool) -> 
             f"{name}, line {call.lineno}, states points with {ast.unparse(call)}"
             for call in _marks_in(parse(code) or ast.Module([], []))
             if _POINTS.fullmatch(word := ast.unparse(call.func).rpartition(".")[2])
+            and not _only_names(call)
             and not (has_points and word in ("weight", "partial_credit"))
         ]
         if not has_points and re.search(rb"(?s)^(?=.*def pytest_).*results\.json", code):
@@ -94,6 +95,12 @@ def confirm_no_points_are_lost(files: Mapping[str, bytes], has_points: bool) -> 
                 " results.json\nIf it writes none, add this, and then put the points into"
                 ' reference/checks.toml:\n  --run "pytest --json-report" --results .report.json'
             )
+
+
+def _only_names(call: ast.Call) -> bool:
+    """Tell a label, as in TestMyCode's `@points("6.matrix")`, from a number of points."""
+    values = [*call.args, *(keyword.value for keyword in call.keywords)]
+    return all(isinstance(getattr(value, "value", None), str) for value in values)
 
 
 def _marks_in(tree: ast.AST) -> Iterator[ast.Call]:

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from grader.errors import InputError
+from grader.formats.python_tests import confirm_no_points_are_lost
 from grader.record import checks_of
 from grader.runner.in_process import InProcessRunner
 from tests.courses.helpers import by_name, made, passed, record_of, write
@@ -197,3 +198,9 @@ def test_a_command_gets_the_plugins_that_it_uses(tmp_path):
     made(tmp_path, files, run="pytest --json-report", results=".report.json")
     assert plan_in(tmp_path)["plugins"] == ["pytest_jsonreport.plugin", "pytest_metadata.plugin"]
     assert passed(record_of(tmp_path, STUDENT)) == ["test_it"]
+
+
+def test_a_label_that_is_called_points_is_no_number_of_them():
+    confirm_no_points_are_lost({"test_a.py": b"@points('6.matrix')\nclass Test: pass"}, False)
+    with pytest.raises(InputError, match="states points"):
+        confirm_no_points_are_lost({"test_a.py": b"@points(6)\nclass Test: pass"}, False)
