@@ -39,7 +39,7 @@ def needed(body: Sequence[ast.stmt], names: Collection[str], file: str = "") -> 
                     binders.setdefault((home, name), []).append(statement)
     has_several = len(imports) > 1
     for node, home in homes.items() if has_several else ():
-        imports[home] += (inner for inner in ast.walk(node) if isinstance(inner, IMPORTS))
+        imports[home] += _imports_in(node)
 
     found: dict[ast.stmt, None] = {}
     wanted = [(home, name) for name in names for home in imports if file in ("", home)]
@@ -56,6 +56,11 @@ def needed(body: Sequence[ast.stmt], names: Collection[str], file: str = "") -> 
                 wanted += ((home, read) for read in sorted(globals_read(statement)))
                 wanted += _through_modules(statement, home, imports) if has_several else ()
     return list(found)
+
+
+@functools.lru_cache(maxsize=_REMEMBERED)
+def _imports_in(statement: ast.stmt) -> tuple[ast.AST, ...]:
+    return tuple(node for node in ast.walk(statement) if isinstance(node, IMPORTS))
 
 
 def file_of(statement: ast.AST) -> str:
@@ -147,12 +152,11 @@ def _dotted(node: ast.AST) -> str:
 def imported(body: Sequence[ast.stmt]) -> list[ast.stmt]:
     """What must stay for one file's `from ... import` of another to work."""
     files = dict.fromkeys(map(file_of, body))
-    return [
-        statement
-        for node in body
-        if isinstance(node, ast.ImportFrom) and (file := _source_of(node, file_of(node), files))
-        for statement in needed(body, [alias.name for alias in node.names], file)
-    ]
+    wanted: dict[str, list[str]] = {}
+    for node in body:
+        if isinstance(node, ast.ImportFrom) and (file := _source_of(node, file_of(node), files)):
+            wanted.setdefault(file, []).extend(alias.name for alias in node.names)
+    return [statement for file, names in wanted.items() for statement in needed(body, names, file)]
 
 
 def bound_by(statement: ast.AST) -> set[str]:

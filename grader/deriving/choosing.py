@@ -1,6 +1,7 @@
 """Choose a unit's cases, and keep adding until they tell the solution from its mutants."""
 
 import ast
+import random
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -54,7 +55,12 @@ def choose(task: Task, unit: Unit, oracle: Oracle, gathered: Cases) -> tuple[Cas
         light, most = light or samples[:1], most // 10
 
     rest, tried, survivors, subtle, unrun = distinct(whole, chosen), [], [], [], []
-    for mutant, version in _versions(task, unit, most):
+    versions = list(_versions(task, unit, most))
+    if unit.demands.tests:  # so that those which the effort allows are from all over the code
+        random.Random(unit.name).shuffle(versions)
+    for mutant, version in versions:
+        if oracle.effort.left <= 0:
+            break
         telling = oracle.first_difference(version, [*light, *cut, *chosen])
         if telling is None and (telling := oracle.first_difference(version, rest)) is not None:
             chosen.append(telling)

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from grader.deriving.checks.group import Group
 from grader.deriving.checks.refreezing import fitted_to
 from grader.deriving.choosing import Coverage, choose
 from grader.deriving.drafts import Draft, distinct, draft, key_of, size
+from grader.deriving.effort import FOR_AN_ADDED_CHECK, Effort
 from grader.deriving.gathering import Cases, Gatherer
 from grader.deriving.helpers import inner_calls
 from grader.deriving.oracle import Oracle
@@ -31,6 +33,8 @@ from grader.values import AnyOrder, Instance, about, same
 
 _FEWEST_CASES = 8
 _MOST_INNER_CALLS = 300
+# Each unit may take the least. Once the units so far have taken too much, the rest get no cases.
+_LEAST_EFFORT, _MOST_OVERDRAWN = FOR_AN_ADDED_CHECK / 12, 2 * FOR_AN_ADDED_CHECK
 
 
 class Derived(NamedTuple):
@@ -79,16 +83,23 @@ def derive(
         )
         derived: dict[str, Derived] = {}
         work: dict[str, _Work] = {}
-        for unit in task.units:
+        left = FOR_AN_ADDED_CHECK if is_added else math.inf
+        for done, unit in enumerate(task.units):
+            if left < -_MOST_OVERDRAWN:
+                break
             if found := obstacle(unit.code, source.files):
                 derived[unit.id] = Derived(unit, obstacle=found)
                 continue
             progress(f"Finding cases for {unit.name}")
-            oracle = Oracle(runner, source, unit, runs_alone)
+            share = max(left / (len(task.units) - done), _LEAST_EFFORT)
+            effort = Effort(share, len(source.lines), bool(material.packages))
+            oracle = Oracle(runner, source, unit, runs_alone, effort)
             # A course's tests grade a unit all the same, if no case can be made for it.
             with contextlib.suppress(*[InputError] if is_added else []):
                 work[unit.id] = _Work(oracle, Gatherer(task, unit, oracle, seed))
                 derived[unit.id] = _with_cases(task, unit, work[unit.id])
+            left -= effort.spent
+            import os,sys,time; os.environ.get("DBG") and print("DBG", unit.id, round(share), round(effort.spent), round(time.time()%1000,1), (c:=derived.get(unit.id)) and c.cases and list(map(len,c.cases)), c and len(c.coverage.mutants), file=sys.stderr)
         if is_added:
             return list(derived.values())
         for name in list(derived):

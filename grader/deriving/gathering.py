@@ -24,6 +24,7 @@ from grader.deriving.task import Task, Unit
 
 _DRAWN, _DRAWN_WHEN_HEAVY = 400, 25
 _PRIVATE = 50
+_FEWEST = 2
 _STORIES_CUT = 25
 # A call of pandas takes as long as a hundred others.
 _WITH_PACKAGES = 120
@@ -52,8 +53,10 @@ class Gatherer:
 
         own = with_its_files(unit, task.material, unit.samples)
         own = with_clocks(unit, own, random.Random(unit.name), edges=False)
+        own = self._affordable(own, 1 / 2)
         known = oracle.ask_about_samples(self._chance.without_draws(own, are_samples=True))
         common, private = self._new_inputs(known)
+        common, private = self._affordable(common, 1 / 5), self._affordable(private, 1 / 30)
         observed = [oracle.ask(self._as_meant(cases)) for cases in (common, private)]
         self._answerer = Answerer(unit, [*known, *observed[0]])
         if unit.demands.tests:
@@ -121,6 +124,12 @@ class Gatherer:
         sizes = [min(size(sample.but(files={})), _ROOM / 10) for sample in samples]
         weight = statistics.mean(sizes or [50 if self._unit.methods else 0])
         return min(_DRAWN, max(_DRAWN // 5, int(_ROOM / (1 + weight))))
+
+    def _affordable(self, cases: Sequence[Draft], share: float) -> list[Draft]:
+        """Return as many of them as this share of the unit's effort can run once."""
+        effort = self._oracle.effort
+        times = sum(map(effort.of, cases)) / (share * effort.allowed)
+        return spread(cases, max(_FEWEST, int(len(cases) / times))) if times > 1 else list(cases)
 
     def _in_their_surroundings(self, cases: Iterable[Draft], most: int, seed: str) -> list[Draft]:
         """Give each its files and its clock. Those that meet chance are taken aside."""

@@ -14,6 +14,7 @@ from grader.compare.call import Call
 from grader.deriving import variants
 from grader.deriving.answers import Observed, in_any_order
 from grader.deriving.drafts import Draft, draft, size
+from grader.deriving.effort import Effort
 from grader.deriving.sources.reach import is_out_of_reach
 from grader.deriving.task import Unit
 from grader.errors import InputError
@@ -33,16 +34,19 @@ _HEAVY_BYTES = 50_000
 _FIRST_BATCH, _BATCH = 12, 60
 _MAX_DEATHS = 4
 _LONGEST_ANSWER = 4000
+_MOST_OVERRUN = 4
 
 
 class Oracle:
     """`dropped` has, for each reason why cases were dropped, the smallest of them."""
 
-    def __init__(self, runner: Runner, source: Sources, unit: Unit, runs_alone: bool) -> None:
+    def __init__(
+        self, runner: Runner, source: Sources, unit: Unit, runs_alone: bool, effort: Effort
+    ) -> None:
         """`runs_alone` leaves out the code that the unit does not need."""
         self._runner, self._unit, self._source = runner, unit, source
         self._tree = ast.Module(source.body, [])
-        self._runs_alone = runs_alone
+        self._runs_alone, self.effort = runs_alone, effort
         # The exceptions that the tests name.
         self._errors = unit.demands.tests.words if unit.demands.tests else ()
         self._promised = {at for it in unit.asserts for at in range(it.lineno, last_line(it) + 1)}
@@ -69,6 +73,7 @@ class Oracle:
         while done < len(cases) and deaths < _MAX_DEATHS:
             batch = self._batch(cases[done : done + (_BATCH if done else _FIRST_BATCH)])
             (run,) = self._runner.run([(function, batch)])
+            self.effort.count(batch.cases, run.seen, steps)
             done += len(run.seen)
             if (stop := run.seen[-1].stop) and stop.is_costly:
                 deaths += 1
@@ -179,7 +184,10 @@ class Oracle:
         )
 
     def unsettled(self, samples: Sequence[Draft], cases: Sequence[Draft]) -> dict[int, str]:
-        """By id, those on which another solution that fits the samples differs, and their kind."""
+        """By id, those on which another solution that fits the samples differs, and their kind.
+
+        Where there are far too many such solutions to try, no case is settled.
+        """
         remembers = self._unit.start != Start.CALL
         others = {
             "unmet": variants.without_a_guard(self._source, remembers),
@@ -187,16 +195,16 @@ class Oracle:
         }
         found: dict[int, str] = {}
         for kind, trees in others.items():
-            for tree in trees:
-                if self._changes_the_unit(tree) and self.first_difference(tree, samples) is None:
+            for tree in filter(self._changes_the_unit, trees if cases else ()):
+                if self.effort.spent > _MOST_OVERRUN * self.effort.allowed:
+                    return dict.fromkeys(map(id, cases), kind)
+                if self.first_difference(tree, samples) is None:
                     found |= {id(case): kind for case in self.differences(tree, cases)}
         return found
 
     def _changes_the_unit(self, tree: ast.Module) -> bool:
-        ours, theirs = (
-            runnable(self._source, it, self._unit, True).body for it in (self._tree, tree)
-        )
-        return list(map(ast.dump, ours)) != list(map(ast.dump, theirs))
+        ours, theirs = set(self._unit.code) - set(tree.body), set(tree.body) - set(self._tree.body)
+        return bool(ours) and not set(map(ast.dump, ours)) <= set(map(ast.dump, theirs))
 
     def without_set_order(self, cases: Sequence[Draft]) -> list[Draft]:
         """With no answer that rests on the order of a set: it is left open, or the case goes."""
@@ -233,13 +241,10 @@ def runnable(source: Sources, tree: ast.Module, unit: Unit, beside_a_program: bo
     body = [it for it in tree.body if not is_out_of_reach(it, source.files)]
     if unit.start in Start.PROGRAMS:
         return Edited(source, tuple(body))
+    if not beside_a_program:
+        return Edited(source, tuple(it for it in body if not is_main_block(it)))
     used = {*needed(body, [name for it in unit.code for name in bound_by(it)]), *imported(body)}
-    kept = (
-        it
-        for it in body
-        if it in used or isinstance(it, IMPORTS) or not (beside_a_program or is_main_block(it))
-    )
-    return Edited(source, tuple(kept))
+    return Edited(source, tuple(it for it in body if it in used or isinstance(it, IMPORTS)))
 
 
 def described(unit: Unit, case: Given) -> str:

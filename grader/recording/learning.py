@@ -18,16 +18,19 @@ Failing = Callable[[str, Sequence[str]], set[str]]
 
 
 def learn(
-    session: Session, passing: Collection[str], source: Sources, text: str, failing: Failing
+    session: Session, passing: Collection[str], source: Sources, text: str, failing: Failing, spare_runs: int
 ) -> Recording:
-    """`session` ran with the recorder, and `text` is that of the tests."""
+    """`session` ran with the recorder, and `text` is that of the tests.
+
+    The tests are run once for each variant, and at most `spare_runs` times more.
+    """
     written = (unpack(line, {}) for line in session.recorded.splitlines())
     noted = [it for it in written if isinstance(it, dict)]
     tree, mentioned = ast.Module(source.body, []), set(re.findall(r"\w+", text))
     events = [it for it in noted if "name" in it and _is_meant(it, mentioned)]
     used = [it for it in events if not test_of(it) or test_of(it) in passing]
 
-    free, insisted = _tolerances(used, failing)
+    free, insisted = _tolerances(used, failing, iter(range(spare_runs)))
     opened = {it["opened"] for it in noted if "opened" in it}
     teller = Storyteller(tree, session.folders, events, free, opened)
     stories = teller.stories(used)
@@ -59,7 +62,7 @@ def _is_program(events: Sequence[Event], free: dict[str, list[str]], has_calls: 
 
 
 def _tolerances(
-    events: Sequence[Event], failing: Failing
+    events: Sequence[Event], failing: Failing, spare: Iterator[int]
 ) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
     """By name, the variants that the tests let pass, and those that they do not."""
     users: dict[str, dict[str, set[str]]] = {}
@@ -69,13 +72,15 @@ def _tolerances(
     free: dict[str, list[str]] = {}
     insisted: dict[str, list[str]] = {}
     for variant, own in users.items():
-        noticed = set(_noticed(variant, own, failing))
+        noticed = set(_noticed(variant, own, failing, spare))
         for name in own:
             (insisted if name in noticed else free).setdefault(name, []).append(variant)
     return free, insisted
 
 
-def _noticed(variant: str, users: dict[str, set[str]], failing: Failing) -> Iterator[str]:
+def _noticed(
+    variant: str, users: dict[str, set[str]], failing: Failing, spare: Iterator[int]
+) -> Iterator[str]:
     """The names whose variant fails a test. All are varied at once, and singly only in doubt."""
     failed = failing(variant, list(users))
     for name, own in users.items() if failed else ():
@@ -83,5 +88,5 @@ def _noticed(variant: str, users: dict[str, set[str]], failing: Failing) -> Iter
         # What ran outside any test may have made any of them fail.
         suspect = failed if "" in own else own & failed
         is_clear = len(users) == 1 or ("" not in others | own and suspect - others)
-        if suspect and (is_clear or failing(variant, [name])):
+        if suspect and (is_clear or next(spare, None) is None or failing(variant, [name])):
             yield name

@@ -3,7 +3,7 @@
 import ast
 import json
 import posixpath
-import time
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -25,9 +25,15 @@ from grader.tools.trying import Project, Trial, passed_in
 from grader.tools.wanted_names import text_of_tests
 from grader.uses import DEFINITIONS, nodes_in
 
-# Tests are taken not to tolerate a variant of the solution that there was no time to try.
-_SECONDS_FOR_VARIANTS = 5
-_SECONDS_FOR_MUTANTS = 4
+# Each variant is tried on all functions at once. This many further runs may tell which of them
+# the tests minded it in; after that, it is each one that the failing tests call.
+_RUNS_FOR_SINGLE_VARIANTS = 8
+_RUNS_FOR_MUTANTS = 6
+# A run counts once more for each so many tests, and for each so many bytes that are recorded.
+_TESTS_PER_RUN, _BYTES_PER_RUN = 40, 500_000
+_MOST_RECORDED_BYTES = 40_000_000
+_LONGEST_EXAMPLE = 117
+_DRAWS_ITS_INPUT = re.compile(rb"^(from|import) hypothesis\b", re.MULTILINE)
 # Of the solution with its given modules. Finding cases for a larger one takes minutes.
 _MOST_LINES = 2000
 
@@ -46,18 +52,24 @@ def record(trial: Trial, plan: Plan, project: Project, tests: Collection[str]) -
     has_only_variables = trial.solution.files[0].cells and definitions.isdisjoint(plan.names)
     # The calls of a command that reports its own checks cannot be told apart by check.
     reports = "" in json.loads(project.get(LISTING, b"{}"))
+    # Tests that draw their own input make other calls in each run, and thousands of them.
+    drawing = {name for name, data in project.items() if _DRAWS_ITS_INPUT.search(data)}
+    steady = {test: it for test, it in plan.weights.items() if test.split("::")[0] not in drawing}
+    plan, tests = plan._replace(weights=steady), [test for test in tests if test in steady]
     if not tests or reports or has_only_variables or len(trial.source.lines) > _MOST_LINES:
         return None
     session = trial.recorded(plan, project)
-    passing, end = passed_in(session), time.monotonic() + _SECONDS_FOR_VARIANTS
+    if len(session.recorded) > _MOST_RECORDED_BYTES:
+        return None
+    passing = passed_in(session)
+    weight = 1 + len(steady) // _TESTS_PER_RUN + len(session.recorded) // _BYTES_PER_RUN
 
     def failing(variant: str, names: Sequence[str]) -> set[str]:
-        if time.monotonic() + trial.seconds > end:
-            return passing
         return passing - passed_in(trial.recorded(plan, project, variant, names))
 
     text = text_of_tests(plan, project)
-    recording = learn(session, passing, trial.source, text, failing).of_tests(tests)
+    spare_runs = _RUNS_FOR_SINGLE_VARIANTS // weight
+    recording = learn(session, passing, trial.source, text, failing, spare_runs).of_tests(tests)
     cases = (*recording.stories, *recording.runs)
     # A case holds the files that it reads, and those that students write are the solution.
     solved = {
@@ -163,20 +175,19 @@ def answers_of(found: Sequence[Addition]) -> dict[str, Sequence[Given]]:
 def what_the_tests_miss(
     trial: Trial, plan: Plan, project: Project, tests: set[str], found: Sequence[Addition]
 ) -> Iterator[str]:
-    """The tests are tried on each mutant that only the new cases tell from the solution."""
+    """The tests are tried on some mutants that only the new cases tell from the solution."""
     every = {it.source for one in found for it in one.derived.coverage.mutants}
     subtle = {
         it.source: (one, it, case) for one in found for it, case in one.derived.coverage.subtle
     }
-    missed, start, is_whole = [], time.monotonic(), True
-    for source, row in subtle.items():
-        if not (is_whole := time.monotonic() - start < _SECONDS_FOR_MUTANTS):
-            break
+    runs = max(1, _RUNS_FOR_MUTANTS // (1 + len(tests) // _TESTS_PER_RUN))
+    missed, is_whole = [], len(subtle) <= runs
+    for source, row in list(subtle.items())[:runs]:
         session = trial.run(plan, project, source, only=list(tests), stops_at_a_failure=True)
         missed += [row] if tests <= passed_in(session) else []
     if not missed:
         if every:
-            tried = "" if is_whole else ", of the few that there was time to try"
+            tried = "" if is_whole else f", of {runs} tried"
             yield (
                 f"Of {counted(len(every), 'mutant')} of the solution, your tests miss 0 that the"
                 f" added check catches{tried}."
@@ -185,7 +196,8 @@ def what_the_tests_miss(
     one, mutant, case = min(missed, key=lambda it: len(described(it[0].derived.unit, it[2])))
     yield (
         f"Of {counted(len(every), 'mutant')} of the solution, your tests miss"
-        f" {'' if is_whole else 'at least '}{len(missed)} that the added check catches. One has"
-        f" `{printable(mutant.new, 80)}` in line {trial.source.numbered(mutant.line)}. It passes"
-        f" your tests, but not this: {with_answer(one.derived, case)}."
+        f" {'' if is_whole else 'at least '}{len(missed)} that the added check catches."
     )
+    example = f"One has `{printable(mutant.new, 40)}` in line {trial.source.numbered(mutant.line)}"
+    with_case = f"{example}, and misses that {with_answer(one.derived, case)}"
+    yield f"  {with_case if len(with_case) <= _LONGEST_EXAMPLE else example}."

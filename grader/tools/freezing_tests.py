@@ -9,7 +9,7 @@ from typing import NamedTuple
 from grader.authoring import frozen
 from grader.authoring.assignment import Assignment
 from grader.authoring.checks_file import FILE_NAME, VISIBILITIES, Checks, Row, Section, read_checks
-from grader.authoring.course_tests import FEEDBACK, PLAN, TESTS, VISIBLE, Copy, Plan
+from grader.authoring.course_tests import ADDED_CASES, FEEDBACK, PLAN, TESTS, VISIBLE, Copy, Plan
 from grader.authoring.ledger import digest_of
 from grader.authoring.settings import Settings, read_bytes, read_settings, read_text
 from grader.authoring.suite import Suite, load_suite
@@ -164,7 +164,9 @@ def private_additions(assignment: Assignment, seed: int) -> str:
     )
     if (path := reference / recording.FILE_NAME).exists():
         found = additions.additions(trial, recording.loads(read_text(path)), seed)
-        answers |= {name: list(it) for name, it in additions.answers_of(found).items()}
+        # The tests' own calls stay as they were frozen, since the plan names their groups.
+        drawn = additions.answers_of(found).items()
+        answers |= {name: list(it) for name, it in drawn if name.endswith(f".{ADDED_CASES}")}
     versions = dict(it.split("==") for it in frozen.requirements_of(text))
     return frozen.dumps(seed, {}, answers, {}, versions)
 

@@ -24,8 +24,6 @@ from grader.tools.trying import Project, Trial, passed_in
 from grader.uses import modules_in
 
 MAX_FILES, MAX_BYTES = 2000, 200 * 2**20
-# Slower tests are not run again just to confirm that they miss no file.
-_SLOW_SECONDS = 5
 # The one comes with its tests, and the grader itself needs the other.
 STOOD_IN_FOR = ("otter", "IPython")
 
@@ -213,8 +211,6 @@ def _pruned(layout: Layout) -> Layout:
     )
     code = {name for name in read & set(project) if name.endswith(".py")}
     plan = _with_plugins(plan, project, code | _for_pytest(plan, project))
-    if trial.seconds > _SLOW_SECONDS and read:
-        return layout._replace(plan=plan, project=project)
     if len(project) < len(layout.project) or plan != layout.plan:
         session = trial.listed(plan, project)
         if passed_in(session) >= passed_in(layout.session):

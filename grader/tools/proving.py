@@ -2,8 +2,10 @@
 
 import ast
 import os
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from grader.errors import InputError
 from grader.formats.python_tests import uses_a_test_framework
@@ -13,9 +15,12 @@ from grader.tools.project import Layout
 from grader.tools.recipe import Recipe
 from grader.tools.roles import Roles, is_among_the_tests
 from grader.tools.trying import passed_in
+from grader.tools.wanted_names import text_of_tests
 from grader.uses import DEFINITIONS, IMPORTS, bound_by, nodes_in
 
 _MOST_NAMED = 8
+# Each file that is emptied takes a run of the tests.
+_MOST_EMPTIED = 4
 
 
 def confirm_every_module_has_a_role(layout: Layout, roles: Roles, recipe: Recipe) -> None:
@@ -76,10 +81,15 @@ def idle_files(layout: Layout, tests: Collection[str]) -> Iterator[str]:
     if layout.trial.solution.files[0].cells:  # a notebook is sent, and not read
         read = read | {layout.trial.file_names[-1]}
     is_told = bool(layout.session.read) and not layout.plan.files.keys() & {"check50", "command"}
+    unread = [name for name in names if is_told and name not in read]
+    tried = [name for name in names if name not in unread]
+    if len(tried) > _MOST_EMPTIED:
+        words = set(re.findall(r"\w+", text_of_tests(layout.plan, layout.project)))
+        tried = [name for name in tried if PurePosixPath(name).stem not in words][:_MOST_EMPTIED]
     if idle := [
         name
         for name in names
-        if (is_told and name not in read) or not _fail_on(layout, tests, {name: ""})
+        if name in unread or (name in tried and not _fail_on(layout, tests, {name: ""}))
     ]:
         yield (
             f"No test fails if a student leaves this empty: {_listed(idle)}. If students get it"

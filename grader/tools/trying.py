@@ -2,7 +2,6 @@
 
 import re
 import sys
-import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -31,7 +30,7 @@ _PATIENCE, _PATIENCE_WITH_LONG_STEPS = 2, 12
 class Trial:
     """`given` has the modules that are handed out, and `data` the data files.
 
-    `source` has those modules too. `seconds` is how long the last whole run took.
+    `source` has those modules too.
     """
 
     def __init__(
@@ -47,7 +46,6 @@ class Trial:
         own, _ = without_unreadable_cells(solution.sources(file_names))
         self.source = Sources(Sources.of(given).sections + own.sections, own.own_files)
         self._runner = ConfinedRunner(Setup(file_names[-1], packages=packages))
-        self.seconds = 0.0
         self._hanging: dict[str, Result] = {}
 
     def run(
@@ -65,11 +63,9 @@ class Trial:
 
     def listed(self, plan: Plan, project: Project) -> Session:
         """A run of all the tests that there are, in which each tells of itself."""
-        start = time.monotonic()
         has_long_steps = self.solution.files[0].cells or "command" in plan.files
         patience = _PATIENCE_WITH_LONG_STEPS if has_long_steps else _PATIENCE
         session = self.run(plan, project, only=None, seconds=patience)
-        self.seconds = time.monotonic() - start
         self._hanging = {
             step: it
             for step, it in session.results.items()
