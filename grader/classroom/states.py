@@ -30,7 +30,7 @@ def states_of(results: Results, entries: Sequence[Entry], rules: str) -> dict[st
             entries=digest(sorted(paths.get(who.id, ()))),
             penalty=figure(it.penalty),
             decision=(str(due or ""), figure(points), figure(score)),
-            page=digest([rules, *said, *in_words(it, results.most)]),
+            page=digest([rules, *said, *it.withheld, *in_words(it, results.most)]),
             decided=results.decisions.get(who.id, Decision()).as_text(),
             rulings=[effect.words for effect in it.ruled.effects],
             marks={marked.item.name: figure(marked.points) for marked in it.marks},

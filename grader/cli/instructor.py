@@ -160,7 +160,7 @@ def _said(title: str, result: "RunReport") -> list[str]:
         lines.append("Nobody earned a point. Is -a right?")
     untested = [it for it in result.results.groups if it.behaviour.kind == "untested"]
     for group in untested[:_DOUBTS_PRINTED]:
-        size, (call, expected, got) = len(group.members), group.behaviour.witness
+        size, (call, expected, got) = len(group.members), group.behaviour.witness.brief
         does = (
             f"pass your tests and {got.of_many}"
             if size > 1
@@ -191,7 +191,7 @@ def _said(title: str, result: "RunReport") -> list[str]:
 def _doubts(doubts: "list[Doubt]") -> list[str]:
     if not doubts:
         return []
-    lines = [f"  {it}" + (f" (group {it.group})" if it.group else "") for it in doubts]
+    lines = [f"  {it.line}" + (f" (group {it.group})" if it.group else "") for it in doubts]
     if lines[_DOUBTS_PRINTED:]:
         lines[_DOUBTS_PRINTED:] = ["  The dashboard has the rest."]
     ending = "No score was changed. To accept a group, use `grade review` or rulings.csv."

@@ -99,7 +99,6 @@ def derive(
                 work[unit.id] = _Work(oracle, Gatherer(task, unit, oracle, seed))
                 derived[unit.id] = _with_cases(task, unit, work[unit.id])
             left -= effort.spent
-            import os,sys,time; os.environ.get("DBG") and print("DBG", unit.id, round(share), round(effort.spent), round(time.time()%1000,1), (c:=derived.get(unit.id)) and c.cases and list(map(len,c.cases)), c and len(c.coverage.mutants), file=sys.stderr)
         if is_added:
             return list(derived.values())
         for name in list(derived):

@@ -6,7 +6,7 @@ from grader.cases.case import Given
 from grader.runner.interface import Observation
 
 # Work is counted in plain calls of the solution. This is what one added check may take.
-FOR_AN_ADDED_CHECK = 24_000
+FOR_AN_ADDED_CHECK = 36_000
 _CALLS_TO_LOAD, _LINES_PER_CALL = 10, 5
 _CALLS_PER_FILE, _BYTES_PER_CALL, _STEPS_PER_CALL = 4, 1000, 500
 _CALLS_PER_DEATH = 2000

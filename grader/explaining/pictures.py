@@ -27,14 +27,14 @@ def _fits_cell(cell: object) -> bool:
     return type(cell) in (str, int, bool, type(None)) and len(ascii(cell)) <= 16
 
 
-def shortened(first: str, second: str) -> tuple[str, str]:
+def shortened(first: str, second: str, longest: int = LONGEST) -> tuple[str, str]:
     """Both texts, cut to the stretch around their first difference."""
-    if max(len(first), len(second)) <= LONGEST:
+    if max(len(first), len(second)) <= longest:
         return first, second
     pairs = enumerate(zip(first + "\0", second + "\1", strict=False))
-    start = max(0, next(at for at, (one, other) in pairs if one != other) - LONGEST // 2)
+    start = max(0, next(at for at, (one, other) in pairs if one != other) - longest // 2)
     lead = "..." if start else ""
-    return printable(lead + first[start:], LONGEST), printable(lead + second[start:], LONGEST)
+    return printable(lead + first[start:], longest), printable(lead + second[start:], longest)
 
 
 class Painter:

@@ -18,7 +18,12 @@ Failing = Callable[[str, Sequence[str]], set[str]]
 
 
 def learn(
-    session: Session, passing: Collection[str], source: Sources, text: str, failing: Failing, spare_runs: int
+    session: Session,
+    passing: Collection[str],
+    source: Sources,
+    text: str,
+    failing: Failing,
+    spare_runs: int,
 ) -> Recording:
     """`session` ran with the recorder, and `text` is that of the tests.
 

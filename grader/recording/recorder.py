@@ -22,11 +22,13 @@ from grader.child.packages import preload
 from grader.harness.request import CURRENT_TEST
 from grader.recording.standins import Replayed, StandIns
 from grader.recording.surroundings import Watch
-from grader.recording.variants import PROGRAM, Variant, Varier, is_mutable, varied
+from grader.recording.variants import GAVE_UP, PROGRAM, Variant, Varier, is_mutable, varied
 from grader.values import Do, Let, Named, On, pack
 from grader.values.operators import SPELLINGS
 
 MAX_EVENTS_IN_A_TEST = 500
+# Of the solution's functions and attributes in one process, its own uses among them.
+MAX_USES = 300_000
 _ROOM = 10**8
 _SETTING_UP = ("setUp", "setUpClass", "setUpModule", "pytest_fixture_setup")
 _CHANCE = {"random", "secrets"}
@@ -76,6 +78,9 @@ class Recorder:
         # By id, how each plain value looked when the solution last made or changed it.
         self._as_left: dict[int, str] = {}
         self._iterating: set[int] = set()
+        self._uses = 0
+        # Each class with its own ways to read and to set an attribute.
+        self._accessors: list[tuple[Any, Any, Any]] = []
 
     def audit(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "exec" and not self._depth and args[0] == self._code:
@@ -183,6 +188,7 @@ class Recorder:
 
     def _wrap_attributes(self, cls: Any, namespace: dict[str, Any]) -> None:
         get, put = cls.__getattribute__, cls.__setattr__
+        self._accessors.append((cls, get, put))
 
         def is_data(owner: Any, name: str) -> bool:
             member = inspect.getattr_static(type(owner), name, None)
@@ -228,9 +234,19 @@ class Recorder:
 
     def _is_own_call(self, namespace: dict[str, Any]) -> bool:
         """Whether the solution is calling itself, as a generator does long after its call."""
+        self._uses += 1
+        if self._uses == MAX_USES and self._is_plain:
+            self._give_up()
         caller = sys._getframe(2)
         is_a_test_cell = caller.f_code.co_filename == "<test>"
         return bool(self._depth) or (caller.f_globals is namespace and not is_a_test_cell)
+
+    def _give_up(self) -> None:
+        """Let the tests end at their usual speed, with nothing more written down."""
+        os.write(self._log, f"{GAVE_UP}\n".encode())
+        self._depth += 1
+        for cls, get, put in self._accessors:
+            cls.__getattribute__, cls.__setattr__ = get, put
 
     def _unnoted(self, function: Callable[..., Any], args: Any, named: Any) -> Any:
         self._depth += 1

@@ -5,6 +5,8 @@ from typing import Any
 
 # The name under which a whole run of the file is varied.
 PROGRAM = "<program>"
+# The line that the recorder writes when the solution is used too often to be watched.
+GAVE_UP = "<gave up>"
 
 
 class Variant:

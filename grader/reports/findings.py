@@ -1,6 +1,6 @@
 """Group a record's failures by cause, so that each cause is shown once."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from grader.printable import counted
@@ -20,7 +20,9 @@ EXAMPLES_ONLY = (
     " marks here do not mean that your file is right."
 )
 _MOST_LISTED = 4
-_ADVICE = "Your file passes this Part's tests, but is wrong on other input."
+_PASSES_AND_DIFFERS = "Your code passes the tests. On this input it differs from the solution:"
+_DIFFERS = "On this input your code differs from the solution:"
+_IF_ALLOWED = "If the task allows this input, that is a bug."
 
 
 class Lost(NamedTuple):
@@ -30,9 +32,12 @@ class Lost(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        if self.check["kind"] == "added" and not self.check["max_score"]:
-            return _ADVICE
         return self.check["title"]
+
+    @property
+    def is_a_difference(self) -> bool:
+        """Whether the added check found it, which knows the solution's answers and not the task."""
+        return self.check["kind"] == "added" and bool(self.failure["call"])
 
     @property
     def points(self) -> float:
@@ -68,7 +73,10 @@ class Finding(NamedTuple):
 
     @property
     def test(self) -> str:
-        """The name of the course's test that is shown, or that this is only advice."""
+        """The name of the course's test that is shown, or that this is only a difference."""
+        if self.shown.is_a_difference:
+            tests = (check for check in self.shown.part["checks"] if check["kind"] == "test")
+            return _DIFFERS if any(check["failure"] for check in tests) else _PASSES_AND_DIFFERS
         is_a_test = self.shown.check["kind"] in ("test", "added")
         return (
             self.shown.sentence
@@ -108,7 +116,9 @@ class Finding(NamedTuple):
 
     @property
     def also(self) -> str:
-        """Why checks that happen to pass are lost too, unless the failure shown says so."""
+        """What a difference means, or why checks that happen to pass are lost too."""
+        if self.shown.is_a_difference:
+            return _IF_ALLOWED
         constant = [it.failure for it in self.lost if it.failure["kind"] == "constant"]
         return constant[0]["message"] if constant and not self.whole_part else ""
 
@@ -124,7 +134,11 @@ def findings(record: Record) -> list[Finding]:
         for check in part["checks"]:
             if failure := check["failure"]:
                 by_cause.setdefault(failure["cause"], []).append(Lost(part, check, failure))
-    return [Finding(min(group, key=_size), group) for group in by_cause.values()]
+    found = []
+    for group in by_cause.values():
+        real = [lost for lost in group if lost.check["kind"] != "added"]
+        found.append(Finding(min(real or group, key=_size), group))
+    return sorted(found, key=lambda finding: finding.shown.check["kind"] == "added")
 
 
 def _size(lost: Lost) -> tuple[int, bool, bool, bool, bool, float, int, int]:
@@ -157,6 +171,15 @@ def _length(failure: Failure) -> int:
 def listed_checks(checks: Iterable[CheckRecord]) -> list[CheckRecord]:
     """Without open questions and advice."""
     return [it for it in checks if it["max_score"] or it["kind"] == "test"]
+
+
+def without_failures_of(record: Record, checks: Collection[str]) -> Record:
+    """Return the record with nothing said about these checks."""
+    parts = []
+    for part in record["parts"]:
+        own = [one | {"failure": None} if one["id"] in checks else one for one in part["checks"]]
+        parts.append(part | {"checks": own})
+    return record | {"parts": parts}
 
 
 def concealed(record: Record) -> Record:

@@ -19,6 +19,7 @@ from grader.deriving.task import Material
 from grader.printable import counted, printable
 from grader.recording.learning import learn
 from grader.recording.recording import Recording
+from grader.recording.variants import GAVE_UP
 from grader.scoring.commands import LISTING
 from grader.tools.advice import with_answer
 from grader.tools.trying import Project, Trial, passed_in
@@ -59,7 +60,7 @@ def record(trial: Trial, plan: Plan, project: Project, tests: Collection[str]) -
     if not tests or reports or has_only_variables or len(trial.source.lines) > _MOST_LINES:
         return None
     session = trial.recorded(plan, project)
-    if len(session.recorded) > _MOST_RECORDED_BYTES:
+    if len(session.recorded) > _MOST_RECORDED_BYTES or GAVE_UP in session.recorded.splitlines():
         return None
     passing = passed_in(session)
     weight = 1 + len(steady) // _TESTS_PER_RUN + len(session.recorded) // _BYTES_PER_RUN

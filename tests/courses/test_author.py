@@ -42,9 +42,9 @@ def course(first, tmp_path):
 
 
 def test_the_last_words_say_what_the_tests_miss_and_how_to_give_points(weighted):
-    *_, missed, how = text(weighted / "said.txt").splitlines()
+    *_, missed, example, how = text(weighted / "said.txt").splitlines()
     assert "mutants of the solution, your tests miss 1 that the added check catches" in missed
-    assert "`best = numbers[1]`" in missed
+    assert "`best = numbers[1]`" in example and len(example) <= 120
     assert "--added-points" in how
 
 

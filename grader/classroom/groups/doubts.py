@@ -18,15 +18,20 @@ _FEWEST_FOR_NEARLY_ALL = 5
 
 
 class Doubt(NamedTuple):
-    """`group` is the one to rule on, if there is one."""
+    """`group` is the one to rule on, if there is one. `brief` is the sentence for a terminal."""
 
     kind: Literal["group", "check", "question"]
     part: int
     sentence: str
     group: str = ""
+    brief: str = ""
 
     def __str__(self) -> str:
         return f"{part_name(self.part)}: {self.sentence}"
+
+    @property
+    def line(self) -> str:
+        return f"{part_name(self.part)}: {self.brief or self.sentence}"
 
 
 def doubts(
@@ -35,22 +40,22 @@ def doubts(
     """The strongest first."""
     graded = [it for it in grades if it.summary and it.summary.status == "graded"]
     against = [it for it in groups if _outnumbers(it, graded)]
-    found = [
-        Doubt("group", it.part.number, _said(len(it.members), graded, it.behaviour.witness), it.id)
-        for it in against
-        if not it.is_settled
-    ]
+    found = []
+    for group in (group for group in against if not group.is_settled):
+        sentence, brief = _said(len(group.members), graded, group.behaviour.witness)
+        found.append(Doubt("group", group.part.number, sentence, group.id, brief))
     settled = [it for it in groups if it.is_settled]
     explained = {check for it in against for check in it.behaviour.slips}
     found += _failed_by_nearly_all(graded, [it for it in checks if it.id not in explained], settled)
     return found + list(_splits(graded, checks, groups))
 
 
-def _said(count: int, graded: Sequence[Grade], shown: Witness) -> str:
-    return (
-        f"{count} of {len(graded)} {shown.got.of_many} for {shown.call};"
-        f" the solution {shown.expected.of_one}."
-    )
+def _said(count: int, graded: Sequence[Grade], shown: Witness, end: str = "") -> list[str]:
+    """Return the sentence in full, and in brief."""
+    return [
+        f"{count} of {len(graded)} {got.of_many} for {call}; the solution {expected.of_one}.{end}"
+        for call, expected, got in (shown, shown.brief)
+    ]
 
 
 def _behaviour(grade: Grade, part: int) -> Behaviour | None:
@@ -115,5 +120,7 @@ def _splits(
         if count > 1:
             pure = (it for it in differing if it.questions[check.id] == shown)
             ((group, _),) = Counter(it.group for it in pure).most_common(1)
-            sentence = f"{_said(count, graded, shown)} It is an open question, worth 0 points."
-            yield Doubt("question", check.part.number, sentence, group)
+            sentence, brief = _said(
+                count, graded, shown, " It is an open question, worth 0 points."
+            )
+            yield Doubt("question", check.part.number, sentence, group, brief)

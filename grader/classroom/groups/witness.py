@@ -18,6 +18,7 @@ from grader.scoring.verdicts import Verdict
 from grader.values import Raised, is_object, same
 
 _ENDINGS = {"timeout": "too long", "memory": "out of memory", "exit": "into an exit"}
+_BRIEF_CALL, _BRIEF_ANSWER = 40, 24
 _ODDS = {
     "possible": ("{} never", "{}"),
     "complete": ("{} sometimes", "{} never"),
@@ -49,6 +50,17 @@ class Witness(NamedTuple):
     call: str
     expected: Action
     got: Action
+
+    @property
+    def brief(self) -> "Witness":
+        """The same for one short line. Of a story, only the last call is kept."""
+        call = self.call
+        if len(call) > _BRIEF_CALL:
+            story, *rest = re.split(r"(?=, (?:where|typing) )", call, maxsplit=1)
+            earlier, _, last = story.rpartition("; ")
+            call = printable(f"{'...; ' * bool(earlier)}{last}{''.join(rest)}", _BRIEF_CALL)
+        one, other = shortened(self.expected.rest, self.got.rest, _BRIEF_ANSWER)
+        return Witness(call, Action(self.expected.verb, one), Action(self.got.verb, other))
 
     @classmethod
     def from_json(cls, fields: Sequence[Any]) -> "Witness":

@@ -51,7 +51,7 @@ def files_for_the_lms(
     scores = {it.student.id: None if it.score is None else float(it.score) for it in grades}
     cells = {
         it.student.id: feedback_cell(
-            [*student_page.in_words(it, most), *(it.summary.advice if it.summary else ())]
+            [*student_page.in_words(it, most), *student_page.advice(folder, it)]
         )
         for it in grades
     }

@@ -1,18 +1,22 @@
 """The page that a student gets from a class run, and the same in plain words."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 import click
+from markupsafe import Markup
 
 from grader.classroom.folder import ClassFolder, stem_of
 from grader.classroom.instructor.sheet import figure
 from grader.classroom.manifest import Event, Manifest
 from grader.classroom.records.storing import kept_record, kept_report
+from grader.classroom.records.summary import summary_of
 from grader.classroom.scores.grade import Grade
 from grader.classroom.scores.results import Results
-from grader.record import part_name
+from grader.record import Record, part_name
+from grader.reports.findings import without_failures_of
 from grader.reports.html import page
 from grader.reports.text import render
 
@@ -36,7 +40,8 @@ def write_pages(folder: ClassFolder, results: Results, last: Manifest, now: Mani
             _write_page(results.graded.title, folder, it, results.most, events.get(who, []))
         if it.summary:
             names.append(name_of(who, "json"))
-            folder.stage(names[-1], folder.kept(it.summary.key).read_bytes())
+            kept = folder.kept(it.summary.key).read_bytes()
+            folder.stage(names[-1], json.dumps(_record(folder, it)) + "\n" if it.withheld else kept)
     return names
 
 
@@ -44,6 +49,9 @@ def _write_page(
     title: str, folder: ClassFolder, grade: Grade, most: Decimal, history: Sequence[Event]
 ) -> None:
     student, summary = grade.student, grade.summary
+    report = kept_report(folder, summary.key) if summary else None
+    if grade.withheld:
+        report = Markup(page("found.html", record=_record(folder, grade)))
     html = page(
         "feedback.html",
         title=title,
@@ -51,11 +59,24 @@ def _write_page(
         final=final(grade, most),
         facts=list(facts(grade)),
         comments=list(comments(grade)),
-        report=kept_report(folder, summary.key) if summary else None,
+        report=report,
         stem=stem_of(student.id),
         history=history,
     )
     folder.stage(name_of(student.id, "html"), html)
+
+
+def _record(folder: ClassFolder, grade: Grade) -> Record:
+    """Return the record as its student sees it."""
+    assert grade.summary
+    return without_failures_of(kept_record(folder, grade.summary.key), grade.withheld)
+
+
+def advice(folder: ClassFolder, grade: Grade) -> list[str]:
+    """Return the report in a few lines, for a cell of the gradebook."""
+    if grade.withheld:
+        return summary_of("", _record(folder, grade), ()).advice
+    return grade.summary.advice if grade.summary else []
 
 
 def page_to_hand_back(folder: ClassFolder, student_id: str) -> bytes:
@@ -111,6 +132,5 @@ def in_words(grade: Grade, most: Decimal) -> list[str]:
 
 
 def as_text(folder: ClassFolder, grade: Grade, most: Decimal) -> str:
-    summary = grade.summary
-    report = [click.unstyle(render(kept_record(folder, summary.key)))] if summary else []
+    report = [click.unstyle(render(_record(folder, grade)))] if grade.summary else []
     return "\n".join([*in_words(grade, most), "", *report])

@@ -95,9 +95,11 @@ def _advice(finding: Finding) -> list[str]:
     failure = finding.shown.failure
     said = [
         f"{finding.heading}.",
+        finding.test if finding.shown.is_a_difference else None,
         failure["call"] and f"Try {failure['call']}.",
         " ".join(failure["message"].split()),
     ]
     said += [failure["expected"] and f"Expected: {failure['expected']}."]
     said += [place["text"] for place in failure["where"][:1]]
+    said += [finding.also] if finding.shown.is_a_difference else []
     return [" ".join(filter(None, said[:1] if finding.not_started else said))]

@@ -49,6 +49,8 @@ class Grade(NamedTuple):
     free_days: int = 0
     # Where the gradebook's column has another maximum: the score there, and that maximum.
     in_the_gradebook: tuple[Decimal, Decimal] | None = None
+    # The added checks whose difference only the instructor is shown.
+    withheld: Sequence[str] = ()
 
     @property
     def autograded(self) -> float | None:

@@ -8,6 +8,7 @@ from grader.authoring.checks_file import Manual
 from grader.classroom.folder import DECISIONS
 from grader.classroom.groups.doubts import Doubt, doubts
 from grader.classroom.groups.grouping import Group, groups_of
+from grader.classroom.groups.shared import with_shared_differences_withheld
 from grader.classroom.instructor.decisions import Decision, Decisions
 from grader.classroom.instructor.files import MARKS, RUBRIC, RULINGS, InstructorFiles
 from grader.classroom.instructor.marks import Marks, Rubric, Seen
@@ -59,7 +60,8 @@ class Results:
         self.decisions = decided.decisions.of(self.names)
         self.marks = decided.marks(self.names)
         self._ruled = decided.rulings.applied(graded.summaries, graded.checks)
-        self.everyone = list(map(self._grade, graded.works))
+        everyone = list(map(self._grade, graded.works))
+        self.everyone = with_shared_differences_withheld(everyone, graded.checks)
         decided_for = {*self.decisions, *self.choices.zero}
         self.grades = [
             it for it in self.everyone if not it.student.absent or it.student.id in decided_for
