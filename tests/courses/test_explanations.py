@@ -7,7 +7,7 @@ from grader.reports.findings import findings
 from grader.runner import limits
 from tests.courses.helpers import by_name, made, record_of
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.by_version]
 
 SHOP = """\
 class Till:
