@@ -14,6 +14,7 @@ from grader.explaining.reasons import Scene, reason_for
 from grader.explaining.reasons.scene import Error, Observed, error_of
 from grader.explaining.repairs import Repair
 from grader.explaining.reproduction import script
+from grader.explaining.talk import in_plain_words
 from grader.explaining.test_lines import TestLocator, call_at_fault
 from grader.explaining.test_repairs import TestRepairer
 from grader.explaining.test_runs import TestRun
@@ -93,7 +94,7 @@ def _error_in(result: Result) -> Error:
 
 def _as_told(check: Check, result: Result, retrial: Retrial) -> Failure:
     """Return what the test itself says. Only the same exception at one place is one cause."""
-    message = _ADDRESS.sub("", result.message)
+    message = in_plain_words(result, retrial.sources)
     if result.score is not None:
         message = f"The test gave it {in_figures(result.score)} points.\n{message}"
     message = printable_lines(message.strip() or "The test failed, and gave no message.")

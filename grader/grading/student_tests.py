@@ -71,7 +71,6 @@ def _failures(name: str, catch: Catch, written: WrittenTests, bugs: Bugs) -> lis
             catch.wrong,
             "does not pass on the right solution, so it expects something wrong",
         ),
-        *_about(written, catch.idle, "asserts nothing"),
         *_about(
             written, catch.vary, "passes or fails by chance, or needs a test that does not count"
         ),

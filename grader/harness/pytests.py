@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from _pytest.config import default_plugins
+from _pytest.config import ConftestImportFailure, default_plugins
 
 from grader.harness.marks import MustFail, about, marked
 from grader.harness.pytest_endings import Endings
@@ -59,14 +59,12 @@ def run(request: Request, report: Report) -> None:
             pytest.main([*_ARGUMENTS, *options, *places, *files], plugins=ours)
         if not watcher.has_collected:
             # Only the author is told more, since a traceback would quote the staff's files.
-            cause = (
-                errors.getvalue().strip()[-250:]
-                if request.only is None and request.plugins is not None
-                else ""
-            )
-            message = f"pytest could not start: {cause or 'conftest.py fails.'}"
+            is_the_author = request.only is None and request.plugins is not None
+            error = None if is_the_author else watcher.conftest_error
+            cause = errors.getvalue().strip()[-250:] if is_the_author else ""
+            message = f"pytest could not start: {cause or 'its settings do not work.'}"
             for file in files:
-                report.result(file, False, message=message)
+                report.result(file, False, error, message=_message(error) if error else message)
 
 
 def _must_fail() -> None:
@@ -101,17 +99,26 @@ class _Watcher:
     def __init__(self, request: Request, report: Report) -> None:
         self._request, self._report = request, report
         self.has_collected = False
+        self.conftest_error: BaseException | None = None
         self._passed = False
         self._error: BaseException | None = None
         self._printed = ""
         self._names: dict[str, str] = {}
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_load_initial_conftests(self, args: list[str]) -> None:
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(self, args: list[str]) -> Generator[None, Any, Any]:
         for at in reversed(range(len(args))):
             if idle := _IDLE.fullmatch(args[at]):
                 is_alone = idle["value"] or idle["flag"] or args[at + 1].startswith("-")
                 del args[at : at + (1 if is_alone else 2)]
+        try:
+            return (yield)
+        except ConftestImportFailure as failure:
+            self.conftest_error = failure.cause
+            raise
+        except SystemExit as error:
+            self.conftest_error = error
+            raise pytest.UsageError("conftest.py ends the program") from None
 
     def pytest_configure(self, config: pytest.Config) -> None:
         for mark in ("xdist_group", "no_cover"):

@@ -28,14 +28,14 @@ Files = Mapping[str, str]
 
 
 class Catch(NamedTuple):
-    """Of the tests that were `found`: those that are `wrong` on the right solution, those that
-    are `idle` since they claim nothing, and those that `vary`. `caught` goes by the faulty ones.
+    """Of the tests that were `found`, some are `wrong` on the right solution, and some `vary`.
+
+    `caught` goes by the faulty solutions.
     """
 
     loads: bool
     found: list[str]
     wrong: list[str]
-    idle: list[str]
     vary: list[str]
     caught: list[bool]
 
@@ -89,12 +89,10 @@ class Bench:
         found = [test for test in first.results if "::" in test][:MOST_TESTS]
         wrong = [test for test in found if not first.results[test].passed]
         passing = [test for test in found if test not in wrong]
-        counting = list(filter(self.written.claims_something, passing))
-        idle = [test for test in passing if test not in counting]
         vary: list[str] = []
         caught = [False] * len(faulty)
         for _ in range(_ATTEMPTS):
-            if not (tests := [test for test in counting if test not in vary]):
+            if not (tests := [test for test in passing if test not in vary]):
                 break
             rounds = _ROUNDS if vary or not self._is_steady else 0
             catchers, unsteady = self._attempt(right, faulty, tests, rounds)
@@ -103,7 +101,7 @@ class Bench:
                 break
             vary += unsteady
         loads = self._name not in first.results
-        return Catch(loads, found, wrong, idle, vary, caught)
+        return Catch(loads, found, wrong, vary, caught)
 
     def _attempt(
         self, right: Files, faulty: Sequence[Files], tests: Sequence[str], rounds: int

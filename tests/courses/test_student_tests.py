@@ -98,10 +98,7 @@ def test_a_wrong_test_is_named_and_the_others_count(post):
         (HEAD, "has no tests"),
         (f"{HEAD}def test_a(:", "cannot read line 4"),
         (f"{HEAD}import nothing", "fails before any test starts"),
-        (
-            f"{HEAD}def test_a():\n    price(5000)\n    assert True",
-            "test_a, on line 4, asserts nothing",
-        ),
+        (f"{HEAD}def test_a():\n    price(50)\n    assert True", "bug"),
         (f"{HEAD}def test_a():\n    assert False", "expects something wrong"),
     ],
     ids=range(6),
@@ -109,6 +106,14 @@ def test_a_wrong_test_is_named_and_the_others_count(post):
 def test_tests_that_tell_nothing_earn_nothing(post, tests, says):
     record = graded(post, tests)
     assert record["parts"][-1]["score"] == 0 and says in told(record)
+
+
+def test_a_mocks_own_assertion_counts(post):
+    tests = (
+        f"{HEAD}from unittest import mock\ndef test_a():\n    paid = mock.Mock()\n"
+        "    paid(price(100))\n    paid.assert_called_once_with(150)\n"
+    )
+    assert earned(post, tests) == 2.5
 
 
 # For each bit of `mark`, one of the two tests passes on the right solution.
