@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, NotRequired, TypedDict
 from grader.printable import line_in_words
 
 FORMAT = 1
-Status = Literal["graded", "did_not_load", "needs_newer_python", "grader_error"]
+Status = Literal["graded", "did_not_load", "needs_newer_python", "unknown_encoding", "grader_error"]
 Kind = Literal["example", "rule", "test", "added"]
 Why = Literal["repair", "raised", "looping", "wrote", "returned", "decided", "construct", "reason"]
 

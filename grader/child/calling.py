@@ -79,6 +79,7 @@ class Caller:
         self.surroundings.reset()
         self.surroundings.count_steps(steps)
         self.loader.take(program, file)
+        self.surroundings.has_own_texts = self.loader.has_own_texts
         sys.argv = [file]
         if not imported:
             return "[null,[]]"

@@ -61,6 +61,8 @@ class Loader:
         self.sections = {module_of(name): own for name, own in by_file.items()}
         texts = {name: "\n".join(section[3] for section in own) for name, own in by_file.items()}
         self.names_random = any("random" in text for text in texts.values())
+        written = [section[3] for section in sections]
+        self.has_own_texts = any("__str__" in text or "__repr__" in text for text in written)
         # These are in the folder of every case.
         self.files = own_files | {
             name: text.encode(errors="replace") for name, text in texts.items()

@@ -69,6 +69,8 @@ class Surroundings:
 
     def __init__(self) -> None:
         self.slept = 0.0
+        # Whether showing a value can run the student's code, which may raise.
+        self.has_own_texts = False
         self.builtins = dict(vars(builtins), exit=_exit, quit=_exit, help=_print)
         self.count_steps(0)
 
@@ -104,7 +106,8 @@ class Surroundings:
         ) -> None:
             # Output that nobody keeps must cost next to no time.
             is_kept = len(sink.kept) < sink.room
-            if is_kept or file is not None or sys.stdout is not stdout or sink.closed:
+            may_fail = self.has_own_texts or sink.closed or not type(sep) is type(end) is str
+            if is_kept or may_fail or file is not None or sys.stdout is not stdout:
                 _print(*values, sep=sep, end=end, file=file, flush=flush)
             else:
                 self.charge_for_output()

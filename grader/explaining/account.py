@@ -69,18 +69,6 @@ class Narrator:
 
     def _missing(self, part: Part) -> Failure:
         program, home = self.program, self.assignment.setup.home_of(part.function)
-        if problem := program.broken.get(home):
-            place = (
-                f" Look at line {program.written.numbered(row)}."
-                if (row := problem["line"])
-                else ""
-            )
-            failure = bare_failure(
-                "missing", f"{home} does not load. {problem['message']}{place}", home
-            )
-            for advice in problem["advice"][:1]:
-                failure["hint"] = HintRecord(kind="does_not_load", text=advice)
-            return failure
         subject = home if self.assignment.settings.modules else "Your file"
         failure = bare_failure(
             "missing", f"{subject} does not define {part.signature}.", part.function

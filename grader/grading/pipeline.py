@@ -9,9 +9,12 @@ from grader.authoring.part import Check
 from grader.authoring.suite import Suite
 from grader.errors import InputError
 from grader.faults import Faults
+from grader.grading import broken_files
+from grader.grading.notebook_slips import name_markdown
 from grader.grading.places import relocate
 from grader.intake import Submission
 from grader.loading import diagnosis
+from grader.loading.encoding import misread
 from grader.loading.header import header_warning
 from grader.loading.newer_library import newer_library
 from grader.loading.newer_python import newer_syntax
@@ -131,6 +134,10 @@ def _grade(
         parts = points.unrun(chosen_checks(suite, options), None)
         return unloaded(problem, parts, "needs_newer_python")
 
+    if unknown := misread(submission):
+        parts = points.unrun(chosen_checks(suite, options), None)
+        return unloaded(unknown, parts, "unknown_encoding") | {"warnings": []}
+
     sources = submission.sources(assignment.file_names)
     # Of several files, the tests need not run every one.
     if not (assignment.tests and sources.files[1:]) and (newer := newer_syntax(sources)):
@@ -211,7 +218,12 @@ def _grade(
         }
         name = record["file"]["name"]
         inquiry = Inquiry(suite, program, name, known, runner.run, faults)
-        _attach(record, explain(inquiry, [it for it in checks if it.points], options.search))
+        unloadable = broken_files.of_rules(assignment, program, known)
+        rest = [check for check in checks if check.points and check not in unloadable]
+        failures = explain(inquiry, rest, options.search)
+        for failure in failures.values():
+            name_markdown(submission.files[0], failure)
+        _attach(record, failures | {check.id: failure for check, failure in unloadable.items()})
     return record
 
 

@@ -1,5 +1,6 @@
 """Grade the tests that a student has written, or try them on the student's own code."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from grader.authoring.assignment import Assignment
@@ -81,16 +82,22 @@ def _failures(name: str, catch: Catch, written: WrittenTests, bugs: Bugs) -> lis
         ]
     said = "\n".join([*remarks, "Such a test earns nothing. Your other tests still count."])
     failures = [bare_failure(_KIND, said, "does not count") if remarks else None]
-    escaped: dict[str, dict[str, list[str]]] = {}
-    for at, (bug, is_caught) in enumerate(zip(bugs.counting, catch.caught, strict=True), 1):
-        if not is_caught:
-            escaped.setdefault(bug.function, {}).setdefault(bug.shows, []).append(str(at))
+    escaped: dict[str, Counter[str]] = {}
     for bug, is_caught in zip(bugs.counting, catch.caught, strict=True):
-        lines = [f"Your tests all pass on a solution with a bug in {bug.function}."]
-        for shows, numbers in escaped.get(bug.function, {}).items():
-            lines.append(f"Bug{'s' * bool(numbers[1:])} {', '.join(numbers)}: {shows}")
-        failures.append(None if is_caught else bare_failure(_KIND, "\n".join(lines), bug.function))
+        if not is_caught:
+            escaped.setdefault(bug.function, Counter())[bug.shows] += 1
+    for bug, is_caught in zip(bugs.counting, catch.caught, strict=True):
+        said = "" if is_caught else _how_to_catch(bug.function, escaped[bug.function])
+        failures.append(bare_failure(_KIND, said, bug.function) if said else None)
     return failures
+
+
+def _how_to_catch(function: str, hints: Counter[str]) -> str:
+    solutions = counted(hints.total(), "solution")
+    lines = [f"Your tests all pass on {solutions} with a bug in {function}."]
+    for hint, count in hints.items():
+        lines.append(f"- {hint}" + (f" ({count} bugs)" if count > 1 else ""))
+    return "\n".join(lines)
 
 
 def _about(written: WrittenTests, tests: Sequence[str], what: str) -> Iterator[str]:

@@ -7,6 +7,7 @@ from grader.authoring.course_tests import Copy
 from grader.authoring.part import Check
 from grader.authoring.suite import Suite
 from grader.faults import Faults
+from grader.grading import broken_files, notebook_slips
 from grader.intake import Submission
 from grader.loading import diagnosis
 from grader.loading.newer_library import newer_library
@@ -201,7 +202,9 @@ class Testing:
         ]
         if unrun:
             cells.append(f"These tests cannot run here, and count all the same: {'; '.join(unrun)}")
-        return [*self._submission.notes, *self._shown.notes, *cells]
+        is_nbgraders = "nbgrader" in self._copy.plan.files
+        copies = notebook_slips.copied_cells(self._submission.files[0]) if is_nbgraders else []
+        return [*self._submission.notes, *self._shown.notes, *copies, *cells]
 
     def answers(self) -> Iterator[AnswerRecord]:
         for manual in self._tests.checks.manual:
@@ -227,7 +230,12 @@ class Testing:
         if not flawed:
             return {}
         tests = {check: it.result for check, it in flawed.items() if it.result}
-        failures = {check.id: failure for check, failure in self._explained(tests, file).items()}
+        told = broken_files.of_tests(self.sources, tests)
+        told |= self._explained({check: tests[check] for check in tests if check not in told}, file)
+        for check, failure in told.items():
+            if not tests[check].is_terse:
+                self._name_slips(check, failure)
+        failures = {check.id: failure for check, failure in told.items()}
         added = {check: verdict for check, verdict in flawed.items() if check not in tests}
         shown = [verdict.shown_by for verdict in added.values() if verdict.shown_by]
         of_calls = {
@@ -242,6 +250,17 @@ class Testing:
                 said = verdict.flaw and verdict.flaw.message
                 failures[check.id] = bare_failure("test", said or "It could not be run.", check.id)
         return failures
+
+    def _name_slips(self, check: Check, failure: Failure) -> None:
+        notebook, (file, _, case) = self._submission.files[0], check.id.partition("::")
+        notebook_slips.name_markdown(notebook, failure)
+        question = case.rpartition(" - ")[0]
+        # The students' notebook checks only the questions that have a public test.
+        is_public = any(
+            test.startswith(f"{file}::{question} - ") for test in self._tests.visible.plan.weights
+        )
+        if notebook.cells and file in self._copy.plan.files.get("otter", ()) and is_public:
+            notebook_slips.name_lost_check(notebook, question, failure)
 
     def _explained(self, failed: Mapping[Check, Result], file: str) -> dict[Check, Failure]:
         if not failed:
@@ -290,4 +309,5 @@ class Testing:
         with self._runner as runner:
             inquiry = Inquiry(watched.suite, watched.program, file, known, runner.run, self._faults)
             found = explain(inquiry, checks, search=False)
-        yield from ((check, found[check.id]) for check in checks)
+        unloadable = broken_files.of_rules(self._assignment, watched.program, known)
+        yield from ((check, unloadable.get(check) or found[check.id]) for check in checks)

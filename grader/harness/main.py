@@ -5,6 +5,7 @@ import faulthandler
 import importlib
 import marshal
 import os
+import site
 import sys
 from typing import IO, Any
 
@@ -18,6 +19,8 @@ _GRADESCOPE = "gradescope_utils.autograder_utils"
 def main() -> None:
     tool, paths, imports, judge = _received(sys.stdin.buffer)
     sys.path += paths
+    site.setquit()  # this Python starts without `exit`, `quit` and `help`
+    site.sethelper()
     preload(imports)
     tool_module(tool)
     if "gradescope_utils" in sys.modules:

@@ -32,6 +32,7 @@ class _Stored(NamedTuple):
     kind: str
     source: str
     id: str
+    is_retyped: bool
     is_task: bool
     is_ignored: bool
     checks: tuple[str, ...]
@@ -53,14 +54,21 @@ def read_notebook(name: str, data: bytes) -> tuple[SourceFile, list[str]]:
     # Class folders know a notebook by the digest of this, so its form must not change.
     filled = (cell for cell in cells if stored[cell.number - 1].source)
     marked = "\n".join(f"# --- cell {cell.number} ---\n{cell.code}\n" for cell in filled)
-    file = SourceFile(
-        name, marked.encode(), text, cells=tuple(cells), answers=tuple(_answers(stored))
-    )
-    if not changed:
-        return file, []
-    named = ", ".join(changed[:_MOST_NAMED]) + (" and others" if changed[_MOST_NAMED:] else "")
-    noun = "cells" if changed[1:] else "cell"
-    return file, [f"Magics and shell lines were left out of {noun} {named}."]
+    prose = tuple(Cell(cell.number, cell.source) for cell in stored if cell.kind != "code")
+    answers = tuple(_answers(stored))
+    file = SourceFile(name, marked.encode(), text, cells=tuple(cells), answers=answers, prose=prose)
+    notes = [f"Magics and shell lines were left out of {_named(changed)}."] if changed else []
+    if retyped := [str(cell.number) for cell in stored if cell.is_retyped]:
+        notes.append(
+            f"The type of {_named(retyped)} was changed from Code, so Jupyter does not run it. It"
+            " was graded as code all the same."
+        )
+    return file, notes
+
+
+def _named(numbers: Sequence[str]) -> str:
+    named = ", ".join(numbers[:_MOST_NAMED]) + (" and others" if numbers[_MOST_NAMED:] else "")
+    return f"{'cells' if numbers[1:] else 'cell'} {named}"
 
 
 def _stored_cells(data: bytes) -> list[_Stored]:
@@ -84,6 +92,7 @@ def _stored(number: int, cell: dict[str, Any]) -> _Stored:
         kind="code" if nbgrader.get("cell_type") == "code" else cell["cell_type"],
         source=decode("".join(cell.get("source", "")).encode(errors="replace")).rstrip(),
         id=str(nbgrader.get("grade_id", "")),
+        is_retyped=nbgrader.get("cell_type") == "code" != cell["cell_type"],
         is_task=bool(nbgrader.get("task")),
         is_ignored=bool(otter.get("ignore") or "otter_ignore" in (metadata.get("tags") or ())),
         checks=tuple(name for name in map(str, otter.get("tests", ())) if _NAME.fullmatch(name)),

@@ -42,6 +42,7 @@ class SourceFile:
     """A file's own name, its bytes, and its text with "\\n" line ends.
 
     Of a notebook, both are its code alone. `role` is the assignment's name for it, among several.
+    `prose` has the text of a notebook's other cells.
     """
 
     name: str
@@ -50,6 +51,7 @@ class SourceFile:
     role: str = ""
     cells: tuple[Cell, ...] = field(default=(), repr=False)
     answers: tuple[Answer, ...] = field(default=(), repr=False)
+    prose: tuple[Cell, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,13 @@ def encoding_of(data: bytes) -> str:
     return found["encoding"] or "utf-8"
 
 
+def is_guessed(data: bytes) -> bool:
+    """Return whether the file is in no form of Unicode, and has no line that names its encoding."""
+    opening = data[:1000].decode("ascii", "replace").splitlines()[:2]
+    is_unicode = encoding_of(data).lower().startswith(("utf", "ascii"))
+    return not (is_unicode or any(map(_CODING_LINE.match, opening)))
+
+
 def decode(data: bytes) -> str:
     """The text of a source file, with "\\n" line ends. Never raises."""
     return _tidy(data.decode(encoding_of(data), "replace"))

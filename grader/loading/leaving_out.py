@@ -40,19 +40,22 @@ _OUTSIDE = """
 class LeftOut(NamedTuple):
     """`names` are those that it would have defined.
 
-    `place` completes "line ...", and `cause` completes "the line ...".
+    `place` completes "line ...", and `cause` completes "the line ...". If it fails only because
+    another of the student's files does not load, it `needs` that one.
     """
 
     place: str
     code: str
     cause: str
     names: frozenset[str]
+    needs: str = ""
 
     @property
     def warning(self) -> str:
+        elsewhere = "" if self.needs else " It may work on your own computer."
         return (
-            f"Line {self.place} was left out: `{self.code}` {self.cause}. It may work on your own"
-            " computer. The rest of the file was graded."
+            f"Line {self.place} was left out: `{self.code}` {self.cause}.{elsewhere} The rest of"
+            " the file was graded."
         )
 
 
@@ -93,6 +96,9 @@ def leave_out(
             cause = cause or printable(stop.message, 200)
         if not cause:
             break
+        givers = (earlier.needs for earlier in left_out if earlier.names & {stop.missing, "*"})
+        needs = min(files_imported(statement, sources.files).intersection(broken), default="")
+        needs = needs or (next(givers, "") if stop.error == "NameError" else "")
         alike = _lacking(sources, statement, stop) if stop.missing in lost else []
         rest = sources.rewritten(dict.fromkeys(alike, "(0)")) if alike else sources
         for shorter, removed in _removals(rest, statement, row):  # noqa: B007 - the last counts
@@ -103,7 +109,8 @@ def leave_out(
             timeouts += 1
         for at, node in ((row, removed), *((it.lineno, it) for it in alike)):
             code = printable(original.line(at).strip().replace("\t", " "), 80)
-            left_out.append(LeftOut(sources.numbered(at), code, cause, frozenset(bound_by(node))))
+            names = frozenset(bound_by(node))
+            left_out.append(LeftOut(sources.numbered(at), code, cause, names, needs))
     return sources, loaded, left_out
 
 

@@ -16,6 +16,7 @@ from pygments.lexers.python import PythonLexer
 from grader.printable import in_figures, status_in_words
 from grader.record import Record, SectionRecord, checks_of, line_number, part_name
 from grader.reports.findings import EXAMPLES_ONLY, findings, fix_first, is_in_call, listed_checks
+from grader.reports.shortening import in_a_line, shortened
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -81,7 +82,7 @@ def _environment() -> jinja2.Environment:
         auto_reload=False,
     )
     helpers = (checks_of, findings, fix_first, is_in_call, line_number, listed, part_name)
-    for helper in (*helpers, has_steps, listed_checks, script, script_source):
+    for helper in (*helpers, has_steps, in_a_line, listed_checks, script, script_source, shortened):
         environment.globals[helper.__name__] = helper
     environment.filters.update(part_name=part_name, prose=prose, figures=in_figures)
     environment.filters["status_in_words"] = status_in_words

@@ -17,8 +17,10 @@ from grader.reports.findings import (
     listed_checks,
 )
 from grader.reports.layout import WIDTH, encodable, padded, panels, side_by_side, width, wrapped
+from grader.reports.shortening import in_a_line, shortened
 
 _LABEL = 12
+_MEND_FIRST = "Mend those above first, and check again. With --html, each is shown in full."
 _MARKED = re.compile(r"\[[^\s\[\]]+\]")
 
 
@@ -49,9 +51,16 @@ def account_lines(record: Record, encoding: str) -> list[str]:
         lines += ["", *wrapped(f"{key}; [ ] marks a cell that differs.", "Key: ")]
     if not_started := [it for it in found if it.not_started]:
         lines += ["", *(line for it in not_started for line in wrapped(it.heading))]
-    for finding in found:
-        if not finding.not_started:
-            lines += ["", *_finding(finding)]
+    shown = shortened(found)
+    for finding in shown.full:
+        lines += ["", *_finding(finding)]
+    if shown.brief:
+        lines += ["", _rule(shown.heading), "", *wrapped(_MEND_FIRST, "  "), ""]
+    for finding in shown.brief:
+        first, *rest = wrapped(in_a_line(finding), " " * 6)
+        lines += [first[4:], *rest]
+    for finding in shown.last:
+        lines += ["", *_finding(finding)]
     return lines
 
 
@@ -95,15 +104,19 @@ def _points(record: Record) -> Iterator[str]:
         "graded": f"{passed} of {len(checks)} checks" + ("" if has_tests else f", {cases:,} cases"),
         "did_not_load": "did not load",
         "needs_newer_python": "not graded",
+        "unknown_encoding": "not graded",
         "grader_error": "not graded",
     }
     yield from _bold([row("Total", tally[record["status"]], record["score"], record["max_score"])])
 
 
+def _rule(heading: str) -> str:
+    return click.style(f"--- {heading} ".ljust(WIDTH, "-")[:WIDTH], fg="red", bold=True)
+
+
 def _finding(finding: Finding) -> Iterator[str]:
     part, _, failure = finding.shown
-    heading = f"--- {finding.heading} "
-    yield click.style(heading.ljust(WIDTH, "-")[:WIDTH], fg="red", bold=True)
+    yield _rule(finding.heading)
     yield from ("", *_bold(wrapped(finding.test, "  "))) if finding.test else ()
     yield from _failure(failure)
     if finding.listed:

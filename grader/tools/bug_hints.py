@@ -1,12 +1,15 @@
 """What kind of input shows a bug, in words that give away no call and no line of the solution."""
 
+import ast
+import operator
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
+from typing import NamedTuple
 
 from grader.compare.call import Call
 from grader.compare.differences import differences
 from grader.deriving.checks.kinds import TITLES, kinds_in
-from grader.values import Raised
+from grader.values import Raised, show
 
 _UNKNOWN = "Try each case that the task tells apart, and look at all that should come of it."
 _LOOK_AT = {
@@ -18,14 +21,58 @@ _LOOK_AT = {
     "unread": "how much input is read",
     "stop": "whether it ends without an error",
 }
+ANY_LIMIT = "Try values at and next to each limit of the task."
+_SIDES = {-1: "just below", 0: "exactly at", 1: "just above"}
+_RANKS = ("lowest", "second lowest", "third lowest")
+_ORDERS: dict[type, Callable[[int, int], bool]] = {
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+
+
+class _Limit(NamedTuple):
+    """A comparison of some `subject` with a whole number."""
+
+    subject: str
+    order: Callable[[int, int], bool]
+    number: int
+
+
+def _limits(function: ast.AST) -> Iterator[_Limit]:
+    for node in ast.walk(function):
+        match node:
+            case ast.Compare(left, [sign], [ast.Constant(int(number))]) if type(sign) in _ORDERS:
+                yield _Limit(ast.unparse(left), _ORDERS[type(sign)], number)
+
+
+def which_limit(right: ast.AST, faulty: ast.AST) -> str:
+    """Say which of a function's limits has moved, and to which side, without its number."""
+    limits = list(_limits(right))
+    for old, new in zip(limits, _limits(faulty), strict=False):
+        near = {side: old.number + side for side in _SIDES}
+        sides = [
+            side
+            for side, value in near.items()
+            if old.order(value, old.number) != new.order(value, new.number)
+        ]
+        numbers = sorted({limit.number for limit in limits if limit.subject == old.subject})
+        rank = numbers.index(old.number)
+        names = ["highest"] if old.number == numbers[-1] else _RANKS[rank : rank + 1]
+        if len(sides) == 1 and names and len({limit.subject for limit in limits}) == 1:
+            which = f"{names[0]} limit" if numbers[1:] else "limit"
+            return f"Try a value {_SIDES[sides[0]]} the task's {which}."
+    return ANY_LIMIT
 
 
 def what_shows(
-    wrong: Sequence[Call], right: Sequence[Call], is_at_a_limit: bool, functions: Container[str]
+    wrong: Sequence[Call], right: Sequence[Call], at_a_limit: str, functions: Container[str]
 ) -> str:
     """From the calls on which the faulty solution goes `wrong`, and the Part's other calls.
 
-    `functions` has the names of the solution's functions and methods.
+    `functions` has the names of the solution's functions and methods. `at_a_limit` is the advice
+    for a bug that shows only there.
     """
     if not (wrong := [it for it in wrong if differences(it)]):
         return _UNKNOWN
@@ -34,8 +81,8 @@ def what_shows(
     smallest = min(wrong, key=lambda it: len(_steps(it)))
     steps = [it for it in _steps(smallest) if it in functions]
     said = []
-    if is_at_a_limit:
-        said.append("Try values at and next to each limit of the task.")
+    if at_a_limit:
+        said.append(at_a_limit)
     elif len(wrong) > len(right):
         said.append("Most input shows it.")
     elif common and counts[common[0]] < len(right) / 2:
@@ -66,4 +113,12 @@ def _where(call: Call) -> str:
         return "the error that should be raised"
     if (steps := _steps(call)) and steps[-1].startswith("."):
         return f"the attribute {steps[-1][1:]}"
+    if expected and _differ_in_order(expected[0], first.actual):
+        return "the order of what is returned"
     return _LOOK_AT.get(first.kind, "what is printed")
+
+
+def _differ_in_order(expected: object, actual: object) -> bool:
+    if not (isinstance(expected, list) and isinstance(actual, list)):
+        return False
+    return sorted(map(show, expected)) == sorted(map(show, actual))

@@ -23,7 +23,7 @@ from grader.scoring.catching import Bench
 from grader.scoring.judge import Judge
 from grader.scoring.verdicts import Verdict
 from grader.sources import Sources
-from grader.tools.bug_hints import what_shows
+from grader.tools.bug_hints import ANY_LIMIT, what_shows, which_limit
 from grader.tools.trying import reason_for
 from grader.uses import DEFINITIONS, PROGRAM
 
@@ -160,11 +160,23 @@ class Chooser:
         flawed = {check.part for check, it in found.items() if it.flaw}
         return [it for check, it in found.items() if check.part in flawed]
 
+    def _at_a_limit(self, candidate: Candidate) -> str:
+        if not candidate.is_at_a_limit:
+            return ""
+        for file, text in self._right.items():
+            right, faulty = (
+                definitions_in(version).get(candidate.function)
+                for version in (text, candidate.files[file])
+            )
+            if right and faulty:
+                return which_limit(right, faulty)
+        return ANY_LIMIT
+
     def _bug(self, candidate: Candidate, verdicts: Sequence[Verdict]) -> Bug:
         calls = [call for verdict in verdicts for call in verdict.calls]
         wrong, right = ([it for it in calls if it.passed == wanted] for wanted in (False, True))
         names = {
             it.rpartition(".")[2] for text in self._right.values() for it in definitions_in(text)
         }
-        shows = what_shows(wrong, right, candidate.is_at_a_limit, names)
+        shows = what_shows(wrong, right, self._at_a_limit(candidate), names)
         return Bug(candidate.change, candidate.function, shows, candidate.files)

@@ -186,6 +186,18 @@ def test_otter_run_gives_the_score_of_the_table(tmp_path):
     assert json.loads(text(tmp_path / "results.json"))["score"] == pytest.approx(score)
 
 
+def test_an_answer_in_a_text_cell_and_a_deleted_check_are_named(tmp_path):
+    first = question("q1", "size = 5 # SOLUTION", [("size == 5", "True")])
+    second = question("q2", "big = 7 # SOLUTION", [("big == 7", "True")])
+    master = stored(("raw", "# ASSIGNMENT CONFIG\nexport_cell: false"), *first, *second)
+    made(tmp_path, {"lab.ipynb": master}, "lab.ipynb", ())
+    opening = "import otter\ngrader = otter.Notebook()"
+    book = stored(opening, "size = 5", ("markdown", "big = 7"), 'grader.check("q2")', "size = 1")
+    tests = by_name(record_of(tmp_path, book, "lab.ipynb"))
+    assert 'No cell has `grader.check("q1")`' in tests["q1 - 1"]["failure"]["hint"]["text"]
+    assert "Cell 3 defines big, but it is a text cell" in tests["q2 - 1"]["failure"]["hint"]["text"]
+
+
 def cell(name, source, kind="code", **roles):
     about = dict.fromkeys(("grade", "solution", "locked", "task"), False) | roles
     return kind, source, {"nbgrader": {"grade_id": name, "schema_version": 3, **about}}
@@ -270,6 +282,10 @@ def test_nbgrader_and_grade_agree(tmp_path):
         book = text(tmp_path / f"submitted/{name}/ps/p.ipynb")
         checks = by_name(record_of(tmp_path, book, "p.ipynb"))
         assert [checks[test]["score"] for test in ("plain", "silent", "share", "secret")] == points
+    copied = json.loads(book)
+    copied["cells"].insert(0, copied["cells"][2])
+    retyped, copy, _ = record_of(tmp_path, json.dumps(copied), "p.ipynb")["warnings"]
+    assert "cell 3 was changed from Code" in retyped and "Cell 1 and cell 4 are copies" in copy
     hidden = [name for name, check in checks.items() if check["visibility"] != "visible"]
     assert hidden == ["secret"]
     unrun = record_of(tmp_path, book, "p.ipynb", InProcessRunner, examples_only=True)

@@ -170,6 +170,10 @@ def test_mutants_are_listed_and_one_that_is_struck_out_stays_out(tmp_path):
     said, folder = made(tmp_path, {}), tmp_path / "post"
     assert " price: " in said and " heavy: return sorted(" in said and "-> return list(" in said
     assert earned(folder, MODEL) == 10
+    sample = told(graded(folder, text(EXAMPLE / "class" / "ssample" / "test_postage.py")))
+    for hint in ("just above the task's second lowest limit", "the order of what is returned"):
+        assert hint in sample
+    assert "exactly at the task's lowest limit" in sample and "Bug" not in sample
     heading, struck, *others = text(folder / "reference" / "bugs.toml").split("[[bugs]]")
     assert 10 < len(others) < 20
     (folder / "reference" / "bugs.toml").write_text("[[bugs]]".join([heading, *others]))

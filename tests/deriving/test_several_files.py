@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 
+from grader.reports.findings import findings
 from grader.reports.html import report_page
 from grader.reports.text import render
 from tests import course
@@ -45,7 +46,7 @@ def test_a_line_names_its_file(rectangle, runner):
     assert 'id="line-6" class="line marked" data-number="6"' in report_page(record)
     broken = graded(RIGHT | {"rectangle.py": "import shapes\nif"}, rectangle, runner=runner)
     assert scores(broken) == [10, 10, 0]
-    assert "Look at line 2 of rectangle.py." in failures(broken)[0]["message"]
+    assert "Look at:    line 2 of rectangle.py" in render(broken)
     both = graded({"shapes.py": "\n\nif", "rectangle.py": "if"}, rectangle, runner=runner)
     assert (both["problem"]["file"], both["problem"]["line"]) == ("shapes.py", 3)
 
@@ -84,7 +85,11 @@ def test_a_file_that_does_not_load_costs_only_what_needs_it(rectangle, runner):
     broken = RIGHT | {"shapes.py": RIGHT["shapes.py"] + "if"}
     record = graded(broken, rectangle, runner=runner)
     assert (record["status"], scores(record)) == ("graded", [0, 0, 0])
-    assert "needs shapes.py, which does not load" in " ".join(render(record).split())
+    assert "needs shapes.py, which does not load" in (said := " ".join(render(record).split()))
+    assert "NameError" not in said and "own computer" not in said
+    (finding,) = findings(record)
+    (place,) = finding.shown.failure["where"]
+    assert (place["file"], place["code"], finding.points) == ("shapes.py", "if", 30)
     alone = (
         RIGHT["rectangle.py"].replace("area(w, h)", "w * h").replace("around(w, h)", "2 * (w + h)")
     )

@@ -10,10 +10,14 @@ import time
 
 import pytest
 
+from grader.cases.batch import Batch
+from grader.cases.case import Given
 from grader.reports.findings import findings
 from grader.runner import limits, protections
 from grader.runner.confined import ConfinedRunner
 from grader.runner.in_process import InProcessRunner
+from grader.runner.interface import Function, Setup
+from grader.sources import Sources
 from tests.corpus import BASE
 from tests.helpers import failures, graded, scores
 
@@ -160,3 +164,11 @@ def test_without_confinement_the_wall_clock_serves_alone(like_windows, tmp_path,
     assert record["protections"] == ["process", "wall_clock"]
     assert scores(record) == [10, 20, 16, 10, 20, 20]
     assert not list(tmp_path.iterdir())
+
+
+def test_printing_an_object_raises_what_its_str_raises_also_where_nobody_looks(runner):
+    code = "class Odd:\n    def __str__(self): return 1\ndef show(): print(Odd())"
+    with runner(Setup("main.py")) as running:
+        job = Function(Sources.of({"main.py": code}), "show", 5), Batch([Given()], {})
+        ((seen,),) = (run.seen for run in running.run([job]))
+    assert seen.stop.error == "TypeError"
