@@ -71,9 +71,13 @@ class Suite:
         return [*lines, *self.shown_in_reports()]
 
     def shown_in_reports(self) -> list[str]:
-        """Tell the author which further files the public cases hold."""
-        shown = self.watched[0][1] if self.watched else self
-        if not (others := [name for name in shown.files if name not in self._data_names]):
+        """Tell the author which further files the visible tests' cases hold."""
+        shown = [self]
+        if tests := self.assignment.tests:
+            plans = (tests.public.plan, tests.visible.plan)
+            shown = [suite for plan, suite in self.watched if plan in plans]
+        names = dict.fromkeys(name for suite in shown for name in suite.files)
+        if not (others := [name for name in names if name not in self._data_names]):
             return []
         more = f" and {len(others) - _MOST_NAMED} more" if others[_MOST_NAMED:] else ""
         return [f"Files that a report may show: {', '.join(others[:_MOST_NAMED])}{more}"]

@@ -91,8 +91,9 @@ def without_answers(job: Job, commands: Mapping[str, Command]) -> Job:
         kept_back = {*job.files, *map(output_of, job.files)}
     told = ("run", "setup", "typed", "seconds", "results", "pattern")
     its_own = max(command.seconds or limits.COMMAND_SECONDS for command in commands.values())
-    if LISTING in commands:  # it all runs outside any one test
-        job = job._replace(traced=[""] * bool(job.traced), loops=[""] * bool(job.loops))
+    if LISTING in commands:  # it all runs outside any one test, the hidden ones too
+        is_traced = bool(job.traced) and not commands[LISTING].is_quiet
+        job = job._replace(traced=[""] * is_traced, loops=[""] * bool(job.loops))
     return job._replace(
         least_seconds=min(its_own, limits.COMMAND_SECONDS) if job.tool == "command" else 0,
         project={name: data for name, data in job.project.items() if name not in kept_back},
