@@ -10,14 +10,14 @@ from grader.compare.text import Line
 from grader.explaining import texts
 from grader.explaining.inquiry import Retrial
 from grader.explaining.pictures import Painter
-from grader.explaining.reasons import Scene, reason_for
+from grader.explaining.reasons import Reason, Scene, lack_in, reason_for
 from grader.explaining.reasons.scene import Error, Observed, error_of
 from grader.explaining.repairs import Repair
 from grader.explaining.reproduction import script
 from grader.explaining.talk import in_plain_words
-from grader.explaining.test_lines import TestLocator, call_at_fault
+from grader.explaining.test_lines import TestLocator
 from grader.explaining.test_repairs import TestRepairer
-from grader.explaining.test_runs import TestRun
+from grader.explaining.test_runs import TestRun, call_at_fault
 from grader.printable import in_figures, printable, printable_lines, shown_line
 from grader.record import Failure, Text, TracebackLine, bare_failure
 from grader.runner.sessions import Result
@@ -36,10 +36,15 @@ def explain_tests(retrial: Retrial, known: Mapping[Check, Shown]) -> dict[Check,
     """`known` has, of some tests, a call whose answer on the solution is on record."""
     runs: dict[Check, TestRun] = {}
     repairs: list[Repair] = []
+    lacks: dict[Check, Reason | None] = {}
     # Code that is nested too deeply to be rewritten still gets its tests' messages.
     with retrial.faults.contained("finding lines"), contextlib.suppress(RecursionError):
         runs = _traced(retrial)
-        repairs = TestRepairer(retrial, runs).repairs()
+        for check, result in retrial.failed.items():
+            scene = Scene(retrial.sources, _error_in(result))
+            lacks[check] = lack_in(scene, runs.get(check), result)
+        mendable = {check: run for check, run in runs.items() if not lacks[check]}
+        repairs = TestRepairer(retrial, mendable).repairs()
     locator = TestLocator(retrial.file, retrial.sources, Painter({}))
     failures = {}
     for check, result in retrial.failed.items():
@@ -53,7 +58,11 @@ def explain_tests(retrial: Retrial, known: Mapping[Check, Shown]) -> dict[Check,
             observed = _add_the_call(failure, run, result, known.get(check)) if run else None
             cause = failure["cause"]
             scene = Scene(retrial.sources, _error_in(result), observed)
-            locator.add_reason(failure, reason_for(scene, own))
+            lack = None if own else lacks.get(check)
+            if lack and not (lack.line or result.stop):  # no line that ran is to blame
+                failure["where"] = []
+            reason = lack or reason_for(scene, own, (run, result) if run else None)
+            locator.add_reason(failure, reason)
             failure["cause"] = bare_failure("repair", "", own[0].line)["cause"] if own else cause
     return failures
 

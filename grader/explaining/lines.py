@@ -25,6 +25,7 @@ MAX_STEPS = 80
 _VALUES_SAID = 4
 _VAGUE_HINTS = ("no_return", "parameters")
 _DRAWING = re.compile(r"\b(rand\w*|choices?|sample|shuffle|uniform|gauss|integers|token_\w+)\(")
+_NO_CHOICE = re.compile(r"\s*(if __name__ ==|while True:)")
 # A line, the kind of evidence, and that evidence in a sentence.
 Pointer = tuple[int, Why, str]
 Path = tuple[object, ...]
@@ -208,6 +209,7 @@ class Locator:
 
     def _decided(self, steps: Sequence[Step]) -> Iterator[Pointer]:
         tests = [it for it in steps if it.kind == "test"]
+        tests = [step for step in tests if not _NO_CHOICE.match(self._lines[step.line - 1])]
         if not tests:
             return
         step = tests[-1]
@@ -224,6 +226,7 @@ class Locator:
     def _assigned(self, steps: Sequence[Step], user: Step | None) -> Iterator[Pointer]:
         """The line that last changed a variable which `user` reads."""
         own = [it for it in steps if user and it.depth == user.depth and it.number <= user.number]
+        own = [it for it in own if user and it.function == user.function]
         for before, step in reversed(list(pairwise(own[:-1]))):
             for name, value in _shown(step.variables):
                 new = name not in before.variables or not same(value, before.variables[name])

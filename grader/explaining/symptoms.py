@@ -6,6 +6,7 @@ from typing import Any
 from grader.compare.call import Call
 from grader.compare.differences import Difference
 from grader.compare.text import Mismatch
+from grader.explaining.contrasts import text_difference
 from grader.printable import printable
 from grader.runner.stops import Reason, Stop
 from grader.values import Foreign, Raised, show
@@ -61,8 +62,20 @@ def _wrong_screen(call: Call, mismatch: Mismatch) -> str:
         mismatch.expected[mismatch.expected_at :],
         mismatch.actual[mismatch.actual_at :],
     )
+    # The comparison may have passed over the expected line, as one that may be left out.
+    shown = {line.text.strip() for line in mismatch.actual}
+    unseen = [line for line in mismatch.expected if line.text.strip() not in {"", *shown}]
+    found = next((line.text.strip() for line in actual if line.text.strip() and not line.asks), "")
+    wanted = [line.text.strip() for line in (*expected[:1], *unseen) if not line.asks]
+    for text in wanted if found else ():
+        if (difference := text_difference(text, found)).startswith("in a number"):
+            return f"printed a wrong value: {_quoted(found)}, where {_quoted(text)} is expected"
+        if difference.startswith(("only", "in how", "in the rounding")):
+            return f"printed a line that differs from {_quoted(text)} {difference}"
     if not expected:
-        return "printed too much"
+        return (
+            "printed a wrong line" if wanted and _has_a_value(found, wanted) else "printed too much"
+        )
     if not mismatch.actual:
         return "printed nothing"
     if not actual:
@@ -73,6 +86,10 @@ def _wrong_screen(call: Call, mismatch: Mismatch) -> str:
         )
     is_exact = call.expected_dialogue and call.expected_dialogue[1] == "wording"
     return "printed a line that is not exactly as asked" if is_exact else "printed a wrong line"
+
+
+def _has_a_value(found: str, wanted: list[str]) -> bool:
+    return all(re.search(r"\d", text) for text in (found, " ".join(wanted)))
 
 
 def _wrong_value(call: Call, expected: tuple[Any, ...], result: Any) -> str:

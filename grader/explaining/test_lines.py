@@ -2,36 +2,18 @@
 
 import ast
 import difflib
-import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from grader.explaining.contrasts import contrast_in, text_difference
 from grader.explaining.lines import MAX_STEPS, Locator, Pointer
-from grader.explaining.test_runs import OuterCall, Printed, TestRun
+from grader.explaining.test_runs import OuterCall, Printed, TestRun, call_at_fault
 from grader.printable import printable
 from grader.record import StepRecord
 from grader.runner.interface import Step
 from grader.runner.sessions import Result
-from grader.runner.traces import UNKNOWN
 from grader.syntax import last_line
 from grader.values import same
-
-
-def call_at_fault(run: TestRun, result: Result) -> OuterCall | None:
-    """Return the call whose answer the test quotes. A test ends at its first wrong answer."""
-    said = f"{result.message}\n{result.got}"
-    calls = [call for call in run.calls[-8:] if call.start.function != "<module>"]
-    quoted = (call for call in reversed(calls) if _is_quoted(call, said))
-    return next(quoted, None)
-
-
-def _is_quoted(call: OuterCall, said: str) -> bool:
-    value = call.returned
-    if value is UNKNOWN or call.start.function == "__init__":
-        return False
-    texts = {repr(value)[:25], value[:25]} - {""} if isinstance(value, str) else {repr(value)[:25]}
-    ending = r"(?!\w|\.\d)" if len(repr(value)) < 25 else ""
-    return any(re.search(rf"(?<![\w.-]){re.escape(text)}{ending}", said) for text in texts)
 
 
 class TestLocator(Locator):
@@ -50,11 +32,12 @@ class TestLocator(Locator):
             what = "raised it" if stop.kind == "exception" else "was running"
             yield line, "raised", f"Line {self._at(line)} {what}{self._with(step)}."
             yield from self._assigned(steps, step)
-            yield from self._decided([it for it in steps if step and it.depth == step.depth])
+            yield from self._decided([it for it in steps if step and _is_beside(it, step)])
         if not run or (stop and stop.frames):
             return
-        if printed := _wrong_line(run.printed, result):
-            yield from self._printing(run, printed)
+        contrast = contrast_in(run, result)
+        if printed := (contrast and contrast.printed) or _wrong_line(run.printed, result):
+            yield from self._printing(run, printed, contrast.wanted if contrast else "")
         if call := call_at_fault(run, result):
             yield from self._answering(run, call)
         yield from self._ending(run)
@@ -69,8 +52,10 @@ class TestLocator(Locator):
             self._record(step, before, {}) for step, before in zip(steps, numbers, strict=False)
         ]
 
-    def _printing(self, run: TestRun, printed: Printed) -> Iterator[Pointer]:
-        step = printed.step
+    def _printing(self, run: TestRun, printed: Printed, wanted: str) -> Iterator[Pointer]:
+        step, difference = printed.step, text_difference(wanted, printed.text.strip())
+        is_a_number = difference.startswith("in a number")
+        is_another_message = bool(wanted) and any(wanted in code for code in self._lines)
         verb = "asked" if printed.is_a_prompt else "printed"
         text = (
             f'Line {self._at(step.line)} {verb} "{printable(printed.text, 70)}"{self._with(step)}.'
@@ -78,8 +63,13 @@ class TestLocator(Locator):
         wrote: Pointer = (step.line, "wrote", text)
         before = [it for it in run.steps if it.number < step.number]
         decided = self._decided(before)
-        # A fixed text can only be the wrong one to print, or be wrong in itself.
-        yield from (wrote, *self._assigned([*before, step], step), *decided)
+        assigned = self._assigned([*before, step], step)
+        if is_another_message and not step.values:  # the choice of a fixed text is at fault
+            yield from (*decided, wrote)
+        elif is_a_number:  # it was worked out before it was printed
+            yield from (*assigned, wrote, *decided)
+        else:
+            yield from (wrote, *assigned, *decided)
 
     def _answering(self, run: TestRun, call: OuterCall) -> Iterator[Pointer]:
         own = [step for step in call.steps if step.depth == 0]
@@ -121,6 +111,11 @@ class TestLocator(Locator):
             return
         calls = [call for call in run.calls if call.steps]
         steps = calls[-1].steps if calls else run.steps
+        if calls and calls[-1].start.function == "<module>" and not run.printed:
+            return  # the file was only imported
+        # What a program does after its last output bears on nothing that a test sees.
+        if calls and calls[-1].start.function == "<module>":
+            steps = [step for step in steps if step.number <= run.printed[-1].step.number]
         for before, step in reversed(list(pairwise(steps))[-3:]):
             for name, value in step.variables.items():
                 is_new = name not in before.variables or not same(value, before.variables[name])
@@ -137,6 +132,10 @@ class TestLocator(Locator):
         yield from self._decided(steps)
 
 
+def _is_beside(one: Step, other: Step) -> bool:
+    return (one.depth, one.function) == (other.depth, other.function)
+
+
 def _wrong_line(printed: Sequence[Printed], result: Result) -> Printed | None:
     """Return the printed line that is most like the expected text without being in it."""
     lines = [line for line in printed if line.text.strip()]
@@ -144,7 +143,7 @@ def _wrong_line(printed: Sequence[Printed], result: Result) -> Printed | None:
     if not expected:  # then the message may quote it. If it does so twice, it is wanted too
         said = result.message
         quoted = (it for it in lines if said.count(it.text.strip()) == 1 or repr(it.text) in said)
-        return next((line for line in quoted if not line.is_a_prompt and line.text[2:]), None)
+        return next((line for line in quoted if not line.is_a_prompt and line.text[5:]), None)
     whole = "\n".join(expected)
     others = [line for line in lines if not _fits(line, expected, whole)]
     missing = [text for text in expected if not any(text in line.text for line in lines)]

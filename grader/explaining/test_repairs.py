@@ -9,10 +9,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from grader.authoring.part import Check
-from grader.editing.engine import Edit, applied
+from grader.editing.engine import Edit, applied, sites, top
 from grader.editing.ideas import idea_of
 from grader.editing.statements import Evidence, edits
 from grader.editing.tokens import LIKELY, Vocabulary
+from grader.explaining.contrasts import contrast_in, differing_words
 from grader.explaining.inquiry import Retrial
 from grader.explaining.repairs import MAX_LINES, Repair
 from grader.explaining.test_runs import TestRun
@@ -23,11 +24,11 @@ from grader.sources import Sources
 from grader.syntax import first_line, last_line
 
 # What a file may use up, and what one test may. An edit that is tried in a fork costs 1.
-_BUDGET, _BUDGET_FOR_A_TEST = 240, 120
-_COST_OF_A_LONG_RUN, _COST_OF_A_PYTHON, _COST_OF_A_SESSION = 4, 10, 20
+_BUDGET, _BUDGET_FOR_A_TEST = 60, 40
+_COST_OF_A_LONG_RUN, _COST_OF_A_PYTHON, _COST_OF_A_SESSION = 2, 5, 10
 # The browser's sessions start no process.
-_COST_IN_THE_BROWSER = 3
-_MOST_CONFIRMED, _MOST_CONFIRMED_FOR_A_TEST = 8, 4
+_COST_IN_THE_BROWSER = 1
+_MOST_CONFIRMED, _MOST_CONFIRMED_FOR_A_TEST = 4, 2
 _LONG_RUN_EVENTS, _LEAST_SECONDS = 2000, 0.08
 
 
@@ -128,7 +129,10 @@ class TestRepairer:
         last_run = {step.line: step.number for step in run.steps}
         body = self._source.body
         candidates = edits(body, _evidence(run, result, body))
+        if result.stop:  # a `return` in place of a print would only skip what goes wrong
+            candidates = [edit for edit in candidates if not _leaves_early(edit)]
         candidates.sort(key=lambda edit: (edit.rank, -last_run.get(edit.line, 0)))
+        candidates[:0] = _rewordings(run, result, body)
         return list(filter(None, map(self._version, candidates[:count])))
 
     def _version(self, edit: Edit) -> Version | None:
@@ -151,6 +155,25 @@ class TestRepairer:
         return Version(
             edit, source.with_text(first, "\n".join(lines)), source.index_of(first), text
         )
+
+
+def _leaves_early(edit: Edit) -> bool:
+    return isinstance(edit.site.node, ast.Expr) and isinstance(edit.new[0], ast.Return)
+
+
+def _rewordings(run: TestRun, result: Result, body: Sequence[ast.stmt]) -> Iterator[Edit]:
+    """Put the words that the test wants into a string that has the printed ones."""
+    contrast = contrast_in(run, result)
+    pieces = contrast and contrast.wanted and differing_words(contrast.wanted, contrast.found)
+    if not (contrast and pieces and pieces[1]):
+        return
+    for site in sites(top(body)):
+        match site.node:
+            case ast.Constant(str(text)) if pieces[1] in text and text.strip() in contrast.found:
+                statement = next(it.node for it in site.outwards() if isinstance(it.node, ast.stmt))
+                if statement.lineno in run.ran:
+                    reworded = ast.Constant(text.replace(pieces[1], pieces[0], 1))
+                    yield Edit(site, [reworded], statement.lineno, LIKELY)
 
 
 def _as_sent(version: Version) -> dict[str, str]:

@@ -2,10 +2,12 @@
 
 import ast
 import contextlib
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from grader.runner.interface import Step
+from grader.runner.sessions import Result
 from grader.runner.traces import UNKNOWN, Event, Traced
 from grader.sources import Sources
 from grader.syntax import first_line, last_line
@@ -159,6 +161,23 @@ class TestRun:
         number = len(self.steps) + self._skipped
         place = (number, event.line, event.function, event.depth)
         return Step(*place, kind, values, outcome, after, {}, printed)
+
+
+def call_at_fault(run: TestRun, result: Result) -> OuterCall | None:
+    """Return the call whose answer the test quotes. A test ends at its first wrong answer."""
+    said = f"{result.message}\n{result.got}"
+    calls = [call for call in run.calls[-8:] if call.start.function != "<module>"]
+    quoted = (call for call in reversed(calls) if _is_quoted(call, said))
+    return next(quoted, None)
+
+
+def _is_quoted(call: OuterCall, said: str) -> bool:
+    value = call.returned
+    if value is UNKNOWN or call.start.function == "__init__":
+        return False
+    texts = {repr(value)[:25], value[:25]} - {""} if isinstance(value, str) else {repr(value)[:25]}
+    ending = r"(?!\w|\.\d)" if len(repr(value)) < 25 else ""
+    return any(re.search(rf"(?<![\w.-]){re.escape(text)}{ending}", said) for text in texts)
 
 
 def _statements_by_line(source: Sources) -> dict[int, ast.stmt]:

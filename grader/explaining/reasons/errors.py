@@ -16,8 +16,8 @@ _MEANINGS = {
     r"invalid literal for int\(\).*: '\s*-?\d*\.\d*\s*'": (
         "int() reads only whole numbers, and line {line} gave it a text with a decimal point."
     ),
-    r"(?:invalid literal for int\(\)|could not convert string to float)": (
-        "Line {line} tried to turn a text that is no number into one."
+    r"(?:invalid literal for int\(\)|could not convert string to float)[^:]*: (.{1,60})": (
+        "Line {line} tried to turn the text {raw} into a number, but cannot read it as one."
     ),
     r"can only concatenate (list|tuple) \(not \"(\w+)\"\)": (
         "On line {line}, `+` can join {0} only with another one, and the other side was {1}."
@@ -74,7 +74,7 @@ _MEANINGS = {
 def reasons(scene: Scene) -> Iterator[Reason]:
     name, message, line = scene.error
     yield from _parameters(scene)
-    if not line:
+    if not line or scene.on_the_line(ast.Raise):  # the student's own exception means what it says
         return
     if name == "UnboundLocalError":
         yield from _unset(scene)
@@ -89,6 +89,12 @@ def reasons(scene: Scene) -> Iterator[Reason]:
     elif name == "RecursionError":
         text = "For this input the calls never reach a case that returns without another call."
         yield Reason("endless_recursion", text, line)
+    elif name == "FileNotFoundError" and (file := re.search(r"directory: ('.*')", message)):
+        text = (
+            f"Line {scene.at(line)} asks for the file {printable(file[1], 80)}, but there is none"
+            " of that name where the code is run for grading."
+        )
+        yield Reason("no_file", text, line)
     elif "object is not callable" in message:
         yield from _not_a_function(scene)
     for pattern, meaning in _MEANINGS.items():
@@ -107,16 +113,15 @@ def _kind(type_name: str, meaning: str) -> str:
 
 
 def _parameters(scene: Scene) -> Iterator[Reason]:
-    found = re.match(r"(?:\w+\.)?(\w+)\(\) (takes|missing) .*positional", scene.error.message)
-    for function in scene.every(ast.FunctionDef) if found else ():
-        if found and function.name == found[1]:
-            count = counted(len(function.args.args), "parameter")
-            caller = f"Line {scene.at(scene.error.line)}" if scene.error.line else "The task"
-            text = (
-                f"{function.name} has {count} on line {scene.at(function)}. {caller} calls it with"
-                f" {'more' if 'but' in scene.error.message else 'fewer'} arguments than that."
-            )
-            yield Reason("parameters", text, scene.error.line or function.lineno)
+    found = re.match(r"([\w.]+)\(\) (takes|missing) .*positional", scene.error.message)
+    if found and (function := scene.function_named(found[1])):
+        count = counted(len(function.args.args), "parameter")
+        caller = f"Line {scene.at(scene.error.line)}" if scene.error.line else "The task"
+        text = (
+            f"{function.name} has {count} on line {scene.at(function)}. {caller} calls it with"
+            f" {'more' if found[2] == 'takes' else 'fewer'} arguments than that."
+        )
+        yield Reason("parameters", text, scene.error.line or function.lineno)
 
 
 def _name_in(scene: Scene) -> str:

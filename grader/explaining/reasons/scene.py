@@ -133,6 +133,13 @@ class Scene:
         around = [it for it in self.every(ast.FunctionDef) if it.lineno <= line <= last_line(it)]
         return max(around, key=lambda function: function.lineno, default=None)
 
+    def function_named(self, name: str) -> ast.FunctionDef | None:
+        """`name` is as Python's messages have it, with the class of a method."""
+        owner, _, own = name.rpartition(".")
+        within = self.class_named(owner.rpartition(".")[2])
+        found = [node for node in self.every(ast.FunctionDef, within) if node.name == own]
+        return found[0] if len(found) == 1 and (within or not owner) else None
+
     def class_named(self, name: str) -> ast.ClassDef | None:
         return next((it for it in self.every(ast.ClassDef) if it.name == name), None)
 
