@@ -73,9 +73,8 @@ def _wrong_screen(call: Call, mismatch: Mismatch) -> str:
         if difference.startswith(("only", "in how", "in the rounding")):
             return f"printed a line that differs from {_quoted(text)} {difference}"
     if not expected:
-        return (
-            "printed a wrong line" if wanted and _has_a_value(found, wanted) else "printed too much"
-        )
+        have_values = all(re.search(r"\d", text) for text in (found, " ".join(wanted)))
+        return f"printed a wrong value: {_quoted(found)}" if have_values else "printed too much"
     if not mismatch.actual:
         return "printed nothing"
     if not actual:
@@ -86,10 +85,6 @@ def _wrong_screen(call: Call, mismatch: Mismatch) -> str:
         )
     is_exact = call.expected_dialogue and call.expected_dialogue[1] == "wording"
     return "printed a line that is not exactly as asked" if is_exact else "printed a wrong line"
-
-
-def _has_a_value(found: str, wanted: list[str]) -> bool:
-    return all(re.search(r"\d", text) for text in (found, " ".join(wanted)))
 
 
 def _wrong_value(call: Call, expected: tuple[Any, ...], result: Any) -> str:

@@ -139,6 +139,9 @@ def _unset(scene: Scene) -> Iterator[Reason]:
     ]
     if not (function and stores):
         return
+    # Python 3.11 may blame the assignment just before the line that reads the name.
+    named = (node for node in scene.every(ast.Name, function) if node.id == name)
+    line = min((node.lineno for node in named if node.lineno >= line), default=line)
     first = min(stores, key=lambda node: node.lineno)
     holders = [node for node in scene.outwards(first) if isinstance(node, ast.For)]
     has_no_round = holders and not any(
