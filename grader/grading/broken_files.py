@@ -45,7 +45,7 @@ def _behind(stop: Stop, program: Program) -> str:
     """Return the broken file that has stopped a call, if one has."""
     if stop.error == "NameError" and (file := _giver(program, stop.missing)):
         return file
-    return _named_in(f"{stop.error}: {stop.detail}", program.written, list(program.broken))
+    return unreadable_in(f"{stop.error}: {stop.detail}", program.written, list(program.broken))
 
 
 def _giver(program: Program, name: str) -> str:
@@ -64,13 +64,13 @@ def of_tests(sources: Sources, failed: Mapping[Check, Result]) -> dict[Check, Fa
     failures = {}
     for check, result in failed.items():
         said = "\n".join([result.message, result.got, result.printed])
-        if not result.is_terse and (file := _named_in(said, sources, unreadable)):
+        if not result.is_terse and (file := unreadable_in(said, sources, unreadable)):
             problem = diagnose(sources, file, Stop(Reason.RAISED), "")
             failures[check] = _failure(sources, file, problem)
     return failures
 
 
-def _named_in(said: str, sources: Sources, files: list[str]) -> str:
+def unreadable_in(said: str, sources: Sources, files: list[str]) -> str:
     """Return the one of the files whose syntax error this text reports."""
     for file in files if _UNREADABLE.search(said) else ():
         name = re.escape(posixpath.basename(file))

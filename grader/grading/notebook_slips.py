@@ -24,8 +24,8 @@ def copied_cells(notebook: SourceFile) -> list[str]:
     copies = [numbers for name, numbers in by_id.items() if name and numbers[1:]]
     return [
         f"Cell {numbers[0]} and cell {numbers[-1]} are copies of one cell of the assignment. Only"
-        f" the last counts as that cell, and cell {numbers[0]} ran as code of your own, in its"
-        " place. Keep one of them, and write your own code in a new cell."
+        f" the last counts as that cell, and cell {numbers[0]} ran as code of your own, where"
+        " it stands. Keep one of them, and write your own code in a new cell."
         for numbers in copies[:_MOST_TOLD]
     ]
 

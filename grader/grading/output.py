@@ -8,6 +8,7 @@ from grader.authoring.assignment import Assignment
 from grader.authoring.settings import read_text
 from grader.cases.batch import Batch
 from grader.compare.text import screen
+from grader.grading.broken_files import unreadable_in
 from grader.grading.places import relocate_one
 from grader.intake import Submission
 from grader.loading import diagnosis
@@ -45,8 +46,10 @@ def compare_output(
     printed, stop = run_program(assignment, sources, runner)
     problem = None
     if stop:
-        problem = diagnosis.diagnose(sources, main, stop, assignment.settings.support)
-        if not sources.error_in(main):
+        unreadable = unreadable_in(f"{stop.error}: {stop.detail}", sources, sources.files)
+        stop = stop._replace(frames=()) if unreadable else stop
+        problem = diagnosis.diagnose(sources, unreadable or main, stop, assignment.settings.support)
+        if not sources.error_in(unreadable or main):
             problem.update({"message": f"The program {printable(stop.message)}.", "advice": []})
         relocate_one(problem, sources, submission.name)
     elif not printed:

@@ -7,12 +7,14 @@ import zipfile
 
 import pytest
 
+from grader.grading.output import compare_output
+from grader.intake import uploaded
 from grader.reports.findings import findings
 from grader.reports.html import report_page
 from grader.reports.text import render
 from tests import course
 from tests.deriving.helpers import derived
-from tests.helpers import failures, graded, run, scores, started, table, text
+from tests.helpers import failures, graded, run, scores, started, suite, table, text
 
 RIGHT = course.samples("rectangle", "right")["from_import"]
 SLIP = RIGHT | {"shapes.py": RIGHT["shapes.py"].replace("w + h + w + h", "w + h + w - h")}
@@ -90,6 +92,10 @@ def test_a_file_that_does_not_load_costs_only_what_needs_it(rectangle, runner):
     (finding,) = findings(record)
     (place,) = finding.shown.failure["where"]
     assert (place["file"], place["code"], finding.points) == ("shapes.py", "if", 30)
+    assignment = suite(rectangle).assignment
+    handed = uploaded([(name, code.encode()) for name, code in broken.items()], *assignment.wanted)
+    printing = compare_output(assignment, handed, runner(assignment.setup)).problem
+    assert (printing["file"], printing["line"]) == ("shapes.py", place["line"])
     alone = (
         RIGHT["rectangle.py"].replace("area(w, h)", "w * h").replace("around(w, h)", "2 * (w + h)")
     )
