@@ -52,7 +52,7 @@ def read(path: Path) -> Source | None:
     ).is_file():
         return _bundle(_files_in(folder), path)
     listing = path / _GITHUBS if path.is_dir() else path
-    return _classrooms(listing) if listing.suffix == ".json" and listing.is_file() else None
+    return _classrooms(listing) if listing.suffix.lower() == ".json" and listing.is_file() else None
 
 
 def _source(
@@ -170,7 +170,8 @@ def _classrooms(path: Path) -> Source:
             )
             if "regex" in command.comparison:
                 _compiled(command.expected or "", f"the output of {name}")
-            points = test.get("points")
+            if (points := test.get("points")) is not None and not 0 <= float(points) < 10**9:
+                raise ValueError(f"{name} has {points} points")
             found.append(_found(name, None if points is None else float(points)))
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(
@@ -208,7 +209,8 @@ def _of_classroom_50(test: Mapping[str, Any], folder: Path) -> Command:
 
     command = Command(test["run"], test.get("setup") or "", seconds=test.get("timeout") or 10)
     if test["type"] == "io":
-        comparison = test["comparison"]
+        if (comparison := test["comparison"]) not in ("included", "exact", "regex"):
+            raise ValueError(f"the comparison {comparison!r} is none of included, exact and regex")
         return command._replace(
             typed=text("input"), expected=text("expected"), comparison=comparison
         )

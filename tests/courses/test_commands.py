@@ -189,3 +189,13 @@ def test_classroom_50s_tests(tmp_path):
 def test_a_command_that_cannot_grade_is_refused(tmp_path, options, cause):
     with pytest.raises(InputError, match=cause):
         made(tmp_path, {"hw.py": RIGHT}, tests=(), **options)
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [({"points": -1}, "has -1 points"), ({"type": "io", "comparison": "Exact"}, "is none of")],
+)
+def test_a_mistake_in_a_list_of_tests_is_named(tmp_path, fields, cause):
+    listing = json.dumps([{"name": "One", "run": "true"} | fields])
+    with pytest.raises(InputError, match=cause):
+        made(tmp_path, {"hw.py": RIGHT, "tests.JSON": listing}, tests=["tests.JSON"])
