@@ -9,6 +9,7 @@ from types import ModuleType
 
 from grader.authoring.part import Part
 from grader.compare.call import Call
+from grader.explaining.reasons.mended import MISUNDERSTOOD
 from grader.loading.leaving_out import LeftOut
 from grader.loading.program import Program
 from grader.printable import printable
@@ -17,10 +18,6 @@ from grader.sources import Sources
 from grader.uses import bound_by, is_main_block, modules_in, needed, nodes_in
 from grader.values import is_object, same
 
-_MISUNDERSTOOD = {
-    "or_constant": "`or` and `and` join whole conditions. `x == A or B` does not compare x with B.",
-    "compared": "`==` only compares. It stores nothing.",
-}
 _CHANCE = {"random", "secrets", "uuid", "time", "datetime"}
 _ESCAPES = str.maketrans(dict(zip("\a\b\f\n\r\t\v", (f"\\{it}" for it in "abfnrtv"), strict=True)))
 _QUOTED = HintRecord(kind="quoted", text="With quotes around it, a value is only a piece of text.")
@@ -186,5 +183,5 @@ def _misspelt(
 
 def for_repair(kind: str, line: str) -> HintRecord | None:
     """The idea that was misunderstood, where the kind of edit shows it."""
-    text = _MISUNDERSTOOD.get(kind)
-    return HintRecord(kind=kind, text=f"Line {line}: {text}") if text else None
+    text = MISUNDERSTOOD.get(kind)
+    return HintRecord(kind=kind, text=text.format(line)) if text else None

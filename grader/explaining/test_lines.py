@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -41,6 +42,8 @@ class TestLocator(Locator):
         if call := call_at_fault(run, result):
             yield from self._answering(run, call)
         yield from self._ending(run)
+        if run.traced.is_cut:
+            yield from self._named(run, result.message)
 
     def steps_of(self, run: TestRun, result: Result) -> list[StepRecord]:
         """Return the last steps, or those of the call at fault."""
@@ -104,6 +107,18 @@ class TestLocator(Locator):
             if step.kind == "return" and step.depth:
                 value = self._painter.brief(step.outcome)
                 yield step.line, "returned", f"Line {self._at(step.line)} returned {value}."
+
+    def _named(self, run: TestRun, message: str) -> Iterator[Pointer]:
+        """A long run's trace may lack the call at fault, while the message has its name."""
+        counts = {
+            node: len(re.findall(rf"(?<![^\W_]){node.name}\(", message))
+            for node in self._statements
+            if isinstance(node, ast.FunctionDef) and run.ran & {own.lineno for own in node.body}
+        }
+        if any(counts.values()):
+            node = max(counts, key=counts.__getitem__)
+            text = f"The test's message names {node.name}, which starts on line"
+            yield node.lineno, "returned", printable(f"{text} {self._at(node.lineno)}.")
 
     def _ending(self, run: TestRun) -> Iterator[Pointer]:
         """Where nothing ties the test's words to a line, the last things that the code did."""

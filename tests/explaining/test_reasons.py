@@ -6,6 +6,9 @@ import sys
 import click
 import pytest
 
+from grader.compare.differences import Difference
+from grader.compare.text import Line, Mismatch
+from grader.explaining.symptoms import in_words
 from grader.reports.findings import findings
 from grader.reports.text import render
 from tests.courses.helpers import made
@@ -132,3 +135,24 @@ def test_the_lines_to_try_run_as_printed_and_spare_the_students_files(tmp_path):
     (mine / "sums.py").write_text(wrong + report.partition("run your code:\n")[2])
     ran = subprocess.run([sys.executable, "sums.py"], cwd=mine, capture_output=True, text=True)
     assert (ran.stdout, text(mine / "week.csv")) == ("4\n", "my own")
+
+
+@pytest.mark.parametrize("prompt", ["", "Say something nice: ", "Greeting"])
+def test_a_wrong_value_is_called_one_whatever_the_prompt(by_hand, prompt):
+    rules = 'part = Part("F")\npart.example(Given(typed=["hey"]), prints="$20", points=1)\n'
+    rules += 'part.example(Given(typed=["yo"]), prints="$100", points=1)'
+    record = graded(f'input({prompt!r})\nprint("$100")', by_hand(rules))
+    assert 'a wrong value: "$100", where "$20" is' in findings(record)[0].shown.failure["message"]
+
+
+def test_a_value_is_not_too_much_where_the_prompt_was_taken_for_the_expected_line():
+    expected = [Line("Greeting: ", 0, True, "hey", True), Line("$20", 0)]
+    actual = [Line("Say it: ", 0, True, "hey", True), Line("$100", 0)]
+    difference = Difference("screen", actual=Mismatch(expected, actual, 2, 1))
+    assert in_words(None, difference) == 'printed a wrong value: "$100", where "$20" is expected'
+
+
+def test_a_variable_without_a_value_is_blamed_on_the_line_that_reads_it(by_hand):
+    source = "def f(items):\n    if not items:\n        kept = []\n    spare = []\n    return kept"
+    failure = findings(graded(source, by_hand(CALLS)))[0].shown.failure
+    assert failure["reason"]["text"].startswith("Line 5 uses kept before it has a value.")

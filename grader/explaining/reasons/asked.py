@@ -90,7 +90,8 @@ def _no_module(scene: Scene) -> Iterator[Reason]:
         text = f"Line {scene.at(line)} imports from a package around this file, but it is in none."
         yield Reason("no_module", text, line)
     elif not line and (path := _absent_file(scene, message)):
-        text = f"The test imports {path}, which is not among the files that you handed in."
+        place = path.replace(".", "/")
+        text = f"The test imports {path}, but finds neither a file {place}.py nor a folder {place}."
         yield Reason("no_module", text, 0)
     elif line and (found := re.match(r"No module named '([\w.]+)'", message)):
         text = (

@@ -3,7 +3,13 @@
 from grader.explaining.reasons.scene import Reason, Scene
 from grader.explaining.repairs import Repair
 
-_MEANINGS = {
+MISUNDERSTOOD = {
+    "or_constant": (
+        "Line {}: `or` and `and` join whole conditions. `x == A or B` does not compare x with B."
+    ),
+    "compared": "Line {}: `==` only compares. It stores nothing.",
+}
+_MEANINGS = MISUNDERSTOOD | {
     "boundary": "The comparison on line {} goes the wrong way when its two sides are equal.",
     "comparison": "The comparison on line {} asks something else than the task does.",
     "and_or": "`and` needs all of its parts to hold, and `or` just one. Line {} mixes them up.",
