@@ -41,7 +41,7 @@ def explain_tests(retrial: Retrial, known: Mapping[Check, Shown]) -> dict[Check,
     with retrial.faults.contained("finding lines"), contextlib.suppress(RecursionError):
         runs = _traced(retrial)
         for check, result in retrial.failed.items():
-            scene = Scene(retrial.sources, _error_in(result))
+            scene = Scene(retrial.sources, _error_in(result), wanted=retrial.plan.names)
             lacks[check] = lack_in(scene, runs.get(check), result)
         mendable = {check: run for check, run in runs.items() if not lacks[check]}
         repairs = TestRepairer(retrial, mendable).repairs()
@@ -57,7 +57,7 @@ def explain_tests(retrial: Retrial, known: Mapping[Check, Shown]) -> dict[Check,
             failure["steps"] = locator.steps_of(run, result) if run else []
             observed = _add_the_call(failure, run, result, known.get(check)) if run else None
             cause = failure["cause"]
-            scene = Scene(retrial.sources, _error_in(result), observed)
+            scene = Scene(retrial.sources, _error_in(result), observed, wanted=retrial.plan.names)
             lack = None if own else lacks.get(check)
             if lack and not (lack.line or result.stop):  # no line that ran is to blame
                 failure["where"] = []
@@ -74,12 +74,19 @@ def _traced(retrial: Retrial) -> dict[Check, TestRun]:
     turns = {part: itertools.count() for part in {check.part for check in failed}}
     chosen = sorted(failed, key=lambda check: next(turns[check.part]))[:MOST_TRACED]
     loops = [check.id for check in chosen if _is_a_loop(failed[check])]
-    runs = {}
-    for session in retrial.trace([check.id for check in chosen], loops):
-        for check in chosen:
-            traced, again = session.traces.get(check.id), session.result_of(check.id)
-            if traced and traced.events and (check.id in loops or _are_alike(failed[check], again)):
-                runs[check] = TestRun(traced, retrial.sources)
+    runs: dict[Check, TestRun] = {}
+    # A test may fail only after the others have run.
+    for with_the_others in (False, True):
+        pending, chosen = chosen, []
+        for session in retrial.trace([check.id for check in pending], loops, with_the_others):
+            for check in pending:
+                traced, again = session.traces.get(check.id), session.result_of(check.id)
+                if not (traced and traced.events):
+                    continue
+                if check.id in loops or _are_alike(failed[check], again):
+                    runs[check] = TestRun(traced, retrial.sources)
+                else:
+                    chosen.append(check)
     return runs
 
 

@@ -35,7 +35,8 @@ class Rerun(Protocol):
 class Retrial(NamedTuple):
     """A course's tests that have `failed` or `passed`, and the means to run them again.
 
-    `trace` takes the tests to trace, and those of them that never end. No run's outcome is kept.
+    `trace` takes the tests to trace, those of them that never end, and whether to run the others
+    too. No run's outcome is kept.
     """
 
     file: str
@@ -44,7 +45,7 @@ class Retrial(NamedTuple):
     failed: Mapping[Check, Result]
     passed: set[str]
     run: Rerun
-    trace: Callable[[Sequence[str], Sequence[str]], Iterable[Session]]
+    trace: Callable[[Sequence[str], Sequence[str], bool], Iterable[Session]]
     faults: Faults
     # Whether the tests run in a process of their own, as everywhere but on the browser page.
     has_processes: bool

@@ -37,7 +37,9 @@ class TestLocator(Locator):
         if not run or (stop and stop.frames):
             return
         contrast = contrast_in(run, result)
-        if printed := (contrast and contrast.printed) or _wrong_line(run.printed, result):
+        # A command's message is its own output, which quotes the right lines too.
+        lines = run.printed if result.expected or not run.traced.is_cut else ()
+        if printed := (contrast and contrast.printed) or _wrong_line(lines, result):
             yield from self._printing(run, printed, contrast.wanted if contrast else "")
         if call := call_at_fault(run, result):
             yield from self._answering(run, call)

@@ -273,13 +273,14 @@ class Testing:
             work = (self._submission, self._runner, tests, sources)
             return run_copy(self._assignment, copy, *work, **changes)
 
-        def trace(tests: Sequence[str], loops: Sequence[str]) -> Iterator[Session]:
+        def trace(tests: Sequence[str], loops: Sequence[str], whole: bool) -> Iterator[Session]:
             """A test that students see runs again apart from the secret ones."""
             shown = [test for test in tests if test in self._shown_copy.plan.weights]
             secret = [test for test in tests if test not in shown]
             for copy, own in ((self._shown_copy, shown), (self._copy, secret)):
                 if own:
-                    yield run(own, self.sources, copy=copy, traced=own, loops=loops)
+                    how = {"copy": copy, "traced": own, "loops": loops, "is_impatient": whole}
+                    yield run(() if whole else own, self.sources, **how)
 
         plan = self._copy.plan
         results = ((test, self._session.result_of(test)) for test in plan.weights)

@@ -33,6 +33,8 @@ LISTING = "command.json"
 # The check that holds what a results.json's total has beyond its tests, such as a penalty.
 REST = "Points that belong to no single test"
 _LAST_LINES = 12
+# The project's own paths are relative by then, so this is a frame in Python or in a package.
+_PYTHONS_FRAME = re.compile(r'^  File "[/<].*\n(    .*\n)*', re.MULTILINE)
 
 
 class Command(NamedTuple):
@@ -134,7 +136,7 @@ class _Run:
         self, command: Command, result: Result, session: Session, step: str, sources: Sources
     ) -> None:
         self.command, self.result, self.sources = command, result, sources
-        project = os.path.join(session.folders[-1], "")
+        self._project = project = os.path.join(session.folders[-1], "")
         printed = "".join(session.printed.get(step, ()))
         self.printed = printed.replace(project, "").replace("\r\n", "\n")
         self.errors = str(result.about.get("errors") or "").replace(project, "")
@@ -159,7 +161,7 @@ class _Run:
         stop = self.result.stop or stop_in(told, self.sources)
         if not self.command.is_quiet:
             stop = stop or stop_in(f"{self.printed[-20_000:]}\n{self.errors}", self.sources)
-        return Result(False, f"{cause}\n{told[-3000:]}".strip(), stop=stop)
+        return Result(False, f"{cause}\n{_PYTHONS_FRAME.sub('', told)[-3000:]}".strip(), stop=stop)
 
     def written(self) -> Reported:
         name = posixpath.basename(self.command.results)
@@ -168,7 +170,7 @@ class _Run:
         if not (text := str(self.result.about.get("written") or "")).strip():
             raise Unreadable(f"The command wrote no results in {name}.")
         try:
-            return read_results(text)
+            return read_results(text.replace(self._project, ""))
         except Unreadable as cause:
             raise Unreadable(f"The command's {name} {cause}.") from None
 

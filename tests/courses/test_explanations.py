@@ -135,3 +135,17 @@ def test_a_pair_of_files_is_repaired_by_what_it_prints(tmp_path):
     pairs = {"pairs/1.in": "100", "pairs/1.out": "Grams? Parcel\nThat costs $150\n"}
     made(tmp_path, {"hw.py": SHOP} | pairs, tests=["pairs"])
     assert first(failure_of(tmp_path, "run", ("<= 100", "< 100"))) == (18, "repair")
+
+
+def test_a_test_that_fails_only_after_another_is_traced_after_it(shop):
+    remembering = "seen = []\ndef dearest(prices):\n seen.extend(prices)\n return max(seen[:3])\n"
+    failure = by_name(record_of(shop, SHOP + remembering))["test_dearest[prices1]"]["failure"]
+    assert failure["steps"][-1]["outcome"] == "5"
+
+
+def test_another_wanted_name_is_no_near_miss(tmp_path):
+    code = "def add_pet_to_owner(): return 1\ndef sell_pet_to_owner(): return 2\n"
+    tests = "from hw import *\ndef test(): assert add_pet_to_owner() < sell_pet_to_owner()\n"
+    made(tmp_path, {"hw.py": code, "test_hw.py": tests})
+    failure = by_name(record_of(tmp_path, code.partition("\n")[0]))["test"]["failure"]
+    assert failure["reason"]["text"].endswith("which your code does not define.")

@@ -121,7 +121,7 @@ def _no_name(scene: Scene, message: str) -> Iterator[Reason]:
         return
     text, line = f"The test needs the name {name}, which your code does not define", 0
     inner = [node for node in scene.every(ast.FunctionDef) if node.name == name]
-    spellings = {own.lower(): own for own in bound}
+    spellings = {own.lower(): own for own in bound if own not in scene.wanted}
     if inner:
         line = inner[0].lineno
         text += f" at its top level: line {scene.at(line)} is indented, inside something else"

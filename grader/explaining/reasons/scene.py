@@ -97,7 +97,15 @@ def observed_in(call: Call) -> Observed:
 class Scene:
     """A failure whose run could not be traced has only its error."""
 
-    def __init__(self, source: Sources, error: Error, observed: Observed | None = None) -> None:
+    def __init__(
+        self,
+        source: Sources,
+        error: Error,
+        observed: Observed | None = None,
+        wanted: Container[str] = (),
+    ) -> None:
+        # The names that the tests use, of which none is a misspelling of another.
+        self.wanted = wanted
         self.source, self.error, self.run = source, error, observed or Observed()
         self.steps, self._ran = self.run.steps, self.run.ran
         self._nodes, self._parents = _nodes_and_parents(tuple(source.body))
