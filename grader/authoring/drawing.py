@@ -9,7 +9,7 @@ from unittest import mock
 
 import hypothesis
 from hypothesis import HealthCheck, Phase, Verbosity, configuration, strategies
-from hypothesis.internal.conjecture import providers
+from hypothesis.internal.conjecture import engine, providers
 from hypothesis.internal.constants_ast import Constants
 
 from grader.authoring import frozen
@@ -99,6 +99,15 @@ def explore(
 
     with _isolated():
         test()
+
+
+def without_near_copies() -> contextlib.AbstractContextManager[object]:
+    """Have each case drawn afresh.
+
+    Hypothesis follows each with up to five copies in which one choice repeats another, so that a
+    case of many small choices comes out much the same six times. It has no setting for that.
+    """
+    return mock.patch.object(engine.ConjectureRunner, "generate_mutations_from", lambda *_: None)
 
 
 @contextlib.contextmanager

@@ -15,7 +15,7 @@ from grader.deriving.chance import ChanceCases
 from grader.deriving.drafts import Draft, distinct, draft, size, spread
 from grader.deriving.inputs.clocks import with_clocks
 from grader.deriving.inputs.hints import RANGES
-from grader.deriving.inputs.strategy import Inputs, drawn
+from grader.deriving.inputs.strategy import Inputs
 from grader.deriving.oracle import STEPS, Oracle
 from grader.deriving.sources.docstrings import keeps_the_promises
 from grader.deriving.sources.samples import with_its_files
@@ -110,9 +110,9 @@ class Gatherer:
         names = {name for case, seen in known for name in (*case.files, *seen.files)}
         inputs = Inputs(unit, samples, accepted, material.files, names, bool(material.packages))
         count = self._how_many(samples)
-        common = drawn(inputs.strategy(), unit.name, 0, count)
-        wide = inputs.strategy([within for within in RANGES if within.is_wide])
-        private = drawn(wide, f"private {unit.name}", self._seed, min(count // 3, _PRIVATE))
+        common = inputs.drawn(unit.name, 0, count)
+        wide = [within for within in RANGES if within.is_wide]
+        private = inputs.drawn(f"private {unit.name}", self._seed, min(count // 3, _PRIVATE), wide)
         models = spread(sorted(common, key=size)[: len(common) // 2], 3)
         return [*common, *itertools.islice(inputs.edges(models), max(count // 2, 8))], private
 

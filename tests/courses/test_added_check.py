@@ -85,3 +85,46 @@ def test_a_long_story_is_told_by_its_last_call():
     story = "; ".join(["bag = Bag()", *["bag.add(3)"] * 30, "bag.total()"])
     brief = Witness(story, Action("return", "90"), Action("return", "9" * 300)).brief
     assert brief.call == "...; bag.total()" and len(brief.got.rest) < 30
+
+
+BOOKS = """\
+def to_borrow(reader):
+    return [book for book in reader["library"] if book not in reader["owned"]]
+
+
+def pages(name):
+    with open(name) as file:
+        next(file)
+        return sum(int(line.split(";")[1]) for line in file)
+"""
+BOOK_TESTS = """\
+from hw import pages, to_borrow
+
+EMMA, IVAN, KIM = ({"name": n, "year": y} for n, y in [("Emma", 15), ("Ivan", 19), ("Kim", 1)])
+
+def test_borrow():
+    assert to_borrow({"owned": [EMMA, IVAN], "library": [IVAN, KIM]}) == [KIM]
+    assert to_borrow({"owned": [], "library": [EMMA]}) == [EMMA]
+
+def test_pages():
+    assert pages("books.csv") == 1010
+"""
+BOOKS_BY_NAME = """\
+import csv
+
+def to_borrow(reader):
+    owned = [book["name"] for book in reader["owned"]]
+    return [book for book in reader["library"] if book["name"] not in owned]
+
+def pages(name):
+    return sum(int(row["pages"]) for row in csv.DictReader(open(name), delimiter=";"))
+"""
+
+
+def test_new_input_keeps_the_keys_and_the_header_and_still_shows_bugs(tmp_path):
+    rows = "title;pages\nemma;474\nivan;168\nkim;368\n"
+    files = {"hw.py": BOOKS, "test_hw.py": BOOK_TESTS, "books.csv": rows}
+    made(tmp_path, files, given=["books.csv"])
+    assert advice(record_of(tmp_path, BOOKS_BY_NAME)) == []
+    for old, new in [('"library"]', '"library"][:2]'), ("in file)", "in [*file][:3])")]:
+        assert advice(record_of(tmp_path, BOOKS.replace(old, new)))

@@ -30,7 +30,7 @@ SAYS = {
     "never_six": "never gave 6",
     "even_odds": "where about 3% is right",
     "a_day_late": "when the clock says",
-    "own_name": "python greet.py Eye",
+    "own_name": "Call: python greet.py ",
     "two_sides": "Line 6 of shapes.py",
     "at_zero": "line 4 of cell 3",
     "new_labels": "It should return",

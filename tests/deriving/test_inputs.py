@@ -2,12 +2,13 @@
 
 import datetime
 import re
-from random import Random
 
 import pytest
 
+from grader.authoring.drawing import explore
 from grader.deriving.inputs.constants import Constants
 from grader.deriving.inputs.containers import model_of
+from grader.deriving.inputs.drawer import Drawer
 from tests.deriving.helpers import unit_of
 
 UNIT = unit_of("def f(x: int): return x in ('add', 'quit')")
@@ -31,15 +32,22 @@ KEPT = {
         [[("ann", 3), ("bo", 9), ("cy", 14)]],
         lambda rows: len(dict(rows)) == len(rows) == len({age for _, age in rows}),
     ),
+    "fields": (
+        [{"in": [1, 5], "out": [2]}, {"in": [7], "out": [4, 9]}],
+        lambda it: list(it) == ["in", "out"],
+    ),
     "letter": (["a", "x"], lambda it: len(it) == 1 and it.isalpha()),
 }
 
 
 def grown(seen):
-    model, rng, found = model_of(seen, Constants(UNIT)), Random(0), []
-    for value in seen * 30:
-        for _ in range(4):
-            found.append(value := model.vary(value, rng))
+    model, found = model_of(seen, Constants(UNIT)), []
+
+    def drawn(draw, _):
+        drawer = Drawer(draw)
+        return model.like(drawer.pick(seen), drawer)
+
+    explore("grown", drawn, 0, 100, found.append)
     return found
 
 
@@ -55,4 +63,7 @@ def test_a_choice_stays_a_choice():
 
 
 def test_lists_grow_long_with_runs_of_repeats():
-    assert any(len(it) > 10 and it[0] == it[1] == it[2] for it in grown([[3, 1, 2]]))
+    assert any(
+        len(it) > 10 and any(a == b == c for a, b, c in zip(it, it[1:], it[2:], strict=False))
+        for it in grown([[3, 1, 2]])
+    )

@@ -42,7 +42,7 @@ def test_argparse_and_argv_are_one_task(tmp_path, tests):
         0.5 if tests else 0.9
     )
     record = graded(REPEAT.replace("range(args.times)", "[0]"), str(tmp_path / "out"))
-    assert "python task.py Bo --times 3" in [it["call"] for it in failures(record)]
+    assert "python task.py Bo --times" in [(it["call"] or "")[:-2] for it in failures(record)]
 
 
 def test_a_test_that_sets_argv_and_expects_an_exit(tmp_path):

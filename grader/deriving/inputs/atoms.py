@@ -4,10 +4,12 @@ import math
 import re
 import string
 from collections.abc import Iterator, Sequence
-from random import Random
 from typing import Any
 
+from hypothesis import strategies as st
+
 from grader.deriving.inputs.constants import Constants
+from grader.deriving.inputs.drawer import Drawer, fitting
 
 _WORDS = """
     sun map cat owl dog eye tree fish moon door noon apple river stone cloud tiger lemon piano level
@@ -17,22 +19,22 @@ _WORDS = """
 WORDS = tuple(_WORDS.split())
 NUMBER = re.compile(r"-?\d{1,15}(\.\d{1,20})?")
 _PIECE = re.compile(r"(?:(?<!\w)-)?\d{1,15}(?:\.\d{1,20})?|[^\W\d_]+|.", re.DOTALL)
-_SMALL_DOMAIN = 12
+# So many different values in the tests show how far the input goes.
+_ENOUGH, _SHORT_TEXT = 5, 20
+_SMALL_DOMAIN, _LARGEST = 12, 1e300
 
 
 class Model:
-    """The values seen in one place. This one can only choose among them."""
+    """What the values seen in one place share. This one can only choose among them."""
+
+    has_a_size = False
 
     def __init__(self, seen: Sequence[Any]) -> None:
         self.seen = seen
 
-    def vary(self, value: Any, rng: Random) -> Any:
-        """Another value of the same kind, not far from this one."""
-        return rng.choice(self.seen)
-
-    def resized(self, value: Any, count: int, rng: Random) -> Any:
-        """The value with so many items, if its size is no part of its format."""
-        return value
+    def like(self, value: Any, drawer: Drawer) -> Any:
+        """Draw a value that may stand where this one does."""
+        return drawer.pick(self.seen)
 
     def unusual(self, value: Any) -> Iterator[tuple[str, Any]]:
         """Values like it, but of a kind that was never seen here, each with that kind's name."""
@@ -42,8 +44,7 @@ class Model:
 class Numbers(Model):
     def __init__(self, seen: Sequence[float], constants: Constants, is_item: bool) -> None:
         super().__init__(seen)
-        self._constants = constants
-        usual = sorted({it for it in seen if math.isfinite(it)} or {1})
+        usual = sorted({it for it in seen if abs(it) < _LARGEST} or {1})
         # A last 0 or -1 that only ends the input says nothing about the other numbers.
         self._markers = {
             it for it in usual[:1] if it in constants.markers and it <= 0 and usual[1:]
@@ -58,37 +59,32 @@ class Numbers(Model):
                 high = min(high, -1)
         # A limit may be about something else, so it counts only near the numbers seen.
         near = [it + step for it in sorted(constants.limits) for step in (-1, 0, 1)]
-        self._edges = [it for it in near if low <= it <= high]
-        if not (is_code or constants.has_state):
+        edges = [it for it in near if low <= it <= high]
+        if not (is_code or constants.has_state or (constants.has_tests and len(usual) >= _ENOUGH)):
             least = min(low, 1) if low >= 0 else 2 * low - 9
             bounds = constants.limits - constants.markers
             beside = [it for it in near if bounds & {it - 1, it, it + 1}]
-            self._edges += [it for it in beside if least <= it <= 2 * high + 9]
+            edges += [it for it in beside if least <= it <= 2 * high + 9]
         self._low, self._high = low, high
         decimals = (repr(it).partition(".")[2] for it in seen if type(it) is float)
         self._decimals = min(3, max(map(len, decimals), default=1))
 
-    def vary(self, value: float, rng: Random) -> float:
-        if value in self._markers or not math.isfinite(value):
-            return value
-        low, high = self._low, self._high
-        new = (
-            low + (high - low) * rng.randrange(10**9) // 10**9
-            if high > 10**12
-            else rng.uniform(low, high)
+        scale = 10**self._decimals if float in map(type, seen) else 1
+        steps = st.integers(round(low * scale), round(high * scale))
+        within = steps.map(lambda count: count / scale) if scale > 1 else steps
+        rounded = (_multiples(it, low, high) for it in sorted(constants.divisors)[:3])
+        self._values = st.one_of(
+            within, st.sampled_from(edges or usual), st.sampled_from(edges + usual), *rounded
         )
-        match rng.randrange(8):
-            case 0 | 1 if self._edges:
-                return type(value)(rng.choice(self._edges))
-            case 2:
-                new = value + rng.choice((-2, -1, 1, 2))
-            case 3 | 4 if self._constants.divisors:
-                divisor = rng.choice(sorted(self._constants.divisors))
-                new = int(new) // divisor * divisor
-            case 5:
-                new = rng.choice(self.seen)
-                new += (value - new) // 2 if math.isfinite(new) else 0
-        new = min(high, max(low, new)) if math.isfinite(new) else value
+        self._within = within
+
+    def like(self, value: float, drawer: Drawer) -> float:
+        if value in self._markers or not abs(value) < _LARGEST:
+            return value
+        if (way := drawer.below(4)) < 3:
+            new: float = drawer.draw(self._within if way else self._values)
+        else:
+            new = min(self._high, max(self._low, value + drawer.pick((1, -1, 2, -2))))
         return round(new) if type(value) is int else round(float(new), self._decimals)
 
     def unusual(self, value: float) -> Iterator[tuple[str, Any]]:
@@ -96,6 +92,11 @@ class Numbers(Model):
             yield "negative", -value or type(value)(-2)
         if self._low > 0 and 0 not in self._markers:
             yield "zero", type(value)(0)
+
+
+def _multiples(divisor: int, low: float, high: float) -> st.SearchStrategy[int]:
+    first, last = int(-(-low // divisor)), int(high // divisor)
+    return st.integers(first, last).map(divisor.__mul__) if first <= last else st.nothing()
 
 
 class Texts(Model):
@@ -111,6 +112,8 @@ class Texts(Model):
         fixed = len(lengths) == 1 and not numeric and (len(free) > 2 or lengths == {1})
         self._lengths = range(min(lengths), min(lengths) + 1) if fixed else None
         self._shortest = 1 if numeric else min([3, *lengths])
+        is_bounded = constants.has_tests and len(free) > 1
+        self._longest = max(_SHORT_TEXT, *lengths) if is_bounded else math.inf
         self._letters = sorted({char for it in free for char in it if char.isalpha()})
         self._is_prose = not any(it.casefold() in constants.letters for it in self._letters)
         self._is_prose |= len(self._letters) > 8
@@ -131,72 +134,62 @@ class Texts(Model):
             )
         return self._constants.is_keyword(text)
 
-    def vary(self, value: str, rng: Random) -> str:
+    def like(self, value: str, drawer: Drawer) -> str:
         if value in self._keywords or self._constants.is_keyword(value):
-            return rng.choice([value, *self._keywords, *self._constants.beside(value)])
+            return drawer.pick([value, *self._keywords, *self._constants.beside(value)])
         if self._is_choice or not value:
-            return str(rng.choice(self.seen))
-        pieces = _pieces(value)
-        at = rng.choice(
-            [at for at, it in enumerate(pieces) if it[-1].isalnum()] or range(len(pieces))
-        )
-        is_free_form = len(self._outlines) > 1 or len(pieces) == 1
-        is_sentence = is_free_form and " " in pieces and not {";", "\t"} & set(pieces)
-        if is_sentence and not rng.randrange(3):
-            words = value.split(" ")
-            place = rng.randrange(len(words))
-            words[place : place + 1] = rng.choice(([], [words[place], rng.choice(words)]))
-            new = " ".join(words)
-        else:
-            pieces[at] = self._piece(pieces, at, rng)
-            new = "".join(pieces)
-        return new if self._is_usual(new) else value
+            return str(drawer.pick(self.seen))
+        return fitting(lambda: self._text(value, drawer), self._is_usual, value)
 
-    def resized(self, value: str, count: int, rng: Random) -> str:
+    def _text(self, value: str, drawer: Drawer) -> str:
+        """Its marks stay. Only a sentence may get another number of words."""
         words = value.split(" ")
-        if len(self._outlines) < 2 or self._is_choice or len(words) <= count:
-            return value
-        start = rng.randrange(len(words) - count + 1)
-        new = " ".join(words[start : start + count])
-        is_a_sentence = not re.search(r"[\d;\t]", value) and value not in self._keywords
-        return new if is_a_sentence and self._is_usual(new) else value
+        if len(self._outlines) > 1 and words[1:] and not re.search(r"[;\t]", value):
+            if drawer.size and not re.search(r"\d", value):
+                words = words[drawer.below(len(words) - drawer.size + 1) :][: drawer.size]
+            elif drawer.one_in(3):
+                at = drawer.below(len(words))
+                words[at : at + 1] = [words[at], drawer.pick(words)] * drawer.below(2)
+        old = _pieces(" ".join(words))
+        new, places = list(old), [at for at, piece in enumerate(old) if piece[-1].isalnum()]
+        for at in drawer.some(places or range(len(old))):
+            new[at] = self._piece(old[at], (_outline(old), at), drawer)
+        return "".join(new)
 
     def _is_usual(self, text: str) -> bool:
         spaces = re.compile(r"^ | $|  ")
         is_tidy = not spaces.search(text) or any(map(spaces.search, self._free))
         fits = len(text) in self._lengths if self._lengths else len(text) >= self._shortest
+        fits &= len(text) <= self._longest
         fits &= " " in text or not all(" " in it for it in self._free)
         return is_tidy and fits and not (self._constants.is_keyword(text) and text not in self.seen)
 
-    def _piece(self, pieces: list[str], at: int, rng: Random) -> str:
-        piece, place = pieces[at], (_outline(pieces), at)
+    def _piece(self, piece: str, place: tuple[str, int], drawer: Drawer) -> str:
         if NUMBER.fullmatch(piece):
-            return self._number(piece, place, rng)
+            return self._number(piece, place, drawer)
         others = self._by_place.get(place, [piece])
         if not piece.isalpha():
             marks = [char for it in self._free for char in it if not char.isalnum()]
-            return rng.choice(["", piece * 2, *rng.choices(marks or [piece], k=3)])
+            return drawer.pick(marks or [piece]) * drawer.pick((1, 1, 1, 0, 2))
         if piece.casefold() in self._constants.words or 2 * len(set(others)) <= len(others) >= 4:
-            return rng.choice([*others, *self._constants.beside(piece)])
-        if self._is_prose and len(piece) > 2 and rng.randrange(2):
-            return cased_like(piece, rng.choice([*WORDS, *others]))
-        spot = rng.randrange(len(piece))
+            return drawer.pick([*others, *self._constants.beside(piece)])
+        if self._is_prose and len(piece) > 2 and drawer.one_in(2):
+            return cased_like(piece, drawer.pick([*WORDS, *others]))
         alphabet = [*self._letters, *(string.ascii_lowercase if self._is_prose else "")]
-        letter = cased_like(piece[spot], rng.choice([rng.choice(alphabet or piece), *piece[:6]]))
-        new = (
-            rng.choice([letter, letter, piece[spot] + letter.lower(), ""]) if piece[1:] else letter
-        )
-        return piece[:spot] + (new.upper() if piece.isupper() else new) + piece[spot + 1 :] or piece
+        for _ in range(drawer.pick((1, 1, 2, 3))):
+            spot = drawer.below(len(piece))
+            letter = cased_like(piece[spot], drawer.pick(drawer.pick((piece, alphabet or piece))))
+            longer = piece[spot] + (letter if piece.isupper() else letter.lower())
+            new = drawer.pick([letter, letter, longer, ""]) if piece[1:] else letter
+            piece = piece[:spot] + new + piece[spot + 1 :]
+        return piece
 
-    def _number(self, piece: str, place: tuple[str, int], rng: Random) -> str:
-        if (
-            piece.isdigit()
-            and len(piece) > 5
-            and len(set(map(len, self._by_place.get(place, ())))) == 1
-        ):
-            spot = rng.randrange(1, len(piece))
-            return piece[:spot] + rng.choice(string.digits) + piece[spot + 1 :]
-        new = self._model(place, piece).vary(_as_number(piece), rng)
+    def _number(self, piece: str, place: tuple[str, int], drawer: Drawer) -> str:
+        is_an_id = piece.isdigit() and len(piece) > 5
+        if is_an_id and len(set(map(len, self._by_place.get(place, ())))) == 1:
+            spot = 1 + drawer.below(len(piece) - 1)
+            return piece[:spot] + drawer.pick(string.digits) + piece[spot + 1 :]
+        new = self._model(place, piece).like(_as_number(piece), drawer)
         widths = {len(it) for it in self._by_place.get(place, [piece])}
         is_padded = any(re.match(r"0\d", it) for it in self._by_place.get(place, [piece]))
         return str(new).zfill(len(piece) if is_padded and len(widths) == 1 else 0)

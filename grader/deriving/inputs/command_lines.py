@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from random import Random
 
 from grader.deriving.inputs.atoms import Texts
 from grader.deriving.inputs.constants import Constants
+from grader.deriving.inputs.drawer import Drawer
 
 _LONGEST = 8
 
@@ -21,15 +21,14 @@ class CommandLines:
                 by_place.setdefault(place, []).append(argv[at])
         self._words = {place: Texts(own, constants, False) for place, own in by_place.items()}
 
-    def vary(self, argv: Sequence[str], rng: Random) -> list[str]:
+    def like(self, argv: Sequence[str], drawer: Drawer) -> list[str]:
         words, places = list(argv), _places(argv)
-        for at, place in places.items():
-            if place in self._words and (len(places) == 1 or rng.randrange(2)):
-                words[at] = self._words[place].vary(words[at], rng)
+        for at in drawer.some([at for at in places if places[at] in self._words]):
+            words[at] = self._words[places[at]].like(words[at], drawer)
         is_a_list = self._constants.takes_many_words and len(places) == len(words)
-        if is_a_list and not rng.randrange(3):
-            longer = [*words, rng.choice(argv)][:_LONGEST]
-            return words[:-1] if words[1:] and rng.randrange(2) else longer
+        if is_a_list and drawer.one_in(2):
+            more = [drawer.pick(words) for _ in range(1 + drawer.below(3))]
+            return words[:-1] if words[1:] and drawer.one_in(2) else [*words, *more][:_LONGEST]
         return words
 
     def of_other_lengths(self, argv: Sequence[str]) -> Iterator[list[str]]:

@@ -26,6 +26,8 @@ class Constants:
         }
         self.folds_case = bool(unit.words & {"lower", "upper", "casefold"})
         self.has_state = unit.start == Start.IMPORT or bool(unit.methods)
+        # Beside tests, nothing else says how far the task's input goes.
+        self.has_tests = bool(unit.demands.tests)
         self.reads_decimals = "float" in unit.called
         slices = (ast.unparse(it.value) for it in unit.nodes if _is_a_slice(it))
         self.takes_many_words = any(it.endswith("argv") for it in slices) or any(

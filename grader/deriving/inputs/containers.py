@@ -6,12 +6,12 @@ import itertools
 import operator
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from random import Random
 from typing import Any
 
 from grader.deriving.drafts import atoms
 from grader.deriving.inputs.atoms import Model, Numbers, Texts
 from grader.deriving.inputs.constants import Constants
+from grader.deriving.inputs.drawer import Drawer, fitting
 from grader.deriving.inputs.relations import LONGEST_RECORD, Relations
 from grader.values import Do, Named, Table, Var, show
 
@@ -38,17 +38,17 @@ def model_of(seen: Sequence[Any], constants: Constants, is_item: bool = False) -
         return _Dates(seen)
     if cls is Table:
         return _Frames(seen, constants)
-    if cls in (Do, Named) or (cls in (list, tuple, dict) and _are_records(seen, is_item)):
-        return Records(seen, constants, is_item)
-    if cls is dict:
+    if cls is dict and not _have_fields(seen, constants):
         return _Dicts(seen, constants)
+    if cls in (Do, Named, dict) or (cls in (list, tuple) and _are_records(seen, is_item)):
+        return Records(seen, constants, is_item)
     if cls in (list, tuple, set, frozenset):
         return Sequences(seen, constants)
     return _Fixed(seen) if cls is Var else Model(seen)
 
 
 class _Fixed(Model):
-    def vary(self, value: Any, rng: Random) -> Any:
+    def like(self, value: Any, drawer: Drawer) -> Any:
         return value
 
 
@@ -56,15 +56,13 @@ class _Either(Model):
     def __init__(self, models: Mapping[type, Model], seen: Sequence[Any]) -> None:
         super().__init__(seen)
         self._models = models
+        self.has_a_size = any(model.has_a_size for model in models.values())
 
-    def vary(self, value: Any, rng: Random) -> Any:
-        if not rng.randrange(4) and Var not in self._models:
-            value = rng.choice(self.seen)
-        return self._models[type(value)].vary(value, rng) if type(value) in self._models else value
-
-    def resized(self, value: Any, count: int, rng: Random) -> Any:
+    def like(self, value: Any, drawer: Drawer) -> Any:
+        if Var not in self._models and drawer.one_in(4):
+            value = drawer.pick(self.seen)
         model = self._models.get(type(value))
-        return model.resized(value, count, rng) if model else value
+        return model.like(value, drawer) if model else value
 
     def unusual(self, value: Any) -> Iterator[tuple[str, Any]]:
         has_empty = any(it in ([], (), "") for it in self.seen)
@@ -73,10 +71,10 @@ class _Either(Model):
 
 
 class _Dates(Model):
-    def vary(self, value: Any, rng: Random) -> Any:
-        days = rng.choice((1, 28, 365, 1000))
+    def like(self, value: Any, drawer: Drawer) -> Any:
+        days = drawer.pick((1, 28, 365, 1000))
         try:
-            return value + datetime.timedelta(days=rng.randint(-days, days))
+            return value + datetime.timedelta(days=drawer.below(2 * days + 1) - days)
         except OverflowError:
             return value
 
@@ -87,13 +85,20 @@ def _fields(value: Any) -> dict[Any, Any]:
     return dict(value) if type(value) is dict else dict(enumerate(value))
 
 
+def _have_fields(seen: Sequence[dict[Any, Any]], constants: Constants) -> bool:
+    """Whether the keys of these dicts are names of fields, and not data."""
+    dicts = list({show(one): one for one in seen if one}.values())
+    shared = [key for one in dicts[:1] for key in one if all(key in other for other in dicts)]
+    is_mixed = any(len(set(map(type, one.values())) - {float, type(None)}) > 1 for one in dicts)
+    are_alike = len(dicts) > 1 and all(len(one) == len(shared) for one in dicts)
+    return bool(shared) and (is_mixed or are_alike or not constants.keywords.isdisjoint(shared))
+
+
 def _are_records(seen: Sequence[Any], is_item: bool) -> bool:
     """Whether each has the same fields, which mean different things."""
     if len({show(list(_fields(it))) for it in seen}) > 1 or not 0 < len(seen[0]) <= LONGEST_RECORD:
         return False
     is_mixed = all(len({type(it) for it in _fields(one).values()} - {float}) > 1 for one in seen)
-    if type(seen[0]) is dict:
-        return is_mixed or (is_item and len(seen) > 1)
     if all(type(field) is tuple and str in map(type, field) for field in seen[0]):
         return False  # it is a table of records
     return is_mixed or (type(seen[0]) is tuple and (is_item or len(seen) > 1) and len(seen[0]) < 4)
@@ -107,27 +112,22 @@ class Records(Model):
             by_field.setdefault(key, []).append(value)
         self._models = {key: model_of(own, constants, is_item) for key, own in by_field.items()}
         self._relations = Relations(rows)
+        self.has_a_size = any(model.has_a_size for model in self._models.values())
 
-    def vary(self, value: Any, rng: Random) -> Any:
+    def like(self, value: Any, drawer: Drawer) -> Any:
+        """Collections get their size together, so that two lists of one length stay so."""
         fields = _fields(value)
-        keys = [it for it in fields if it in self._models]
-        for _ in range(6 if keys else 0):
-            new = dict(fields)
-            for key in rng.sample(keys, rng.choice((1, 1, len(keys)))):
-                new[key] = self._models[key].vary(new[key], rng)
-            if len(keys) > 1 and not rng.randrange(4):
-                _make_coincide(new, rng.choice(keys), rng)
-            if self._relations.hold(new):
-                return _like(value, new)
-        return value
+        keys = [key for key in fields if key in self._models and type(fields[key]) is not Var]
+        sized = [key for key in keys if drawer.size and self._models[key].has_a_size]
 
-    def resized(self, value: Any, count: int, rng: Random) -> Any:
-        """All fields change together, so that two lists of one length stay so."""
-        fields = {
-            key: self._models[key].resized(field, count, rng) if key in self._models else field
-            for key, field in _fields(value).items()
-        }
-        return _like(value, fields) if self._relations.hold(fields) else value
+        def changed() -> dict[Any, Any]:
+            chosen = dict.fromkeys([*sized, *drawer.some(keys)])
+            new = fields | {key: self._models[key].like(fields[key], drawer) for key in chosen}
+            if len(keys) > 1 and drawer.one_in(4):
+                _make_coincide(new, drawer.pick(keys), drawer)
+            return new
+
+        return _like(value, fitting(changed, self._relations.hold, fields))
 
     def unusual(self, value: Any) -> Iterator[tuple[str, Any]]:
         fields = _fields(value)
@@ -138,16 +138,16 @@ class Records(Model):
         yield from (("ties", _like(value, it)) for it in tied)
 
 
-def _make_coincide(fields: dict[Any, Any], key: Any, rng: Random) -> None:
+def _make_coincide(fields: dict[Any, Any], key: Any, drawer: Drawer) -> None:
     """A number becomes one of those in a list beside it. One in a text may lose a digit too."""
     own = fields[key]
     lists = [it for it in fields.values() if type(it) in (list, tuple)]
     if type(own) is str and own.isdigit():
         texts = [atom for atom in atoms(lists) if type(atom) is str and atom.isdigit()] or [own]
-        fields[key] = rng.choice([text := rng.choice(texts), text, text[0]])
+        fields[key] = drawer.pick([text := drawer.pick(texts), text, text[0]])
     if type(own) is int and (items := [it for one in lists for it in one if type(it) is int]):
         close = [it for it in items if (it > 0) == (own > 0)]
-        fields[key] = rng.choice(close or [own])
+        fields[key] = drawer.pick(close or [own])
 
 
 def _like(model: Any, fields: dict[Any, Any]) -> Any:
@@ -181,66 +181,47 @@ class Sequences(Model):
         self._holds += [functools.partial(_differ_in, key) for key in self._unique_fields]
         self._is_grid = _is_grid in self._holds
         self._has_square_rows = self._is_grid and _is_square in self._holds
+        self.has_a_size = not self._is_fixed
+        self._has_one_width = self._is_grid and len(set(map(len, items))) == 1
 
-    def vary(self, value: Any, rng: Random) -> Any:
-        return self._changed(value, lambda items: self._varied(items, rng))
+    def like(self, value: Any, drawer: Drawer) -> Any:
+        old = _listed(value)
 
-    def resized(self, value: Any, count: int, rng: Random) -> Any:
-        def with_so_many(items: list[Any]) -> list[Any]:
-            while len(items) < count:
-                items.append(self._item.vary(rng.choice(items), rng))
-            kept = [items[at] for at in sorted(rng.sample(range(len(items)), count))]
-            if self._has_square_rows:
-                return [(row * count)[:count] for row in kept]
-            return kept
+        def fits(items: list[Any]) -> bool:
+            return bool(items) and all(test(items) for test in self._holds)
 
-        return value if self._is_fixed or not value else self._changed(value, with_so_many)
+        return type(value)(fitting(lambda: self._items(old, drawer), fits, old)) if old else value
 
-    def _changed(self, value: Any, change: Callable[[list[Any]], list[Any]]) -> Any:
-        """Try the change a few times, until its result has all that the samples have."""
-        for _ in range(6):
-            items = change(_listed(value))
-            for test, reverse in ((_rises, False), (_falls, True)):
-                if test in self._holds and len(set(map(type, items))) == 1:
-                    items.sort(reverse=reverse)
-            if items and all(test(items) for test in self._holds):
-                return type(value)(items)
-        return value
+    def _items(self, old: list[Any], drawer: Drawer) -> list[Any]:
+        """Some of the old ones stay, since other arguments may refer to them."""
+        count, inner = self._length(len(old), drawer), drawer._replace(size=0)
+        start = drawer.below(len(old) - count + 1)
+        items = old[start : start + count]
+        for at in drawer.some(range(len(items))) if count == len(old) or drawer.one_in(2) else ():
+            items[at] = self._item.like(items[at], inner)
+        repeats = (1,) if _differ in self._holds else (1, 1, 2, 3)
+        while len(items) < count:
+            new, at = self._item.like(drawer.pick(items), inner), drawer.below(len(items) + 1)
+            items[at:at] = [new] * min(drawer.pick(repeats), count - len(items))
+        if items[1:] and drawer.one_in(3):
+            items.insert(drawer.below(count), items.pop(drawer.below(count)))
+        if self._is_grid:
+            width = count if self._has_square_rows else len(old[0])
+            if not (self._has_square_rows or self._has_one_width):
+                width = max(1, width + drawer.pick((0, 1, -1)))
+            items = [(row * width)[:width] for row in items]
+        for test, reverse in ((_rises, False), (_falls, True)):
+            if test in self._holds and len(set(map(type, items))) == 1:
+                items.sort(reverse=reverse)
+        return items
 
-    def _varied(self, items: list[Any], rng: Random) -> list[Any]:
-        if not items:
-            return items
-        at, other = rng.randrange(len(items)), rng.randrange(len(items))
-        move = rng.randrange(3 if self._is_fixed else 8)
-        if move == 0:
-            return [self._item.vary(it, rng) for it in items]
-        if move == 1:
-            items[at], items[other] = items[other], items[at]
-        elif move == 2:
-            items[at] = self._item.vary(items[at], rng)
-        elif self._is_grid:
-            return self._resized(items, rng)
-        elif move == 3:
-            del items[at]
-        elif move == 4:
-            items = items[at : at + rng.randint(1, 3)]
-        elif move == 5 or len(items) > _LONGEST_GROWN // 2:
-            items.insert(at, self._item.vary(items[other], rng))
-        else:  # long, with runs of repeats where those may be
-            repeats = (1,) if _differ in self._holds else (1, 1, 2, 3)
-            more = [self._item.vary(rng.choice(items), rng) for _ in range(rng.randint(0, 7))]
-            items = [it for it in (*items, *more) for _ in range(rng.choice(repeats))]
-        return items[: max(_LONGEST_GROWN, len(self.seen[0]))]
-
-    def _resized(self, rows: list[Any], rng: Random) -> list[Any]:
-        steps = (-1, 1)
-        down = rng.choice(steps)
-        across = down if self._has_square_rows else rng.choice((0, *steps))
-        if len({len(row) for own in self.seen for row in own}) == 1 and not self._has_square_rows:
-            across = 0
-        rows = rows[:-1] if down < 0 else [*rows, self._item.vary(rng.choice(rows), rng)]
-        width = len(rows[0]) + across if rows else 0
-        return [type(row)([*row, rng.choice(row)][:width]) for row in rows if row]
+    def _length(self, old: int, drawer: Drawer) -> int:
+        if self._is_fixed or drawer.size:
+            return old if self._is_fixed else drawer.size
+        long = () if self._is_grid else (old + 3, 2 * old + 6)
+        return max(
+            1, min(drawer.pick((old, old + 1, old - 1, old, *long)), max(_LONGEST_GROWN, old))
+        )
 
     def unusual(self, value: Any) -> Iterator[tuple[str, Any]]:
         if all(self.seen):
@@ -315,12 +296,10 @@ class _Dicts(Model):
     def __init__(self, seen: Sequence[Any], constants: Constants) -> None:
         super().__init__(seen)
         self._pairs = Sequences([list(it.items()) for it in seen], constants)
+        self.has_a_size = self._pairs.has_a_size
 
-    def vary(self, value: Any, rng: Random) -> Any:
-        return dict(self._pairs.vary(list(value.items()), rng))
-
-    def resized(self, value: Any, count: int, rng: Random) -> Any:
-        return dict(self._pairs.resized(list(value.items()), count, rng))
+    def like(self, value: Any, drawer: Drawer) -> Any:
+        return dict(self._pairs.like(list(value.items()), drawer))
 
     def unusual(self, value: Any) -> Iterator[tuple[str, Any]]:
         return ((kind, dict(it)) for kind, it in self._pairs.unusual(list(value.items())))
@@ -328,6 +307,8 @@ class _Dicts(Model):
 
 class _Frames(Model):
     """Arrays, series and frames. A column without repeats gets none, and groups keep names."""
+
+    has_a_size = True
 
     def __init__(self, seen: Sequence[Table], constants: Constants) -> None:
         super().__init__(seen)
@@ -346,34 +327,29 @@ class _Frames(Model):
             for label, cells in by_label.items()
         }
 
-    def vary(self, value: Table, rng: Random) -> Table:
+    def like(self, value: Table, drawer: Drawer) -> Table:
+        def fits(new: Table) -> bool:
+            return all(it in self._repeating or _differ(own) for it, own in _by_label(new).items())
+
         if not value.cells or value.shape[2:]:
             return value
-        for _ in range(6):
-            rows, index = value.rows, value.index
-            is_numbered = index == list(range(len(index)))
-            if is_numbered and not self._are_square and rng.randrange(2):
-                count = max(2, min(len(rows) + rng.choice((-1, 1, 2)), LONGEST_RECORD))
-                rows = [*rng.sample(rows, len(rows)), *rng.choices(rows, k=2)][:count]
-                index = list(range(len(rows))) if index else []
-            labels, share = _labels(value), rng.choice((0.3, 1))
-            models = [self._models[it] for it in labels]
-            rows = [
-                [it.vary(cell, rng) if rng.random() < share else cell for it, cell in pairs]
-                for pairs in (zip(models, row, strict=True) for row in rows)
-            ]
-            new = value.with_rows(rows, index)
-            if all(it in self._repeating or _differ(own) for it, own in _by_label(new).items()):
-                return new
-        return value
+        if self._are_square and drawer.size and value.shape[1:] == value.shape[:1]:
+            side, model = max(2, drawer.size), self._models[_labels(value)[0]]
+            cells = [model.like(drawer.pick(value.cells), drawer) for _ in range(side * side)]
+            return Table(value.form, [side, side], value.dtypes, cells)
+        return fitting(lambda: self._table(value, drawer), fits, value)
 
-    def resized(self, value: Table, count: int, rng: Random) -> Table:
-        """A square array stays square. Others get another number of rows in `vary`."""
-        if not (self._are_square and value.cells and value.shape[1:] == value.shape[:1]):
-            return value
-        count, model = max(2, count), self._models[_labels(value)[0]]
-        cells = [model.vary(rng.choice(value.cells), rng) for _ in range(count * count)]
-        return Table(value.form, [count, count], value.dtypes, cells)
+    def _table(self, value: Table, drawer: Drawer) -> Table:
+        models = [self._models[label] for label in _labels(value)]
+        rows, index = list(map(list, value.rows)), value.index
+        if index == list(range(len(index))) and not self._are_square and drawer.one_in(2):
+            count = max(2, min(len(rows) + drawer.pick((-1, 1, 2)), LONGEST_RECORD))
+            start = drawer.below(len(rows))
+            rows = [list(rows[(start + at) % len(rows)]) for at in range(count)]
+            index = list(range(count)) if index else []
+        for at in drawer.some(range(len(rows))):
+            rows[at] = [it.like(cell, drawer) for it, cell in zip(models, rows[at], strict=True)]
+        return value.with_rows(rows, index)
 
     def unusual(self, value: Table) -> Iterator[tuple[str, Any]]:
         if all(it.cells for it in self.seen):

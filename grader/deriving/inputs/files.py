@@ -2,19 +2,19 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
-from random import Random
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from grader.cases.files import is_binary
 from grader.deriving.inputs.atoms import Model
 from grader.deriving.inputs.constants import Constants
 from grader.deriving.inputs.containers import Sequences, model_of
+from grader.deriving.inputs.drawer import Drawer, fitting
 
 LARGE_BYTES = 3000
 _BYTE_ORDER_MARK = "\ufeff"
 _LINES_KEPT, _KEYS_KEPT = 30, 60
-_Change = Callable[[Model, Any], Any]
 
 
 def reduced(text: str, words: Collection[str] = ()) -> str:
@@ -48,6 +48,9 @@ class Files:
 
     def __init__(self, seen: Sequence[Mapping[str, str]], constants: Constants) -> None:
         self._skips_a_line = constants.skips_a_line
+        texts = {text.removeprefix(_BYTE_ORDER_MARK) for files in seen for text in files.values()}
+        firsts = Counter(line for text in texts for line in text.splitlines()[:1])
+        self._shared = {line for line, count in firsts.items() if count > 1 and _key(line) != line}
         self._models: dict[tuple[int, bool], Model] = {}
         by_role: dict[tuple[int, bool], list[Any]] = {}
         for files in seen:
@@ -63,42 +66,33 @@ class Files:
                 Sequences(own, constants, True) if is_text else model_of(own, constants)
             )
 
-    def vary(self, files: Mapping[str, str], rng: Random) -> dict[str, str]:
-        at, name = rng.choice(list(enumerate(files)))
-        return self._changed(files, at, name, lambda model, rows: model.vary(rows, rng), rng)
+    def like(self, files: Mapping[str, str], drawer: Drawer) -> dict[str, str]:
+        """Each keeps its heading."""
+        places, new = list(enumerate(files)), dict(files)
+        for at, name in places if drawer.size else drawer.some(places):
+            new[name] = self._joined(new, at, name, drawer)
+        return new
 
-    def resized(self, files: Mapping[str, str], count: int, rng: Random) -> dict[str, str]:
-        """Each file with its heading and so many rows."""
-        for at, name in enumerate(list(files)):
-            files = self._changed(
-                files, at, name, lambda model, rows: model.resized(rows, count, rng), rng
-            )
-        return dict(files)
-
-    def _changed(
-        self, files: Mapping[str, str], at: int, name: str, change: _Change, rng: Random
-    ) -> dict[str, str]:
+    def _joined(self, files: Mapping[str, str], at: int, name: str, drawer: Drawer) -> str:
         """What joins two files, such as an id, stays as it is."""
-        keys = self._keys(files[name])
-        is_joined = any(keys & self._keys(text) for other, text in files.items() if other != name)
-        for _ in range(5):
-            new = self._text(at, files[name], change, rng)
-            if not is_joined or self._keys(new) == keys:
-                return {**files, name: new}
-        return dict(files)
+        old, keys = files[name], self._keys(files[name])
+        if not any(keys & self._keys(text) for other, text in files.items() if other != name):
+            return self._text(at, old, drawer)
+        whole = drawer._replace(size=len(self._split(old)[1]))
+        return fitting(lambda: self._text(at, old, whole), lambda new: self._keys(new) == keys, old)
 
-    def _text(self, at: int, text: str, change: _Change, rng: Random) -> str:
+    def _text(self, at: int, text: str, drawer: Drawer) -> str:
         if text.startswith(_BYTE_ORDER_MARK):
-            return _BYTE_ORDER_MARK + self._text(at, text[1:], change, rng)
+            return _BYTE_ORDER_MARK + self._text(at, text[1:], drawer)
         data = _as_json(text)
         if is_binary(text) or not (model := self._models.get((at, data is None))):
             return text
         if data is not None:
-            return json.dumps(change(model, data), indent=1)
+            return json.dumps(model.like(data, drawer), indent=1)
         heading, rows = self._split(text)
         if not all(map(str.strip, rows)):  # in blocks, whose lines mean different things
-            return re.sub(r"\d+", lambda it: str(int(it[0][:9]) + rng.randrange(3)), text)
-        return "\n".join([*heading, *change(model, rows)]) + ("\n" if text.endswith("\n") else "")
+            return re.sub(r"\d+", lambda it: str(int(it[0][:9]) + drawer.below(3)), text)
+        return "\n".join([*heading, *model.like(rows, drawer)]) + "\n" * text.endswith("\n")
 
     def _split(self, text: str) -> tuple[list[str], list[str]]:
         """Its heading, if it has one, and its rows."""
@@ -106,6 +100,7 @@ class Files:
         has_digits = [bool(re.search(r"\d", line)) for line in lines]
         looks_like_one = len(lines) > 1 and not has_digits[0] and all(has_digits[1:])
         has_heading = looks_like_one or self._skips_a_line
+        has_heading |= bool(lines) and lines[0] in self._shared and not has_digits[0]
         return (lines[:1], lines[1:]) if has_heading else ([], lines)
 
     def _keys(self, text: str) -> set[str]:

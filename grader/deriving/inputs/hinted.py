@@ -14,6 +14,7 @@ from grader.deriving.drafts import atoms
 from grader.deriving.inputs.atoms import WORDS
 from grader.deriving.inputs.clocks import calendar_field
 from grader.deriving.inputs.constants import Constants
+from grader.deriving.inputs.drawer import Drawer
 from grader.deriving.inputs.files import Files, reduced
 from grader.deriving.inputs.hints import RANGES, Hints, Range
 from grader.deriving.task import Signature, Unit
@@ -115,11 +116,9 @@ class HintedCases:
         rows = _pick(draw, (3, 5, 9) if within.is_wide else (2, 1, 3))
         if self._files:
             sample = name if name in self._files else _pick(draw, list(self._files))
-            files, rng = {sample: self._files[sample]}, draw(st.randoms(use_true_random=True))
-            files = self._models[sample].resized(files, rows, rng)
-            for _ in range(_pick(draw, (0, 1, 2, 4))):
-                files = self._models[sample].vary(files, rng)
-            text = files[sample]
+            text = self._models[sample].like({sample: self._files[sample]}, Drawer(draw, rows))[
+                sample
+            ]
         else:
             are_numbers = self._unit.called & {"int", "float"}
             items = [str(number) for number in range(1, 30)] if are_numbers else list(WORDS)

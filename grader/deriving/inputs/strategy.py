@@ -1,18 +1,19 @@
 """The one step from a unit to a Hypothesis strategy for its cases, and drawing from that."""
 
 import ast
+import contextlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from hypothesis import strategies as st
 
-from grader.authoring.drawing import explore
+from grader.authoring.drawing import explore, without_near_copies
 from grader.cases.case import Given
 from grader.child.arguments import Start
 from grader.deriving.drafts import Draft, draft
 from grader.deriving.inputs.constants import Constants
 from grader.deriving.inputs.hinted import HintedCases
 from grader.deriving.inputs.hints import RANGES, Range
-from grader.deriving.inputs.variation import Variation
+from grader.deriving.inputs.shapes import SampleShapes
 from grader.deriving.task import Unit
 from grader.uses import words_in
 from grader.values import Do, Table, inside
@@ -37,32 +38,30 @@ class Inputs:
         self._unit, self._files = unit, files
         # Input that the solution turns away says little about the rest.
         models = [accepted, accepted, samples] if 0 < len(accepted) < len(samples) else [samples]
-        self._variations = [
-            Variation(own, Constants(unit), file_names, has_labels) for own in models if own
+        self._shapes = [
+            SampleShapes(own, Constants(unit), file_names, has_labels) for own in models if own
         ]
         self.follows_hints = follows_hints(unit)
 
     def strategy(self, ranges: Sequence[Range] = RANGES) -> st.SearchStrategy[Draft]:
-        like_samples = (
-            st.builds(
-                Variation.varied,
-                st.sampled_from(self._variations),
-                st.randoms(use_true_random=True),
-            )
-            if self._variations
-            else st.nothing()
-        )
+        like_samples = st.one_of([shapes.strategy() for shapes in self._shapes])
         if not self.follows_hints:
             return like_samples
         hinted = from_hints(self._unit, self._files, ranges)
         return st.integers(0, 3).flatmap(
-            lambda way: like_samples if way == 3 and self._variations else hinted
+            lambda way: like_samples if way == 3 and self._shapes else hinted
         )
+
+    def drawn(
+        self, name: str, seed: int, count: int, ranges: Sequence[Range] = RANGES
+    ) -> list[Draft]:
+        with contextlib.nullcontext() if self.follows_hints else without_near_copies():
+            return drawn(self.strategy(ranges), name, seed, count)
 
     def edges(self, cases: Sequence[Draft]) -> Iterator[Draft]:
         """Yield the cases that must not be left to chance: empty input, zero, and each limit."""
-        if self._variations:
-            yield from self._variations[-1].unusual()
+        if self._shapes:
+            yield from self._shapes[-1].unusual()
         if not self.follows_hints or self._unit.start != Start.CALL:
             return
         constants, signature = Constants(self._unit), self._unit.signature

@@ -1,29 +1,33 @@
-"""Make new cases that are like the samples, with no need of a type hint."""
+"""Infer a strategy from the samples: what they share stays, and the rest is like what was seen."""
 
+import functools
 import re
-import string
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import PurePath
-from random import Random
 from typing import Any
+
+from hypothesis import strategies as st
 
 from grader.cases.stories import call_of, name_of
 from grader.compare.answers import given_words
 from grader.deriving.drafts import Draft, draft
-from grader.deriving.inputs.atoms import WORDS, Model, Texts, cased_like
+from grader.deriving.inputs.atoms import WORDS, Model, Texts
 from grader.deriving.inputs.command_lines import CommandLines
 from grader.deriving.inputs.constants import Constants
 from grader.deriving.inputs.containers import Records
+from grader.deriving.inputs.drawer import Drawer, fitting
 from grader.deriving.inputs.files import LARGE_BYTES, Files, reduced
 from grader.deriving.inputs.relations import Relations
-from grader.values import Code, Do, Let, Var, inside, mapped
+from grader.values import Code, Do, Let, Var, inside, mapped, show
 
 _LONGEST_STORY, _LONGEST_SESSION = 30, 40
+# Half of the cases keep about the sizes of their sample, and the others are cut to a few items.
+_SIZES = (0, 2, 0, 1, 0, 3, 0, 2, 0, 3, 0, 4)
 _WORD = re.compile(r"[^\W\d_]+")
 
 
-class Variation:
+class SampleShapes:
     def __init__(
         self,
         samples: Sequence[Draft],
@@ -57,39 +61,39 @@ class Variation:
         self._files = Files([it.files for it in samples], constants)
         known = (word for sample in samples for word in given_words(sample))
         self._real_words = {*map(str.casefold, known), *WORDS, *constants.words, "my"}
-        self._codes = _repeated_words(samples)
+        keys = (key for it in samples for one in _dicts_in(it) for key in one if type(key) is str)
+        self._codes = _repeated_words(samples) | {it for key in keys for it in _WORD.findall(key)}
         self._repeating = {place for sample in samples for place in _repeats(sample, constants)}
 
-    def varied(self, rng: Random) -> Draft:
-        """One of the samples after a few changes. Half of them are cut to a few items first."""
-        case = rng.choice(self._samples)
-        moves: list[Callable[[Draft, Random], Draft]] = [self._reworded]
-        if case:
-            moves += [self._with_other_arguments] * 4
-        if case.argv:
-            moves += [self._with_another_command] * 4
-        if case.then:
-            moves += [self._with_another_call] * 3 + [self._with_other_steps] * 2
-        if case.lines:
-            moves += [self._with_other_lines] * 4 + [self._with_other_turns] * 2
-        if case.files and not (self._has_fixed_words and (case or case.lines)):
-            moves += [self._with_another_file] * 4
-        if rng.randrange(2):
-            case = self._resized(case, rng.choice((1, 2, 2, 3, 3, 4)), rng)
-        for _ in range(rng.choice((1, 1, 2, 2, 3, 5))):
-            new = rng.choice(moves)(case, rng)
-            case = new if _repeats(new, self._constants) <= self._repeating else case
-        case = self._with_other_names(case) if rng.randrange(2) else case
+    def strategy(self) -> st.SearchStrategy[Draft]:
+        @st.composite
+        def cases(draw: st.DrawFn) -> Draft:
+            return self._case(Drawer(draw, draw(st.sampled_from(_SIZES))))
+
+        return cases()
+
+    def _case(self, drawer: Drawer) -> Draft:
+        case = drawer.pick(self._samples)
+        may_change_files = case.files and not (self._has_fixed_words and (case or case.lines))
+        places = [
+            (case, self._with_other_arguments),
+            (case.argv, self._with_another_command),
+            (case.then, self._with_other_steps),
+            (case.then, self._with_other_calls),
+            (case.lines, self._with_other_turns),
+            (case.lines, self._with_other_lines),
+            (may_change_files, self._with_other_files),
+        ]
+        changes = [change for is_there, change in places if is_there]
+        changes = changes if drawer.size else drawer.some(changes)
+        for change in [*changes, *[self._reworded] * drawer.one_in(5)]:
+            case = fitting(functools.partial(change, case, drawer), self._repeats_as_seen, case)
+        case = self._with_other_names(case) if self._file_names and drawer.one_in(2) else case
         words = {word.casefold() for word in given_words(case)}
         return draft(case, made_up_words=len(words - self._real_words))
 
-    def _resized(self, case: Draft, count: int, rng: Random) -> Draft:
-        args = self._arguments.resized(Do("", *case), count, rng).args
-        steps = [_refilled(it, self._calls.resized(_flat(it), count, rng)) for it in case.then]
-        may_change_files = case.files and not (self._has_fixed_words and (case or case.lines))
-        files = self._files.resized(case.files, count, rng) if may_change_files else case.files
-        new = draft(case, args=args, then=steps, files=files)
-        return new if _repeats(new, self._constants) <= self._repeating else case
+    def _repeats_as_seen(self, case: Draft) -> bool:
+        return _repeats(case, self._constants) <= self._repeating
 
     def unusual(self) -> Iterator[Draft]:
         """Cases with input of a kind that no sample has."""
@@ -110,91 +114,74 @@ class Variation:
                 pairs = zip(case.sites, case.lines, strict=True)
                 yield draft(case, typed=[row.get(*pair) for pair in pairs], question="ties")
 
-    def _with_other_arguments(self, case: Draft, rng: Random) -> Draft:
-        return draft(case, args=self._arguments.vary(Do("", *case), rng).args)
+    def _with_other_arguments(self, case: Draft, drawer: Drawer) -> Draft:
+        return draft(case, args=self._arguments.like(Do("", *case), drawer).args)
 
-    def _with_another_command(self, case: Draft, rng: Random) -> Draft:
-        return draft(case, argv=self._commands.vary(case.argv, rng))
+    def _with_another_command(self, case: Draft, drawer: Drawer) -> Draft:
+        return draft(case, argv=self._commands.like(case.argv, drawer))
 
-    def _with_another_file(self, case: Draft, rng: Random) -> Draft:
-        return draft(case, files=self._files.vary(case.files, rng))
+    def _with_other_files(self, case: Draft, drawer: Drawer) -> Draft:
+        return draft(case, files=self._files.like(case.files, drawer))
 
-    def _with_another_call(self, case: Draft, rng: Random) -> Draft:
-        share = rng.choice((0.2, 0.5, 1))
-        steps = [self._varied(it, rng) if rng.random() < share else it for it in case.then]
-        return draft(case, then=steps)
-
-    def _varied(self, step: Do, rng: Random) -> Do:
-        return _refilled(step, self._calls.vary(_flat(step), rng))
-
-    def _with_other_steps(self, case: Draft, rng: Random) -> Draft:
-        """One step less, or one of them once more, later on."""
+    def _with_other_calls(self, case: Draft, drawer: Drawer) -> Draft:
         steps = list(case.then)
-        free = [at for at, it in enumerate(steps) if type(it) is not Let]
-        if not free:
-            return case
-        at = rng.choice(free)
-        if rng.randrange(3) or len(free) == 1:
-            steps.insert(rng.randint(at + 1, len(steps)), self._varied(steps[at], rng))
-        else:
-            del steps[at]
+        for at in drawer.some([at for at, step in enumerate(steps) if _flat(step).args]):
+            steps[at] = self._step(steps[at], drawer)
         return draft(case, then=steps)
 
-    def _with_other_lines(self, case: Draft, rng: Random) -> Draft:
-        for _ in range(6):
-            lines, share = list(case.lines), rng.choice((0.1, 0.5, 1))
-            chosen = rng.randrange(len(lines))
-            for at, site in enumerate(case.sites):
-                if at == chosen or rng.random() < share:
-                    lines[at] = self._lines[site].vary(lines[at], rng)
-            if self._between_lines.hold(_asked_once(new := draft(case, typed=lines))):
-                return new
-        return case
+    def _step(self, step: Do, drawer: Drawer) -> Do:
+        return _refilled(step, self._calls.like(_flat(step), drawer))
 
-    def _with_other_turns(self, case: Draft, rng: Random) -> Draft:
+    def _with_other_steps(self, case: Draft, drawer: Drawer) -> Draft:
+        """A few steps are left out, or come once more, later on."""
+        steps = list(case.then)
+        for _ in range(drawer.pick((0, 1, 1, 2, 3))):
+            if free := [at for at, step in enumerate(steps) if type(step) is not Let]:
+                at = drawer.pick(free)
+                if free[1:] and drawer.one_in(3):
+                    del steps[at]
+                else:
+                    later = at + 1 + drawer.below(len(steps) - at)
+                    steps.insert(later, self._step(steps[at], drawer))
+        return draft(case, then=steps)
+
+    def _with_other_lines(self, case: Draft, drawer: Drawer) -> Draft:
+        def changed() -> Draft:
+            lines = list(case.lines)
+            for at in drawer.some(range(len(lines))):
+                lines[at] = self._lines[case.sites[at]].like(lines[at], drawer)
+            return draft(case, typed=lines)
+
+        return fitting(changed, lambda new: self._between_lines.hold(_asked_once(new)), case)
+
+    def _with_other_turns(self, case: Draft, drawer: Drawer) -> Draft:
         """Its start, and then another session's end from a question that is the same."""
-        other, at = rng.choice([case, *self._samples]), rng.randrange(len(case.sites))
+        other, at = drawer.pick([case, *self._samples]), drawer.below(len(case.sites))
         joins = [it for it, site in enumerate(other.sites) if site == case.sites[at]]
         if not joins or other.files.keys() != case.files.keys():
             return case
-        join = rng.choice(joins)
+        join = drawer.pick(joins)
         lines, sites = case.lines[:at] + other.lines[join:], [*case.sites[:at], *other.sites[join:]]
         new = draft(case, typed=lines, sites=sites)
         fits = len(lines) <= 2 * _LONGEST_SESSION and self._between_lines.hold(_asked_once(new))
         return new if fits else case
 
-    def _reworded(self, case: Draft, rng: Random) -> Draft:
-        """The same case in other words or letters, which repeat wherever the old ones did."""
+    def _reworded(self, case: Draft, drawer: Drawer) -> Draft:
+        """The same case in other letters, which repeat wherever the old ones did."""
         constants, letters = self._constants, dict[str, str]()
+        if case.files or self._has_fixed_words or self._has_labels or len(constants.letters) > 12:
+            return case
         for alphabet in ("aeiou", "bcdfghjklmnpqrstvwxyz"):
-            free = [it for it in alphabet if it not in constants.letters]
-            letters |= dict(zip(free, rng.sample(free, len(free)), strict=True))
-        if constants.letters.issuperset(string.ascii_lowercase) or len(constants.letters) > 12:
-            letters = {}
+            free = [letter for letter in alphabet if letter not in constants.letters]
+            shift = drawer.below(len(free))
+            letters |= dict(zip(free, free[shift:] + free[:shift], strict=True))
         cipher = str.maketrans(letters | {key.upper(): it.upper() for key, it in letters.items()})
-        spare = rng.sample(WORDS, len(WORDS)) if rng.randrange(2) else None
-        swapped: dict[str, str] = {}
 
         def word(found: re.Match[str]) -> str:
-            old = found[0]
-            if old.casefold() in constants.words or old in self._codes:
-                return old
-            if spare is None:
-                return old.translate(cipher)
-            if old.casefold() not in swapped:
-                alike = next((it for it in spare if len(it) == len(old)), old)
-                swapped[old.casefold()] = alike if alike not in swapped.values() else old
-                spare.sort(key=alike.__eq__)
-            return cased_like(old, swapped[old.casefold()])
+            is_fixed = found[0].casefold() in constants.words or found[0] in self._codes
+            return found[0] if is_fixed else found[0].translate(cipher)
 
-        def text(value: str) -> str:
-            return value if constants.is_keyword(value) else _WORD.sub(word, value)
-
-        # Real words bring other letters.
-        if self._has_fixed_words or self._has_labels or (constants.letters and spare):
-            return case
-        new = _with_texts(case, text)
-        return draft(new, files={name: _WORD.sub(word, it) for name, it in case.files.items()})
+        return _with_texts(case, lambda it: it if constants.is_keyword(it) else _WORD.sub(word, it))
 
     def _with_other_names(self, case: Draft) -> Draft:
         """For the files that the case itself names, so that nobody can count on a name."""
@@ -260,8 +247,10 @@ def _shortened(case: Draft, smaller: Mapping[str, str]) -> Draft:
 
 
 def _repeats(case: Draft, constants: Constants) -> set[object]:
-    """The places in which a story or a session has one name twice."""
+    """The places in which a story or a session has one name twice, or two records share one."""
     names: list[tuple[object, Any]] = list(zip(case.sites, case.lines, strict=True))
+    for record in {show(one): one for one in _dicts_in(case)}.values():
+        names += [(key, field) for key, field in record.items() if type(field) is str][:1]
     for call in map(_flat, case.then):
         names += [((call.name, at), it) for at, it in enumerate(call.args)]
     counts = Counter(
@@ -270,6 +259,10 @@ def _repeats(case: Draft, constants: Constants) -> set[object]:
         if type(it) is str and _WORD.search(it) and not constants.is_keyword(it)
     )
     return {place for (place, _), count in counts.items() if count > 1}
+
+
+def _dicts_in(case: Draft) -> list[dict[Any, Any]]:
+    return [value for value in inside([list(case), list(case.then)]) if type(value) is dict]
 
 
 def _repeated_words(samples: Sequence[Draft]) -> set[str]:
