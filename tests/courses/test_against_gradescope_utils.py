@@ -227,7 +227,7 @@ def test_penalties_and_bonuses_reach_reports_grades_and_rulings(course, tmp_path
 
     assert scores() == ["11", "-3"]
     page = text(out / "students/bwrong.html")
-    assert "5 points lost" in page and "a bonus of 2 points missed" in page
+    assert "gave it -5 points" in page and "6 points lost, a bonus of 2 points missed" in page
     (out / "decisions.csv").write_text("student,points\naright,-1\nbwrong,1\n")
     run("class", "--out", out)
     assert scores() == ["10", "-2"]

@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -53,8 +54,13 @@ def filled(path, answers, mark):
     return book
 
 
+# nbgrader starts alembic by its name.
+PROGRAMS = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+
+
 def command(folder, *words):
     own = {"JUPYTER_DATA_DIR": str(folder / ".jupyter"), "IPYTHONDIR": str(folder / ".ipython")}
+    own["PATH"] = PROGRAMS
     start = [sys.executable, "-m", *map(str, words)]
     subprocess.run(start, cwd=folder, env=os.environ | own, check=True, capture_output=True)
 
@@ -261,7 +267,7 @@ def nbgraders_course(folder):
 
     files = {"source/ps/p.ipynb": SOURCE, "nbgrader_config.py": CONFIG}
     made(folder, files, "source/ps/p.ipynb", ())
-    with contextlib.chdir(folder):
+    with contextlib.chdir(folder), mock.patch.dict(os.environ, PATH=PROGRAMS):
         config = PyFileConfigLoader("nbgrader_config.py").load_config()
         course = CourseDirectory(config=config, root=str(folder), assignment_id="ps")
         GenerateAssignment(coursedir=course, config=config).start()

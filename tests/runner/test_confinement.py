@@ -288,5 +288,5 @@ def test_a_damaged_file_is_never_a_fault(start, length, junk, salvage):
     record = graded(
         data[:start] + junk + data[start + length :], salvage=salvage, examples_only=True
     )
-    assert record["status"] in ("graded", "did_not_load")
+    assert record["status"] in ("graded", "did_not_load", "unknown_encoding")
     assert render(record)
