@@ -1,4 +1,4 @@
-"""The record's account of one failure: the call, the values, the pictures and a hint."""
+"""The record's account of one failure: the call, the values and the pictures."""
 
 import functools
 import re
@@ -10,15 +10,15 @@ from grader.cases.notation import circumstances, is_inline, statements
 from grader.child.arguments import Start
 from grader.compare.call import Call
 from grader.compare.differences import Difference, differences
-from grader.compare.text import screen
-from grader.explaining import frames, hints, reproduction, symptoms, texts
+from grader.explaining import frames, reproduction, symptoms, texts
 from grader.explaining.inquiry import Inquiry
 from grader.explaining.narrowing import Narrowed
 from grader.explaining.pictures import Painter, is_grid, shortened
+from grader.explaining.reasons.cases import for_missing
 from grader.explaining.reasons.scene import error_in
 from grader.intake import count_definitions
 from grader.printable import printable, shown_line
-from grader.record import Argument, Failure, HintRecord, Text, TracebackLine, bare_failure
+from grader.record import Argument, Failure, Text, TracebackLine, bare_failure
 from grader.scoring.verdicts import Flaw
 from grader.values import ANY, Instance, Raised, Table, Var, is_object, same
 
@@ -73,7 +73,8 @@ class Narrator:
         failure = bare_failure(
             "missing", f"{subject} does not define {part.signature}.", part.function
         )
-        failure["hint"] = hints.for_missing(part, program, home, self.assignment.functions)
+        if reason := for_missing(part, program, home, self.assignment.functions):
+            failure["hint"] = reason.as_record()
         return failure
 
     def _habit(self, part: Part, call: Call) -> str:
@@ -102,9 +103,8 @@ class Narrator:
             )
         )
 
-    def describe(
-        self, check: Check, name: str, narrowed: Narrowed, hint: HintRecord | None
-    ) -> Failure:
+    def describe(self, check: Check, name: str, narrowed: Narrowed, remedy: str | None) -> Failure:
+        """Give the account of a failing call. `remedy` is the kind of its hint."""
         part, call, stop = check.part, narrowed.call, narrowed.call.crash
         wanted, result = _last_results(call)
         options = [
@@ -116,7 +116,6 @@ class Narrator:
             frames.outline(result) or self.painter.text(result),
         )
         wrong = [] if stop else call.wrong_arguments
-        hint = hint or self._hint(check, narrowed)
         aspects = [aspect for position in wrong for aspect in _wrong_fields(call, position)]
         is_run = call.case.start in Start.PROGRAMS
 
@@ -138,7 +137,7 @@ class Narrator:
             said = " and ".join(symptoms.in_words(call, difference) for difference in found)
             message = printable(f"{subject} {said}.", 500)
             failure = bare_failure(
-                "wrong", message, part.function, self._cause(part, ascii(symptom), hint)
+                "wrong", message, part.function, self._cause(part, ascii(symptom), remedy)
             )
             silent = is_run or (result is None and not (wanted or call.expected_errors))
             silent = silent or call.is_about_words or type(result) is Raised
@@ -171,7 +170,6 @@ class Narrator:
             failure["printed"] = "\n".join(map(printable, call.seen.printed.splitlines()[:10]))
         failure["texts"] = [*texts.texts(call), *_tables(call, wanted, result, wrong)]
         failure["earlier_calls"] = before
-        failure["hint"] = hint
         failure["through_part"] = self._faulty_part_entered(part, call)
         if len(earlier) <= _MAX_EARLIER_SHOWN and not (is_run or call.case.now or call.case.argv):
             failure["reproduce"] = reproduction.script(
@@ -179,9 +177,8 @@ class Narrator:
             )
         return failure
 
-    def _cause(self, part: Part, symptom: str, hint: HintRecord | None) -> int:
+    def _cause(self, part: Part, symptom: str, remedy: str | None) -> int:
         """Two hints decide whether two failures have one cause; short of that, the symptoms do."""
-        remedy = hint["kind"] if hint else None
         known = self._causes.setdefault(part, [])
         for number, (its_symptom, its_remedy) in enumerate(known):
             if remedy == its_remedy if remedy and its_remedy else symptom == its_symptom:
@@ -204,31 +201,6 @@ class Narrator:
             picture = self.painter.picture(before, fields)
             arguments.append(Argument(name=name, before=picture, expected=expected, actual=actual))
         return arguments
-
-    def _hint(self, check: Check, narrowed: Narrowed) -> HintRecord | None:
-        call = narrowed.call
-        if narrowed.earlier is None or narrowed.earlier:
-            source = self.program.source_of(check.part.function)
-            return hints.for_unsteady(check.part, source, repeatable=bool(narrowed.earlier))
-        main = self.program.script.text_of(self.assignment.file_name)
-        if call.case.start == Start.LOAD and "__main__" in main:
-            text = "This program is started by an import, so code under the main block never runs."
-            if not screen(call.seen.dialogue):
-                return HintRecord(kind="main_block", text=text)
-        if hint := hints.for_undefined(call, self.program, self.assignment.support):
-            return hint
-        if hint := hints.for_file_name(call, self.program.written):
-            return hint
-        if hint := hints.for_call(check.part, call, self.assignment.constants):
-            return hint
-        for authored in check.part.hints:
-            calls = tuple(
-                it for verdict in self.verdicts(check.part).values() for it in verdict.calls
-            )
-            with self._inquiry.faults.contained(f"the hint {authored.__name__}"):
-                if found := authored(call, calls):
-                    return HintRecord(kind=authored.__name__, text=printable(found))
-        return None
 
     def _faulty_part_entered(self, part: Part, call: Call) -> int | None:
         frames = call.seen.stop.frames if call.seen.stop else ()

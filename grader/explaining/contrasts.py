@@ -103,7 +103,7 @@ def value_difference(wanted: Any, found: Any) -> str:
     if not all(kinds) or same(wanted, found):
         return ""
     if kinds[0] != kinds[1]:
-        return f"The answer is {kinds[1]}, where the test expects {kinds[0]}."
+        return f"The answer is {kinds[1]}, where {kinds[0]} is expected."
     match wanted:
         case str():
             contrast = _of_lines(wanted.split("\n"), found.split("\n"))

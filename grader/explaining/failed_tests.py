@@ -11,7 +11,7 @@ from grader.explaining import texts
 from grader.explaining.inquiry import Retrial
 from grader.explaining.pictures import Painter
 from grader.explaining.reasons import Reason, Scene, lack_in, reason_for
-from grader.explaining.reasons.scene import Error, Observed, error_of
+from grader.explaining.reasons.scene import Error, FailedTest, Observed, error_of
 from grader.explaining.repairs import Repair
 from grader.explaining.reproduction import script
 from grader.explaining.talk import in_plain_words
@@ -41,8 +41,8 @@ def explain_tests(retrial: Retrial, known: Mapping[Check, Shown]) -> dict[Check,
     with retrial.faults.contained("finding lines"), contextlib.suppress(RecursionError):
         runs = _traced(retrial)
         for check, result in retrial.failed.items():
-            scene = Scene(retrial.sources, _error_in(result), wanted=retrial.plan.names)
-            lacks[check] = lack_in(scene, runs.get(check), result)
+            test = FailedTest(result, runs.get(check), retrial.plan.names)
+            lacks[check] = lack_in(Scene(retrial.sources, _error_in(result), test))
         mendable = {check: run for check, run in runs.items() if not lacks[check]}
         repairs = TestRepairer(retrial, mendable).repairs()
     locator = TestLocator(retrial.file, retrial.sources, Painter({}))
@@ -57,12 +57,12 @@ def explain_tests(retrial: Retrial, known: Mapping[Check, Shown]) -> dict[Check,
             failure["steps"] = locator.steps_of(run, result) if run else []
             observed = _add_the_call(failure, run, result, known.get(check)) if run else None
             cause = failure["cause"]
-            scene = Scene(retrial.sources, _error_in(result), observed, wanted=retrial.plan.names)
+            test = FailedTest(result, run, retrial.plan.names)
+            scene = Scene(retrial.sources, _error_in(result), test, observed, own)
             lack = None if own else lacks.get(check)
             if lack and not (lack.line or result.stop):  # no line that ran is to blame
                 failure["where"] = []
-            reason = lack or reason_for(scene, own, (run, result) if run else None)
-            locator.add_reason(failure, reason)
+            locator.add_reason(failure, lack or reason_for(scene))
             failure["cause"] = bare_failure("repair", "", own[0].line)["cause"] if own else cause
     return failures
 
@@ -148,6 +148,7 @@ def _add_the_call(failure: Failure, run: TestRun, result: Result, known: Shown |
     at_fault = None if result.stop else call_at_fault(run, result)
     call = run.calls[-1] if result.stop and run.calls else at_fault
     expected = []
+    failure["call"] = failure["call"] or printable(run.traced.command_line, 300) or None
     if call and not failure["call"] and (text := run.call_as_text(call)):
         failure["call"] = printable(text, 300)
         if known and (flaw := known.verdict.flaw) and (same := flaw.call):

@@ -7,14 +7,13 @@ from grader.authoring.part import WORDING, Check, Part
 from grader.child.arguments import Start
 from grader.compare.call import Call
 from grader.compare.differences import differences
-from grader.explaining import hints
 from grader.explaining.account import Narrator
 from grader.explaining.inquiry import Inquiry
 from grader.explaining.instrumenting import instrumented
 from grader.explaining.lines import Locator
 from grader.explaining.narrowing import Narrowed, Narrower
 from grader.explaining.reasons import Scene, reason_for
-from grader.explaining.reasons.scene import error_in, observed_in
+from grader.explaining.reasons.scene import FailedCase, error_in, observed_in
 from grader.explaining.repairs import Repair, Repairer
 from grader.record import Failure, bare_failure
 from grader.sources import Edited, Sources
@@ -64,18 +63,19 @@ def _explain(inquiry: Inquiry, flawed: Sequence[Check], search: bool) -> dict[Ch
         own = [repair for repair in repairs if check in repair.mends]
         home = inquiry.suite.assignment.setup.home_of(function.name)
         call = calls[check].call if check in calls else None
+        reason = None
         if call:
-            hint = hints.for_repair(own[0].idea, source.numbered(own[0].line)) if own else None
-            failures[check] = narrator.describe(check, function.name, calls[check], hint)
+            case = FailedCase(inquiry, check.part, call, calls[check].earlier)
+            with inquiry.faults.contained("finding a reason"):
+                reason = reason_for(Scene(source, error_in(call), case, observed_in(call), own))
+            remedy = reason.kind if reason and reason.is_a_hint else None
+            failures[check] = narrator.describe(check, function.name, calls[check], remedy)
             failures[check]["steps"] = locator.steps(call)
         if failures[check]["kind"] == "construct":
             failures[check]["where"] = [locator.place(flaw.line, "construct", "It is here:")]
         else:
             failures[check]["where"] = locator.places(function.name, home, call, own)
-        if call and not call.is_about_words:
-            with inquiry.faults.contained("finding a reason"):
-                reason = reason_for(Scene(source, error_in(call), observed_in(call)), own)
-                locator.add_reason(failures[check], reason)
+        locator.add_reason(failures[check], reason)
     side_effects = [
         check
         for check in flawed

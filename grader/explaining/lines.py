@@ -12,7 +12,7 @@ from grader.explaining.reasons import Reason
 from grader.explaining.repairs import Repair
 from grader.explaining.slicing import leading_to_the_failure
 from grader.printable import printable, shown_line
-from grader.record import Failure, HintRecord, Picture, Place, StepRecord, Why, bare_failure
+from grader.record import Failure, Picture, Place, StepRecord, Why, bare_failure
 from grader.runner.interface import Step
 from grader.runner.stops import Stop
 from grader.sources import Sources
@@ -23,7 +23,6 @@ from grader.values import Foreign, Raised, is_object, same
 MAX_PLACES = 3
 MAX_STEPS = 80
 _VALUES_SAID = 4
-_VAGUE_HINTS = ("no_return", "parameters")
 _DRAWING = re.compile(r"\b(rand\w*|choices?|sample|shuffle|uniform|gauss|integers|token_\w+)\(")
 _NO_CHOICE = re.compile(r"\s*(if __name__ ==|while True:)")
 # A line, the kind of evidence, and that evidence in a sentence.
@@ -83,14 +82,11 @@ class Locator:
         )
 
     def add_reason(self, failure: Failure, reason: Reason | None) -> None:
-        """Its line comes first, unless a small edit has proved another one.
-
-        A hint that is there already is more particular, and stays alone.
-        """
-        if not reason or (failure["hint"] and failure["hint"]["kind"] not in _VAGUE_HINTS):
+        """Put its line first, unless a small edit has proved another one."""
+        if not reason:
             return
-        failure["hint"], places = None, failure["where"]
-        failure["reason"] = HintRecord(kind=reason.kind, text=printable(reason.text, 400))
+        failure["hint" if reason.is_a_hint else "reason"] = reason.as_record()
+        places = failure["where"]
         if reason.line and not (places and places[0]["why"] == "repair"):
             cause = reason.text if reason.is_a_gap else reason.line
             failure["cause"] = bare_failure("line", "", cause)["cause"]
@@ -161,9 +157,11 @@ class Locator:
         wrote = [*self._wrote(call), *self._printed(call)]
         results = call.seen.value if call.case.then and type(call.seen.value) is list else []
         if results and type(results[-1]) is Raised:
-            if not (line := results[-1].line):  # the story asked for what the object lacks
-                return
-            yield line, "raised", f"Line {self._at(line)} raised it{self._with(steps[-1])}."
+            if line := results[-1].line:  # without one, the story asked for what the object lacks
+                step = next((it for it in reversed(steps) if self._holds(it.line, line)), None)
+                yield line, "raised", f"Line {self._at(line)} raised it{self._with(step)}."
+                yield from self._decided(steps)
+            return
         if not wrong_result:
             yield from wrote
             if call.other_words:

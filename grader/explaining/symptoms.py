@@ -9,10 +9,7 @@ from grader.compare.text import Mismatch
 from grader.explaining.contrasts import text_difference
 from grader.printable import printable
 from grader.runner.stops import Reason, Stop
-from grader.values import Foreign, Raised, show
-
-_LAZY_TYPES = re.compile(r"generator|map|filter|zip|range|enumerate|\w*iterator|reversed|dict_\w+")
-_NAMED_TYPES = {bool, int, float, str, list, tuple, dict, set}
+from grader.values import Raised
 
 
 def in_words(call: Call, difference: Difference) -> str:
@@ -93,16 +90,4 @@ def _wrong_value(call: Call, expected: tuple[Any, ...], result: Any) -> str:
         return Stop(Reason.RAISED, result.message, errors=tuple(result.names)).message
     if call.expected_errors or wanted & {Raised, type}:
         return "returned, where it should have raised an exception"
-    if found is Foreign and _LAZY_TYPES.fullmatch(result.type_name) and wanted <= _NAMED_TYPES:
-        kind = "a generator" if result.type_name == "generator" else f"a {result.type_name} object"
-        asked = " or ".join(sorted(cls.__name__ for cls in wanted)) or "list"
-        return f"returned {kind}, which yields items one by one, where a {asked} was asked for"
-    if len(wanted) == 1 and found not in wanted and wanted | {found} <= _NAMED_TYPES:
-        return f"returned the wrong value (of type {found.__name__}, not {wanted.pop().__name__})"
-    if (
-        wanted == {found}
-        and found in (list, tuple)
-        and sorted(map(show, result)) == sorted(map(show, expected[0]))
-    ):
-        return "returned the right items in the wrong order"
     return "returned the wrong value" if expected or result is not None else "broke its rule"

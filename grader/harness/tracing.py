@@ -1,10 +1,11 @@
 """Note what the student's code does while a failed test runs again.
 
 Each Python that the tests start gets a copy of this module, so it imports nothing of ours. A trace
-is one line of JSON in the log: `[test, is another Python, is cut short, lines, events]`. `lines`
-has each `[label, line]` that ran. An event is `[number, kind, label, line, function, depth,
-variables, detail]`, of the kind "call", "line", "return", "leave", "print" or "input". A value is
-given as a literal, and is left out if it has no short one.
+is one line of JSON in the log: `[test, start, is cut short, lines, events]`. In another Python,
+`start` is `[arguments, typed lines]`. `lines` has each `[label, line]` that ran. An event is
+`[number, kind, label, line, function, depth, variables, detail]`, of the kind "call", "line",
+"return", "leave", "print" or "input". A value is given as a literal, and is left out if it has no
+short one.
 """
 
 from __future__ import annotations
@@ -35,7 +36,8 @@ _GENERATOR_FLAGS = 0x2A0
 class Tracer:
     """It follows the files with these `names` in the run's `folder`, during these `tests`.
 
-    The variable `current` names the test in hand. One of the `loops` is ended early.
+    The variable `current` names the test in hand. One of the `loops` is ended early. A course's own
+    command sets no such variable: its whole run is the test "", and its other tests are functions.
     """
 
     def __init__(
@@ -59,6 +61,7 @@ class Tracer:
         self._log = os.open(os.path.join(folder, LOG), flags)
         self._labels: dict[str, str] = {}
         self._modules: set[object] = set()
+        self._typed: list[str] = []
         self._count = self._flushed = 0
         self._begin("")
 
@@ -82,7 +85,8 @@ class Tracer:
         events = sorted([*self._first, *self._last, *self._prints], key=lambda event: event[0])
         written = [[*event[:6], _literals(event[6]), _literal(event[7])] for event in events]
         is_cut = self._count > _MOST_EVENTS
-        trace = [self._test, self._is_another_python, is_cut, list(self._lines), written]
+        start = [sys.argv, self._typed] if self._is_another_python else None
+        trace = [self._test, start, is_cut, list(self._lines), written]
         self._write(self._log, f"\n{dumps(trace)}\n".encode())
 
     def _begin(self, test: str) -> None:
@@ -107,7 +111,7 @@ class Tracer:
         is_an_expression = code.co_name.startswith("<") and code.co_name != "<module>"
         if is_an_expression or not self._label(code.co_filename):
             return None
-        if (test := self._environment.get(self._current, "")) != self._test:
+        if (test := self._test_in_hand(frame)) != self._test:
             self.flush()
             self._begin(test)
         if test not in self._tests or (self._count > _MOST_EVENTS and self._depth >= 0):
@@ -116,6 +120,16 @@ class Tracer:
         self._depth += 1
         self._note("call", frame, None)
         return self._on_event
+
+    def _test_in_hand(self, frame: FrameType) -> str:
+        if "" not in self._tests:
+            return self._environment.get(self._current, "")
+        if self._depth >= 0:
+            return self._test
+        caller = frame.f_back
+        while caller and caller.f_code.co_name not in self._tests:
+            caller = caller.f_back
+        return caller.f_code.co_name if caller else ""
 
     def _on_event(self, frame: FrameType, kind: str, value: Any) -> Any:
         if kind == "line":
@@ -186,7 +200,10 @@ class Tracer:
             self._note("input", frame, (prompt[0] if prompt and type(prompt[0]) is str else "",))
             if self._is_another_python:  # the test may end it while it waits
                 self.flush()
-        return self._input(*prompt)
+        typed = self._input(*prompt)
+        if len(self._typed) < _MOST_ITEMS:
+            self._typed.append(str(typed)[:_LONGEST_LITERAL])
+        return typed
 
 
 def _kept(value: Any) -> object:

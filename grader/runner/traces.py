@@ -4,6 +4,7 @@ import ast
 import functools
 import json
 import re
+import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,12 +30,16 @@ class Event(NamedTuple):
 
 
 class Traced(NamedTuple):
-    """The last run of the student's code within one test. If it `is_cut`, lines are missing."""
+    """The last run of the student's code within one test. If it `is_cut`, lines are missing.
+
+    Where the test started the student's file as a program, `command_line` says how.
+    """
 
     events: list[Event]
     lines: frozenset[int]
     is_in_another_python: bool
     is_cut: bool
+    command_line: str
 
 
 def logged(folder: str, sources: Sources) -> dict[str, Traced]:
@@ -51,14 +56,27 @@ def logged(folder: str, sources: Sources) -> dict[str, Traced]:
     traces: dict[str, Traced] = {}
     for line in reversed(lines):
         try:
-            test, is_apart, is_cut, ran, events = json.loads(line)
+            test, start, is_cut, ran, events = json.loads(line)
             if test not in traces:
                 rows = frozenset(_row(sources, *place) for place in ran)
                 read = [_event(sources, *event) for event in events]
-                traces[str(test)] = Traced(read, rows, bool(is_apart), bool(is_cut))
+                command_line = _command_line(sources, *start) if start else ""
+                traces[str(test)] = Traced(read, rows, bool(start), bool(is_cut), command_line)
         except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
             continue
     return traces
+
+
+def _command_line(sources: Sources, arguments: list[str], typed: list[str]) -> str:
+    if Path(arguments[0]).name not in (Path(file).name for file in sources.files):
+        return ""
+    return with_typing(f"python {shlex.join(arguments)}", typed)
+
+
+def with_typing(command: str, typed: list[str]) -> str:
+    """Describe a run of the command on these typed lines."""
+    lines = ", ".join(line or "Enter" for line in typed)
+    return f"{command}, typing {lines}" if lines else command
 
 
 def _row(sources: Sources, label: str, line: int) -> int:

@@ -9,6 +9,7 @@ import json
 import os
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from grader.intake import decode
 from grader.printable import printable
 from grader.runner import limits
 from grader.runner.sessions import Job, Result, Session, output_of, stop_in
+from grader.runner.traces import with_typing
 from grader.scoring.result_files import (
     Entry,
     Reported,
@@ -26,6 +28,7 @@ from grader.scoring.result_files import (
     read_results,
 )
 from grader.sources import Sources
+from grader.syntax import parse
 from grader.uses import nodes_in
 
 # It has each command by the name of its check. One that reports its own checks has no name.
@@ -84,6 +87,11 @@ def commands_of(
     }
 
 
+def reporting_command(project: Mapping[str, bytes]) -> Command | None:
+    """Return the command that reports its own checks, if the tests are of that kind."""
+    return commands_of("command", (), project).get(LISTING) if LISTING in project else None
+
+
 def without_answers(job: Job, commands: Mapping[str, Command]) -> Job:
     """Return the job as the harness gets it."""
     if not commands:
@@ -94,8 +102,9 @@ def without_answers(job: Job, commands: Mapping[str, Command]) -> Job:
     told = ("run", "setup", "typed", "seconds", "results", "pattern")
     its_own = max(command.seconds or limits.COMMAND_SECONDS for command in commands.values())
     if LISTING in commands:  # it all runs outside any one test, the hidden ones too
-        is_traced = bool(job.traced) and not commands[LISTING].is_quiet
-        job = job._replace(traced=[""] * is_traced, loops=[""] * bool(job.loops))
+        is_traced = job.traced and not commands[LISTING].is_quiet
+        traced = ["", *_test_functions(commands[LISTING], job).values()] if is_traced else []
+        job = job._replace(traced=traced, loops=traced if job.loops else [])
     return job._replace(
         least_seconds=min(its_own, limits.COMMAND_SECONDS) if job.tool == "command" else 0,
         project={name: data for name, data in job.project.items() if name not in kept_back},
@@ -105,6 +114,38 @@ def without_answers(job: Job, commands: Mapping[str, Command]) -> Job:
             if job.only is None or step == LISTING or step in job.only
         ],
     )
+
+
+def _test_functions(command: Command, job: Job) -> dict[str, str]:
+    """Return for each traced check the one function of the tests that it is named after, if any.
+
+    A check takes its name from the function's, or from the first line of its docstring.
+    """
+    texts = (decode(data) for name, data in job.project.items() if name.endswith(".py"))
+    functions = [
+        node
+        for tree in filter(None, map(parse, texts))
+        for node in ast.walk(tree)
+        if isinstance(node, ast.FunctionDef) and node.name.startswith("test")
+    ]
+    namesakes = Counter(function.name for function in functions)
+    pairs = [
+        (f"{LISTING}::{name}", function.name)
+        for function in functions
+        for name in command.names
+        if function.name in re.findall(r"\w+", name) or _is_the_title(function, name)
+    ]
+    counts = Counter(itertools.chain.from_iterable(pairs))
+    return {
+        check: function
+        for check, function in pairs
+        if check in job.traced and counts[check] == counts[function] == namesakes[function] == 1
+    }
+
+
+def _is_the_title(function: ast.FunctionDef, name: str) -> bool:
+    title = (ast.get_docstring(function) or "").partition("\n")[0]
+    return bool(title) and (name == title or name.startswith(f"{title} ("))
 
 
 def judge(commands: Mapping[str, Command], job: Job, session: Session) -> None:
@@ -123,6 +164,9 @@ def judge(commands: Mapping[str, Command], job: Job, session: Session) -> None:
             del session.results[step]
             if whole := session.traces.get(""):  # its end need not be that of any of them
                 session.traces |= dict.fromkeys(job.traced, whole._replace(is_cut=True))
+            for check, function in _test_functions(command, job).items() if job.traced else ():
+                if function in session.traces:
+                    session.traces[check] = session.traces[function]
             # A test that a foul has failed stays failed.
             session.results |= _reported(run, job.only is None, session) | session.results
         elif ran.passed:
@@ -181,8 +225,7 @@ def _judged(run: _Run, main: str) -> Result:
         return run.failure(run.mishap)._replace(call=command.run)
     if command.points and (shared := _shared(run)):
         return shared
-    lines = ", ".join(line or "Enter" for line in command.typed.splitlines())
-    call = (command.run or f"python {main}") + (f", typing {lines}" if lines else "")
+    call = with_typing(command.run or f"python {main}", command.typed.splitlines())
     if command.status not in (None, status):
         cause = f"The command ended with the status {status}, and not {command.status}."
         return run.failure(cause)._replace(call=call)
@@ -312,7 +355,6 @@ def holds_results(command: Command, sources: Sources) -> bool:
 
 
 def suspicions(project: Mapping[str, bytes], sources: Sources) -> Iterator[str]:
-    listing = json.loads(project.get(LISTING, b"{}"))
-    command = Command(**listing[""]) if "" in listing else None
+    command = reporting_command(project)
     if command and not command.is_told_by_the_solution and holds_results(command, sources):
         yield "It may have forged its passes. Its code holds the tests' results, or names the file."

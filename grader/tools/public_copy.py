@@ -10,7 +10,7 @@ from grader.authoring.course_tests import Plan
 from grader.formats import nbgraders, otters
 from grader.formats.cutting import without_functions
 from grader.runner.sessions import Session, output_of
-from grader.scoring.commands import LISTING
+from grader.scoring.commands import LISTING, reporting_command
 from grader.syntax import first_line, parse
 from grader.tools.project import needed_of
 from grader.tools.trying import Project, Trial, passed_in
@@ -47,7 +47,7 @@ def files_with_hidden_tests(
         if "::" in test and test not in visible and (test in passed or is_marked):
             found |= {test.partition("::")[0], *(result.about.get("place") or ())[:1]}
     if "command" in plan.files:  # nothing tells which of its scripts holds which test
-        hides_a_test, reports = LISTING in found, "" in json.loads(project[LISTING])
+        hides_a_test, reports = LISTING in found, reporting_command(project)
         secret = set(plan.test_files) if hides_a_test else set()
         return (found | secret) - (set() if reports else {LISTING})
     shown = {test.partition("::")[0] for test in visible}

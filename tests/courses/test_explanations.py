@@ -117,6 +117,7 @@ def test_failures_that_only_look_alike_are_not_one_cause(shop):
 def test_a_python_that_the_test_starts_is_traced_too(shop):
     failure = failure_of(shop, "test_program", ("That costs", "It is"))
     assert first(failure) == (26, "wrote") and 'printed "It is $150"' in failure["where"][0]["text"]
+    assert failure["call"] == "python hw.py, typing 20"
 
 
 def test_an_exception_has_the_values_of_its_line(shop):
@@ -135,6 +136,14 @@ def test_a_pair_of_files_is_repaired_by_what_it_prints(tmp_path):
     pairs = {"pairs/1.in": "100", "pairs/1.out": "Grams? Parcel\nThat costs $150\n"}
     made(tmp_path, {"hw.py": SHOP} | pairs, tests=["pairs"])
     assert first(failure_of(tmp_path, "run", ("<= 100", "< 100"))) == (18, "repair")
+
+
+def test_a_command_that_reports_its_own_tests_is_explained_test_by_test(tmp_path):
+    files = {"hw.py": SHOP, "test_hw.py": TESTS.partition("def test_program")[0]}
+    made(tmp_path, files, run="python -m pytest --junitxml=out.xml", results="out.xml")
+    slips = SHOP.replace("price * count", "count").replace("return 400", "return grams * 7")
+    failures = [found.shown.failure for found in findings(record_of(tmp_path, slips))]
+    assert sorted(failure["where"][0]["line"] for failure in failures) == [6, 20]
 
 
 def test_a_test_that_fails_only_after_another_is_traced_after_it(shop):

@@ -173,7 +173,7 @@ def test_what_two_lines_differ_in(wanted, found, words):
 @pytest.mark.parametrize(
     ("wanted", "found", "words"),
     [
-        (5, "5", "The answer is a string, where the test expects a number."),
+        (5, "5", "The answer is a string, where a number is expected."),
         ([1, 2], [2, 1], "The answer has the right items in the wrong order."),
         ([1, 2], [1], "The answer lacks 1 item, namely 2."),
         ({"a": 1}, {"a": 1, "b": 0}, "The answer has 1 key too many, namely 'b'."),

@@ -113,6 +113,28 @@ def test_pythons_message_is_shown_for_a_method_and_the_cause_comes_before_the_po
     assert report.index("Problem:") < report.index("Look at: line 1") < report.index("costs: -1")
 
 
+def test_a_later_call_that_raises_is_not_said_to_lack_a_return(by_hand):
+    source = ACCOUNT.replace("return self.money", "return self.money // len(self.owner)")
+    failure = findings(graded(source, by_hand(STORY)))[0].shown.failure
+    assert "Line 6 raised it" in failure["where"][0]["text"]
+    assert "without a `return`" not in str(failure)
+
+
+@pytest.mark.parametrize(
+    ("answer", "says"),
+    [
+        ("reversed(sorted(set(items)))", "a list_reverseiterator object, which yields items"),
+        ("tuple(dict.fromkeys(items))", "a tuple, where a list is expected"),
+        ("[*dict.fromkeys(items), 9, 9]", "has 2 items too many, such as 9"),
+    ],
+)
+def test_how_an_answer_differs_is_a_reason_as_it_is_for_a_test(by_hand, answer, says):
+    failure = findings(graded(f"def f(items):\n    return {answer}", by_hand(CALLS)))[
+        0
+    ].shown.failure
+    assert says in failure["reason"]["text"] and not failure["hint"]
+
+
 def test_steps_that_lead_nowhere_are_left_out(by_hand):
     source = "def f(items):\n    spare = 1\n    print('hi')\n    kept = items[:1]\n    return kept"
     failure = findings(graded(source, by_hand(CALLS)))[0].shown.failure

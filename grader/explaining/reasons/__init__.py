@@ -1,35 +1,49 @@
 """Say in words why a call went wrong. A reason is given only where the run bears it out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
-from grader.explaining.reasons import asked, classes, errors, habits, mended
+from grader.explaining.reasons import asked, cases, classes, errors, habits, mended
 from grader.explaining.reasons.scene import Reason, Scene
-from grader.explaining.repairs import Repair
-from grader.explaining.test_runs import TestRun
-from grader.runner.sessions import Result
 
 __all__ = ["Reason", "Scene", "lack_in", "reason_for"]
 
+# Each yields the reasons of one kind of evidence. The most particular come first.
+FINDERS = (
+    mended.misunderstandings,
+    cases.hints,
+    classes.reasons,
+    habits.reasons,
+    asked.causes,
+    errors.reasons,
+    asked.differences,
+    cases.differences,
+)
 
-def lack_in(scene: Scene, run: TestRun | None, result: Result) -> Reason | None:
+
+def lack_in(scene: Scene) -> Reason | None:
     """Return what a test needs and the code lacks altogether. No small edit makes up for that."""
     gaps = (reason for reason in classes.reasons(scene) if reason.is_a_gap and not scene.error.line)
-    return next(asked.lacks(scene, run, result), None) or next(gaps, None)
+    return next(asked.lacks(scene), None) or next(gaps, None)
 
 
-def reason_for(
-    scene: Scene, repairs: Sequence[Repair] = (), test: tuple[TestRun, Result] | None = None
-) -> Reason | None:
-    """The most particular one. Where a small edit mends the file, it is about a line of that."""
-    found = [
-        *classes.reasons(scene),
-        *habits.reasons(scene),
-        *(asked.causes(scene, *test) if test else ()),
-        *errors.reasons(scene),
-        *(asked.differences(scene, *test) if test else ()),
-    ]
-    if not repairs:
-        return next(iter(found), None)
-    lines = {repair.line for repair in repairs}
-    near = (reason for reason in found if reason.line in lines)
-    return next(near, None) or mended.reason(scene, repairs[0]) or next(iter(found), None)
+def reason_for(scene: Scene) -> Reason | None:
+    """Return the first that is found. A difference in wording alone can only have a hint."""
+    is_about_words = scene.case and scene.case.call.is_about_words
+    return next(
+        (found for found in _in_order(scene) if found.is_a_hint or not is_about_words), None
+    )
+
+
+def _in_order(scene: Scene) -> Iterator[Reason]:
+    """Where a small edit mends the file, a reason about the line of that comes before others."""
+    lines = {repair.line for repair in scene.repairs}
+    elsewhere = []
+    for finder in FINDERS:
+        for reason in finder(scene):
+            if reason.is_a_hint or not lines or reason.line in lines:
+                yield reason
+            else:
+                elsewhere.append(reason)
+    yield from mended.reasons(scene)
+    yield from elsewhere
+    yield from cases.generalities(scene)

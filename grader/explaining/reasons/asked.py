@@ -23,8 +23,10 @@ _WANTED_NAME = re.compile(
 _PLAIN_TYPES = {"int", "float", "str", "list", "dict", "tuple", "set", "bool"}
 
 
-def lacks(scene: Scene, run: TestRun | None, result: Result) -> Iterator[Reason]:
+def lacks(scene: Scene) -> Iterator[Reason]:
     """Yield what is missing altogether, so that no small edit need be looked for."""
+    assert scene.test
+    result, run = scene.test.result, scene.test.run
     yield from _no_module(scene)
     if not scene.error.line:
         yield from _no_name(scene, result.message)
@@ -35,16 +37,22 @@ def lacks(scene: Scene, run: TestRun | None, result: Result) -> Iterator[Reason]
         yield from _no_route(scene, run, result.message)
 
 
-def causes(scene: Scene, run: TestRun, result: Result) -> Iterator[Reason]:
+def causes(scene: Scene) -> Iterator[Reason]:
     """Yield the slips that the calls show. They come before those that one line shows."""
+    if not (scene.test and (run := scene.test.run)):
+        return
+    result = scene.test.result
     yield from _other_order(scene, run)
     if call := call_at_fault(run, result):
         yield from _printed_or_returned(scene, run, call, result)
     yield from _none_from_a_function(scene, run, result)
 
 
-def differences(scene: Scene, run: TestRun, result: Result) -> Iterator[Reason]:
+def differences(scene: Scene) -> Iterator[Reason]:
     """Yield how the outcome differs from what the test wants. No cause is known by then."""
+    if not (scene.test and (run := scene.test.run)):
+        return
+    result = scene.test.result
     last = run.calls[-1] if run.calls and not result.stop else None
     contrast = contrasts.contrast_in(run, result)
     line = _printing_of(scene, contrast.wanted) if contrast and not run.traced.is_cut else 0

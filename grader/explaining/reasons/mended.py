@@ -1,15 +1,16 @@
 """Reasons that follow from the kind of small edit that mends the file. The edit is never told."""
 
-from grader.explaining.reasons.scene import Reason, Scene
-from grader.explaining.repairs import Repair
+from collections.abc import Iterator
 
-MISUNDERSTOOD = {
+from grader.explaining.reasons.scene import Reason, Scene
+
+_MISUNDERSTOOD = {
     "or_constant": (
         "Line {}: `or` and `and` join whole conditions. `x == A or B` does not compare x with B."
     ),
     "compared": "Line {}: `==` only compares. It stores nothing.",
 }
-_MEANINGS = MISUNDERSTOOD | {
+_MEANINGS = _MISUNDERSTOOD | {
     "boundary": "The comparison on line {} goes the wrong way when its two sides are equal.",
     "comparison": "The comparison on line {} asks something else than the task does.",
     "and_or": "`and` needs all of its parts to hold, and `or` just one. Line {} mixes them up.",
@@ -24,7 +25,14 @@ _MEANINGS = MISUNDERSTOOD | {
 }
 
 
-def reason(scene: Scene, repair: Repair) -> Reason | None:
-    if repair.partner is not None or repair.idea not in _MEANINGS:
-        return None
-    return Reason(repair.idea, _MEANINGS[repair.idea].format(scene.at(repair.line)), repair.line)
+def misunderstandings(scene: Scene) -> Iterator[Reason]:
+    """Yield the idea that was misunderstood, where the kind of edit for our own case shows it."""
+    for repair in scene.repairs[:1] if scene.case else ():
+        if text := _MISUNDERSTOOD.get(repair.idea):
+            yield Reason(repair.idea, text.format(scene.at(repair.line)), 0, is_a_hint=True)
+
+
+def reasons(scene: Scene) -> Iterator[Reason]:
+    for repair in scene.repairs[:1]:
+        if repair.partner is None and (text := _MEANINGS.get(repair.idea)):
+            yield Reason(repair.idea, text.format(scene.at(repair.line)), repair.line)

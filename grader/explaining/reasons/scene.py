@@ -7,10 +7,16 @@ import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from grader.authoring.part import Part
 from grader.compare.call import Call
 from grader.compare.differences import differences
+from grader.explaining.inquiry import Inquiry
+from grader.explaining.repairs import Repair
+from grader.explaining.test_runs import TestRun
 from grader.printable import printable
+from grader.record import HintRecord
 from grader.runner.interface import Step
+from grader.runner.sessions import Result
 from grader.runner.stops import Stop
 from grader.sources import Sources
 from grader.syntax import last_line
@@ -29,6 +35,11 @@ class Reason(NamedTuple):
     line: int
     # Whether the line is only the heading of a class that lacks something, and may lack more.
     is_a_gap: bool = False
+    # A hint is about the call as a whole, so a repair of some line does not put it in doubt.
+    is_a_hint: bool = False
+
+    def as_record(self) -> HintRecord:
+        return HintRecord(kind=self.kind, text=printable(self.text, 400))
 
 
 class Error(NamedTuple):
@@ -94,6 +105,23 @@ def observed_in(call: Call) -> Observed:
     )
 
 
+class FailedCase(NamedTuple):
+    """One of our own cases. It fails after the `earlier` calls, which are None if it varies."""
+
+    inquiry: Inquiry
+    part: Part
+    call: Call
+    earlier: Sequence[object] | None
+
+
+class FailedTest(NamedTuple):
+    """One of a course's tests. `names` are those that the tests use, so none is a misspelling."""
+
+    result: Result
+    run: TestRun | None
+    names: Container[str]
+
+
 class Scene:
     """A failure whose run could not be traced has only its error."""
 
@@ -101,11 +129,14 @@ class Scene:
         self,
         source: Sources,
         error: Error,
+        failed: FailedCase | FailedTest,
         observed: Observed | None = None,
-        wanted: Container[str] = (),
+        repairs: Sequence[Repair] = (),
     ) -> None:
-        # The names that the tests use, of which none is a misspelling of another.
-        self.wanted = wanted
+        self.case = failed if isinstance(failed, FailedCase) else None
+        self.test = failed if isinstance(failed, FailedTest) else None
+        self.wanted = self.test.names if self.test else ()
+        self.repairs = repairs
         self.source, self.error, self.run = source, error, observed or Observed()
         self.steps, self._ran = self.run.steps, self.run.ran
         self._nodes, self._parents = _nodes_and_parents(tuple(source.body))
