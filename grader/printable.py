@@ -1,5 +1,7 @@
 """Make text from outside safe to show."""
 
+from collections.abc import Sequence
+
 
 def printable(text: str, longest: int = 1000) -> str:
     """The text with nothing left in it that a terminal would obey or hide."""
@@ -43,3 +45,9 @@ def counted(number: float, noun: str) -> str:
     """Such as "1 day" and "2 days"."""
     figures = in_figures(number)
     return f"1 {noun}" if figures == "1" else f"{figures} {noun}s"
+
+
+def first_few(names: Sequence[str], most: int = 8) -> str:
+    """List the first names and count the others, as in "a.py, b.py and 3 more"."""
+    others = len(names) - most
+    return ", ".join(names[:most]) + (f" and {others} more" if others > 0 else "")

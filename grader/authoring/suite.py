@@ -12,6 +12,7 @@ from grader.cases.batch import Batch, StoredBatch
 from grader.cases.case import Case, Given
 from grader.child.arguments import Start
 from grader.errors import InputError
+from grader.printable import first_few
 from grader.runner.limits import MOST_RUNS
 
 _MOST_NAMED = 20
@@ -79,8 +80,7 @@ class Suite:
         names = dict.fromkeys(name for suite in shown for name in suite.files)
         if not (others := [name for name in names if name not in self._data_names]):
             return []
-        more = f" and {len(others) - _MOST_NAMED} more" if others[_MOST_NAMED:] else ""
-        return [f"Files that a report may show: {', '.join(others[:_MOST_NAMED])}{more}"]
+        return [f"Files that a report may show: {first_few(others, _MOST_NAMED)}"]
 
     @property
     def _data_names(self) -> list[str]:

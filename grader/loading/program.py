@@ -14,7 +14,7 @@ from grader.loading.diagnosis import diagnose, problem
 from grader.loading.leaving_out import LeftOut, leave_out
 from grader.loading.main_block import lifted
 from grader.loading.salvage import salvaged
-from grader.printable import printable
+from grader.printable import first_few, printable
 from grader.record import Problem
 from grader.runner.interface import Runner
 from grader.runner.stops import Stop
@@ -165,8 +165,7 @@ def _at_line(sources: Sources, found: Problem) -> str:
 def _warnings(left_out: list[LeftOut]) -> list[str]:
     warnings = [it.warning for it in left_out[:_MAX_WARNINGS]]
     if more := [it.place for it in left_out[_MAX_WARNINGS:]]:
-        rest = f" and {len(more) - _MOST_LISTED} more" if more[_MOST_LISTED:] else ""
-        warnings.append(f"Also left out: lines {', '.join(more[:_MOST_LISTED])}{rest}.")
+        warnings.append(f"Also left out: lines {first_few(more, _MOST_LISTED)}.")
     return warnings
 
 

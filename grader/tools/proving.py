@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 
 from grader.errors import InputError
 from grader.formats.python_tests import uses_a_test_framework
+from grader.printable import first_few
 from grader.sources import Sources
 from grader.syntax import parse
 from grader.tools.project import Layout
@@ -18,7 +19,6 @@ from grader.tools.trying import passed_in
 from grader.tools.wanted_names import text_of_tests
 from grader.uses import DEFINITIONS, IMPORTS, bound_by, nodes_in
 
-_MOST_NAMED = 8
 # Each file that is emptied takes a run of the tests.
 _MOST_EMPTIED = 4
 
@@ -44,7 +44,7 @@ def confirm_every_module_has_a_role(layout: Layout, roles: Roles, recipe: Recipe
     if unclear:
         first = unclear[0]
         raise InputError(
-            f"the tests run {_listed(unclear)}, and no option says whose that is. For each, add"
+            f"the tests run {first_few(unclear)}, and no option says whose that is. For each, add"
             " one of these:\n"
             f"  --from {first}    if students write it\n"
             f"  --given {first}   if students get it as it is\n"
@@ -59,7 +59,7 @@ def imported_files(layout: Layout, roles: Roles, recipe: Recipe) -> Iterator[str
     paths = (path for path in roles.code if not any(map(path.is_relative_to, named)))
     if names := list(map(layout.placing.name_of, paths)):
         yield (
-            f"Students must also write what the solution imports: {_listed(names)}. If they get"
+            f"Students must also write what the solution imports: {first_few(names)}. If they get"
             " one as it is, name it with --given."
         )
 
@@ -92,7 +92,7 @@ def idle_files(layout: Layout, tests: Collection[str]) -> Iterator[str]:
         if name in unread or (name in tried and not _fail_on(layout, tests, {name: ""}))
     ]:
         yield (
-            f"No test fails if a student leaves this empty: {_listed(idle)}. If students get it"
+            f"No test fails if a student leaves this empty: {first_few(idle)}. If students get it"
             " as it is, name it with --given."
         )
 
@@ -166,8 +166,3 @@ def _gutted(body: list[ast.stmt], answer: str, indent: str = "") -> str:
         else:
             lines += [f"{indent}{name} = {answer}" for name in sorted(bound_by(statement) - {"*"})]
     return "\n".join(lines)
-
-
-def _listed(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")

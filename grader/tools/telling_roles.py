@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from grader.authoring.course_tests import Plan
 from grader.authoring.settings import Settings
-from grader.printable import counted, printable
+from grader.printable import counted, first_few, printable
 from grader.tools.public_copy import Subset
 from grader.tools.trying import Project
 
@@ -72,8 +72,7 @@ def _listed(names: Collection[str], everything: Collection[str]) -> str:
     """Where there are many, a folder stands for its files, if all of them have the same role."""
     if everything and len(names) > _MOST_NAMED:
         names = _by_folder(names, set(everything) - set(names))
-    more = len(names) - _MOST_NAMED
-    return ", ".join(sorted(names)[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+    return first_few(sorted(names), _MOST_NAMED)
 
 
 def _by_folder(names: Collection[str], others: Collection[str]) -> list[str]:
