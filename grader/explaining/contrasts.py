@@ -198,7 +198,7 @@ def _of_lines(expected: Sequence[str], got: Sequence[str]) -> Contrast | None:
         if tag == "insert":
             return Contrast(f"{_a_line(found)} is one too many there.", found=found)
         if tag == "replace":
-            return _pair(wanted, found, f"The test expects {quoted(wanted)}, and got")
+            return _pair(wanted, found, f"Where {quoted(wanted)} is expected, your code gives")
     return None
 
 

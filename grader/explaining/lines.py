@@ -171,11 +171,7 @@ class Locator:
             own = self._definitions(last.function, self._source.spot(last.line).file)
             ends = [last_line(it) for it in own] or [last.line]
             if wrong_result:
-                yield (
-                    ends[-1],
-                    "returned",
-                    f"The function ended at line {self._at(ends[-1])} without a `return`.",
-                )
+                yield self._without_a_return("The function", ends[-1])
             yield from (*wrote, *self._decided(steps))
             if not wrote:
                 yield last.line, "returned", f"Line {self._at(last.line)} was the last to run."
@@ -199,6 +195,10 @@ class Locator:
             yield from (*said[:2], *wrote, *self._assigned(steps, last), *self._decided(steps))
         else:
             yield from (*self._decided(steps), *wrote[:1], *said[1:2], said[0])
+
+    def _without_a_return(self, name: str, end: int) -> Pointer:
+        text = f"{name} came to its end, below line {self._at(end)}, without reaching a `return`."
+        return end, "returned", printable(text)
 
     def _drawn(self, steps: Sequence[Step]) -> Iterator[Pointer]:
         for line in dict.fromkeys(it.line for it in steps):

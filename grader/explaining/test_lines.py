@@ -4,7 +4,7 @@ import ast
 import difflib
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from grader.explaining.contrasts import contrast_in, text_difference
 from grader.explaining.lines import MAX_STEPS, Locator, Pointer
@@ -85,8 +85,7 @@ class TestLocator(Locator):
             definition = run.statement_at(call.start.line)
             end = last_line(definition) if isinstance(definition, ast.FunctionDef) else last.line
             if call.returned is None:
-                ending = f"{call.start.function} ended at line {self._at(end)} without a `return`."
-                yield end, "returned", printable(ending)
+                yield self._without_a_return(call.start.function, end)
             yield from self._decided(own)
             return
         value = self._painter.brief(last.outcome)
@@ -133,6 +132,11 @@ class TestLocator(Locator):
         # What a program does after its last output bears on nothing that a test sees.
         if calls and calls[-1].start.function == "<module>":
             steps = [step for step in steps if step.number <= run.printed[-1].step.number]
+        if raising := _raising_step(run, steps):
+            text = f"Line {self._at(raising.line)} raised an exception{self._with(raising)}."
+            yield raising.line, "raised", text
+            yield from self._decided([step for step in steps if _is_beside(step, raising)])
+            return
         for before, step in reversed(list(pairwise(steps))[-3:]):
             for name, value in step.variables.items():
                 is_new = name not in before.variables or not same(value, before.variables[name])
@@ -144,9 +148,16 @@ class TestLocator(Locator):
                 value = self._painter.brief(step.outcome)
                 text = f"Line {self._at(step.line)} returned {value}{self._with(step)}."
             else:
-                text = f"Line {self._at(step.line)} was the last of yours to run{self._with(step)}."
+                text = f"Your code ended with line {self._at(step.line)}{self._with(step)}."
             yield step.line, "returned", text
         yield from self._decided(steps)
+
+
+def _raising_step(run: TestRun, steps: Sequence[Step]) -> Step | None:
+    """Return the `raise` statement whose exception ended these steps, if one did."""
+    unfinished = takewhile(lambda step: not step.kind, reversed(steps))
+    raising = (step for step in unfinished if isinstance(run.statement_at(step.line), ast.Raise))
+    return next(raising, None)
 
 
 def _is_beside(one: Step, other: Step) -> bool:

@@ -16,6 +16,7 @@ from grader.harness.marks import MustFail, about, marked
 from grader.harness.pytest_endings import Endings
 from grader.harness.report import Report, message_of
 from grader.harness.request import MUST_FAIL, Request
+from grader.harness.tracing import end_the_trace
 
 _ARGUMENTS = (
     *("--capture=sys", "--tb=no", "-qq", "--continue-on-collection-errors"),
@@ -180,6 +181,8 @@ class _Watcher:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> Generator[None, Any, Any]:
         made = yield
+        if made.failed:
+            end_the_trace()
         if made.failed and call.excinfo:
             self._error = self._error or call.excinfo.value
             self._printed = made.capstdout[:2000]

@@ -96,6 +96,7 @@ class Tracer:
         self._prints: list[Any] = []
         self._lines: dict[tuple[str, int], None] = {}
         self._raising: FrameType | None = None
+        self.has_failed = False
 
     def _label(self, path: str) -> str:
         """Return the name of the student's file or cell. A tool may run a copy of the file."""
@@ -114,7 +115,8 @@ class Tracer:
         if (test := self._test_in_hand(frame)) != self._test:
             self.flush()
             self._begin(test)
-        if test not in self._tests or (self._count > _MOST_EVENTS and self._depth >= 0):
+        is_too_long = self._count > _MOST_EVENTS and self._depth >= 0
+        if test not in self._tests or self.has_failed or is_too_long:
             return None
         self._modules.add(frame.f_globals.get("__name__"))
         self._depth += 1
@@ -204,6 +206,12 @@ class Tracer:
         if len(self._typed) < _MOST_ITEMS:
             self._typed.append(str(typed)[:_LONGEST_LITERAL])
         return typed
+
+
+def end_the_trace() -> None:
+    """Follow no later call of the test in hand. A test goes on after a failed subtest."""
+    if isinstance(tracer := getattr(sys.gettrace(), "__self__", None), Tracer):
+        tracer.has_failed = True
 
 
 def _kept(value: Any) -> object:

@@ -14,6 +14,7 @@ from typing import Any
 from grader.harness.marks import MustFail, about, marked
 from grader.harness.report import Report, message_of
 from grader.harness.request import MUST_FAIL, STEP, Request
+from grader.harness.tracing import end_the_trace
 
 
 class Watched(unittest.TestSuite):
@@ -171,6 +172,7 @@ class _Noting(unittest.TestResult):
     def _noted(self, err: Any) -> Any:
         """Return it, or a stand-in if the student's own `__str__` fails."""
         self.error = self.error or err[1]
+        end_the_trace()
         with contextlib.suppress(ValueError):
             self.printed = getattr(sys.stdout, "getvalue", str)()[:2000]
         try:

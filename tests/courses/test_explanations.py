@@ -158,3 +158,45 @@ def test_another_wanted_name_is_no_near_miss(tmp_path):
     made(tmp_path, {"hw.py": code, "test_hw.py": tests})
     failure = by_name(record_of(tmp_path, code.partition("\n")[0]))["test"]["failure"]
     assert failure["reason"]["text"].endswith("which your code does not define.")
+
+
+CARDS = """\
+def value(card):
+    check(card)
+    return 10 if card in "JQK" else int(card)
+
+
+def check(card):
+    if card == "X":
+        raise ValueError("no such card")
+"""
+CARD_TESTS = """\
+import unittest
+import hw
+
+class Cards(unittest.TestCase):
+    def test_values(self):
+        for card, points in [("2", 2), ("J", 10), ("K", 10), ("5", 5)]:
+            with self.subTest(card):
+                self.assertEqual(hw.value(card), points)
+
+    def test_refusal(self):
+        with self.assertRaises(ValueError) as caught:
+            hw.value("X")
+        self.assertEqual(str(caught.exception), "no such card")
+"""
+
+
+@pytest.mark.parametrize("top", ["", "import pytest\n"], ids=["unittest", "pytest"])
+def test_the_call_and_the_line_are_those_of_the_failure_that_is_told(tmp_path, top):
+    made(tmp_path, {"hw.py": CARDS, "test_hw.py": top + CARD_TESTS})
+    code = CARDS.replace("return 10 if", "return 77 if").replace("no such card", "what?")
+    checks = by_name(record_of(tmp_path, code))
+    assert checks["test_values"]["failure"]["call"] == "value('J')"
+    assert first(checks["test_refusal"]["failure"]) == (8, "raised")
+
+
+def test_an_answer_that_is_printed_in_pieces_is_named(shop):
+    pieces = "def dearest(prices):\n    print(' ', max(prices))\n    print('done')\n"
+    failure = by_name(record_of(shop, SHOP + pieces))["test_dearest[prices0]"]["failure"]
+    assert failure["reason"]["kind"] == "printed" and first(failure)[0] == 28

@@ -240,13 +240,15 @@ def _printed_or_returned(
     sides = contrasts.compared_values(result) or ()
     if answer is None and printing:
         expected = contrasts.expected_instead_of(None, result)
-        for step in printing[-1:] if expected is not UNKNOWN else ():
-            if str(expected) in step.printed:
-                text = (
-                    f"Line {scene.at(step.line)} prints the answer, but {name} returns None. The"
-                    " test sees only what is returned."
-                )
-                yield Reason("printed", text, step.line)
+        screen = "".join("".join(step.printed for step in printing).split())
+        wanted = "" if expected is UNKNOWN else "".join(str(expected).split())
+        if wanted and wanted[:20] in screen:
+            line = next((it for it in printing if str(expected) in it.printed), printing[0]).line
+            text = (
+                f"Line {scene.at(line)} prints the answer, but {name} returns None. The test sees"
+                " only what is returned."
+            )
+            yield Reason("printed", text, line)
     elif type(answer) is str and not run.printed and "" in sides:
         is_wanted = answer.strip() in (str(side).strip() for side in sides if side)
         for step in call.steps[-1:] if is_wanted and answer else ():
@@ -275,4 +277,5 @@ def _none_from_a_function(scene: Scene, run: TestRun, result: Result) -> Iterato
                 f"{event.function} ended after line {scene.at(event.line)} without reaching a"
                 " `return`, so its caller got None."
             )
-            yield Reason("no_return", text, event.line)
+            is_the_tests_call = call and call.start.function == event.function
+            yield Reason("no_return", text, 0 if is_the_tests_call else event.line)
