@@ -23,7 +23,8 @@ from grader.runner.packages import installed
 _NEVER = ("battleship-grader", "pytest-xdist", "pytest-cov")
 # It prints a line for each of its arguments, which lists the modules of some plugins.
 _SURVEY = """
-import contextlib, inspect, json, os, sys
+import contextlib, gc, inspect, json, os, sys
+gc.disable()
 sys.path[:] = json.loads(sys.argv[1])
 for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
     os.environ.pop(name, None)
@@ -55,6 +56,7 @@ for modules in sys.argv[2:]:
     with contextlib.suppress(Exception), contextlib.redirect_stdout(sys.stderr):
         pytest.main([*options, *(f"-p{name}" for name in modules.split())], plugins=[survey])
     print("signs", json.dumps(survey.signs), flush=True)
+os._exit(0)
 """
 # Each finds the pieces of a text whose words are signs of one kind.
 _IN_CODE = (
@@ -78,7 +80,16 @@ def used_by(files: Mapping[str, bytes], packages: Collection[str]) -> dict[str, 
         return {}
     signs = {sign for name, text in texts.items() for sign in _signs_in(name, text)}
     signs |= {f"package {canonicalize_name(name)}" for name in packages}
-    used = tuple(package for package, own in _signs_by_package().items() if own & signs)
+    # The survey takes as long as ten runs of the tests.
+    kinds = {sign.partition(" ")[0] for sign in signs - {"fixture self"}}
+    needs_survey = not kinds <= {"package", "module"}
+    used = tuple(
+        package
+        for package, modules in _modules_by_package().items()
+        if f"package {package}" in signs
+        or any(f"module {name.partition('.')[0]}" in signs for name in modules)
+        or (needs_survey and _signs_by_package()[package] & signs)
+    )
     needed = installed(used).versions
     return {
         module: package
@@ -123,8 +134,4 @@ def _signs_by_package() -> dict[str, set[str]]:
     pytests_own, *others = told + [set()] * (len(plugins) + 1 - len(told))
     if not pytests_own:
         raise GraderFault(f"pytest did not tell of its plugins: {run.stderr[-300:]!r}")
-    return {
-        package: (signs - pytests_own)
-        | {f"package {package}", *(f"module {name.partition('.')[0]}" for name in modules)}
-        for (package, modules), signs in zip(plugins.items(), others, strict=True)
-    }
+    return {package: signs - pytests_own for package, signs in zip(plugins, others, strict=True)}
