@@ -82,23 +82,26 @@ def record(trial: Trial, plan: Plan, project: Project, tests: Collection[str]) -
     return recording if cases and not reads_the_solution else None
 
 
-def additions(
-    trial: Trial,
-    recording: Recording | None,
-    seed: int,
-    settled: Collection[str] = (),
-    progress: Callable[[str], None] = lambda text: None,
-) -> list[Addition]:
-    """The units that are `settled` get no new cases."""
-    if not recording:
-        return []
-    *modules, name = trial.file_names
-    given = list(trial.given)
-    material = Material(
-        name, (), (), trial.data, recording, modules, given, trial.packages, settled
-    )
-    derived = derive(trial.source, material, seed, progress=progress)
-    return [_addition(it, trial) for it in derived if it.cases]
+class Deriver:
+    """Finds the additions for one command. An update asks for most of them twice."""
+
+    def __init__(self, progress: Callable[[str], None] = lambda stage: None) -> None:
+        self.progress = progress
+        self._derived: dict[object, list[Derived]] = {}
+
+    def additions(
+        self, trial: Trial, recording: Recording | None, seed: int, settled: Collection[str] = ()
+    ) -> list[Addition]:
+        """The units that are `settled` get no new cases."""
+        if not recording:
+            return []
+        *modules, name = trial.file_names
+        given = list(trial.given)
+        material = Material(name, (), (), trial.data, None, modules, given, trial.packages, settled)
+        if (key := (trial.source, repr(material), recording.dumps(), seed)) not in self._derived:
+            material = material._replace(recording=recording)
+            self._derived[key] = derive(trial.source, material, seed, progress=self.progress)
+        return [_addition(it, trial) for it in self._derived[key] if it.cases]
 
 
 def _addition(derived: Derived, trial: Trial) -> Addition:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ from grader.runner.packages import installed
 from grader.runner.sessions import Session
 from grader.scoring.watching import watch
 from grader.tools import additions
-from grader.tools.additions import Addition
+from grader.tools.additions import Addition, Deriver
 from grader.tools.checks_writing import path_in, write_checks
 from grader.tools.for_students import handed_in_as, left_whole, templates_for
 from grader.tools.public_copy import Subset, cut_copy, files_with_hidden_tests, public_copy
@@ -59,10 +59,7 @@ def _additions_in(tiers: Sequence[_Tier]) -> list[Addition]:
 
 
 def freeze_tests(
-    folder: Path,
-    seed: int,
-    progress: Callable[[str], None] = lambda text: None,
-    just_made: tuple[Trial, Session] | None = None,
+    folder: Path, seed: int, deriver: Deriver, just_made: tuple[Trial, Session] | None = None
 ) -> Said:
     """`just_made` has the run of the tests from which checks.toml was written a moment ago."""
     settings, reference = read_settings(folder / "assignment.toml"), folder / "reference"
@@ -84,9 +81,9 @@ def freeze_tests(
     _confirm_secret(folder, settings, plan, {name: whole.project[name] for name in sorted(mixed)})
     public = public_copy(trial, plan, whole.project, session, visible)
     for_students = _write_cut_copies(reference, trial, plan, whole.project, session, listed, public)
-    progress("Watching what the tests do")
+    deriver.progress("Watching what the tests do")
     recorded = additions.record(trial, public.plan, public.project, public.plan.weights)
-    tiers = [_Tier(folder, public.plan, additions.additions(trial, recorded, seed, (), progress))]
+    tiers = [_Tier(folder, public.plan, deriver.additions(trial, recorded, seed))]
     for place, (its_plan, project, _), tests in (
         (reference / VISIBLE, for_students, for_students.plan.weights),
         (reference, Subset(plan, whole.project), listed),
@@ -95,15 +92,13 @@ def freeze_tests(
             new = set(tests).difference(*(tier.plan.weights for tier in tiers))
             calls = additions.record(trial, its_plan, project, new)
             settled = [it.unit.id for it in _additions_in(tiers) if it.unit.has_added_cases]
-            tiers.append(
-                _Tier(place, its_plan, additions.additions(trial, calls, seed, settled, progress))
-            )
+            tiers.append(_Tier(place, its_plan, deriver.additions(trial, calls, seed, settled)))
     for tier in tiers[:-1]:
         tier.additions[:] = [
             additions.without_cases(it, tiers[-1].additions) for it in tier.additions
         ]
 
-    progress("Checking the assignment")
+    deriver.progress("Checking the assignment")
     write_files(folder / "student_template", given)
     replace_folder(folder / TESTS, public.project)
     (reference / recording.FILE_NAME).unlink(missing_ok=True)
@@ -163,7 +158,7 @@ def private_additions(assignment: Assignment, seed: int) -> str:
         _trial_of(assignment.settings, reference),
     )
     if (path := reference / recording.FILE_NAME).exists():
-        found = additions.additions(trial, recording.loads(read_text(path)), seed)
+        found = Deriver().additions(trial, recording.loads(read_text(path)), seed)
         # The tests' own calls stay as they were frozen, since the plan names their groups.
         drawn = additions.answers_of(found).items()
         answers |= {name: list(it) for name, it in drawn if name.endswith(f".{ADDED_CASES}")}

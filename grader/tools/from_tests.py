@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from grader.authoring import settings
@@ -17,6 +17,7 @@ from grader.printable import printable
 from grader.runner.packages import installed
 from grader.sources import Sources
 from grader.tools import proving
+from grader.tools.additions import Deriver
 from grader.tools.checks_writing import write_checks
 from grader.tools.course_command import command_in, with_reported_checks
 from grader.tools.freezing_tests import Said, freeze_tests
@@ -34,7 +35,7 @@ _MOST_LEFT_OUT = 20
 
 
 def from_tests(
-    made: Path, recipe: Recipe, roles: Roles, own: Source | None, progress: Callable[[str], None]
+    made: Path, recipe: Recipe, roles: Roles, own: Source | None, deriver: Deriver
 ) -> Said:
     """`own` are the tests that the solution's notebook holds."""
     public, hidden = _sources(recipe, roles, own)
@@ -51,7 +52,7 @@ def from_tests(
         )
     installed(tuple(name for source in sources for name in source.packages))
 
-    progress("Running the tests")
+    deriver.progress("Running the tests")
     lay = functools.partial(lay_solution, made / "reference", roles, recipe)
     layout = best_layout(roles, sources, placings(roles, recipe, sources), lay)
     trial = layout.trial
@@ -90,7 +91,7 @@ def from_tests(
     write_files(made / "reference" / TESTS, {**layout.project, **published})
     write_files(made / "reference", {PLAN: plan.dumps().encode()})
     write_checks(made, checks)
-    said = freeze_tests(made, 0, progress, (trial, layout.session))
+    said = freeze_tests(made, 0, deriver, (trial, layout.session))
     return said._replace(lines=[*notes, *said.lines])
 
 

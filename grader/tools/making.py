@@ -18,6 +18,7 @@ from grader.errors import InputError
 from grader.formats.finding import in_a_notebook
 from grader.recording import recording
 from grader.staging import Stage, named_as
+from grader.tools.additions import Deriver
 from grader.tools.bugs import choose_bugs, copy_sources
 from grader.tools.checks_writing import merge_checks, path_in
 from grader.tools.freezing import freeze
@@ -45,13 +46,13 @@ _NOT_COPIED = (
 def make(folder: Path, recipe: Recipe, progress: Progress = lambda stage: None) -> Said:
     """Nothing is written unless all is well."""
     with written_whole(folder) as made:
-        said = _make(made, folder, recipe, progress)
+        said = _make(made, folder, recipe, Deriver(progress))
         if recipe.student_tests:
             progress("Choosing the bugs for students' tests")
         return said._replace(lines=[*said.lines, *choose_bugs(made)])
 
 
-def _make(made: Path, folder: Path, recipe: Recipe, progress: Progress) -> Said:
+def _make(made: Path, folder: Path, recipe: Recipe, deriver: Deriver) -> Said:
     """`folder` is where it will be."""
     if (recipe.results or recipe.result_line) and not recipe.run:
         raise InputError("--results and --result-line need --run, with the command that gives them")
@@ -62,13 +63,13 @@ def _make(made: Path, folder: Path, recipe: Recipe, progress: Progress) -> Said:
     roles = roles_in(recipe)
     own = in_a_notebook(roles.main) if roles.main.suffix == ".ipynb" else None
     if own or recipe.tests or recipe.hidden or recipe.run:
-        said = from_tests(made, recipe, roles, own, progress)
+        said = from_tests(made, recipe, roles, own, deriver)
     elif recipe.added_points:
         raise InputError(
             "--added-points needs --tests. Without tests, our cases carry all the points"
         )
     else:
-        said = _without_tests(made, recipe, roles, progress)
+        said = _without_tests(made, recipe, roles, deriver)
     if recipe.student_tests:
         copy_sources(made, recipe)
     ledger, settings = read_ledger(made), read_settings(made / _SETTINGS)
@@ -89,9 +90,9 @@ def _make(made: Path, folder: Path, recipe: Recipe, progress: Progress) -> Said:
     return said
 
 
-def _without_tests(made: Path, recipe: Recipe, roles: Roles, progress: Progress) -> Said:
+def _without_tests(made: Path, recipe: Recipe, roles: Roles, deriver: Deriver) -> Said:
     try:
-        return Said(from_solution(made, recipe, roles, progress))
+        return Said(from_solution(made, recipe, roles, deriver.progress))
     except InputError as error:
         if not recipe.student_tests or any(made.iterdir()):
             raise
@@ -99,7 +100,7 @@ def _without_tests(made: Path, recipe: Recipe, roles: Roles, progress: Progress)
             f"{recipe.student_tests.name} grades the students' code too, as hidden tests, since no"
             f" cases could be made from the solution alone: {error}"
         )
-    said = from_tests(made, recipe._replace(hidden=[recipe.student_tests]), roles, None, progress)
+    said = from_tests(made, recipe._replace(hidden=[recipe.student_tests]), roles, None, deriver)
     return said._replace(lines=[note, *said.lines])
 
 
@@ -120,6 +121,7 @@ def update(folder: Path, options: Mapping[str, Any], progress: Progress) -> Said
         more: Any = list(dict.fromkeys([*getattr(recipe, name), *value])) if is_a_list else value
         recipe = recipe._replace(**{name: more})
     written: list[Path] = []
+    deriver = Deriver(progress)
     with (
         tempfile.TemporaryDirectory() as scratch,
         named_as(fresh := Path(scratch).resolve() / "fresh", folder),
@@ -128,7 +130,7 @@ def update(folder: Path, options: Mapping[str, Any], progress: Progress) -> Said
         fresh.mkdir()
         notes = [
             line
-            for line in _make(fresh, folder, recipe, progress).lines
+            for line in _make(fresh, folder, recipe, deriver).lines
             if line.startswith(("Left out", "No test fails", "Students must"))
         ]
         new = read_ledger(fresh)
@@ -142,7 +144,7 @@ def update(folder: Path, options: Mapping[str, Any], progress: Progress) -> Said
         if new.checks:
             changes += merge_checks(stage, old.checks, new.checks)
             write_files(stage / "reference", {PLAN: (fresh / "reference" / PLAN).read_bytes()})
-            said = freeze_tests(stage, _seed_of(stage), progress)
+            said = freeze_tests(stage, _seed_of(stage), deriver)
         else:
             reference = stage / "reference" / read_settings(stage / _SETTINGS).file
             frozen_now = freeze(str(stage), reference, _seed_of(stage))
@@ -172,7 +174,7 @@ def refreeze(folder: Path, seed: int) -> list[str]:
     written: list[Path] = []
     refuse_stand_ins(folder, read_settings(folder / _SETTINGS), Copy(folder / "reference"))
     with staged(folder, written) as stage:
-        said = freeze_tests(stage, seed)
+        said = freeze_tests(stage, seed, Deriver())
         said.lines.extend(choose_bugs(stage))
     return [*said.lines, *(f"wrote {it}" for it in written)] if written else []
 

@@ -86,6 +86,14 @@ def test_edited_points_count_at_once_and_the_instructions_follow(course):
     assert updated(course).endswith("Everything was up to date.")
 
 
+@pytest.mark.parametrize(("code", "searches"), [("2 * number", 1), ("number * 2", 2)])
+def test_an_update_finds_cases_again_only_for_a_copy_that_differs(course, code, searches):
+    edit(course / "out/reference/hw.py", "2 * number", code)
+    stages = []
+    update(course / "out", {}, stages.append)
+    assert stages.count("Finding cases for double") == searches
+
+
 def test_a_test_that_the_author_hides_leaves_the_public_copy(course):
     visible = 'title = "test_two"\npoints = 5\nvisibility = "visible"'
     edit(course / "out/reference/checks.toml", visible, visible.replace("visible", "hidden"))
