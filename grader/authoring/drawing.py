@@ -10,6 +10,7 @@ from unittest import mock
 import hypothesis
 from hypothesis import HealthCheck, Phase, Verbosity, configuration, strategies
 from hypothesis.internal.conjecture import engine, providers
+from hypothesis.internal.conjecture.data import ConjectureData
 from hypothesis.internal.constants_ast import Constants
 
 from grader.authoring import frozen
@@ -101,13 +102,25 @@ def explore(
         test()
 
 
-def without_near_copies() -> contextlib.AbstractContextManager[object]:
+@contextlib.contextmanager
+def without_near_copies() -> Iterator[None]:
     """Have each case drawn afresh.
 
     Hypothesis follows each with up to five copies in which one choice repeats another, so that a
     case of many small choices comes out much the same six times. It has no setting for that.
+    Only copying and shrinking need its costly notes on which strategy made which choice.
     """
-    return mock.patch.object(engine.ConjectureRunner, "generate_mutations_from", lambda *_: None)
+    with (
+        mock.patch.object(engine.ConjectureRunner, "generate_mutations_from", lambda *_: None),
+        mock.patch.object(ConjectureData, "draw", _draw_without_notes),
+    ):
+        yield
+
+
+def _draw_without_notes(
+    data: ConjectureData, strategy: strategies.SearchStrategy[Any], observe_as: str | None = None
+) -> Any:
+    return strategy.do_draw(data)
 
 
 @contextlib.contextmanager
