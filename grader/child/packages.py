@@ -43,8 +43,21 @@ def make_available(
         preload(imports)
 
 
+def preload_jsonschema() -> None:
+    """Import it for nbformat, without an optional grammar of IRIs that takes seconds to build."""
+    sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
+    try:
+        __import__("jsonschema")
+    except ModuleNotFoundError:
+        pass
+    finally:
+        del sys.modules["rfc3987_syntax"]
+
+
 def preload(names: Collection[str]) -> None:
     """With the parts that they import only when first used."""
+    if "otter" in names or "nbgrader" in names:
+        preload_jsonschema()
     for name in names:
         try:
             __import__(name)

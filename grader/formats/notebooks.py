@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from grader.child.packages import preload_jsonschema
 from grader.errors import InputError
 from grader.intake import MAX_NOTEBOOK_BYTES, Refused, check_readable, decode, read_notebook
 from grader.printable import printable_lines
@@ -37,6 +38,7 @@ def text_of(cell: Cell) -> str:
 def read_by(package: str, path: Path) -> Iterator[None]:
     """Make sure that the tool is there, and turn whatever it objects to into the author's error."""
     installed((package,))
+    preload_jsonschema()
     logging.disable()  # it would print whole cells
     try:
         yield

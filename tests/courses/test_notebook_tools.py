@@ -13,6 +13,7 @@ from unittest import mock
 
 import pytest
 
+from grader.child.packages import preload_jsonschema
 from grader.errors import InputError
 from grader.record import checks_of
 from grader.runner import limits, packages
@@ -20,6 +21,7 @@ from grader.runner.in_process import InProcessRunner
 from tests.courses.helpers import by_name, made, notebook, passed, record_of, told, write
 from tests.helpers import text
 
+preload_jsonschema()
 nbformat = pytest.importorskip("nbformat")
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore")]
 KERNEL = {"kernelspec": {"name": "python3", "language": "python", "display_name": "Python 3"}}
