@@ -1,5 +1,7 @@
 """The `grade` command. Each subcommand imports what it needs, so that --help stays quick."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -53,6 +55,9 @@ def cli() -> None:
 
 
 def main() -> None:
+    # Collect garbage seldom, and not at exit.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -1,8 +1,6 @@
 """The commands for a whole class."""
 
-import atexit
 import contextlib
-import gc
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -52,8 +50,6 @@ def grade_class(out: Path, jobs: int | None, drop: tuple[str, ...], **options: A
 
     DIR remembers its SOURCE and its options, until you give others or withdraw them with --drop.
     """
-    gc.set_threshold(20_000)
-    atexit.register(gc.freeze)
     from grader.classroom.folder import ClassFolder
     from grader.classroom.manifest import last_run
 

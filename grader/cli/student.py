@@ -1,6 +1,5 @@
 """The commands for one file."""
 
-import atexit
 import gc
 import os
 from pathlib import Path
@@ -40,9 +39,7 @@ def grade_file(
     fail_under: float | None,
 ) -> int:
     """Grade FILE: a Python file, or a folder or zip that holds it."""
-    # A short run: collect garbage seldom, and not at exit.
-    gc.set_threshold(1_000_000)
-    atexit.register(gc.freeze)
+    gc.set_threshold(1_000_000)  # the run is short
     from grader.scoring import aside
 
     tests = aside.started_early()

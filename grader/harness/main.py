@@ -2,6 +2,7 @@
 
 import _thread
 import faulthandler
+import gc
 import importlib
 import marshal
 import os
@@ -21,8 +22,11 @@ def main() -> None:
     sys.path += paths
     site.setquit()  # this Python starts without `exit`, `quit` and `help`
     site.sethelper()
+    usual = gc.get_threshold()
+    gc.set_threshold(20_000)  # importing makes many objects, and little garbage
     preload(imports)
     tool_module(tool)
+    gc.set_threshold(*usual)
     if "gradescope_utils" in sys.modules:
         importlib.import_module(f"{_GRADESCOPE}.files")
         importlib.import_module(f"{_GRADESCOPE}.decorators")
