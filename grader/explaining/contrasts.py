@@ -16,7 +16,9 @@ from grader.values import same, show
 
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")""")
-_COMPARED = re.compile(r"^(?:\w*Error: )?(?:assert (.+?) (?:==|is) (.+)|(.+?) != (.+?)(?: : .*)?)$")
+_COMPARED = re.compile(
+    r"^(?:\w*Error: )?(?:\w+ differ: )?(?:assert (.+?) (?:==|is) (.+)|(.+?) != (.+?)(?: : .*)?)$"
+)
 _ALL_WAYS = ("capitals", "spaces", "punctuation")
 _MARKS = {"spaces": r"\s", "punctuation": r"(?!(?<=\d)\.\d|-\d)[^\w\s]"}
 _KINDS = {
@@ -106,8 +108,10 @@ def value_difference(wanted: Any, found: Any) -> str:
         return f"The answer is {kinds[1]}, where {kinds[0]} is expected."
     match wanted:
         case str():
-            contrast = _of_lines(wanted.split("\n"), found.split("\n"))
-            return contrast.words if contrast else ""
+            if contrast := _of_lines(wanted.split("\n"), found.split("\n")):
+                return contrast.words
+            if wanted.split() == found.split():
+                return "The answer differs only in the spaces at the ends of its lines."
         case float() | int() if float in (type(wanted), type(found)):
             is_plain = all(_NUMBER.fullmatch(repr(number)[:40]) for number in (wanted, found))
             if is_plain and "rounding" in _number_difference(repr(wanted), repr(found)):

@@ -159,7 +159,8 @@ class Locator:
         if results and type(results[-1]) is Raised:
             if line := results[-1].line:  # without one, the story asked for what the object lacks
                 step = next((it for it in reversed(steps) if self._holds(it.line, line)), None)
-                yield line, "raised", f"Line {self._at(line)} raised it{self._with(step)}."
+                error = printable(results[-1].names[0])
+                yield line, "raised", f"Line {self._at(line)} raised {error}{self._with(step)}."
                 yield from self._decided(steps)
             return
         if not wrong_result:

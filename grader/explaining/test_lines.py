@@ -8,6 +8,7 @@ from itertools import pairwise, takewhile
 
 from grader.explaining.contrasts import contrast_in, text_difference
 from grader.explaining.lines import MAX_STEPS, Locator, Pointer
+from grader.explaining.talk import in_plain_words
 from grader.explaining.test_runs import OuterCall, Printed, TestRun, call_at_fault
 from grader.printable import printable
 from grader.record import StepRecord
@@ -30,7 +31,9 @@ class TestLocator(Locator):
         if stop and stop.frames and stop.kind != "timeout":
             line = stop.frames[-1].line
             step = next((it for it in reversed(steps) if self._holds(it.line, line)), None)
-            what = "raised it" if stop.kind == "exception" else "was running"
+            is_named = stop.error in in_plain_words(result, self._source)
+            what = f"raised {'it' if is_named else printable(stop.error)}"
+            what = what if stop.kind == "exception" else "was running"
             yield line, "raised", f"Line {self._at(line)} {what}{self._with(step)}."
             yield from self._assigned(steps, step)
             yield from self._decided([it for it in steps if step and _is_beside(it, step)])

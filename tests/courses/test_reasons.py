@@ -180,6 +180,7 @@ def test_what_two_lines_differ_in(wanted, found, words):
         ({"a": 1}, {"a": 2}, "Under the key 'a' the answer has 2, where 1 is expected."),
         ("a\nb\nc", "a\nc", 'The line "b" is missing.'),
         ("a\nc", "a\n\nc", "An empty line is one too many there."),
+        ("a\nc", "a  \nc", "The answer differs only in the spaces at the ends of its lines."),
         ([1, 2], [1, 3], ""),
         (4, 5, ""),
     ],

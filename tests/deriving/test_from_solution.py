@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 
 # What the report on some of the mistakes must say.
 SAYS = {
-    "generator": "returned a generator",
+    "generator": "The answer is a generator",
     "asks_once_more": "one line too many",
     "asks_only_twice": "too few lines",
     "two_spaces": "Right!\u00b7Guesses:\u00b7\u00b7",

@@ -40,8 +40,10 @@ KEPT = {
 }
 
 
-def grown(seen):
-    model, found = model_of(seen, Constants(UNIT)), []
+def grown(seen, has_tests=False):
+    constants = Constants(UNIT)
+    constants.has_tests = has_tests
+    model, found = model_of(seen, constants), []
 
     def drawn(draw, _):
         drawer = Drawer(draw)
@@ -67,3 +69,19 @@ def test_lists_grow_long_with_runs_of_repeats():
         len(it) > 10 and any(a == b == c for a, b, c in zip(it, it[1:], it[2:], strict=False))
         for it in grown([[3, 1, 2]])
     )
+
+
+KEPT_BESIDE_TESTS = {
+    "a flag": ([0, 1, 1, 0], r"[01]"),
+    "a sum": (["3 + 855", "12 - 4", "7 + 7 + 1"], r"\d+( [+-] \d+)+"),
+    "a vocabulary": (
+        ["Owls;Cats;win", "Cats;Dogs;loss", "Dogs;Owls;win", "Cats;Owls;win", "Owls;Dogs;draw"],
+        r"((Owls|Cats|Dogs);){2}(win|loss|draw)",
+    ),
+    "the least of many": ([2, 3, 4, 7, 9, 10], r"[2-9]|\d\d"),
+}
+
+
+@pytest.mark.parametrize(("seen", "pattern"), KEPT_BESIDE_TESTS.values(), ids=KEPT_BESIDE_TESTS)
+def test_beside_tests_new_values_keep_to_the_tests_words_and_forms(seen, pattern):
+    assert [new for new in grown(seen, True) if not re.fullmatch(pattern, str(new))] == []

@@ -116,7 +116,7 @@ def test_pythons_message_is_shown_for_a_method_and_the_cause_comes_before_the_po
 def test_a_later_call_that_raises_is_not_said_to_lack_a_return(by_hand):
     source = ACCOUNT.replace("return self.money", "return self.money // len(self.owner)")
     failure = findings(graded(source, by_hand(STORY)))[0].shown.failure
-    assert "Line 6 raised it" in failure["where"][0]["text"]
+    assert "Line 6 raised ZeroDivisionError" in failure["where"][0]["text"]
     assert "without a `return`" not in str(failure)
 
 

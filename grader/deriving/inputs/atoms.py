@@ -3,6 +3,7 @@
 import math
 import re
 import string
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -21,6 +22,8 @@ NUMBER = re.compile(r"-?\d{1,15}(\.\d{1,20})?")
 _PIECE = re.compile(r"(?:(?<!\w)-)?\d{1,15}(?:\.\d{1,20})?|[^\W\d_]+|.", re.DOTALL)
 # So many different values in the tests show how far the input goes.
 _ENOUGH, _SHORT_TEXT = 5, 20
+# A word that is in so many different texts is not there by chance.
+_OFTEN = 3
 _SMALL_DOMAIN, _LARGEST = 12, 1e300
 
 
@@ -52,9 +55,12 @@ class Numbers(Model):
         usual = [it for it in usual if it not in self._markers]
         low, high = usual[0], usual[-1]
         is_code = len(seen) >= 2 * len(usual) and len(usual) >= 3 and high - low <= _SMALL_DOMAIN
+        is_code |= constants.has_tests and set(seen) == {0, 1} and len(seen) > 2
         is_used_up = len(usual) < 2 if is_item else high - low < max(4, 3 * len(usual))
         if is_used_up and not is_code:
-            low, high = low - abs(low) // 2, high + max(4, abs(high) // 2)
+            high += max(4, abs(high) // 2)
+            if not (constants.has_tests and len(usual) >= _ENOUGH):
+                low -= abs(low) // 2
             if usual[-1] < 0:
                 high = min(high, -1)
         # A limit may be about something else, so it counts only near the numbers seen.
@@ -125,6 +131,13 @@ class Texts(Model):
         self._is_item = is_item
         self._numbers: dict[tuple[str, int], Numbers] = {}
         self._outlines = {outline for outline, _ in self._by_place}
+        # Beside tests, words that keep coming back are the task's vocabulary.
+        words = Counter(word for text in free for word in set(_pieces(text)) if word.isalpha())
+        often = {word for word, count in words.items() if count >= _OFTEN and word[1:]}
+        self._vocabulary = often if constants.has_tests else set()
+        # Beside tests, texts with numbers or such words have a grammar, which other marks break.
+        has_numbers = any(char.isdigit() for text in free for char in text)
+        self._has_a_grammar = constants.has_tests and bool(often or has_numbers)
 
     def _is_keyword(self, text: str) -> bool:
         numbers = [it for it in self.seen if NUMBER.fullmatch(it)]
@@ -144,7 +157,8 @@ class Texts(Model):
     def _text(self, value: str, drawer: Drawer) -> str:
         """Its marks stay. Only a sentence may get another number of words."""
         words = value.split(" ")
-        if len(self._outlines) > 1 and words[1:] and not re.search(r"[;\t]", value):
+        is_a_sentence = words[1:] and not (self._has_a_grammar or re.search(r"[;\t]", value))
+        if len(self._outlines) > 1 and is_a_sentence:
             if drawer.size and not re.search(r"\d", value):
                 words = words[drawer.below(len(words) - drawer.size + 1) :][: drawer.size]
             elif drawer.one_in(3):
@@ -171,6 +185,8 @@ class Texts(Model):
         if not piece.isalpha():
             marks = [char for it in self._free for char in it if not char.isalnum()]
             return drawer.pick(marks or [piece]) * drawer.pick((1, 1, 1, 0, 2))
+        if not self._vocabulary.isdisjoint(others):
+            return drawer.pick(others)
         if piece.casefold() in self._constants.words or 2 * len(set(others)) <= len(others) >= 4:
             return drawer.pick([*others, *self._constants.beside(piece)])
         if self._is_prose and len(piece) > 2 and drawer.one_in(2):

@@ -38,6 +38,8 @@ class Inputs:
         self._unit, self._files = unit, files
         # Input that the solution turns away says little about the rest.
         models = [accepted, accepted, samples] if 0 < len(accepted) < len(samples) else [samples]
+        if unit.demands.tests:  # only they can say how the task treats other bad input
+            del models[1:]
         self._shapes = [
             SampleShapes(own, Constants(unit), file_names, has_labels) for own in models if own
         ]

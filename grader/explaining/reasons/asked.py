@@ -69,6 +69,8 @@ def differences(scene: Scene) -> Iterator[Reason]:
         return
     if call := call_at_fault(run, result):
         expected = contrasts.expected_instead_of(call.returned, result)
+        if expected is UNKNOWN and scene.run.wrong_result[1:]:  # the message may be cut short
+            expected = scene.run.wrong_result[0]
         if words := contrasts.value_difference(expected, call.returned):
             yield Reason("value_difference", words, 0)
     name = last.start.function
@@ -167,6 +169,7 @@ def _is_blank(function: ast.FunctionDef) -> bool:
     return all(
         isinstance(node, ast.Pass)
         or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+        or ast.unparse(node) in ("return", "return None")
         or ast.unparse(node).startswith("raise NotImplementedError")
         for node in function.body
     )
