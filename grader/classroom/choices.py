@@ -1,7 +1,7 @@
 """The source and options of a run, and where their files are once the folder has moved."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,12 +13,16 @@ _PATHS = ("source", "assignment", "gradebook")
 
 
 class InCourse(NamedTuple):
-    """What a course's `file` adds. `days_left` has the late students who have spent some days."""
+    """What a course's `file` adds. `days_left` has the late students who have spent some days.
+
+    The course's gradebook marks some students as `excused`.
+    """
 
     file: str
     late_days: int = 0
     grace_minutes: int = 0
     days_left: Mapping[str, int] = {}
+    excused: Sequence[str] = []
 
 
 class Choices(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Sequence
 from datetime import datetime
 
 from grader.classroom.manifest import Change, Event, Manifest, State
-from grader.printable import status_in_words
+from grader.printable import counted, status_in_words
 
 _ABSENT = State("", "", "")
 
@@ -24,11 +24,14 @@ def with_history(
     goes_on = untold or (unasked and not changes)
     fresh = len(events) + (last.fresh if goes_on else 0)
     notes_stay = not changes or (untold and last.fresh == last.latest)
+    # What would be withdrawn on the way back has been given again.
+    given_again = tuple(note.partition(": ")[0] + ": " for note in withdrawals(now, last, ()))
+    earlier = [note for note in last.notes if notes_stay and not note.startswith(given_again)]
     return now._replace(
         history=[*last.history, *events],
         fresh=fresh,
         latest=fresh if changes else last.latest + len(events),
-        notes=list(dict.fromkeys([*(last.notes if notes_stay else ()), *notes])),
+        notes=list(dict.fromkeys([*earlier, *notes])),
     )
 
 
@@ -97,7 +100,10 @@ def _reasons(name: str, old: State, new: State, last: Manifest, now: Manifest) -
     timing = options("due", "late")
     moved = old.decision[0] != new.decision[0]
     same_attempt = old.attempt == new.attempt or (not old.entries and not (timing or moved))
-    if (old.entries and old.entries != new.entries) or (
+    chosen_before, chosen = (state.decided.get("file", "") for state in (old, new))
+    if chosen != chosen_before:
+        yield _decided("file", chosen_before, chosen)
+    elif (old.entries and old.entries != new.entries) or (
         same_attempt and old.file and old.file != new.file
     ):
         yield "a new file"
@@ -116,7 +122,9 @@ def _reasons(name: str, old: State, new: State, last: Manifest, now: Manifest) -
         if (graces[0] or 0) != (graces[1] or 0):
             yield f"{graces[1] or 0} minutes of grace"
     if old.free_days != new.free_days:
-        yield f"free late days used: {new.free_days}, and no longer {old.free_days}"
+        yield f"{counted(new.free_days, 'free late day')} in place of {old.free_days}"
+    if "excused" in {old.status} ^ {new.status} and old.decision == new.decision:
+        yield "the gradebook's mark for excused work"
     yield from _rulings(old, new)
     if old.marks.keys() != new.marks.keys() and old.file == new.file:
         yield "a changed rubric"
@@ -127,4 +135,8 @@ def _reasons(name: str, old: State, new: State, last: Manifest, now: Manifest) -
         ("due", "points", "score"), old.decision, new.decision, strict=True
     ):
         if was != is_:
-            yield f"a decision: {column} {is_}" if is_ else f"a decision withdrawn: {column} {was}"
+            yield _decided(column, was, is_)
+
+
+def _decided(column: str, before: str, now: str) -> str:
+    return f"a decision: {column} {now}" if now else f"a decision withdrawn: {column} {before}"

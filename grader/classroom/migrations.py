@@ -10,11 +10,12 @@ from grader.classroom.folder import MANIFEST, SINCE_FORMAT_2, SINCE_FORMAT_3, Cl
 from grader.classroom.instructor.marks import version_of
 from grader.errors import InputError
 
-FORMAT = 4
+FORMAT = 5
 Stored = dict[str, Any]
 
 
 def migrated(folder: ClassFolder, stored: Stored) -> Stored:
+    """Format 5 only has keys that format 4 may lack."""
     if stored["format"] not in range(1, FORMAT + 1):
         raise InputError(f"{folder.path} was written by a newer grade; choose another --out")
     for step in (_from_1, _from_2, _from_3)[stored["format"] - 1 :]:

@@ -1,7 +1,7 @@
 """Grade a class from its download, and write everything that the instructor gets."""
 
-from collections.abc import Callable, Iterator, Sequence
-from datetime import datetime, timedelta
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from grader.classroom import history
 from grader.classroom.choices import Choices, InCourse
 from grader.classroom.folder import GRADED, MANIFEST, ClassFolder, digest
 from grader.classroom.groups.following import followed
+from grader.classroom.instructor.chosen_work import with_chosen_work
 from grader.classroom.instructor.files import InstructorFiles
 from grader.classroom.instructor.sheet import Names, figure
 from grader.classroom.manifest import Change, Manifest
@@ -34,6 +35,7 @@ from grader.errors import InputError
 from grader.grading.pipeline import Options, chosen_checks, require_confinement
 from grader.grading.workers import Workers
 from grader.lms import Download, Entry, Gradebook, read_class
+from grader.lms.model import Concession
 from grader.lms.policy import Deadline
 from grader.record import total
 from grader.version import VERSION
@@ -64,7 +66,9 @@ class ClassRun:
         folder: ClassFolder,
         last: Manifest | None,
         gradebook: Gradebook | None,
+        edited: Mapping[str, bytes] = {},
     ) -> None:
+        """The `edited` contents stand in for the instructor's files of those names."""
         self.suite, self.choices, self.folder, self.last = suite, choices, folder, last
         self.gradebook = gradebook
         assignment = suite.assignment
@@ -80,7 +84,7 @@ class ClassRun:
         self.manual = assignment.tests.checks.manual if assignment.tests else ()
         self.whole = total(check.points for part in assignment.all_parts for check in part.checks)
         self.before = (last or Manifest(assignment.name, choices))._replace(choices=choices)
-        files = InstructorFiles(folder, bool(last and last.has_decisions))
+        files = InstructorFiles(folder, bool(last and last.has_decisions), edited)
         self.decided = Decided(files, self.manual, self.whole, self.before)
         course = choices.course
         self.download = read_class(
@@ -90,7 +94,7 @@ class ClassRun:
             choices.due,
             folder.path,
             len(choices.penalties) + (course.late_days if course else 0),
-            self._extensions,
+            self._concessions,
             assignment.settings.modules,
             course
             and Deadline(grace=timedelta(minutes=course.grace_minutes), free_days=course.late_days),
@@ -104,7 +108,13 @@ class ClassRun:
         self.students = sorted([*handed_in, *absent], key=lambda it: it.id)
         ids = [it.id for it in self.students]
         self.decided.marks(Names.of_students(ids))
-        self.decided.decisions.of(Names.of_students(ids))
+        decisions = self.decided.decisions
+        for name, decision in decisions.of(Names.of_students(ids)).items():
+            if decision.file:
+                at = ids.index(name)
+                self.students[at] = with_chosen_work(
+                    self.students[at], decision.file, decisions, folder.path, assignment
+                )
         if unknown := sorted(set(choices.zero) - set(ids)):
             is_old = last and unknown[0] in last.choices.zero
             advice = (
@@ -113,7 +123,13 @@ class ClassRun:
             raise InputError(f"--zero {unknown[0]}: no such student; {advice}")
 
     @classmethod
-    def again(cls, folder: ClassFolder, last: Manifest | None, choices: Choices) -> "ClassRun":
+    def again(
+        cls,
+        folder: ClassFolder,
+        last: Manifest | None,
+        choices: Choices,
+        edited: Mapping[str, bytes] = {},
+    ) -> "ClassRun":
         """For a caller that asks nothing and draws no cases: a seed's are those in the folder."""
         private = None if choices.seed is None else read_text(folder.path / frozen.FILE_NAME)
         suite = Suite(Assignment(choices.assignment), private)
@@ -121,16 +137,16 @@ class ClassRun:
             require_confinement(suite)
         book = choices.gradebook
         gradebook = Gradebook.open(Path(book), choices.column) if book else None
-        return cls(suite, choices, folder, last, gradebook)
+        return cls(suite, choices, folder, last, gradebook, edited)
 
     def set_course(self, course: InCourse) -> None:
         """A term can say who has which days left only once it knows the students."""
         self.choices = self.choices._replace(course=course)
         self.before = self.before._replace(choices=self.choices)
 
-    def _extensions(self, ids: Sequence[str]) -> dict[str, datetime]:
+    def _concessions(self, ids: Sequence[str]) -> dict[str, Concession]:
         decided = self.decided.decisions.of(Names.of_students(ids), everyone=False)
-        return {name: it.due for name, it in decided.items() if it.due}
+        return {name: Concession(own.due, own.file) for name, own in decided.items()}
 
     def finish(
         self, jobs: int, progress: Progress = lambda done, total: None, unasked: bool = False
@@ -204,6 +220,7 @@ class ClassRun:
             manual=self.manual,
             decided=self.decided.files.digest,
             column_most=figure(self.gradebook.maximum if self.gradebook else None),
+            excused=self.gradebook.excused(self.roster) if self.gradebook and self.roster else (),
         )
         return graded, kept
 

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 
 from grader.classroom.folder import digest
-from grader.classroom.instructor.decisions import Decision
+from grader.classroom.instructor.decisions import EX, Decision
 from grader.classroom.instructor.sheet import figure
 from grader.classroom.manifest import State
 from grader.classroom.outputs.student_page import in_words
@@ -18,7 +18,8 @@ def states_of(results: Results, entries: Sequence[Entry], rules: str) -> dict[st
         paths.setdefault(entry.student, []).append(entry.path.rpartition("/")[2])
     states = {}
     for it in results.grades:
-        who, summary, (due, points, score, _) = it.student, it.summary, it.decision
+        who, summary, decision = it.student, it.summary, it.decision
+        score = EX if decision.excused else figure(decision.score)
         said = [who.name, it.attempts, summary and summary.key, summary and summary.status]
         given = results.marks.by_student.get(who.id, ())
         states[who.id] = State(
@@ -29,7 +30,7 @@ def states_of(results: Results, entries: Sequence[Entry], rules: str) -> dict[st
             file=hashlib.sha256(who.submission.data).hexdigest() if who.submission else "",
             entries=digest(sorted(paths.get(who.id, ()))),
             penalty=figure(it.penalty),
-            decision=(str(due or ""), figure(points), figure(score)),
+            decision=(str(decision.due or ""), figure(decision.points), score),
             page=digest([rules, *said, *it.withheld, *in_words(it, results.most)]),
             decided=results.decisions.get(who.id, Decision()).as_text(),
             rulings=[effect.words for effect in it.ruled.effects],

@@ -65,7 +65,7 @@ def _run_class(
 ) -> int:
     wait_for_chardet = common.preload_chardet()
     from grader.authoring.assignment import Assignment
-    from grader.classroom.outputs.term_notice import mark_term_as_old, notice
+    from grader.classroom.outputs.term_notice import notice, tell_the_term
     from grader.classroom.run import ClassRun
     from grader.grading.pipeline import require_confinement
     from grader.grading.workers import cores
@@ -90,10 +90,9 @@ def _run_class(
             jobs or cores(), lambda done, total: bar.update(100 * done // total - bar.pos)
         )
     common.show(_said(suite.assignment.title, result))
-    if choices.course:
-        common.show([notice(folder, choices.course)])
-        if result.has_news:
-            mark_term_as_old(folder, choices.course)
+    if said := notice(folder, result.results):
+        common.show([said])
+    tell_the_term(folder, result.results)
     folder.told()
     return 3 if any(it.status == "grader_error" for it in result.results.grades) else 0
 

@@ -1,12 +1,13 @@
 """Bring one assignment's class folder up to date, unless it already is."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from grader.classroom.choices import Choices, InCourse
-from grader.classroom.folder import MANIFEST, ClassFolder, digest
+from grader.classroom.folder import DECISIONS, MANIFEST, ClassFolder, digest
+from grader.classroom.instructor.chosen_work import place_of_a_copy
 from grader.classroom.instructor.files import InstructorFiles
 from grader.classroom.manifest import Manifest, last_run, read_manifest
 from grader.classroom.run import ClassRun
@@ -15,7 +16,7 @@ from grader.classroom.scores.results import Results
 from grader.course.course_file import Course, Entry
 from grader.course.people import Owners, owners
 from grader.errors import InputError
-from grader.lms import Learner, Roll
+from grader.lms import Gradebook, Learner, Roll
 from grader.lms.model import Lms
 from grader.version import VERSION
 
@@ -32,6 +33,8 @@ class Class(NamedTuple):
     owners: Owners = Owners({}, [], set())
     inputs: str = ""
     failure: str = ""
+    # The keys of those whom the course's gradebook excuses from it.
+    excused: Collection[str] = ()
 
     @property
     def has_faults(self) -> bool:
@@ -43,11 +46,21 @@ class Updater:
     def __init__(
         self, course: Course, roll: Roll | None, entry: Entry, out: Path, spent: Mapping[str, int]
     ) -> None:
-        """`spent` has each person's late days that the assignments before this one take."""
+        """`spent` has each person's late days that other assignments take."""
         self._course, self._roll, self._entry, self._spent = course, roll, entry, spent
         self._folder = ClassFolder(out / entry.name)
+        self._excused: Collection[str] = ()
+        if roll and entry.column:
+            self._excused = set(Gradebook(roll, entry.column).excused(roll.whole_roster()))
 
     def updated(
+        self, inputs_then: str, jobs: int, allow_unconfined: bool, say: Callable[[str], object]
+    ) -> Class:
+        return self._updated(inputs_then, jobs, allow_unconfined, say)._replace(
+            excused=self._excused
+        )
+
+    def _updated(
         self, inputs_then: str, jobs: int, allow_unconfined: bool, say: Callable[[str], object]
     ) -> Class:
         entry, folder = self._entry, self._folder
@@ -59,7 +72,7 @@ class Updater:
             with folder.locked(lambda: None):
                 last = last_run(folder)
                 choices = self._choices(last)._replace(allow_unconfined=allow_unconfined)
-                inputs = _inputs(choices)
+                inputs = _inputs(choices, folder)
                 if inputs == inputs_then and (kept := self._if_current(choices)):
                     return kept._replace(inputs=inputs)
                 say(f"Running {entry.name}.")
@@ -124,18 +137,24 @@ class Updater:
 
     def _in_course(self, students: Sequence[Learner], found: Owners) -> InCourse:
         """A group has as many days as its member with the fewest."""
-        course, left = self._course, {}
+        course, left, excused = self._course, {}, []
         for student in students:
-            spent = max(self._spent.get(it.key, 0) for it in found.people[student.id])
+            keys = [person.key for person in found.people[student.id]]
+            if not (members := [key for key in keys if key not in self._excused]):
+                excused.append(student.id)
+            spent = max((self._spent.get(key, 0) for key in members), default=0)
             if spent and any(days for _, days in student.attempts):
                 left[student.id] = max(0, course.late_days - spent)
-        return InCourse(str(course.path.resolve()), course.late_days, course.grace_minutes, left)
+        file = str(course.path.resolve())
+        return InCourse(file, course.late_days, course.grace_minutes, left, excused)
 
 
-def _inputs(choices: Choices) -> str:
+def _inputs(choices: Choices, folder: ClassFolder) -> str:
     """By the files' sizes and times, so that a large download need not be read."""
     found: list[object] = [VERSION, sys.version]
-    for name in filter(None, (choices.source, choices.assignment, choices.gradebook)):
+    chosen = (row.cells["file"] for row in InstructorFiles(folder, False).sheets[DECISIONS].rows)
+    copies = [str(place_of_a_copy(folder.path, name)) for name in chosen if name]
+    for name in filter(None, (choices.source, choices.assignment, choices.gradebook, *copies)):
         top = Path(name)
         for path in (top, *sorted(top.rglob("*"))) if top.is_absolute() else ():
             if path.is_file() and "__pycache__" not in path.parts:

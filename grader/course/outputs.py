@@ -38,13 +38,16 @@ def filled_gradebook(term: Term, roll: Roll) -> tuple[bytes, list[str]]:
             continue
         book = Gradebook(Roll(roll.path, for_a_term=True, data=data), one.entry.column)
         cells = {row.person.key: row.cells[at] for row in term.rows}
+        excused = {key for key, cell in cells.items() if cell.state == "excused"}
         students = [
             Learner(key, "", None, "submitted", None, [], days_late=it.grade.student.days_late)
             for key, it in cells.items()
             if it.grade
         ]
         scores = {key: float(it.score) for key, it in cells.items() if it.score is not None}
-        filled = book.filled(book.roll.whole_roster(), students, scores, one.results.most)
+        filled = book.filled(
+            book.roll.whole_roster(), students, scores, one.results.most, {}, excused
+        )
         data = filled.data
         notes += [f"{one.entry.name}: {it}" for it in filled.notes] + filled.advice
     return data, notes
@@ -70,4 +73,4 @@ def index_page(term: Term, changes: Sequence[Change], notes: Sequence[str]) -> s
 
 
 def student_page(term: Term, row: Row) -> str:
-    return page("term/student.html", course=term.course, row=row, figure=figure, stem_of=stem_of)
+    return page("term/student.html", course=term.course, row=row, figure=figure)

@@ -8,18 +8,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grader.classroom.folder import MANIFEST, ClassFolder, stem_of
+from grader.classroom.instructor.files import InstructorFiles
 from grader.classroom.instructor.sheet import figure
-from grader.classroom.manifest import Change
+from grader.classroom.manifest import Change, read_manifest
 from grader.classroom.outputs.csv_files import table
+from grader.classroom.outputs.term_notice import MEMORY, taken_by_the_term
 from grader.course import outputs
 from grader.course.classes import Class, Updater
 from grader.course.course_file import Course
+from grader.course.free_days import limits_in
 from grader.course.totals import Row, Term, grades_by_person
 from grader.errors import InputError
 from grader.lms import Gradebook, Roll
 from grader.lms.due import parse_due
 
-MEMORY, FORMAT = "term.json", 1
+FORMAT = 2
 _WRITTEN = ("term.csv", "index.html", "changes.csv", "students/*", "gradebook_filled.*")
 
 
@@ -28,6 +31,7 @@ class Memory(NamedTuple):
 
     By each assignment's name: its `inputs`, and how many `events` its history had. By each student:
     their `total` and what was `shown` for each assignment. `changes` are the last that there were.
+    Format 2 adds what was `taken` of each class, and the `limits` on free days.
     """
 
     inputs: Mapping[str, str] = {}
@@ -36,6 +40,8 @@ class Memory(NamedTuple):
     shown: Mapping[str, Mapping[str, str]] = {}
     changes: Sequence[Sequence[str]] = ()
     are_fresh: bool = False
+    taken: Mapping[str, str] = {}
+    limits: Mapping[str, Mapping[str, int]] = {}
 
 
 class TermReport(NamedTuple):
@@ -71,8 +77,11 @@ class TermRun:
 
     def finish(self, say: Callable[[str], object]) -> TermReport:
         folder, last = self._folder, self._last_run()
-        term = Term(self._course, self._classes(last, say), self._roll.people if self._roll else ())
-        now = _memory(term, last)
+        left_out = list(self._left_out(last))
+        term = self._term(last, say)
+        if (limits := limits_in(term)) != last.limits:
+            term = self._term(_memory(term, last)._replace(limits=limits), say)
+        now = _memory(term, last)._replace(limits=limits)
         changes = list(_changes(term, last, now)) if last.totals else []
         if folder.is_untold and last.are_fresh:
             changes = [*(Change(*it) for it in last.changes), *changes]
@@ -82,7 +91,11 @@ class TermRun:
             "term.csv": outputs.term_csv(term),
             "changes.csv": table(Change._fields, changes),
         }
-        notes = [*term.notes(), *(it for one in term.classes for it in _class_notes(one))]
+        notes = [
+            *left_out,
+            *term.notes(),
+            *(it for one in term.classes for it in _class_notes(one)),
+        ]
         if self._roll:
             name = f"gradebook_filled{self._roll.path.suffix or '.csv'}"
             files[name], said = outputs.filled_gradebook(term, self._roll)
@@ -109,7 +122,7 @@ class TermRun:
             return Memory()
         try:
             stored = json.loads(path.read_bytes())
-            if stored.pop("format") != FORMAT:
+            if stored.pop("format") not in (1, FORMAT):
                 raise InputError(
                     f"{folder.path} was written by a newer grade; choose another --out"
                 )
@@ -117,19 +130,47 @@ class TermRun:
         except (AttributeError, LookupError, TypeError, ValueError):
             raise InputError(f"{path} is not grade's own; choose another --out") from None
 
-    def _classes(self, last: Memory, say: Callable[[str], object]) -> list[Class]:
-        """In the order of their deadlines, which is that in which late days are spent."""
+    def _left_out(self, last: Memory) -> Iterator[str]:
+        """Yield a note on each class with people's decisions that the course no longer lists.
+
+        Raises InputError if it may have been renamed, since those would then stop counting.
+        """
+        top, entries = self._folder.path, self._course.assignments
+        listed = [top / entry.name for entry in entries if (top / entry.name).exists()]
+        for path in sorted(found.parent for found in top.glob(f"*/{MANIFEST}")):
+            manifest = None if any(map(path.samefile, listed)) else read_manifest(ClassFolder(path))
+            if not manifest:
+                continue
+            sheets = InstructorFiles(ClassFolder(path), False).sheets.values()
+            if not (manifest.choices.zero or any(sheet.rows for sheet in sheets)):
+                continue
+            heirs = [entry for entry in entries if str(entry.download) == manifest.choices.source]
+            if path.name in last.inputs:
+                heirs += (entry for entry in entries if entry.name not in last.inputs)
+            if heirs:
+                raise self._course.error(
+                    "",
+                    f"it has no assignment {path.name}, so the marks and decisions in {path} would"
+                    f" stop counting. To keep them, rename that folder to {top / heirs[0].name}. To"
+                    f" drop them, move it out of {top}.",
+                )
+            yield f"{path} is not in the course, so its marks and decisions do not count."
+
+    def _term(self, last: Memory, say: Callable[[str], object]) -> Term:
+        """Run the classes in the order of their deadlines, in which late days are spent."""
         entries = sorted(
             self._course.assignments, key=lambda it: parse_due(it.due) if it.due else datetime.max
         )
         classes, spent = [], Counter[str]()
         for entry in entries:
-            updater = Updater(self._course, self._roll, entry, self._folder.path, spent)
+            limits = last.limits.get(entry.name, {}).items()
+            withheld = Counter({key: self._course.late_days - most for key, most in limits})
+            updater = Updater(self._course, self._roll, entry, self._folder.path, spent | withheld)
             inputs = last.inputs.get(entry.name, "")
             classes.append(updater.updated(inputs, self._jobs, self._allow_unconfined, say))
             for key, (grade, *others) in grades_by_person(classes[-1]).items():
-                spent[key] += 0 if others else grade.free_days
-        return classes
+                spent[key] += 0 if others or key in classes[-1].excused else grade.free_days
+        return Term(self._course, classes, self._roll.people if self._roll else ())
 
 
 def _class_notes(one: Class) -> Iterator[str]:
@@ -144,6 +185,9 @@ def _memory(term: Term, last: Memory) -> Memory:
     return Memory(
         inputs={it.entry.name: it.inputs for it in term.classes},
         events={**last.events, **events},
+        taken={
+            one.entry.name: taken_by_the_term(one.results) for one in term.classes if one.results
+        },
         totals={row.person.key: figure(row.total) for row in term.rows},
         shown={
             row.person.key: {

@@ -1,24 +1,32 @@
 """From the classes' grades to one row for each student. Nothing here runs or writes."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
+from fractions import Fraction
 from statistics import mean
 from typing import Literal, NamedTuple
 
 from grader.classroom.scores.grade import Grade
 from grader.course.classes import Class
 from grader.course.course_file import Course
+from grader.course.dropping import Score, best_to_drop
 from grader.lms import Person
+from grader.lms.due import parse_due
 
 # A last score that is this many percentage points under the mean of the earlier ones has fallen.
 _FALL = 20
+_COUNTING = ("scored", "missing")
 
 
 class Cell(NamedTuple):
-    """One student's result in one assignment. What is "missing" counts as 0."""
+    """One student's result in one assignment. What is "missing" counts as 0.
+
+    An "open" one keeps the student from having a total, and the last three states are left out.
+    """
 
     name: str
-    state: Literal["scored", "missing", "open", "not_yet"]
+    state: Literal["scored", "missing", "open", "not_yet", "excused", "extended"]
     most: Decimal = Decimal(0)
     grade: Grade | None = None
     words: str = ""
@@ -33,7 +41,7 @@ class Cell(NamedTuple):
 
     @property
     def free_days(self) -> int:
-        return self.grade.free_days if self.grade else 0
+        return self.grade.free_days if self.grade and self.state != "excused" else 0
 
 
 class Share(NamedTuple):
@@ -67,13 +75,15 @@ class Row(NamedTuple):
     @property
     def behind(self) -> str:
         """Why the student seems to have fallen behind, if they do."""
-        done = [it for it in self.cells if it.state in ("scored", "missing")]
-        missing = [it.name for it in done if it.state == "missing"]
-        if missing and (missing[1:] or done[-1].state == "missing"):
-            return f"No work that counts for {', '.join(missing)}."
-        earlier = [it.percent for it in done[:-1] if it.state == "scored"]
-        if earlier and done[-1].percent <= mean(earlier) - _FALL:
-            last = done[-1]
+        due = [cell for cell in self.cells if cell.state in (*_COUNTING, "open")]
+        if not due:
+            return ""
+        last = due[-1]
+        empty = [cell for cell in due if cell.state in _COUNTING and cell.percent <= 0]
+        if empty[1:] or last in empty:
+            return f"No points for {', '.join(cell.name for cell in empty)}."
+        earlier = [cell.percent for cell in due[:-1] if cell.state == "scored"]
+        if earlier and last.state == "scored" and last.percent <= mean(earlier) - _FALL:
             return f"{last.percent:.0f}% in {last.name}, after {mean(earlier):.0f}% before."
         return ""
 
@@ -82,6 +92,7 @@ class Term:
     def __init__(self, course: Course, classes: Sequence[Class], listed: Sequence[Person]) -> None:
         """`listed` are the gradebook's students."""
         self.course, self.classes = course, classes
+        self.now = datetime.now()
         people = {it.key: it for it in listed if it.key}
         self._grades = [grades_by_person(it) for it in classes]
         for one in classes:
@@ -126,23 +137,44 @@ class Term:
 
     def _row(self, person: Person) -> Row:
         pairs = zip(self.classes, self._grades, strict=True)
-        cells = [_cell(one, grades.get(person.key, ())) for one, grades in pairs]
-        if person.key in self._unknown or any(it.state == "open" for it in cells):
+        return self.totalled(person, [self._cell(one, person, grades) for one, grades in pairs])
+
+    def _cell(self, one: Class, person: Person, grades: Mapping[str, Sequence[Grade]]) -> Cell:
+        name, own = one.entry.name, grades.get(person.key, ())
+        grade = own[0] if own else None
+        if one.failure:
+            return Cell(name, "open", grade=grade, words="not graded")
+        if person.key in one.excused:
+            return Cell(name, "excused", grade=grade, words="excused")
+        if not one.results:
+            return Cell(name, "not_yet", words="no download yet")
+        if own[1:]:
+            return Cell(name, "open", one.results.most, words="two submissions")
+        return scored_cell(one, grade, self.now)
+
+    def totalled(self, person: Person, cells: Sequence[Cell]) -> Row:
+        """Return the row of a student who has these cells, one for each class."""
+        if person.key in self._unknown or any(cell.state == "open" for cell in cells):
             return Row(person, cells, (), ())
-        dropped: list[str] = []
-        pools: dict[str, list[Cell]] = {}
+        counting: dict[str, list[Cell]] = {}
+        for cell, one in zip(cells, self.classes, strict=True):
+            if cell.state in _COUNTING and cell.most:
+                counting.setdefault(one.entry.group, []).append(cell)
+        pools: dict[str, list[tuple[int, list[Cell]]]] = {}
         for name, group in self.course.groups.items():
-            own = [
-                cell
-                for cell, one in zip(cells, self.classes, strict=True)
-                if one.entry.group == name and cell.state != "not_yet" and cell.most
-            ]
-            own.sort(key=lambda it: (it.percent, -it.most))
-            count = max(0, min(group.drop_lowest, len(own) - 1))
-            dropped += [it.name for it in own[:count]]
-            if own:
-                pools.setdefault("" if group.weight is None else name, []).extend(own[count:])
-        return Row(person, cells, dropped, self._shares(pools))
+            if name in counting:
+                pool = pools.setdefault("" if group.weight is None else name, [])
+                pool.append((group.drop_lowest, counting[name]))
+        dropped = [
+            name
+            for pool in pools.values()
+            for name in best_to_drop([(count, list(map(_as_score, own))) for count, own in pool])
+        ]
+        kept = {
+            name: [cell for _, own in pool for cell in own if cell.name not in dropped]
+            for name, pool in pools.items()
+        }
+        return Row(person, cells, dropped, self._shares(kept))
 
     def _shares(self, pools: Mapping[str, Sequence[Cell]]) -> list[Share]:
         """The weights of groups that have no download yet go to the others."""
@@ -172,19 +204,24 @@ def grades_by_person(one: Class) -> dict[str, list[Grade]]:
     return found
 
 
-def _cell(one: Class, grades: Sequence[Grade]) -> Cell:
-    name, grade = one.entry.name, next(iter(grades), None)
-    if one.failure:
-        return Cell(name, "open", grade=grade, words="not graded")
-    if not one.results:
-        return Cell(name, "not_yet", words="no download yet")
-    most = one.results.most
-    if grades[1:]:
-        return Cell(name, "open", most, words="two submissions")
-    if grade and grade.score is not None:
+def scored_cell(one: Class, grade: Grade | None, now: datetime) -> Cell:
+    """Return the cell of a student with this grade, or with none, in a class that has results."""
+    assert one.results
+    name, most = one.entry.name, one.results.most
+    if not grade:
+        return Cell(name, "missing", most, None, "missing")
+    if grade.score is not None:
         return Cell(name, "scored", most, grade)
-    if not grade or grade.status in ("late", "no_submission"):
-        words = "too late" if grade and grade.status == "late" else "missing"
-        return Cell(name, "missing", most, grade, words)
-    words = "not yet marked" if grade.status == "needs_marks" else "not graded"
-    return Cell(name, "open", most, grade, words)
+    if grade.status == "excused":
+        return Cell(name, "excused", most, grade, "excused")
+    if grade.status not in ("late", "no_submission"):
+        words = "not yet marked" if grade.status == "needs_marks" else "not graded"
+        return Cell(name, "open", most, grade, words)
+    usual = parse_due(one.entry.due) if one.entry.due else now
+    if (due := grade.decision.due) and max(now, usual) < due:
+        return Cell(name, "extended", most, grade, f"extended to {due:%Y-%m-%d %H:%M}")
+    return Cell(name, "missing", most, grade, "too late" if grade.status == "late" else "missing")
+
+
+def _as_score(cell: Cell) -> Score:
+    return Score(cell.name, Fraction(cell.score or 0), Fraction(cell.most))

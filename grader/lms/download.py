@@ -3,9 +3,10 @@
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from grader.errors import InputError
@@ -26,7 +27,8 @@ from grader.layout import Layout
 from grader.lms import brightspace
 from grader.lms.due import parse_due
 from grader.lms.layout import find_attempts
-from grader.lms.model import Attempt, Download, Entry, Learner, Lms
+from grader.lms.model import Attempt, Concession, Download, Entry, Learner, Lms
+from grader.lms.picking import Picker
 from grader.lms.policy import Deadline, settle
 from grader.printable import printable
 
@@ -41,7 +43,7 @@ def read_class(
     due: str | None = None,
     skip: Path | None = None,
     late_days: int = 0,
-    own_dues: Callable[[Sequence[str]], Mapping[str, datetime]] = lambda students: {},
+    concessions: Callable[[Sequence[str]], Mapping[str, Concession]] = lambda students: {},
     modules: Sequence[str] = (),
     lenient: Deadline | None = None,
     times: Callable[[Sequence[Learner]], Mapping[str, datetime]] = lambda students: {},
@@ -51,7 +53,7 @@ def read_class(
     """Find each student's submission, and account for every entry. Nothing is unpacked.
 
     `skip` is the output folder. Inside `source` it is passed over unlisted, so reruns agree.
-    `own_dues` gives, for the students that were found, those with a deadline of their own.
+    `concessions` gives what was decided for the students that were found.
     `lenient` has a course's grace and free days; a download without times is then no error.
     `times` gives those that a Moodle download lacks.
     """
@@ -85,7 +87,7 @@ def read_class(
                     kind_of(file.read(HEAD_BYTES))
                     or ("a single text file" if source.stat().st_size else "empty")
                 )
-        with walk(source, MAX_ENTRIES, skip) as members:
+        with walk(source, MAX_ENTRIES, skip) as members, ExitStack() as zips:
             if source.is_file():
                 _expect_zip(kind_of_zip({member.path for member in members}) or ZIP)
             placed = [member for member in members if not (member.clutter or member.escapes)]
@@ -104,16 +106,17 @@ def read_class(
                 raise _no_times(lms)
             download = Download(lms, [], [])
             groups = _by_student(attempts)
-            dues = own_dues([own[0].student for own in groups])
+            decided = concessions([own[0].student for own in groups])
+            picker = Picker(zips, [file_name, *modules], chosen)
             for own in groups:
-                extended = dues.get(own[0].student)
+                extended, picked = decided.get(own[0].student, Concession())
                 rule = (lenient or Deadline())._replace(
-                    due=extended or deadline,
+                    due=max(filter(None, (extended, deadline)), default=None),
                     days=late_days,
                     extended=bool(extended),
                     usual=deadline,
                 )
-                student = settle(own, rule, chosen)
+                student = settle(own, rule, chosen, partial(picker.pick, picked or ""))
                 download.students.append(student)
                 download.entries.extend(student.entries)
     except Refused as refusal:

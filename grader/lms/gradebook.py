@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from itertools import takewhile
@@ -24,7 +24,7 @@ from grader.lms.roll import Roll, Roster
 from grader.lms.uploading import about_the_gradebook, why_nobody_matches
 
 _FEEDBACK_COLUMNS = ("Grading Notes", "Notes Format", "Feedback to Learner", "Feedback Format")
-_EXCUSED = {"ex", "excused", "exempt", "exempted", "n/a"}
+EXCUSED = {"ex", "excused", "exempt", "exempted", "n/a"}
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,14 @@ class Gradebook:
     def roster(self, download: Lms, students: Sequence[Learner]) -> Roster:
         return self.roll.roster(download, students)
 
+    def excused(self, roster: Roster) -> list[str]:
+        """Return the ids of those whose cell has the LMS's mark. A group needs it in all."""
+        return [
+            name
+            for name, rows in roster.rows.items()
+            if all(row[self._column.index].casefold() in EXCUSED for row in rows)
+        ]
+
     def filled(
         self,
         roster: Roster,
@@ -72,10 +80,11 @@ class Gradebook:
         scores: Mapping[str, float | None],
         max_score: Decimal | int,
         feedback: Mapping[str, str] = {},
+        excused: Collection[str] = (),
     ) -> Filled:
         """Write the scores, by student id. Without a score, a cell stays exactly as it was.
 
-        Blackboard takes the `feedback` too.
+        Blackboard takes the `feedback` too, and only Canvas a mark for the `excused`.
         """
         claims = Counter(row.line for it in students for row in roster.rows.get(it.id, ()))
         point = self._decimal_point()
@@ -89,12 +98,18 @@ class Gradebook:
             for row in roster.rows.get(student.id, ()):
                 if student.id in feedback and claims[row.line] == 1:
                     told.append((row, feedback[student.id]))
+                old = row[self._column.index]
+                if student.id in excused and old.casefold() not in EXCUSED:
+                    if self.lms == "canvas":
+                        values[row.line] = "EX"
+                    else:
+                        notes.append(f"{student.id}: excuse them in the LMS; no upload can.")
                 if score is None:
                     continue
-                old, new = row[self._column.index], scaled(score, max_score, self.maximum)
+                new = scaled(score, max_score, self.maximum)
                 if claims[row.line] > 1:
                     notes.append(f"{student.id}: not written; two submissions fit this row.")
-                elif old.casefold() in _EXCUSED:
+                elif old.casefold() in EXCUSED:
                     notes.append(f"{student.id}: not written; the cell says {old}.")
                 elif row.line in self._sheet.locked:
                     notes.append(f"{student.id}: not written; the grade is locked in Moodle.")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from grader.intake import Member, Submission
 
@@ -37,6 +37,16 @@ class Learner:
     absent: bool = False
     # The school's number for them, where the download has one besides its own id.
     number: str = ""
+    # What an instructor may choose to count, and how many of their works such a choice fits.
+    offered: list[str] = field(default_factory=list)
+    readings: int = 0
+
+
+class Concession(NamedTuple):
+    """What an instructor has decided about one student's attempts."""
+
+    due: datetime | None = None
+    file: str | None = None
 
 
 @dataclass(frozen=True)

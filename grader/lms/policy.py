@@ -1,13 +1,14 @@
 """Which of a student's attempts can count, and what becomes of each of their files."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from grader.intake import Choice, Member, Submission
+from grader.intake import Member, Submission
 from grader.lms.model import TYPED_ANSWER, Attempt, Entry, Fate, Learner, Status
+from grader.lms.picking import Chooser, offered
 
 
 class Deadline(NamedTuple):
@@ -26,16 +27,27 @@ class Deadline(NamedTuple):
 
     def days_late(self, attempt: Attempt) -> int:
         if self.due and attempt.time:
-            return max(0, math.ceil((attempt.time - self.due - self.grace) / timedelta(days=1)))
+            return self.days_after(attempt.time)
         return 1 if attempt.marked_late and not self.extended else 0
 
+    def days_after(self, time: datetime) -> int:
+        return max(0, math.ceil((time - (self.due or time) - self.grace) / timedelta(days=1)))
 
-Chooser = Callable[[Sequence[Member]], Choice]
 
-
-def settle(attempts: list[Attempt], deadline: Deadline, choose: Chooser) -> Learner:
-    """The student, with the last attempt on time in hand."""
+def settle(
+    attempts: list[Attempt],
+    deadline: Deadline,
+    choose: Chooser,
+    pick: Callable[[Attempt], list[Attempt]],
+) -> Learner:
+    """Return the student with the last attempt on time in hand, or the work that is picked."""
     attempts = sorted(attempts, key=lambda attempt: attempt.time or datetime.min)
+    # A name that fits several attempts means the last of those that are least late.
+    latest_first = attempts[::-1]
+    for attempt in sorted(latest_first, key=deadline.days_late):
+        if readings := pick(attempt):
+            attempts[attempts.index(attempt)] = readings[0]
+            return replace(_with(attempts, readings[0], deadline, choose), readings=len(readings))
     on_time = [it for it in attempts if not deadline.days_late(it)]
     allowed = [it for it in attempts if 0 < deadline.days_late(it) <= deadline.days]
     if deadline.usual and deadline.due and deadline.usual < deadline.due:
@@ -73,6 +85,7 @@ def _with(
         due=deadline.due,
         entries=entries,
         attempts=[(it.time, deadline.days_late(it)) for it in attempts],
+        offered=offered(attempts),
     )
 
     def record(member: Member, fate: Fate, reason: str) -> None:

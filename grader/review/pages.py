@@ -26,10 +26,10 @@ Values = dict[str, Any]
 
 def overview(view: View, now: Results, _: str) -> Values:
     rubric = [_entry(now, RUBRIC, {"item": name}) for name in now.decided.rubric.items]
-    manifest, course = view.stored().manifest, now.choices.course
+    manifest = view.stored().manifest
     return {
         "notes": [
-            *([notice(view.folder, course)] if course else ()),
+            *filter(None, [notice(view.folder, now)]),
             *manifest.notes,
             *now.notes(),
         ],
@@ -128,9 +128,9 @@ def _grade(now: Results, name: str) -> Grade:
 
 def _warnings(now: Results, grade: Grade) -> Iterator[str]:
     """About a decision that may not do what was meant."""
-    due, points, score, _ = grade.decision
+    due, points, score = grade.decision.due, grade.decision.points, grade.decision.score
     if due and now.choices.due and due < (usual := parse_due(now.choices.due)):
-        yield f"This deadline is before the class's own, {usual}, so it shortens their time."
+        yield f"This deadline is before the class's own, {usual}, so it has no effect."
     if points is not None and score is not None:
         yield "The points have no effect, because the score is set too."
     elif points is not None and grade.score is None and grade.status != "needs_marks":

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from grader.classroom.folder import GRADED, MANIFEST, ClassFolder, digest, lock_on
 from grader.classroom.instructor.files import MARKS, InstructorFiles
 from grader.classroom.manifest import Manifest, last_run, read_manifest
-from grader.classroom.outputs.term_notice import mark_term_as_old
+from grader.classroom.outputs.term_notice import tell_the_term
 from grader.classroom.run import ClassRun
 from grader.classroom.scores.graded import GradedClass
 from grader.classroom.scores.results import Results
@@ -130,7 +130,6 @@ class View:
             )
         was_untold = folder.is_untold
         report = ClassRun.again(folder, last, last.choices).finish(cores(), unasked=True)
-        if last.choices.course and report.has_news:
-            mark_term_as_old(folder, last.choices.course)
+        tell_the_term(folder, report.results)
         if not (was_untold or report.has_news):
             folder.told()

@@ -62,7 +62,9 @@ def test_a_term_comes_out_the_same_in_the_table_the_pages_and_the_gradebook(
     course.hand_in("hw3", "pat", FULL, 60)
     pat, sam = course.run().changes
     assert (pat[1:3], sam[1:3]) == (("67.5", "81"), ("95.4", "98.4"))
-    assert "a new file" in pat.why and "hw2 went from 18 of 20 to 20 of 20, by free late" in sam.why
+    assert (
+        "a new file" in pat.why and "hw2 went from 18 of 20 to 20 of 20, by 1 free late" in sam.why
+    )
     assert course.rows()["sam"] == ["20", "20", "10", "24", "1", "98.4"]
     (page,) = map(text, course.out.glob("students/sam*"))
     assert "98.4%" in page and "Pat" not in page and ">98.4<" in text(course.out / "index.html")
@@ -119,10 +121,10 @@ def test_the_order_of_the_runs_does_not_matter(
 def test_a_class_keeps_working_by_itself_and_the_term_says_so(course):
     course.run()
     grades = text(course.out / "hw2" / "grades.csv")
-    assert "must be run again" in run("class", "--out", course.out / "hw2").stdout
+    assert "must be run again" not in run("class", "--out", course.out / "hw2").stdout
     assert text(course.out / "hw2" / "grades.csv") == grades
     assert "must be run again" not in text(course.out / "index.html")
-    run("class", "--out", course.out / "hw2", "--zero", "sam")
+    assert "must be run again" in run("class", "--out", course.out / "hw2", "--zero", "sam").stdout
     assert "must be run again" in text(course.out / "index.html")
     assert "option added: --zero sam" in course.run().changes[0].why
     assert "must be run again" not in text(course.out / "index.html")

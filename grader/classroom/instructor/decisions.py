@@ -9,20 +9,34 @@ from dateutil import parser
 
 from grader.classroom.instructor.sheet import Names, Row, Sheet, figure
 from grader.errors import InputError
+from grader.lms.gradebook import EXCUSED
 
 # Whatever differs between readings with these two defaults was not in the text.
 _DEFAULTS = (datetime(2001, 1, 1, 1, 1), datetime(2004, 3, 3, 3, 3))
 
 
+EX = "EX"
+
+
 class Decision(NamedTuple):
+    """`file` names the work that counts. Work is `excused` by the score EX."""
+
     due: datetime | None = None
     points: Decimal | None = None
     score: Decimal | None = None
     comment: str | None = None
+    file: str | None = None
+    excused: bool = False
 
     def as_text(self) -> dict[str, str]:
         """What it states, by column."""
-        return {key: str(value) for key, value in self._asdict().items() if value is not None}
+        return {key: str(value) for key, value in self.stated().items()}
+
+    def stated(self) -> dict[str, object]:
+        cells = self._asdict()
+        if cells.pop("excused"):
+            cells["score"] = EX
+        return {key: value for key, value in cells.items() if value is not None}
 
 
 class Decisions:
@@ -42,16 +56,23 @@ class Decisions:
             if not (everyone or students.fitting(name)):
                 continue
             student = students.named_in(self._sheet, row)
-            stated = {key: value for key, value in decision._asdict().items() if value is not None}
-            for key, value in stated.items():
-                if getattr(found.get(student), key, None) not in (None, value):
+            before = found.get(student, Decision())
+            for key, value in decision.stated().items():
+                if before.stated().get(key, value) != value:
                     other = first_row[student, key]
                     raise self._error(
                         row.number, f"its {key} for {name} disagrees with row {other}. Keep one."
                     )
                 first_row.setdefault((student, key), row.number)
-            found[student] = found.get(student, Decision())._replace(**stated)
+            given = {key: value for key, value in decision._asdict().items() if value is not None}
+            found[student] = before._replace(**given)._replace(
+                excused=before.excused or decision.excused
+            )
         return found
+
+    def error_about(self, file: str, cause: str) -> InputError:
+        """Return an error at the row that names this file."""
+        return self._error(next(row.number for row, own in self._rows if own.file == file), cause)
 
     def _error(self, row: int, cause: str) -> InputError:
         return self._sheet.error(row, cause)
@@ -59,12 +80,16 @@ class Decisions:
     def _decision(self, row: Row) -> Decision:
         sheet = self._sheet
         sheet.name(row, "student")
-        points, score = (sheet.number(row, column) for column in ("points", "score"))
+        excused = row.cells["score"].casefold() in EXCUSED
+        points = sheet.number(row, "points")
+        score = None if excused else sheet.number(row, "score", f"5 or 2.5, or {EX} to excuse it")
         if score is not None and not 0 <= score <= self._most:
             cause = f"the score {score} is not between 0 and {figure(self._most)}."
             raise self._error(row.number, cause)
         due = self._moment(row.number, row.cells["due"]) if row.cells["due"] else None
-        return Decision(due, points, score, sheet.comment(row) or None)
+        return Decision(
+            due, points, score, sheet.comment(row) or None, row.cells["file"] or None, excused
+        )
 
     def _moment(self, row: int, text: str) -> datetime:
         """A bare date means the end of that day."""

@@ -10,7 +10,7 @@ from grader.intake import decode, kind_of
 RULINGS, RUBRIC, MARKS = "rulings.csv", "rubric.csv", "marks"
 MAX_BYTES = 8 * 2**20
 _COLUMNS = {
-    DECISIONS: ("student", "due", "points", "score", "comment"),
+    DECISIONS: ("student", "due", "points", "score", "comment", "file"),
     RULINGS: ("group", "ruling", "comment"),
     RUBRIC: ("item", "points", "description"),
     MARKS: ("student", "item", "points", "comment", "file"),

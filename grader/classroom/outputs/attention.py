@@ -43,6 +43,8 @@ def _notes(
     most, usual = results.autograded_most, results.choices.due and parse_due(results.choices.due)
     student, summary, decision = grade.student, grade.summary, grade.decision
     yield from summary.suspicions if summary else ()
+    if grade.status == "excused":
+        return
     if grade.status in _STATUS_NOTES:
         yield _STATUS_NOTES[grade.status]
     yield from student.notes
@@ -55,7 +57,7 @@ def _notes(
         cause = "there is no score to add them to" if is_blank else "it sets a score too"
         yield f"The decision's points have no effect, because {cause}."
     if decision.due and usual and decision.due < usual:
-        yield f"Their own deadline, {decision.due}, is before the class's."
+        yield f"Their own deadline, {decision.due}, is before the class's, and has no effect."
     if student.submission and not student.submission.problem:
         login = student.login or logins.get(student.id) or None
         if warning := login_warning(assignment, student.submission.text, login):

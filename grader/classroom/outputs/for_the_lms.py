@@ -55,7 +55,8 @@ def files_for_the_lms(
         )
         for it in grades
     }
-    filled = gradebook.filled(roster, [it.student for it in grades], scores, most, cells)
+    excused = {grade.student.id for grade in grades if grade.status == "excused"}
+    filled = gradebook.filled(roster, [it.student for it in grades], scores, most, cells, excused)
     files[f"gradebook_filled{gradebook.suffix}"] = filled.data
     if filled.feedback:
         files["feedback.csv"] = csv_files.table(filled.feedback[0], filled.feedback[1:])

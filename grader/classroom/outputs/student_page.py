@@ -98,7 +98,7 @@ def facts(grade: Grade) -> Iterator[str]:
     else:
         yield "No file was handed in, so there is nothing to grade."
     if student.due:
-        whose = ", your own" if grade.decision.due else ""
+        whose = ", your own" if grade.decision.due == student.due else ""
         yield f"Deadline: {student.due}{whose}."
     if grade.why:
         yield grade.why

@@ -88,7 +88,7 @@ def final_grade(
         points = most if it.ruled.score is None else it.ruled.score + by_hand
         return min(points, points * (100 - it.penalty) / 100)
 
-    needed = max(it.student.days_late for it in (on_time, *others))
+    needed = 0 if decision.excused else max(it.student.days_late for it in (on_time, *others))
     grades = (
         _grade(on_time, others, penalties, marks, decision, zeroed, most, days)
         for days in range(min(free_days, needed) + 1)
@@ -108,6 +108,8 @@ def _grade(
 ) -> Grade:
     def penalty(it: Graded) -> Decimal:
         days = it.student.days_late - free_days
+        if decision.file:  # chosen work counts, however late it is
+            days = min(days, len(penalties))
         return Decimal(str(penalties[days - 1])) if 0 < days <= len(penalties) else Decimal(0)
 
     def worth(it: Graded, marks: Sequence[Marked]) -> Decimal | None:
@@ -134,6 +136,8 @@ def _grade(
         return f"would give {figure(points)}{after}"
 
     def fate(time: datetime | None, days_late: int) -> str:
+        if decision.file:
+            return "counts" if time == chosen.student.time else "was not chosen"
         if days_late > latest:
             return "came too late to count"
         if time == chosen.student.time:
@@ -148,7 +152,7 @@ def _grade(
     versions = {ranked(())[0].version, ranked(marks)[0].version}
     marks = [it.for_files(versions) for it in marks]
     chosen, *beaten = ranked(marks)
-    why = ""
+    why = "Your instructor has chosen the work that counts." if decision.file else ""
     if beaten:
         other = beaten[0].student
         kind = "late attempt" if other.days_late else "attempt on time"
@@ -158,7 +162,7 @@ def _grade(
     status, score = summary.status if summary else student.status, worth(chosen, marks)
     steps = list(_steps(summary.score, ruled, marks)) if summary and score is not None else []
     days = f"{counted(student.days_late, 'day')} late" if student.time else "Marked late"
-    if not (counts := student.days_late <= latest):
+    if not (counts := student.days_late <= latest or bool(decision.file)):
         status, score = "late", None
         steps.append((days, "does not count"))
     elif score is not None and decision.score is None and any(it.points is None for it in marks):
@@ -175,6 +179,9 @@ def _grade(
         score = min(max(most, score), max(min(Decimal(0), score), score + decision.points))
         steps.append((f"Adjusted by the instructor: {decision.points:+}", figure(score)))
     adjustment = None if score is None else score - (before or 0)
+    if decision.excused:
+        status, score, adjustment, steps = "excused", None, None, []
+        why = "You are excused from this work, so it does not count towards your total."
     if zeroed:
         status, score = "zeroed", Decimal(0)
         steps.append(("Set to 0 by the instructor", "0"))

@@ -42,7 +42,7 @@ class GradedClass(NamedTuple):
 
     `whole` is the points of all the checks, also if only one Part's were run. `decided` is the
     digest of the instructor's files as the run read them. `column_most` is the maximum of
-    the gradebook's column, if there is one.
+    the gradebook's column, if there is one, and it marks some students as `excused`.
     """
 
     title: str
@@ -54,6 +54,7 @@ class GradedClass(NamedTuple):
     manual: Sequence[Manual]
     decided: str
     column_most: str
+    excused: Sequence[str] = ()
 
     def to_json(self) -> str:
         works = [[(_plain(it.student), *it[1:]) for it in own] for own in self.works]

@@ -1,6 +1,8 @@
 """From graded files and what people decided, to scores, groups and doubts. Nothing is run."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import timedelta
 from decimal import Decimal
 from functools import cached_property
 
@@ -17,7 +19,9 @@ from grader.classroom.instructor.sheet import Names, exact, figure
 from grader.classroom.manifest import Manifest
 from grader.classroom.scores.grade import Grade, Graded, final_grade
 from grader.classroom.scores.graded import GradedClass, Work
+from grader.lms.due import parse_due
 from grader.lms.gradebook import scaled
+from grader.lms.policy import Deadline
 from grader.printable import counted
 from grader.record import part_name, total
 
@@ -60,9 +64,12 @@ class Results:
         self.decisions = decided.decisions.of(self.names)
         self.marks = decided.marks(self.names)
         self._ruled = decided.rulings.applied(graded.summaries, graded.checks)
-        everyone = list(map(self._grade, graded.works))
+        course = self.choices.course
+        self._excused = {*graded.excused, *(course.excused if course else ())}
+        self._works = {own[0].student.id: own for own in graded.works}
+        everyone = [self.grade_with(name, self.choices.free_days_of(name)) for name in self._works]
         self.everyone = with_shared_differences_withheld(everyone, graded.checks)
-        decided_for = {*self.decisions, *self.choices.zero}
+        decided_for = {*self.decisions, *self.choices.zero, *self._excused}
         self.grades = [
             it for it in self.everyone if not it.student.absent or it.student.id in decided_for
         ]
@@ -114,24 +121,37 @@ class Results:
                     f" put {grade.version} beside it in a column named file."
                 )
 
-    def _grade(self, works: Sequence[Work]) -> Grade:
-        on_time, *others = map(self._attempt, works)
-        name = on_time.student.id
+    def grade_with(self, name: str, free_days: int, with_extension: bool = True) -> Grade:
+        """Return the student's grade if they have so many free days left."""
         decision = self.decisions.get(name, Decision())
+        works = self._works[name]
+        if decision.due and not with_extension:
+            works = list(map(self._by_the_usual_deadline, works))
+        on_time, *others = map(self._attempt, works)
+        is_excused = name in self._excused
+        applied = decision._replace(excused=decision.excused or is_excused)
         grade = final_grade(
             on_time,
             others,
             self.choices.penalties,
             self.marks.of(name) if self._is_whole else (),
-            decision if self._is_whole else decision._replace(points=None, score=None),
-            name in self.choices.zero,
+            applied if self._is_whole else applied._replace(points=None, score=None),
+            name in self.choices.zero and not is_excused,
             self.most,
-            self.choices.free_days_of(name),
+            free_days,
         )
+        grade = grade._replace(decision=grade.decision._replace(excused=decision.excused))
         maximum = Decimal(self.graded.column_most or self.most)
         if grade.score is None or maximum == self.most:
             return grade
         return grade._replace(in_the_gradebook=(scaled(grade.score, self.most, maximum), maximum))
+
+    def _by_the_usual_deadline(self, work: Work) -> Work:
+        due, course, student = self.choices.due, self.choices.course, work.student
+        if not (due and course and student.time):
+            return work
+        deadline = Deadline(parse_due(due), grace=timedelta(minutes=course.grace_minutes))
+        return work._replace(student=replace(student, days_late=deadline.days_after(student.time)))
 
     def _attempt(self, work: Work) -> Graded:
         summary, ruled = self.graded.summaries.get(work.key), self._ruled.get(work.key, Ruled())
