@@ -55,7 +55,9 @@ def group_page(view: View, now: Results, name: str) -> Values:
         "before": ids[at - 1] if at else None,
         "after": next(iter(ids[at + 1 :]), None),
         "entry": _entry(now, RULINGS, {"group": group.ruling.group if group.ruling else name}),
-        "failure": next((it.failure for it in lost), None),
+        "failure": None
+        if group.members[0].fails_tests
+        else next((it.failure for it in lost), None),
         "symbols": [it["symbol"] for it in record["symbols"]],
     }
 

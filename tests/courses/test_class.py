@@ -50,6 +50,35 @@ def test_a_class_has_groups_rulings_and_the_forger_first(weighted, tmp_path):
     assert scores() == ["15.5", "13.5", "13.5", "15.5", "15.5", "0"]
 
 
+def test_a_bug_that_the_tests_miss_has_one_group_and_one_price_whatever_else_fails(tmp_path):
+    tests = """from hw import count_vowels, largest
+def test_largest():
+    assert largest([13, 59, 24]) == 59 and largest([77, 31]) == 77
+def test_vowels():
+    assert count_vowels("Apple") == 2
+"""
+    made(tmp_path, {"hw.py": HOMEWORK, "test_hw.py": tests})
+    files = FILES | {"both": SECOND.replace(".lower()", "")}
+    del files["zforger"]
+    files["misnamed"] = SECOND.replace("count_vowels", "misnamed")
+    write(tmp_path, {f"class/{name}/hw.py": code for name, code in files.items()})
+    out = tmp_path / "results"
+    run("class", tmp_path / "class", "-a", tmp_path / "out", "--out", out)
+    rows = table(out / "groups.csv")
+    bug = next(row["group"] for row in rows if row["student"] == "bsecond")
+    assert [row["student"] for row in rows if row["group"] == bug] == ["bsecond", "csecond", "both"]
+    capitals = next(row["group"] for row in rows if row["student"] == "dcapitals")
+    misnamed = next(row for row in rows if row["student"] == "misnamed")
+    assert (misnamed["expected"], misnamed["got"][:11]) == ("passes it", "ImportError")
+    assert ">86%<" in text(out / "index.html")  # 6 of 7
+
+    for rulings, expected in ([], ["8", "3", "5"]), ([f"{capitals},accept"], ["8", "8", "10"]):
+        (out / "rulings.csv").write_text("\n".join(["group,ruling", f"{bug},8", *rulings]))
+        run("class", "--out", out)
+        scores = {row["student"]: row["score"] for row in table(out / "grades.csv")}
+        assert [scores[name] for name in ("bsecond", "both", "dcapitals")] == expected
+
+
 def test_pytest_shows_each_test_of_a_submission(weighted, tmp_path):
     write(tmp_path, {"hw.py": FILES["dcapitals"]})
     command = [

@@ -43,6 +43,7 @@ class Behaviour(NamedTuple):
     `questions` has a witness for each open question that the file answers differently.
     `credit` has the points of each failed test that gives or takes some, less its bonus.
     `others` has witnesses of some more slips, to tell this behaviour from one that has the first.
+    A behaviour that `is_second` is an "untested" one, of a file that fails other tests of the Part.
     """
 
     part: int
@@ -56,6 +57,7 @@ class Behaviour(NamedTuple):
     questions: Mapping[str, Witness] = {}
     credit: Mapping[str, float] = {}
     others: Mapping[str, Witness] = {}
+    is_second: bool = False
 
     @property
     def whole_group(self) -> str:
@@ -92,6 +94,8 @@ def behaviours(suite: Suite, verdicts: Mapping[Check, Verdict]) -> Iterator[Beha
             it.flaw and (it.result or it.shown_by or check.points) for check, it in own.items()
         ):
             yield _under_tests(part, own)
+            if added := _beside_failed_tests(own):
+                yield _under_tests(part, added)._replace(is_second=True)
 
 
 def without_calls(checks: Sequence[Check], kind: Kind, got: Action) -> Behaviour:
@@ -173,6 +177,21 @@ def _under_tests(part: Part, verdicts: Mapping[Check, Verdict]) -> Behaviour:
         others={slips[check][0]: witnesses[check] for check in telling}
         | _others([(it, slips[check]) for check in telling if (it := flawed[check].shown_by)]),
     )
+
+
+def _beside_failed_tests(verdicts: Mapping[Check, Verdict]) -> dict[Check, Verdict]:
+    """Return the added check, if it finds a bug in another function than those that fail tests."""
+    tests = [verdict for check, verdict in verdicts.items() if check.kind == "test"]
+    failed = [verdict for verdict in tests if verdict.flaw]
+    if len(failed) in (0, len(tests)):
+        return {}
+    at_fault = {verdict.shown_by.check.part.function for verdict in failed if verdict.shown_by}
+    return {
+        check: verdict
+        for check, verdict in verdicts.items()
+        if check.kind == "added" and verdict.shown_by
+        if verdict.shown_by.check.part.function not in at_fault
+    }
 
 
 def _others(judged: Sequence[tuple[Shown, list[str]]]) -> dict[str, Witness]:

@@ -58,9 +58,9 @@ def _said(count: int, graded: Sequence[Grade], shown: Witness, end: str = "") ->
     ]
 
 
-def _behaviour(grade: Grade, part: int) -> Behaviour | None:
+def _behaviours(grade: Grade, part: int) -> list[Behaviour]:
     found = grade.summary.behaviours if grade.summary else ()
-    return next((it for it in found if it.part == part), None)
+    return [behaviour for behaviour in found if behaviour.part == part]
 
 
 def _outnumbers(group: Group, graded: Sequence[Grade]) -> bool:
@@ -70,10 +70,10 @@ def _outnumbers(group: Group, graded: Sequence[Grade]) -> bool:
         return False
     sides = Counter[str]()
     for grade in graded:
-        it = _behaviour(grade, own.part)
-        if it and it.kind not in ("differs", "untested", "open"):
+        theirs = _behaviours(grade, own.part)
+        if theirs and theirs[0].kind not in ("differs", "untested", "open"):
             continue
-        slips = it.defining if it else set()
+        slips = {slip for behaviour in theirs for slip in behaviour.defining}
         if own.shown in slips:
             sides["group"] += 1
         elif case_of(own.shown) not in map(case_of, slips):
@@ -90,7 +90,7 @@ def _failed_by_nearly_all(
         for grade in graded
         for it in (grade.summary.behaviours if grade.summary else ())
         for check in it.slips.keys() - grade.ruled.excused
-        if all(it.group != group.id for group in settled)
+        if not it.is_second and all(it.group != group.id for group in settled)
     )
     named: set[int] = set()
     for check in sorted(checks, key=lambda it: -failed[it.id]):
@@ -108,11 +108,11 @@ def _splits(
     for check in checks:
         if check.points:
             continue
-        found = (_behaviour(grade, check.part.number) for grade in graded)
+        found = (own for grade in graded for own in _behaviours(grade, check.part.number))
         differing = [
             it
             for it in found
-            if it and check.id in it.questions and it.kind == "open" and it.group not in settled
+            if check.id in it.questions and it.kind == "open" and it.group not in settled
         ]
         if len(differing) < max(_FEWEST, _SPLIT * len(graded)):
             continue

@@ -46,12 +46,16 @@ def followed(
             student: it
             for student, summary in unchanged.items()
             for it in summary.behaviours
-            if it.part in numbers
+            if it.part in numbers and (old.kind == "untested" or not it.is_second)
         }
         if not (theirs := [now[it] for it in members if it in now]):
             continue
         new = theirs[0]
-        together = [student for student, it in now.items() if it.group == new.group]
+        together = [
+            student
+            for student, it in now.items()
+            if it.group == new.group and (student in members or not it.is_second)
+        ]
         if together == members and _is_alike(
             old, new, _cases(before.values()) & _cases(now.values())
         ):

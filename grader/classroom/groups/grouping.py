@@ -14,11 +14,15 @@ _ORDER = ("differs", "untested", "misses", "open", "stub", "unwritten", "unloade
 
 
 class Member(NamedTuple):
-    """`score` is for the Part, after rulings. `place` is the line that the report names first."""
+    """`score` is for the Part, after rulings. `place` is the line that the report names first.
+
+    One who `fails_tests` has the bug of an "untested" group, and fails other tests of the Part.
+    """
 
     student: str
     score: Decimal | float | None
     place: Place | None
+    fails_tests: bool = False
 
 
 class Group(NamedTuple):
@@ -60,7 +64,10 @@ def groups_of(
                 score = total(float(grade.ruled.parts[index] or 0) for index, _ in own)
             name = it.whole_group
             group = groups.setdefault(name, Group(part, most, it, [], rulings.get(name)))
-            group.members.append(Member(grade.student.id, score, summary.places[at]))
+            place = None if it.is_second else summary.places[at]
+            group.members.append(Member(grade.student.id, score, place, it.is_second))
+    for group in groups.values():
+        group.members.sort(key=lambda member: member.fails_tests)
     return sorted(
         _told_apart(list(groups.values())),
         key=lambda it: (_ORDER.index(it.behaviour.kind), -len(it.members), it.id),

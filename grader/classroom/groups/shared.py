@@ -34,9 +34,13 @@ def with_shared_differences_withheld(
 
 
 def _passing(grades: Sequence[Grade], part: int) -> Iterator[tuple[Grade, Behaviour | None]]:
-    """Yield those who pass the Part's tests, each with any behaviour on the added check."""
+    """Yield those who pass the Part's tests, or those of a function that the added check faults.
+
+    Each comes with any behaviour on the added check.
+    """
     for grade in grades:
         if grade.summary and grade.summary.status == "graded":
-            own = next((one for one in grade.summary.behaviours if one.part == part), None)
+            latest_first = reversed(grade.summary.behaviours)
+            own = next((one for one in latest_first if one.part == part), None)
             if not own or own.kind == "untested":
                 yield grade, own

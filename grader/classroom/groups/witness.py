@@ -18,6 +18,7 @@ from grader.scoring.verdicts import Verdict
 from grader.values import Raised, is_object, same
 
 _ENDINGS = {"timeout": "too long", "memory": "out of memory", "exit": "into an exit"}
+_IRREGULAR = {"have": "has", "pass": "passes"}
 _BRIEF_CALL, _BRIEF_ANSWER = 40, 24
 _ODDS = {
     "possible": ("{} never", "{}"),
@@ -38,12 +39,12 @@ class Action(NamedTuple):
 
     @property
     def of_one(self) -> str:
-        return f"{'has' if self.verb == 'have' else self.verb + 's'} {self.rest}"
+        return f"{_IRREGULAR.get(self.verb, self.verb + 's')} {self.rest}"
 
     @property
     def answer(self) -> str:
-        """A result stands alone."""
-        return self.rest if self.verb == "return" else self.of_one
+        """A result stands alone, and so does what a test said."""
+        return self.rest if self.verb in ("return", "get") else self.of_one
 
 
 class Witness(NamedTuple):

@@ -114,21 +114,25 @@ class Rulings:
         def ruled(summary: Summary) -> Ruled:
             if summary.score is None:
                 return Ruled(summary.parts)
-            before = {
+            parts = {
                 part: exact(score or 0) for part, score in zip(most, summary.parts, strict=True)
             }
             effects, excused = [], set[str]()
             for it in summary.behaviours:
                 own = by_group.get(it.group)
                 passed, reaching = _excused(it, own, accepted.get(it.part, ()))
-                regained = (points[check] - it.credit.get(check, 0) for check in passed)
-                after = exact(float(before[it.part]) + sum(regained))
-                if own and own.score is not None:
+                regained = (points[check] - it.credit.get(check, 0) for check in passed - excused)
+                after = exact(float(parts[it.part]) + sum(regained))
+                if own and own.score is not None and it.is_second:
+                    # It costs what it costs the members who pass every test.
+                    theirs = exact(most[it.part] - sum(points[check] for check in it.slips))
+                    after = max(parts[it.part] + own.score - theirs, min(parts[it.part], exact(0)))
+                elif own and own.score is not None:
                     after = own.score
                 if reaching:
-                    effects.append(Effect(it.part, reaching, before[it.part], after))
+                    effects.append(Effect(it.part, reaching, parts[it.part], after))
+                    parts[it.part] = after
                 excused |= passed
-            parts = before | {it.part: it.after for it in effects}
             score = exact(summary.score) + sum(it.after - it.before for it in effects)
             return Ruled(list(parts.values()), score, effects, frozenset(excused))
 

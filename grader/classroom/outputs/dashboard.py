@@ -47,6 +47,7 @@ def index_page(
         histogram=_histogram(scores, math.floor(results.most)),
         part_numbers=[part.number for part in results.parts],
         ran=len(ran),
+        percent=percent,
         rates=[
             (it, len(ran) - failed[it.id])
             for it in results.graded.checks
@@ -62,6 +63,12 @@ def index_page(
         group_of={name: at for at, it in enumerate(similar.groups, 1) for name in it["members"]},
         too_short=TOO_SHORT,
     )
+
+
+def percent(some: int, of: int) -> int:
+    """Round to the nearest, but keep 0 for nobody and 100 for everybody."""
+    nearest = (200 * some + of) // (2 * of)
+    return min(max(nearest, 1), 99) if 0 < some < of else nearest
 
 
 def _missed_bugs(results: Results) -> list[tuple[str, int]]:

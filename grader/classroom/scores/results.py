@@ -94,7 +94,8 @@ class Results:
             yield from self._unused_marks()
         for group in self.groups:
             if (ruling := group.ruling) and ruling.score is not None:
-                members, at = {it.student for it in group.members}, self.parts.index(group.part)
+                members = {member.student for member in group.members if not member.fails_tests}
+                at = self.parts.index(group.part)
                 own = (it.summary for it in self.grades if it.student.id in members)
                 if lowered := sum(ruling.score < (it.parts[at] or 0) for it in own if it):
                     yield (
