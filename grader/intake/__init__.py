@@ -1,5 +1,6 @@
 """Files as students hand them in: any name, any encoding, loose or in a folder or zip."""
 
+from grader.intake.boxes import chosen_beside
 from grader.intake.choice import NO_LAYOUT, Choice, choose
 from grader.intake.definitions import count_definitions
 from grader.intake.kinds import HEAD_BYTES, NOTEBOOK, ZIP, kind_of, kind_of_zip
@@ -7,6 +8,7 @@ from grader.intake.notebooks import MAX_NOTEBOOK_BYTES, read_notebook
 from grader.intake.reading import MAX_UPLOAD_BYTES, check_readable, read_submission, uploaded
 from grader.intake.submission import MAX_FILE_BYTES, MOST_DATA_SHOWN, SourceFile, Submission
 from grader.intake.text import decode, encoding_of, header_lines
+from grader.intake.trees import namesakes
 from grader.intake.walk import Member, Refused, walk
 
 __all__ = [
@@ -25,12 +27,14 @@ __all__ = [
     "Submission",
     "check_readable",
     "choose",
+    "chosen_beside",
     "count_definitions",
     "decode",
     "encoding_of",
     "header_lines",
     "kind_of",
     "kind_of_zip",
+    "namesakes",
     "read_notebook",
     "read_submission",
     "uploaded",

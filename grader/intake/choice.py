@@ -283,7 +283,7 @@ class _Picking:
                 f"{some(tie, ' and ')} are different solutions, and nothing "
                 f"shows which one counts. Hand in only one, named {self._main}."
             )
-            reasons = dict.fromkeys(self._ignored, problem)
+            reasons = {held: problem for held, why in self._ignored.items() if why == _PASSED_OVER}
         else:
             findings = some(self._unread + self._unrelated, "; ")
             findings = (

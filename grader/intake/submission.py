@@ -86,6 +86,11 @@ class Submission:
         return cls(files[0].name, files)
 
     @property
+    def is_refused(self) -> bool:
+        """Tell whether it holds nothing to grade."""
+        return not (self.files or self.tests)
+
+    @property
     def data(self) -> bytes:
         """All the student's work. Marks by hand outlast a change to any other file."""
         code = (file.data for file in (*self.files, self.tests) if file)

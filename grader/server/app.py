@@ -38,6 +38,7 @@ def create_app(suite: Suite, options: Options, queue: Queue) -> Starlette:
     always = {
         "title": assignment.title,
         "file_names": assignment.handed_in,
+        "has_expected_output": assignment.has_expected_output,
         "examples_only": options.examples_only,
         "instructions": instructions_html(task_of(assignment)),
     }
@@ -56,8 +57,10 @@ def create_app(suite: Suite, options: Options, queue: Queue) -> Starlette:
     async def home(request: Request) -> Response:
         if request.method != "POST":
             return html()
-        submission, is_pasted = await read_upload(request, assignment)
-        code = submission.texts(assignment.file_names)
+        submission, is_pasted, typed = await read_upload(request, assignment)
+        if submission.is_refused:
+            return html(400, error=submission.problem, code=typed)
+        code = {**typed, **submission.texts(assignment.file_names)}
         try:
             record, comparison = await queue.grade(submission, True, request.is_disconnected)
         except HTTPException as refusal:  # give the code back, so that nothing is lost
@@ -67,8 +70,8 @@ def create_app(suite: Suite, options: Options, queue: Queue) -> Starlette:
         return html(record=record, comparison=comparison, code=code, from_a_file=not is_pasted)
 
     async def api(request: Request) -> Response:
-        submission, _ = await read_upload(request, assignment)
-        record, _ = await queue.grade(submission, False, request.is_disconnected)
+        upload = await read_upload(request, assignment)
+        record, _ = await queue.grade(upload.submission, False, request.is_disconnected)
         return JSONResponse(record, 500 if record["status"] == "grader_error" else 200, _HEADERS)
 
     async def template(request: Request) -> Response:

@@ -18,7 +18,9 @@ from grader.intake import (
     NOTEBOOK,
     ZIP,
     Submission,
+    chosen_beside,
     kind_of,
+    namesakes,
     uploaded,
 )
 
@@ -35,8 +37,11 @@ _TOO_LARGE = (
 
 
 class Upload(NamedTuple):
+    """`boxes` has the text that came in each of the form's boxes, by its file's name."""
+
     submission: Submission
     is_pasted: bool
+    boxes: Mapping[str, str]
 
 
 def fingerprint(texts: Mapping[str, str]) -> str:
@@ -73,16 +78,26 @@ async def read_upload(request: Request, assignment: Assignment) -> Upload:
             files = [it for it in given if isinstance(it, UploadFile) and (it.filename or it.size)]
             fields = {assignment.file_name: form.get("code") or form.get("file")}
             fields |= {key.removeprefix(_BOX): form[key] for key in form if key.startswith(_BOX)}
-            typed = {name: it for name, it in fields.items() if isinstance(it, str) and it.strip()}
+            typed = {
+                name: _as_saved(name, text)
+                for name, text in fields.items()
+                if isinstance(text, str) and text.strip()
+            }
             # Without scripts, a file that was chosen earlier stays in the form beside new code.
             is_new = typed and form.get("shown") not in (None, fingerprint(typed))
-            if files and not is_new:
-                read = ((it.filename or "", it.file.read()) for it in files)
-                return Upload(await asyncio.to_thread(_taken, read, assignment), False)
+            empty = [name for name in assignment.handed_in if name not in typed]
+            fills_gaps = all(namesakes(file.filename or "", empty) for file in files)
+            is_for_the_api = request.url.path.startswith("/api/")
+            if files and (fills_gaps or not is_new):
+                read = ((file.filename or "", file.file.read()) for file in files)
+                beside = None if is_for_the_api else typed
+                taken = await asyncio.to_thread(_taken, read, beside, assignment)
+                return Upload(taken, False, typed)
             if typed:
-                pasted = ((name, _as_saved(name, text)) for name, text in typed.items())
-                return Upload(await asyncio.to_thread(_taken, pasted, assignment), True)
-            if request.url.path.startswith("/api/"):
+                pasted = ((name, text.encode(errors="replace")) for name, text in typed.items())
+                taken = await asyncio.to_thread(_taken, pasted, None, assignment)
+                return Upload(taken, True, typed)
+            if is_for_the_api:
                 raise HTTPException(400, "Send a file in the form field `file`.")
             raise HTTPException(400, "Choose a file, or paste your code.")
     except TimeoutError:
@@ -91,12 +106,14 @@ async def read_upload(request: Request, assignment: Assignment) -> Upload:
         raise HTTPException(400, "The upload is not a complete web form.") from None
 
 
-def _as_saved(name: str, text: str) -> bytes:
+def _as_saved(name: str, text: str) -> str:
     """A browser ends each line of a box with CRLF, which a data file would keep."""
-    return (text if name.endswith(".py") else text.replace("\r\n", "\n")).encode(errors="replace")
+    return text if name.endswith(".py") else text.replace("\r\n", "\n")
 
 
-def _taken(files: Iterable[tuple[str, bytes]], assignment: Assignment) -> Submission:
+def _taken(
+    files: Iterable[tuple[str, bytes]], boxes: Mapping[str, str] | None, assignment: Assignment
+) -> Submission:
     """Only what is graded waits in the queue, and not a notebook's pictures."""
     files = list(files)
     for name, data in files:
@@ -104,4 +121,6 @@ def _taken(files: Iterable[tuple[str, bytes]], assignment: Assignment) -> Submis
         most = {NOTEBOOK: MAX_NOTEBOOK_BYTES, ZIP: MAX_UPLOAD_BYTES}
         if is_code and len(data) > MAX_FILE_BYTES and len(data) > most.get(kind_of(data) or "", 0):
             raise HTTPException(413, _TOO_LARGE)
-    return uploaded(files, *assignment.wanted)
+    if boxes is None:
+        return uploaded(files, *assignment.wanted)
+    return chosen_beside(files, boxes, *assignment.wanted)

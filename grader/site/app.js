@@ -67,6 +67,7 @@ function onTyping() {
 function showReport() {
   if (!report) return;
   element("result").replaceChildren(harmless(String(report.html)));
+  element("report").hidden = false;
   addSteppers(element("result"));
   element("check").textContent = "Check again";
   element("older").hidden = report.code === codeNow();
@@ -74,6 +75,18 @@ function showReport() {
   // The first cause's line comes first.
   const marked = [...element("result").querySelectorAll(".place a, .listing .marked[id]")];
   editor.mark(marked.map((it) => +(it.hash ?? it.id).split("-").pop()), report.rows);
+  editor.numberByCell(linesOfCells(), report.rows);
+}
+
+// The report counts a notebook's lines within each cell. The first line of a cell has its heading.
+function linesOfCells() {
+  const lines = [];
+  let heading = "";
+  for (const node of element("result").querySelectorAll(".listing > :is(.heading, .line[id])")) {
+    if (node.matches(".heading")) heading = node.textContent.trim();
+    else if (heading.startsWith("Cell ")) lines.push({ row: +node.id.split("-").pop(), number: node.dataset.number, heading });
+  }
+  return lines;
 }
 
 // Files that are refused change nothing: not the code, the report, nor what is checked next.
@@ -88,7 +101,7 @@ async function check(taken = source) {
   const before = codeNow();
   interrupt();
   element("result").replaceChildren();
-  element("older").hidden = true;
+  element("report").hidden = element("older").hidden = true;
   try {
     const files = await taken();
     const names = files.map((it) => it.name).join(", ");
@@ -104,7 +117,8 @@ async function check(taken = source) {
     const handed = await Promise.all(files.map(read));
     if (!(await loaded()) || own !== latest) return;
     sayBusy(`Checking ${names}\u2026`);
-    const answer = await grade(settings.name, handed, () => own === latest, sayBusy);
+    const tabs = taken === typed ? null : JSON.parse(before);
+    const answer = await grade(settings.name, handed, tabs, () => own === latest, sayBusy);
     if (own !== latest) return;
     if (answer.refused) return refuse(String(answer.refused));
     const isUntouched = codeNow() === before;

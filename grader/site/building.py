@@ -126,6 +126,7 @@ def _page(
         "site.html",
         title=assignment.title,
         file_names=assignment.handed_in,
+        has_expected_output=assignment.has_expected_output,
         is_one_of_several=is_one_of_several,
         instructions=instructions_html(task_of(assignment)),
         # In the link itself: offline, Chromium does not ask the service worker for a download.

@@ -15,7 +15,7 @@ from grader.cases.case import Given
 from grader.grading.output import compare_output
 from grader.grading.pipeline import Options, grade
 from grader.harness.request import Request
-from grader.intake import uploaded
+from grader.intake import chosen_beside, uploaded
 from grader.reports.html import page
 from grader.runner import limits, tests_in_process
 from grader.runner.in_process import InProcessRunner
@@ -87,7 +87,7 @@ def prepare(folder: str) -> dict[str, Suite]:
     suites = [load_suite(str(it)) for it in sorted(Path(folder).iterdir())]
     importlib.import_module("grader.explaining.failures")
     here(dict.fromkeys((check.id for check in suites[0].assignment.checks), ""))
-    _report(suites[0], [("", b"(")], {})
+    _report(suites[0], [("", b"(")], None, {})
     return {it.assignment.name: it for it in suites}
 
 
@@ -97,13 +97,22 @@ def check(suites: Mapping[str, Suite], request: str) -> str:
     """
     asked = json.loads(Path(request).read_bytes())
     files = [(name, Path(path).read_bytes()) for name, path in asked["files"]]
-    return _report(suites[asked["assignment"]], files, asked["fatal"])
+    return _report(suites[asked["assignment"]], files, asked["tabs"], asked["fatal"])
 
 
-def _report(suite: Suite, files: Sequence[tuple[str, bytes]], fatal: Mapping[str, str]) -> str:
+def _report(
+    suite: Suite,
+    files: Sequence[tuple[str, bytes]],
+    tabs: Mapping[str, str] | None,
+    fatal: Mapping[str, str],
+) -> str:
+    """Grade files that were chosen beside the editor's `tabs`, or else that are those tabs."""
     assignment = suite.assignment
-    submission = uploaded(files, *assignment.wanted)
-    if not (submission.files or submission.tests):
+    if tabs is None:
+        submission = uploaded(files, *assignment.wanted)
+    else:
+        submission = chosen_beside(files, tabs, *assignment.wanted)
+    if submission.is_refused:
         return json.dumps({"refused": submission.problem})
     record = grade(suite, submission, Options(), WatchedRunner(assignment.setup, fatal))
     comparison = None

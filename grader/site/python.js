@@ -98,7 +98,7 @@ export function interrupt() {
 }
 
 // Each time the student's code ends a worker, a new one grades again without that one piece.
-export async function grade(assignment, handed, isLatest, say) {
+export async function grade(assignment, handed, tabs, isLatest, say) {
   const fatal = {};
   while (isLatest()) {
     const python = (working = spare ?? fresh());
@@ -119,7 +119,7 @@ export async function grade(assignment, handed, isLatest, say) {
     try {
       await python.started;
       const report = python.answer(watch);
-      python.port.postMessage({ assignment, handed, fatal });
+      python.port.postMessage({ assignment, handed, tabs, fatal });
       return JSON.parse(await report);
     } catch (error) {
       if (!running || running.key in fatal || deaths >= MOST_WORKERS) throw error;

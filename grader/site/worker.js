@@ -73,11 +73,11 @@ suites = prepare("/grade/assignments")
     }
     confine();
     python.setStderr({ batched: (line) => page.postMessage({ news: line.slice(0, 300) }) });
-    page.onmessage = ({ data: { assignment, handed, fatal } }) =>
+    page.onmessage = ({ data: { assignment, handed, tabs, fatal } }) =>
       attempt(() => {
         handed.forEach(({ bytes }, at) => python.FS.writeFile(`/handed${at}`, bytes));
         const files = handed.map(({ name }, at) => [name, `/handed${at}`]);
-        python.FS.writeFile("/request.json", JSON.stringify({ assignment, fatal, files }));
+        python.FS.writeFile("/request.json", JSON.stringify({ assignment, fatal, files, tabs }));
         page.postMessage({ done: python.runPython("check(suites, '/request.json')") });
       });
     page.postMessage({ done: memory }, memory ? [memory.buffer] : []);

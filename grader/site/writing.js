@@ -47,10 +47,22 @@ function openFile(key, template, onTyping, onCheck) {
     const first = editor.lines[numbers[0]];
     if (first) editor.container.scrollTop = first.offsetTop - editor.container.clientHeight / 2;
   };
+  const number = (lines) => {
+    for (const { dataset } of editor.container.querySelectorAll("[data-number]")) {
+      delete dataset.number;
+      delete dataset.cell;
+    }
+    for (const { row, number, heading } of lines) {
+      const dataset = editor.lines[row]?.dataset ?? {};
+      dataset.number = number;
+      if (number === "1") dataset.cell = heading;
+    }
+  };
   let known = editor.value;
   const show = (text) => editor.setOptions({ value: (known = text) });
   editor.on("update", (text) => {
     mark([]);
+    number([]);
     if (text === known) return;
     store(key, (known = text));
     onTyping();
@@ -72,7 +84,7 @@ function openFile(key, template, onTyping, onCheck) {
   const replace = (text) => put(text, [...earlier(), editor.value]);
   // The text that goes comes round again after all the others.
   const bringBack = () => put(earlier().at(-1), [editor.value, ...earlier()]);
-  return { panel, editor, mark, replace, bringBack, earlier };
+  return { panel, editor, mark, number, replace, bringBack, earlier };
 }
 
 // Returns the files' texts, and ways to replace them, to mark their lines and to keep the last result.
@@ -137,6 +149,12 @@ export function openEditor({ name, templates }, onTyping, onCheck) {
       const holds = (file, row) => row > before[file.name] && file.editor.lines[row - before[file.name]];
       select(files.find((file) => holds(file, rows[0])) ?? shown);
       for (const file of files) file.mark(rows.filter((row) => holds(file, row)).map((row) => row - before[file.name]));
+    },
+    numberByCell(lines, before) {
+      for (const file of files) {
+        const own = lines.map((line) => ({ ...line, row: line.row - before[file.name] }));
+        file.number(own.filter(({ row }) => row > 0));
+      }
     },
     keepScore: (text) => store(`${key} score`, text),
     // Reports are large, so they are kept with the tab and take no room from the code.

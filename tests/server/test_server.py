@@ -103,6 +103,9 @@ def test_several_files_and_a_notebook_with_pictures(tmp_path):
         assert "rectangle.py, shapes.py" in page and 'name="code:shapes.py"' in page
         pasted = {"code": right["rectangle.py"], "code:shapes.py": right["shapes.py"]}
         assert client.post("/api/grade", data=pasted).json()["score"] == 30
+        one, box = {"file": ("rectangle (1).py", right["rectangle.py"])}, "code:shapes.py"
+        page = client.post("/", files=one, data={box: pasted[box], "shown": "other"}).text
+        assert "30 / 30" in page and "def perimeter" in page.partition("<textarea")[2]
         large = notebook(f"%%writefile shapes.py\n{right['shapes.py']}", picture="A" * 2_000_000)
         assert client.post("/api/grade", files={"file": ("a.ipynb", large)}).json()["score"] == 20
 
@@ -229,11 +232,11 @@ def test_an_edit_outlasts_back_a_refused_file_and_a_server_that_is_down(client, 
     page.go_back()
     page.reload()
     assert page.input_value("#code") == "x = 2"
-    pdf = {"name": "a.pdf", "mimeType": "application/pdf", "buffer": b"%PDF-1.7"}
-    page.get_by_label("Choose").set_input_files(pdf)
-    page.get_by_role("button", name="Grade it").click()
-    page.get_by_text("is a PDF document").first.wait_for()
-    assert page.input_value("#code") == "x = 2"
+    for name, data, says in ("a.pdf", b"%PDF-1.7", "a PDF"), ("a.txt", b"Dear Sam", "not Python"):
+        page.get_by_label("Choose").set_input_files({"name": name, "mimeType": "", "buffer": data})
+        page.get_by_role("button", name="Grade it").click()
+        page.locator("[role=alert]", has_text=f"{name} is {says}").wait_for()
+        assert (page.input_value("#code"), page.locator("#total").count()) == ("x = 2", 0)
     page.locator("#code").fill("x = 3")
     page.route("**/*", lambda route: route.abort())
     with page.expect_event("framenavigated"):

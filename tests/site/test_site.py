@@ -142,6 +142,9 @@ def test_no_text_and_no_report_is_lost_to_a_file_or_a_reload(page):
     expect(page.locator("#score")).to_be_in_viewport()
     choose("a.pdf", b"%PDF-1.7")
     page.locator("#status", has_text="is a PDF document").wait_for()
+    choose("notes.txt", b"I found this hard.")
+    page.locator("#status", has_text="notes.txt is not Python code").wait_for()
+    expect(page.get_by_role("heading", name="Your report")).to_be_visible()
     assert (page.inner_text("#score"), page.input_value("#code")) == ("100 / 100", BASE)
     page.locator("#check").click()
     page.locator("#status", has_text="Checked two.py: 100").wait_for()
@@ -186,6 +189,7 @@ def test_a_student_on_a_phone_loses_nothing_and_gets_a_republished_task(root, br
         assert page.inner_text("#score") == "0 / 100"
         assert "return board.nothing" in page.inner_text("#editor .marked")
         assert page.evaluate("document.documentElement.scrollWidth") == 375
+        assert page.locator("#handout").evaluate("task => task.scrollHeight == task.clientHeight")
 
         page.evaluate("navigator.serviceWorker.ready.then(() => {})")
         build_site([load_suite(str(tmp_path / "guess"))], out, None)
@@ -237,6 +241,8 @@ def test_a_course_has_one_address_and_keeps_each_exercises_code_and_score(browse
     page.get_by_role("tab", name="shapes.py").click()
     mended = page.input_value("#code").replace("2 * width + height", "2 * (width + height)")
     assert checked(page, mended) == "30 / 30"
+    page.set_input_files("#file", folder / "rectangle.py")
+    page.locator("#status", has_text="Checked rectangle.py: 30 / 30").wait_for()
 
 
 @pytest.mark.full
@@ -268,6 +274,7 @@ def test_process():
     with serving(tmp_path / "www") as url:
         page = opened(browser, f"{url}/exercise-hw.html")
         assert checked(page, HOMEWORK.replace("> best", "< best")) == "5.5 / 7.5"
+        assert "expected output" not in page.inner_text("#handout")
         assert "Look at every item" in page.inner_text("#result")
         assert "number < best" in page.inner_text("#editor .marked")
         looping = HOMEWORK.replace("return best", "while True: pass")
@@ -297,6 +304,8 @@ def test_an_odd_file_gets_the_commands_score_and_words(page, name, source):
     assert page.inner_text("#score") == f"{record['score']} / 100"
     assert ("did not load" in page.inner_text("#result")) == bool(record["problem"])
     assert page.locator("#result .note").count() == len(record["warnings"])
+    cells = page.locator("#editor [data-cell][data-number='1']")
+    assert cells.count() == (3 if name.endswith(".ipynb") else 0)
 
 
 def test_an_endless_loop_that_prints_gets_the_commands_score_and_line(page):

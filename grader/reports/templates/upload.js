@@ -32,6 +32,7 @@ function draft(name) {
 function addBox(name) {
   const label = Object.assign(document.createElement("label"), { htmlFor: name, textContent: `And ${name.replace("code:", "")}` });
   const box = Object.assign(boxes[0].cloneNode(), { id: name, name });
+  box.dataset.file = name.replace("code:", "");
   boxes.at(-1).after(label, box);
   boxes.push(box);
   return box;
@@ -45,8 +46,10 @@ function fill(kept) {
 
 function sayWhatIsGraded() {
   const names = [...file.files].map((it) => it.name);
-  if (names.length) graded.textContent = `Will be graded: the file${names[1] ? "s" : ""} ${names.join(", ")}, and not the box.`;
-  else graded.textContent = hasCode() ? "Will be graded: the code in the box." : "";
+  const isWhole = !boxes[1] || names.some((name) => /\.zip$/i.test(name));
+  const rest = isWhole ? `and not the box${boxes[1] ? "es" : ""}` : "with what your other boxes hold";
+  if (names.length) graded.textContent = `Will be graded: the file${names[1] ? "s" : ""} ${names.join(", ")}, ${rest}.`;
+  else graded.textContent = hasCode() ? `Will be graded: the code in the box${boxes[1] ? "es" : ""}.` : "";
 }
 
 function restore() {
@@ -66,7 +69,7 @@ if ("posted" in answer.dataset) {
   addSteppers(answer);
 }
 if (isNewVisit) {
-  // The boxes come back empty after a refused file, and on a page that is opened anew.
+  // The boxes come back empty after an upload that is too large, and on a page that is opened anew.
   if (!hasCode()) fill(draft("last"));
   keepDraft();
 }
@@ -76,12 +79,12 @@ if (isNewVisit || shownReport) remember();
 document.getElementById("shown").remove();
 form.addEventListener("input", ({ target }) => {
   if (!boxes.includes(target)) return;
-  file.value = "";
+  const others = boxes.filter((box) => box !== target).map((box) => box.dataset.file.split("/").pop());
+  if (![...file.files].every(({ name }) => others.includes(name))) file.value = "";
   keepDraft();
   sayWhatIsGraded();
 });
 file.addEventListener("change", sayWhatIsGraded);
-form.addEventListener("formdata", ({ formData }) => file.files.length && boxes.forEach((box) => formData.delete(box.name)));
 addEventListener("hashchange", () => history.state || remember());
 addEventListener("pageshow", restore);
 restore();
