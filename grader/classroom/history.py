@@ -44,6 +44,7 @@ def withdrawals(last: Manifest, now: Manifest, items: Container[str]) -> Iterato
         for mark in old.given:
             # An item that is no longer one of the rubric's `items` may have been renamed.
             same = [it for it in new.given if it.item == mark.item or mark.item not in items]
+            same = [other for other in same if other.on_lines == mark.on_lines]
             place = f"marks/{mark.marker}.csv" if mark.marker else "the marks"
             points = [it.points for it in same if it.points]
             if mark.points and not points:

@@ -1,4 +1,4 @@
-"""A Jupyter notebook as its code cells. What it has stored of earlier runs is dropped.
+"""A Jupyter notebook as its code cells. What it has stored of earlier runs is never graded.
 
 The format's own library brings a schema validator that is slow to import and does not run in the
 browser, and a notebook is plain JSON.
@@ -56,7 +56,9 @@ def read_notebook(name: str, data: bytes) -> tuple[SourceFile, list[str]]:
     marked = "\n".join(f"# --- cell {cell.number} ---\n{cell.code}\n" for cell in filled)
     prose = tuple(Cell(cell.number, cell.source) for cell in stored if cell.kind != "code")
     answers = tuple(_answers(stored))
-    file = SourceFile(name, marked.encode(), text, cells=tuple(cells), answers=answers, prose=prose)
+    file = SourceFile(
+        name, marked.encode(), text, cells=tuple(cells), answers=answers, prose=prose, notebook=data
+    )
     notes = [f"Magics and shell lines were left out of {_named(changed)}."] if changed else []
     if retyped := [str(cell.number) for cell in stored if cell.is_retyped]:
         notes.append(

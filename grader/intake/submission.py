@@ -42,7 +42,7 @@ class SourceFile:
     """A file's own name, its bytes, and its text with "\\n" line ends.
 
     Of a notebook, both are its code alone. `role` is the assignment's name for it, among several.
-    `prose` has the text of a notebook's other cells.
+    `prose` has the text of a notebook's other cells, and `notebook` is the file as handed in.
     """
 
     name: str
@@ -52,6 +52,7 @@ class SourceFile:
     cells: tuple[Cell, ...] = field(default=(), repr=False)
     answers: tuple[Answer, ...] = field(default=(), repr=False)
     prose: tuple[Cell, ...] = field(default=(), repr=False)
+    notebook: bytes = field(default=b"", repr=False, compare=False)
 
 
 @dataclass(frozen=True)

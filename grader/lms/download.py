@@ -68,6 +68,7 @@ def read_class(
         choice = choose(members, functions, file_name, modules, tests_name, layout)
         submission = choice.submission
         held += sum(len(file.data) + sys.getsizeof(file.text) for file in submission.files)
+        held += sum(len(file.notebook) for file in submission.files)
         held += sum(len(data) for _, data in submission.others if data not in shared)
         if held > MAX_HELD_BYTES:
             raise Refused(

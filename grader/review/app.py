@@ -29,7 +29,7 @@ from grader.classroom.instructor.sheet import figure
 from grader.classroom.scores.results import Results
 from grader.errors import InputError
 from grader.reports.html import page
-from grader.review import edits, pages
+from grader.review import comments, edits, pages
 from grader.review.edits import Edit
 from grader.review.view import View
 from grader.server.listening import listen
@@ -49,7 +49,7 @@ def create_app(view: View, token: str, port: int) -> Starlette:
         DECISIONS: {"student"},
         RULINGS: {"group"},
         RUBRIC: {"item"},
-        view.marks_name: {"student", "item"},
+        view.marks_name: {"student", "item", "on_lines"},
     }
 
     async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
@@ -120,6 +120,20 @@ def create_app(view: View, token: str, port: int) -> Starlette:
         now = await run_in_threadpool(edits.save, view, edit)
         return JSONResponse(pages.after_saving(now, edit.key.get("student")))
 
+    async def change_comment(request: Request) -> Response:
+        try:
+            asked = await request.json()
+            given = asked["cells"]
+            cells = {name: given[name].strip() for name in comments.CELLS} if given else {}
+            was = {name: text.strip() for name, text in asked["was"].items()}
+            edit = comments.CommentEdit(str(asked["student"]), str(asked["version"]), was, cells)
+            if not (was.get("on_lines") if was else cells):
+                raise ValueError
+        except (AttributeError, LookupError, TypeError, ValueError):
+            raise HTTPException(400, "That is no change that this page makes.") from None
+        await run_in_threadpool(comments.save, view, edit)
+        return JSONResponse({})
+
     async def change_item(request: Request) -> Response:
         """With a `name`, the item gets that. Without, it is removed."""
         try:
@@ -145,6 +159,8 @@ def create_app(view: View, token: str, port: int) -> Starlette:
         Route("/", showing("overview", pages.overview)),
         Route("/group", showing("group", pages.group_page)),
         Route("/student", showing("student", pages.student_page)),
+        Route("/notebook", showing("notebook", pages.notebook_page)),
+        Route("/comment", change_comment, methods=["POST"]),
         Route("/next", to_mark),
         Route("/state", lambda request: JSONResponse(state_now())),
         Route("/item", change_item, methods=["POST"]),

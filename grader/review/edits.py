@@ -40,7 +40,7 @@ def save(view: View, edit: Edit) -> Results:
     with view.editing():
         before = view.results()
         after = _with(view, before, edit)
-        _write(view, sheet_of(before, edit.name), after.decided.files.sheets[edit.name].data)
+        write_sheet(view, sheet_of(before, edit.name), after.decided.files.sheets[edit.name].data)
     run = view.follow()
     if edit.name != DECISIONS:
         return after
@@ -55,14 +55,14 @@ def rename_item(view: View, item: str, name: str) -> None:
         now = view.results()
         rubric, rows = sheet_of(now, RUBRIC), _rows_of_item(now, item)
         renamed = with_values(rubric, {row: {"item": name} for row in rows})
-        with _without_rows(rubric):
+        with without_rows(rubric):
             Rubric(view.files().sheet(RUBRIC, renamed), now.graded.manual)
         if name.casefold() != item.casefold():
             points = figure(now.decided.rubric.items[item].points)
-            _write(view, rubric, with_values(rubric, {}, [{"item": name, "points": points}]))
+            write_sheet(view, rubric, with_values(rubric, {}, [{"item": name, "points": points}]))
         for sheet in now.decided.files.marks:
             if marked := rows_of(sheet, {"item": item}, now.names):
-                _write(
+                write_sheet(
                     view, sheet, with_values(sheet, {it.number: {"item": name} for it in marked})
                 )
         write(rubric.path, renamed, lasting=True)
@@ -85,7 +85,7 @@ def remove_item(view: View, item: str) -> None:
             )
         data = without(rubric, [row for row in rubric.rows if row.number in numbers])
         view.results(InstructorFiles(view.folder, True, {RUBRIC: data}))
-        _write(view, rubric, data)
+        write_sheet(view, rubric, data)
     view.follow()
 
 
@@ -105,13 +105,13 @@ def _with(view: View, now: Results, edit: Edit) -> Results:
         if is_new_mark and (any(it.others for it in marks) or was.get("file", "").startswith("f-")):
             says_something = any((was | cells).get(it) for it in ("points", "comment"))
             cells["file"] = grade.version if says_something else ""
-    with _without_rows(sheet):
+    with without_rows(sheet):
         data = edited(sheet, now.names, edit.key, was, cells)
         return view.results(InstructorFiles(view.folder, True, {edit.name: data}))
 
 
 @contextlib.contextmanager
-def _without_rows(sheet: Sheet) -> Iterator[None]:
+def without_rows(sheet: Sheet) -> Iterator[None]:
     """The files were sound before the edit, so an error in its file is about what was typed."""
     try:
         yield
@@ -133,7 +133,7 @@ def _rows_of_item(now: Results, item: str) -> list[int]:
     return [row.number for row in rows_of(sheet_of(now, RUBRIC), {"item": item}, now.names)]
 
 
-def _write(view: View, sheet: Sheet, data: bytes) -> None:
+def write_sheet(view: View, sheet: Sheet, data: bytes) -> None:
     """Unless someone has saved the file since it was read."""
     name = sheet.path.relative_to(view.folder.path).as_posix()
     if view.files().sheet(name).data != sheet.data:

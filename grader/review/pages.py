@@ -14,10 +14,12 @@ from grader.classroom.instructor.sheet import figure
 from grader.classroom.outputs import student_page as for_students
 from grader.classroom.outputs.term_notice import notice
 from grader.classroom.records.storing import kept_record, kept_report
+from grader.classroom.records.work import kept_work
 from grader.classroom.scores.grade import Grade
 from grader.classroom.scores.results import Results
 from grader.lms.due import parse_due
 from grader.reports.findings import findings
+from grader.review import comments, notebook
 from grader.review.edits import sheet_of
 from grader.review.view import View
 
@@ -77,6 +79,8 @@ def student_page(view: View, now: Results, name: str) -> Values:
         "kept": kept_record(view.folder, summary.key) if summary else {"source": []},
         "lines": [it.get("row", it["line"]) for it in summary.places if it] if summary else [],
         "report": kept_report(view.folder, summary.key) if summary else None,
+        "work": kept_work(view.folder, summary.key) if summary else None,
+        **comments.shown(view, now, grade),
         "facts": list(for_students.facts(grade)),
         "marks": [
             (it, _mark(now, view.marks_name, grade, item, it))
@@ -88,6 +92,13 @@ def student_page(view: View, now: Results, name: str) -> Values:
         "decision": _entry(now, DECISIONS, {"student": name}),
         "final": for_students.final(grade, now.most),
     }
+
+
+def notebook_page(view: View, now: Results, name: str) -> Values:
+    grade = _grade(now, name)
+    stored = kept_work(view.folder, grade.summary.key).notebooks if grade.summary else {}
+    notebooks = {file: notebook.cells_of(text) for file, text in stored.items()}
+    return {"grade": grade, "notebooks": notebooks}
 
 
 def next_unmarked(now: Results, after: str) -> str | None:
@@ -141,8 +152,9 @@ def _warnings(now: Results, grade: Grade) -> Iterator[str]:
 
 def _mark(now: Results, name: str, grade: Grade, item: str, marked: Marked) -> Values:
     """Points that were given for another file are not `shown` in the form."""
-    entry = _entry(now, name, {"student": grade.student.id, "item": item})
-    is_old = any(f"{MARKS}/{it.marker}.csv".lower() == name.lower() for it in marked.others)
+    entry = _entry(now, name, {"student": grade.student.id, "item": item, "on_lines": ""})
+    markers = (mark.marker for mark in marked.others if not mark.on_lines)
+    is_old = any(f"{MARKS}/{marker}.csv".lower() == name.lower() for marker in markers)
     shown = entry["was"] | {"points": ""} if is_old else entry["was"]
     return entry | {"version": grade.version, "shown": shown}
 

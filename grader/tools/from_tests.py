@@ -21,7 +21,7 @@ from grader.tools.additions import Deriver
 from grader.tools.checks_writing import write_checks
 from grader.tools.course_command import command_in, with_reported_checks
 from grader.tools.freezing_tests import Said, freeze_tests
-from grader.tools.laying import lay_solution
+from grader.tools.laying import lay_solution, notes_on_plots
 from grader.tools.placing import name_as_imported, placings
 from grader.tools.project import Layout, best_layout, own_modules
 from grader.tools.recipe import Recipe, as_toml
@@ -70,7 +70,7 @@ def from_tests(
     lacking = [name for source in sources for name in source.lacking]
     of_the_runner = _runners_notes(layout)
     passing, notes = _passing(layout, found, lacking)
-    notes += of_the_runner
+    notes += [*of_the_runner, *notes_on_plots(roles, trial)]
     if not any(source.bundled for source in sources):
         proving.confirm_every_module_has_a_role(layout, roles, recipe)
     manual = [item for source in sources for item in source.manual]

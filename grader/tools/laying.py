@@ -20,6 +20,20 @@ from grader.tools.writing import write_files
 
 # What `reference/` holds beside the solution.
 _OURS = (TESTS, VISIBLE, FEEDBACK, "plan.json", "cases.json", "checks.toml", "sources.json")
+# pandas imports matplotlib only as it draws.
+_DRAWING = re.compile(r"%matplotlib|\.(plot|hist|boxplot)\b")
+
+
+def notes_on_plots(roles: Roles, trial: Trial) -> list[str]:
+    """Tell the author of a notebook that draws if matplotlib is not there to draw with."""
+    draws = roles.main.suffix == ".ipynb" and any(map(_DRAWING.search, trial.source.lines))
+    if not draws or "matplotlib" in trial.packages:
+        return []
+    return [
+        f"{roles.main.name} draws plots, which need matplotlib. Without it those cells fail here,"
+        " and markers see only the plots that students saved. Run `pip install matplotlib`, and"
+        " then this command with --update."
+    ]
 
 
 def lay_solution(reference: Path, roles: Roles, recipe: Recipe, placing: Placing) -> Trial:
@@ -54,8 +68,7 @@ def lay_solution(reference: Path, roles: Roles, recipe: Recipe, placing: Placing
     write_files(reference, copies | own_data | {name: file_bytes(it) for name, it in data.items()})
 
     packages = tuple(name for name in read.packages if name not in STOOD_IN_FOR)
-    # pandas imports it only as it draws.
-    draws = is_a_notebook and re.search(r"%matplotlib|\.plot\b", read.texts[read.name])
+    draws = is_a_notebook and _DRAWING.search(read.texts[read.name])
     if draws and "matplotlib" not in packages and is_installed("matplotlib"):
         packages += ("matplotlib",)
     file_names = [*read.modules, read.name]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from grader.classroom.outputs.student_page import in_words
 from grader.errors import InputError
 from tests.helpers import table, text
 
@@ -86,4 +87,50 @@ def test_marks_that_are_gone_or_not_csv_are_never_passed_over(term):
     assert "Note: marks/bo.xlsx is not read. Save marks as CSV." in term.run().notes
     term.write("marks/ann.csv", "")
     with pytest.raises(InputError, match=r"ann\.csv is empty.*decisions_read/marks/ann\.csv"):
+        term.run()
+
+
+ON_LINES = "student,item,points,comment,on_lines\n"
+
+
+def test_comments_on_lines_take_points_off_and_stay_with_their_file(term):
+    rows = [
+        "ddummy,Style,-1,<b>Long</b>,2-3",
+        "ddummy,style,-0.5,Name,Line 1 of ddummy.py",
+        "ddummy,Design,-2,Twice,1",
+        "ddummy,Design,1,,",
+        "ddummy,,,Good,line 2",
+    ]
+    term.write("marks/ann.csv", ON_LINES + "\n".join(rows))
+    grade = next(own for own in term.run().results.grades if own.student.id == "ddummy")
+    assert in_words(grade, 25)[-4:] == [
+        "On line 1 (Design): Twice",
+        "On lines 2-3 (Style -1): <b>Long</b>",
+        "On line 2: Good",
+        "On line 1 of ddummy.py (Style -0.5): Name",
+    ]
+    assert term.column("score")["ddummy"] == "12.5" and "&lt;b&gt;Long" in term.page("ddummy")
+
+    own = term.path / "class" / "ddummy.py"
+    own.write_text("# handed in again\n" + text(own))
+    assert any("Style 1.5, Design 1" in note for note in term.run().notes)
+    assert term.column("status")["ddummy"] == "needs_marks" and "Long" not in term.page("ddummy")
+
+
+@pytest.mark.parametrize(
+    ("row", "says"),
+    [
+        (",,Hm,03-May", "'03-May' under on_lines is not like line 3"),
+        (",,Hm,5-3", "'5-3' under on_lines"),
+        (",,Hm,line 900", "this student's work has no line 900. It has lines 1-"),
+        (",,Hm,line 1 of other.py", "this student's work has no line 1 of other.py"),
+        (",,,line 1", "the comment on line 1 is empty"),
+        (",-1,Hm,line 1", "name the rubric's item"),
+        ("Style,1,Hm,line 1", "a comment on lines takes points off Style: from -3 to 0, not 1"),
+        (",,Good,2", "the same comment is in row 2"),
+    ],
+)
+def test_a_bad_comment_on_lines_names_its_row(term, row, says):
+    term.write("marks/ann.csv", f"{ON_LINES}ddummy,,,Good,line 2\nddummy,{row}\n")
+    with pytest.raises(InputError, match=f"ann.csv, row 3: {says}"):
         term.run()

@@ -5,7 +5,9 @@ import sys
 from types import SimpleNamespace
 
 import pytest
+from playwright.sync_api import expect
 
+from grader.tools import laying
 from tests.courses.helpers import HOMEWORK, made, notebook, told, write
 from tests.helpers import run, table, text
 from tests.review.test_review import opened, reviewing
@@ -124,3 +126,15 @@ def test_a_question_for_marking_is_a_rubric_item_with_the_answer_and_the_plot(tm
         page.get_by_role("link", name="ssample").click()
         assert "It <rises>." in page.locator("form.mark .answer").inner_text()
         assert page.locator("form.mark img").evaluate("it => it.naturalWidth") > 200
+        page.keyboard.press("Alt+o")
+        expect(page.locator(".notebook-cell")).to_have_count(5)
+        expect(page.locator(".notebook-cell .source").nth(3)).to_have_text("It <rises>.")
+
+
+def test_an_author_is_told_that_plots_need_matplotlib(tmp_path, monkeypatch):
+    pytest.importorskip("otter")
+    monkeypatch.setattr(laying, "is_installed", lambda name: False)
+    test = {"name": "q1", "suites": [{"cases": [{"code": ">>> size\n4", "hidden": False}]}]}
+    lab = notebook("size = 4", "def draw(table):\n    table.hist()", otter={"tests": {"q1": test}})
+    said = made(tmp_path, {"lab.ipynb": lab}, "lab.ipynb", ())
+    assert "lab.ipynb draws plots, which need matplotlib" in said

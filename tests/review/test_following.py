@@ -71,13 +71,17 @@ def test_the_page_follows_a_run_and_offers_the_mark_of_the_earlier_file(marking,
     marking.run(gradebook=book)
     with reviewing(marking, "ann") as (address, _):
         overview, page = opened(browser, address), opened(browser, student(address, "ssample"))
+        page.get_by_label("Points for Style").fill("9")
+        page.keyboard.press("Tab")
+        expect(page.get_by_text("Not saved: Style has 0 to 5 points")).to_be_visible()
         own = next((marking.path / "class").glob("ssample*"))
         own.write_text(text(own) + "\n# handed in again\n")
         own.with_name("newcomer.py").write_text(text(own))
         marking.run(gradebook=book)
         expect(overview.get_by_role("link", name="newcomer")).to_be_visible()
         expect(page.locator("#final")).to_have_text("not yet marked")
-        expect(page.locator(".listing").first).to_contain_text("handed in again")
+        expect(page.locator("#code")).to_contain_text("handed in again")
+        expect(page.locator("#refused")).to_contain_text("You typed: 9")
         page.get_by_role("button", name="Keep 4").click()
         expect(page.locator("#way")).to_contain_text("Style: 4 of 5")
     assert marking.column("marked")["ssample"] == "4"
@@ -125,7 +129,13 @@ def test_withdrawing_renaming_removing_and_someone_who_is_only_on_the_gradebook(
     with reviewing(marking, "ann") as (address, _):
         page = opened(browser, address.replace("/?", f"/group?id={group}&"))
         page.get_by_role("button", name="Withdraw").click()
+        expect(page.locator("#preview")).to_contain_text("Saving changes 4 scores, and lowers 4")
+        assert "accept" in text(marking.out / "rulings.csv")
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
         expect(page.get_by_text("Ruled:")).to_have_count(0)
+        page.get_by_role("button", name="Save").click()
+        expect(page.locator("#ruling output")).to_contain_text("nothing to save")
         page.get_by_text("Overview").click()
         expect(page.get_by_text("Rule on it")).to_be_visible()
 

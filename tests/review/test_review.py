@@ -67,7 +67,7 @@ def test_one_ruling_and_two_markers_give_the_right_totals(term, browser):
 
 def test_it_answers_only_its_own_page_and_loses_nothing_that_it_saved(term):
     term.write("rubric.csv", "item,points\nStyle,5\n")
-    key = {"student": "ssample", "item": "Style"}
+    key = {"student": "ssample", "item": "Style", "on_lines": ""}
     edit = {"name": "marks/ann.csv", "key": key, "was": {}, "cells": {"points": "4"}}
     with reviewing(term, "ann") as (address, process), httpx.Client(trust_env=False) as client:
         assert address.startswith("http://127.0.0.1:")

@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Container, Mapping, Sequence
 
-from grader.classroom.instructor.sheet import Names, Row, Sheet, guarded, number_in
+from grader.classroom.instructor.sheet import OPTIONAL, Names, Row, Sheet, guarded, number_in
 from grader.delimited import quoted
 from grader.errors import InputError
 
@@ -50,7 +50,8 @@ def edited(
     for column, text in cells.items():
         for row in [row for row in rows if row.cells[column]] or rows[:1]:
             values.setdefault(row.number, {})[column] = text
-    return with_values(sheet, values, [] if rows else [{**key, **cells}], naming=key)
+    named = {column: text for column, text in key.items() if text or column not in OPTIONAL}
+    return with_values(sheet, values, [] if rows else [{**named, **cells}], naming=key)
 
 
 def with_values(

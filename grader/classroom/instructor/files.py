@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from grader.classroom.folder import COPIES, DECISIONS, ClassFolder, digest
-from grader.classroom.instructor.sheet import Sheet
+from grader.classroom.instructor.sheet import OPTIONAL, Sheet
 from grader.errors import InputError
 from grader.intake import decode, kind_of
 
@@ -13,7 +13,7 @@ _COLUMNS = {
     DECISIONS: ("student", "due", "points", "score", "comment", "file"),
     RULINGS: ("group", "ruling", "comment"),
     RUBRIC: ("item", "points", "description"),
-    MARKS: ("student", "item", "points", "comment", "file"),
+    MARKS: ("student", "item", "points", "comment", "file", "on_lines"),
 }
 
 
@@ -60,7 +60,7 @@ class InstructorFiles:
 
     def _read(self, name: str) -> bytes:
         path = self._folder.path / name
-        header = ",".join(column for column in columns_of(name) if column != "file")
+        header = ",".join(column for column in columns_of(name) if column not in OPTIONAL)
         exists = path.exists()
         if exists and path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is larger than {MAX_BYTES >> 20} MB")

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from grader.authoring.checks_file import Manual
+from grader.classroom.instructor.lines import Lines, lines_in
 from grader.classroom.instructor.sheet import Names, Row, Sheet, exact, figure
 from grader.printable import printable
 
@@ -21,7 +22,8 @@ class Item(NamedTuple):
 class Mark(NamedTuple):
     """One row of a marker's file. Without `points`, it is only a comment.
 
-    `file` is the version of the student's work that it is for.
+    `file` is the version of the student's work that it is for. A comment `on_lines` needs no item,
+    and its points are those that it takes off one.
     """
 
     marker: str
@@ -29,6 +31,13 @@ class Mark(NamedTuple):
     points: str
     comment: str
     file: str = ""
+    on_lines: str = ""
+
+    @property
+    def lines(self) -> Lines:
+        lines = lines_in(self.on_lines)
+        assert lines
+        return lines
 
 
 class Marked(NamedTuple):
@@ -40,17 +49,32 @@ class Marked(NamedTuple):
 
     @property
     def points(self) -> Decimal | None:
-        return next((Decimal(it.points) for it in self.marks if it.points), None)
+        """The item's own mark, or else what the comments on lines leave of its points."""
+        if self.own_points is None and self.taken_off:
+            return max(Decimal(0), self.item.points - self.taken_off)
+        return self.own_points
+
+    @property
+    def own_points(self) -> Decimal | None:
+        given = (mark.points for mark in self.marks if mark.points and not mark.on_lines)
+        return next(map(Decimal, given), None)
+
+    @property
+    def taken_off(self) -> Decimal:
+        """What the comments on lines take off. Those on two attempts are never added up."""
+        costly = [mark for mark in self.marks if mark.on_lines and mark.points]
+        points = (-Decimal(mark.points) for mark in costly if mark.file == costly[-1].file)
+        return sum(points, Decimal(0))
 
     @property
     def offered(self) -> str:
         """The points that another file got, while this one has none."""
-        earlier = (it.points for it in self.others if self.points is None)
-        return next(filter(None, earlier), "")
+        return figure(Marked(self.item, self.others).points) if self.points is None else ""
 
     @property
     def comments(self) -> list[str]:
-        return list(dict.fromkeys(it.comment for it in self.marks if it.comment))
+        said = (mark.comment for mark in self.marks if mark.comment and not mark.on_lines)
+        return list(dict.fromkeys(said))
 
     def for_files(self, versions: Container[str]) -> "Marked":
         own = [it for it in self.marks if not it.file or it.file in versions]
@@ -96,7 +120,8 @@ class Marks:
     ) -> None:
         self._rubric = rubric
         self.by_student: dict[str, list[Mark]] = {}
-        rows: dict[tuple[str, Mark], int] = {}
+        # Where each student's mark is written.
+        self.rows: dict[tuple[str, Mark], tuple[Sheet, int]] = {}
         for sheet in sheets:
             for row in sheet.rows:
                 student, mark = students.named_in(sheet, row), self._mark(sheet, row)
@@ -107,12 +132,25 @@ class Marks:
                     said = f"gives {student} {mark.points} for {mark.item}, but"
                     raise sheet.error(
                         row.number,
-                        f"it {said} row {rows[student, other]} of marks/{other.marker}.csv gives"
-                        f" {other.points}. Keep one.",
+                        f"it {said} row {self.rows[student, other][1]} of"
+                        f" marks/{other.marker}.csv gives {other.points}. Keep one.",
                         f"{mark.marker} {said} {other.marker} gives {other.points}. Keep one.",
                     )
+                for other in given if mark.on_lines else ():
+                    if other._replace(marker=mark.marker) == mark:
+                        raise sheet.error(
+                            row.number,
+                            f"the same comment is in row {self.rows[student, other][1]} of"
+                            f" marks/{other.marker}.csv. Keep one.",
+                            f"that comment is already on {mark.on_lines}.",
+                        )
                 given.append(mark)
-                rows[student, mark] = row.number
+                self.rows[student, mark] = sheet, row.number
+
+    def on_lines(self, student: str, version: str) -> list[Mark]:
+        """Return the comments on the lines of one version of a student's work."""
+        given = self.by_student.get(student, ())
+        return [mark for mark in given if mark.on_lines and mark.file in ("", version)]
 
     def of(self, student: str) -> list[Marked]:
         given = self.by_student.get(student, ())
@@ -122,22 +160,40 @@ class Marks:
         ]
 
     def _mark(self, sheet: Sheet, row: Row) -> Mark:
+        # A marker's own column of that name may hold anything.
+        file = row.cells["file"].lower() if _VERSION.fullmatch(row.cells["file"]) else ""
+        if row.cells["on_lines"]:
+            return self._comment_on_lines(sheet, row, file)
         item = self._rubric.names.named_in(sheet, row)
         points, most = sheet.number(row, "points", "3 or 2.5"), self._rubric.items[item].points
         if points is not None and not 0 <= points <= most:
             cause = f"{item} has 0 to {figure(most)} points, not {figure(points)}."
             raise sheet.error(row.number, cause)
-        # A marker's own column of that name may hold anything.
-        file = row.cells["file"].lower() if _VERSION.fullmatch(row.cells["file"]) else ""
         return Mark(sheet.path.stem, item, figure(points), sheet.comment(row), file)
+
+    def _comment_on_lines(self, sheet: Sheet, row: Row, file: str) -> Mark:
+        if not (lines := lines_in(text := row.cells["on_lines"])):
+            like = "line 3, lines 3-5 of shapes.py or line 2 of cell 4"
+            raise sheet.error(row.number, f"{text!r} under on_lines is not like {like}.")
+        if not (comment := sheet.comment(row)):
+            raise sheet.error(row.number, f"the comment on {lines} is empty.")
+        item = self._rubric.names.named_in(sheet, row) if row.cells["item"] else ""
+        points = sheet.number(row, "points", "-1 or -0.5")
+        if points and not item:
+            raise sheet.error(row.number, "name the rubric's item that the points come off.")
+        if points and not -(most := self._rubric.items[item].points) <= points < 0:
+            cause = f"a comment on lines takes points off {item}: from -{figure(most)} to 0"
+            raise sheet.error(row.number, f"{cause}, not {figure(points)}.")
+        return Mark(sheet.path.stem, item, figure(points or None), comment, file, str(lines))
 
     def _file_of(self, mark: Mark, seen: Seen) -> str:
         """The marker's file or the item may have been renamed since."""
         same = [
-            it
-            for it in seen.marks
-            if it.points == mark.points
-            and (it.item == mark.item or it.item not in self._rubric.items)
+            earlier
+            for earlier in seen.marks
+            if earlier.on_lines == mark.on_lines
+            and (mark.on_lines or earlier.points == mark.points)
+            and (earlier.item == mark.item or earlier.item not in self._rubric.items)
         ]
         same.sort(key=lambda it: (it.item != mark.item, it.marker != mark.marker))
         return same[0].file if same else seen.version
@@ -149,5 +205,7 @@ def version_of(digest: str) -> str:
 
 
 def _disagree(one: Mark, other: Mark) -> bool:
+    if one.on_lines or other.on_lines:
+        return False
     is_one_thing = one.item == other.item and len({one.file, other.file} - {""}) < 2
     return is_one_thing and len({one.points, other.points} - {""}) > 1

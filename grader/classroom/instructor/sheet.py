@@ -14,6 +14,8 @@ from grader.printable import in_figures, printable
 from grader.record import total
 
 MAX_COMMENT = 5000
+# Few files have these columns, so one with a similar name is taken for a person's own.
+OPTIONAL = ("file", "on_lines")
 _NUMERIC = ("points", "score", "ruling")
 _NUMBER = re.compile(r"[-+]? ?(\d{1,6}([.,]\d{1,2}0*)?|[.,]\d{1,2})")
 # Where a spreadsheet would start a formula. After a semicolon too, which starts a new cell where
@@ -118,7 +120,7 @@ class Sheet:
         header = self.header
         for name in filter(None, header):
             near = difflib.get_close_matches(name, self.columns, n=1, cutoff=0.7)
-            if name not in self.columns and near and near[0] not in (*header, "file"):
+            if name not in self.columns and near and near[0] not in (*header, *OPTIONAL):
                 raise self.error(row, f"the column {name!r} is unknown. Did you mean {near[0]}?")
             if name in self.columns and header.count(name) > 1:
                 raise self.error(row, f"there are two columns {name!r}.")

@@ -4,21 +4,32 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from typing import NamedTuple
 
 import click
 from markupsafe import Markup
 
 from grader.classroom.folder import ClassFolder, stem_of
+from grader.classroom.instructor.marks import Mark, Marks
 from grader.classroom.instructor.sheet import figure
 from grader.classroom.manifest import Event, Manifest
 from grader.classroom.records.storing import kept_record, kept_report
 from grader.classroom.records.summary import summary_of
+from grader.classroom.records.work import section_with, sections_of, why_not_found
 from grader.classroom.scores.grade import Grade
 from grader.classroom.scores.results import Results
 from grader.record import Record, part_name
 from grader.reports.findings import without_failures_of
 from grader.reports.html import page
 from grader.reports.text import render
+
+
+class Excerpt(NamedTuple):
+    """A comment on lines. `code` has those lines and their neighbours, by their numbers."""
+
+    heading: str
+    mark: Mark
+    code: dict[int, str]
 
 
 def name_of(student_id: str, suffix: str) -> str:
@@ -37,12 +48,27 @@ def write_pages(folder: ClassFolder, results: Results, last: Manifest, now: Mani
         names.append(name_of(who, "html"))
         is_the_same = who in last.students and last.students[who].page == now.students[who].page
         if not (is_the_same and who not in moved and (folder.path / names[-1]).exists()):
+            known = last.students[who].given if who in last.students else ()
+            _check_new_comments(folder, it, results.marks, known)
             _write_page(results.graded.title, folder, it, results.most, events.get(who, []))
         if it.summary:
             names.append(name_of(who, "json"))
             kept = folder.kept(it.summary.key).read_bytes()
             folder.stage(names[-1], json.dumps(_record(folder, it)) + "\n" if it.withheld else kept)
     return names
+
+
+def _check_new_comments(
+    folder: ClassFolder, grade: Grade, marks: Marks, known: Sequence[Mark]
+) -> None:
+    """Stop at a comment on lines that do not exist, unless they did when it was first read."""
+    if not (grade.summary and grade.on_lines):
+        return
+    sections = sections_of(folder, grade.summary.key)
+    for mark in grade.on_lines:
+        if mark not in known and not section_with(mark.lines, sections):
+            sheet, row = marks.rows[grade.student.id, mark]
+            raise sheet.error(row, why_not_found(mark.lines, sections))
 
 
 def _write_page(
@@ -59,11 +85,37 @@ def _write_page(
         final=final(grade, most),
         facts=list(facts(grade)),
         comments=list(comments(grade)),
+        excerpts=list(_excerpts(folder, grade)),
         report=report,
         stem=stem_of(student.id),
         history=history,
     )
     folder.stage(name_of(student.id, "html"), html)
+
+
+def _excerpts(folder: ClassFolder, grade: Grade) -> Iterator[Excerpt]:
+    if not (grade.summary and grade.on_lines):
+        return
+    sections = sections_of(folder, grade.summary.key)
+    for heading, mark in _comments_on_lines(grade):
+        first, last, _ = mark.lines
+        section = section_with(mark.lines, sections)
+        numbered = enumerate(section.lines if section else (), 1)
+        code = {number: line for number, line in numbered if first - 1 <= number <= last + 1}
+        yield Excerpt(heading, mark, code)
+
+
+def _comments_on_lines(grade: Grade) -> Iterator[tuple[str, Mark]]:
+    """Give each a heading, which has its points unless the item's own mark replaces them."""
+    counting = {marked.item.name for marked in grade.marks if marked.own_points is None}
+    for mark in sorted(grade.on_lines, key=_in_reading_order):
+        cost = f"{mark.item} {mark.points}".strip() if mark.item in counting else mark.item
+        yield f"On {mark.on_lines}" + (f" ({cost})" if cost else ""), mark
+
+
+def _in_reading_order(mark: Mark) -> tuple[str, int]:
+    """Put cell 9 before cell 10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(6), mark.lines.section), mark.lines.first
 
 
 def _record(folder: ClassFolder, grade: Grade) -> Record:
@@ -128,6 +180,8 @@ def in_words(grade: Grade, most: Decimal) -> list[str]:
     lines += [f"{label}: {value}" for label, value in grade.steps if grade.steps[1:]]
     for heading, comment in comments(grade):
         lines += f"{heading}: {comment}".split("\n")
+    for heading, mark in _comments_on_lines(grade):
+        lines += f"{heading}: {mark.comment}".split("\n")
     return lines
 
 

@@ -9,6 +9,7 @@ from grader.authoring.suite import Suite
 from grader.classroom.folder import ClassFolder
 from grader.classroom.records.storing import grade_and_keep, kept_summary
 from grader.classroom.records.summary import Summary
+from grader.classroom.records.work import keep_work
 from grader.grading.pipeline import Options
 from grader.grading.workers import Workers
 from grader.intake import Submission
@@ -27,6 +28,8 @@ def summaries(
     """Each submission's summary by its key, and how many of them were kept from before."""
     found = {key: summary for key in submissions if (summary := kept_summary(folder, key))}
     kept = len(found)
+    for key, submission in submissions.items():
+        keep_work(folder, key, submission)
     jobs = {key: (folder, key, it, options) for key, it in submissions.items() if key not in found}
     for key, result in _shared_out(workers, grade_and_keep, jobs):
         if isinstance(result, Exception):

@@ -19,12 +19,12 @@ from grader.reports.findings import concealed
 from grader.reports.html import page
 from grader.staging import write
 
-SUFFIXES = _RECORD, _REPORT, _SUMMARY = "json", "html", "summary"
+SUFFIXES = _RECORD, _REPORT, _SUMMARY, WORK = "json", "html", "summary", "work"
 _INPUTS = ("format", "file", "case_set", "options", "grader_version", "python_version")
 
 
 def record_keys(suite: Suite, options: Options, submissions: list[Submission]) -> list[str]:
-    """Each changes with anything that the submission's record follows from."""
+    """Each changes with anything that the submission's record and kept work follow from."""
     blank = fault_record(suite, Submission(""), options, "")
     shared = digest([blank.get(key) for key in _INPUTS])
     keys = []
@@ -32,6 +32,7 @@ def record_keys(suite: Suite, options: Options, submissions: list[Submission]) -
         # What a notebook holds beside its code matters only to a course's tests.
         rest = [repr((own.cells, own.answers)) for own in it.files if suite.assignment.tests]
         rest += (f"{path} {hashlib.sha256(data).hexdigest()}" for path, data in it.others)
+        rest += (hashlib.sha256(own.notebook).hexdigest() for own in it.files if own.notebook)
         rest += (own.role for own in it.files[1:])
         keys.append(digest([shared, it.name, it.data, it.problem, *it.notes, *rest]))
     return keys
@@ -54,7 +55,7 @@ def kept_summary(folder: ClassFolder, key: str) -> Summary | None:
         summary = read_summary(folder, key)
     except (LookupError, OSError, TypeError, ValueError):
         return None
-    is_whole = all(folder.kept(key, suffix).exists() for suffix in SUFFIXES)
+    is_whole = all(folder.kept(key, suffix).exists() for suffix in (_RECORD, _REPORT))
     return summary if is_whole and summary.status != "grader_error" else None
 
 

@@ -6,7 +6,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
 
 from grader.classroom.instructor.decisions import Decision
-from grader.classroom.instructor.marks import Marked
+from grader.classroom.instructor.marks import Mark, Marked
 from grader.classroom.instructor.rulings import Ruled
 from grader.classroom.instructor.sheet import exact, figure
 from grader.classroom.records.summary import Summary
@@ -51,6 +51,8 @@ class Grade(NamedTuple):
     in_the_gradebook: tuple[Decimal, Decimal] | None = None
     # The added checks whose difference only the instructor is shown.
     withheld: Sequence[str] = ()
+    # The markers' comments on the lines of this version.
+    on_lines: Sequence[Mark] = ()
 
     @property
     def autograded(self) -> float | None:

@@ -121,6 +121,11 @@ class Results:
                     f" {', '.join(offers)}. Mark it again. To keep a mark, use `grade review`, or"
                     f" put {grade.version} beside it in a column named file."
                 )
+            elif old := [mark for mark in given if mark.on_lines and mark not in grade.on_lines]:
+                yield (
+                    f"Note: {name} is not shown {counted(len(old), 'comment')} on the lines of"
+                    " another file than the one that counts now."
+                )
 
     def grade_with(self, name: str, free_days: int, with_extension: bool = True) -> Grade:
         """Return the student's grade if they have so many free days left."""
@@ -142,6 +147,8 @@ class Results:
             free_days,
         )
         grade = grade._replace(decision=grade.decision._replace(excused=decision.excused))
+        if grade.summary:
+            grade = grade._replace(on_lines=self.marks.on_lines(name, grade.version))
         maximum = Decimal(self.graded.column_most or self.most)
         if grade.score is None or maximum == self.most:
             return grade

@@ -9,6 +9,8 @@ const entries = new Map(forms.map((form) => [form, JSON.parse(form.dataset.entry
 const typed = new Map(forms.map((form) => [form, {}]));
 let saving = Promise.resolve(true);
 let edits = 0;
+// Whether the page is loading itself again, to show other things.
+let isFollowing = false;
 
 function editOf(form) {
   const { shown, key, ...entry } = entries.get(form);
@@ -36,6 +38,18 @@ function say(form, text, isGood) {
   output.className = isGood ? "good" : "bad";
 }
 
+function refuse(form, error) {
+  form.dataset.refused = error;
+  say(form, `Not saved: ${error}`, false);
+}
+
+// What has been typed into each form and is not saved, by the form.
+function unsaved() {
+  const texts = forms.filter(isBeingFilled).map((form) => [form, Object.values(typed.get(form)).join(", ")]);
+  const comment = element("line-comment")?.elements.comment;
+  return comment?.value.trim() ? [...texts, [comment.form, comment.value]] : texts;
+}
+
 // One at a time, so that each knows what the one before has written.
 function save(form) {
   edits++;
@@ -46,7 +60,7 @@ function save(form) {
     const answer = await ask("/save", edit);
     edits++;
     if (answer.error) {
-      say(form, `Not saved: ${answer.error}`, false);
+      refuse(form, answer.error);
       return false;
     }
     Object.assign(entries.get(form).shown, edit.cells);
@@ -78,12 +92,15 @@ for (const form of forms) {
     if (target.id === "score") Object.assign(element("number"), { checked: true, value: target.value });
     const name = target.id === "score" ? "ruling" : target.name;
     typed.get(form)[name] = target.value.trim();
+    delete form.dataset.refused;
     say(form, "", true);
     if (form.id === "ruling") preview(form);
   });
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
-    if ((await saveAll()) && (await save(form))) reloadAsSaved(form);
+    if (!(await saveAll())) return;
+    if (!isChanged(form)) say(form, "Nothing was changed, so there is nothing to save.", false);
+    else if (await save(form)) reloadAsSaved(form);
   });
   if (!("atOnce" in form.dataset)) continue;
   form.addEventListener("change", () => save(form));
@@ -116,7 +133,11 @@ addEventListener("click", async (event) => {
     save(form);
   } else if (target.matches("#withdraw")) {
     typed.set(form, { ruling: "", comment: "" });
-    if (await save(form)) reloadAsSaved(form);
+    form.elements.ruling[0].checked = true;
+    form.elements.comment.value = "";
+    say(form, "Save to withdraw the ruling and its comment.", true);
+    form.querySelector("button").focus();
+    preview(form);
   } else if (target.matches(".rename")) {
     const name = prompt("The item's new name. Its marks stay.", entries.get(form).key.item);
     if (name?.trim()) changeItem(form, name);
@@ -130,7 +151,7 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   go(link);
 });
-addEventListener("beforeunload", (event) => forms.some(isChanged) && event.preventDefault());
+addEventListener("beforeunload", (event) => !isFollowing && unsaved().length && event.preventDefault());
 
 // Before a ruling is saved, it shows whose score it would change.
 let asked = 0;
@@ -153,6 +174,7 @@ async function preview(form) {
 
 // Live parts are replaced, and fields that nobody is typing in get the file's text. A page that
 // should show other things altogether is loaded again, once nothing typed would be lost.
+// What was refused does not hold that up: the new page quotes it.
 const liveParts = (page) => [...page.querySelectorAll("[data-live]")];
 const outline = (page) => [...page.querySelectorAll("[data-live], form")].map((it) => `${it.id} ${it.dataset.shows}`).join();
 const served = new Map(liveParts(document).map((it) => [it.id, it.innerHTML]));
@@ -194,7 +216,11 @@ async function follow() {
   const fresh = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
   if (before !== edits) return;
   if (outline(fresh) !== outline(document)) {
-    if (!forms.some(isBeingFilled)) location.reload();
+    const left = unsaved();
+    if (!left.every(([form]) => form.dataset.refused)) return;
+    sessionStorage.setItem("refused", left.map(([form, text]) => `Not saved: ${form.dataset.refused} You typed: ${text}`).join("\n"));
+    isFollowing = true;
+    location.reload();
     return;
   }
   stamp = state.stamp;
@@ -210,6 +236,9 @@ async function keepFollowing() {
 const justSaved = element(sessionStorage.getItem("saved"));
 sessionStorage.removeItem("saved");
 if (justSaved) say(justSaved, "Saved", true);
+const refused = sessionStorage.getItem("refused");
+sessionStorage.removeItem("refused");
+if (refused) element("trouble").after(Object.assign(made("p", refused, "note doubt"), { id: "refused", role: "alert" }));
 (document.querySelector("[data-open]") ?? marks[0]?.elements.points)?.focus();
 addSteppers(document);
 addEventListener("pageshow", (event) => event.persisted && follow());
