@@ -27,8 +27,11 @@ FILES = {
 
 def test_a_class_has_groups_rulings_and_the_forger_first(weighted, tmp_path):
     write(tmp_path, {f"class/{name}/hw.py": it for name, it in FILES.items()})
+    write(tmp_path, {"class/aright/README.md": "My <plan>\n"})
     out = tmp_path / "results"
+    write(out, {"marks/ta.csv": "student,comment,on_lines\naright,Clear,line 1 of README.md\n"})
     said = run("class", tmp_path / "class", "-a", weighted / "out", "--out", out).stdout
+    assert "My &lt;plan&gt;" in text(out / "students/aright.html")
     assert "2 students pass your tests and raise IndexError for largest([" in said
 
     def scores():

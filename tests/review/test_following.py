@@ -129,7 +129,7 @@ def test_withdrawing_renaming_removing_and_someone_who_is_only_on_the_gradebook(
     with reviewing(marking, "ann") as (address, _):
         page = opened(browser, address.replace("/?", f"/group?id={group}&"))
         page.get_by_role("button", name="Withdraw").click()
-        expect(page.locator("#preview")).to_contain_text("Saving changes 4 scores, and lowers 4")
+        expect(page.locator("#preview")).to_contain_text("Saving changes 5 scores, and lowers 5")
         assert "accept" in text(marking.out / "rulings.csv")
         with page.expect_navigation():
             page.keyboard.press("Enter")

@@ -192,7 +192,9 @@ class Marks:
             earlier
             for earlier in seen.marks
             if earlier.on_lines == mark.on_lines
-            and (mark.on_lines or earlier.points == mark.points)
+            and (
+                earlier.comment == mark.comment if mark.on_lines else earlier.points == mark.points
+            )
             and (earlier.item == mark.item or earlier.item not in self._rubric.items)
         ]
         same.sort(key=lambda it: (it.item != mark.item, it.marker != mark.marker))

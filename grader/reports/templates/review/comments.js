@@ -38,7 +38,7 @@ function addLineComments(code, form) {
 
   function fill({ comment, item, points }) {
     fields.comment.value = comment;
-    fields.item.value = item;
+    fields.rubric_item.value = item;
     fields.points.value = points.replace(/^[-\u2212\u2013]/, "");
   }
 
@@ -67,7 +67,7 @@ function addLineComments(code, form) {
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     const off = fields.points.value.trim().replace(/^[-\u2212\u2013]/, "");
-    const cells = { item: fields.item.value, points: off && `-${off}`, comment: fields.comment.value, on_lines: inWords() };
+    const cells = { item: fields.rubric_item.value, points: off && `-${off}`, comment: fields.comment.value, on_lines: inWords() };
     if (!(await send(was, cells))) return;
     close();
     follow();
