@@ -99,14 +99,14 @@ def test_comments_on_lines_take_points_off_and_stay_with_their_file(term):
         "ddummy,style,-0.5,Name,Line 1 of ddummy.py",
         "ddummy,Design,-2,Twice,1",
         "ddummy,Design,1,,",
-        "ddummy,,,Good,line 2",
+        "ddummy,,,Good\xa0name,line 2",
     ]
     term.write("marks/ann.csv", ON_LINES + "\n".join(rows))
     grade = next(own for own in term.run().results.grades if own.student.id == "ddummy")
     assert in_words(grade, 25)[-4:] == [
         "On line 1 (Design): Twice",
         "On lines 2-3 (Style -1): <b>Long</b>",
-        "On line 2: Good",
+        "On line 2: Good name",
         "On line 1 of ddummy.py (Style -0.5): Name",
     ]
     assert term.column("score")["ddummy"] == "12.5" and "&lt;b&gt;Long" in term.page("ddummy")
@@ -133,4 +133,11 @@ def test_comments_on_lines_take_points_off_and_stay_with_their_file(term):
 def test_a_bad_comment_on_lines_names_its_row(term, row, says):
     term.write("marks/ann.csv", f"{ON_LINES}ddummy,,,Good,line 2\nddummy,{row}\n")
     with pytest.raises(InputError, match=f"ann.csv, row 3: {says}"):
+        term.run()
+
+
+def test_a_misspelt_column_of_lines_is_named_and_a_markers_own_is_not(term):
+    term.write("marks/ann.csv", "student,item,points,lines\nddummy,Style,3,120\n")
+    term.write("marks/bo.csv", "student,item,comment,On lines\nddummy,Style,Hm,3\n")
+    with pytest.raises(InputError, match=r"bo\.csv, row 1: .* Did you mean on_lines"):
         term.run()

@@ -79,7 +79,7 @@ class Sheet:
         return number
 
     def comment(self, row: Row, column: str = "comment") -> str:
-        text = row.cells[column]
+        text = row.cells[column].replace("\xa0", " ").replace("\t", "    ")
         if len(text) > MAX_COMMENT:
             raise self.error(row.number, f"its {column} is longer than {MAX_COMMENT:,} characters.")
         return "\n".join(printable(line, MAX_COMMENT) for line in text.split("\n"))
@@ -120,7 +120,8 @@ class Sheet:
         header = self.header
         for name in filter(None, header):
             near = difflib.get_close_matches(name, self.columns, n=1, cutoff=0.7)
-            if name not in self.columns and near and near[0] not in (*header, *OPTIONAL):
+            exempt = () if re.sub(r"\W", "_", name) in OPTIONAL else OPTIONAL
+            if name not in self.columns and near and near[0] not in (*header, *exempt):
                 raise self.error(row, f"the column {name!r} is unknown. Did you mean {near[0]}?")
             if name in self.columns and header.count(name) > 1:
                 raise self.error(row, f"there are two columns {name!r}.")
