@@ -49,18 +49,19 @@ def test_back_saves_nothing_that_was_not_typed_in_firefox(marking, tmp_path):
 
     with reviewing(marking, "ann") as (address, _), firefox(tmp_path) as driver:
 
+        def field(name):
+            return driver.find_element(By.CSS_SELECTOR, f".mark [name={name}]")
+
         def go_on():
-            driver.find_element(By.NAME, "points").send_keys(Keys.ALT + "n")
+            field("points").send_keys(Keys.ALT + "n")
             Wait(driver, timeout=20).until(lambda it: "iinvented" in it.get_url())
 
         driver.navigate(student(address, "eexample"))
-        driver.find_element(By.NAME, "comment").send_keys("OLD")
+        field("comment").send_keys("OLD")
         go_on()
         marking.write("marks/ann.csv", text(marking.out / "marks/ann.csv").replace("OLD", "NEW"))
         driver.go_back()
-        Wait(driver, timeout=20).until(
-            lambda it: it.find_element(By.NAME, "comment").get_property("value") == "NEW"
-        )
+        Wait(driver, timeout=20).until(lambda _: field("comment").get_property("value") == "NEW")
         go_on()
     assert table(marking.out / "marks/ann.csv")[0]["comment"] == "NEW"
 
