@@ -34,6 +34,8 @@ from grader.printable import printable
 
 MAX_ENTRIES = 500_000
 MAX_HELD_BYTES = 1024 * 1024 * 1024
+MAX_NOTEBOOKS_HELD_BYTES = 2 * MAX_HELD_BYTES
+_NOT_HELD = "The class's notebooks are too large to keep them all. To mark this one, open it."
 
 
 def read_class(
@@ -61,14 +63,20 @@ def read_class(
     shown = printable(str(source))
     # Most of a class has the same few files from the starter, and each is held once.
     shared: dict[bytes, bytes] = {}
-    held = 0
+    held = held_notebooks = 0
 
     def chosen(members: Sequence[Member]) -> Choice:
-        nonlocal held
+        nonlocal held, held_notebooks
         choice = choose(members, functions, file_name, modules, tests_name, layout)
         submission = choice.submission
         held += sum(len(file.data) + sys.getsizeof(file.text) for file in submission.files)
-        held += sum(len(file.notebook) for file in submission.files)
+        whole_notebooks = sum(len(file.notebook) for file in submission.files)
+        if held_notebooks + whole_notebooks > MAX_NOTEBOOKS_HELD_BYTES:
+            files = tuple(replace(file, notebook=b"") for file in submission.files)
+            submission = replace(submission, files=files)
+            choice = replace(choice, notes=[*choice.notes, _NOT_HELD])
+        else:
+            held_notebooks += whole_notebooks
         held += sum(len(data) for _, data in submission.others if data not in shared)
         if held > MAX_HELD_BYTES:
             raise Refused(

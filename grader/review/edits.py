@@ -9,6 +9,7 @@ from grader.classroom.instructor.editing import Conflict, edited, rows_of, with_
 from grader.classroom.instructor.files import RUBRIC, InstructorFiles
 from grader.classroom.instructor.marks import Rubric
 from grader.classroom.instructor.sheet import RowError, Sheet, figure
+from grader.classroom.run import ClassRun
 from grader.classroom.scores.results import Results
 from grader.errors import InputError
 from grader.printable import counted
@@ -40,7 +41,12 @@ def save(view: View, edit: Edit) -> Results:
     with view.editing():
         before = view.results()
         after = _with(view, before, edit)
-        write_sheet(view, sheet_of(before, edit.name), after.decided.files.sheets[edit.name].data)
+        sheet, data = sheet_of(before, edit.name), after.decided.files.sheets[edit.name].data
+        if edit.name == DECISIONS and edit.cells.get("file"):
+            manifest = view.stored().manifest
+            with without_rows(sheet):  # only the download tells whether that work exists
+                ClassRun.again(view.folder, manifest, manifest.choices, {DECISIONS: data})
+        write_sheet(view, sheet, data)
     run = view.follow()
     if edit.name != DECISIONS:
         return after

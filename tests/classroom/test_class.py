@@ -99,8 +99,8 @@ def test_the_overview_in_a_browser(out, browser):
     assert page.inner_text("#found") == "1 of 8"
     page.locator("#students").get_by_text("ssample").click()
     assert page.inner_text("#total") == "92 / 100"
-    page.locator("nav a").click()
-    assert page.inner_text("tr:target th a") == "ssample"
+    assert page.locator("a:not([href^='#'])").count() == 0
+    page.go_back()
     page.set_viewport_size({"width": 360, "height": 640})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 

@@ -1,6 +1,7 @@
 """Reading a class from each kind of download. Every student here is invented."""
 
 import io
+import json
 import random
 import stat
 import zipfile
@@ -342,6 +343,15 @@ def test_a_class_too_large_to_hold_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(download_module, "MAX_HELD_BYTES", 1 << 20)
     with pytest.raises(InputError, match="more than 1 MB of memory"):
         read_zip(tmp_path, {f"s{n}.py": work(n).ljust(MAX_FILE_BYTES, "#") for n in range(3)})
+
+
+def test_notebooks_past_their_limit_are_graded_all_the_same(tmp_path, monkeypatch):
+    cell = {"cell_type": "code", "source": work(1), "outputs": [{"text": "x" * 5000}]}
+    notebook = json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4})
+    monkeypatch.setattr(download_module, "MAX_NOTEBOOKS_HELD_BYTES", len(notebook))
+    first, second = read_zip(tmp_path, {"a.ipynb": notebook, "b.ipynb": notebook}).students
+    assert first.submission.files[0].notebook and not second.submission.files[0].notebook
+    assert second.submission.text == first.submission.text and "too large" in second.notes[-1]
 
 
 def test_a_damaged_download_is_read_or_refused(tmp_path):

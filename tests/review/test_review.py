@@ -55,11 +55,21 @@ def test_one_ruling_and_two_markers_give_the_right_totals(term, browser):
             page.keyboard.press("Enter")
             expect(page.locator("h1")).to_contain_text("eexample")
         expect(bo.locator("#progress")).to_have_text("4 of 6 left to mark")
-        assert bo.locator("datalist option").get_attribute("value") == "Clear names"
+        assert bo.locator("#used-1 option").get_attribute("value") == "Clear names"
 
         bo.get_by_label("Own deadline").fill("2026-02-01")
         bo.get_by_role("button", name="Save").click()
         expect(bo.get_by_text("Saved", exact=True)).to_be_visible()
+
+        (term.out / "mended.py").write_text(text(term.path / "class" / "ssample.py"))
+        for name, answer in (("mendde.py", "handed in no mendde.py"), ("mended.py", "Saved")):
+            bo.get_by_label("What counts instead").fill(name)
+            bo.keyboard.press("Enter")
+            expect(bo.locator("#decision output")).to_contain_text(answer)
+        expect(bo.locator("#facts")).to_contain_text("Graded: mended.py")
+        ann.get_by_label("Set the score").fill("EX")
+        ann.keyboard.press("Enter")
+        expect(ann.locator("#final")).to_have_text("excused")
     scores = term.column("score")
     assert (scores["ddummy"], scores["ssample"], scores["eexample"]) == ("14", "25", "")
     assert table(term.out / "decisions.csv")[0]["due"] == "2026-02-01"
@@ -110,11 +120,10 @@ def test_the_dashboard_keeps_its_view_and_its_scores_in_sight(term, browser):
     assert order[0] == "mmadeup" and "iinvented" not in order
     box = page.locator("#students tbody tr:visible td:last-child").first.bounding_box()
     assert box["x"] + box["width"] <= 360
-    for back in (page.go_back, page.get_by_text("The class (for").click):
-        rows.first.get_by_role("link").click()
-        expect(page.locator("#final")).to_be_visible()
-        back()
-        expect(rows).to_have_text(order)
+    rows.first.get_by_role("link").click()
+    expect(page.locator("#final")).to_be_visible()
+    page.go_back()
+    expect(rows).to_have_text(order)
 
 
 def test_the_search_takes_names_as_people_type_them(term, browser):

@@ -27,7 +27,9 @@ def files_for_the_lms(
             who = it.student
             text = student_page.as_text(folder, it, most) if lms == "canvas" else ""
             participants = [who.id] if members is None else [p.key for p in members.get(who.id, ())]
-            yield Feedback(who, student_page.page_to_hand_back(folder, who.id), text, participants)
+            yield Feedback(
+                who, folder.read(student_page.name_of(who.id, "html")), text, participants
+            )
 
     if lms == "moodle":
         files["feedback.zip"] = moodle_zip(feedback())

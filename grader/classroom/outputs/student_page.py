@@ -87,7 +87,6 @@ def _write_page(
         comments=list(comments(grade)),
         excerpts=list(_excerpts(folder, grade)),
         report=report,
-        stem=stem_of(student.id),
         history=history,
     )
     folder.stage(name_of(student.id, "html"), html)
@@ -131,14 +130,11 @@ def advice(folder: ClassFolder, grade: Grade) -> list[str]:
     return grade.summary.advice if grade.summary else []
 
 
-def page_to_hand_back(folder: ClassFolder, student_id: str) -> bytes:
-    """Without its link to the dashboard."""
-    return re.sub(rb"<nav>.*?</nav>\n", b"", folder.read(name_of(student_id, "html")), count=1)
-
-
 def final(grade: Grade, most: Decimal) -> str:
     if grade.status == "needs_marks":
         return "not yet marked"
+    if grade.status == "excused":
+        return "excused"
     return "no score" if grade.score is None else f"{figure(grade.score)} / {figure(most)}"
 
 
