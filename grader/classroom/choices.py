@@ -40,6 +40,7 @@ class Choices(NamedTuple):
     salvage: bool = False
     allow_unconfined: bool = False
     course: InCourse | None = None
+    zone: str | None = None
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Choices":

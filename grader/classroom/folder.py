@@ -16,7 +16,7 @@ COPIES = "decisions_read"
 GRADED = ".kept/graded.json"
 _LOCK = ".lock"
 # Files that a run writes only sometimes, and so removes when they would be out of date.
-_SWEPT = ("students/*.json", "students/*.html", "gradebook_filled.*", "cases.json")
+_SWEPT = ("students/*.json", "students/*.html", "students/*.md", "gradebook_filled.*", "cases.json")
 _ALWAYS_WRITTEN = ("grades.csv", "entries.csv", "similar.csv", "index.html")
 # A folder of format 1 has none of these, so there they would be the instructor's own.
 SINCE_FORMAT_2 = ("changes.csv", "feedback.zip", "feedback.csv")

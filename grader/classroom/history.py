@@ -98,7 +98,7 @@ def _reasons(name: str, old: State, new: State, last: Manifest, now: Manifest) -
             if before.get(key) != after.get(key)
         ]
 
-    timing = options("due", "late")
+    timing = options("due", "late", "zone")
     moved = old.decision[0] != new.decision[0]
     same_attempt = old.attempt == new.attempt or (not old.entries and not (timing or moved))
     chosen_before, chosen = (state.decided.get("file", "") for state in (old, new))

@@ -35,7 +35,7 @@ from grader.errors import InputError
 from grader.grading.pipeline import Options, chosen_checks, require_confinement
 from grader.grading.workers import Workers
 from grader.lms import Download, Entry, Gradebook, read_class
-from grader.lms.model import Concession
+from grader.lms.model import SET_BY_THE_STUDENT, Concession
 from grader.lms.policy import Deadline
 from grader.record import total
 from grader.version import VERSION
@@ -101,7 +101,11 @@ class ClassRun:
             gradebook.roll.times if gradebook else lambda students: {},
             assignment.settings.student_tests,
             assignment.layout,
+            choices.zone,
         )
+        # A folder keeps the zone of its first run, so that it means the same on any computer.
+        self.choices = choices._replace(zone=self.download.zone or choices.zone)
+        self.before = self.before._replace(choices=self.choices)
         handed_in = self.download.students
         self.roster = gradebook.roster(self.download.lms, handed_in) if gradebook else None
         absent = self.roster.absent if self.roster else []
@@ -262,6 +266,8 @@ class ClassRun:
 
     def _notes(self, entries: Sequence[Entry]) -> Iterator[str]:
         folder = self.suite.assignment.folder
+        if zone := self.download.zone:
+            yield f"Note: times are those of the commits, in the zone {zone}. {SET_BY_THE_STUDENT}"
         for path in changed(folder, read_ledger(folder).originals):
             yield (
                 f"Note: {path} has changed since the assignment was made from it, and that change"

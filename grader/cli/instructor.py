@@ -32,6 +32,7 @@ _DOUBTS_PRINTED = 8
 @common.assignment_option
 @click.option("--due", metavar="TIME", help="The last moment on time, like 2026-01-05T23:59.")
 @click.option("--late", metavar="N,N", help="The percentage off for each day late, like 10,25,50.")
+@click.option("--zone", metavar="NAME", help="The time zone of --due, for git repositories.")
 @click.option("--gradebook", type=common.PATH, metavar="FILE", help="The LMS gradebook to fill in.")
 @click.option("--column", metavar="TITLE", help="Which of the gradebook's columns, by title or id.")
 @click.option(
@@ -46,7 +47,7 @@ _DOUBTS_PRINTED = 8
 @common.salvage_option
 @common.unconfined_option
 def grade_class(out: Path, jobs: int | None, drop: tuple[str, ...], **options: Any) -> int:
-    """Grade a whole class: an LMS download or a folder.
+    """Grade a whole class: an LMS download, or a folder of files or git repositories.
 
     DIR remembers its SOURCE and its options, until you give others or withdraw them with --drop.
     """
@@ -352,6 +353,21 @@ def gradescope(out: Path, name: str, visibility: str, seed: int | None) -> None:
 
 @click.command()
 @click.argument("out", metavar="OUT", type=common.FOLDER)
+@common.assignment_option
+def classroom50(out: Path, name: str) -> None:
+    """Write the public autograder of a Classroom 50 assignment."""
+    from grader.authoring.suite import load_suite
+    from grader.classroom50.bundle import write_bundle
+
+    suite = load_suite(name)
+    suite.assignment.confirm_frozen(with_its_checks=True)
+    write_bundle(suite, out)
+    public = "Anyone can read it, so it has no hidden test. Those count in `grade class`."
+    common.show([*suite.published(), f"wrote {out / 'autograder.py'} and its files. {public}"])
+
+
+@click.command()
+@click.argument("out", metavar="OUT", type=common.FOLDER)
 @click.option(
     "-a",
     "--assignment",
@@ -382,4 +398,4 @@ def site(out: Path, names: tuple[str, ...], pyodide: Path | None) -> None:
     common.show([f"wrote {out / 'index.html'} ({size / 2**20:.0f} MB in all), for any web host"])
 
 
-COMMANDS = (grade_class, review, similar, serve, site, gradescope)
+COMMANDS = (grade_class, review, similar, serve, site, gradescope, classroom50)

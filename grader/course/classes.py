@@ -91,7 +91,9 @@ class Updater:
         book, column = entry.worksheet, None
         if not book and roll and entry.column and not roll.is_an_export:
             book, column = roll.path, entry.column
-        return (last.choices if last else Choices())._replace(
+        kept = last.choices if last else Choices()
+        return kept._replace(
+            zone=course.zone or kept.zone,
             source=str(entry.download),
             assignment=entry.assignment,
             due=entry.due,

@@ -15,7 +15,16 @@ from grader.intake import decode
 from grader.lms.due import parse_due, parse_late
 from grader.printable import printable
 
-_KEYS = ("title", "gradebook", "late", "late_days", "grace_minutes", "groups", "assignments")
+_KEYS = (
+    "title",
+    "gradebook",
+    "late",
+    "late_days",
+    "grace_minutes",
+    "zone",
+    "groups",
+    "assignments",
+)
 _ASSIGNMENT_KEYS = ("name", "assignment", "download", "due", "group", "column", "worksheet")
 # An assignment's name is also that of its folder, and of its column in term.csv.
 _NAME = re.compile(r"\w([\w .-]{0,58}\w)?")
@@ -50,6 +59,7 @@ class Course(NamedTuple):
     grace_minutes: int
     groups: Mapping[str, Group]
     assignments: Sequence[Entry]
+    zone: str | None = None
 
     @property
     def spare_weight(self) -> Decimal:
@@ -126,6 +136,7 @@ def read_course(path: Path) -> Course:
         grace_minutes=top.count("grace_minutes", 10_080),
         groups=groups | {"": Group()},
         assignments=[_entry(path, at, it, groups) for at, it in enumerate(listed, 1)],
+        zone=top.text("zone") or None,
     )
     _check_together(course)
     return course

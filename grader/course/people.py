@@ -29,6 +29,8 @@ def owners(
         found = _by_address_or_name(students, found, roll)
     elif roll:
         found = dict(roll.roster(lms, handed_in).members)
+    elif lms == "git":
+        found = {student.id: student.members for student in handed_in}
     else:
         found = {
             name: [it._replace(key=it.email) for it in own]
@@ -40,7 +42,7 @@ def owners(
         if student.id in found:
             continue
         key = student.id
-        if lms == "moodle" or (lms == "brightspace" and roll):
+        if lms == "moodle" or (lms in ("brightspace", "git") and roll):
             key = f"{student.name} ({student.id})"
             unknown.add(key)
         if roll or lms == "moodle":

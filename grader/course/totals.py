@@ -13,6 +13,7 @@ from grader.course.course_file import Course
 from grader.course.dropping import Score, best_to_drop
 from grader.lms import Person
 from grader.lms.due import parse_due
+from grader.lms.model import SET_BY_THE_STUDENT
 
 # A last score that is this many percentage points under the mean of the earlier ones has fallen.
 _FALL = 20
@@ -124,7 +125,10 @@ class Term:
         lms, name = one.results.graded.lms, one.entry.name
         handed_in = [it.student for it in one.results.grades if it.student.attempts]
         untimed = [it.id for it in handed_in if not it.attempts[0][0]]
-        if lms == "canvas":
+        if lms == "git":
+            zone = one.results.choices.zone
+            yield f"Times are those of the commits, in the zone {zone}. {SET_BY_THE_STUDENT}"
+        elif lms == "canvas":
             yield (
                 "Canvas's downloads have no times. Work that Canvas marks late is taken to be one"
                 " day late, by Canvas's own deadline and with no grace. All other work is on time."

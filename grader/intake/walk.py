@@ -86,14 +86,14 @@ def walk(
 
 def file_member(path: Path, shown: str, size: int) -> Member:
     """A regular file on disk."""
-    return Member(shown, size, partial(_read_file, path), _too_large(size))
+    return Member(shown, size, partial(_read_file, path), too_large(size))
 
 
 def _too_many(max_entries: int) -> Refused:
     return Refused(f"holds more than {max_entries:,} entries")
 
 
-def _too_large(size: int) -> str | None:
+def too_large(size: int) -> str | None:
     return f"is larger than {MAX_ENTRY_BYTES >> 20} MB" if size > MAX_ENTRY_BYTES else None
 
 
@@ -244,7 +244,7 @@ def _refusal(info: "ZipInfo") -> str | None:
     # zipfile puts no bound on what the other methods unpack in one step.
     if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         return "is packed with an unusual zip method (only the ordinary one, Deflate, is read)"
-    return _too_large(info.file_size)
+    return too_large(info.file_size)
 
 
 def _read_entry(archive: "ZipFile", info: "ZipInfo", limit: int) -> bytes:

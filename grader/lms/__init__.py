@@ -3,8 +3,8 @@
 from grader.lms.columns import UnclearColumn
 from grader.lms.download import read_class
 from grader.lms.gradebook import Filled, Gradebook
-from grader.lms.model import Download, Entry, Learner
-from grader.lms.roll import Person, Roll, Roster
+from grader.lms.model import Download, Entry, Learner, Person
+from grader.lms.roll import Roll, Roster
 
 __all__ = [
     "Download",

@@ -30,6 +30,7 @@ from grader.lms.layout import find_attempts
 from grader.lms.model import Attempt, Concession, Download, Entry, Learner, Lms
 from grader.lms.picking import Picker
 from grader.lms.policy import Deadline, settle
+from grader.lms.repositories import read_repositories, repositories_in, zone_named
 from grader.printable import printable
 
 MAX_ENTRIES = 500_000
@@ -51,13 +52,14 @@ def read_class(
     times: Callable[[Sequence[Learner]], Mapping[str, datetime]] = lambda students: {},
     tests_name: str = "",
     layout: Layout = NO_LAYOUT,
+    zone: str | None = None,
 ) -> Download:
     """Find each student's submission, and account for every entry. Nothing is unpacked.
 
     `skip` is the output folder. Inside `source` it is passed over unlisted, so reruns agree.
     `concessions` gives what was decided for the students that were found.
     `lenient` has a course's grace and free days; a download without times is then no error.
-    `times` gives those that a Moodle download lacks.
+    `times` gives those that a Moodle download lacks. Commits' times are read in the `zone`.
     """
     deadline = None if due is None else parse_due(due)
     shown = printable(str(source))
@@ -79,24 +81,42 @@ def read_class(
             held_notebooks += whole_notebooks
         held += sum(len(data) for _, data in submission.others if data not in shared)
         if held > MAX_HELD_BYTES:
-            raise Refused(
-                f"needs more than {MAX_HELD_BYTES >> 20:,} MB of memory for its submissions."
-                " Split it, and grade each part"
+            raise InputError(
+                f"{shown} needs more than {MAX_HELD_BYTES >> 20:,} MB of memory for its"
+                " submissions. Split it, and grade each part."
             )
         others = tuple((path, shared.setdefault(data, data)) for path, data in submission.others)
         return replace(choice, submission=replace(submission, others=others))
+
+    def deadline_with(concession: Concession) -> Deadline:
+        return (lenient or Deadline())._replace(
+            due=max(filter(None, (concession.due, deadline)), default=None),
+            days=late_days,
+            extended=bool(concession.due),
+            usual=deadline,
+        )
+
+    def settled(attempts: list[Attempt], concession: Concession) -> Learner:
+        with ExitStack() as zips:
+            pick = partial(Picker(zips, [file_name, *modules], chosen).pick, concession.file or "")
+            return settle(attempts, deadline_with(concession), chosen, pick)
 
     check_readable(source)
     if skip and skip.resolve() == source.resolve():
         raise InputError(f"{shown} is both the class and the output folder. Choose another --out.")
     try:
+        if paths := repositories_in(source, skip):
+            decided = concessions(sorted(paths))
+            return read_repositories(
+                paths, zone_named(zone), layout, decided, deadline_with, settled
+            )
         if source.is_file():
             with source.open("rb") as file:
                 _expect_zip(
                     kind_of(file.read(HEAD_BYTES))
                     or ("a single text file" if source.stat().st_size else "empty")
                 )
-        with walk(source, MAX_ENTRIES, skip) as members, ExitStack() as zips:
+        with walk(source, MAX_ENTRIES, skip) as members:
             if source.is_file():
                 _expect_zip(kind_of_zip({member.path for member in members}) or ZIP)
             placed = [member for member in members if not (member.clutter or member.escapes)]
@@ -113,26 +133,14 @@ def read_class(
             may_lack_times = lenient and lms != "brightspace"
             if deadline and not (may_lack_times or all(it.time for it in attempts)):
                 raise _no_times(lms)
-            download = Download(lms, [], [])
             groups = _by_student(attempts)
             decided = concessions([own[0].student for own in groups])
-            picker = Picker(zips, [file_name, *modules], chosen)
-            for own in groups:
-                extended, picked = decided.get(own[0].student, Concession())
-                rule = (lenient or Deadline())._replace(
-                    due=max(filter(None, (extended, deadline)), default=None),
-                    days=late_days,
-                    extended=bool(extended),
-                    usual=deadline,
-                )
-                student = settle(own, rule, chosen, partial(picker.pick, picked or ""))
-                download.students.append(student)
-                download.entries.extend(student.entries)
+            students = [settled(own, decided.get(own[0].student, Concession())) for own in groups]
     except Refused as refusal:
         raise InputError(f"{shown} {refusal}.") from None
-    download.entries.extend(_unclaimed(members, download.entries))
-    download.entries.sort(key=lambda entry: entry.path)
-    return download
+    entries = [entry for student in students for entry in student.entries]
+    entries += _unclaimed(members, entries)
+    return Download(lms, students, sorted(entries, key=lambda entry: entry.path))
 
 
 def _expect_zip(kind: str) -> None:
@@ -159,6 +167,8 @@ def _no_times(lms: Lms) -> InputError:
         if lms == "canvas"
         else " Give its grading worksheet with --gradebook." * (lms == "moodle")
     )
+    if lms == "folder":
+        instead = " Git repositories have them, but not inside a zip."
     return InputError(
         f"--due cannot be used: {source} has no submission times.{instead} If it is left from an"
         " earlier run, add --drop due."

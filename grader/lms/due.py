@@ -20,7 +20,7 @@ def parse_due(text: str) -> datetime:
     if match and match["zone"]:
         raise InputError(
             f"--due {text!r} names a time zone, but the LMS's times have none. "
-            "Give the time as the LMS shows it, such as 2026-01-05T23:59."
+            "Give the time as the LMS shows it, such as 2026-01-05T23:59. For git, add --zone."
         )
     if match:
         with suppress(ValueError):

@@ -3,15 +3,20 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from grader.errors import InputError
 from grader.lms.columns import Sheet
-from grader.lms.model import Learner, Lms
+from grader.lms.model import Learner, Lms, Person
 
 # By a student's id, the indexes of their rows among the sheet's students.
 Rows = dict[str, list[int]]
+_OF_A_MEMBER: Sequence[Callable[[Person], str]] = (
+    lambda member: member.email,
+    lambda member: member.email.partition("@")[0],
+    lambda member: member.key,
+)
 
 
 class Matching(NamedTuple):
@@ -30,25 +35,30 @@ def match(sheet: Sheet, gradebook: Lms, download: Lms, students: Sequence[Learne
     if download == gradebook == "moodle" and (groups := _by_group(sheet, students)):
         # A group's number may be some participant's too.
         return Matching(groups, [f"Participant {number}" for number in sheet.keys[0]])
-    prefixes = ["", *(_prefixes(students) if download == "folder" else ())]
+    prefixes = ["", *(_prefixes(students) if download in ("folder", "git") else ())]
+    identifiers = [{it.id: [it.id.removeprefix(prefix)] for it in students} for prefix in prefixes]
+    if download == "git":
+        identifiers += (
+            {student.id: list(map(identifier, student.members)) for student in students}
+            for identifier in _OF_A_MEMBER
+        )
     # Everyone by one kind of identifier, lest one student's id be another's number.
     options = [
-        Matching(_by_key(sheet, keys, prefix, students), keys)
-        for prefix in prefixes
-        for keys in sheet.keys
+        Matching(_by_key(sheet, keys, own), keys) for own in identifiers for keys in sheet.keys
     ]
-    return max(options, key=lambda it: len(it.rows))
+    return max(options, key=lambda option: sum(map(len, option.rows.values())))
 
 
-def _by_key(sheet: Sheet, keys: list[str], prefix: str, students: Sequence[Learner]) -> Rows:
+def _by_key(sheet: Sheet, keys: list[str], identifiers: Mapping[str, Sequence[str]]) -> Rows:
     by_key = defaultdict(list)
     for index, key in enumerate(keys):
         by_key[key.casefold()].append(index)
-    rows = {}
-    for student in students:
-        found = by_key.get(student.id.removeprefix(prefix).casefold(), [])
-        if len({sheet.keys[0][index].casefold() for index in found}) == 1:
-            rows[student.id] = found
+    rows: Rows = {}
+    for student, own in identifiers.items():
+        for identifier in filter(None, own):
+            found = by_key.get(identifier.casefold(), [])
+            if len({sheet.keys[0][index].casefold() for index in found}) == 1:
+                rows.setdefault(student, []).extend(found)
     return rows
 
 

@@ -6,9 +6,20 @@ from typing import Literal, NamedTuple
 
 from grader.intake import Member, Submission
 
-Lms = Literal["blackboard", "canvas", "moodle", "brightspace", "folder"]
+Lms = Literal["blackboard", "canvas", "moodle", "brightspace", "folder", "git"]
 Status = Literal["submitted", "late", "no_submission"]
 Fate = Literal["graded", "superseded", "ignored", "refused"]
+
+
+SET_BY_THE_STUDENT = "A student can set a commit's time."
+
+
+class Person(NamedTuple):
+    """`key` is the LMS's own identifier."""
+
+    key: str
+    name: str
+    email: str
 
 
 @dataclass(frozen=True)
@@ -40,6 +51,10 @@ class Learner:
     # What an instructor may choose to count, and how many of their works such a choice fits.
     offered: list[str] = field(default_factory=list)
     readings: int = 0
+    # Of a repository: the commit in hand, that of each attempt, and whose work it is.
+    commit: str = ""
+    commits: list[str] = field(default_factory=list)
+    members: list[Person] = field(default_factory=list)
 
 
 class Concession(NamedTuple):
@@ -61,11 +76,12 @@ class Entry:
 
 @dataclass(frozen=True)
 class Download:
-    """Students in order of id, entries in order of path."""
+    """Students in order of id, entries in order of path. Commits' times are in the `zone`."""
 
     lms: Lms
     students: list[Learner]
     entries: list[Entry]
+    zone: str | None = None
 
 
 @dataclass
@@ -81,10 +97,18 @@ class Attempt:
     files: list[Member] = field(default_factory=list)
     extras: dict[Member, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    commit: str = ""
+
+    def __str__(self) -> str:
+        return attempt_in_words(self.time, self.commit)
 
     def add_upload(self, member: Member, top: str, own_name: str) -> None:
         """Give a file that the LMS renamed `top` its own name; files in a folder have theirs."""
         self.files.append(replace(member, own_name=own_name) if member.name == top else member)
+
+
+def attempt_in_words(time: datetime | None, commit: str) -> str:
+    return f"commit {commit[:7]} of {time}" if commit else f"attempt of {time}"
 
 
 # The files and folders at the top of a download, by name, each with the members in it.

@@ -11,12 +11,13 @@ from grader.lms.model import Attempt
 
 Chooser = Callable[[Sequence[Member]], Choice]
 _SHORTEST_TIME = len("2026-01-05 14:03")
-_MOST_OFFERED = 50
+_SHORTEST_COMMIT, _MOST_OFFERED = 7, 50
 
 
 def offered(attempts: Sequence[Attempt]) -> list[str]:
-    """Return names that `Picker.pick` takes: each attempt's time, and the files with code."""
-    times = [str(attempt.time) for attempt in reversed(attempts) if attempt.time]
+    """Return names that can be picked: each attempt's commit or time, and the files of code."""
+    timed = (attempt for attempt in reversed(attempts) if attempt.time)
+    times = [attempt.commit[:7] or str(attempt.time) for attempt in timed]
     paths = (member.path for attempt in reversed(attempts) for member in attempt.files)
     code = dict.fromkeys(path for path in paths if path.lower().endswith((".py", ".ipynb")))
     return [*times[:_MOST_OFFERED], *list(code)[:_MOST_OFFERED]]
@@ -34,6 +35,8 @@ class Picker:
         if not name:
             return []
         if len(name) >= _SHORTEST_TIME and str(attempt.time).startswith(name.replace("T", " ")):
+            return [attempt]
+        if len(name) >= _SHORTEST_COMMIT and attempt.commit.startswith(name.lower()):
             return [attempt]
         loose = self._in(attempt, attempt.files, name)
         return loose or self._in(attempt, self._unpacked(attempt.files), name)

@@ -86,6 +86,7 @@ def _with(
         entries=entries,
         attempts=[(it.time, deadline.days_late(it)) for it in attempts],
         offered=offered(attempts),
+        commits=[attempt.commit for attempt in attempts],
     )
 
     def record(member: Member, fate: Fate, reason: str) -> None:
@@ -101,9 +102,10 @@ def _with(
             notes.append(reason := _too_late(attempt, deadline))
             fate: Fate = "ignored"
         else:
-            fate, reason = "superseded", f"Replaced by the attempt of {counted.time}."
+            fate, reason = "superseded", f"Replaced by the {counted}."
             replaced |= bool(attempt.files) and not deadline.days_late(attempt)
-        for member in attempt.files:
+        whole_commit = [Member(f"{last.student}@{attempt.commit[:7]}")]
+        for member in whole_commit if attempt.commit else attempt.files:
             record(member, fate, reason)
     if not counted:
         return student
@@ -138,6 +140,7 @@ def _with(
         status=status,
         submission=submission,
         time=counted.time,
+        commit=counted.commit,
         days_late=days_late,
         entry=entry,
     )
@@ -146,4 +149,4 @@ def _with(
 def _too_late(attempt: Attempt, deadline: Deadline) -> str:
     if not attempt.time:
         return "Canvas marks this work as late, so it does not count."
-    return f"The attempt of {attempt.time} came after {deadline.due}, so it does not count."
+    return f"The {attempt} came after {deadline.due}, so it does not count."

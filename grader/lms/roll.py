@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice, pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 from grader.delimited import DELIMITERS, Row, Table
 from grader.errors import InputError
@@ -19,20 +18,12 @@ from grader.lms.columns import (
     read_sheet,
 )
 from grader.lms.matching import match
-from grader.lms.model import Learner, Lms
+from grader.lms.model import Learner, Lms, Person
 from grader.printable import printable
 
 MAX_GRADEBOOK_BYTES = 16 * 1024 * 1024
 
 _ROWS_ABOVE_HEADER = 20
-
-
-class Person(NamedTuple):
-    """`key` is the LMS's own identifier."""
-
-    key: str
-    name: str
-    email: str
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,14 @@
 import base64
 import hashlib
 import importlib.util
-import io
 import json
 import re
-import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 
 from grader.authoring.assignment import Assignment
-from grader.authoring.export import exported
+from grader.authoring.export import exported, zipped
 from grader.authoring.suite import Suite
 from grader.authoring.task import task_of
 from grader.errors import InputError
@@ -63,7 +61,7 @@ def build_site(suites: Sequence[Suite], out: Path, local_pyodide: Path | None) -
         f"pyodide-{VERSION}/{name}": data for name, data in pyodide_files(local_pyodide).items()
     }
     parts |= _stamped(
-        {"grader.zip": _zipped(python), "worker.js": (_HERE / "worker.js").read_bytes()}
+        {"grader.zip": zipped(python), "worker.js": (_HERE / "worker.js").read_bytes()}
     )
     app = _scripts()
     pages = {
@@ -115,7 +113,7 @@ def _page(
     assignment: Assignment, parts: Mapping[str, bytes], app: str, is_one_of_several: bool
 ) -> str:
     handouts = assignment.handouts()
-    template = base64.b64encode(_zipped(handouts)).decode()
+    template = base64.b64encode(zipped(handouts)).decode()
     templates = {name: text for name, text, _ in reversed(assignment.template.sections)}
     if name := assignment.settings.student_tests:
         templates[name] = decode(handouts[name])
@@ -181,16 +179,6 @@ def _libraries(libraries: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
         for file in metadata.files(distribution) or ():
             if file.name.startswith("LICENSE"):
                 yield f"licenses/{distribution}/{file.name}", file.read_binary()
-
-
-def _zipped(files: Mapping[str, bytes]) -> bytes:
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as zipped:
-        for name, data in files.items():
-            entry = zipfile.ZipInfo(name)
-            entry.external_attr = 0o644 << 16
-            zipped.writestr(entry, data, zipfile.ZIP_DEFLATED)
-    return archive.getvalue()
 
 
 def _stamped(files: Mapping[str, bytes]) -> dict[str, bytes]:

@@ -71,6 +71,7 @@ def test_every_command_starts_in_a_process_of_its_own(tmp_path, confined):
         "similar": [ROOT / "examples" / "with_tests" / "class"],
         "course": ["course.toml", "--out", "totals"],
         "gradescope": ["bundle.zip", *on],
+        "classroom50": ["autograder", *on],
     }
     for name, args in commands.items():
         ran = started(name, *args, cwd=tmp_path)

@@ -13,9 +13,10 @@ from grader.lms import Entry
 from grader.similar import Pair
 
 
-def grades_csv(grades: Iterable[Grade], parts: Sequence[int], credit_per_point: float) -> bytes:
+def grades_csv(grades: Sequence[Grade], parts: Sequence[int], credit_per_point: float) -> bytes:
     """A score that does not exist is blank, never 0."""
     header = ["student", "name", "status", *(f"part_{n}" for n in parts), "score", "extra_credit"]
+    of_git = ["commit", "committed", "email"] if any(it.student.members for it in grades) else []
     lines = []
     for it in grades:
         student, credit = it.student, None
@@ -33,7 +34,12 @@ def grades_csv(grades: Iterable[Grade], parts: Sequence[int], credit_per_point: 
         lines.append(
             [student.id, student.name, it.status, *by_part, _number(it.score), credit, *new]
         )
-    return table([*header, "autograded", "days_late", "adjustment", "ruled", "marked"], lines)
+        if of_git:
+            emails = " ".join(member.email for member in student.members if member.email)
+            lines[-1] += [student.commit, str(student.time or ""), emails]
+    return table(
+        [*header, "autograded", "days_late", "adjustment", "ruled", "marked", *of_git], lines
+    )
 
 
 def _number(value: Decimal | float | None) -> Decimal | None:

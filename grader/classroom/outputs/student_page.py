@@ -18,9 +18,11 @@ from grader.classroom.records.summary import summary_of
 from grader.classroom.records.work import section_with, sections_of, why_not_found
 from grader.classroom.scores.grade import Grade
 from grader.classroom.scores.results import Results
+from grader.lms.model import SET_BY_THE_STUDENT, attempt_in_words
 from grader.record import Record, part_name
 from grader.reports.findings import without_failures_of
 from grader.reports.html import page
+from grader.reports.markdown import as_markdown
 from grader.reports.text import render
 
 
@@ -51,6 +53,10 @@ def write_pages(folder: ClassFolder, results: Results, last: Manifest, now: Mani
             known = last.students[who].given if who in last.students else ()
             _check_new_comments(folder, it, results.marks, known)
             _write_page(results.graded.title, folder, it, results.most, events.get(who, []))
+        if results.graded.lms == "git":
+            names.append(name_of(who, "md"))
+            if not (is_the_same and (folder.path / names[-1]).exists()):
+                folder.stage(names[-1], as_markdown(as_text(folder, it, results.most)))
         if it.summary:
             names.append(name_of(who, "json"))
             kept = folder.kept(it.summary.key).read_bytes()
@@ -142,7 +148,11 @@ def facts(grade: Grade) -> Iterator[str]:
     student = grade.student
     if student.submission:
         when = f", handed in at {student.time}" if student.time else ""
+        if student.commit:
+            when = f", from the {attempt_in_words(student.time, student.commit)}"
         yield f"Graded: {student.submission.name}{when}."
+        if student.commit:
+            yield SET_BY_THE_STUDENT
     else:
         yield "No file was handed in, so there is nothing to grade."
     if student.due:

@@ -11,6 +11,7 @@ from grader.classroom.instructor.rulings import Ruled
 from grader.classroom.instructor.sheet import exact, figure
 from grader.classroom.records.summary import Summary
 from grader.lms import Learner
+from grader.lms.model import attempt_in_words
 from grader.printable import counted
 
 
@@ -41,7 +42,7 @@ class Grade(NamedTuple):
     why: str
     steps: list[tuple[str, str]]
     counts: bool
-    # Each attempt's time, and what became of it.
+    # Each attempt in words, and what became of it.
     attempts: list[tuple[str, str]]
     # That of the work, which marks are for.
     version: str
@@ -137,12 +138,13 @@ def _grade(
         after = " after its penalty" if penalty(it) else ""
         return f"would give {figure(points)}{after}"
 
-    def fate(time: datetime | None, days_late: int) -> str:
+    def fate(time: datetime | None, days_late: int, commit: str) -> str:
+        is_chosen = (time, commit) == (chosen.student.time, chosen.student.commit)
         if decision.file:
-            return "counts" if time == chosen.student.time else "was not chosen"
+            return "counts" if is_chosen else "was not chosen"
         if days_late > latest:
             return "came too late to count"
-        if time == chosen.student.time:
+        if is_chosen:
             return "counts"
         rival = next((it for it in rivals if it.student.time == time), None)
         return would_give(rival) if rival else "was replaced by a later one"
@@ -200,7 +202,11 @@ def _grade(
         why=why,
         steps=steps,
         counts=counts,
-        attempts=[(str(time), fate(time, days)) for time, days in student.attempts if time],
+        attempts=[
+            (attempt_in_words(time, commit), fate(time, days, commit))
+            for (time, days), commit in zip(student.attempts, student.commits, strict=False)
+            if time
+        ],
         version=version,
         free_days=free_days,
     )

@@ -16,7 +16,7 @@ from grader.classroom.instructor.marks import version_of
 from grader.classroom.records.storing import read_summary
 from grader.classroom.records.summary import CheckSummary, PartSummary, Summary
 from grader.intake import Submission
-from grader.lms import Learner
+from grader.lms import Learner, Person
 from grader.lms.model import Lms
 from grader.version import VERSION
 
@@ -98,5 +98,6 @@ def _learner(fields: dict[str, Any]) -> Learner:
         submission=None if fields["submission"] is None else Submission(fields["submission"]),
         time=moment(fields["time"]),
         due=moment(fields["due"]),
+        members=[Person(*member) for member in fields.get("members", ())],
         attempts=[(moment(time), days) for time, days in fields["attempts"]],
     )

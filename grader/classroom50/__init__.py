@@ -1,0 +1,1 @@
+"""The autograder of a Classroom 50 assignment, which a plain workflow can run too."""

@@ -1,0 +1,3 @@
+from tests.term.helpers import assignment
+
+__all__ = ["assignment"]
