@@ -28,7 +28,8 @@ def states_of(results: Results, entries: Sequence[Entry], rules: str) -> dict[st
             autograded=figure(it.autograded),
             attempt=str(who.time or ""),
             file=hashlib.sha256(who.submission.data).hexdigest() if who.submission else "",
-            entries=digest(sorted(paths.get(who.id, ()))),
+            # Which commits are listed depends on the deadline, so they tell nothing of new work.
+            entries="" if who.members else digest(sorted(paths.get(who.id, ()))),
             penalty=figure(it.penalty),
             decision=(str(decision.due or ""), figure(decision.points), score),
             page=digest([rules, *said, *it.withheld, *in_words(it, results.most)]),

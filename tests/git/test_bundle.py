@@ -60,7 +60,7 @@ def test_it_installs_itself_in_a_fresh_python_and_grades_the_checkout(bundle, tm
     command = [tmp_path / "python/bin/python", bundle / "autograder.py"]
     subprocess.run(command, cwd=checkout, env=os.environ | VARIABLES, check=True)
     result = json.loads(text(checkout / "result.json"))
-    assert (result["owner"], result["score"], result["max-score"]) == ("mary-ann", 500, 750)
+    assert (result["owner"], result["score"], result["max-score"]) == ("mary-ann", 666, 1000)
     assert [test["passed"] for test in result["tests"]] == [True, False, True]
     body = text(checkout / "release-body.md")
     assert "more tests may count" in body and "times 100" in body and "half(3)" in body

@@ -201,3 +201,16 @@ def test_a_students_text_stays_text_in_their_markdown(tmp_path, assignment):
     run("class", "class", "--out", "out", "-a", assignment, cwd=tmp_path)
     (block,) = MarkdownIt().parse(text(tmp_path / "out/students/sam.md"))
     assert block.type == "fence" and "<img src=x>" in block.content
+
+
+def test_clones_that_were_graded_as_folders_keep_their_students_and_decisions(tmp_path, assignment):
+    (clone := tmp_path / "class/hw6-sam").mkdir(parents=True)
+    (clone / "task.py").write_text(HALF)
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/decisions.csv").write_text("student,points\nhw6-sam,3\n")
+    run("class", "class", "--out", "out", "-a", assignment, cwd=tmp_path)
+    git(clone, "init", "-b", "main")
+    commit(clone, 4, {})
+    assert "Changed since the last run: 0" in run("class", "--out", tmp_path / "out").stdout
+    said = run("class", "--out", tmp_path / "out", "--due", "2026-01-01").stdout
+    assert "hw6-sam: 13 -> late (option added: --due 2026-01-01)" in said
