@@ -241,7 +241,7 @@ def test_penalties_and_bonuses_reach_reports_grades_and_rulings(course, tmp_path
 
 @pytest.mark.parametrize("points, after", [(12, 6), (-4, -4)])
 def test_lateness_never_raises_a_score_and_terms_keep_it(points, after):
-    student = SimpleNamespace(days_late=1, status="submitted", time=None, attempts=())
+    student = SimpleNamespace(days_late=1, status="submitted", time=None, attempts=(), commits=())
     summary = SimpleNamespace(status="graded", score=points)
     work = Graded(student, summary, Ruled([points], Decimal(points)), "")
     grade = final_grade(work, [], [50], [], Decision(), False, Decimal(10), 0)
