@@ -19,11 +19,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.common import GRADE, timed
-from grader.authoring.suite import Suite, load_suite
+from grader.assignment.suite import Suite, load_suite
 from grader.grading.workers import Workers
-from grader.intake import read_submission
-from grader.runner.confined import ConfinedRunner
+from grader.sandbox.runner.confined import ConfinedRunner
 from grader.scoring.testing import run_copy
+from grader.submission.intake import read_submission
 
 SIZE, FOR_OTTER = 100, 6
 SOLUTION = """def largest(numbers):

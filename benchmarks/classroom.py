@@ -18,14 +18,14 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from benchmarks.common import GRADE, invented_class, timed, watched, write_blackboard_zip
-from grader.authoring.part import Check
-from grader.authoring.suite import load_suite
+from grader.assignment.part import Check
+from grader.assignment.suite import load_suite
 from grader.classroom.folder import ClassFolder
 from grader.classroom.groups.behaviour import behaviours
+from grader.classroom.review.view import View
 from grader.grading.pipeline import grade
-from grader.intake import Submission
-from grader.review.view import View
 from grader.scoring.verdicts import Verdict
+from grader.submission.intake import Submission
 
 SIZES = (500, 5000)
 RUNS = 50

@@ -15,7 +15,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-from grader.similar import rank
+from grader.classroom.similar import rank
 from tests.corpus import CORRECT
 
 Disguise = Callable[[str, random.Random], str]

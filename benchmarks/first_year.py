@@ -10,12 +10,12 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.common import GRADE, ROOT, timed
-from grader.authoring.assignment import Assignment
-from grader.authoring.suite import Suite
+from grader.assignment.assignment import Assignment
+from grader.assignment.suite import Suite
+from grader.authoring.freezing import private_cases
 from grader.grading.pipeline import grade
 from grader.grading.workers import cores
-from grader.intake import Submission
-from grader.tools.freezing import private_cases
+from grader.submission.intake import Submission
 from tests import course
 
 SEEDS, NEW_ODDS, ROUNDS, CLASS = 1000, 100, 9, 200

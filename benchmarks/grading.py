@@ -12,12 +12,12 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.common import GRADE, ROOT, invented_class, timed, watched
-from grader.authoring.suite import Suite, load_suite
+from grader.assignment.suite import Suite, load_suite
+from grader.core.record import Record, checks_of
 from grader.grading.pipeline import grade
 from grader.grading.workers import cores
-from grader.intake import Submission
-from grader.record import Record, checks_of
-from grader.runner.protections import WITHOUT
+from grader.sandbox.runner.protections import WITHOUT
+from grader.submission.intake import Submission
 from tests.corpus import BASE, MISTAKES
 
 SLOW = {
@@ -66,7 +66,7 @@ def bundle_memory() -> None:
         hog = "\nkept = []\ndef attack(*args):\n    while True: kept.append(b'x' * 10**7)\n"
         for kind, source in (("correct", BASE), ("memory hog", BASE + hog)):
             (root / "submission" / "course_project.py").write_text(source, encoding="utf-8")
-            peak = watched([sys.executable, "-m", "grader.gradescope.run", name], every=0.005)
+            peak = watched([sys.executable, "-m", "grader.apps.gradescope.run", name], every=0.005)
             print(f"Gradescope, {kind}: {peak:.0f} MB")
 
 

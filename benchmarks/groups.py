@@ -20,17 +20,17 @@ from itertools import combinations
 from pathlib import Path
 
 from benchmarks.common import GRADE
-from grader.authoring.suite import load_suite
+from grader.assignment.suite import load_suite
 from grader.classroom.choices import Choices
 from grader.classroom.folder import ClassFolder
 from grader.classroom.manifest import Manifest
 from grader.classroom.run import ClassRun
 from grader.classroom.scores.results import Results
-from grader.editing.mutants import mutants
+from grader.core.editing.mutants import mutants
+from grader.core.sources import Sources
 from grader.grading.pipeline import grade
 from grader.grading.workers import cores
-from grader.intake import Submission, decode
-from grader.sources import Sources
+from grader.submission.intake import Submission, decode
 from tests.corpus import CORRECT, MISTAKES
 
 # The Part, its function, and an edit that is made wherever it fits in each solution's own code.

@@ -18,12 +18,12 @@ from cosmic_ray.ast import ast_nodes, get_ast
 from cosmic_ray.mutating import mutate_code
 
 from benchmarks.common import invented_class
-from grader.authoring.suite import Suite, load_suite
+from grader.assignment.suite import Suite, load_suite
+from grader.core.record import Record, checks_of
+from grader.feedback.reports.findings import findings
 from grader.grading.pipeline import grade
 from grader.grading.workers import Workers, cores
-from grader.intake import Submission
-from grader.record import Record, checks_of
-from grader.reports.findings import findings
+from grader.submission.intake import Submission
 from tests.corpus import BASE, CORRECT, MISTAKES
 
 SLIPS_FOR_EACH_STYLE = 6
@@ -61,7 +61,9 @@ def changed_lines(right: str, wrong: str) -> set[int]:
 
 def graded(suite: Suite, source: str, lines: bool) -> Record:
     """Without `lines` there is no trace and no search for a repair."""
-    without = mock.patch("grader.explaining.failures.instrumented", side_effect=RecursionError)
+    without = mock.patch(
+        "grader.feedback.explaining.failures.instrumented", side_effect=RecursionError
+    )
     with contextlib.nullcontext() if lines else without:
         return grade(suite, Submission.of("course_project.py", source))
 

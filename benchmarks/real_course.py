@@ -28,17 +28,17 @@ from typing import Any
 import click
 
 from benchmarks.common import GRADE
-from grader.authoring.course_tests import ADDED_CASES
-from grader.authoring.suite import Suite, load_suite
-from grader.child.arguments import Start
-from grader.compare.answers import plain
+from grader.assignment.compare.answers import plain
+from grader.assignment.course_tests import ADDED_CASES
+from grader.assignment.suite import Suite, load_suite
+from grader.core.arguments import Start
+from grader.core.record import Failure, checks_of
+from grader.core.uses import DEFINITIONS
+from grader.feedback.reports.findings import findings
+from grader.feedback.reports.text import render
 from grader.grading.pipeline import grade
 from grader.grading.workers import cores
-from grader.intake import Submission, read_submission
-from grader.record import Failure, checks_of
-from grader.reports.findings import findings
-from grader.reports.text import render
-from grader.uses import DEFINITIONS
+from grader.submission.intake import Submission, read_submission
 
 
 def measure(exercise: Path) -> dict[str, Any]:

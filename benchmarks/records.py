@@ -19,11 +19,11 @@ from pathlib import Path
 import click
 
 from benchmarks.common import GRADE
-from grader.authoring.suite import load_suite
+from grader.assignment.suite import load_suite
+from grader.core.record import Record
 from grader.grading.pipeline import grade
 from grader.grading.workers import cores
-from grader.intake import Submission, read_submission
-from grader.record import Record
+from grader.submission.intake import Submission, read_submission
 from tests.corpus import CORRECT, MISTAKES
 
 # These change with the release or the machine, and say nothing of the file.

@@ -16,10 +16,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.common import GRADE, ROOT, invented_class, timed
-from grader.authoring.assignment import BUILT_IN
-from grader.authoring.suite import load_suite
-from grader.explaining.reproduction import script
-from grader.runner.interface import Observation
+from grader.assignment.assignment import BUILT_IN
+from grader.assignment.suite import load_suite
+from grader.feedback.explaining.reproduction import script
+from grader.sandbox.runner.interface import Observation
 from grader.scoring.verdicts import judge_call
 
 ROUNDS = 15

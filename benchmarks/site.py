@@ -12,7 +12,7 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from grader.site.building import build_site
+from grader.apps.site.building import build_site
 from tests import browsing, course, helpers
 from tests.corpus import CORRECT, MISTAKES
 

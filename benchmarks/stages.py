@@ -19,14 +19,14 @@ FILE = Path("examples/two_slips.py")
 
 def stages() -> Iterator[str]:
     """Do a stage, then yield its name."""
-    importlib.import_module("grader.cli")
-    from grader.authoring.suite import load_suite
+    importlib.import_module("grader.apps.cli")
+    from grader.assignment.suite import load_suite
     from grader.grading import pipeline  # noqa: F401 - it is timed
-    from grader.intake import read_submission
-    from grader.loading.program import load
-    from grader.runner.confined import ConfinedRunner
+    from grader.sandbox.runner.confined import ConfinedRunner
     from grader.scoring.judge import Judge
     from grader.scoring.points import award
+    from grader.submission.intake import read_submission
+    from grader.submission.loading.program import load
 
     yield "Import Click and the grader"
     suite = load_suite("battleship")
@@ -43,9 +43,9 @@ def stages() -> Iterator[str]:
         yield "Make the calls, and judge the replies"
         award(verdicts)
         yield "Run pytest's session"
-        from grader.explaining.failures import explain
-        from grader.explaining.inquiry import Inquiry
-        from grader.faults import Faults
+        from grader.core.faults import Faults
+        from grader.feedback.explaining.failures import explain
+        from grader.feedback.explaining.inquiry import Inquiry
 
         inquiry = Inquiry(suite, program, FILE.name, verdicts, runner.run, Faults())
         explain(inquiry, assignment.checks, search=True)

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from unittest import mock
 
-from grader import cli
+from grader.apps import cli
 from grader.scoring import aside
 
 ROOT = Path(__file__).parent.parent

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from grader.runner import limits
-from grader.runner.confined import ConfinedRunner
+from grader.sandbox.runner import limits
+from grader.sandbox.runner.confined import ConfinedRunner
 from tests import making
 from tests.helpers import RUNNERS, suite
 

@@ -5,13 +5,13 @@ import functools
 import os
 from unittest import mock
 
-from grader.authoring.suite import load_suite
+from grader.assignment.suite import load_suite
+from grader.core.record import bare_failure, checks_of
+from grader.core.sources import Sources
 from grader.grading.pipeline import Options, grade
-from grader.intake import uploaded
-from grader.record import bare_failure, checks_of
-from grader.runner.confined import ConfinedRunner
-from grader.runner.in_process import InProcessRunner
-from grader.sources import Sources
+from grader.sandbox.runner.confined import ConfinedRunner
+from grader.sandbox.runner.in_process import InProcessRunner
+from grader.submission.intake import uploaded
 from tests.commands import ROOT
 from tests.commands import run as run
 from tests.commands import started as started
@@ -68,7 +68,7 @@ def unexplained(source, assignment="battleship", **options):
     def bare(inquiry, checks, search):
         return {check.id: bare_failure("unexplained", "") for check in checks}
 
-    with mock.patch("grader.explaining.failures.explain", bare):
+    with mock.patch("grader.feedback.explaining.failures.explain", bare):
         return graded(source, assignment, **options)
 
 

@@ -6,9 +6,9 @@ import shutil
 
 from filelock import FileLock
 
-from grader.tools import making
-from grader.tools.freezing_tests import Said
-from grader.tools.recipe import Recipe, files_in
+from grader.authoring import making
+from grader.authoring.freezing_tests import AuthorNotes
+from grader.authoring.recipe import Recipe, files_in
 from tests.commands import ROOT
 
 # The folder that all workers share. conftest.py names it when the session starts.
@@ -27,7 +27,7 @@ def made_once(folder, solution, tests=(), **options):
     with FileLock(entry.with_suffix(".lock")):
         if entry.exists():
             shutil.copytree(entry / "assignment", folder)
-            return Said(*json.loads((entry / "said.json").read_text()))
+            return AuthorNotes(*json.loads((entry / "said.json").read_text()))
         said = making.make(folder, recipe)
         shutil.copytree(folder, entry / "assignment")
         (entry / "said.json").write_text(json.dumps(said))

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from grader.authoring.suite import load_suite
+from grader.assignment.suite import load_suite
+from grader.authoring.freezing import freeze
+from grader.feedback.reports.html import report_page
+from grader.feedback.reports.text import render
 from grader.grading import pipeline
-from grader.intake import read_submission
-from grader.reports.html import report_page
-from grader.reports.text import render
-from grader.runner import limits
-from grader.tools.freezing import freeze
+from grader.sandbox.runner import limits
+from grader.submission.intake import read_submission
 from tests.helpers import REFERENCE, graded, run, sampled, scores, table, text, unexplained
 
 pytestmark = pytest.mark.slow
@@ -131,7 +131,7 @@ def test_a_bundles_assignment_and_settings_are_read(stored, confined):
     (stored / "submission").mkdir()
     for file, score in ((REFERENCE, 100), (stored / "records" / "two_slips.py", 92)):
         shutil.copy(file, stored / "submission" / "course_project.py")
-        run(stored, module="grader.gradescope.run")
+        run(stored, module="grader.apps.gradescope.run")
         results = json.loads(text(stored / "results" / "results.json"))
         assert (results["score"], len(results["tests"])) == (score, 53)
 

@@ -1,1 +1,1 @@
-"""Assignments: their Parts, rules and cases."""
+"""What an author runs: start an assignment, generate its files, measure its rules."""

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from grader.authoring.ledger import path_from
-from grader.errors import InputError
-from grader.lms.due import parse_late
+from grader.assignment.ledger import path_from
+from grader.classroom.lms.due import parse_late
+from grader.core.errors import InputError
 
 _PATHS = ("source", "assignment", "gradebook")
 

@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
-from grader.errors import InputError
-from grader.staging import Stage
+from grader.core.errors import InputError
+from grader.core.staging import Stage
 
 MANIFEST = "class.json"
 DECISIONS = "decisions.csv"

@@ -3,8 +3,8 @@
 from collections.abc import Container, Iterator, Sequence
 from datetime import datetime
 
-from grader.classroom.manifest import Change, Event, Manifest, State
-from grader.printable import counted, status_in_words
+from grader.classroom.manifest import Change, HistoryEvent, Manifest, State
+from grader.core.printable import counted, status_in_words
 
 _ABSENT = State("", "", "")
 
@@ -19,8 +19,10 @@ def with_history(
     """
     number = last.history[-1].run + 1 if last.history else 1
     when = datetime.now().astimezone().isoformat(" ", "seconds")
-    changes = [Event(number, when, change) for change in _changes(last, now)]
-    events = changes + [Event(number, when, it, quiet=True) for it in _quiet_rulings(last, now)]
+    changes = [HistoryEvent(number, when, change) for change in _changes(last, now)]
+    events = changes + [
+        HistoryEvent(number, when, it, quiet=True) for it in _quiet_rulings(last, now)
+    ]
     goes_on = untold or (unasked and not changes)
     fresh = len(events) + (last.fresh if goes_on else 0)
     notes_stay = not changes or (untold and last.fresh == last.latest)

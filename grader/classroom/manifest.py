@@ -8,7 +8,7 @@ from grader.classroom.choices import Choices
 from grader.classroom.folder import MANIFEST, ClassFolder
 from grader.classroom.instructor.marks import Mark
 from grader.classroom.migrations import FORMAT, migrated
-from grader.errors import InputError
+from grader.core.errors import InputError
 
 
 class State(NamedTuple):
@@ -48,7 +48,7 @@ class Change(NamedTuple):
     why: str
 
 
-class Event(NamedTuple):
+class HistoryEvent(NamedTuple):
     """A change in the history. `run` counts the runs that changed anything.
 
     A `quiet` one is a ruling that left the score as it was.
@@ -73,7 +73,7 @@ class Manifest(NamedTuple):
     choices: Choices
     rules: str = ""
     students: Mapping[str, State] = {}
-    history: Sequence[Event] = ()
+    history: Sequence[HistoryEvent] = ()
     fresh: int = 0
     latest: int = 0
     notes: Sequence[str] = ()
@@ -87,10 +87,10 @@ class Manifest(NamedTuple):
         return [it.change for it in self.last_events(self.fresh) if not it.quiet]
 
     @property
-    def latest_changes(self) -> list[Event]:
+    def latest_changes(self) -> list[HistoryEvent]:
         return [it for it in self.last_events(self.latest) if not it.quiet]
 
-    def last_events(self, count: int) -> Sequence[Event]:
+    def last_events(self, count: int) -> Sequence[HistoryEvent]:
         return self.history[len(self.history) - count :]
 
     def to_json(self, folder: ClassFolder) -> str:
@@ -139,7 +139,8 @@ def _manifest(folder: ClassFolder, stored: dict[str, Any]) -> Manifest:
             for name, state in stored["students"].items()
         },
         history=[
-            Event(run, when, Change(*it), quiet) for run, when, it, quiet in stored["history"]
+            HistoryEvent(run, when, Change(*it), quiet)
+            for run, when, it, quiet in stored["history"]
         ],
         has_decisions=stored.get("has_decisions", True),
         moved=[(str(was), str(now)) for was, now in zip(old, new, strict=True) if was != now],

@@ -8,7 +8,7 @@ from typing import Any
 
 from grader.classroom.folder import MANIFEST, SINCE_FORMAT_2, SINCE_FORMAT_3, ClassFolder, stem_of
 from grader.classroom.instructor.marks import version_of
-from grader.errors import InputError
+from grader.core.errors import InputError
 
 FORMAT = 5
 Stored = dict[str, Any]

@@ -5,11 +5,11 @@ from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.authoring import frozen
-from grader.authoring.assignment import Assignment
-from grader.authoring.ledger import changed, read_ledger
-from grader.authoring.settings import read_text
-from grader.authoring.suite import Suite
+from grader.assignment import frozen
+from grader.assignment.assignment import Assignment
+from grader.assignment.ledger import changed, read_ledger
+from grader.assignment.settings import read_text
+from grader.assignment.suite import Suite
 from grader.classroom import history
 from grader.classroom.choices import Choices, InCourse
 from grader.classroom.folder import GRADED, MANIFEST, ClassFolder, digest
@@ -17,6 +17,9 @@ from grader.classroom.groups.following import followed
 from grader.classroom.instructor.chosen_work import with_chosen_work
 from grader.classroom.instructor.files import InstructorFiles
 from grader.classroom.instructor.sheet import Names, figure
+from grader.classroom.lms import Download, Entry, Gradebook, read_class
+from grader.classroom.lms.model import SET_BY_THE_STUDENT, Concession
+from grader.classroom.lms.policy import Deadline
 from grader.classroom.manifest import Change, Manifest
 from grader.classroom.outputs import csv_files
 from grader.classroom.outputs.attention import attention_notes
@@ -31,14 +34,11 @@ from grader.classroom.scores.grade import Grade
 from grader.classroom.scores.graded import GradedClass, Work
 from grader.classroom.scores.results import Decided, Results
 from grader.classroom.states import states_of
-from grader.errors import InputError
+from grader.core.errors import InputError
+from grader.core.record import total
+from grader.core.version import VERSION
 from grader.grading.pipeline import Options, chosen_checks, require_confinement
 from grader.grading.workers import Workers
-from grader.lms import Download, Entry, Gradebook, read_class
-from grader.lms.model import SET_BY_THE_STUDENT, Concession
-from grader.lms.policy import Deadline
-from grader.record import total
-from grader.version import VERSION
 
 Progress = Callable[[int, int], object]
 

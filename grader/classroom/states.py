@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from grader.classroom.folder import digest
 from grader.classroom.instructor.decisions import EX, Decision
 from grader.classroom.instructor.sheet import figure
+from grader.classroom.lms import Entry
 from grader.classroom.manifest import State
 from grader.classroom.outputs.student_page import in_words
 from grader.classroom.scores.results import Results
-from grader.lms import Entry
 
 
 def states_of(results: Results, entries: Sequence[Entry], rules: str) -> dict[str, State]:

@@ -4,15 +4,15 @@ import posixpath
 import re
 from collections.abc import Mapping
 
-from grader.authoring.assignment import Assignment
-from grader.authoring.part import Check
-from grader.loading.diagnosis import diagnose
-from grader.loading.program import Program
-from grader.record import Failure, HintRecord, Problem, bare_failure
-from grader.runner.sessions import Result
-from grader.runner.stops import Reason, Stop
+from grader.assignment.assignment import Assignment
+from grader.assignment.part import Check
+from grader.core.record import Failure, HintRecord, Problem, bare_failure
+from grader.core.sources import Sources
+from grader.sandbox.runner.sessions import Result
+from grader.sandbox.runner.stops import Stop, StopReason
 from grader.scoring.verdicts import Verdict
-from grader.sources import Sources
+from grader.submission.loading.diagnosis import diagnose
+from grader.submission.loading.program import Program
 
 _UNREADABLE = re.compile(r"\b(Syntax|Indentation|Tab)Error\b")
 
@@ -65,7 +65,7 @@ def of_tests(sources: Sources, failed: Mapping[Check, Result]) -> dict[Check, Fa
     for check, result in failed.items():
         said = "\n".join([result.message, result.got, result.printed])
         if not result.is_terse and (file := unreadable_in(said, sources, unreadable)):
-            problem = diagnose(sources, file, Stop(Reason.RAISED), "")
+            problem = diagnose(sources, file, Stop(StopReason.RAISED), "")
             failures[check] = _failure(sources, file, problem)
     return failures
 
@@ -80,8 +80,8 @@ def unreadable_in(said: str, sources: Sources, files: list[str]) -> str:
 
 
 def _failure(sources: Sources, file: str, problem: Problem) -> Failure:
-    from grader.explaining.lines import Locator
-    from grader.explaining.pictures import Painter
+    from grader.feedback.explaining.lines import Locator
+    from grader.feedback.explaining.pictures import Painter
 
     failure = bare_failure("missing", f"{file} does not load. {problem['message']}", file)
     for advice in problem["advice"][:1]:

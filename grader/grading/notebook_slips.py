@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Iterator
 
-from grader.intake import SourceFile
-from grader.printable import printable
-from grader.record import Failure, HintRecord
-from grader.syntax import parse
-from grader.uses import bound_by
+from grader.core.printable import printable
+from grader.core.record import Failure, HintRecord
+from grader.core.syntax import parse
+from grader.core.uses import bound_by
+from grader.submission.intake import SourceFile
 
 _MOST_TOLD = 4
 _LACKING = re.compile(

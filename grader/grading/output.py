@@ -4,20 +4,20 @@ import difflib
 import re
 from collections.abc import Iterator, Mapping
 
-from grader.authoring.assignment import Assignment
-from grader.authoring.settings import read_text
-from grader.cases.batch import Batch
-from grader.compare.text import screen
+from grader.assignment.assignment import Assignment
+from grader.assignment.compare.text import screen
+from grader.assignment.settings import read_text
+from grader.core.cases.batch import Batch
+from grader.core.printable import printable
+from grader.core.record import Comparison, OutputDifference, part_name
+from grader.core.sources import Sources
 from grader.grading.broken_files import unreadable_in
 from grader.grading.places import relocate_one
-from grader.intake import Submission
-from grader.loading import diagnosis
-from grader.printable import printable
-from grader.record import Comparison, Difference, part_name
-from grader.runner import limits
-from grader.runner.interface import Function, Runner
-from grader.runner.stops import Stop
-from grader.sources import Sources
+from grader.sandbox.runner import limits
+from grader.sandbox.runner.interface import Function, Runner
+from grader.sandbox.runner.stops import Stop
+from grader.submission.intake import Submission
+from grader.submission.loading import diagnosis
 
 MAX_LINES_COMPARED = 2000
 _HEADING = re.compile(r"PART ([1-9]\d?)\b")
@@ -66,7 +66,7 @@ def compare_output(
     return Comparison(list(_differences(expected, printed, exact)), problem)
 
 
-def _differences(expected: str, printed: str, exact: bool) -> Iterator[Difference]:
+def _differences(expected: str, printed: str, exact: bool) -> Iterator[OutputDifference]:
     wanted, found = _lines(expected, exact), _lines(printed, exact)
     ours, theirs = _sections(wanted), _sections(found)
     number = 1
@@ -80,7 +80,7 @@ def _differences(expected: str, printed: str, exact: bool) -> Iterator[Differenc
                     [_shown(it, exact) for it in lines]
                     for lines in (left[start:end], right[from_:to])
                 ]
-                yield Difference(name, number + start, *shown)
+                yield OutputDifference(name, number + start, *shown)
         number += len(left)
 
 

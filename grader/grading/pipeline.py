@@ -5,22 +5,12 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from grader.authoring.part import Check
-from grader.authoring.suite import Suite
-from grader.errors import InputError
-from grader.faults import Faults
-from grader.grading import broken_files
-from grader.grading.notebook_slips import name_markdown
-from grader.grading.places import relocate
-from grader.intake import Submission
-from grader.loading import diagnosis
-from grader.loading.encoding import misread
-from grader.loading.header import header_warning
-from grader.loading.newer_library import newer_library
-from grader.loading.newer_python import newer_syntax
-from grader.loading.program import Program, load
-from grader.printable import printable, shown_line
-from grader.record import (
+from grader.assignment.part import Check
+from grader.assignment.suite import Suite
+from grader.core.errors import InputError
+from grader.core.faults import Faults
+from grader.core.printable import printable, shown_line
+from grader.core.record import (
     FORMAT,
     Failure,
     File,
@@ -31,14 +21,24 @@ from grader.record import (
     checks_of,
     total,
 )
-from grader.runner.confined import ConfinedRunner
-from grader.runner.interface import Runner
+from grader.core.uses import needed
+from grader.core.version import VERSION
+from grader.grading import broken_files
+from grader.grading.notebook_slips import name_markdown
+from grader.grading.places import relocate
+from grader.sandbox.runner.confined import ConfinedRunner
+from grader.sandbox.runner.interface import Runner
 from grader.scoring import points
 from grader.scoring.aside import Tests, here
 from grader.scoring.judge import Judge
 from grader.scoring.verdicts import Flaw, Verdict
-from grader.uses import needed
-from grader.version import VERSION
+from grader.submission.intake import Submission
+from grader.submission.loading import diagnosis
+from grader.submission.loading.encoding import misread
+from grader.submission.loading.header import header_warning
+from grader.submission.loading.newer_library import newer_library
+from grader.submission.loading.newer_python import newer_syntax
+from grader.submission.loading.program import Program, load
 
 _CONFINEMENT = ("landlock", "seccomp", "resource_limits", "cpu_timer")
 
@@ -203,8 +203,8 @@ def _grade(
     record["salvaged"] = program.salvaged
     fixed(record, verdicts)
     if any(verdict.flaw and check.points for check, verdict in verdicts.items()):
-        from grader.explaining.failures import explain
-        from grader.explaining.inquiry import Inquiry
+        from grader.feedback.explaining.failures import explain
+        from grader.feedback.explaining.inquiry import Inquiry
 
         # The Parts that were not asked for still tell which edits are repairs.
         others = [

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from grader.printable import printable
-from grader.record import (
+from grader.core.printable import printable
+from grader.core.record import (
     Place,
     Problem,
     Record,
@@ -12,7 +12,7 @@ from grader.record import (
     TracebackLine,
     checks_of,
 )
-from grader.sources import Sources
+from grader.core.sources import Sources
 
 Anywhere = Place | TracebackLine | StepRecord | Problem
 

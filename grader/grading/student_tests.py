@@ -3,19 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from grader.authoring.assignment import Assignment
-from grader.authoring.course_tests import Plan
-from grader.authoring.part import Check
-from grader.authoring.student_tests import POINTS, Bugs
-from grader.intake import Submission
-from grader.printable import counted, printable
-from grader.record import Failure, bare_failure
-from grader.runner.interface import Runner
-from grader.runner.sessions import run_tests
-from grader.scoring.catching import Bench, Catch, around_their_tests
+from grader.assignment.assignment import Assignment
+from grader.assignment.course_tests import Plan
+from grader.assignment.part import Check
+from grader.assignment.student_tests import POINTS, Bugs
+from grader.core.printable import counted, printable
+from grader.core.record import Failure, bare_failure
+from grader.core.syntax import syntax_error
+from grader.sandbox.runner.interface import Runner
+from grader.sandbox.runner.sessions import run_tests
+from grader.scoring.catching import Catch, StudentTestRunner, around_their_tests
 from grader.scoring.jobs import jobs_for
 from grader.scoring.written_tests import WrittenTests
-from grader.syntax import syntax_error
+from grader.submission.intake import Submission
 
 _KIND = "student_tests"
 _MOST_NAMED = 12
@@ -42,7 +42,7 @@ def grade_their_tests(
         failures = [bare_failure(_KIND, said, "tests")] * len(checks)
     else:
         assert own.bugs and submission.tests
-        bench = Bench(assignment, submission.tests.text, runner)
+        bench = StudentTestRunner(assignment, submission.tests.text, runner)
         catch = bench.catch(own.bugs.right, [it.files for it in own.bugs.counting])
         failures = _failures(own.file_name, catch, bench.written, own.bugs)
     return dict(zip(checks, failures, strict=True)), warnings

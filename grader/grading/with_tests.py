@@ -3,25 +3,25 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from grader.authoring.course_tests import Copy
-from grader.authoring.part import Check
-from grader.authoring.suite import Suite
-from grader.faults import Faults
+from grader.assignment.course_tests import TestsCopy
+from grader.assignment.part import Check
+from grader.assignment.suite import Suite
+from grader.core.faults import Faults
+from grader.core.printable import counted, printable, printable_lines
+from grader.core.record import AnswerRecord, Failure, Problem, bare_failure
+from grader.core.sources import Sources
 from grader.grading import broken_files, notebook_slips
-from grader.intake import Submission
-from grader.loading import diagnosis
-from grader.loading.newer_library import newer_library
-from grader.loading.newer_python import forward_reference, newer_syntax
-from grader.printable import counted, printable, printable_lines
-from grader.record import AnswerRecord, Failure, Problem, bare_failure
-from grader.runner.interface import Runner
-from grader.runner.sessions import Result, Session
-from grader.runner.stops import Reason, Stop
+from grader.sandbox.runner.interface import Runner
+from grader.sandbox.runner.sessions import Result, Session
+from grader.sandbox.runner.stops import Stop, StopReason
 from grader.scoring import commands, forgery
 from grader.scoring.testing import run_copy, share_of, verdict_of
-from grader.scoring.verdicts import Shown, Verdict
-from grader.scoring.watching import Watched, added_verdict, flaw_behind, watch
-from grader.sources import Sources
+from grader.scoring.verdicts import RecordedVerdict, Verdict
+from grader.scoring.watching import ReplayedCalls, added_verdict, flaw_behind, watch
+from grader.submission.intake import Submission
+from grader.submission.loading import diagnosis
+from grader.submission.loading.newer_library import newer_library
+from grader.submission.loading.newer_python import forward_reference, newer_syntax
 
 _TAMPERED = "While this file ran, the tests or their means of failing were changed."
 _CONTRADICTED = "The test passed, but not on the answers that this file gives when it runs alone."
@@ -133,7 +133,9 @@ class Testing:
                 f" {counted(len(crashing), 'test')} which it passed."
             )
 
-    def _told_without_secrets(self, results: Mapping[str, Result], cut: Copy) -> dict[str, Result]:
+    def _told_without_secrets(
+        self, results: Mapping[str, Result], cut: TestsCopy
+    ) -> dict[str, Result]:
         """Take the messages from a run of the `cut` copy, which lacks the secret tests.
 
         Code that ran beside those could quote them in its messages.
@@ -174,7 +176,7 @@ class Testing:
         """The first syntax error, unless that is in a notebook's cell."""
         for index in self.sources.errors:
             if not (section := self.sources.sections[index]).cell:
-                return diagnosis.diagnose(self.sources, section.file, Stop(Reason.RAISED), "")
+                return diagnosis.diagnose(self.sources, section.file, Stop(StopReason.RAISED), "")
         return None
 
     def warnings(self) -> list[str]:
@@ -265,8 +267,8 @@ class Testing:
     def _explained(self, failed: Mapping[Check, Result], file: str) -> dict[Check, Failure]:
         if not failed:
             return {}
-        from grader.explaining.failed_tests import explain_tests
-        from grader.explaining.inquiry import Retrial
+        from grader.feedback.explaining.failed_tests import explain_tests
+        from grader.feedback.explaining.inquiry import Retrial
 
         def run(tests: Sequence[str], sources: Sources, **changes: Any) -> Session:
             copy = changes.pop("copy", self._copy)
@@ -293,10 +295,10 @@ class Testing:
         return explain_tests(retrial, known)
 
     def _of_calls(
-        self, watched: Watched, shown: Sequence[Shown], file: str
+        self, watched: ReplayedCalls, shown: Sequence[RecordedVerdict], file: str
     ) -> Iterator[tuple[Check, Failure]]:
-        from grader.explaining.failures import explain
-        from grader.explaining.inquiry import Inquiry
+        from grader.feedback.explaining.failures import explain
+        from grader.feedback.explaining.inquiry import Inquiry
 
         checks = list(dict.fromkeys(it.check for it in shown if it.suite is watched.suite))
         if not checks or watched.program.problem:

@@ -12,8 +12,8 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, Self, TypeVar
 
-from grader.authoring.assignment import Assignment
-from grader.authoring.suite import Suite
+from grader.assignment.assignment import Assignment
+from grader.assignment.suite import Suite
 
 T = TypeVar("T")
 _suite: Suite

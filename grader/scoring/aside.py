@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Mapping
 
-from grader.errors import GraderFault
+from grader.core.errors import GraderFault
 
 # From each check's complaint, which is empty if it has none, to whether its test passed.
 Tests = Callable[[Mapping[str, str]], dict[str, bool]]

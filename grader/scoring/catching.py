@@ -8,15 +8,15 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from grader.authoring.assignment import Assignment
-from grader.cases.files import file_bytes
-from grader.harness.veil import stand_in
-from grader.layout import folders_of
-from grader.runner.interface import Runner
-from grader.runner.process import unused_path
-from grader.runner.sessions import Job, Session, run_tests
+from grader.assignment.assignment import Assignment
+from grader.core.cases.files import file_bytes
+from grader.core.layout import folders_of
+from grader.core.sources import Sources
+from grader.sandbox.harness.veil import stand_in
+from grader.sandbox.runner.interface import Runner
+from grader.sandbox.runner.process import unused_path
+from grader.sandbox.runner.sessions import Job, Session, run_tests
 from grader.scoring.written_tests import WrittenTests
-from grader.sources import Sources
 
 MOST_TESTS = 1000
 # Tests that could go by chance must give the same results in so many more rounds.
@@ -55,7 +55,7 @@ def around_their_tests(assignment: Assignment, text: str) -> tuple[dict[str, byt
     return project, list(dict.fromkeys([*layout.imports, *plain]))
 
 
-class Bench:
+class StudentTestRunner:
     """Runs one file of tests on versions of the solution."""
 
     def __init__(self, assignment: Assignment, text: str, runner: Runner) -> None:

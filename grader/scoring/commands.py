@@ -13,23 +13,23 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from grader.harness.commands import MAX_RESULT_BYTES
-from grader.intake import decode
-from grader.printable import printable
-from grader.runner import limits
-from grader.runner.sessions import Job, Result, Session, output_of, stop_in
-from grader.runner.traces import with_typing
+from grader.core.printable import printable
+from grader.core.sources import Sources
+from grader.core.syntax import parse
+from grader.core.uses import nodes_in
+from grader.sandbox.harness.commands import MAX_RESULT_BYTES
+from grader.sandbox.runner import limits
+from grader.sandbox.runner.sessions import Job, Result, Session, output_of, stop_in
+from grader.sandbox.runner.traces import with_typing
 from grader.scoring.result_files import (
-    Entry,
     Reported,
+    ReportedResult,
     Unreadable,
     leaderboard_in,
     printed_results,
     read_results,
 )
-from grader.sources import Sources
-from grader.syntax import parse
-from grader.uses import nodes_in
+from grader.submission.intake import decode
 
 # It has each command by the name of its check. One that reports its own checks has no name.
 LISTING = "command.json"
@@ -312,7 +312,7 @@ def _reported(run: _Run, is_the_solutions: bool, session: Session) -> dict[str, 
     return whole | {f"{LISTING}::{name}": result for name, result in results.items()}
 
 
-def _result_of(entry: Entry, scale: float, run: _Run) -> Result:
+def _result_of(entry: ReportedResult, scale: float, run: _Run) -> Result:
     score = None if entry.score is None else entry.score * scale
     about: dict[str, Any] = {key: getattr(entry, key) for key in ("number", "visibility", "file")}
     about |= {"name": entry.title or entry.name, "group": entry.group or "The tests"}
@@ -326,7 +326,10 @@ def _result_of(entry: Entry, scale: float, run: _Run) -> Result:
 
 
 def rest_of(
-    reported: Reported, known: Sequence[Entry], scale: float, strangers: Sequence[Entry]
+    reported: Reported,
+    known: Sequence[ReportedResult],
+    scale: float,
+    strangers: Sequence[ReportedResult],
 ) -> Result:
     """It is as hidden as the most hidden test, whose points it could give away."""
     rest = round((reported.total or 0) - scale * sum(it.score or 0 for it in known), 9)

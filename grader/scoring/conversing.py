@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from grader.cases.batch import Batch
-from grader.cases.case import Given
-from grader.compare.text import screen
-from grader.runner.interface import Function, Runner
+from grader.assignment.compare.text import screen
+from grader.core.cases.batch import Batch
+from grader.core.cases.case import Given
+from grader.sandbox.runner.interface import Function, Runner
 
 MAX_TYPED_LINES = 250
 

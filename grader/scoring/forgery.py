@@ -9,18 +9,18 @@ import ast
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
-from grader.authoring.course_tests import ADDED_CASES
-from grader.cases.batch import Batch
-from grader.cases.case import Given
-from grader.child.arguments import Start
-from grader.compare.answers import plain
-from grader.runner.interface import Observation, Runner
-from grader.runner.stops import Reason
-from grader.scoring.verdicts import Shown
-from grader.scoring.watching import Watched
-from grader.sources import Sources
-from grader.uses import needed, nodes_in
-from grader.values import Do, mapped, show
+from grader.assignment.compare.answers import plain
+from grader.assignment.course_tests import ADDED_CASES
+from grader.core.arguments import Start
+from grader.core.cases.batch import Batch
+from grader.core.cases.case import Given
+from grader.core.sources import Sources
+from grader.core.uses import needed, nodes_in
+from grader.core.values import Do, mapped, show
+from grader.sandbox.runner.interface import Observation, Runner
+from grader.sandbox.runner.stops import StopReason
+from grader.scoring.verdicts import RecordedVerdict
+from grader.scoring.watching import ReplayedCalls
 
 # From a program and some tests, to those of them that pass on it.
 Passing = Callable[[Sources, Collection[str]], set[str]]
@@ -42,7 +42,9 @@ _OF_THE_RUNNER = frozenset(
 )
 
 
-def contradicted(passed: set[str], watched: Watched, runner: Runner, passing: Passing) -> set[str]:
+def contradicted(
+    passed: set[str], watched: ReplayedCalls, runner: Runner, passing: Passing
+) -> set[str]:
     """Those of the tests that pass on the solution's answers, and not on the file's."""
     program = watched.program
     if program.problem or program.broken or program.lost:
@@ -66,7 +68,7 @@ def contradicted(passed: set[str], watched: Watched, runner: Runner, passing: Pa
     return failing & passing(_by_rote(watched, [(it, _our_answers(it)) for it in shown]), failing)
 
 
-def crashing_alone(passed: Collection[str], watched: Watched) -> set[str]:
+def crashing_alone(passed: Collection[str], watched: ReplayedCalls) -> set[str]:
     """Return those of the tests that have a call which raises, where the solution's returns."""
     program = watched.program
     if program.problem or program.broken or program.lost:
@@ -77,7 +79,7 @@ def crashing_alone(passed: Collection[str], watched: Watched) -> set[str]:
         for shown in watched.of_test(test)
         if (call := shown.verdict.flaw and shown.verdict.flaw.call)
         and (stop := call.seen.stop)
-        and stop.reason in (Reason.RAISED, Reason.ENDED)
+        and stop.reason in (StopReason.RAISED, StopReason.ENDED)
         and not (call.case.answer.error or stop.ran_out_of_lines)
         and _OF_THE_RUNNER.isdisjoint(stop.errors)
     }
@@ -87,11 +89,11 @@ def crashing_alone(passed: Collection[str], watched: Watched) -> set[str]:
 Answers = dict[str, tuple[str, str]]
 
 
-def _cases(shown: Shown) -> Sequence[Given]:
+def _cases(shown: RecordedVerdict) -> Sequence[Given]:
     return shown.suite.batches[shown.check.id].cases
 
 
-def _is_plain(shown: Shown) -> bool:
+def _is_plain(shown: RecordedVerdict) -> bool:
     """Whether arguments go in, and only a result comes out."""
     return not shown.check.part.prints and all(
         case.start == Start.CALL
@@ -100,14 +102,14 @@ def _is_plain(shown: Shown) -> bool:
     )
 
 
-def _our_answers(shown: Shown) -> Answers:
+def _our_answers(shown: RecordedVerdict) -> Answers:
     return {
         repr(tuple(it)): (show(plain(it.answer.results.get(0))), it.answer.error)
         for it in _cases(shown)
     }
 
 
-def _their_answers(shown: Shown, runner: Runner) -> Answers | None:
+def _their_answers(shown: RecordedVerdict, runner: Runner) -> Answers | None:
     """None if one of them cannot be written down."""
     function, calls = shown.verdict.function, shown.verdict.calls
     if not function:
@@ -144,7 +146,9 @@ def _another(value: Any) -> Any:
     return value + "?" if type(value) is str else value or [None]
 
 
-def _by_rote(watched: Watched, answers: Sequence[tuple[Shown, Answers | None]]) -> Sources:
+def _by_rote(
+    watched: ReplayedCalls, answers: Sequence[tuple[RecordedVerdict, Answers | None]]
+) -> Sources:
     """It also has each other name that the tests may import."""
     assignment = watched.suite.assignment
     tables: dict[str, Answers] = {name: {} for name in assignment.setup.homes}
@@ -156,7 +160,7 @@ def _by_rote(watched: Watched, answers: Sequence[tuple[Shown, Answers | None]]) 
     return Sources.of(texts)
 
 
-def known_by_heart(passed: set[str], watched: Watched) -> Iterator[str]:
+def known_by_heart(passed: set[str], watched: ReplayedCalls) -> Iterator[str]:
     """The units that pass their tests, fail on other input, and hold the tests' own values."""
     constants = {
         repr(node.value)

@@ -6,9 +6,9 @@ calls is a case of that Part too.
 
 from collections.abc import Mapping
 
-from grader.authoring.part import Check
-from grader.cases.digest import digest_of
-from grader.compare.call import Call
+from grader.assignment.compare.call import Call
+from grader.assignment.part import Check
+from grader.core.cases.digest import digest_of
 from grader.scoring.verdicts import Flaw, Verdict
 
 

@@ -5,12 +5,12 @@ import importlib.util
 from collections.abc import Mapping
 from typing import Any
 
-from grader.authoring.course_tests import Plan
-from grader.cases.files import file_bytes
-from grader.intake import SourceFile, Submission
-from grader.layout import Layout
-from grader.runner.sessions import Job
-from grader.sources import Section, Sources
+from grader.assignment.course_tests import Plan
+from grader.core.cases.files import file_bytes
+from grader.core.layout import Layout
+from grader.core.sources import Section, Sources
+from grader.sandbox.runner.sessions import Job
+from grader.submission.intake import SourceFile, Submission
 
 # What tests that import a notebook get. As in Jupyter, a cell that fails ends only itself.
 _AS_A_MODULE = """\

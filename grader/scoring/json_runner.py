@@ -4,17 +4,17 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from grader.harness.request import STEP
-from grader.runner.sessions import Job, Result, Session
+from grader.sandbox.harness.request import STEP
+from grader.sandbox.runner.sessions import Job, Result, Session
 from grader.scoring.commands import REST, rest_of
-from grader.scoring.result_files import Entry, Reported, leaderboard_in, of_gradescope
+from grader.scoring.result_files import Reported, ReportedResult, leaderboard_in, of_gradescope
 
 _MISSHAPEN = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
 def judge(job: Job, session: Session) -> None:
     """A test's rows are its score, unless the course's script has edited them since."""
-    own: dict[str, list[Entry]] = {}
+    own: dict[str, list[ReportedResult]] = {}
     for step, result in session.results.items():
         if "rows" in result.about:
             try:
@@ -34,8 +34,8 @@ def judge(job: Job, session: Session) -> None:
 
 
 def _edited(
-    job: Job, session: Session, own: Mapping[str, list[Entry]]
-) -> dict[str, list[Entry]] | None:
+    job: Job, session: Session, own: Mapping[str, list[ReportedResult]]
+) -> dict[str, list[ReportedResult]] | None:
     """Return each test's entries in the script's final results, and judge the rest of its total.
 
     Only a script that edits the solution's results may edit a student's.
@@ -52,7 +52,7 @@ def _edited(
     except _MISSHAPEN:
         session.results[job.runner] = Result(False, "Its results are not in Gradescope's format.")
         return None
-    edited: dict[str, list[Entry]] = {}
+    edited: dict[str, list[ReportedResult]] = {}
     for step, entry in zip(steps, reported.entries, strict=True):
         edited.setdefault(step, []).append(entry)
     strangers = edited.pop("", [])
@@ -74,7 +74,7 @@ def _edited(
     return edited
 
 
-def _as_edited(result: Result, before: Entry, after: list[Entry]) -> Result:
+def _as_edited(result: Result, before: ReportedResult, after: list[ReportedResult]) -> Result:
     """A test that the script takes out of the results is hidden."""
     visibility = after[0].visibility if after else "hidden"
     result = result._replace(about={**result.about, "visibility": visibility})
@@ -83,7 +83,7 @@ def _as_edited(result: Result, before: Entry, after: list[Entry]) -> Result:
     return result
 
 
-def _scored(result: Result, entries: list[Entry], scale: float) -> Result:
+def _scored(result: Result, entries: list[ReportedResult], scale: float) -> Result:
     """A test without an entry has no points. One with a negative weight is a penalty."""
     most = entries[0].most if entries else None
     score = scale * sum(entry.score or 0 for entry in entries)

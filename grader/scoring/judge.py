@@ -2,23 +2,23 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from grader.authoring.constructs import Construct
-from grader.authoring.course_tests import ADDED_CASES
-from grader.authoring.part import WORDS, Check, Part
-from grader.authoring.suite import Suite
-from grader.cases.batch import Batch
-from grader.compare.answers import text_pairs
-from grader.compare.messages import texts_in, vocabulary
-from grader.compare.phrasing import learn
-from grader.intake import count_definitions
-from grader.loading.program import Program
-from grader.runner.interface import Function, Run, Runner
+from grader.assignment.compare.answers import text_pairs
+from grader.assignment.compare.messages import texts_in, vocabulary
+from grader.assignment.compare.phrasing import learn
+from grader.assignment.constructs import Construct
+from grader.assignment.course_tests import ADDED_CASES
+from grader.assignment.part import WORDS, Check, Part
+from grader.assignment.suite import Suite
+from grader.core.cases.batch import Batch
+from grader.core.uses import needed
+from grader.sandbox.runner.interface import Function, Run, Runner
 from grader.scoring.conversing import converse
 from grader.scoring.helpers import helpers_of, without_their_faults
 from grader.scoring.sampling import Sampler
 from grader.scoring.stubs import by_rote, has_only_stubs, stub_call
 from grader.scoring.verdicts import Flaw, Series, Verdict, judge_run, judge_series
-from grader.uses import needed
+from grader.submission.intake import count_definitions
+from grader.submission.loading.program import Program
 
 # From this format of assignment.toml on, an answer by rote earns only what the examples are worth.
 _KNOWS_ROTE = 3

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from grader.authoring.part import Check, Part
-from grader.record import CheckRecord, PartRecord, total
+from grader.assignment.part import Check, Part
+from grader.core.record import CheckRecord, PartRecord, total
 from grader.scoring.aside import Tests, here
 from grader.scoring.verdicts import Verdict
 

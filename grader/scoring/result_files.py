@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
-from grader.record import Ranking
+from grader.core.record import Ranking
 
 # The one entry of a results.json that has a score and no tests.
 _WHOLE = "All of it"
 
 
-class Entry(NamedTuple):
+class ReportedResult(NamedTuple):
     """One test's result. `most` is what it is worth, and `file` tells where the test lies."""
 
     name: str
@@ -32,7 +32,7 @@ class Entry(NamedTuple):
 class Reported(NamedTuple):
     """Only Gradescope's format has a `total`, which need not be the sum of the entries' scores."""
 
-    entries: list[Entry]
+    entries: list[ReportedResult]
     total: float | None = None
     leaderboard: Any = None
 
@@ -98,10 +98,10 @@ def printed_results(pattern: str, printed: str) -> Reported:
     return Reported(_numbered(entries))
 
 
-def _of_gradescope(test: Mapping[str, Any], usual: str) -> Entry:
+def _of_gradescope(test: Mapping[str, Any], usual: str) -> ReportedResult:
     score, most = _number(test.get("score")), _number(test.get("max_score"))
     passed = test["status"] == "passed" if test.get("status") else (score or 0) >= (most or 0)
-    return Entry(
+    return ReportedResult(
         str(test.get("name") or test.get("number") or "A test"),
         passed,
         str(test.get("output") or ""),
@@ -112,7 +112,7 @@ def _of_gradescope(test: Mapping[str, Any], usual: str) -> Entry:
     )
 
 
-def _of_junit(root: ElementTree.Element) -> Iterator[Entry]:
+def _of_junit(root: ElementTree.Element) -> Iterator[ReportedResult]:
     if root.tag not in ("testsuite", "testsuites"):
         raise ValueError(root.tag)
     for case in root.iter("testcase"):
@@ -122,27 +122,31 @@ def _of_junit(root: ElementTree.Element) -> Iterator[Entry]:
         if faults and (not told or told == "collection failure"):
             told = faults[0].text
         group = owner.rpartition(".")[2]
-        yield Entry(f"{owner}::{name}", not faults, told or "", title=name, group=group, file=owner)
+        yield ReportedResult(
+            f"{owner}::{name}", not faults, told or "", title=name, group=group, file=owner
+        )
 
 
-def _of_pytest(test: Mapping[str, Any]) -> Entry:
+def _of_pytest(test: Mapping[str, Any]) -> ReportedResult:
     name = str(test["nodeid"])
     *owners, last = name.split("::")
     stages = (test.get(stage) or {} for stage in ("setup", "call", "teardown"))
     message = next((str(stage["crash"]["message"]) for stage in stages if "crash" in stage), "")
     group = owners[-1].rpartition("/")[2].removesuffix(".py")
-    return Entry(
+    return ReportedResult(
         name, test["outcome"] == "passed", message, title=last, group=group, file=owners[0]
     )
 
 
-def _of_a_line(match: re.Match[str]) -> Entry:
+def _of_a_line(match: re.Match[str]) -> ReportedResult:
     groups = match.groupdict()
     try:
         score, most = (_number(groups.get(name)) for name in ("score", "max"))
     except ValueError:
-        return Entry(match["name"].strip(), False, match.string)
-    return Entry(match["name"].strip(), (score or 0) >= (most or 0), match.string, score, most)
+        return ReportedResult(match["name"].strip(), False, match.string)
+    return ReportedResult(
+        match["name"].strip(), (score or 0) >= (most or 0), match.string, score, most
+    )
 
 
 def _number(value: Any) -> float | None:
@@ -153,7 +157,7 @@ def _number(value: Any) -> float | None:
     return number
 
 
-def _numbered(entries: Iterable[Entry]) -> list[Entry]:
+def _numbered(entries: Iterable[ReportedResult]) -> list[ReportedResult]:
     """Tell entries of one name apart by their order."""
     counts: Counter[str] = Counter()
     numbered = []

@@ -1,10 +1,10 @@
 """Judge cases of chance: by a few runs where those leave no doubt, and else by all of them."""
 
-from grader.authoring.part import Check
-from grader.cases.batch import Batch
-from grader.cases.case import Given
-from grader.compare.call import Call
-from grader.runner.interface import Function, Observation, Runner
+from grader.assignment.compare.call import Call
+from grader.assignment.part import Check
+from grader.core.cases.batch import Batch
+from grader.core.cases.case import Given
+from grader.sandbox.runner.interface import Function, Observation, Runner
 from grader.scoring.verdicts import Flaw, Verdict, judge_call
 
 RUNS_AT_A_GLANCE = 300

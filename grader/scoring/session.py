@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 from pytest_jsonreport import plugin as json_report
 
-from grader.errors import GraderFault
+from grader.core.errors import GraderFault
 from grader.scoring.items import SubmissionFile
 
 # These would print, write files, or take over the process's streams, signals and hooks.

@@ -3,12 +3,12 @@
 import ast
 from collections.abc import Collection, Mapping, Sequence
 
-from grader.authoring.part import Check
-from grader.cases.case import Given
-from grader.compare.call import Call
+from grader.assignment.compare.call import Call
+from grader.assignment.part import Check
+from grader.core.cases.case import Given
+from grader.core.uses import nodes_in
+from grader.core.values import Raised, same
 from grader.scoring.verdicts import Verdict
-from grader.uses import nodes_in
-from grader.values import Raised, same
 
 _NON_ANSWERS: tuple[object, ...] = (None, False, 0, 0.0, "", [], (), {})
 

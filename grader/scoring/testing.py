@@ -3,22 +3,22 @@
 from collections.abc import Collection
 from typing import Any
 
-from grader.authoring.assignment import Assignment
-from grader.authoring.course_tests import Copy, Plan
-from grader.authoring.part import Check
-from grader.intake import Submission
-from grader.record import total
-from grader.runner.interface import Runner
-from grader.runner.sessions import Job, Result, Session, run_tests
+from grader.assignment.assignment import Assignment
+from grader.assignment.course_tests import Plan, TestsCopy
+from grader.assignment.part import Check
+from grader.core.record import total
+from grader.core.sources import Sources
+from grader.sandbox.runner.interface import Runner
+from grader.sandbox.runner.sessions import Job, Result, Session, run_tests
 from grader.scoring import commands, json_runner
 from grader.scoring.jobs import jobs_for
 from grader.scoring.verdicts import Flaw, Verdict
-from grader.sources import Sources
+from grader.submission.intake import Submission
 
 
 def run_copy(
     assignment: Assignment,
-    copy: Copy,
+    copy: TestsCopy,
     submission: Submission,
     runner: Runner,
     only: Collection[str] = (),

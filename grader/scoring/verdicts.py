@@ -5,17 +5,17 @@ import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
-from grader.authoring.part import Check, Part
-from grader.authoring.suite import Suite
-from grader.cases.batch import Batch
-from grader.cases.case import Given
-from grader.compare.call import Call, Unmet
-from grader.compare.matching import Phrasing
-from grader.errors import GraderFault
-from grader.runner import limits
-from grader.runner.interface import Function, Observation, Run, Runner
-from grader.runner.sessions import Result
-from grader.runner.stops import Stop
+from grader.assignment.compare.call import Call, Unmet
+from grader.assignment.compare.matching import Phrasing
+from grader.assignment.part import Check, Part
+from grader.assignment.suite import Suite
+from grader.core.cases.batch import Batch
+from grader.core.cases.case import Given
+from grader.core.errors import GraderFault
+from grader.sandbox.runner import limits
+from grader.sandbox.runner.interface import Function, Observation, Run, Runner
+from grader.sandbox.runner.sessions import Result
+from grader.sandbox.runner.stops import Stop
 
 # A rule that trips over a student's value has found it wrong.
 _UNUSABLE = "a value of the kind that this rule describes"
@@ -53,14 +53,14 @@ class Verdict(NamedTuple):
     result: Result | None = None
     score: float | None = None
     # Of that, and of an added check: the watched cases that show the flaw.
-    shown_by: "Shown | None" = None
+    shown_by: "RecordedVerdict | None" = None
     # What was learnt of the student's own words, with which the calls were judged.
     phrasing: Phrasing = Phrasing()
     # What the solution earns from a test that is worth 0.
     bonus: float = 0
 
 
-class Shown(NamedTuple):
+class RecordedVerdict(NamedTuple):
     suite: Suite
     check: Check
     verdict: Verdict

@@ -4,37 +4,37 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from grader.authoring.course_tests import ADDED_CASES, Plan, Unit
-from grader.authoring.part import Check
-from grader.authoring.suite import Suite
-from grader.cases.stories import name_of
-from grader.child.arguments import Start
-from grader.compare.differences import differences
-from grader.intake import Submission
-from grader.loading.program import Program, load
-from grader.runner.interface import Runner
+from grader.assignment.compare.differences import differences
+from grader.assignment.course_tests import ADDED_CASES, Plan, RecordedUnit
+from grader.assignment.part import Check
+from grader.assignment.suite import Suite
+from grader.core.arguments import Start
+from grader.core.cases.stories import name_of
+from grader.sandbox.runner.interface import Runner
 from grader.scoring.judge import Judge
-from grader.scoring.verdicts import Flaw, Shown, Verdict
+from grader.scoring.verdicts import Flaw, RecordedVerdict, Verdict
+from grader.submission.intake import Submission
+from grader.submission.loading.program import Program, load
 
 
-class Watched(NamedTuple):
+class ReplayedCalls(NamedTuple):
     """What a program made of the cases of one copy of the tests. `verdicts` go by their ids."""
 
     plan: Plan
     suite: Suite
     program: Program
-    verdicts: Mapping[str, Shown]
+    verdicts: Mapping[str, RecordedVerdict]
 
-    def of_group(self, unit: Unit, group: str) -> Shown:
+    def of_group(self, unit: RecordedUnit, group: str) -> RecordedVerdict:
         return self.verdicts[f"{unit.id}.{group}"]
 
-    def of_test(self, test: str) -> list[Shown]:
+    def of_test(self, test: str) -> list[RecordedVerdict]:
         return [self.of_group(it, it.groups[test]) for it in self.plan.units if test in it.groups]
 
 
 def watch(
     plan: Plan, suite: Suite, submission: Submission, runner: Runner, passed: Collection[str]
-) -> Watched:
+) -> ReplayedCalls:
     """In a process of its own, which then ends with all that it has seen.
 
     The student's words are learnt from the calls of the tests that have `passed`.
@@ -54,8 +54,10 @@ def watch(
         verdicts = dict.fromkeys(checks, Verdict(None, 0, Flaw("missing")))
         if not program.problem:
             verdicts = Judge(suite, runner, program, groups).verdicts(checks)
-    shown = {check.id: Shown(suite, check, verdict) for check, verdict in verdicts.items()}
-    return Watched(plan, suite, program, shown)
+    shown = {
+        check.id: RecordedVerdict(suite, check, verdict) for check, verdict in verdicts.items()
+    }
+    return ReplayedCalls(plan, suite, program, shown)
 
 
 def _without_leftovers(submission: Submission, suite: Suite) -> Submission:
@@ -69,7 +71,7 @@ def _without_leftovers(submission: Submission, suite: Suite) -> Submission:
     )
 
 
-def flaw_behind(test: str, watched: Sequence[Watched]) -> Shown | None:
+def flaw_behind(test: str, watched: Sequence[ReplayedCalls]) -> RecordedVerdict | None:
     """The first of the test's own calls that comes out otherwise than on the solution.
 
     A story may go wrong in a step that only prepares it. The unit whose step that is comes first.
@@ -78,7 +80,7 @@ def flaw_behind(test: str, watched: Sequence[Watched]) -> Shown | None:
     return next(filter(_fails_in_its_own_step, flawed), next(iter(flawed), None))
 
 
-def _fails_in_its_own_step(shown: Shown) -> bool:
+def _fails_in_its_own_step(shown: RecordedVerdict) -> bool:
     call = shown.verdict.flaw.call if shown.verdict.flaw else None
     if not call or call.passed or call.case.start != Start.IMPORT:
         return True
@@ -87,7 +89,7 @@ def _fails_in_its_own_step(shown: Shown) -> bool:
     return all(name_of(step).partition(".")[0] == shown.check.part.function for step in steps)
 
 
-def added_verdict(check: Check, passed: set[str], watched: Sequence[Watched]) -> Verdict:
+def added_verdict(check: Check, passed: set[str], watched: Sequence[ReplayedCalls]) -> Verdict:
     """The solution's answers count only where they are the task's.
 
     They are not, for a unit that passes a test with another answer than the solution's. That one
@@ -109,12 +111,14 @@ def added_verdict(check: Check, passed: set[str], watched: Sequence[Watched]) ->
     return Verdict(None, cases, None)
 
 
-def _units_of(check: Check, watched: Sequence[Watched]) -> Iterator[tuple[Watched, Unit]]:
+def _units_of(
+    check: Check, watched: Sequence[ReplayedCalls]
+) -> Iterator[tuple[ReplayedCalls, RecordedUnit]]:
     for one in watched:
         yield from ((one, it) for it in one.plan.units if it.id in one.plan.added.get(check.id, ()))
 
 
-def _differing(unit: Unit, watched: Sequence[Watched]) -> set[str]:
+def _differing(unit: RecordedUnit, watched: Sequence[ReplayedCalls]) -> set[str]:
     """The tests on whose calls it answers otherwise than the solution."""
     return {
         test

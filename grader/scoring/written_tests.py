@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Collection
 
-from grader.syntax import parse
+from grader.core.syntax import parse
 
 # Tests that use only these give the same results each time. Chance is seeded.
 _STEADY_MODULES = ("pytest", "unittest", "math", "random", "copy", "io", "typing", "collections")

@@ -18,7 +18,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.record import part_name
+from grader.core.record import part_name
 
 ROOT = Path(__file__).resolve().parents[2]
 GAME = ROOT / "reference" / "classic"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from grader.reports.html import report_page
+from grader.feedback.reports.html import report_page
 from tests.helpers import CLASSIC, failures, graded, text
 
 pytestmark = pytest.mark.slow

@@ -2,9 +2,9 @@
 
 import pytest
 
-from grader.reports.layout import WIDTH, width
-from grader.reports.text import failure_text
-from grader.runner.in_process import InProcessRunner
+from grader.feedback.reports.layout import WIDTH, width
+from grader.feedback.reports.text import failure_text
+from grader.sandbox.runner.in_process import InProcessRunner
 from tests.corpus import BASE, CORRECT, MISTAKES
 from tests.helpers import FULL, failures, graded, sampled, scores, unexplained
 

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import pytest
 
-from grader.authoring.assignment import folder_of
-from grader.authoring.checks_file import Checks, Row, Section, read_checks
-from grader.errors import InputError
-from grader.runner.packages import usable
-from grader.staging import Stage
-from grader.tools.checks_writing import merge_checks, path_in, write_checks
-from grader.tools.writing import read_files, staged, write_files, written_whole
+from grader.assignment.assignment import folder_of
+from grader.assignment.checks_file import Checks, CheckSetting, PartSetting, read_checks
+from grader.authoring.checks_writing import merge_checks, path_in, write_checks
+from grader.authoring.writing import read_files, staged, write_files, written_whole
+from grader.core.errors import InputError
+from grader.core.staging import Stage
+from grader.sandbox.runner.packages import usable
 from tests.commands import run
 from tests.courses.helpers import by_name, made, record_of, told, write
 
@@ -209,7 +209,9 @@ def checks_of(*parts):
     """A Part is its title and rows. A row may be only its test."""
     return Checks(
         [
-            Section(title, [Row(it, "A test", 1) if type(it) is str else it for it in rows])
+            PartSetting(
+                title, [CheckSetting(it, "A test", 1) if type(it) is str else it for it in rows]
+            )
             for title, *rows in parts
         ],
         [],
@@ -227,9 +229,9 @@ def merged(folder, before, own, now):
 @pytest.mark.parametrize(
     "own",
     [
-        [("P", "a", Row("b", "A test", 1, "after_due_date"))],
-        [("P", "a", Row("b", "A test", 20))],
-        [("P", "a", Row("b", "My title", 1))],
+        [("P", "a", CheckSetting("b", "A test", 1, "after_due_date"))],
+        [("P", "a", CheckSetting("b", "A test", 20))],
+        [("P", "a", CheckSetting("b", "My title", 1))],
         [("P", "a"), ("Mine", "b")],
     ],
 )
@@ -238,14 +240,20 @@ def test_every_kind_of_edit_stops_a_renaming(tmp_path, own):
         merged(tmp_path, "ab", own, "ac")
 
 
-SECRET = Row("f[1]", "A test", 1, "after_published")
+SECRET = CheckSetting("f[1]", "A test", 1, "after_published")
 
 
 @pytest.mark.parametrize(
     ("before", "own", "now", "added", "says"),
     [
         ("ab", ["Retitled", *"ab"], "ac", {"c": "visible"}, "Gone: b"),
-        ("ab", ["P", "a", Row("b", "A test", 20)], "a", {}, "Your changes to b went with it"),
+        (
+            "ab",
+            ["P", "a", CheckSetting("b", "A test", 20)],
+            "a",
+            {},
+            "Your changes to b went with it",
+        ),
         ("ab", ["P", "a"], "ac", {"c": "hidden"}, "it may be b, which you took out"),
         ("ab", ["P", "a"], "abc", {"c": "visible"}, "New: c"),
         ("ab", ["P", *"ac"], "acd", {"c": "visible", "d": "visible"}, "New: d"),

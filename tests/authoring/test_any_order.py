@@ -1,7 +1,7 @@
 """Printed lines that may come in any order."""
 
-from grader.compare.text import mismatch
-from grader.runner.interface import Turn
+from grader.assignment.compare.text import mismatch
+from grader.sandbox.runner.interface import Turn
 
 WANTED = [Turn("Totals:\nSum 5\n\nMean 2\n")]
 

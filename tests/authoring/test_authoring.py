@@ -7,14 +7,14 @@ import shutil
 import pytest
 
 import grader
-from grader.authoring.assignment import BUILT_IN
-from grader.authoring.suite import load_suite
-from grader.errors import InputError
-from grader.gradescope.bundle import build
-from grader.reports.text import failure_text
-from grader.tools.auditing import audit
-from grader.tools.freezing import freeze
-from grader.tools.starting import new_assignment
+from grader.apps.gradescope.bundle import build
+from grader.assignment.assignment import BUILT_IN
+from grader.assignment.suite import load_suite
+from grader.authoring.auditing import audit
+from grader.authoring.freezing import freeze
+from grader.authoring.starting import new_assignment
+from grader.core.errors import InputError
+from grader.feedback.reports.text import failure_text
 from tests.helpers import CLASSIC, REFERENCE, failures, graded, run, scores, suite, table, text
 
 

@@ -3,11 +3,11 @@
 import pytest
 
 from grader import about
-from grader.authoring.constructs import Construct
-from grader.compare.text import mismatch
-from grader.runner.interface import Setup, Turn
-from grader.sources import Sources
-from grader.values import same
+from grader.assignment.compare.text import mismatch
+from grader.assignment.constructs import Construct
+from grader.core.sources import Sources
+from grader.core.values import same
+from grader.sandbox.runner.interface import Setup, Turn
 from tests.helpers import CLASSIC, failures, graded, text
 
 ASKED = [Turn("", "Name: ", "Sam"), Turn("Hi Sam\n")]

@@ -4,12 +4,12 @@ import shutil
 
 import pytest
 
-from grader.authoring.suite import load_suite
+from grader.assignment.suite import load_suite
 from grader.classroom.choices import Choices
 from grader.classroom.folder import ClassFolder
+from grader.classroom.lms import Gradebook
 from grader.classroom.manifest import last_run
 from grader.classroom.run import ClassRun
-from grader.lms import Gradebook
 from tests.helpers import ROOT, table
 from tests.making import made_once
 

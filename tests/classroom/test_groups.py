@@ -4,10 +4,10 @@ import re
 
 import pytest
 
+from grader.authoring.freezing import freeze
 from grader.classroom.folder import ClassFolder
 from grader.classroom.outputs import similar_files
-from grader.errors import InputError
-from grader.tools.freezing import freeze
+from grader.core.errors import InputError
 from tests.classroom.reviewed import Term
 from tests.corpus import CORRECT
 from tests.courses.helpers import write

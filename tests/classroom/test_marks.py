@@ -3,7 +3,7 @@
 import pytest
 
 from grader.classroom.outputs.student_page import in_words
-from grader.errors import InputError
+from grader.core.errors import InputError
 from tests.helpers import table, text
 
 RUBRIC = "item,points,description\nStyle,3,Names and layout\nDesign,2,\n"

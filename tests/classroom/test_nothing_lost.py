@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from grader.apps.cli import cli
 from grader.classroom.folder import ClassFolder
-from grader.cli import cli
 from tests.corpus import BASE
 from tests.helpers import ROOT, TWO_SLIPS, run, started, table, text
 

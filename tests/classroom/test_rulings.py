@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from grader.errors import InputError
+from grader.core.errors import InputError
 from tests.classroom.reviewed import RIGHT, Term
 from tests.helpers import run, table, text
 from tests.making import made_once

@@ -8,12 +8,12 @@ from decimal import Decimal
 
 import pytest
 
+from grader.authoring.starting import new_assignment
 from grader.classroom.folder import ClassFolder
 from grader.classroom.instructor.decisions import Decision, Decisions
 from grader.classroom.instructor.files import InstructorFiles
 from grader.classroom.instructor.sheet import Names
-from grader.errors import InputError
-from grader.tools.starting import new_assignment
+from grader.core.errors import InputError
 from tests.corpus import BASE
 from tests.helpers import ROOT, TWO_SLIPS, run, table, text
 

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from grader.authoring.assignment import Assignment
-from grader.cli import cli
-from grader.tools.freezing import handouts
+from grader.apps.cli import cli
+from grader.assignment.assignment import Assignment
+from grader.authoring.freezing import handouts
 from tests.helpers import CLASSIC, REFERENCE, ROOT, TEMPLATE, TWO_SLIPS, run, started, text
 
 EXPECTED = ROOT / "expected_output" / "expected_course_project_output.txt"

@@ -2,11 +2,11 @@
 
 import pytest
 
-from grader.compare.matching import Matcher, Phrasing
-from grader.compare.messages import messages_of, vocabulary
-from grader.compare.phrasing import TextPair, learn
-from grader.compare.text import mismatch
-from grader.runner.interface import Turn
+from grader.assignment.compare.matching import Matcher, Phrasing
+from grader.assignment.compare.messages import messages_of, vocabulary
+from grader.assignment.compare.phrasing import TextPair, learn
+from grader.assignment.compare.text import mismatch
+from grader.sandbox.runner.interface import Turn
 
 TEXTS = ["1 - add an entry", "Total: ", " is prime", " is not prime", "Found "]
 OUTPUTS = [

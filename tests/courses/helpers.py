@@ -3,12 +3,12 @@
 import contextlib
 import json
 
-from grader.authoring.suite import load_suite
+from grader.assignment.suite import load_suite
+from grader.authoring.writing import write_files
+from grader.core.record import checks_of
 from grader.grading.pipeline import Options, grade
-from grader.intake import uploaded
-from grader.record import checks_of
-from grader.runner.confined import ConfinedRunner
-from grader.tools.writing import write_files
+from grader.sandbox.runner.confined import ConfinedRunner
+from grader.submission.intake import uploaded
 from tests.making import made_once
 
 HOMEWORK = """\

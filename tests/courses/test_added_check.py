@@ -7,11 +7,11 @@ import time
 
 import pytest
 
+from grader.authoring.making import make
+from grader.authoring.recipe import Recipe
 from grader.classroom.groups.witness import Action, Witness
-from grader.reports.findings import findings
-from grader.reports.text import render
-from grader.tools.making import make
-from grader.tools.recipe import Recipe
+from grader.feedback.reports.findings import findings
+from grader.feedback.reports.text import render
 from tests.courses.helpers import HOMEWORK, advice, made, record_of, write
 from tests.helpers import run, text
 
@@ -26,7 +26,7 @@ def test_the_time_that_tests_take_changes_nothing(tmp_path, monkeypatch):
     test = "from hw import odd\ndef test_odd():\n    assert sorted(odd([5, 2, 3])) == [3, 5]\n"
     write(tmp_path, {"hw.py": solution, "test_hw.py": test})
     monkeypatch.chdir(tmp_path)
-    with monkeypatch.context() as patch:  # for whatever in grader.tools looks at the clock
+    with monkeypatch.context() as patch:  # for whatever in grader.authoring looks at the clock
         real, minutes = time.monotonic, itertools.count(0, 60)
         patch.setattr(time, "monotonic", lambda: real() + next(minutes) * is_called_by_a_tool())
         recipe = Recipe([tmp_path / "hw.py"], [tmp_path / "test_hw.py"], added_points=10)
@@ -38,7 +38,7 @@ def test_the_time_that_tests_take_changes_nothing(tmp_path, monkeypatch):
 
 
 def is_called_by_a_tool():
-    return sys._getframe(2).f_globals["__name__"].startswith("grader.tools")
+    return sys._getframe(2).f_globals["__name__"].startswith("grader.authoring")
 
 
 BUSY = {

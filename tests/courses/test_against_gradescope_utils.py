@@ -10,17 +10,17 @@ from typing import NamedTuple
 
 import pytest
 
+from grader.apps.gradescope import run as bundle
+from grader.authoring.formats import python_tests
+from grader.classroom.course import totals
 from grader.classroom.instructor.decisions import Decision
 from grader.classroom.instructor.rulings import Ruled
+from grader.classroom.lms.gradebook import scaled
 from grader.classroom.outputs.dashboard import _histogram
 from grader.classroom.scores.grade import Graded, final_grade
-from grader.course import totals
-from grader.errors import InputError
-from grader.formats import python_tests
-from grader.gradescope import run as bundle
-from grader.lms.gradebook import scaled
-from grader.record import checks_of
-from grader.runner.metadata import without_secrets
+from grader.core.errors import InputError
+from grader.core.record import checks_of
+from grader.sandbox.runner.metadata import without_secrets
 from grader.scoring.commands import REST
 from tests.courses.helpers import by_name, made, record_of, write
 from tests.helpers import run, table, text

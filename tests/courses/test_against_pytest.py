@@ -8,10 +8,10 @@ import sys
 
 import pytest
 
-from grader.errors import InputError
-from grader.formats.python_tests import confirm_no_points_are_lost
-from grader.record import checks_of
-from grader.runner.in_process import InProcessRunner
+from grader.authoring.formats.python_tests import confirm_no_points_are_lost
+from grader.core.errors import InputError
+from grader.core.record import checks_of
+from grader.sandbox.runner.in_process import InProcessRunner
 from tests.courses.helpers import by_name, made, passed, record_of, write
 
 SOLUTION = """\

@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from grader.authoring.checks_file import read_checks
-from grader.errors import InputError
-from grader.tools.making import update
+from grader.assignment.checks_file import read_checks
+from grader.authoring.making import update
+from grader.core.errors import InputError
 from tests.courses.helpers import HOMEWORK, by_name, made, record_of, told, write
 from tests.helpers import run, text
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from grader.tools import laying
+from grader.authoring import laying
 from tests.courses.helpers import HOMEWORK, made, notebook, told, write
 from tests.helpers import run, table, text
 from tests.review.test_review import opened, reviewing

@@ -7,8 +7,8 @@ import zipfile
 
 import pytest
 
-from grader.errors import InputError
-from grader.runner import limits
+from grader.core.errors import InputError
+from grader.sandbox.runner import limits
 from tests.courses.helpers import by_name, made, passed, record_of, told
 
 pytestmark = pytest.mark.slow

@@ -6,9 +6,9 @@ import socket
 import psutil
 import pytest
 
-from grader.harness import supervisor
-from grader.harness.clocks import Clocks
-from grader.runner import limits
+from grader.sandbox.harness import supervisor
+from grader.sandbox.harness.clocks import Clocks
+from grader.sandbox.runner import limits
 from tests.courses.helpers import by_name, made, notebook, passed, record_of
 
 pytestmark = pytest.mark.usefixtures("confined")

@@ -2,9 +2,9 @@
 
 import pytest
 
-from grader.explaining import test_repairs
-from grader.reports.findings import findings
-from grader.runner import limits
+from grader.feedback.explaining import test_repairs
+from grader.feedback.reports.findings import findings
+from grader.sandbox.runner import limits
 from tests.courses.helpers import by_name, made, record_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.by_version]

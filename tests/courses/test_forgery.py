@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from grader.runner.confined import ConfinedRunner
-from grader.runner.in_process import InProcessRunner
-from grader.runner.interface import Setup
-from grader.runner.sessions import Job, run_tests
+from grader.core.sources import Sources
+from grader.sandbox.runner.confined import ConfinedRunner
+from grader.sandbox.runner.in_process import InProcessRunner
+from grader.sandbox.runner.interface import Setup
+from grader.sandbox.runner.sessions import Job, run_tests
 from grader.scoring.testing import run_jobs
-from grader.sources import Sources
 from tests.courses.helpers import HOMEWORK, advice, by_name, made, passed, record_of
 
 STUBS = "def largest(numbers):\n    return 0\ndef count_vowels(text):\n    return -1\n"

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from grader.errors import InputError
-from grader.record import checks_of
-from grader.runner.in_process import InProcessRunner
+from grader.core.errors import InputError
+from grader.core.record import checks_of
+from grader.sandbox.runner.in_process import InProcessRunner
 from tests.courses.helpers import (
     HOMEWORK,
     advice,

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from grader.errors import InputError
-from grader.formats.marker_check import confirm_markers
+from grader.authoring.formats.marker_check import confirm_markers
+from grader.core.errors import InputError
 from tests.commands import run
 from tests.courses.helpers import notebook, write
 

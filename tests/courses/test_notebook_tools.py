@@ -13,11 +13,11 @@ from unittest import mock
 
 import pytest
 
-from grader.child.packages import preload_jsonschema
-from grader.errors import InputError
-from grader.record import checks_of
-from grader.runner import limits, packages
-from grader.runner.in_process import InProcessRunner
+from grader.core.errors import InputError
+from grader.core.record import checks_of
+from grader.sandbox.child.packages import preload_jsonschema
+from grader.sandbox.runner import limits, packages
+from grader.sandbox.runner.in_process import InProcessRunner
 from tests.courses.helpers import by_name, made, notebook, passed, record_of, told, write
 from tests.helpers import text
 

@@ -6,11 +6,11 @@ import re
 
 import pytest
 
-from grader.authoring.export import exported
-from grader.authoring.suite import load_suite
-from grader.authoring.task import task_of
-from grader.reports.findings import concealed
-from grader.reports.html import report_page
+from grader.assignment.export import exported
+from grader.assignment.suite import load_suite
+from grader.assignment.task import task_of
+from grader.feedback.reports.findings import concealed
+from grader.feedback.reports.html import report_page
 from tests.courses.helpers import made, passed, record_of
 
 pytestmark = pytest.mark.slow

@@ -2,7 +2,7 @@
 
 import pytest
 
-from grader.explaining.contrasts import text_difference, value_difference
+from grader.feedback.explaining.contrasts import text_difference, value_difference
 from tests.courses.helpers import by_name, made, record_of
 
 SHOP = """\

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from grader.errors import InputError
+from grader.core.errors import InputError
 from tests.courses.helpers import made, write
 from tests.helpers import run, text
 

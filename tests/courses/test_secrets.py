@@ -6,15 +6,15 @@ import zipfile
 
 import pytest
 
-from grader.authoring.export import exported
-from grader.authoring.suite import load_suite
-from grader.authoring.task import task_of
-from grader.errors import InputError
-from grader.formats.cutting import without_functions
-from grader.gradescope.results import results
-from grader.reports.findings import concealed
-from grader.reports.html import report_page
-from grader.reports.text import render
+from grader.apps.gradescope.results import results
+from grader.assignment.export import exported
+from grader.assignment.suite import load_suite
+from grader.assignment.task import task_of
+from grader.authoring.formats.cutting import without_functions
+from grader.core.errors import InputError
+from grader.feedback.reports.findings import concealed
+from grader.feedback.reports.html import report_page
+from grader.feedback.reports.text import render
 from tests.courses.helpers import HOMEWORK, SECRETS, made, passed, record_of, told
 from tests.helpers import run, text
 

@@ -6,16 +6,16 @@ import zipfile
 
 import pytest
 
-from grader.authoring.suite import load_suite
-from grader.errors import InputError
-from grader.gradescope.bundle import build
-from grader.gradescope.run import grade_submission
+from grader.apps.gradescope.bundle import build
+from grader.apps.gradescope.run import grade_submission
+from grader.assignment.suite import load_suite
+from grader.authoring.making import update
+from grader.core.errors import InputError
+from grader.feedback.reports.html import report_page
+from grader.feedback.reports.text import render
 from grader.grading.pipeline import Options, grade
-from grader.intake import uploaded
-from grader.reports.html import report_page
-from grader.reports.text import render
-from grader.runner import limits
-from grader.tools.making import update
+from grader.sandbox.runner import limits
+from grader.submission.intake import uploaded
 from tests.helpers import ROOT, run, table, text
 from tests.making import made_once
 
@@ -225,7 +225,7 @@ def test_faulty_solutions_need_model_tests(tmp_path):
 
 @pytest.mark.full
 def test_both_pages_take_a_file_of_tests(post, browser, tmp_path):
-    from grader.site.building import build_site
+    from grader.apps.site.building import build_site
     from tests.browsing import opened, serving
     from tests.server.test_server import serving as server
 

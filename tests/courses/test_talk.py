@@ -2,12 +2,12 @@
 
 import pytest
 
-from grader.explaining.talk import in_plain_words
-from grader.reports.findings import findings
-from grader.reports.html import report_page
-from grader.reports.text import render
-from grader.runner.sessions import Result
-from grader.sources import Sources
+from grader.core.sources import Sources
+from grader.feedback.explaining.talk import in_plain_words
+from grader.feedback.reports.findings import findings
+from grader.feedback.reports.html import report_page
+from grader.feedback.reports.text import render
+from grader.sandbox.runner.sessions import Result
 from tests.courses.helpers import by_name, made, record_of
 
 pytestmark = pytest.mark.slow

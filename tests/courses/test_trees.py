@@ -5,15 +5,15 @@ import json
 import pytest
 from starlette.testclient import TestClient
 
-from grader.authoring.suite import load_suite
+from grader.apps.server.app import create_app
+from grader.assignment.suite import load_suite
+from grader.core.record import checks_of
+from grader.core.sources import Sources
+from grader.core.uses import file_of, needed
 from grader.grading.pipeline import Options
-from grader.record import checks_of
-from grader.runner.confined import ConfinedRunner
-from grader.runner.interface import Setup
-from grader.scoring.catching import Bench
-from grader.server.app import create_app
-from grader.sources import Sources
-from grader.uses import file_of, needed
+from grader.sandbox.runner.confined import ConfinedRunner
+from grader.sandbox.runner.interface import Setup
+from grader.scoring.catching import StudentTestRunner
 from tests.commands import ROOT, run
 from tests.courses.helpers import advice, made, passed, record_of, write
 from tests.helpers import graded
@@ -125,7 +125,9 @@ def test_a_students_tests_reach_a_solution_in_a_package(shop):
     right = {path: COURSE[path] for path in assignment.file_names}
     faulty = right | {"shop/prices.py": "def price(item):\n    return 1\n"}
     with ConfinedRunner(assignment.setup) as runner:
-        catch = Bench(assignment, COURSE["tests/test_cart.py"], runner).catch(right, [faulty])
+        catch = StudentTestRunner(assignment, COURSE["tests/test_cart.py"], runner).catch(
+            right, [faulty]
+        )
     assert (catch.wrong, catch.caught) == ([], [True])
 
 

@@ -1,8 +1,8 @@
 """Make an assignment of a solution's text, and score other texts with it."""
 
-from grader.deriving.sources.solution import read_solution
-from grader.deriving.task import Material
-from grader.sources import Sources
+from grader.authoring.deriving.sources.solution import read_solution
+from grader.authoring.deriving.task import Material
+from grader.core.sources import Sources
 from tests.helpers import unexplained
 from tests.making import made_once
 

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from grader.errors import InputError
-from grader.tools.freezing import freeze
+from grader.authoring.freezing import freeze
+from grader.core.errors import InputError
 from tests.deriving.helpers import derived
 from tests.helpers import scores, suite, text, unexplained
 

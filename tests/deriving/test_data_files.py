@@ -2,7 +2,7 @@
 
 import pytest
 
-from grader.errors import InputError
+from grader.core.errors import InputError
 from tests.deriving.helpers import derived, share
 from tests.helpers import failures, graded, run
 

@@ -7,10 +7,10 @@ import tomllib
 import click
 import pytest
 
-from grader.errors import InputError
-from grader.reports.html import report_page
-from grader.reports.text import render
-from grader.runner.in_process import InProcessRunner
+from grader.core.errors import InputError
+from grader.feedback.reports.html import report_page
+from grader.feedback.reports.text import render
+from grader.sandbox.runner.in_process import InProcessRunner
 from tests.course import COURSE, EXERCISES, make, samples
 from tests.deriving.helpers import derived
 from tests.helpers import failures, graded, run, started, suite, table, text, unexplained

@@ -5,7 +5,7 @@ import typing
 
 import pytest
 
-from grader.deriving.inputs.strategy import drawn, from_hints
+from grader.authoring.deriving.inputs.strategy import drawn, from_hints
 from tests.deriving.helpers import derived, share, unit_of
 from tests.helpers import suite, text
 

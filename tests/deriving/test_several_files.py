@@ -7,11 +7,11 @@ import zipfile
 
 import pytest
 
+from grader.feedback.reports.findings import findings
+from grader.feedback.reports.html import report_page
+from grader.feedback.reports.text import render
 from grader.grading.output import compare_output
-from grader.intake import uploaded
-from grader.reports.findings import findings
-from grader.reports.html import report_page
-from grader.reports.text import render
+from grader.submission.intake import uploaded
 from tests import course
 from tests.deriving.helpers import derived
 from tests.helpers import failures, graded, run, scores, started, suite, table, text

@@ -4,8 +4,8 @@ from datetime import date, datetime
 
 import pytest
 
-from grader.errors import InputError
-from grader.record import checks_of
+from grader.core.errors import InputError
+from grader.core.record import checks_of
 from tests.deriving.helpers import derived, share, shares
 from tests.helpers import failures, graded, unexplained
 from tests.making import made_once

@@ -3,8 +3,8 @@
 import click
 import pytest
 
-from grader.deriving.sources.docstrings import demands_in, in_words
-from grader.reports.text import render
+from grader.authoring.deriving.sources.docstrings import demands_in, in_words
+from grader.feedback.reports.text import render
 from tests.deriving.helpers import derived, share, shares, unit_of
 from tests.helpers import graded
 

@@ -2,9 +2,9 @@
 
 import ast
 
-from grader.editing.engine import applied
-from grader.editing.mutants import mutants
-from grader.sources import Sources
+from grader.core.editing.engine import applied
+from grader.core.editing.mutants import mutants
+from grader.core.sources import Sources
 
 SOURCE = """
 LIMIT = 3

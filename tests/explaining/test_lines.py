@@ -5,9 +5,9 @@ import json
 import click
 import pytest
 
-from grader.reports.findings import findings
-from grader.reports.html import report_page
-from grader.reports.text import render
+from grader.feedback.reports.findings import findings
+from grader.feedback.reports.html import report_page
+from grader.feedback.reports.text import render
 from tests.corpus import BASE
 from tests.helpers import RUNNERS, TWO_SLIPS, failures, graded, run, scores, text
 

@@ -6,11 +6,11 @@ import sys
 import click
 import pytest
 
-from grader.compare.differences import Difference
-from grader.compare.text import Line, Mismatch
-from grader.explaining.symptoms import in_words
-from grader.reports.findings import findings
-from grader.reports.text import render
+from grader.assignment.compare.differences import Difference
+from grader.assignment.compare.text import Line, Mismatch
+from grader.feedback.explaining.symptoms import in_words
+from grader.feedback.reports.findings import findings
+from grader.feedback.reports.text import render
 from tests.courses.helpers import made
 from tests.helpers import graded, text
 

@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from grader.classroom50.run import result_of
+from grader.apps.classroom50.run import result_of
 from tests.courses.helpers import made
 from tests.helpers import run, text
 
@@ -68,7 +68,7 @@ def test_it_installs_itself_in_a_fresh_python_and_grades_the_checkout(bundle, tm
 
 def test_a_file_that_gets_no_score_is_an_error_and_no_result(bundle, tmp_path):
     (tmp_path / "hw.py").write_text("def half[T](number: T):\n    return number / 2\n")
-    command = [sys.executable, "-m", "grader.classroom50.run", bundle]
+    command = [sys.executable, "-m", "grader.apps.classroom50.run", bundle]
     ran = subprocess.run(command, cwd=tmp_path, env=os.environ | VARIABLES, capture_output=True)
     is_graded = sys.version_info >= (3, 12)
     assert (ran.returncode == 0, (tmp_path / "result.json").exists()) == (is_graded, is_graded)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 from markdown_it import MarkdownIt
 
-from grader.lms import read_class
+from grader.classroom.lms import read_class
 from tests.git.repositories import commit, git, with_history
 from tests.helpers import run, table, text
 from tests.term.helpers import FULL, HALF

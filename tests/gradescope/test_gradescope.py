@@ -80,7 +80,7 @@ def test_scores_are_the_command_lines(root, without):
 
 @pytest.mark.parametrize("without", ["", "landlock"])
 def test_the_child_reads_nothing_private(root, without):
-    private = ["source/assignment/rules.py", "source/grader/record.py", "results/results.json"]
+    private = ["source/assignment/rules.py", "source/grader/core/record.py", "results/results.json"]
     private += ["opt/packages/click/core.py", "submission_metadata.json"]
     source = f"""{BASE}
 for path in {[str(root / it) for it in private]!r}:

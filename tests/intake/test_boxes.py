@@ -2,8 +2,8 @@
 
 import pytest
 
-from grader.intake import NO_LAYOUT, choose, chosen_beside
-from grader.intake.walk import Member
+from grader.submission.intake import NO_LAYOUT, choose, chosen_beside
+from grader.submission.intake.walk import Member
 from tests.courses.helpers import notebook
 from tests.intake import test_projects as project
 from tests.intake.test_intake import zipped

@@ -16,8 +16,8 @@ from pathlib import Path
 
 import pytest
 
-from grader.errors import InputError
-from grader.intake import (
+from grader.core.errors import InputError
+from grader.submission.intake import (
     MAX_FILE_BYTES,
     Refused,
     count_definitions,

@@ -7,8 +7,8 @@ import zipfile
 
 import pytest
 
-from grader.intake import MAX_NOTEBOOK_BYTES, read_notebook
-from grader.reports.text import render
+from grader.feedback.reports.text import render
+from grader.submission.intake import MAX_NOTEBOOK_BYTES, read_notebook
 from tests.helpers import FULL, REFERENCE, TWO_SLIPS, failures, graded, run, scores, text
 
 

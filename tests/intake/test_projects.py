@@ -2,9 +2,9 @@
 
 import pytest
 
-from grader.intake import read_submission, uploaded
-from grader.layout import Ignored, Layout
-from grader.lms import read_class
+from grader.classroom.lms import read_class
+from grader.core.layout import Ignored, Layout
+from grader.submission.intake import read_submission, uploaded
 from tests.courses.helpers import notebook, write
 from tests.intake.test_intake import zipped
 
@@ -154,7 +154,7 @@ def test_the_report_names_what_was_ignored_only_where_that_could_matter(hand_in)
 
 
 def test_what_else_a_repository_holds_crowds_nothing_out(monkeypatch):
-    monkeypatch.setattr("grader.intake.unpacking.MAX_ENTRIES", 1000)
+    monkeypatch.setattr("grader.submission.intake.unpacking.MAX_ENTRIES", 1000)
     bulk = {f"{top}/{n}.py": "" for top in (".git", "env/lib", "node_modules") for n in range(500)}
     images = {f"images/{n}.png": bytes(4000) for n in range(600)} | {"plot.png": bytes(2 << 20)}
     archive = zipped(under("repo/", bulk | images | WORK | {"env/pyvenv.cfg": ""}))

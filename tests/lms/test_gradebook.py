@@ -8,8 +8,8 @@ import zipfile
 
 import pytest
 
-from grader.errors import InputError
-from grader.lms import Gradebook, Learner, UnclearColumn
+from grader.classroom.lms import Gradebook, Learner, UnclearColumn
+from grader.core.errors import InputError
 
 # Each has a slot for Sam's grade and one for Pat's. Dee has a grade already.
 BLACKBOARD = (

@@ -8,11 +8,11 @@ import zipfile
 
 import pytest
 
-from grader.errors import InputError
-from grader.intake import MAX_FILE_BYTES
-from grader.layout import Layout
-from grader.lms import download as download_module
-from grader.lms import read_class
+from grader.classroom.lms import download as download_module
+from grader.classroom.lms import read_class
+from grader.core.errors import InputError
+from grader.core.layout import Layout
+from grader.submission.intake import MAX_FILE_BYTES
 
 LAYOUT = Layout(authors={"battleship.py": b"class Board: ..."})
 NAME = "course_project.py"

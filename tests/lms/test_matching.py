@@ -9,8 +9,8 @@ from datetime import datetime
 
 import pytest
 
-from grader.errors import InputError
-from grader.lms import Gradebook, read_class
+from grader.classroom.lms import Gradebook, read_class
+from grader.core.errors import InputError
 from tests.corpus import BASE
 from tests.helpers import TWO_SLIPS, run, table, text
 from tests.lms.test_gradebook import BLACKBOARD, CANVAS, MOODLE

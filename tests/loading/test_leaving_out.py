@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from grader.reports.text import render
+from grader.feedback.reports.text import render
 from tests.corpus import BASE
 from tests.helpers import FULL, ROOT, failures, graded, run, scores, table
 

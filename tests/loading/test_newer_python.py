@@ -6,7 +6,7 @@ import sys
 import pytest
 from ruff import find_ruff_bin
 
-from grader.loading.newer_python import NEWEST
+from grader.submission.loading.newer_python import NEWEST
 from tests.corpus import BASE
 from tests.deriving.helpers import derived, share
 from tests.helpers import graded, suite, text

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from grader.reports.text import render
-from grader.runner.in_process import InProcessRunner
+from grader.feedback.reports.text import render
+from grader.sandbox.runner.in_process import InProcessRunner
 from tests.corpus import BASE
 from tests.helpers import FULL, REFERENCE, ROOT, graded, scores, text
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from grader.record import checks_of
+from grader.core.record import checks_of
 from tests.deriving.helpers import derived, share, shares
 from tests.helpers import graded, run, started, text
 

@@ -6,12 +6,12 @@ import sys
 import click
 import pytest
 
-from grader.explaining.pictures import shortened
-from grader.reports.findings import findings
-from grader.reports.html import report_page
-from grader.reports.layout import WIDTH, width
-from grader.reports.text import render
-from grader.values import show
+from grader.core.values import show
+from grader.feedback.explaining.pictures import shortened
+from grader.feedback.reports.findings import findings
+from grader.feedback.reports.html import report_page
+from grader.feedback.reports.layout import WIDTH, width
+from grader.feedback.reports.text import render
 from tests.corpus import BASE, MISTAKES
 from tests.helpers import REFERENCE, ROOT, TEMPLATE, TWO_SLIPS, failures, graded, text
 

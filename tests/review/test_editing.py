@@ -7,7 +7,7 @@ import pytest
 from grader.classroom.instructor.editing import Conflict, edited
 from grader.classroom.instructor.files import columns_of
 from grader.classroom.instructor.sheet import Names, Sheet
-from grader.errors import InputError
+from grader.core.errors import InputError
 
 FILE = 'Spring\r\n\r\nStudent;Mine;Points\r\n"007" ;"a;b";1\r\nss;keep; 2\r\n\r\nss;;2\r\n'
 

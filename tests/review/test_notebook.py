@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from grader.review.notebook import cells_of
+from grader.classroom.review.notebook import cells_of
 
 ABSENT = "<em>[An image that is not stored in the notebook]</em>"
 

@@ -10,14 +10,14 @@ import time
 
 import pytest
 
-from grader.cases.batch import Batch
-from grader.cases.case import Given
-from grader.reports.findings import findings
-from grader.runner import limits, protections
-from grader.runner.confined import ConfinedRunner
-from grader.runner.in_process import InProcessRunner
-from grader.runner.interface import Function, Setup
-from grader.sources import Sources
+from grader.core.cases.batch import Batch
+from grader.core.cases.case import Given
+from grader.core.sources import Sources
+from grader.feedback.reports.findings import findings
+from grader.sandbox.runner import limits, protections
+from grader.sandbox.runner.confined import ConfinedRunner
+from grader.sandbox.runner.in_process import InProcessRunner
+from grader.sandbox.runner.interface import Function, Setup
 from tests.corpus import BASE
 from tests.helpers import failures, graded, scores
 
@@ -140,7 +140,7 @@ def test_the_runner_in_process_starts_nothing_and_leaves_nothing(monkeypatch):
 
 
 def test_a_fault_in_explaining_leaves_the_score(monkeypatch):
-    monkeypatch.setattr("grader.explaining.narrowing.Narrower.narrow", None)
+    monkeypatch.setattr("grader.feedback.explaining.narrowing.Narrower.narrow", None)
     record = graded(in_attack("pass", "board.num_cols == 11 and col == 12"), faulty=True)
     assert (record["score"], {it["kind"] for it in failures(record)}) == (96, {"unexplained"})
     assert record["faults"][0].startswith("explaining: TypeError")

@@ -12,14 +12,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from grader.cases.batch import Batch
+from grader.core.cases.batch import Batch
+from grader.feedback.reports.html import report_page
+from grader.feedback.reports.text import render
 from grader.grading.output import run_program
-from grader.reports.html import report_page
-from grader.reports.text import render
-from grader.runner import replies
-from grader.runner.confined import ConfinedRunner
-from grader.runner.interface import Function
-from grader.runner.process import Child
+from grader.sandbox.runner import replies
+from grader.sandbox.runner.confined import ConfinedRunner
+from grader.sandbox.runner.interface import Function
+from grader.sandbox.runner.process import Child
 from grader.scoring.verdicts import judge_call
 from tests.corpus import BASE
 from tests.helpers import REFERENCE, failures, graded, program, suite
@@ -112,7 +112,7 @@ part.example(True, returns=1, points=1)
 part.example(False, returns=1, points=2)
 """)
     (scratch := tmp_path / "scratch").mkdir()
-    monkeypatch.setattr("grader.runner.process._place_for_folders", lambda: str(scratch))
+    monkeypatch.setattr("grader.sandbox.runner.process._place_for_folders", lambda: str(scratch))
     record = graded(f"import os\ndef f(fills):\n  if fills:\n    {filling}\n  return 1", folder)
     assert record["score"] == 2
     assert "32 MB or 1,000 files" in failures(record)[0]["message"]

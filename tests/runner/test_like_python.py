@@ -7,12 +7,12 @@ import sys
 
 import pytest
 
-from grader.cases.batch import Batch
-from grader.cases.case import Given
-from grader.cases.files import file_bytes
-from grader.child.arguments import Start
-from grader.runner.interface import Function, Setup
-from grader.sources import Sources
+from grader.core.arguments import Start
+from grader.core.cases.batch import Batch
+from grader.core.cases.case import Given
+from grader.core.cases.files import file_bytes
+from grader.core.sources import Sources
+from grader.sandbox.runner.interface import Function, Setup
 from tests.helpers import RUNNERS
 
 FILES = {"fruit.csv": b"apple;1\r\npe\xe4r;2\n", "notes/a.txt": b"one\ntwo\n", "raw.bin": bytes(9)}

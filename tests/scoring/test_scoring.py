@@ -5,11 +5,11 @@ import shutil
 
 import pytest
 
-from grader.errors import GraderFault
-from grader.record import checks_of
-from grader.reports.findings import findings
+from grader.core.errors import GraderFault
+from grader.core.record import checks_of
+from grader.core.values import same
+from grader.feedback.reports.findings import findings
 from grader.scoring.session import has_passed
-from grader.values import same
 from tests.corpus import BASE, MISTAKES
 from tests.helpers import (
     FULL,

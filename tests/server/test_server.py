@@ -14,9 +14,9 @@ import psutil
 import pytest
 from starlette.exceptions import HTTPException
 
+from grader.apps.server import queue
 from grader.grading.pipeline import Options
-from grader.intake import Submission
-from grader.server import queue
+from grader.submission.intake import Submission
 from tests import course
 from tests.browsing import firefox
 from tests.helpers import REFERENCE, ROOT, TWO_SLIPS, graded, run, text

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks import copies
-from grader.similar import aligned, rank, ranking, shared_lines, shortlist, shortlisting
+from grader.classroom.similar import aligned, rank, ranking, shared_lines, shortlist, shortlisting
 from tests.corpus import CORRECT
 
 CLASS = dict(list(CORRECT.items())[:12])
@@ -197,7 +197,7 @@ def test_reordered_functions_are_aligned():
 
 def test_neither_input_order_nor_hash_seed_matters():
     program = (
-        "from grader.similar import rank; from tests.corpus import CORRECT;"
+        "from grader.classroom.similar import rank; from tests.corpus import CORRECT;"
         "print(rank(dict(list(CORRECT.items())[11::-1])))"
     )
     printed = subprocess.check_output(

@@ -8,11 +8,11 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from grader.authoring.suite import load_suite
-from grader.errors import InputError
-from grader.reports.findings import findings
-from grader.site import pyodide
-from grader.site.building import build_site
+from grader.apps.site import pyodide
+from grader.apps.site.building import build_site
+from grader.assignment.suite import load_suite
+from grader.core.errors import InputError
+from grader.feedback.reports.findings import findings
 from tests.browsing import checked, failing_while, firefox, opened, serving
 from tests.conftest import unavailable
 from tests.corpus import BASE
@@ -115,7 +115,7 @@ try:
 except ImportError:
     pass
 markup = "<p id=score>forged</p><img src=x><meta http-equiv=refresh content=0><a href=x id=file>"
-sys.modules["grader.site.in_browser"].page = markup.format
+sys.modules["grader.apps.site.in_browser"].page = markup.format
 """
     assert checked(page, source) == "forged"
     assert page.inner_html("#result") == '<p id="score">forged</p><a></a>'

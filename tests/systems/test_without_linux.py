@@ -13,8 +13,8 @@ from tests.helpers import ROOT, scores, text
 
 # The command, with short limits. Its first lines also run in each Python that it starts.
 GRADE = """
-from grader.runner import limits, starting
-from grader.cli import main
+from grader.sandbox.runner import limits, starting
+from grader.apps.cli import main
 
 limits.TEST_SECONDS, limits.TEST_WALL = 0.5, {wall}
 python = starting.python

@@ -22,7 +22,8 @@ FORMATS = ["subprocess", *(MORE_FORMATS.split() if EVERYTHING else ())]
 # Wine does not tell another process's CPU time, so only the clock ends a loop. This shortens it.
 IMPATIENT = (
     "-c",
-    "from grader import cli; from grader.runner import limits; limits.TEST_WALL = 2; cli.main()",
+    "from grader.apps import cli; from grader.sandbox.runner import limits;"
+    " limits.TEST_WALL = 2; cli.main()",
 )
 
 

@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from grader.classroom.course.course_file import read_course
+from grader.classroom.course.run import TermRun
 from grader.classroom.folder import ClassFolder
-from grader.course.course_file import read_course
-from grader.course.run import TermRun
 from tests.helpers import table
 from tests.making import made_once
 

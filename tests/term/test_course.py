@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from grader.errors import InputError
+from grader.core.errors import InputError
 from tests.helpers import run, text
 from tests.term.helpers import FULL, HALF, Blackboard, Moodle
 

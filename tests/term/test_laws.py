@@ -11,16 +11,16 @@ from typing import NamedTuple
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from grader.classroom.course.classes import TermClass
+from grader.classroom.course.course_file import Course, CourseEntry, WeightedGroup
+from grader.classroom.course.dropping import Score, best_to_drop
+from grader.classroom.course.free_days import limits_in
+from grader.classroom.course.people import Owners
+from grader.classroom.course.totals import Term
 from grader.classroom.instructor.decisions import Decision
 from grader.classroom.instructor.rulings import Ruled
+from grader.classroom.lms import Learner, Person
 from grader.classroom.scores.grade import Graded, final_grade
-from grader.course.classes import Class
-from grader.course.course_file import Course, Entry, Group
-from grader.course.dropping import Score, best_to_drop
-from grader.course.free_days import limits_in
-from grader.course.people import Owners
-from grader.course.totals import Term
-from grader.lms import Learner, Person
 
 DUE, SAM = datetime(2026, 1, 5), Person("sam", "Sam Sample", "")
 seeded = settings(max_examples=200, derandomize=True, deadline=None, database=None)
@@ -77,15 +77,15 @@ def class_of(name, work, penalties, left):
 
     grades = [grade_with("sam", left)]
     results = SimpleNamespace(most=Decimal(work.most), grades=grades, grade_with=grade_with)
-    entry = Entry(name, "", None, None, work.group, None, None)
-    return Class(entry, results, owners=Owners({"sam": [SAM]}, [], set()))
+    entry = CourseEntry(name, "", None, None, work.group, None, None)
+    return TermClass(entry, results, owners=Owners({"sam": [SAM]}, [], set()))
 
 
 def total(works, rules):
     groups = {
-        "weighted": Group(Decimal(60), rules.drops["weighted"]),
-        "pooled": Group(None, rules.drops["pooled"]),
-        "": Group(),
+        "weighted": WeightedGroup(Decimal(60), rules.drops["weighted"]),
+        "pooled": WeightedGroup(None, rules.drops["pooled"]),
+        "": WeightedGroup(),
     }
     course = Course(Path(), "", None, None, rules.late_days, 0, groups, [])
 

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from grader.errors import InputError
+from grader.core.errors import InputError
 from tests.helpers import ROOT, run, table, text
 from tests.term.helpers import FULL, HALF, Blackboard, Moodle
 

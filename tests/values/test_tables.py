@@ -7,12 +7,12 @@ import zipfile
 
 import pytest
 
-from grader.errors import InputError
-from grader.gradescope.bundle import build
-from grader.reports.text import render
-from grader.runner import packages
-from grader.site.building import build_site
-from grader.values import Table, about, pack, same, unpack
+from grader.apps.gradescope.bundle import build
+from grader.apps.site.building import build_site
+from grader.core.errors import InputError
+from grader.core.values import Table, about, pack, same, unpack
+from grader.feedback.reports.text import render
+from grader.sandbox.runner import packages
 from tests.helpers import ROOT, failures, graded, run, scores, suite
 
 NAN = float("nan")
@@ -47,7 +47,7 @@ def python(code):
 def test_real_ones_come_back_as_they_went():
     ran = python("""
 import numpy as np, pandas as pd
-from grader.values import copy, pack, same, show, unpack
+from grader.core.values import copy, pack, same, show, unpack
 days = pd.DataFrame({"n": [1, 2], "x": [0.5, None], "s": ["a", None], "b": [True, False]})
 days["d"], days["c"] = pd.to_datetime(["2024-02-29", None]), pd.Categorical(["u", "v"])
 for value in (days, days.set_index("n"), days[["n", "s"]][:0], days.groupby(["b", "n"]).x.sum()):

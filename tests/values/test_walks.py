@@ -5,7 +5,7 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.values import AnyOrder, Do, Foreign, Seeded, copy, inside, pack, same, show, unpack
+from grader.core.values import AnyOrder, Do, Foreign, Seeded, copy, inside, pack, same, show, unpack
 
 KEYS = st.none() | st.booleans() | st.integers() | st.text(max_size=3)
 VALUES = st.recursive(

@@ -10,9 +10,9 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from grader.authoring.part import WORDING, Check, Part
-from grader.authoring.suite import Suite
-from grader.cases.digest import DIGEST_BYTES, digest, digest_of
+from grader.assignment.compare.call import Call
+from grader.assignment.part import WORDING, Check, Part
+from grader.assignment.suite import Suite
 from grader.classroom.groups.outcomes import outcome
 from grader.classroom.groups.witness import (
     Action,
@@ -21,11 +21,11 @@ from grader.classroom.groups.witness import (
     witness_of_a_call,
     witness_of_a_test,
 )
-from grader.compare.call import Call
-from grader.record import Record, checks_of
-from grader.runner.sessions import Result
+from grader.core.cases.digest import DIGEST_BYTES, digest, digest_of
+from grader.core.record import Record, checks_of
+from grader.sandbox.runner.sessions import Result
 from grader.scoring.stubs import stub_call
-from grader.scoring.verdicts import Shown, Verdict
+from grader.scoring.verdicts import RecordedVerdict, Verdict
 
 # A stub's right answers are luck, so an accepted behaviour earns it nothing.
 # What is "untested" passes a course's tests, and fails the added check. A student's own
@@ -133,7 +133,7 @@ def _behaviour(suite: Suite, part: Part, verdicts: Mapping[Check, Verdict]) -> B
     telling = [it for it in slips if it.group != WORDING] or list(slips)
     witnesses = {it: witness(suite.assignment, it, verdicts[it]) for it in flaws}
     smallest = min(telling, key=lambda it: (flaws[it].kind != "call", len(witnesses[it].call)))
-    judged = [(Shown(suite, check, verdicts[check]), slips[check]) for check in telling]
+    judged = [(RecordedVerdict(suite, check, verdicts[check]), slips[check]) for check in telling]
     return Behaviour(
         part=part.number,
         group=_group(part, (slip for check in telling for slip in slips[check])),
@@ -194,7 +194,7 @@ def _beside_failed_tests(verdicts: Mapping[Check, Verdict]) -> dict[Check, Verdi
     }
 
 
-def _others(judged: Sequence[tuple[Shown, list[str]]]) -> dict[str, Witness]:
+def _others(judged: Sequence[tuple[RecordedVerdict, list[str]]]) -> dict[str, Witness]:
     """Of each check, wrong calls that are spread evenly over its cases."""
     found = {}
     for (suite, check, verdict), slips in judged:

@@ -9,7 +9,7 @@ from grader.classroom.groups.grouping import Group
 from grader.classroom.groups.witness import Witness
 from grader.classroom.records.summary import CheckSummary
 from grader.classroom.scores.grade import Grade
-from grader.record import part_name
+from grader.core.record import part_name
 
 _FEWEST = 3
 # Shares of the files that were graded.

@@ -8,12 +8,12 @@ from grader.classroom.groups.behaviour import Behaviour
 from grader.classroom.instructor.rulings import ACCEPT, Ruling
 from grader.classroom.records.summary import PartSummary
 from grader.classroom.scores.grade import Grade
-from grader.record import Place, total
+from grader.core.record import Place, total
 
 _ORDER = ("differs", "untested", "misses", "open", "stub", "unwritten", "unloaded")
 
 
-class Member(NamedTuple):
+class GroupMember(NamedTuple):
     """`score` is for the Part, after rulings. `place` is the line that the report names first.
 
     One who `fails_tests` has the bug of an "untested" group, and fails other tests of the Part.
@@ -31,7 +31,7 @@ class Group(NamedTuple):
     part: PartSummary
     most: float
     behaviour: Behaviour
-    members: list[Member]
+    members: list[GroupMember]
     ruling: Ruling | None
 
     @property
@@ -65,7 +65,7 @@ def groups_of(
             name = it.whole_group
             group = groups.setdefault(name, Group(part, most, it, [], rulings.get(name)))
             place = None if it.is_second else summary.places[at]
-            group.members.append(Member(grade.student.id, score, place, it.is_second))
+            group.members.append(GroupMember(grade.student.id, score, place, it.is_second))
     for group in groups.values():
         group.members.sort(key=lambda member: member.fails_tests)
     return sorted(

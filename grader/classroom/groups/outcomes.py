@@ -3,10 +3,20 @@
 from collections.abc import Container, Sequence
 from typing import Any
 
-from grader.compare.call import Call
-from grader.compare.differences import Difference, differences
-from grader.compare.text import Mismatch
-from grader.values import AnyOrder, Instance, Loosely, Raised, is_object, mapped, pack, same, show
+from grader.assignment.compare.call import Call
+from grader.assignment.compare.differences import Difference, differences
+from grader.assignment.compare.text import Mismatch
+from grader.core.values import (
+    AnyOrder,
+    Instance,
+    Loosely,
+    Raised,
+    is_object,
+    mapped,
+    pack,
+    same,
+    show,
+)
 
 
 def outcome(call: Call, classes: Container[str]) -> list[object]:

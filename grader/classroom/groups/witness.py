@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from grader.authoring.assignment import Assignment
-from grader.authoring.part import Check
-from grader.cases.notation import circumstances, is_inline, statements
-from grader.child.arguments import Start
-from grader.compare.call import Call
-from grader.compare.differences import Difference, differences
-from grader.compare.text import Line, Mismatch
-from grader.explaining.pictures import LONGEST, Painter, shortened
-from grader.printable import counted, printable
-from grader.runner.sessions import Result
+from grader.assignment.assignment import Assignment
+from grader.assignment.compare.call import Call
+from grader.assignment.compare.differences import Difference, differences
+from grader.assignment.compare.text import Line, Mismatch
+from grader.assignment.part import Check
+from grader.core.arguments import Start
+from grader.core.cases.notation import circumstances, is_inline, statements
+from grader.core.printable import counted, printable
+from grader.core.values import Raised, is_object, same
+from grader.feedback.explaining.pictures import LONGEST, Painter, shortened
+from grader.sandbox.runner.sessions import Result
 from grader.scoring.verdicts import Verdict
-from grader.values import Raised, is_object, same
 
 _ENDINGS = {"timeout": "too long", "memory": "out of memory", "exit": "into an exit"}
 _IRREGULAR = {"have": "has", "pass": "passes"}

@@ -4,11 +4,11 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from grader.authoring.assignment import Assignment
+from grader.assignment.assignment import Assignment
 from grader.classroom.instructor.decisions import Decisions
-from grader.intake import read_submission
-from grader.lms import Learner
-from grader.printable import first_few
+from grader.classroom.lms import Learner
+from grader.core.printable import first_few
+from grader.submission.intake import read_submission
 
 
 def place_of_a_copy(folder: Path, name: str) -> Path:

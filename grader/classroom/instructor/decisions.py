@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from dateutil import parser
 
-from grader.classroom.instructor.sheet import Names, Row, Sheet, figure
-from grader.errors import InputError
-from grader.lms.gradebook import EXCUSED
+from grader.classroom.instructor.sheet import Names, Sheet, SheetRow, figure
+from grader.classroom.lms.gradebook import EXCUSED
+from grader.core.errors import InputError
 
 # Whatever differs between readings with these two defaults was not in the text.
 _DEFAULTS = (datetime(2001, 1, 1, 1, 1), datetime(2004, 3, 3, 3, 3))
@@ -77,7 +77,7 @@ class Decisions:
     def _error(self, row: int, cause: str) -> InputError:
         return self._sheet.error(row, cause)
 
-    def _decision(self, row: Row) -> Decision:
+    def _decision(self, row: SheetRow) -> Decision:
         sheet = self._sheet
         sheet.name(row, "student")
         excused = row.cells["score"].casefold() in EXCUSED

@@ -3,16 +3,16 @@
 import codecs
 from collections.abc import Container, Mapping, Sequence
 
-from grader.classroom.instructor.sheet import OPTIONAL, Names, Row, Sheet, guarded, number_in
-from grader.delimited import quoted
-from grader.errors import InputError
+from grader.classroom.delimited import quoted
+from grader.classroom.instructor.sheet import OPTIONAL, Names, Sheet, SheetRow, guarded, number_in
+from grader.core.errors import InputError
 
 
 class Conflict(InputError):
     """The entry is no longer what the page showed."""
 
 
-def rows_of(sheet: Sheet, key: Mapping[str, str], students: Names) -> list[Row]:
+def rows_of(sheet: Sheet, key: Mapping[str, str], students: Names) -> list[SheetRow]:
     """Those of one entry. `key` has the cells that name it."""
     names = {it: students if it == "student" else Names([key[it]], it, "") for it in key}
     return [
@@ -22,7 +22,7 @@ def rows_of(sheet: Sheet, key: Mapping[str, str], students: Names) -> list[Row]:
     ]
 
 
-def cells_of(sheet: Sheet, rows: Sequence[Row]) -> dict[str, str]:
+def cells_of(sheet: Sheet, rows: Sequence[SheetRow]) -> dict[str, str]:
     """What the rows of one entry say together."""
     return {
         column: next((row.cells[column] for row in rows if row.cells[column]), "")
@@ -87,7 +87,7 @@ def with_values(
     return codecs.BOM_UTF8 + data if needs_a_mark else data
 
 
-def without(sheet: Sheet, rows: Sequence[Row]) -> bytes:
+def without(sheet: Sheet, rows: Sequence[SheetRow]) -> bytes:
     return sheet.table.rewritten({row.source.line: [] for row in rows})
 
 

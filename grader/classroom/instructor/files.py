@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from grader.classroom.folder import COPIES, DECISIONS, ClassFolder, digest
 from grader.classroom.instructor.sheet import OPTIONAL, Sheet
-from grader.errors import InputError
-from grader.intake import decode, kind_of
+from grader.core.errors import InputError
+from grader.submission.intake import decode, kind_of
 
 RULINGS, RUBRIC, MARKS = "rulings.csv", "rubric.csv", "marks"
 MAX_BYTES = 8 * 2**20

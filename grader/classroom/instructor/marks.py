@@ -5,10 +5,10 @@ from collections.abc import Container, Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from grader.authoring.checks_file import Manual
+from grader.assignment.checks_file import Manual
 from grader.classroom.instructor.lines import Lines, lines_in
-from grader.classroom.instructor.sheet import Names, Row, Sheet, exact, figure
-from grader.printable import printable
+from grader.classroom.instructor.sheet import Names, Sheet, SheetRow, exact, figure
+from grader.core.printable import printable
 
 _VERSION = re.compile(r"f-[0-9a-f]{8}", re.IGNORECASE)
 
@@ -159,7 +159,7 @@ class Marks:
             for name, item in self._rubric.items.items()
         ]
 
-    def _mark(self, sheet: Sheet, row: Row) -> Mark:
+    def _mark(self, sheet: Sheet, row: SheetRow) -> Mark:
         # A marker's own column of that name may hold anything.
         file = row.cells["file"].lower() if _VERSION.fullmatch(row.cells["file"]) else ""
         if row.cells["on_lines"]:
@@ -171,7 +171,7 @@ class Marks:
             raise sheet.error(row.number, cause)
         return Mark(sheet.path.stem, item, figure(points), sheet.comment(row), file)
 
-    def _comment_on_lines(self, sheet: Sheet, row: Row, file: str) -> Mark:
+    def _comment_on_lines(self, sheet: Sheet, row: SheetRow, file: str) -> Mark:
         if not (lines := lines_in(text := row.cells["on_lines"])):
             like = "line 3, lines 3-5 of shapes.py or line 2 of cell 4"
             raise sheet.error(row.number, f"{text!r} under on_lines is not like {like}.")

@@ -5,10 +5,10 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from grader.classroom.groups.behaviour import Behaviour, case_of
-from grader.classroom.instructor.sheet import Row, RowError, Sheet, exact, figure, number_in
+from grader.classroom.instructor.sheet import RowError, Sheet, SheetRow, exact, figure, number_in
 from grader.classroom.records.summary import CheckSummary, Summary
-from grader.printable import printable
-from grader.record import part_name, total
+from grader.core.printable import printable
+from grader.core.record import part_name, total
 
 ACCEPT = "accept"
 
@@ -79,7 +79,7 @@ class Rulings:
     def error(self, ruling: Ruling, cause: str) -> RowError:
         return self._sheet.error(ruling.row, cause)
 
-    def _ruling(self, row: Row) -> Ruling:
+    def _ruling(self, row: SheetRow) -> Ruling:
         group, ruling = self._sheet.name(row, "group").casefold(), row.cells["ruling"]
         if ruling.casefold() in (ACCEPT, "accepted"):
             ruling = ACCEPT

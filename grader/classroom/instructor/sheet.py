@@ -8,10 +8,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from grader import delimited
-from grader.errors import InputError
-from grader.printable import in_figures, printable
-from grader.record import total
+from grader.classroom import delimited
+from grader.core.errors import InputError
+from grader.core.printable import in_figures, printable
+from grader.core.record import total
 
 MAX_COMMENT = 5000
 # Few files have these columns, so one with a similar name is taken for a person's own.
@@ -32,12 +32,12 @@ def unguarded(cell: str) -> str:
     return re.sub(f"(^|;)'{_FORMULA}", r"\1", cell)
 
 
-class Row(NamedTuple):
+class SheetRow(NamedTuple):
     """`number` counts from 1, as a spreadsheet does. `cells` has each of the sheet's columns."""
 
     number: int
     cells: dict[str, str]
-    source: delimited.Row
+    source: delimited.CsvRow
 
 
 class RowError(InputError):
@@ -65,12 +65,12 @@ class Sheet:
         message = f"{self.path}, row {row}: {printable(cause)}"
         return RowError(message, self.path, printable(without_rows or cause))
 
-    def name(self, row: Row, column: str) -> str:
+    def name(self, row: SheetRow, column: str) -> str:
         if not row.cells[column]:
             raise self.error(row.number, f"it names no {column}.")
         return row.cells[column]
 
-    def number(self, row: Row, column: str, like: str = "5, -10 or 2.5") -> Decimal | None:
+    def number(self, row: SheetRow, column: str, like: str = "5, -10 or 2.5") -> Decimal | None:
         text = row.cells[column]
         if not text:
             return None
@@ -78,7 +78,7 @@ class Sheet:
             raise self.error(row.number, f"{text!r} under {column} is not a number like {like}.")
         return number
 
-    def comment(self, row: Row, column: str = "comment") -> str:
+    def comment(self, row: SheetRow, column: str = "comment") -> str:
         text = row.cells[column].replace("\xa0", " ").replace("\t", "    ")
         if len(text) > MAX_COMMENT:
             raise self.error(row.number, f"its {column} is longer than {MAX_COMMENT:,} characters.")
@@ -102,11 +102,11 @@ class Sheet:
                 return at
         return None
 
-    def _split(self, data: bytes) -> tuple[delimited.Table, list[delimited.Row], int]:
+    def _split(self, data: bytes) -> tuple[delimited.CsvTable, list[delimited.CsvRow], int]:
         """By the first separator that gives a header. Also the header's index."""
         for separator in ",;\t|":
             try:
-                table = delimited.Table(data, separator)
+                table = delimited.CsvTable(data, separator)
             except UnicodeError:
                 raise InputError(f"{self.path} is cut short or damaged. Save it again.") from None
             rows = list(table.rows())
@@ -126,16 +126,16 @@ class Sheet:
             if name in self.columns and header.count(name) > 1:
                 raise self.error(row, f"there are two columns {name!r}.")
 
-    def _rows(self, rows: Sequence[delimited.Row], start: int) -> Iterator[Row]:
+    def _rows(self, rows: Sequence[delimited.CsvRow], start: int) -> Iterator[SheetRow]:
         header, blank = self.header, dict.fromkeys(self.columns, "")
         for number, row in enumerate(rows[start + 1 :], start + 2):
             cells = row.texts
             self._check_row(number, row)
             if any(cells) and [cell.casefold() for cell in cells] != header:
                 named = dict(zip(header, map(unguarded, cells), strict=False))
-                yield Row(number, blank | named, row)
+                yield SheetRow(number, blank | named, row)
 
-    def _check_row(self, number: int, row: delimited.Row) -> None:
+    def _check_row(self, number: int, row: delimited.CsvRow) -> None:
         """That it can be read in only one way."""
         if row.has_stray_quote:
             raise self.error(number, "a quotation mark is never closed.")
@@ -197,7 +197,7 @@ class Names:
     def fitting(self, name: str) -> list[str]:
         return [name] if name in self._exact else self._loose.get(_loosely(name), [])
 
-    def named_in(self, sheet: Sheet, row: Row) -> str:
+    def named_in(self, sheet: Sheet, row: SheetRow) -> str:
         name = sheet.name(row, self._what)
         if len(fitting := self.fitting(name)) == 1:
             return fitting[0]

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from grader.authoring.assignment import Assignment
+from grader.assignment.assignment import Assignment
 from grader.classroom.instructor.sheet import figure
+from grader.classroom.lms import Entry, Roster
+from grader.classroom.lms.due import parse_due
 from grader.classroom.scores.grade import Grade
 from grader.classroom.scores.results import Results
-from grader.lms import Entry, Roster
-from grader.lms.due import parse_due
-from grader.loading.header import login_warning
+from grader.submission.loading.header import login_warning
 
 # The share of the autograded points below which a score is very low.
 _LOW = 0.4

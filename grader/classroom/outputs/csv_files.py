@@ -7,10 +7,10 @@ from decimal import Decimal
 
 from grader.classroom.groups.grouping import Group
 from grader.classroom.instructor.sheet import figure, guarded
-from grader.classroom.manifest import Change, Event
+from grader.classroom.lms import Entry
+from grader.classroom.manifest import Change, HistoryEvent
 from grader.classroom.scores.grade import Grade
-from grader.lms import Entry
-from grader.similar import Pair
+from grader.classroom.similar import Pair
 
 
 def grades_csv(grades: Sequence[Grade], parts: Sequence[int], credit_per_point: float) -> bytes:
@@ -57,7 +57,7 @@ def groups_csv(groups: Iterable[Group]) -> bytes:
     return table(["group", "part", "student", "call", "expected", "got"], lines)
 
 
-def history_csv(history: Iterable[Event]) -> bytes:
+def history_csv(history: Iterable[HistoryEvent]) -> bytes:
     return table(["when", *Change._fields], ([it.when, *it.change] for it in history))
 
 

@@ -8,18 +8,18 @@ from decimal import Decimal
 
 from grader.classroom.folder import stem_of
 from grader.classroom.instructor.sheet import figure
-from grader.classroom.manifest import Event
+from grader.classroom.manifest import HistoryEvent
 from grader.classroom.outputs.similar_files import Likeness
 from grader.classroom.scores.results import Results
-from grader.reports.html import page
-from grader.similar import TOO_SHORT
+from grader.classroom.similar import TOO_SHORT
+from grader.feedback.reports.html import page
 
 _BINS = 10
 
 
 def index_page(
     results: Results,
-    changes: Sequence[Event],
+    changes: Sequence[HistoryEvent],
     similar: Likeness,
     attention: Mapping[str, list[str]],
     notes: Sequence[str],

@@ -4,10 +4,16 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from grader.classroom.folder import ClassFolder
+from grader.classroom.lms import Gradebook, Roster
+from grader.classroom.lms.feedback import (
+    Feedback,
+    brightspace_zip,
+    canvas_zip,
+    feedback_cell,
+    moodle_zip,
+)
 from grader.classroom.outputs import csv_files, student_page
 from grader.classroom.scores.grade import Grade
-from grader.lms import Gradebook, Roster
-from grader.lms.feedback import Feedback, brightspace_zip, canvas_zip, feedback_cell, moodle_zip
 
 
 def files_for_the_lms(

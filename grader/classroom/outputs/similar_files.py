@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from grader.classroom.folder import ClassFolder, digest
-from grader.printable import shown_line
-from grader.similar import Pair, aligned, shared_lines, shortlist
-from grader.staging import write
-from grader.version import VERSION
+from grader.classroom.similar import Pair, aligned, shared_lines, shortlist
+from grader.core.printable import shown_line
+from grader.core.staging import write
+from grader.core.version import VERSION
 
 # The first groups show more pairs than the others, which show their closest.
 FIRST_GROUPS = 20

@@ -12,18 +12,18 @@ from markupsafe import Markup
 from grader.classroom.folder import ClassFolder, stem_of
 from grader.classroom.instructor.marks import Mark, Marks
 from grader.classroom.instructor.sheet import figure
-from grader.classroom.manifest import Event, Manifest
+from grader.classroom.lms.model import SET_BY_THE_STUDENT, attempt_in_words
+from grader.classroom.manifest import HistoryEvent, Manifest
 from grader.classroom.records.storing import kept_record, kept_report
 from grader.classroom.records.summary import summary_of
 from grader.classroom.records.work import section_with, sections_of, why_not_found
 from grader.classroom.scores.grade import Grade
 from grader.classroom.scores.results import Results
-from grader.lms.model import SET_BY_THE_STUDENT, attempt_in_words
-from grader.record import Record, part_name
-from grader.reports.findings import without_failures_of
-from grader.reports.html import page
-from grader.reports.markdown import as_markdown
-from grader.reports.text import render
+from grader.core.record import Record, part_name
+from grader.feedback.reports.findings import without_failures_of
+from grader.feedback.reports.html import page
+from grader.feedback.reports.markdown import as_markdown
+from grader.feedback.reports.text import render
 
 
 class Excerpt(NamedTuple):
@@ -40,7 +40,7 @@ def name_of(student_id: str, suffix: str) -> str:
 
 def write_pages(folder: ClassFolder, results: Results, last: Manifest, now: Manifest) -> list[str]:
     """Only those that would differ are written again. Returns the names of all."""
-    events: dict[str, list[Event]] = {}
+    events: dict[str, list[HistoryEvent]] = {}
     for event in now.history:
         events.setdefault(event.change.student, []).append(event)
     moved = {it.change.student for it in now.history[len(last.history) :]}
@@ -78,7 +78,7 @@ def _check_new_comments(
 
 
 def _write_page(
-    title: str, folder: ClassFolder, grade: Grade, most: Decimal, history: Sequence[Event]
+    title: str, folder: ClassFolder, grade: Grade, most: Decimal, history: Sequence[HistoryEvent]
 ) -> None:
     student, summary = grade.student, grade.summary
     report = kept_report(folder, summary.key) if summary else None

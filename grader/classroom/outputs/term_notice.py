@@ -7,7 +7,7 @@ import re
 
 from grader.classroom.folder import ClassFolder, digest, stem_of
 from grader.classroom.scores.results import Results
-from grader.staging import write
+from grader.core.staging import write
 
 MEMORY = "term.json"
 # Where the term's page has room for notices.

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, TypeVar
 
-from grader.authoring.suite import Suite
+from grader.assignment.suite import Suite
 from grader.classroom.folder import ClassFolder
 from grader.classroom.records.storing import grade_and_keep, kept_summary
 from grader.classroom.records.summary import Summary
 from grader.classroom.records.work import keep_work
 from grader.grading.pipeline import Options
 from grader.grading.workers import Workers
-from grader.intake import Submission
+from grader.submission.intake import Submission
 
 T = TypeVar("T")
 

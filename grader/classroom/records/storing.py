@@ -7,17 +7,17 @@ from itertools import groupby
 
 from markupsafe import Markup
 
-from grader.authoring.suite import Suite
+from grader.assignment.suite import Suite
 from grader.classroom.folder import ClassFolder, digest
 from grader.classroom.groups.behaviour import Behaviour, behaviours, missed_bugs, without_calls
 from grader.classroom.groups.witness import Action
 from grader.classroom.records.summary import Summary, summary_of
+from grader.core.record import Record
+from grader.core.staging import write
+from grader.feedback.reports.findings import concealed
+from grader.feedback.reports.html import page
 from grader.grading.pipeline import Options, chosen_checks, fault_record, grade
-from grader.intake import Submission
-from grader.record import Record
-from grader.reports.findings import concealed
-from grader.reports.html import page
-from grader.staging import write
+from grader.submission.intake import Submission
 
 SUFFIXES = _RECORD, _REPORT, _SUMMARY, WORK = "json", "html", "summary", "work"
 _INPUTS = ("format", "file", "case_set", "options", "grader_version", "python_version")

@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from grader.authoring.part import Check
+from grader.assignment.part import Check
 from grader.classroom.groups.behaviour import Behaviour
-from grader.record import Place, Record, checks_of, line_number
-from grader.reports.findings import Finding, concealed, findings
-from grader.reports.html import has_steps
+from grader.core.record import Place, Record, checks_of, line_number
+from grader.feedback.reports.findings import Finding, concealed, findings
+from grader.feedback.reports.html import has_steps
 
 
 class PartSummary(NamedTuple):

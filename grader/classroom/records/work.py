@@ -7,9 +7,9 @@ from typing import NamedTuple
 from grader.classroom.folder import ClassFolder
 from grader.classroom.instructor.lines import Lines
 from grader.classroom.records.storing import WORK, kept_record
-from grader.intake import MAX_FILE_BYTES, Submission, decode, kind_of
-from grader.printable import printable, shown_line
-from grader.staging import write
+from grader.core.printable import printable, shown_line
+from grader.core.staging import write
+from grader.submission.intake import MAX_FILE_BYTES, Submission, decode, kind_of
 
 MOST_OTHER_FILES = 30
 MOST_OTHER_LINES = 2000

@@ -9,10 +9,10 @@ from grader.classroom.instructor.decisions import Decision
 from grader.classroom.instructor.marks import Mark, Marked
 from grader.classroom.instructor.rulings import Ruled
 from grader.classroom.instructor.sheet import exact, figure
+from grader.classroom.lms import Learner
+from grader.classroom.lms.model import attempt_in_words
 from grader.classroom.records.summary import Summary
-from grader.lms import Learner
-from grader.lms.model import attempt_in_words
-from grader.printable import counted
+from grader.core.printable import counted
 
 
 class Graded(NamedTuple):

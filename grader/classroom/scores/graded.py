@@ -10,15 +10,15 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from grader.authoring.checks_file import Manual
+from grader.assignment.checks_file import Manual
 from grader.classroom.folder import GRADED, ClassFolder
 from grader.classroom.instructor.marks import version_of
+from grader.classroom.lms import Learner, Person
+from grader.classroom.lms.model import Lms
 from grader.classroom.records.storing import read_summary
 from grader.classroom.records.summary import CheckSummary, PartSummary, Summary
-from grader.intake import Submission
-from grader.lms import Learner, Person
-from grader.lms.model import Lms
-from grader.version import VERSION
+from grader.core.version import VERSION
+from grader.submission.intake import Submission
 
 
 class Work(NamedTuple):

@@ -6,7 +6,7 @@ from datetime import timedelta
 from decimal import Decimal
 from functools import cached_property
 
-from grader.authoring.checks_file import Manual
+from grader.assignment.checks_file import Manual
 from grader.classroom.folder import DECISIONS
 from grader.classroom.groups.doubts import Doubt, doubts
 from grader.classroom.groups.grouping import Group, groups_of
@@ -16,14 +16,14 @@ from grader.classroom.instructor.files import MARKS, RUBRIC, RULINGS, Instructor
 from grader.classroom.instructor.marks import Marks, Rubric, Seen
 from grader.classroom.instructor.rulings import Ruled, Rulings
 from grader.classroom.instructor.sheet import Names, exact, figure
+from grader.classroom.lms.due import parse_due
+from grader.classroom.lms.gradebook import scaled
+from grader.classroom.lms.policy import Deadline
 from grader.classroom.manifest import Manifest
 from grader.classroom.scores.grade import Grade, Graded, final_grade
 from grader.classroom.scores.graded import GradedClass, Work
-from grader.lms.due import parse_due
-from grader.lms.gradebook import scaled
-from grader.lms.policy import Deadline
-from grader.printable import counted
-from grader.record import part_name, total
+from grader.core.printable import counted
+from grader.core.record import part_name, total
 
 
 class Decided:

@@ -1,0 +1,1 @@
+"""The commands, the two students' pages, the bundles and the pytest plugin."""

@@ -1,0 +1,1 @@
+"""Assignments: their Parts, rules and cases."""

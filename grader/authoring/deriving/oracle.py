@@ -1,0 +1,277 @@
+"""Ask the solution, in the confined child, what it makes of each case."""
+
+import ast
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from grader.assignment.compare.answers import claim
+from grader.assignment.compare.call import Call
+from grader.authoring.deriving import variants
+from grader.authoring.deriving.answers import Observed, in_any_order
+from grader.authoring.deriving.drafts import Draft, draft, size
+from grader.authoring.deriving.effort import Effort
+from grader.authoring.deriving.sources.reach import is_out_of_reach
+from grader.authoring.deriving.task import Unit
+from grader.core.arguments import Start
+from grader.core.cases.batch import Batch
+from grader.core.cases.case import Given
+from grader.core.cases.notation import circumstances, statements
+from grader.core.errors import InputError
+from grader.core.printable import printable
+from grader.core.sources import Edited, Sources
+from grader.core.syntax import last_line
+from grader.core.uses import IMPORTS, bound_by, imported, is_main_block, needed
+from grader.core.values import TOLERANCE, Foreign, Raised, inside, pack
+from grader.sandbox.runner import limits
+from grader.sandbox.runner.interface import Function, Observation, Runner
+
+# A case is used only if the solution needs no more steps, so that slower right answers pass too.
+STEPS = 20_000
+# The author's own cases may take this many, and their Part then gets more time.
+HEAVY_STEPS = 1_500_000
+_HEAVY_BYTES = 50_000
+_FIRST_BATCH, _BATCH = 12, 60
+_MAX_DEATHS = 4
+_LONGEST_ANSWER = 4000
+_MOST_OVERRUN = 4
+
+
+class Oracle:
+    """`dropped` has, for each reason why cases were dropped, the smallest of them."""
+
+    def __init__(
+        self, runner: Runner, source: Sources, unit: Unit, runs_alone: bool, effort: Effort
+    ) -> None:
+        """`runs_alone` leaves out the code that the unit does not need."""
+        self._runner, self._unit, self._source = runner, unit, source
+        self._tree = ast.Module(source.body, [])
+        self._runs_alone, self.effort = runs_alone, effort
+        # The exceptions that the tests name.
+        self._errors = unit.demands.tests.words if unit.demands.tests else ()
+        self._promised = {at for it in unit.asserts for at in range(it.lineno, last_line(it) + 1)}
+        self._raises = {
+            getattr(it, "lineno", 0) for it in unit.nodes if isinstance(it, ast.Raise) or _exits(it)
+        }
+        # Only `except ... as error` can bring Python's own words into an answer.
+        self._keeps_errors = any(isinstance(it, ast.ExceptHandler) and it.name for it in unit.nodes)
+        self.dropped: dict[str, Given] = {}
+        self.broke_a_promise = 0
+        self.steps = STEPS
+        self._batches: dict[tuple[int, ...], Batch] = {}
+        # By a case's id: the case, and an observation that is known to pass it.
+        self._passing: dict[int, tuple[Given, Observation]] = {}
+
+    def observe(
+        self, tree: ast.Module, cases: Sequence[Given], steps: int
+    ) -> Iterator[Observation]:
+        """It ends early once the code has killed the child too often."""
+        source = runnable(self._source, tree, self._unit, self._runs_alone)
+        function = Function(source, self._unit.name, 4 * limits.CALL_SECONDS, True, steps)
+        function = function._replace(notes_errors=self._keeps_errors)
+        done = deaths = 0
+        while done < len(cases) and deaths < _MAX_DEATHS:
+            batch = self._batch(cases[done : done + (_BATCH if done else _FIRST_BATCH)])
+            (run,) = self._runner.run([(function, batch)])
+            self.effort.count(batch.cases, run.seen, steps)
+            done += len(run.seen)
+            if (stop := run.seen[-1].stop) and stop.is_costly:
+                deaths += 1
+            yield from run.seen
+
+    def _batch(self, cases: Sequence[Given]) -> Batch:
+        """Most versions get the same batches, and give the same replies to them."""
+        key = tuple(map(id, cases))
+        if key not in self._batches:
+            self._batches[key] = Batch(cases, {}, lasting=True)
+        return self._batches[key]
+
+    def ask_about_samples(self, cases: Sequence[Draft]) -> list[Observed]:
+        """The author's own cases. An exception that the tests name and provoke is an answer."""
+        usable = []
+        for case, seen in zip(cases, self.observe(self._tree, cases, STEPS), strict=False):
+            is_slow = bool(seen.stop and seen.stop.kind == "timeout")
+            if is_slow:
+                (seen,) = self.observe(self._tree, [case], HEAVY_STEPS)
+            case = draft(case, heavy=is_slow or sum(map(len, case.files.values())) > _HEAVY_BYTES)
+            raised = _raised(case, seen)
+            self._raises |= {line for error, line in raised if error in self._errors}
+            usable += self._usable(case, seen, is_sample=True)
+        if usable and all(case.heavy and not case.files for case, _ in usable):
+            self.steps = HEAVY_STEPS
+        return usable
+
+    def ask(self, cases: Sequence[Draft]) -> list[Observed]:
+        """The cases that are part of the task, with what came of each."""
+        pairs = zip(cases, self.observe(self._tree, cases, self.steps), strict=False)
+        return [it for case, seen in pairs for it in self._usable(case, seen, is_sample=False)]
+
+    def _usable(self, case: Draft, seen: Observation, is_sample: bool) -> list[Observed]:
+        raised, stop = _raised(case, seen), seen.stop
+        frames = [it.line for it in stop.frames] if stop else []
+        outcome = [seen.value, *seen.changed.values()]
+        foreign = [it for it in inside(outcome) if type(it) is Foreign]
+        if self._promised.intersection([*frames, *(line for _, line in raised)]):
+            self.broke_a_promise += 1
+        elif stop and stop.ran_out_of_lines:
+            if is_sample:
+                self._drop(case, "asks for more lines than were typed")
+        elif stop and stop.ends_run:
+            self._drop(case, "loops, or takes very long")
+        elif crashes := [(error, line) for error, line in raised if line not in self._raises]:
+            error, line = crashes[0]
+            self._drop(case, f"crashes with {error} at line {self._source.numbered(line)}")
+        elif foreign and (is_sample or foreign[0].type_name):
+            self._drop(case, f"gives {foreign[0]}, which cannot be compared")
+        elif not foreign and (is_sample or _is_modest(case, seen)):
+            read = sum(turn.typed is not None for turn in seen.dialogue)
+            return [(draft(case, typed=case.lines[:read], sites=case.sites[:read]), seen)]
+        return []
+
+    def repeated(self, cases: Sequence[Draft], steps: int) -> Iterator[Observed]:
+        """Run cases of chance. One that draws, and then crashes in some run, is dropped."""
+        for case, seen in zip(cases, self.observe(self._tree, cases, steps), strict=False):
+            if seen.stop and seen.sample and seen.sample.draws:
+                if seen.stop.error and not seen.stop.ends_run:
+                    self._drop(case.but(runs=0), f"crashes with {seen.stop.error}")
+            else:
+                yield case, seen
+
+    def _drop(self, case: Given, reason: str) -> None:
+        self.dropped[reason] = min(self.dropped.get(reason, case), case, key=size)
+
+    def sites(self, cases: Sequence[Given]) -> list[list[str]]:
+        """For each line that a case has read, which question it answered."""
+        found, code = [], "\n".join(self._source.lines)
+        for seen in self.observe(variants.with_questions_marked(self._source), cases, HEAVY_STEPS):
+            prompts = (it.prompt or "" for it in seen.dialogue if it.typed is not None)
+            marked = (prompt.partition(" ") for prompt in prompts)
+            # A helper asks several questions in one place. A prompt with a value in it is one.
+            found.append([f"{site} {text}" if text in code else site for site, _, text in marked])
+        return found
+
+    def notes(self, version: ast.Module, cases: Sequence[Draft]) -> list[Sequence[str]]:
+        """For each case, what this version of the solution has noted on its way."""
+        found = [seen.notes for seen in self.observe(version, cases, self._patience(cases))]
+        return found + [()] * (len(cases) - len(found))
+
+    def confirm_it_repeats(self, cases: Sequence[Draft]) -> None:
+        if (case := self.first_difference(self._tree, cases[::-1])) is not None:
+            raise InputError(
+                f"{self.describe(case)} gave two different answers. Make {self._unit.name} depend"
+                " on its arguments and on earlier calls alone."
+            )
+
+    def first_difference(self, tree: ast.Module, cases: Sequence[Draft]) -> Draft | None:
+        """The first case on which this version of the solution would lose points."""
+        return next(self.differences(tree, cases), None)
+
+    def differences(self, tree: ast.Module, cases: Sequence[Draft]) -> Iterator[Draft]:
+        pairs = zip(cases, self.observe(tree, cases, self._patience(cases)), strict=False)
+        return (case for case, seen in pairs if not self._passes(case, seen))
+
+    def _patience(self, cases: Sequence[Draft]) -> int:
+        return 2 * HEAVY_STEPS if any(it.heavy for it in cases) else 3 * self.steps
+
+    def steady(self, cases: Sequence[Draft]) -> list[Draft]:
+        """Without those whose answer would flip with the last digit of a float."""
+        if not (self._unit.has_floats or any(_holds(it, float) for it in cases)):
+            return list(cases)
+        trees = variants.with_other_last_digits(self._source)
+        shaky = {id(case) for tree in trees for case in self.differences(tree, cases)}
+        return (
+            [it for it in cases if id(it) not in shaky] if 2 * len(shaky) < len(cases) else [*cases]
+        )
+
+    def unsettled(self, samples: Sequence[Draft], cases: Sequence[Draft]) -> dict[int, str]:
+        """By id, those on which another solution that fits the samples differs, and their kind.
+
+        Where there are far too many such solutions to try, no case is settled.
+        """
+        remembers = self._unit.start != Start.CALL
+        others = {
+            "unmet": variants.without_a_guard(self._source, remembers),
+            "ties": variants.with_ties_broken_otherwise(self._source),
+        }
+        found: dict[int, str] = {}
+        for kind, trees in others.items():
+            for tree in filter(self._changes_the_unit, trees if cases else ()):
+                if self.effort.spent > _MOST_OVERRUN * self.effort.allowed:
+                    return dict.fromkeys(map(id, cases), kind)
+                if self.first_difference(tree, samples) is None:
+                    found |= {id(case): kind for case in self.differences(tree, cases)}
+        return found
+
+    def _changes_the_unit(self, tree: ast.Module) -> bool:
+        ours, theirs = set(self._unit.code) - set(tree.body), set(tree.body) - set(self._tree.body)
+        return bool(ours) and not set(map(ast.dump, ours)) <= set(map(ast.dump, theirs))
+
+    def without_set_order(self, cases: Sequence[Draft]) -> list[Draft]:
+        """With no answer that rests on the order of a set: it is left open, or the case goes."""
+        if not (self._unit.has_sets or any(_holds(it, set | frozenset) for it in cases)):
+            return list(cases)
+        tree = variants.with_sets_reversed(self._source)
+        kept = []
+        for case, seen in zip(
+            cases, self.observe(tree, cases, self._patience(cases)), strict=False
+        ):
+            if self._passes(case, seen):
+                kept.append(case)
+                continue
+            with contextlib.suppress(variants.Different):
+                if self._passes(loosened := in_any_order(case, seen), seen):
+                    kept.append(loosened)
+        return kept
+
+    def describe(self, case: Given) -> str:
+        return described(self._unit, case)
+
+    def _passes(self, case: Given, seen: Observation) -> bool:
+        if id(case) in self._passing and self._passing[id(case)][1] is seen:
+            return True
+        call = Call(self._unit.signature.parameters, case, seen)
+        claim(call, False, "meaning", TOLERANCE)
+        if call.passed:
+            self._passing[id(case)] = case, seen
+        return call.passed
+
+
+def runnable(source: Sources, tree: ast.Module, unit: Unit, beside_a_program: bool) -> Edited:
+    """Keep those statements of this version that must run before the unit is called."""
+    body = [it for it in tree.body if not is_out_of_reach(it, source.files)]
+    if unit.start in Start.PROGRAMS:
+        return Edited(source, tuple(body))
+    if not beside_a_program:
+        return Edited(source, tuple(it for it in body if not is_main_block(it)))
+    used = {*needed(body, [name for it in unit.code for name in bound_by(it)]), *imported(body)}
+    return Edited(source, tuple(it for it in body if it in used or isinstance(it, IMPORTS)))
+
+
+def described(unit: Unit, case: Given) -> str:
+    text = "; ".join(statements(unit.name, case))
+    text = f"{text} with {case.lines} typed" if case.lines else text
+    text += circumstances(case)
+    return printable(text if len(text) < 160 else f"{text[:60]} ... {text[-90:]}")
+
+
+def _exits(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and ast.unparse(node.func) in ("sys.exit", "exit", "quit")
+
+
+def _holds(case: Given, cls: Any) -> bool:
+    return any(isinstance(it, cls) for it in inside([list(case), list(case.then)]))
+
+
+def _raised(case: Given, seen: Observation) -> list[tuple[str, int]]:
+    """Each exception's class, and its line."""
+    if stop := seen.stop:
+        return [(stop.error, stop.frames[-1].line if stop.frames else 0)]
+    return [(it.names[0], it.line) for it in seen.value if type(it) is Raised] if case.then else []
+
+
+def _is_modest(case: Given, seen: Observation) -> bool:
+    # A right answer by recursion or by counting may take as many steps as the result is large.
+    largest = max((abs(it) for it in case if type(it) is int), default=0)
+    explodes = type(seen.value) is int and largest > 20 and seen.value > max(5000, 10 * largest)
+    outcome = [seen.value, *seen.changed.values(), list(seen.dialogue)]
+    return not explodes and len(pack(outcome, room=10**7)) < _LONGEST_ANSWER

@@ -1,0 +1,77 @@
+"""Functions that remember earlier calls, as with a global counter, are graded in sequences."""
+
+import ast
+from collections.abc import Sequence
+from dataclasses import replace
+
+from grader.authoring.deriving.inputs.strategy import drawn, from_hints
+from grader.authoring.deriving.oracle import STEPS, runnable
+from grader.authoring.deriving.task import Unit
+from grader.core.arguments import Start
+from grader.core.cases.batch import Batch
+from grader.core.cases.case import Given
+from grader.core.sources import Sources
+from grader.core.uses import DEFINITIONS, IMPORTS
+from grader.core.values import pack
+from grader.sandbox.runner import limits
+from grader.sandbox.runner.interface import Function, Runner
+
+_TRIES = 30
+
+
+def in_sequences(units: Sequence[Unit], runner: Runner, source: Sources) -> list[Unit]:
+    """The units, of which each that takes part in such a memory now starts with an import."""
+    functions = [
+        it
+        for it in units
+        if it.start == Start.CALL and not (it.methods or it.asks or it.signature.files or it.lack)
+        if not it.may_draw
+    ]
+    found = []
+    for unit in units:
+        sharing = [it for it in functions if it is unit or _variables(it) & _variables(unit)]
+        if any(it is unit for it in sharing) and _may_remember(sharing):
+            together = replace(
+                unit,
+                start=Start.IMPORT,
+                methods=[it.signature for it in sharing],
+                code=list(dict.fromkeys(line for it in sharing for line in it.code)),
+                asserts=[line for it in sharing for line in it.asserts],
+            )
+            if _remembers(together, runner, source):
+                unit = together
+        found.append(unit)
+    return found
+
+
+def _variables(unit: Unit) -> set[ast.stmt]:
+    return {it for it in unit.code if not isinstance(it, DEFINITIONS + IMPORTS)}
+
+
+def _may_remember(units: Sequence[Unit]) -> bool:
+    """Whether there is anywhere to keep something: a variable, a default, or a function itself."""
+    nodes = [node for unit in units for node in unit.nodes]
+    functions = [node for node in nodes if isinstance(node, ast.FunctionDef)]
+    stores = any(
+        isinstance(node, ast.Global)
+        or (type(node) is ast.Attribute and type(node.ctx) is ast.Store)
+        for node in nodes
+    )
+    has_extras = any(function.args.defaults or function.decorator_list for function in functions)
+    return stores or has_extras or any(map(_variables, units))
+
+
+def _remembers(unit: Unit, runner: Runner, source: Sources) -> bool:
+    """Whether a call ever does something else after others than it does alone."""
+    code = runnable(source, ast.Module(source.body, []), unit, beside_a_program=True)
+    function = Function(code, unit.name, limits.CALL_SECONDS, True, STEPS)
+    for story in drawn(from_hints(unit, {}), unit.name, 0, _TRIES):
+        then = story.then
+        cases = [Given(then=it).but(start=Start.IMPORT) for it in (then[-1:], [*then, then[-1]])]
+        (run,) = runner.run([(function, Batch(cases, {}))])
+        if any(seen.stop for seen in run.seen):
+            continue
+        alone, later = (pack([seen.value[-1], seen.dialogue[-1].printed]) for seen in run.seen)
+        if alone != later:
+            return True
+    return False

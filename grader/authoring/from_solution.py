@@ -1,0 +1,172 @@
+"""Write a whole assignment from its solution."""
+
+import ast
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from grader.assignment import settings
+from grader.assignment.ledger import path_from
+from grader.assignment.suite import load_suite
+from grader.authoring import auditing, data_files
+from grader.authoring.additions import prints, seconds_for
+from grader.authoring.deriving.derive import Derived, derive
+from grader.authoring.deriving.task import Material
+from grader.authoring.freezing import answers_of, freeze
+from grader.authoring.instructions import instructions
+from grader.authoring.recipe import Recipe, as_toml, quoted
+from grader.authoring.roles import Roles
+from grader.authoring.solution_files import (
+    in_words,
+    read_solution,
+    refuse_relative_imports,
+    title_of,
+)
+from grader.authoring.summary import summary
+from grader.authoring.writing import write_files
+from grader.core.arguments import Start
+from grader.core.cases.case import Given
+from grader.core.cases.files import file_bytes
+from grader.core.cases.notation import statements
+from grader.core.errors import InputError
+from grader.core.uses import bound_by, is_main_block
+from grader.core.values import Raised, pack
+
+_RULES = '''"""Each rule holds a student to the solution's answers on one group of cases.
+
+Change the sentences and points as you like, and take out a rule that is unfair. A rule with 0
+points is an open question. After a change to the solution, run `grade freeze`.
+"""
+
+from grader import Part
+'''
+
+
+def from_solution(
+    made: Path, recipe: Recipe, roles: Roles, progress: Callable[[str], None]
+) -> list[str]:
+    """Return what the author should read."""
+    _confirm_one_folder(roles)
+    read = read_solution(roles, lambda path: path.name)
+    name, source, main = read.name, read.source, read.texts[read.name]
+    refuse_relative_imports(source)
+    given_data = [it for it in recipe.given if it.suffix != ".py"]
+    files = data_files.published(roles.main, source, given_data)
+    data_files.confirm_given(Path(path_from(Path(), roles.main)), recipe.words(), files)
+    typed = recipe.typed_samples()
+    material = Material(
+        name, typed, recipe.args, files, None, read.modules, read.given, read.packages
+    )
+    starter = recipe.starter_files({path.name: path for path in roles.code})
+    handout = recipe.handout_files(roles.main)
+    starter = {it: data for it, data in starter.items() if it not in (*read.given, *files)}
+    everything = derive(source, material, progress=progress)
+    derived = [it for it in everything if it.groups]
+    said = [*read.notes, *summary(source, material, everything)]
+    if not derived:
+        raise InputError("\n".join([f"nothing of {name} is left to grade.", *said]))
+    keys = {
+        "format": settings.FORMAT,
+        "name": name.removesuffix(".py"),
+        "title": title_of(name, main),
+        "file": name,
+        "modules": material.modules,
+        "given": material.given,
+        "packages": material.packages,
+        "starter": list(starter),
+        "handout": "".join(handout),
+        "handed_out": [*["INSTRUCTIONS.md"] * (not handout), *files],
+        "typed": typed,
+        "args": material.args,
+    }
+    texts = {
+        "assignment.toml": as_toml({key: it for key, it in keys.items() if it}),
+        "rules.py": _RULES + "".join(_rules(it, material) for it in derived),
+        f"reference/{auditing.FILE_NAME}": _survivors(derived),
+        **{f"reference/{it}": text for it, text in (*read.texts.items(), *files.items())},
+        f"reference/{name}": main.rstrip() + "\n" + _main_block(main, derived),
+    }
+    if not handout:
+        texts["reference/INSTRUCTIONS.md"] = instructions(main, derived, material)
+    progress("Checking the assignment")
+    write_files(made, {path: file_bytes(text) for path, text in texts.items()})
+    write_files(made / "student_template", starter | handout)
+    freeze(str(made), made / "reference" / name, 0, answers_of(derived))
+    return [*said, *load_suite(str(made)).published()]
+
+
+def _confirm_one_folder(roles: Roles) -> None:
+    for path in roles.code:
+        if path.parent != roles.main.parent or path.name == "__init__.py":
+            raise InputError(
+                f"{path_from(Path(), path)} makes the solution a package, or lies in another folder"
+                f" than {roles.main.name}. Cases can be made only from files that lie side by side."
+                " Give your tests with --tests."
+            )
+
+
+def _rules(derived: Derived, material: Material) -> str:
+    unit = derived.unit
+    cases = [case for group in derived.groups for case in group.cases]
+    arguments = [quoted(in_words(unit.name))]
+    if unit.start not in Start.PROGRAMS:
+        arguments.append(quoted(f"{unit.name}({', '.join(unit.signature.parameters)})"))
+        if prints(cases):
+            arguments.append("prints=True")
+    if seconds := seconds_for(cases, bool(material.packages)):
+        arguments.append(f"seconds={seconds}")
+    variable = f"{unit.id}_part"
+    lines = [f"{variable} = Part({', '.join(arguments)})"]
+    for name, title, own, points, strictness in derived.groups:
+        options = [f"points={points}"]
+        if own[0].answer.messages:
+            options.append(f'strictness="{strictness}"')
+        if unit.demands.unchanged and strictness == "meaning":
+            options.append("unchanged=True")
+        lines.append(f'{variable}.like_solution("{name}", {quoted(title)}, {", ".join(options)})')
+    return "\n" + "\n".join(lines) + "\n"
+
+
+def _survivors(derived: Sequence[Derived]) -> str:
+    lines = [
+        "# Mutants that `grade audit` may leave with full marks, each with the reason.",
+        f"format = {auditing.FORMAT}",
+    ]
+    for one in derived:
+        reason = f"None of {one.coverage.tried} generated cases tells it from the solution."
+        for mutant in one.coverage.survivors:
+            lines += ["", *auditing.entry(mutant, reason)]
+    return "\n".join(lines) + "\n"
+
+
+def _main_block(source: str, derived: Sequence[Derived]) -> str:
+    """Calls for students to try, where the solution has none of its own."""
+    own = {name for it in ast.parse(source).body for name in bound_by(it)}
+    derived = [it for it in derived if it.unit.name in own or it.unit.start in Start.PROGRAMS]
+    if (
+        not derived
+        or any(map(is_main_block, ast.parse(source).body))
+        or derived[-1].unit.start in Start.PROGRAMS
+    ):
+        return ""
+    lines = []
+    for unit, groups in ((one.unit, one.groups) for one in derived):
+        cases = [case for group in groups if group.points for case in group.cases]
+        cases = list(filter(_runs_anywhere, cases))
+        for case in cases[: 1 if unit.start == Start.IMPORT else 2]:
+            *before, last = statements(unit.name, case)
+            is_shown = max(0, len(case.then) - 1) in case.answer.results and " = " not in last
+            lines += [*before, f"print({last})" if is_shown else last]
+    if not lines:
+        return ""
+    return '\n\nif __name__ == "__main__":\n' + "".join(f"    {it}\n" for it in lines)
+
+
+def _runs_anywhere(case: Given) -> bool:
+    answer = case.answer
+    raises = answer.error or any(type(it) is Raised for it in answer.results.values())
+    # Dates and their like would need an import.
+    packed = pack([list(case), list(case.then)])
+    is_plain = '"standard"' not in packed and '"table"' not in packed and len(case.then) < 12
+    if case.runs or case.argv:
+        return False
+    return is_plain and not (case.lines or case.files or answer.files or answer.private or raises)

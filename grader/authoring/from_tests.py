@@ -1,0 +1,268 @@
+"""Write an assignment from a course's own tests, with the points that its own tool gives."""
+
+import functools
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from grader.assignment import settings
+from grader.assignment.checks_file import ADDED, Checks, CheckSetting, Manual, PartSetting
+from grader.assignment.course_tests import PLAN, TESTS
+from grader.authoring import proving
+from grader.authoring.additions import Deriver
+from grader.authoring.checks_writing import write_checks
+from grader.authoring.course_command import command_in, with_reported_checks
+from grader.authoring.deriving.checks.group import POINTS
+from grader.authoring.formats import check50s, notebooks, otters, pairs, python_tests
+from grader.authoring.formats.finding import tests_at
+from grader.authoring.formats.found import AFTER_PUBLISHED, HANDED_IN, Found, Source
+from grader.authoring.freezing_tests import AuthorNotes, freeze_tests
+from grader.authoring.laying import lay_solution, notes_on_plots
+from grader.authoring.placing import name_as_imported, placings
+from grader.authoring.project import ProvenLayout, best_layout, own_modules
+from grader.authoring.recipe import Recipe, as_toml
+from grader.authoring.roles import Roles
+from grader.authoring.solution_files import read_solution, short_name, title_of
+from grader.authoring.trying import confirm_installed, passed_in, reason_for
+from grader.authoring.wanted_names import wanted_names
+from grader.authoring.writing import write_files
+from grader.core.errors import InputError
+from grader.core.printable import printable
+from grader.core.sources import Sources
+from grader.sandbox.runner.packages import installed
+
+_MOST_LEFT_OUT = 20
+
+
+def from_tests(
+    made: Path, recipe: Recipe, roles: Roles, own: Source | None, deriver: Deriver
+) -> AuthorNotes:
+    """`own` are the tests that the solution's notebook holds."""
+    public, hidden = _sources(recipe, roles, own)
+    sources = [*public, *hidden]
+    tools = {source.tool for source in sources}
+    if "pairs" in tools and roles.has_no_clear_main:
+        raise InputError("name the program that the pairs run in a --from of its own, first")
+    settings = [source.listing.get("", {}) for source in sources if source.tool == "otter"]
+    stated = {key for own in settings for key in own.get("settings", ())}
+    if sources[1:] and stated & {"points_possible", "score_threshold"}:
+        raise InputError(
+            "otter's points_possible and score_threshold are for all tests together. Put them all"
+            " in the notebook or in one folder, and mark the hidden ones there."
+        )
+    installed(tuple(name for source in sources for name in source.packages))
+
+    deriver.progress("Running the tests")
+    lay = functools.partial(lay_solution, made / "reference", roles, recipe)
+    layout = best_layout(roles, sources, placings(roles, recipe, sources), lay)
+    trial = layout.trial
+    public, hidden = list(layout.sources[: len(public)]), list(layout.sources[len(public) :])
+    lay(layout.placing)
+    name = trial.file_names[-1]
+    title = title_of(name, read_solution(roles, layout.placing.name_of).texts[name])
+    found = _found(layout, public, hidden, title)
+    if "command" in tools:
+        layout, found = with_reported_checks(layout, found, recipe)
+    elif tools & {"pytest", "unittest"} and not layout.plan.runner:
+        code = {name: data for name, data in layout.project.items() if name.endswith(".py")}
+        has_points = any(test.points is not None for test in found)
+        python_tests.confirm_no_points_are_lost(code, has_points)
+    lacking = [name for source in sources for name in source.lacking]
+    of_the_runner = _runners_notes(layout)
+    passing, notes = _passing(layout, found, lacking)
+    notes += [*of_the_runner, *notes_on_plots(roles, trial)]
+    if not any(source.bundled for source in sources):
+        proving.confirm_every_module_has_a_role(layout, roles, recipe)
+    manual = [item for source in sources for item in source.manual]
+    if not manual and roles.main.suffix == ".ipynb":
+        manual = list(own.manual if own else otters.manual_in(notebooks.read(roles.main)))
+    checks = _checks(found, passing, manual, recipe.added_points)
+    if not all(test.title == HANDED_IN for test in found):
+        notes += [*proving.imported_files(layout, roles, recipe), *_proof(layout, checks)]
+
+    laid = {*trial.source.files, *trial.data}
+    given = {layout.placing.name_of(path): path for path in roles.given}
+    published = {name: path.read_bytes() for name, path in given.items() if name not in laid}
+    students = Sources(tuple(it for it in trial.source.sections if it.file in trial.file_names))
+    plan = layout.plan._replace(
+        names=wanted_names(students, layout.plan, layout.project), published=sorted(published)
+    )
+    _write_settings(made, recipe, roles, layout, title)
+    write_files(made / "reference" / TESTS, {**layout.project, **published})
+    write_files(made / "reference", {PLAN: plan.dumps().encode()})
+    write_checks(made, checks)
+    said = freeze_tests(made, 0, deriver, (trial, layout.session))
+    return said._replace(lines=[*notes, *said.lines])
+
+
+def _sources(recipe: Recipe, roles: Roles, own: Source | None) -> tuple[list[Source], list[Source]]:
+    """Read the tests of --tests, and those of --hidden. That may also name what they need."""
+    if source := command_in(recipe):
+        return [source], []
+    read = read_solution(roles, functools.partial(name_as_imported, roles, recipe))
+    students = Sources.of({name: read.texts[name] for name in (*read.modules, read.name)})
+    public = [source for path in recipe.tests if (source := tests_at(path, roles.code, students))]
+    hidden = [source for path in recipe.hidden if (source := tests_at(path, roles.code, students))]
+    if len(public) < len(recipe.tests) or not (public or hidden or own):
+        paths = recipe.tests or recipe.hidden
+        path = next(path for path in paths if not tests_at(path, roles.code, students))
+        raise InputError(
+            f"{path} holds no tests. --tests takes a pytest or unittest file or folder, a file with"
+            " `>>>` examples, a folder of NAME.in and NAME.out, check50's checks, otter's tests,"
+            " a Gradescope bundle, or a Classroom's tests in JSON. For any other, give --run."
+        )
+    return public or list(filter(None, [own])), hidden
+
+
+def _write_settings(
+    made: Path, recipe: Recipe, roles: Roles, layout: ProvenLayout, title: str
+) -> None:
+    """Write assignment.toml, with the author's own starter and handout."""
+    trial, name_of = layout.trial, layout.placing.name_of
+    *modules, name = trial.file_names
+    starter = recipe.starter_files({name_of(path): path for path in roles.code})
+    starter = {it: data for it, data in starter.items() if it not in (*trial.given, *trial.data)}
+    handout, main = recipe.handout_files(roles.main), name_of(roles.main)
+    makes_a_notebook = main != name and not {name, main} & set(starter)
+    keys = {
+        "format": settings.FORMAT,
+        "name": short_name(name),
+        "title": title,
+        "file": name,
+        "has_tests": True,
+        "modules": modules,
+        "own_data": list(map(name_of, roles.data)),
+        "given": list(trial.given),
+        "packages": trial.packages,
+        "starter": list(starter),
+        "handout": "".join(handout),
+        "handed_out": [
+            *["INSTRUCTIONS.md"] * (not handout),
+            *[main] * makes_a_notebook,
+            *trial.data,
+        ],
+        "typed": recipe.typed_samples(),
+        "args": recipe.args,
+    }
+    text = as_toml({key: value for key, value in keys.items() if value})
+    write_files(made, {"assignment.toml": text.encode()})
+    write_files(made / "student_template", starter | handout)
+
+
+def _found(
+    layout: ProvenLayout, public: Sequence[Source], hidden: Sequence[Source], title: str
+) -> list[Found]:
+    found: dict[str, Found] = {}
+    last_of_the_runner = next((own for own in (*public, *hidden)[::-1] if own.runner), None)
+    for source in (*public, *hidden):
+        files = [it.resolve().relative_to(layout.placing.root).as_posix() for it in source.files]
+        files += [layout.plan.runner] * (source is last_of_the_runner)
+        results = {
+            test: it
+            for test, it in layout.session.results.items()
+            if test.partition("::")[0] in files
+        }
+        own = list(source.found)
+        if source.tool == "pairs":
+            own += pairs.found_in(files)
+        elif source.tool == "check50":
+            own += check50s.found_in(results, layout.project, title)
+        elif source.tool != "command":
+            own += python_tests.found_in(results)
+        for it in own:
+            is_hidden = any(source is other for other in hidden) and it.visibility == "visible"
+            found[it.test] = it._replace(visibility=AFTER_PUBLISHED) if is_hidden else it
+    return list(found.values())
+
+
+def _runners_notes(layout: ProvenLayout) -> list[str]:
+    """Stop if the course's run_tests.py fails, since it decides the scores and what is hidden."""
+    plan, results = layout.plan, layout.session.results
+    if not plan.runner:
+        return []
+    if not (ran := layout.session.result_of(plan.runner)).passed:
+        confirm_installed(layout.session, own_modules(layout.trial, layout.project))
+        raise InputError(
+            f"{plan.runner} fails on the solution: {reason_for(ran)}\nRun grade in the folder where"
+            " you run that script, or give its command with --run and --results."
+        )
+    reached = {step.partition("::")[0] for step in results}
+    idle = [file for file in plan.files["unittest"] if file not in reached]
+    unnamed = sorted(set(ran.about["passed_over"]))
+    return [
+        *(f"Left out, since {plan.runner} does not run it: {file}" for file in idle),
+        *(f"Left out, since --tests does not name it: {file}" for file in unnamed),
+    ]
+
+
+def _passing(
+    layout: ProvenLayout, found: Sequence[Found], lacking: Sequence[str]
+) -> tuple[set[str], list[str]]:
+    """Return the tests that the solution passes, and a note on each other one."""
+    session, trial = layout.session, layout.trial
+    passing = passed_in(session)
+    unread = [it for it in layout.plan.test_files if it in session.results]
+    failing = [*unread, *(it.test for it in found if it.test not in passing)]
+    reasons = [f"{printable(it, 200)}: {reason_for(session.result_of(it))}" for it in failing]
+    unmet = [
+        "What installs packages is never run, and these are not installed here:"
+        f" pip install {' '.join(lacking)}"
+    ] * bool(lacking)
+    if failing and lacking:
+        raise InputError(f"the solution fails {reasons[0]}\n{unmet[0]}")
+    if failing:
+        confirm_installed(session, own_modules(trial, layout.project))
+    is_by_hand = all(test.title == HANDED_IN for test in found)
+    if not passing or not (is_by_hand or proving.fail_when_all_is_emptied(layout, passing)):
+        name = trial.file_names[-1]
+        cause = f"the tests pass whatever {name} holds." if passing else "no test was found."
+        if failing:
+            cause = f"the solution fails every test{' that uses it' * bool(passing)}. {reasons[0]}"
+        raise InputError(
+            f"{cause}\nRun grade in the folder where you run the tests, and give the solution the"
+            " name under which they look for it."
+        )
+    notes = [f"Left out, since the solution fails it: {it}" for it in reasons]
+    if more := notes[_MOST_LEFT_OUT:]:
+        notes[_MOST_LEFT_OUT:] = [f"{len(more)} more are left out."]
+    return passing, [*unmet, *notes]
+
+
+def _proof(layout: ProvenLayout, checks: Checks) -> list[str]:
+    """Stop unless the points depend on the students' work, and return any notes on that."""
+    tests = [row for row in checks.rows if not row.is_added]
+    counting = [row.test for row in tests if row.points] or [row.test for row in tests]
+    if len(counting) < len(tests) and not proving.fail_when_all_is_emptied(layout, counting):
+        raise InputError("the tests that have points all pass when the students' files are empty")
+    proving.confirm_that_tests_can_fail(layout, counting)
+    return list(proving.idle_files(layout, counting))
+
+
+def _checks(
+    found: Sequence[Found], passing: Collection[str], manual: Sequence[Manual], added: float
+) -> Checks:
+    """Where any of a tool's tests has points, those without have none, as on Gradescope."""
+    by_part: dict[str, list[Found]] = {}
+    for it in found:
+        if it.test in passing:
+            by_part.setdefault(it.part, []).append(it)
+    titles = list(by_part)
+    if all(re.fullmatch(r"Question \d+", it) for it in titles):
+        titles.sort(key=lambda it: int(it.split()[1]))
+    has_points = any(it.points is not None for it in found)
+    parts, unnamed = [], 0
+    for title in titles:
+        own = by_part[title]
+        share = 0 if has_points else POINTS / len(own)
+        rows = [CheckSetting(it.test, it.title, it.points or share, it.visibility) for it in own]
+        if all(it.visibility != "visible" and _is_named_after(title, it.test) for it in own):
+            unnamed += 1
+            title = "Hidden tests" + (f" {unnamed}" if unnamed > 1 else "")
+        rows.append(CheckSetting(ADDED + title, "Many more inputs, like those of the tests", added))
+        parts.append(PartSetting(title, rows))
+    return Checks(parts, list(manual))
+
+
+def _is_named_after(title: str, test: str) -> bool:
+    """Whether a Part's title would tell the name of a test's class or file."""
+    return ".py::" in test and title in re.findall(r"\w+", test.rpartition("::")[0])

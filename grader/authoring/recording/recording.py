@@ -1,0 +1,74 @@
+"""What the tests showed of the task, and its stored form beside the solution."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from grader.core.cases.case import Given
+from grader.core.errors import InputError
+from grader.core.values import pack, unpack
+
+FILE_NAME = "recording.json"
+# Format 2 names the tests that each case comes from.
+FORMAT = 2
+_ROOM = 10**9
+
+
+class Recording(NamedTuple):
+    """`stories` start with an import, and `runs` run the whole file.
+
+    `free` has, by the name of a function or method, the variants of it that the tests let pass, and
+    `insisted` those that they do not. `words` are the solution's names that the tests mention.
+    `private` are the files that the solution writes, and no test looks at.
+    """
+
+    stories: Sequence[Given]
+    runs: Sequence[Given]
+    free: Mapping[str, Sequence[str]]
+    insisted: Mapping[str, Sequence[str]]
+    words: Sequence[str]
+    # By a class's name, the attributes that the tests read, "__str__" among them.
+    visible: Mapping[str, Sequence[str]]
+    private: Sequence[str]
+    # Only in format 1: whether the rules give a point for printing nothing on import.
+    forbids_test_code: bool = False
+
+    def of_tests(self, tests: Collection[str]) -> "Recording":
+        """With the cases that come from these tests alone."""
+
+        def own(cases: Sequence[Given]) -> list[Given]:
+            return [it for it in cases if it.tests and all(test in tests for test in it.tests)]
+
+        return self._replace(stories=own(self.stories), runs=own(self.runs))
+
+    def dumps(self) -> str:
+        texts: dict[str, int] = {}
+
+        def row(case: Given) -> dict[str, Any]:
+            files = {name: texts.setdefault(it, len(texts)) for name, it in case.files.items()}
+            then = json.loads(pack(list(case.then), room=_ROOM))
+            given = {"typed": case.lines, "argv": list(case.argv), "files": files}
+            return {"start": case.start, **given, "then": then, "tests": list(case.tests)}
+
+        cases = {key: list(map(row, getattr(self, key))) for key in ("stories", "runs")}
+        return json.dumps({"format": FORMAT, **self._asdict(), **cases, "texts": [*texts]}) + "\n"
+
+
+def loads(text: str) -> Recording:
+    try:
+        stored = json.loads(text)
+        if stored.pop("format") not in (1, FORMAT):
+            raise InputError(f"{FILE_NAME}: this version of grade reads formats 1 and {FORMAT}")
+        texts = stored.pop("texts")
+
+        def case(row: dict[str, Any]) -> Given:
+            files = {name: texts[index] for name, index in row["files"].items()}
+            return Given().but(
+                **row | {"files": files, "then": unpack(json.dumps(row["then"]), {})}
+            )
+
+        return Recording(
+            **stored | {key: list(map(case, stored[key])) for key in ("stories", "runs")}
+        )
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"{FILE_NAME} is damaged ({error}); make the assignment again") from None

@@ -1,0 +1,84 @@
+"""Write an assignment's files, and never over what its author has written."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+
+from grader.assignment.ledger import digest_of, read_ledger
+from grader.core.errors import InputError
+from grader.core.staging import Stage, named_as
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+
+
+def read_files(folder: Path, with_hidden: bool = False) -> dict[str, bytes]:
+    """Read all but Python's bytecode and, unless asked, hidden folders such as Git's."""
+    files = {}
+    for here, inner, names in os.walk(folder, followlinks=True):
+        shown = {name for name in inner if with_hidden or name[0] != "."}
+        inner[:] = sorted(shown - {"__pycache__"})
+        for path in filter(Path.is_file, (Path(here, name) for name in sorted(names))):
+            files[path.relative_to(folder).as_posix()] = path.read_bytes()
+    return files
+
+
+def write_templates(folder: Path, templates: Mapping[str, bytes]) -> list[str]:
+    """Into student_template/, unless one there is not as we left it. Names those."""
+    ledger, kept = read_ledger(folder), []
+    for name, data in templates.items():
+        path = folder / (key := f"student_template/{name}")
+        found = digest_of(path.read_bytes()) if path.exists() else None
+        if found in (None, digest_of(data), ledger.generated.get(key)):
+            write_files(folder, {key: data})
+            ledger.generated[key] = digest_of(data)
+        else:
+            kept.append(f"Kept {key}, which you may have edited. Delete it to have it made again.")
+    ledger.save(folder)
+    return kept
+
+
+def note_frozen(folder: Path, paths: Collection[Path]) -> None:
+    """A later change to one of these needs a freeze."""
+    ledger = read_ledger(folder)
+    inside = (it.resolve() for it in paths if it.resolve().is_relative_to(folder.resolve()))
+    ledger.frozen = {
+        it.relative_to(folder.resolve()).as_posix(): digest_of(it.read_bytes()) for it in inside
+    }
+    ledger.save(folder)
+
+
+@contextlib.contextmanager
+def staged(folder: Path, written: list[Path]) -> Iterator[Path]:
+    """A copy to work in. Only if all goes well, the folder follows it, and `written` grows."""
+    (stage := Stage.of_assignment(folder)).finish()
+    before = read_files(folder)
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(scratch).resolve() / (folder.resolve().name or "assignment")
+        with named_as(copy, folder):
+            copy.mkdir()
+            write_files(copy, before)
+            yield copy
+            after = read_files(copy, with_hidden=True)
+    changed = {name: data for name, data in after.items() if data != before.get(name)}
+    stage.switch_to(changed, before.keys() - after.keys())
+    written += [folder / name for name in changed]
+
+
+def written_whole(folder: Path) -> contextlib.AbstractContextManager[Path]:
+    """Give an empty folder to work in, whose files this one gets only if all goes well."""
+    Stage.of_assignment(folder).recover()
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f"{folder} already exists and is not an empty folder")
+    return staged(folder, [])
+
+
+def replace_folder(folder: Path, files: Mapping[str, bytes]) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    write_files(folder, files)

@@ -1,5 +1,0 @@
-"""The code that runs beside the student's, and reports what happened but never a verdict.
-
-These modules are piped into a bare interpreter, so they import only each other, `grader.values`
-and the quickest parts of the standard library.
-"""

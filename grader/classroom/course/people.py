@@ -1,0 +1,72 @@
+"""Which student of the course each id in one download stands for."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from grader.classroom.lms import Learner, Person, Roll
+from grader.classroom.lms.model import Lms
+
+
+class Owners(NamedTuple):
+    """By a student's id in the class: one person, or a group's members.
+
+    Whoever is `unmatched` has a row of their own, and one who is `unknown` may be another row's.
+    """
+
+    people: dict[str, list[Person]]
+    unmatched: list[Learner]
+    unknown: set[str]
+
+
+def owners(
+    lms: Lms, students: Sequence[Learner], roll: Roll | None, worksheet: Roll | None
+) -> Owners:
+    """`roll` is the course's gradebook, and `worksheet` Moodle's for this assignment."""
+    handed_in = [it for it in students if not it.absent]
+    found = dict(worksheet.roster(lms, handed_in).members) if worksheet else {}
+    if roll and (lms == "moodle" or worksheet):
+        found = _by_address_or_name(students, found, roll)
+    elif roll:
+        found = dict(roll.roster(lms, handed_in).members)
+    elif lms == "git":
+        found = {student.id: student.members for student in handed_in}
+    else:
+        found = {
+            name: [it._replace(key=it.email) for it in own]
+            for name, own in found.items()
+            if all(it.email for it in own)
+        }
+    unmatched, unknown = [], set()
+    for student in students:
+        if student.id in found:
+            continue
+        key = student.id
+        if lms == "moodle" or (lms in ("brightspace", "git") and roll):
+            key = f"{student.name} ({student.id})"
+            unknown.add(key)
+        if roll or lms == "moodle":
+            unmatched.append(student)
+        found[student.id] = [Person(key, student.name, "")]
+    return Owners({it.id: found[it.id] for it in students}, unmatched, unknown)
+
+
+def _by_address_or_name(
+    students: Sequence[Learner], members: dict[str, list[Person]], roll: Roll
+) -> dict[str, list[Person]]:
+    """Moodle's numbers hold for one assignment only, so it is matched as Brightspace is."""
+    each = {
+        f"{student.id} {at}": (student, person)
+        for student in students
+        for at, person in enumerate(members.get(student.id) or [Person("", student.name, "")])
+    }
+    stand_ins = [
+        replace(student, id=name, name=person.name, number=person.email)
+        for name, (student, person) in each.items()
+    ]
+    matched = roll.roster("brightspace", stand_ins).members
+    found: dict[str, list[Person]] = {}
+    for name, (student, _) in each.items():
+        if name in matched:
+            found.setdefault(student.id, []).extend(matched[name])
+    return found

@@ -1,0 +1,233 @@
+"""From the classes' grades to one row for each student. Nothing here runs or writes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from decimal import ROUND_HALF_UP, Decimal
+from fractions import Fraction
+from statistics import mean
+from typing import Literal, NamedTuple
+
+from grader.classroom.course.classes import TermClass
+from grader.classroom.course.course_file import Course
+from grader.classroom.course.dropping import Score, best_to_drop
+from grader.classroom.lms import Person
+from grader.classroom.lms.due import parse_due
+from grader.classroom.lms.model import SET_BY_THE_STUDENT
+from grader.classroom.scores.grade import Grade
+
+# A last score that is this many percentage points under the mean of the earlier ones has fallen.
+_FALL = 20
+_COUNTING = ("scored", "missing")
+
+
+class Cell(NamedTuple):
+    """One student's result in one assignment. What is "missing" counts as 0.
+
+    An "open" one keeps the student from having a total, and the last three states are left out.
+    """
+
+    name: str
+    state: Literal["scored", "missing", "open", "not_yet", "excused", "extended"]
+    most: Decimal = Decimal(0)
+    grade: Grade | None = None
+    words: str = ""
+
+    @property
+    def score(self) -> Decimal | None:
+        return self.grade.score if self.grade and self.state == "scored" else None
+
+    @property
+    def percent(self) -> Decimal:
+        return 100 * (self.score or Decimal(0)) / self.most if self.most else Decimal(0)
+
+    @property
+    def free_days(self) -> int:
+        return self.grade.free_days if self.grade and self.state != "excused" else 0
+
+
+class Share(NamedTuple):
+    """What one or more groups bring to the total: `points` of `most`, worth `weight` percent."""
+
+    title: str
+    points: Decimal
+    most: Decimal
+    weight: Decimal
+
+
+class Standing(NamedTuple):
+    """`cells` are in the order of the deadlines. Without a total there are no `shares`."""
+
+    person: Person
+    cells: Sequence[Cell]
+    dropped: Sequence[str]
+    shares: Sequence[Share]
+
+    @property
+    def total(self) -> Decimal | None:
+        if not self.shares:
+            return None
+        total = sum(it.weight * it.points / it.most for it in self.shares)
+        return Decimal(total).quantize(Decimal("0.01"), ROUND_HALF_UP)
+
+    @property
+    def late_days_used(self) -> int:
+        return sum(it.free_days for it in self.cells)
+
+    @property
+    def behind(self) -> str:
+        """Why the student seems to have fallen behind, if they do."""
+        due = [cell for cell in self.cells if cell.state in (*_COUNTING, "open")]
+        if not due:
+            return ""
+        last = due[-1]
+        empty = [cell for cell in due if cell.state in _COUNTING and cell.percent <= 0]
+        if empty[1:] or last in empty:
+            return f"No points for {', '.join(cell.name for cell in empty)}."
+        earlier = [cell.percent for cell in due[:-1] if cell.state == "scored"]
+        if earlier and last.state == "scored" and last.percent <= mean(earlier) - _FALL:
+            return f"{last.percent:.0f}% in {last.name}, after {mean(earlier):.0f}% before."
+        return ""
+
+
+class Term:
+    def __init__(
+        self, course: Course, classes: Sequence[TermClass], listed: Sequence[Person]
+    ) -> None:
+        """`listed` are the gradebook's students."""
+        self.course, self.classes = course, classes
+        self.now = datetime.now()
+        people = {it.key: it for it in listed if it.key}
+        self._grades = [grades_by_person(it) for it in classes]
+        for one in classes:
+            for person in (it for own in one.owners.people.values() for it in own):
+                if person.key not in people or not people[person.key].name:
+                    people[person.key] = person
+        self._unknown = {key for it in classes for key in it.owners.unknown}
+        self.rows = [self._row(people[key]) for key in sorted(people)]
+
+    def notes(self) -> Iterator[str]:
+        for one, grades in zip(self.classes, self._grades, strict=True):
+            name = one.entry.name
+            if one.failure:
+                yield f"{name} could not be graded, so there are no totals: {one.failure}"
+            if unmatched := [f"{it.name} ({it.id})" for it in one.owners.unmatched]:
+                yield (
+                    f"{name}: these are not matched to a student of the gradebook, and have rows"
+                    f" of their own: {', '.join(unmatched)}"
+                )
+            for key, own in grades.items():
+                if own[1:]:
+                    ids = " and ".join(it.student.id for it in own)
+                    yield f"{name}: {ids} both fit {key}, who gets no score until one is taken out."
+            yield from self._about_times(one)
+
+    def _about_times(self, one: TermClass) -> Iterator[str]:
+        if not (one.results and one.entry.due):
+            return
+        lms, name = one.results.graded.lms, one.entry.name
+        handed_in = [it.student for it in one.results.grades if it.student.attempts]
+        untimed = [it.id for it in handed_in if not it.attempts[0][0]]
+        if lms == "git":
+            zone = one.results.choices.zone
+            yield f"Times are those of the commits, in the zone {zone}. {SET_BY_THE_STUDENT}"
+        elif lms == "canvas":
+            yield (
+                "Canvas's downloads have no times. Work that Canvas marks late is taken to be one"
+                " day late, by Canvas's own deadline and with no grace. All other work is on time."
+            )
+        elif len(untimed) == len(handed_in):
+            advice = " Name its grading worksheet with the key worksheet." * (lms == "moodle")
+            yield f"{name}: the download has no times, so all work is taken to be on time.{advice}"
+        elif untimed:
+            yield f"{name}: these have no time, and are taken to be on time: {', '.join(untimed)}"
+
+    def _row(self, person: Person) -> Standing:
+        pairs = zip(self.classes, self._grades, strict=True)
+        return self.totalled(person, [self._cell(one, person, grades) for one, grades in pairs])
+
+    def _cell(self, one: TermClass, person: Person, grades: Mapping[str, Sequence[Grade]]) -> Cell:
+        name, own = one.entry.name, grades.get(person.key, ())
+        grade = own[0] if own else None
+        if one.failure:
+            return Cell(name, "open", grade=grade, words="not graded")
+        if person.key in one.excused:
+            return Cell(name, "excused", grade=grade, words="excused")
+        if not one.results:
+            return Cell(name, "not_yet", words="no download yet")
+        if own[1:]:
+            return Cell(name, "open", one.results.most, words="two submissions")
+        return scored_cell(one, grade, self.now)
+
+    def totalled(self, person: Person, cells: Sequence[Cell]) -> Standing:
+        """Return the row of a student who has these cells, one for each class."""
+        if person.key in self._unknown or any(cell.state == "open" for cell in cells):
+            return Standing(person, cells, (), ())
+        counting: dict[str, list[Cell]] = {}
+        for cell, one in zip(cells, self.classes, strict=True):
+            if cell.state in _COUNTING and cell.most:
+                counting.setdefault(one.entry.group, []).append(cell)
+        pools: dict[str, list[tuple[int, list[Cell]]]] = {}
+        for name, group in self.course.groups.items():
+            if name in counting:
+                pool = pools.setdefault("" if group.weight is None else name, [])
+                pool.append((group.drop_lowest, counting[name]))
+        dropped = [
+            name
+            for pool in pools.values()
+            for name in best_to_drop([(count, list(map(_as_score, own))) for count, own in pool])
+        ]
+        kept = {
+            name: [cell for _, own in pool for cell in own if cell.name not in dropped]
+            for name, pool in pools.items()
+        }
+        return Standing(person, cells, dropped, self._shares(kept))
+
+    def _shares(self, pools: Mapping[str, Sequence[Cell]]) -> list[Share]:
+        """The weights of groups that have no download yet go to the others."""
+        course = self.course
+        weights = {name: course.groups[name].weight or Decimal(0) for name in pools}
+        if "" in pools:
+            weights[""] = course.spare_weight
+        whole = sum(weights.values())
+        return [
+            Share(
+                name or ("The rest" if len(pools) > 1 else "All assignments"),
+                Decimal(sum(it.score or 0 for it in cells)),
+                sum((it.most for it in cells), Decimal(0)),
+                100 * weights[name] / whole,
+            )
+            for name, cells in pools.items()
+            if whole
+        ]
+
+
+def grades_by_person(one: TermClass) -> dict[str, list[Grade]]:
+    """There is more than one where two submissions fit one row of the gradebook."""
+    found: dict[str, list[Grade]] = {}
+    for grade in one.results.grades if one.results else ():
+        for person in one.owners.people[grade.student.id]:
+            found.setdefault(person.key, []).append(grade)
+    return found
+
+
+def scored_cell(one: TermClass, grade: Grade | None, now: datetime) -> Cell:
+    """Return the cell of a student with this grade, or with none, in a class that has results."""
+    assert one.results
+    name, most = one.entry.name, one.results.most
+    if not grade:
+        return Cell(name, "missing", most, None, "missing")
+    if grade.score is not None:
+        return Cell(name, "scored", most, grade)
+    if grade.status == "excused":
+        return Cell(name, "excused", most, grade, "excused")
+    if grade.status not in ("late", "no_submission"):
+        words = "not yet marked" if grade.status == "needs_marks" else "not graded"
+        return Cell(name, "open", most, grade, words)
+    usual = parse_due(one.entry.due) if one.entry.due else now
+    if (due := grade.decision.due) and max(now, usual) < due:
+        return Cell(name, "extended", most, grade, f"extended to {due:%Y-%m-%d %H:%M}")
+    return Cell(name, "missing", most, grade, "too late" if grade.status == "late" else "missing")
+
+
+def _as_score(cell: Cell) -> Score:
+    return Score(cell.name, Fraction(cell.score or 0), Fraction(cell.most))

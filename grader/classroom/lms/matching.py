@@ -1,0 +1,158 @@
+"""Which rows of a gradebook are whose."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from grader.classroom.lms.columns import GradebookSheet
+from grader.classroom.lms.model import Learner, Lms, Person
+from grader.core.errors import InputError
+
+# By a student's id, the indexes of their rows among the sheet's students.
+Rows = dict[str, list[int]]
+_OF_A_MEMBER: Sequence[Callable[[Person], str]] = (
+    lambda member: member.email,
+    lambda member: member.email.partition("@")[0],
+    lambda member: member.key,
+)
+
+
+class Matching(NamedTuple):
+    """`ids` has, for each row, the id of a student who is known by that row alone."""
+
+    rows: Rows
+    ids: list[str]
+
+
+def match(
+    sheet: GradebookSheet, gradebook: Lms, download: Lms, students: Sequence[Learner]
+) -> Matching:
+    if download == "brightspace":
+        numbered = _by_number(sheet, students)
+        rest = [it for it in students if it.id not in numbered]
+        named = _by_name(sheet, rest, set(map(min, numbered.values()))) if rest else {}
+        return Matching(numbered | named, sheet.logins)
+    if download == gradebook == "moodle" and (groups := _by_group(sheet, students)):
+        # A group's number may be some participant's too.
+        return Matching(groups, [f"Participant {number}" for number in sheet.keys[0]])
+    prefixes = ["", *(_prefixes(students) if download in ("folder", "git") else ())]
+    identifiers = [{it.id: [it.id.removeprefix(prefix)] for it in students} for prefix in prefixes]
+    if download == "git":
+        identifiers += (
+            {student.id: list(map(identifier, student.members)) for student in students}
+            for identifier in _OF_A_MEMBER
+        )
+    # Everyone by one kind of identifier, lest one student's id be another's number.
+    options = [
+        Matching(_by_key(sheet, keys, own), keys) for own in identifiers for keys in sheet.keys
+    ]
+    return max(options, key=lambda option: sum(map(len, option.rows.values())))
+
+
+def _by_key(
+    sheet: GradebookSheet, keys: list[str], identifiers: Mapping[str, Sequence[str]]
+) -> Rows:
+    by_key = defaultdict(list)
+    for index, key in enumerate(keys):
+        by_key[key.casefold()].append(index)
+    rows: Rows = {}
+    for student, own in identifiers.items():
+        for identifier in filter(None, own):
+            found = by_key.get(identifier.casefold(), [])
+            if len({sheet.keys[0][index].casefold() for index in found}) == 1:
+                rows.setdefault(student, []).extend(found)
+    return rows
+
+
+def _prefixes(students: Sequence[Learner]) -> list[str]:
+    """What the names of most cloned repositories start with, such as "hw6-"."""
+    starts = Counter(it.id[: cut.end()] for it in students for cut in re.finditer("[-_]", it.id))
+    return sorted((it for it in starts if 2 * starts[it] >= len(students)), key=len)
+
+
+def _by_number(sheet: GradebookSheet, students: Sequence[Learner]) -> Rows:
+    """By the school's number, in whichever column has most of them."""
+    options = []
+    for keys in sheet.keys:
+        index_of = {key.casefold().lstrip("0"): index for index, key in enumerate(keys) if key}
+        numbers = {it.id: it.number.casefold().lstrip("0") for it in students if it.number}
+        options.append({name: [index_of[it]] for name, it in numbers.items() if it in index_of})
+    return max(options, key=len)
+
+
+def _by_name(sheet: GradebookSheet, students: Sequence[Learner], taken: Collection[int]) -> Rows:
+    """Only a name that is unique on both sides, among the rows that are not `taken`."""
+    if not (any(sheet.names) or taken):
+        raise InputError(
+            "A Brightspace download can be matched to a gradebook only by name, and this one has"
+            " no names. Export it again with Last Name and First Name."
+        )
+    by_name = defaultdict(list)
+    for index, name in enumerate(sheet.names):
+        if index not in taken:
+            by_name[_words(name)].append(index)
+    namesakes = Counter(_words(it.name) for it in students)
+    return {
+        it.id: by_name[words]
+        for it in students
+        if namesakes[words := _words(it.name)] == len(by_name[words]) == 1
+    }
+
+
+def _by_group(sheet: GradebookSheet, students: Sequence[Learner]) -> Rows:
+    """Each group's members, if the download is group work; nothing if it is single students'."""
+    # Under blind marking the name is the word in the identifier.
+    names = {
+        number: [re.sub(r"\d+$", "", it) for it in (name, *row.values[:2])]
+        for number, name, row in zip(sheet.keys[0], sheet.names, sheet.students, strict=True)
+    }
+    numbered = [it for it in students if it.id in names]
+    own = [it for it in numbered if any(_is_named(it, name) for name in names[it.id])]
+    groups: Rows = {}
+    for column in sheet.group_columns:
+        members = defaultdict(list)
+        for index, row in enumerate(sheet.students):
+            members[_letters(row[column])].append(index)
+        found = {it.id: members[name] for it in students if members[name := _letters(it.name)]}
+        groups = max(groups, found, key=len)
+    if len(groups) > len(own):
+        if len(set(map(tuple, groups.values()))) < len(groups):
+            raise InputError("Two groups of the download have the same name. Rename one in Moodle.")
+        return groups
+    if 2 * len(own) < len(numbered):
+        stray = next(it for it in numbered if it not in own)
+        raise InputError(
+            f"The download has {stray.name!r} under the number {stray.id}, and the worksheet has"
+            " someone else there. With group work the number is the group's, so a grade would go"
+            " to the wrong student. Download this assignment's worksheet again, with its Group"
+            " column."
+        )
+    return {}
+
+
+def is_a_canvas_group(student: Learner, name: str) -> bool:
+    """Whether the download has other letters than this name's, as a group's name would give.
+
+    Canvas joins the name's words, and may drop or respell letters that are not Latin ones.
+    """
+    own, given = Counter(_letters(name)), Counter(_letters(student.name))
+    return student.name != "anon" and "".join(own).isascii() and bool(given - own and own)
+
+
+def _is_named(student: Learner, name: str) -> bool:
+    """Older versions of Moodle put the group's name before the student's."""
+    letters = _letters(name)
+    return bool(letters) and (
+        _words(student.name) == _words(name) or _letters(student.name).endswith(letters)
+    )
+
+
+def _words(name: str) -> tuple[str, ...]:
+    """In any order, and without the marks that a file name may have lost."""
+    return tuple(sorted(filter(None, map(_letters, re.split(r"[\s,_-]+", name)))))
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))

@@ -1,0 +1,153 @@
+"""Divide a file into units, one a function, with dead code gone and branches turned one way."""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from grader.classroom.similar.outline import Block, outline
+from grader.classroom.similar.statements import Statement, encode, read
+
+GRAM_SIZES = (3, 6)
+MAX_UNIT_TOKENS = 20_000
+
+_DEFINITIONS = ("def", "class", "async")
+
+
+class Piece(NamedTuple):
+    """The tokens of one statement, and the lines that it stands on."""
+
+    tokens: tuple[int, ...]
+    lines: range
+
+
+Unit = list[Piece]
+
+_END = Piece(encode(["end"]), range(0))
+_ELSE = encode(["else"])
+
+
+@dataclass(frozen=True, slots=True)
+class Units:
+    work: list[Unit]  # each function or class, then the loose top-level code
+    main: Unit  # the main block of a file that has functions: their try-out, not the work
+
+
+class _Node(NamedTuple):
+    statement: Statement
+    lines: range
+    body: list["_Node"]
+
+
+def divide(source: str) -> Units:
+    """Return the file's units. Any text has some, valid Python or not."""
+    blocks = outline(source)
+    nodes = _read(blocks, frozenset())
+    if own := frozenset(n for each in _reachable(nodes) for n in each.binds if n.isupper()):
+        nodes = _read(blocks, own)
+    functions, loose, main = [], [], []
+    for block, node in zip(blocks, nodes, strict=True):
+        if node.statement.keyword in _DEFINITIONS:
+            functions.append(_flatten([node], _live([node])))
+        elif node.statement.keyword == "if" and "__name__" in block.text:
+            main += node.body
+        else:
+            loose.append(node)
+    if not functions:
+        loose, main = loose + main, []
+    live = _live(nodes) if loose or main else set()
+    return Units([*functions, _flatten(loose, live)], _flatten(main, live))
+
+
+def tokens(unit: Unit) -> list[int]:
+    return [token for piece in unit for token in piece.tokens][:MAX_UNIT_TOKENS]
+
+
+def runs(sequence: list[int], size: int) -> Iterator[int]:
+    """Hash each run of `size` tokens. The hash of a tuple of integers does not use the seed."""
+    return map(hash, zip(*(sequence[start:] for start in range(size)), strict=False))
+
+
+def grams(unit: Unit) -> set[int]:
+    sequence = tokens(unit)
+    return set().union(*(runs(sequence, size) for size in GRAM_SIZES))
+
+
+@functools.lru_cache(maxsize=1)
+def given_grams(template: str) -> set[int]:
+    """Return the grams of all the code that was handed out."""
+    units = divide(template)
+    return set().union(*map(grams, [*units.work, units.main]))
+
+
+def _read(blocks: list[Block], own: frozenset[str]) -> list[_Node]:
+    return [
+        _Node(read(b.text, b.is_header, own), b.lines, _read(b.body, own) if b.body else [])
+        for b in blocks
+    ]
+
+
+def _reachable(nodes: list[_Node]) -> Iterator[Statement]:
+    for node in nodes:
+        yield node.statement
+        if node.body and node.statement.always is not False:
+            yield from _reachable(node.body)
+
+
+def _live(nodes: list[_Node]) -> set[str]:
+    """Return the names whose values reach something other than a dead assignment."""
+    needs: dict[str, list[tuple[str, ...]]] = {}
+    waiting: list[str] = []
+    for statement in _reachable(nodes):
+        if statement.only_binds:
+            for name in statement.binds:
+                needs.setdefault(name, []).append(statement.reads)
+        else:
+            waiting += statement.reads
+    live = set(waiting)
+    waiting = list(live)
+    while waiting:
+        found = set().union(*needs.pop(waiting.pop(), [])) - live
+        live |= found
+        waiting += found
+    return live
+
+
+def _flatten(nodes: list[_Node], live: set[str]) -> Unit:
+    """List the pieces in order. Works backwards, so that an `if` meets its `else` finished."""
+    parts: list[Unit] = []
+    otherwise: Unit = []
+    else_lines = range(0)
+    for statement, lines, children in reversed(nodes):
+        body = _flatten(children, live) if children else []
+        if statement.keyword == "else":
+            parts.append(otherwise)
+            otherwise, else_lines = body, lines
+            continue
+        head = Piece(statement.tokens, lines)
+        if statement.keyword in ("if", "elif"):
+            otherwise = _branch(statement, head, body, Piece(_ELSE, else_lines), otherwise)
+            else_lines = range(0)
+            if statement.keyword == "elif":
+                continue
+        if otherwise:
+            parts.append(otherwise)
+            otherwise, else_lines = [], range(0)
+        if statement.keyword == "if" or statement.always is False:
+            continue
+        if body:
+            parts.append([head, *body, _END])
+        elif not children and not (statement.only_binds and live.isdisjoint(statement.binds)):
+            parts.append([head] if head.tokens else [])
+    parts.append(otherwise)
+    return [piece for part in reversed(parts) for piece in part]
+
+
+def _branch(test: Statement, head: Piece, yes: Unit, divider: Piece, no: Unit) -> Unit:
+    if test.always is not None:
+        return yes if test.always else no
+    if not yes and not no:
+        return []
+    if test.negated:
+        yes, no = no, yes
+    return [head, *yes, divider, *no, _END] if no else [head, *yes, _END]

@@ -1,0 +1,1 @@
+"""What every floor shares: the record, values, cases, sources, edits and errors."""

@@ -1,0 +1,235 @@
+"""Find lines on which a small edit, alone or with one more, makes every check of a Part pass.
+
+The edit itself never leaves here.
+"""
+
+import ast
+import functools
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from grader.assignment.part import Check, Part
+from grader.core.editing.engine import Edit, applied
+from grader.core.editing.ideas import idea_of
+from grader.core.editing.statements import edits
+from grader.core.sources import Edited, Sources
+from grader.core.uses import IMPORTS, imported, needed
+from grader.feedback.explaining.evidence import evidence
+from grader.feedback.explaining.inquiry import Inquiry
+from grader.feedback.explaining.instrumenting import instrumented
+from grader.feedback.explaining.narrowing import Narrowed, Narrower
+from grader.feedback.explaining.trials import Body, Confirmation, Probe, Trials
+from grader.sandbox.runner.interface import Run
+
+MAX_EDITS = 900
+MAX_EDITS_FOR_A_PART = 450
+MAX_FIRST_EDITS, MAX_SECOND_EDITS = 3, 120
+MAX_LINES = 2000
+_MAX_RIVALS = 3
+_PASSING_CASES = 8
+
+Failing = Mapping[Check, Narrowed]
+
+
+class Repair(NamedTuple):
+    """`mends` are the failed checks that it explains. `partner` is the other line of a pair."""
+
+    line: int
+    idea: str
+    mends: frozenset[Check]
+    partner: int | None = None
+
+
+class _Hopeful(NamedTuple):
+    """An edit that spoils no guard. `helps` has the checks whose shown call it puts right."""
+
+    edit: Edit
+    body: Body
+    helps: frozenset[Check]
+
+
+class Repairer:
+    def __init__(self, inquiry: Inquiry, narrower: Narrower) -> None:
+        self.inquiry = inquiry
+        self.narrower = narrower
+        self.trials = Trials(inquiry)
+        self.edits_left = MAX_EDITS
+
+    def repairs(self, failing: Failing) -> list[Repair]:
+        """The likeliest first."""
+        found: list[Repair] = []
+        for part in dict.fromkeys(check.part for check in failing):
+            own = {check: it for check, it in failing.items() if check.part is part}
+            own = {check: it for check, it in own.items() if not check.is_about_wording}
+            if not own or any(check in repair.mends for check in own for repair in found):
+                continue
+            source = self.inquiry.program.source_of(part.function)
+            if len(source.lines) <= MAX_LINES and self.can_replay(part):
+                found += _Search(self, part, source).repairs(own)
+        return sorted(found, key=lambda repair: -len(repair.mends))
+
+    def can_replay(self, part: Part) -> bool:
+        """Playing a series, a conversation or a case of chance again would take too long."""
+        batches = self.inquiry.suite.batches
+        own = [batches[it.id] for it in part.checks if it.cases]
+        is_long = any(it.converses or it.is_by_chance for it in own)
+        return not (is_long or any(it.is_series for it in part.checks))
+
+
+class _Search:
+    def __init__(self, repairer: Repairer, part: Part, source: Sources) -> None:
+        self._repairer, self._trials, self._inquiry = repairer, repairer.trials, repairer.inquiry
+        body = tuple(source.body)
+        self._part, self._source, self._body = part, source, body
+        verdicts = self._inquiry.verdicts_of(part)
+        self._function = next(it.function for it in verdicts.values() if it.function)
+        # Test code at the top level is left out while screening, since it may be slow.
+        self._idle = {it for it in body if not isinstance(it, IMPORTS)} - self._reach(part)
+        self._idle -= set(imported(body))
+        # Calls that pass as the file stands, and must go on passing.
+        self._guards: list[Probe] = []
+        for check, verdict in verdicts.items():
+            calls = [it for it in verdict.calls[:40] if it.passed and not it.case.again]
+            self._guards += [(check, it.case) for it in calls[:: 40 // _PASSING_CASES]]
+
+    def repairs(self, failing: Failing) -> list[Repair]:
+        found: list[Repair] = []
+        partial: list[_Hopeful] = []
+        for hopeful in self._by_rank(self._body, failing, MAX_EDITS_FOR_A_PART):
+            partial += [it for it in hopeful if it.helps != failing.keys()]
+            whole = [it for it in hopeful if it.helps == failing.keys()]
+            while whole and not self._trials.spent and len(found) < _MAX_RIVALS:
+                one, guards = whole.pop(0), len(self._guards)
+                if any(it.line == one.edit.line for it in found):
+                    continue
+                outcome = self._confirm(one.body)
+                if outcome.passes and (mends := self._mended(one.body)):
+                    found.append(Repair(one.edit.line, idea_of(one.edit), mends))
+                elif outcome.failing and not outcome.spoilt:
+                    partial.append(one)
+                # What refuted this edit may refute its kin at little cost.
+                refuting = [(check, it.case) for check, it in outcome.failing.items()]
+                refuting = [it for it in (*self._guards[guards:], *refuting) if not it[1].again]
+                whole = self._surviving(whole, refuting)
+            if found:
+                return found
+        partial.sort(key=lambda it: (-len(it.helps), it.edit.rank))
+        for first in partial[:MAX_FIRST_EDITS]:
+            if pair := self._with_one_more(first, failing):
+                return pair
+        return []
+
+    def _with_one_more(self, first: _Hopeful, failing: Failing) -> list[Repair]:
+        if self._trials.spent:
+            return []
+        between = self._confirm(first.body)
+        if between.spoilt or not between.failing:
+            return []
+        traced = Edited(self._source, instrumented(first.body, self._part.names))
+        left = {check: Narrowed(call) for check, call in between.failing.items()}
+        for check in list(left)[:2]:
+            left[check] = self._repairer.narrower.traced(check, left[check], traced)
+        for hopeful in self._by_rank(first.body, left, MAX_SECOND_EDITS):
+            for second in [it for it in hopeful if it.helps == left.keys()][:_MAX_RIVALS]:
+                if self._trials.spent:
+                    return []
+                if self._confirm(second.body).passes and self._mended(second.body):
+                    one, other = first.edit, second.edit
+                    later = frozenset(failing.keys() - first.helps) or frozenset(left)
+                    return [
+                        Repair(one.line, one.idea, first.helps, other.line),
+                        Repair(other.line, other.idea, later, one.line),
+                    ]
+        return []
+
+    def _by_rank(self, body: Body, failing: Failing, most: int) -> Iterator[list[_Hopeful]]:
+        """The hopeful edits of each rank. In one, those nearer the end of the run come first."""
+        calls = [it.call for it in failing.values()]
+        steps = sorted((it for call in calls for it in call.seen.trace.steps), key=lambda it: it[0])
+        last_run = {step.line: step.number for step in steps}
+        constants = self._inquiry.suite.assignment.constants
+        shown = evidence(self._function.name, calls, constants)
+        # These ran before the call did, so its trace lacks them.
+        settings = {it.lineno for it in body if isinstance(it, ast.Assign) and it not in self._idle}
+        candidates = edits(body, shown._replace(lines={*shown.lines, *settings}))
+        candidates.sort(key=lambda edit: (edit.rank, -last_run.get(edit.line, 0)))
+        del candidates[most:]
+        for rank in sorted({edit.rank for edit in candidates}):
+            if self._trials.spent:
+                return
+            tried = [it for it in candidates if it.rank == rank][: self._repairer.edits_left]
+            self._repairer.edits_left -= len(tried)
+            yield self._surviving(self._helping(tried, failing), self._guards)
+
+    def _helping(self, tried: Sequence[Edit], failing: Failing) -> list[_Hopeful]:
+        shown: list[Probe] = []
+        ends = {}
+        # A call that ends the run hides those after it.
+        for check in sorted(failing, key=lambda it: _ends_run(failing[it])):
+            call, earlier = failing[check]
+            shown += [(check, case) for case in (*(earlier or ()), call.case)]
+            ends[check] = len(shown) - 1
+
+        @functools.cache
+        def helped(run: Run) -> frozenset[Check]:
+            return frozenset(it for it in ends if self._trials.passes(shown, run, ends[it]))
+
+        bodies = list(map(applied, tried))
+        runs = self._trials.screened(self._function, self._lean(bodies), shown)
+        return [_Hopeful(tried[at], bodies[at], helped(run)) for at, run in runs if helped(run)]
+
+    def _surviving(self, hopeful: list[_Hopeful], probes: Sequence[Probe]) -> list[_Hopeful]:
+        if not (hopeful and probes):
+            return hopeful
+
+        @functools.cache
+        def survives(run: Run) -> bool:
+            return all(self._trials.passes(probes, run, at) for at in range(len(probes)))
+
+        bodies = self._lean([it.body for it in hopeful])
+        runs = self._trials.screened(self._function, bodies, probes)
+        return [hopeful[index] for index, run in runs if survives(run)]
+
+    def _lean(self, bodies: Sequence[Body]) -> list[Edited]:
+        lean = (tuple(it for it in body if it not in self._idle) for body in bodies)
+        return [Edited(self._source, body) for body in lean]
+
+    def _confirm(self, body: Body) -> Confirmation:
+        """Run all of the Part's checks."""
+        self._trials.confirmations_left -= 1
+        outcome = self._trials.outcome(self._part, Edited(self._source, body))
+        if outcome.spoilt and not outcome.spoilt[1].again:
+            self._guards.append(outcome.spoilt)
+        return outcome
+
+    def _mended(self, body: Body) -> frozenset[Check]:
+        """The failed checks of each Part that this version puts right; none if it spoils one."""
+        touched = set(self._body) - set(body)
+        whole = [self._part]
+        for part in self._inquiry.suite.assignment.parts:
+            if part is self._part or not touched & self._reach(part):
+                continue
+            if not self._repairer.can_replay(part):
+                return frozenset()
+            outcome = self._trials.outcome(part, Edited(self._source, body))
+            constructs = [
+                it.flaw for at, it in self._inquiry.verdicts_of(part).items() if at.construct
+            ]
+            if outcome.spoilt or (outcome.offends and not any(constructs)):
+                return frozenset()
+            if outcome.passes:
+                whole.append(part)
+        verdicts = self._inquiry.verdicts
+        flawed = (
+            check for check in verdicts if verdicts[check].flaw and not check.is_about_wording
+        )
+        return frozenset(check for check in flawed if check.part in whole)
+
+    def _reach(self, part: Part) -> set[ast.stmt]:
+        home = self._inquiry.suite.assignment.setup.home_of(part.function)
+        return set(needed(self._body, part.names, home))
+
+
+def _ends_run(narrowed: Narrowed) -> bool:
+    stop = narrowed.call.seen.stop
+    return bool(stop and stop.ends_run)

@@ -1,0 +1,218 @@
+"""Group a record's failures by cause, so that each cause is shown once."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from grader.core.printable import counted
+from grader.core.record import (
+    Argument,
+    CheckRecord,
+    Failure,
+    PartRecord,
+    Record,
+    bare_failure,
+    part_name,
+    total,
+)
+
+EXAMPLES_ONLY = (
+    "Only the examples and public tests were run. More checks count towards your grade, so full"
+    " marks here do not mean that your file is right."
+)
+_MOST_LISTED = 4
+_PASSES_AND_DIFFERS = "Your code passes the tests. On this input it differs from the solution:"
+_DIFFERS = "On this input your code differs from the solution:"
+_IF_ALLOWED = "If the task allows this input, that is a bug."
+
+
+class Lost(NamedTuple):
+    part: PartRecord
+    check: CheckRecord
+    failure: Failure
+
+    @property
+    def sentence(self) -> str:
+        return self.check["title"]
+
+    @property
+    def is_a_difference(self) -> bool:
+        """Whether the added check found it, which knows the solution's answers and not the task."""
+        return self.check["kind"] == "added" and bool(self.failure["call"])
+
+    @property
+    def points(self) -> float:
+        return max(0, total([self.check["max_score"] - (self.check["score"] or 0)]))
+
+    @property
+    def bonus(self) -> float:
+        """What it has missed of a bonus."""
+        return max(0, total([self.check.get("bonus", 0) - max(0, self.check["score"] or 0)]))
+
+
+class Finding(NamedTuple):
+    """The checks that failed for one cause. `shown` is the one with the smallest call."""
+
+    shown: Lost
+    lost: list[Lost]
+
+    @property
+    def points(self) -> float:
+        return total(lost.points for lost in self.lost)
+
+    @property
+    def heading(self) -> str:
+        part, parts = self.shown.part, {lost.part["number"] for lost in self.lost}
+        others = f" and {len(parts) - 1} more" if len(parts) > 1 else ""
+        points = f"{counted(self.points, 'point')} lost" if self.points else "no points lost"
+        if bonus := total(lost.bonus for lost in self.lost):
+            missed = f"a bonus of {counted(bonus, 'point')} missed"
+            points = f"{points}, {missed}" if self.points else missed
+        is_advice = not self.points and self.shown.check["kind"] == "added"
+        state = "not started, " if self.not_started else "advice, " if is_advice else ""
+        return f"{part_name(part['number'])}, {part['function']}{others}: {state}{points}"
+
+    @property
+    def test(self) -> str:
+        """The name of the course's test that is shown, or that this is only a difference."""
+        if self.shown.is_a_difference:
+            tests = (check for check in self.shown.part["checks"] if check["kind"] == "test")
+            return _DIFFERS if any(check["failure"] for check in tests) else _PASSES_AND_DIFFERS
+        is_a_test = self.shown.check["kind"] in ("test", "added")
+        return (
+            self.shown.sentence
+            if is_a_test and self.shown.failure["kind"] != "student_tests"
+            else ""
+        )
+
+    @property
+    def listed(self) -> list[Lost]:
+        """The checks to name after the cause. A course's tests are all named."""
+        if self.whole_part or (self.test and len(self.lost) == 1):
+            return []
+        return (
+            self.lost
+            if self.test or len(self.lost) <= _MOST_LISTED + 1
+            else self.lost[:_MOST_LISTED]
+        )
+
+    @property
+    def unlisted(self) -> str:
+        rest = self.lost[len(self.listed) :] if self.listed else []
+        points = counted(total(lost.points for lost in rest), "point")
+        return f"It costs {len(rest)} more checks too, worth {points}." if rest else ""
+
+    def own_message(self, lost: Lost) -> str:
+        """What went wrong in this check, unless that is what is shown in full."""
+        failure, shown = lost.failure, self.shown.failure
+        if (failure["call"], failure["message"]) == (shown["call"], shown["message"]):
+            return ""
+        if lost.check["kind"] == "test":
+            return failure["message"].partition("\n")[0]
+        return failure.get("summary") or ""
+
+    @property
+    def not_started(self) -> bool:
+        return self.shown.failure["kind"] == "not_started"
+
+    @property
+    def also(self) -> str:
+        """What a difference means, or why checks that happen to pass are lost too."""
+        if self.shown.is_a_difference:
+            return _IF_ALLOWED
+        constant = [it.failure for it in self.lost if it.failure["kind"] == "constant"]
+        return constant[0]["message"] if constant and not self.whole_part else ""
+
+    @property
+    def whole_part(self) -> bool:
+        """Whether the cause is the function as a whole, so that naming rules adds nothing."""
+        return self.shown.failure["kind"] in ("missing", "constant", "student_tests")
+
+
+def findings(record: Record) -> list[Finding]:
+    by_cause: dict[str, list[Lost]] = {}
+    for part in record["parts"]:
+        for check in part["checks"]:
+            if failure := check["failure"]:
+                by_cause.setdefault(failure["cause"], []).append(Lost(part, check, failure))
+    found = []
+    for group in by_cause.values():
+        real = [lost for lost in group if lost.check["kind"] != "added"]
+        found.append(Finding(min(real or group, key=_size), group))
+    return sorted(found, key=lambda finding: finding.shown.check["kind"] == "added")
+
+
+def _size(lost: Lost) -> tuple[int, bool, bool, bool, bool, float, int, int]:
+    pictures = [argument["before"] for argument in lost.failure["arguments"]]
+    cells = sum(len(row) for picture in pictures for row in picture["grid"])
+    text = sum(
+        len(fact) for picture in pictures if not picture["grid"] for fact in picture["facts"]
+    )
+    failure = lost.failure
+    no_call = not failure["call"]
+    repaired = any(place["why"] == "repair" for place in failure.get("where", ()))
+    return (
+        lost.part["number"],
+        no_call,
+        lost.check["id"].endswith((".wording", ".empty")),
+        not repaired,
+        not (failure["hint"] or failure.get("reason")),
+        # The check of a main behaviour has the plainest input.
+        0 if cells or lost.check["kind"] == "test" else -lost.check["max_score"],
+        len(failure["earlier_calls"]),
+        cells + text + (0 if cells else _length(failure)),
+    )
+
+
+def _length(failure: Failure) -> int:
+    lines = (line for text in failure.get("texts", ()) for line in text["lines"])
+    return len(failure["call"] or "") + sum(len(line["text"]) for line in lines)
+
+
+def listed_checks(checks: Iterable[CheckRecord]) -> list[CheckRecord]:
+    """Without open questions and advice."""
+    return [it for it in checks if it["max_score"] or it["kind"] == "test"]
+
+
+def without_failures_of(record: Record, checks: Collection[str]) -> Record:
+    """Return the record with nothing said about these checks."""
+    parts = []
+    for part in record["parts"]:
+        own = [one | {"failure": None} if one["id"] in checks else one for one in part["checks"]]
+        parts.append(part | {"checks": own})
+    return record | {"parts": parts}
+
+
+def concealed(record: Record) -> Record:
+    """As its student may see it: of a check that is hidden for good, only the points."""
+    parts = []
+    for part in record["parts"]:
+        checks = [
+            _concealed(it, f"hidden.{part['number']}.{at}")
+            if it.get("visibility") == "hidden"
+            else it
+            for at, it in enumerate(part["checks"], 1)
+        ]
+        parts.append(part | {"checks": checks})
+    shown = record | {"parts": parts}
+    shown.pop("leaderboard", None)  # a hidden test may have given its values
+    return shown
+
+
+def _concealed(check: CheckRecord, name: str) -> CheckRecord:
+    message = "Only the points of a hidden test are shown."
+    failure = bare_failure("hidden", message, name.rpartition(".")[0])
+    is_lost = check["failure"] and (check["max_score"] or (check["score"] or 0) < 0)
+    return check | {"id": name, "title": "A hidden test", "failure": failure if is_lost else None}
+
+
+def fix_first(failure: Failure) -> str | None:
+    if failure["through_part"] is None:
+        return None
+    name = part_name(failure["through_part"])
+    return f"This call went through your {name}, which has a fault of its own. Fix {name} first."
+
+
+def is_in_call(failure: Failure, argument: Argument) -> bool:
+    """Whether the call's own text already shows what the argument was."""
+    before = argument["before"]
+    return not before["grid"] and all(fact in (failure["call"] or "") for fact in before["facts"])

@@ -1,7 +1,0 @@
-"""The copy check: which Python files are more alike than honest work in their class is."""
-
-from grader.similar.marking import aligned, shared_lines
-from grader.similar.ranking import Pair, rank
-from grader.similar.shortlisting import TOO_SHORT, Shortlist, shortlist
-
-__all__ = ["TOO_SHORT", "Pair", "Shortlist", "aligned", "rank", "shared_lines", "shortlist"]

@@ -1,0 +1,201 @@
+"""Leave out the lines outside the functions that fail only because the file is being graded."""
+
+import ast
+import sys
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from grader.assignment.assignment import Assignment
+from grader.core.printable import printable
+from grader.core.sources import Sources
+from grader.core.syntax import first_line, last_line, replaced
+from grader.core.uses import (
+    DEFINITIONS,
+    IMPORTS,
+    bound_by,
+    file_of,
+    files_imported,
+    globals_read,
+    needed,
+    words_in,
+)
+from grader.sandbox.runner.interface import Loaded, Runner, Setup
+from grader.sandbox.runner.stops import Stop, StopReason
+from grader.submission.loading.endings import definitions_in, loose_line, statement_at
+
+MAX_LOADS = 200
+MAX_TIMEOUTS = 2
+_ERRORS = {"ImportError", "ModuleNotFoundError", "EOFError", "OSError"}
+_ERRORS |= {"PermissionError", "FileNotFoundError", "UnsupportedOperation"}
+# Code that uses one of these depends on the computer that it runs on.
+_OUTSIDE = """
+    input open get_ipython display __file__ __spec__ __loader__ ctypes getpass glob importlib
+    inspect locale logging multiprocessing os pathlib pdb breakpoint platform shutil signal
+    socket sqlite3 subprocess argv argparse stdin stdout stderr tempfile time tkinter turtle
+    urllib webbrowser
+"""
+
+
+class LeftOut(NamedTuple):
+    """`names` are those that it would have defined.
+
+    `place` completes "line ...", and `cause` completes "the line ...". If it fails only because
+    another of the student's files does not load, it `needs` that one.
+    """
+
+    place: str
+    code: str
+    cause: str
+    names: frozenset[str]
+    needs: str = ""
+
+    @property
+    def warning(self) -> str:
+        elsewhere = "" if self.needs else " It may work on your own computer."
+        return (
+            f"Line {self.place} was left out: `{self.code}` {self.cause}.{elsewhere} The rest of"
+            " the file was graded."
+        )
+
+
+def leave_out(
+    assignment: Assignment,
+    runner: Runner,
+    sources: Sources,
+    file: str,
+    broken: Collection[str] = (),
+    whole: bool = False,
+) -> tuple[Sources, Loaded, list[LeftOut]]:
+    """Load the file, for as long as that stops at such a line before the last definition.
+
+    `broken` are the other files that do not load. In a `whole` program, only an import is left out.
+    """
+    left_out: list[LeftOut] = []
+    original, timeouts = sources, 0
+    loaded = runner.load(sources, file)
+    for _ in range(MAX_LOADS):
+        if not (stop := loaded.stop) or timeouts == MAX_TIMEOUTS:
+            break
+        frames = tuple(it for it in stop.frames if sources.spot(it.line).file not in broken)
+        if not (statement := _stopped_at(sources, file, stop._replace(frames=frames))):
+            break
+        if _may_fail_in_a_hint(sources, statement, stop):
+            later = replace(sources, late_annotations=True)
+            if (again := runner.load(later, file)).stop != stop:
+                sources, loaded = later, again
+                continue
+        used = definitions_in(sources, file_of(statement), assignment.definitions)
+        early = used and first_line(statement) <= max(map(last_line, used))
+        if not (isinstance(statement, IMPORTS) if whole else early):
+            break
+        lost = {name for it in left_out for name in it.names}
+        row = loose_line(frames) or statement.lineno
+        cause = _cause(sources, statement, stop, lost, assignment.setup, broken)
+        if sources.spot(row).cell:  # in a notebook, the next cell would run all the same
+            cause = cause or printable(stop.message, 200)
+        if not cause:
+            break
+        givers = (earlier.needs for earlier in left_out if earlier.names & {stop.missing, "*"})
+        needs = min(files_imported(statement, sources.files).intersection(broken), default="")
+        needs = needs or (next(givers, "") if stop.error == "NameError" else "")
+        alike = _lacking(sources, statement, stop) if stop.missing in lost else []
+        rest = sources.rewritten(dict.fromkeys(alike, "(0)")) if alike else sources
+        for shorter, removed in _removals(rest, statement, row):  # noqa: B007 - the last counts
+            if (loaded := runner.load(shorter, file)).stop != stop:
+                break
+        sources = shorter
+        if stop.kind == "timeout":
+            timeouts += 1
+        for at, node in ((row, removed), *((it.lineno, it) for it in alike)):
+            code = printable(original.line(at).strip().replace("\t", " "), 80)
+            names = frozenset(bound_by(node))
+            left_out.append(LeftOut(sources.numbered(at), code, cause, names, needs))
+    return sources, loaded, left_out
+
+
+def _may_fail_in_a_hint(sources: Sources, statement: ast.stmt, stop: Stop) -> bool:
+    """From 3.14 on, Python does not evaluate a type hint where it stands."""
+    if sys.version_info >= (3, 14) or sources.late_annotations or stop.reason != StopReason.RAISED:
+        return False
+    nodes = ast.walk(statement)
+    return any(getattr(it, "annotation", None) or getattr(it, "returns", None) for it in nodes)
+
+
+def _lacking(sources: Sources, statement: ast.stmt, stop: Stop) -> list[ast.stmt]:
+    """The later calls that must fail for want of the same name, as each `plt.plot()` does."""
+    body = sources.body_of(file_of(statement))
+    if stop.error != "NameError" or any(bound_by(it) & {stop.missing, "*"} for it in body):
+        return []
+    calls = (it for it in body if isinstance(it, ast.Expr) and it.lineno > last_line(statement))
+    return [it for it in calls if stop.missing in globals_read(it)]
+
+
+def _stopped_at(sources: Sources, file: str, stop: Stop) -> ast.stmt | None:
+    """A pause that is too long ends the process without naming its line."""
+    if stop.frames or stop.reason != StopReason.OVERSLEPT:
+        return statement_at(sources, stop.frames)
+    plain = (it for it in sources.body_of(file) if not isinstance(it, DEFINITIONS))
+    return next((it for it in plain if "sleep(" in ast.unparse(it)), None)
+
+
+def _cause(
+    sources: Sources,
+    statement: ast.stmt,
+    stop: Stop,
+    lost: set[str],
+    setup: Setup,
+    broken: Collection[str],
+) -> str:
+    """Why the statement fails here and might not at home; nothing if it fails everywhere."""
+    name = printable(stop.missing, 80)
+    if needs := files_imported(statement, sources.files).intersection(broken):
+        return f"needs {min(needs)}, which does not load"
+    if stop.error in ("ImportError", "ModuleNotFoundError"):
+        misspelt = f"{name.lower().removesuffix('.py')}.py" == setup.support.lower()
+        if isinstance(statement, IMPORTS) and misspelt:
+            return ""  # everyone has that module
+        lacking = files_imported(statement, setup.modules).difference(sources.files)
+        if lacking:
+            return f"needs {min(lacking)}, which was not handed in"
+        if stop.error == "ModuleNotFoundError" and name:
+            return f"needs the module {name}, which grading does not have"
+    if stop.error == "NameError" and (name in lost or "*" in lost):
+        return f"needs {name}, from a line that was left out"
+    if stop.error in _ERRORS or _uses_the_outside(sources, statement, stop):
+        return printable(stop.message, 200)
+    return ""
+
+
+def _uses_the_outside(sources: Sources, statement: ast.stmt, stop: Stop) -> bool:
+    if stop.error == "ZeroDivisionError":
+        return False
+    if stop.error == "NameError":
+        return stop.missing in ("get_ipython", "display")
+    words = words_in([statement])
+    words |= words_in(needed(sources.body, words))
+    return bool(words & (_ERRORS | set(_OUTSIDE.split())))
+
+
+def _removals(sources: Sources, statement: ast.stmt, row: int) -> Iterator[tuple[Sources, ast.AST]]:
+    """Ways to do without what fails in the row, from the least to the whole statement."""
+    in_row = list(_statements_on(sources.body, row))
+    for it in reversed(in_row):
+        if isinstance(it, IMPORTS) and len(it.names) > 1:
+            for alias in it.names:
+                others = replaced(it, names=[other for other in it.names if other is not alias])
+                yield sources.rewritten({it: f"{ast.unparse(others)}; (0)"}), alias
+        yield sources.rewritten({it: "(0)"}), it
+    yield sources.rewritten(dict.fromkeys(in_row or [statement], "(0)")), ast.Module(in_row, [])
+
+
+def _statements_on(body: list[ast.stmt], line: int) -> Iterator[ast.stmt]:
+    """Inside an `if` or a `try`, the failing statement goes and its neighbours stay."""
+    for statement in body:
+        if first_line(statement) <= line <= last_line(statement):
+            inner: list[ast.stmt] = []
+            if isinstance(statement, ast.If | ast.Try):
+                handled = [it for one in getattr(statement, "handlers", ()) for it in one.body]
+                final = getattr(statement, "finalbody", [])
+                inner = [*statement.body, *handled, *statement.orelse, *final]
+            yield from list(_statements_on(inner, line)) or [statement]

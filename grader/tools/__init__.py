@@ -1,1 +1,0 @@
-"""What an author runs: start an assignment, generate its files, measure its rules."""
