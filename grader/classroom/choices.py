@@ -1,4 +1,4 @@
-"""The source and options of a run, and where their files are once the folder has moved."""
+"""Holds the source and options of a run, and finds their files once the folder has moved."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -13,9 +13,10 @@ _PATHS = ("source", "assignment", "gradebook")
 
 
 class InCourse(NamedTuple):
-    """What a course's `file` adds. `days_left` has the late students who have spent some days.
+    """Holds what a course's `file` adds to the choices.
 
-    The course's gradebook marks some students as `excused`.
+    `days_left` has the late students who have spent some days. The course's gradebook marks some
+    students as `excused`.
     """
 
     file: str
@@ -26,7 +27,7 @@ class InCourse(NamedTuple):
 
 
 class Choices(NamedTuple):
-    """The source and options of a run. Paths are absolute."""
+    """Holds the source and options of a run. Paths are absolute."""
 
     source: str = ""
     assignment: str = "battleship"
@@ -48,7 +49,7 @@ class Choices(NamedTuple):
         return cls(**stored)._replace(zero=tuple(stored["zero"]), course=course)
 
     def flags(self) -> dict[str, str]:
-        """Each option that is set, as it is typed."""
+        """Return each option that is set, as it is typed."""
         flags = {f"zero {name}": f"--zero {name}" for name in self.zero}
         for key, value in self._asdict().items():
             if key in ("source", "assignment", "zero", "course") or value is None or value is False:
@@ -65,22 +66,22 @@ class Choices(NamedTuple):
         return self.course.days_left.get(student, self.course.late_days) if self.course else 0
 
     def without(self, option: str) -> "Choices":
-        """`option` is as --drop takes it: "late", "zero" for all of those, or "zero=STUDENT"."""
+        """Drop an option, named as --drop takes it: "late", "zero" for all, or "zero=STUDENT"."""
         name, _, student = option.lstrip("-").partition("=")
         key = name.replace("-", "_")
         if key == "zero" and student in self.zero:
-            return self._replace(zero=tuple(it for it in self.zero if it != student))
-        if student or key not in {it.partition(" ")[0] for it in self.flags()}:
-            kept = [it.replace("_", "-") if " " not in it else it for it in self.flags()]
-            there = ", ".join(it.replace(" ", "=", 1) for it in kept) or "none"
+            return self._replace(zero=tuple(zeroed for zeroed in self.zero if zeroed != student))
+        if student or key not in {flag.partition(" ")[0] for flag in self.flags()}:
+            kept = [flag.replace("_", "-") if " " not in flag else flag for flag in self.flags()]
+            there = ", ".join(flag.replace(" ", "=", 1) for flag in kept) or "none"
             raise InputError(f"--drop {option}: this folder has no such option. It has: {there}")
         keys = (key, "column") if key == "gradebook" else (key,)
-        return self._replace(**{it: self._field_defaults[it] for it in keys})
+        return self._replace(**{field: self._field_defaults[field] for field in keys})
 
     def moved(self, old: str, new: Path) -> "Choices":
-        """For a folder that was at `old` and is at `new`: files that came along are its own.
+        """Follow the files that came along when the folder moved from `old` to `new`.
 
-        Where `old` is not known, they are those of the same name beside it.
+        Where `old` is not known, they are those of the same name beside the folder.
         """
         found: dict[str, Any] = {}
         for key in _PATHS:

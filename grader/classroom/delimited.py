@@ -19,7 +19,7 @@ _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 
 @dataclass(frozen=True)
 class CsvRow:
-    """The cells as `written`, quotes and all, and the `texts` that they hold."""
+    """Holds the cells as `written`, quotes and all, and the `texts` in them."""
 
     line: int
     written: list[str]
@@ -28,7 +28,7 @@ class CsvRow:
 
     @cached_property
     def values(self) -> list[str]:
-        """Each text on one line, and fit to be shown."""
+        """Return each text on one line, and fit to be shown."""
         return [printable(" ".join(text.split())) for text in self.texts]
 
     def __getitem__(self, index: int) -> str:
@@ -36,7 +36,7 @@ class CsvRow:
 
     @property
     def has_stray_quote(self) -> bool:
-        """Whether a quote is never closed, or only by one that opens a cell of a later line."""
+        """Tell whether a quote is never closed, or only by one opening a later line's cell."""
         for cell in map(str.strip, self.written):
             closed = _QUOTED.match(cell)
             if cell.startswith('"') and not closed:
@@ -47,7 +47,7 @@ class CsvRow:
 
 
 class CsvTable:
-    """Raises UnicodeError for UTF-16 or UTF-32 that is cut short."""
+    """A delimited file's rows. UTF-16 or UTF-32 that is cut short raises UnicodeError."""
 
     def __init__(self, data: bytes, delimiter: str) -> None:
         likeliest = codecs.lookup(encoding_of(data)).name if b"\0" in data else ""
@@ -75,7 +75,7 @@ class CsvTable:
                 written = []
 
     def filled(self, written: Sequence[str], values: Mapping[int, str]) -> list[str]:
-        """A row's cells as they are written, with these values by their column."""
+        """Return a row's cells as they are written, with these values by their column."""
         cells = [*written, *[""] * (max(values, default=-1) + 1 - len(written))]
         for index, value in values.items():
             was_quoted = cells[index].lstrip().startswith('"')
@@ -86,11 +86,12 @@ class CsvTable:
     def rewritten(
         self, changed: Mapping[int, Sequence[str]], added: Sequence[Sequence[str]] = ()
     ) -> bytes:
-        """The file with other cells in the rows of these lines. A row without cells is left out."""
+        """Return the file with other cells on these lines. A row without cells is left out."""
         rows = list(self.rows())
         ending = next((row.ending for row in rows if row.ending), "\r\n")
+        last_ending = ending if added else ""
         lines = [
-            self.delimiter.join(cells) + (row.ending or ending * bool(added))
+            self.delimiter.join(cells) + (row.ending or last_ending)
             for row in rows
             if (cells := changed.get(row.line, row.written))
         ]
@@ -99,7 +100,7 @@ class CsvTable:
 
     @cached_property
     def _code_page(self) -> str:
-        """That of the lines which are not UTF-8. New cells among them always are."""
+        """Guess the encoding from the lines that are not UTF-8. New cells always are UTF-8."""
         lines = filter(_NOT_UTF8.search, self._body.splitlines())
         return encoding_of("\n".join(lines).encode(*self._codec))
 

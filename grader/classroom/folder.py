@@ -1,4 +1,4 @@
-"""The output folder. A run prepares its results aside, so one that is killed spoils nothing."""
+"""Manages the output folder. A run prepares its results aside, so a killed one spoils nothing."""
 
 import contextlib
 import errno
@@ -26,7 +26,7 @@ _SAFE_STEM = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))[a-z0-9_][a-z0-
 
 
 def stem_of(student_id: str) -> str:
-    """A file name that is safe on every system, and differs even where ids differ only in case."""
+    """Return a file name that is safe on every system, and distinct even if ids differ by case."""
     if _SAFE_STEM.fullmatch(student_id):
         return student_id
     slug = re.sub(r"[^a-z0-9]+", "_", student_id.lower())[:40]
@@ -39,7 +39,7 @@ def digest(value: object) -> str:
 
 @contextlib.contextmanager
 def lock_on(path: Path, on_waiting: Callable[[], object] = lambda: None) -> Iterator[None]:
-    """A disk without locks, as some network drives are, gets a file that names its holder."""
+    """Hold a lock. On a disk without locks, as on some networks, a file names the holder."""
     from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
 
     def taken(lock: BaseFileLock) -> BaseFileLock:
@@ -63,7 +63,7 @@ def lock_on(path: Path, on_waiting: Callable[[], object] = lambda: None) -> Iter
 
 
 class ClassFolder:
-    """Names are relative to it. `.kept` holds work that a later run need not repeat."""
+    """An output folder, to which names are relative. `.kept` has work that need not be repeated."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -72,7 +72,7 @@ class ClassFolder:
 
     @contextlib.contextmanager
     def locked(self, on_waiting: Callable[[], object]) -> Iterator[None]:
-        """One run at a time. A run that fails leaves no lock or folder that it has made."""
+        """Admit one run at a time. A run that fails leaves no lock or folder that it has made."""
         had_folder, had_lock = self.path.exists(), (self.path / _LOCK).exists()
         with lock_on(self.path / _LOCK, on_waiting):
             try:
@@ -87,26 +87,26 @@ class ClassFolder:
 
     @property
     def is_unfinished(self) -> bool:
-        """Whether a run is moving its results in, or was killed while it did."""
+        """Tell whether a run is moving its results in, or was killed while it did."""
         return self._stage.is_unfinished
 
     @property
     def is_untold(self) -> bool:
-        """Whether no terminal has shown what the last run changed, as when it was killed."""
+        """Tell whether no terminal has shown what the last run changed, as when it was killed."""
         return self._untold.exists()
 
     def told(self) -> None:
         self._untold.unlink(missing_ok=True)
 
     def last_copy(self, name: str = DECISIONS) -> Path | None:
-        """Of one of the files that people own, as a run read it."""
+        """Return the last copy that a run kept of one of the files that people own."""
         if name != DECISIONS:
             return path if (path := self.path / COPIES / name).exists() else None
-        copies = (it for it in (self.path / COPIES).glob("*.csv") if it.stem.isdecimal())
-        return max(copies, key=lambda it: int(it.stem), default=None)
+        copies = (path for path in (self.path / COPIES).glob("*.csv") if path.stem.isdecimal())
+        return max(copies, key=lambda copy: int(copy.stem), default=None)
 
     def stage_decisions(self, data: bytes) -> list[str]:
-        """A copy, if they are new, and the blank file, if there is none. Returns the names."""
+        """Stage a copy if they are new, and the blank file if there is none. Return the names."""
         last, names = self.last_copy(), []
         if not (last and last.read_bytes() == data):
             names.append(f"{COPIES}/{int(last.stem) + 1 if last else 1:03}.csv")
@@ -139,11 +139,11 @@ class ClassFolder:
             self._stage.add(name, data)
 
     def read(self, name: str) -> bytes:
-        """As it will be once this run is done."""
+        """Return a file as it will be once this run is done."""
         return self._stage.read(name)
 
     def commit(self, names: Collection[str]) -> None:
-        """`names` are all that belongs to this run, whether or not it was written anew."""
+        """Move the results in. `names` are all of this run's files, written anew or not."""
         patterns = (*_SWEPT, *SINCE_FORMAT_2, ".kept/*", *_LAST_COPIES)
         found = (path for pattern in patterns for path in self.path.glob(pattern))
         gone = {path.relative_to(self.path).as_posix() for path in found}.difference(names)

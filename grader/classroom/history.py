@@ -1,4 +1,4 @@
-"""Whose score has changed since the last run, and why."""
+"""Work out whose score has changed since the last run, and why."""
 
 from collections.abc import Container, Iterator, Sequence
 from datetime import datetime
@@ -12,7 +12,7 @@ _ABSENT = State("", "", "")
 def with_history(
     last: Manifest, now: Manifest, notes: Sequence[str], untold: bool, unasked: bool
 ) -> Manifest:
-    """`notes` are about what this run changed.
+    """Return the manifest with this run's changes, and its `notes` on them, added to the history.
 
     If the last run's changes are still `untold`, this run reports them too. So does one that is
     `unasked`, as the review page's are, until a score changes.
@@ -21,7 +21,7 @@ def with_history(
     when = datetime.now().astimezone().isoformat(" ", "seconds")
     changes = [HistoryEvent(number, when, change) for change in _changes(last, now)]
     events = changes + [
-        HistoryEvent(number, when, it, quiet=True) for it in _quiet_rulings(last, now)
+        HistoryEvent(number, when, change, quiet=True) for change in _quiet_rulings(last, now)
     ]
     goes_on = untold or (unasked and not changes)
     fresh = len(events) + (last.fresh if goes_on else 0)
@@ -38,22 +38,26 @@ def with_history(
 
 
 def withdrawals(last: Manifest, now: Manifest, items: Container[str]) -> Iterator[str]:
-    """Each decision and mark that is gone, whether or not that changes a score."""
+    """Yield a note on each decision and mark that is gone, whether or not that changes a score."""
     for name, old in last.students.items():
         new = now.students.get(name, _ABSENT)
-        if gone := [f"{key} {it:.60}" for key, it in old.decided.items() if key not in new.decided]:
+        if gone := [
+            f"{key} {value:.60}" for key, value in old.decided.items() if key not in new.decided
+        ]:
             yield f"Withdrawn from decisions.csv, for {name}: {', '.join(gone)}"
         for mark in old.given:
             # An item that is no longer one of the rubric's `items` may have been renamed.
-            same = [it for it in new.given if it.item == mark.item or mark.item not in items]
+            same = [
+                other for other in new.given if other.item == mark.item or mark.item not in items
+            ]
             same = [other for other in same if other.on_lines == mark.on_lines]
             place = f"marks/{mark.marker}.csv" if mark.marker else "the marks"
-            points = [it.points for it in same if it.points]
+            points = [other.points for other in same if other.points]
             if mark.points and not points:
                 yield f"Withdrawn from {place}, for {name}: {mark.item} {mark.points}"
             elif mark.points and mark.points not in points:
                 yield f"Changed in {place}, for {name}: {mark.item} {mark.points} to {points[0]}"
-            if mark.comment and not any(it.comment for it in same):
+            if mark.comment and not any(other.comment for other in same):
                 yield f"Withdrawn from {place}, for {name}: the comment {mark.comment:.60}"
 
 
@@ -66,8 +70,10 @@ def _quiet_rulings(last: Manifest, now: Manifest) -> Iterator[Change]:
 
 
 def _rulings(old: State, new: State) -> Iterator[str]:
-    yield from (f"a ruling: {it}" for it in new.rulings if it not in old.rulings)
-    yield from (f"a ruling no longer holds: {it}" for it in old.rulings if it not in new.rulings)
+    yield from (f"a ruling: {ruling}" for ruling in new.rulings if ruling not in old.rulings)
+    yield from (
+        f"a ruling no longer holds: {ruling}" for ruling in old.rulings if ruling not in new.rulings
+    )
 
 
 def _changes(last: Manifest, now: Manifest) -> Iterator[Change]:
@@ -121,7 +127,10 @@ def _reasons(name: str, old: State, new: State, last: Manifest, now: Manifest) -
         new.status == "late",
     ):
         yield from timing
-        graces = [it.choices.course and it.choices.course.grace_minutes for it in (last, now)]
+        graces = [
+            manifest.choices.course and manifest.choices.course.grace_minutes
+            for manifest in (last, now)
+        ]
         if (graces[0] or 0) != (graces[1] or 0):
             yield f"{graces[1] or 0} minutes of grace"
     if old.free_days != new.free_days:

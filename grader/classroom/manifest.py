@@ -1,4 +1,4 @@
-"""What a folder remembers of its runs, in class.json."""
+"""Reads and writes class.json, in which a folder remembers its runs."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ from grader.core.errors import InputError
 
 
 class State(NamedTuple):
-    """All that one student's score followed from. `entries` is empty where it is not known.
+    """Holds all that one student's score followed from. `entries` is empty where it is not known.
 
     `decision` is what applied to the score, and `decided` is all that the instructor's rows said.
     """
@@ -61,12 +61,13 @@ class HistoryEvent(NamedTuple):
 
 
 class Manifest(NamedTuple):
-    """`rules` tells one version of the assignment, and of the grader, from another.
+    """Holds what class.json keeps of a folder's runs.
 
-    Of the last events in the `history`, the run reported `fresh` ones. `latest` ones, and the
-    `notes`, go back to the last run that changed a score. `parts` has each Part's function by its
-    number, and `followed` the present id of each group that a ruling knows by an older one.
-    `moved` has the paths that were replaced on reading.
+    `rules` tells one version of the assignment, and of the grader, from another. Of the last events
+    in the `history`, the run reported `fresh` ones. `latest` ones, and the `notes`, go back to the
+    last run that changed a score. `parts` has each Part's function by its number, and `followed`
+    the present id of each group that a ruling knows by an older one. `moved` has the paths that
+    were replaced on reading.
     """
 
     name: str
@@ -84,11 +85,11 @@ class Manifest(NamedTuple):
 
     @property
     def changes(self) -> list[Change]:
-        return [it.change for it in self.last_events(self.fresh) if not it.quiet]
+        return [event.change for event in self.last_events(self.fresh) if not event.quiet]
 
     @property
     def latest_changes(self) -> list[HistoryEvent]:
-        return [it for it in self.last_events(self.latest) if not it.quiet]
+        return [event for event in self.last_events(self.latest) if not event.quiet]
 
     def last_events(self, count: int) -> Sequence[HistoryEvent]:
         return self.history[len(self.history) - count :]
@@ -111,7 +112,7 @@ _PLAIN = ("rules", "fresh", "latest", "notes", "parts", "followed")
 
 
 def last_run(folder: ClassFolder) -> Manifest | None:
-    """For a run, which holds the folder's lock."""
+    """Recover the folder and read its manifest, for a run that holds the folder's lock."""
     folder.recover()
     if not (manifest := read_manifest(folder)):
         folder.require_unused()
@@ -135,12 +136,12 @@ def _manifest(folder: ClassFolder, stored: dict[str, Any]) -> Manifest:
         name=stored["assignment"],
         choices=new,
         students={
-            name: State(**state)._replace(given=[Mark(*it) for it in state["given"]])
+            name: State(**state)._replace(given=[Mark(*mark) for mark in state["given"]])
             for name, state in stored["students"].items()
         },
         history=[
-            HistoryEvent(run, when, Change(*it), quiet)
-            for run, when, it, quiet in stored["history"]
+            HistoryEvent(run, when, Change(*change), quiet)
+            for run, when, change, quiet in stored["history"]
         ],
         has_decisions=stored.get("has_decisions", True),
         moved=[(str(was), str(now)) for was, now in zip(old, new, strict=True) if was != now],

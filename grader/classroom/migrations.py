@@ -1,4 +1,4 @@
-"""Every older format of class.json, each made into the next. The file changes at the next run."""
+"""Makes each older format of class.json into the next. The file changes at the next run."""
 
 import csv
 import json
@@ -15,7 +15,7 @@ Stored = dict[str, Any]
 
 
 def migrated(folder: ClassFolder, stored: Stored) -> Stored:
-    """Format 5 only has keys that format 4 may lack."""
+    """Bring it up to date. Format 5 needs no step: it only has keys that format 4 may lack."""
     if stored["format"] not in range(1, FORMAT + 1):
         raise InputError(f"{folder.path} was written by a newer grade; choose another --out")
     for step in (_from_1, _from_2, _from_3)[stored["format"] - 1 :]:
@@ -24,7 +24,7 @@ def migrated(folder: ClassFolder, stored: Stored) -> Stored:
 
 
 def _from_1(folder: ClassFolder, stored: Stored) -> Stored:
-    """It named no source, had no decisions, and had scores only in grades.csv and the records."""
+    """Format 1 named no source, had no decisions, and had scores only in grades.csv and records."""
     folder.require_unused(SINCE_FORMAT_2)
     choices = {"due": stored.get("due"), "zero": stored.get("zeroed", ())}
     students = {}
@@ -43,7 +43,7 @@ def _from_1(folder: ClassFolder, stored: Stored) -> Stored:
 
 
 def _from_2(folder: ClassFolder, stored: Stored) -> Stored:
-    """It did not say where it was, and had only the last run's changes, in changes.csv."""
+    """Format 2 did not say where it was, and had only the last run's changes, in changes.csv."""
     folder.require_unused(SINCE_FORMAT_3)
     for state in stored["students"].values():
         columns = zip(("due", "points", "score"), state["decision"], strict=True)
@@ -58,7 +58,7 @@ def _from_2(folder: ClassFolder, stored: Stored) -> Stored:
 
 
 def _from_3(folder: ClassFolder, stored: Stored) -> Stored:
-    """Its marks were for whichever file counted, and only groups.csv said who was in a group."""
+    """Format 3's marks were for whichever file counted, and only groups.csv had the groups."""
     students = stored["students"]
     for state in students.values():
         version = version_of(state["file"])
@@ -72,7 +72,7 @@ def _from_3(folder: ClassFolder, stored: Stored) -> Stored:
 
 
 def _rows(path: Path) -> list[dict[str, str]]:
-    """Of a table that a run wrote, without the apostrophes that keep text from being a formula."""
+    """Read a table that a run wrote, without the apostrophes that guard against formulas."""
     lines = path.read_text("utf-8-sig", "replace").splitlines() if path.exists() else []
     rows = (row for row in csv.DictReader(lines, restval="") if row.get("student"))
     return [{key: text.removeprefix("'") for key, text in row.items() if key} for row in rows]

@@ -57,7 +57,7 @@ class RunReport(NamedTuple):
 
 
 class ClassRun:
-    """Making one reads and checks all the input. Nothing is written before `finish`."""
+    """A run whose input has all been read and checked. Nothing is written before `finish`."""
 
     def __init__(
         self,
@@ -109,8 +109,8 @@ class ClassRun:
         handed_in = self.download.students
         self.roster = gradebook.roster(self.download.lms, handed_in) if gradebook else None
         absent = self.roster.absent if self.roster else []
-        self.students = sorted([*handed_in, *absent], key=lambda it: it.id)
-        ids = [it.id for it in self.students]
+        self.students = sorted([*handed_in, *absent], key=lambda student: student.id)
+        ids = [student.id for student in self.students]
         self.decided.marks(Names.of_students(ids))
         decisions = self.decided.decisions
         for name, decision in decisions.of(Names.of_students(ids)).items():
@@ -134,7 +134,7 @@ class ClassRun:
         choices: Choices,
         edited: Mapping[str, bytes] = {},
     ) -> "ClassRun":
-        """For a caller that asks nothing and draws no cases: a seed's are those in the folder."""
+        """Prepare a run that asks nothing and draws no cases: a seed's are those in the folder."""
         private = None if choices.seed is None else read_text(folder.path / frozen.FILE_NAME)
         suite = Suite(Assignment(choices.assignment), private)
         if not choices.allow_unconfined:
@@ -144,7 +144,7 @@ class ClassRun:
         return cls(suite, choices, folder, last, gradebook, edited)
 
     def set_course(self, course: InCourse) -> None:
-        """A term can say who has which days left only once it knows the students."""
+        """Take who has which days left, which a term can say only once it knows the students."""
         self.choices = self.choices._replace(course=course)
         self.before = self.before._replace(choices=self.choices)
 
@@ -155,7 +155,7 @@ class ClassRun:
     def finish(
         self, jobs: int, progress: Progress = lambda done, total: None, unasked: bool = False
     ) -> RunReport:
-        """An `unasked` run follows a change on the review page, and no terminal shows it."""
+        """Grade and write. An `unasked` run follows the review page, and no terminal shows it."""
         folder, assignment, last = self.folder, self.suite.assignment, self.last
         graded, kept = self._graded(jobs, progress)
         now = self._with_rulings_followed(graded)
@@ -168,18 +168,18 @@ class ClassRun:
 
         names = write_pages(folder, results, self.before, now)
         texts = {
-            it.student.id: it.student.submission.text
-            for it in results.grades
-            if it.student.submission and it.status != "late"
+            grade.student.id: grade.student.submission.text
+            for grade in results.grades
+            if grade.student.submission and grade.status != "late"
         }
         similar = likeness(folder, texts, assignment.given_code())
         entries = _entries(self.download, results.grades)
         files = self._tables(results, now, entries, similar)
-        returned, said = files_for_the_lms(
+        returned, lms_notes = files_for_the_lms(
             folder, self.download.lms, results.grades, results.most, self.gradebook, self.roster
         )
         files |= returned
-        notes = [*self._notes(entries), *results.notes(), *said]
+        notes = [*self._notes(entries), *results.notes(), *lms_notes]
         attention = attention_notes(assignment, results, entries, self.roster)
         files["index.html"] = index_page(
             results, now.latest_changes, similar, attention, [*now.notes, *notes]
@@ -188,7 +188,9 @@ class ClassRun:
         for name, content in (files | own).items():
             folder.stage(name, content)
         names += self.decided.files.stage_copies()
-        names += [f".kept/{key}.{it}" for key in graded.summaries for it in storing.SUFFIXES]
+        names += [
+            f".kept/{key}.{suffix}" for key in graded.summaries for suffix in storing.SUFFIXES
+        ]
         notes = [*(now.notes if folder.is_untold else news), *notes]
         folder.commit([*names, *files, *own, f".kept/{similar.key}.json"])
         return RunReport(
@@ -203,9 +205,9 @@ class ClassRun:
         )
 
     def _graded(self, jobs: int, progress: Progress) -> tuple[GradedClass, int]:
-        """Also how many records were kept from before."""
-        attempts = [(it, *it.others) for it in self.students]
-        handed = [it.submission for own in attempts for it in own if it.submission]
+        """Return the graded class, and how many records were kept from before."""
+        attempts = [(student, *student.others) for student in self.students]
+        handed = [attempt.submission for own in attempts for attempt in own if attempt.submission]
         keys = storing.record_keys(self.suite, self.options, handed)
         distinct = dict(zip(keys, handed, strict=True))
         with Workers(self.suite, jobs, at_once=True) as workers:
@@ -213,7 +215,10 @@ class ClassRun:
                 self.suite, self.folder, workers, distinct, self.options, progress
             )
         key_of = dict(zip(map(id, handed), keys, strict=True))
-        works = [[Work.of(it, key_of.get(id(it.submission), "")) for it in own] for own in attempts]
+        works = [
+            [Work.of(attempt, key_of.get(id(attempt.submission), "")) for attempt in own]
+            for own in attempts
+        ]
         graded = GradedClass(
             title=self.suite.assignment.title,
             lms=self.download.lms,
@@ -241,7 +246,7 @@ class ClassRun:
         self, results: Results, now: Manifest, entries: Sequence[Entry], similar: Likeness
     ) -> dict[str, str | bytes]:
         extra = 0 if self.choices.part else self.suite.assignment.settings.extra_credit
-        numbers, credit = [it.number for it in results.parts], extra / float(results.most or 1)
+        numbers, credit = [part.number for part in results.parts], extra / float(results.most or 1)
         files: dict[str, str | bytes] = {
             "grades.csv": csv_files.grades_csv(results.grades, numbers, credit),
             "groups.csv": csv_files.groups_csv(results.groups),
@@ -255,7 +260,7 @@ class ClassRun:
         return files
 
     def _news(self, last: Manifest, now: Manifest) -> Iterator[str]:
-        """What differs from the last run, besides scores."""
+        """Yield what differs from the last run, besides scores."""
         for was, is_now in last.moved:
             if is_now in self.choices:
                 yield f"Note: {is_now} was read in place of {was}, as it goes with this folder."
@@ -274,7 +279,7 @@ class ClassRun:
                 f" does not count. To take it in, run: grade new {folder} --update"
             )
         if self.choices.penalties and self.download.lms != "canvas" and not self.choices.due:
-            timed = any(it.attempts[0][0] for it in self.download.students)
+            timed = any(student.attempts[0][0] for student in self.download.students)
             cause = "there is no --due" if timed else "this download has no times"
             yield f"Note: --late finds no late work, because {cause}."
         for entry in entries:
@@ -283,8 +288,8 @@ class ClassRun:
 
 
 def _entries(download: Download, grades: Sequence[Grade]) -> list[Entry]:
-    """Each student's are those of the attempt that counts."""
-    counting = {it.student.id: it.student for it in grades if it.counts}
+    """Return the download's entries, each student's as of the attempt that counts."""
+    counting = {grade.student.id: grade.student for grade in grades if grade.counts}
     entries = [entry for entry in download.entries if entry.student not in counting]
     entries += [entry for student in counting.values() for entry in student.entries]
     return sorted(entries, key=lambda entry: entry.path)

@@ -1,1 +1,1 @@
-"""A whole course: a class folder for each assignment, and the term that they add up to."""
+"""Runs a whole course: a class folder for each assignment, and the term that they add up to."""

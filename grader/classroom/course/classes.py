@@ -22,7 +22,7 @@ from grader.core.version import VERSION
 
 
 class TermClass(NamedTuple):
-    """An assignment within the term. Without a download it has no `results`.
+    """An assignment within the term, which has no `results` until it has a download.
 
     With a `failure`, they are the last that it had. `inputs` changes with what they follow from.
     """
@@ -39,7 +39,7 @@ class TermClass(NamedTuple):
     @property
     def has_faults(self) -> bool:
         summaries = self.results.graded.summaries.values() if self.results else ()
-        return any(it.status == "grader_error" for it in summaries)
+        return any(summary.status == "grader_error" for summary in summaries)
 
 
 class Updater:
@@ -77,7 +77,7 @@ class Updater:
             with folder.locked(lambda: None):
                 last = last_run(folder)
                 choices = self._choices(last)._replace(allow_unconfined=allow_unconfined)
-                inputs = _inputs(choices, folder)
+                inputs = _digest_of_inputs(choices, folder)
                 if inputs == inputs_then and (kept := self._if_current(choices)):
                     return kept._replace(inputs=inputs)
                 say(f"Running {entry.name}.")
@@ -91,7 +91,7 @@ class Updater:
             return self._failed(str(error))
 
     def _choices(self, last: Manifest | None) -> Choices:
-        """The course's, with those that only the class has, such as --zero."""
+        """Return the course's choices, with those that only the class has, such as --zero."""
         course, entry, roll = self._course, self._entry, self._roll
         book, column = entry.worksheet, None
         if not book and roll and entry.column and not roll.is_an_export:
@@ -114,7 +114,7 @@ class Updater:
         if not (graded and manifest):
             return None
         results = Results(graded, InstructorFiles(self._folder, True), manifest)
-        found = self._owners(graded.lms, [it.student for it in results.everyone])
+        found = self._owners(graded.lms, [grade.student for grade in results.everyone])
         return TermClass(self._entry, results, manifest, found)
 
     def _if_current(self, choices: Choices) -> TermClass | None:
@@ -122,14 +122,14 @@ class Updater:
         if not (kept and kept.results) or kept.has_faults:
             return None
         results = kept.results
-        course = self._in_course([it.student for it in results.everyone], kept.owners)
+        course = self._in_course([grade.student for grade in results.everyone], kept.owners)
         is_the_same = results.choices == choices._replace(course=course)
         return (
             kept if is_the_same and results.graded.decided == results.decided.files.digest else None
         )
 
     def _failed(self, why: str) -> TermClass:
-        """Its last results still say which late days it takes."""
+        """Return the class with its last results, which still say which late days it takes."""
         try:
             kept = self._stored()
         except InputError:
@@ -143,7 +143,7 @@ class Updater:
         return owners(lms, students, self._roll, worksheet)
 
     def _in_course(self, students: Sequence[Learner], found: Owners) -> InCourse:
-        """A group has as many days as its member with the fewest."""
+        """Work out who is excused, and the days left. A group has its members' fewest."""
         course, left, excused = self._course, {}, []
         for student in students:
             keys = [person.key for person in found.people[student.id]]
@@ -156,8 +156,8 @@ class Updater:
         return InCourse(file, course.late_days, course.grace_minutes, left, excused)
 
 
-def _inputs(choices: Choices, folder: ClassFolder) -> str:
-    """By the files' sizes and times, so that a large download need not be read."""
+def _digest_of_inputs(choices: Choices, folder: ClassFolder) -> str:
+    """Digest the files' sizes and times, so that a large download need not be read."""
     found: list[object] = [VERSION, sys.version]
     chosen = (row.cells["file"] for row in InstructorFiles(folder, False).sheets[DECISIONS].rows)
     copies = [str(place_of_a_copy(folder.path, name)) for name in chosen if name]
@@ -165,6 +165,6 @@ def _inputs(choices: Choices, folder: ClassFolder) -> str:
         top = Path(name)
         for path in (top, *sorted(top.rglob("*"))) if top.is_absolute() else ():
             if path.is_file() and "__pycache__" not in path.parts:
-                it = path.stat()
-                found.append((str(path), it.st_size, it.st_mtime_ns, it.st_ctime_ns))
+                stat = path.stat()
+                found.append((str(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
     return digest(found)

@@ -1,4 +1,4 @@
-"""course.toml. A mistake in it is an InputError that names its place."""
+"""Read course.toml. A mistake in it is an InputError that names its place."""
 
 import difflib
 import re
@@ -32,7 +32,7 @@ _TAKEN = re.compile(r"students?|name|total|late_days_used|.*\.(csv|html|json)|gr
 
 
 class CourseEntry(NamedTuple):
-    """One assignment of the course. Paths are absolute, and `due` is as --due takes it."""
+    """Describes one assignment. Paths are absolute, and `due` is as --due takes it."""
 
     name: str
     assignment: str
@@ -49,7 +49,10 @@ class WeightedGroup(NamedTuple):
 
 
 class Course(NamedTuple):
-    """`late` is as --late takes it. The group "" has the assignments that name none."""
+    """Holds what course.toml says.
+
+    `late` is as --late takes it. The group "" has the assignments that name none.
+    """
 
     path: Path
     title: str
@@ -63,8 +66,8 @@ class Course(NamedTuple):
 
     @property
     def spare_weight(self) -> Decimal:
-        """What the groups without a weight share."""
-        return Decimal(100) - sum(it.weight or 0 for it in self.groups.values())
+        """Return the weight that the groups without one share."""
+        return Decimal(100) - sum(group.weight or 0 for group in self.groups.values())
 
     def error(self, place: str, cause: str) -> InputError:
         return _error(self.path, place, cause)
@@ -123,7 +126,7 @@ def read_course(path: Path) -> Course:
     tables = top.values.get("groups", {})
     if not isinstance(tables, dict):
         raise top.error("write each group under a heading like [groups.homework].")
-    groups = {name: _group(path, name, it) for name, it in tables.items()}
+    groups = {name: _group(path, name, values) for name, values in tables.items()}
     listed = top.values.get("assignments")
     if not (isinstance(listed, list) and listed):
         raise top.error("it needs assignments, each under the heading [[assignments]].")
@@ -135,7 +138,7 @@ def read_course(path: Path) -> Course:
         late_days=top.count("late_days", 365),
         grace_minutes=top.count("grace_minutes", 10_080),
         groups=groups | {"": WeightedGroup()},
-        assignments=[_entry(path, at, it, groups) for at, it in enumerate(listed, 1)],
+        assignments=[_entry(path, at, values, groups) for at, values in enumerate(listed, 1)],
         zone=top.text("zone") or None,
     )
     _check_together(course)
@@ -210,7 +213,7 @@ def _check_together(course: Course) -> None:
                 "the weights leave nothing of 100 for it. Put it in a group that has a weight.",
             )
     for name, group in course.groups.items():
-        size = sum(it.group == name for it in course.assignments)
+        size = sum(assignment.group == name for assignment in course.assignments)
         if group.drop_lowest and group.drop_lowest >= size:
             raise course.error(
                 f"[groups.{name}]", f"drop_lowest = {group.drop_lowest} would drop every score."

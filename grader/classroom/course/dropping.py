@@ -12,10 +12,11 @@ class Score(NamedTuple):
 
 
 def best_to_drop(groups: Sequence[tuple[int, Sequence[Score]]]) -> list[str]:
-    """Return the names. The `groups` share one percentage, and each may drop so many of its scores.
+    """Return the names of the scores to drop.
 
-    No group loses its only score. A score drags the percentage down by the points that it lacks to
-    reach it, so each round drops those that lack most, until the percentage stops rising.
+    The `groups` share one percentage, and each may drop so many of its scores, but never its only
+    one. A score drags the percentage down by the points that it lacks to reach it, so each round
+    drops those that lack most, until the percentage stops rising.
     """
     everything = [score for _, scores in groups for score in scores]
     share = _share(everything)

@@ -1,4 +1,4 @@
-"""The term's table, its pages and its gradebook."""
+"""Makes the term's table, its pages and its gradebook."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -14,50 +14,52 @@ from grader.feedback.reports.html import page
 
 
 def term_csv(term: Term) -> bytes:
-    """The assignments are in the order of the course's file."""
+    """Return the term's table, with the assignments in the order of the course's file."""
 
     def number(value: Decimal | None) -> Decimal | None:
         return None if value is None else Decimal(figure(value))
 
-    names, lines = [it.name for it in term.course.assignments], []
+    names, lines = [entry.name for entry in term.course.assignments], []
     for row in term.rows:
-        scores = {it.name: number(it.score) for it in row.cells}
+        scores = {cell.name: number(cell.score) for cell in row.cells}
         person, ending = row.person, (row.late_days_used, number(row.total))
         lines.append([person.key, person.name, *(scores[name] for name in names), *ending])
     return table(["student", "name", *names, "late_days_used", "total"], lines)
 
 
 def filled_gradebook(term: Term, roll: Roll) -> tuple[bytes, list[str]]:
-    """Each column is filled in the file that the one before has left. Also what to know of it."""
+    """Return the gradebook with each assignment's column filled in turn, and notes on it."""
     data, notes = roll.table.rewritten({}), []
-    for at, one in enumerate(term.classes):
-        if one.failure or not one.results:
+    for at, term_class in enumerate(term.classes):
+        if term_class.failure or not term_class.results:
             continue
-        if not one.entry.column:
-            notes.append(f"{one.entry.name} has no column, and is not in the gradebook.")
+        if not term_class.entry.column:
+            notes.append(f"{term_class.entry.name} has no column, and is not in the gradebook.")
             continue
-        book = Gradebook(Roll(roll.path, for_a_term=True, data=data), one.entry.column)
+        book = Gradebook(Roll(roll.path, for_a_term=True, data=data), term_class.entry.column)
         cells = {row.person.key: row.cells[at] for row in term.rows}
         excused = {key for key, cell in cells.items() if cell.state == "excused"}
         students = [
-            Learner(key, "", None, "submitted", None, [], days_late=it.grade.student.days_late)
-            for key, it in cells.items()
-            if it.grade
+            Learner(key, "", None, "submitted", None, [], days_late=cell.grade.student.days_late)
+            for key, cell in cells.items()
+            if cell.grade
         ]
-        scores = {key: float(it.score) for key, it in cells.items() if it.score is not None}
+        scores = {key: float(cell.score) for key, cell in cells.items() if cell.score is not None}
         filled = book.filled(
-            book.roll.whole_roster(), students, scores, one.results.most, {}, excused
+            book.roll.whole_roster(), students, scores, term_class.results.most, {}, excused
         )
         data = filled.data
-        notes += [f"{one.entry.name}: {it}" for it in filled.notes] + filled.advice
+        notes += [f"{term_class.entry.name}: {note}" for note in filled.notes] + filled.advice
     return data, notes
 
 
 def index_page(term: Term, changes: Sequence[Change], notes: Sequence[str]) -> str:
     to_mark = {
-        one.entry.name: sum(it.status == "needs_marks" for it in one.results.grades)
-        for one in term.classes
-        if one.results
+        term_class.entry.name: sum(
+            grade.status == "needs_marks" for grade in term_class.results.grades
+        )
+        for term_class in term.classes
+        if term_class.results
     }
     return page(
         "term/index.html",

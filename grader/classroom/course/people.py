@@ -1,4 +1,4 @@
-"""Which student of the course each id in one download stands for."""
+"""Find which student of the course each id in one download stands for."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +9,7 @@ from grader.classroom.lms.model import Lms
 
 
 class Owners(NamedTuple):
-    """By a student's id in the class: one person, or a group's members.
+    """Gives, by a student's id in the class, one person or a group's members.
 
     Whoever is `unmatched` has a row of their own, and one who is `unknown` may be another row's.
     """
@@ -22,8 +22,11 @@ class Owners(NamedTuple):
 def owners(
     lms: Lms, students: Sequence[Learner], roll: Roll | None, worksheet: Roll | None
 ) -> Owners:
-    """`roll` is the course's gradebook, and `worksheet` Moodle's for this assignment."""
-    handed_in = [it for it in students if not it.absent]
+    """Find whose work each student of the class has handed in.
+
+    `roll` is the course's gradebook, and `worksheet` Moodle's for this assignment.
+    """
+    handed_in = [student for student in students if not student.absent]
     found = dict(worksheet.roster(lms, handed_in).members) if worksheet else {}
     if roll and (lms == "moodle" or worksheet):
         found = _by_address_or_name(students, found, roll)
@@ -33,9 +36,9 @@ def owners(
         found = {student.id: student.members for student in handed_in}
     else:
         found = {
-            name: [it._replace(key=it.email) for it in own]
+            name: [member._replace(key=member.email) for member in own]
             for name, own in found.items()
-            if all(it.email for it in own)
+            if all(member.email for member in own)
         }
     unmatched, unknown = [], set()
     for student in students:
@@ -48,7 +51,7 @@ def owners(
         if roll or lms == "moodle":
             unmatched.append(student)
         found[student.id] = [Person(key, student.name, "")]
-    return Owners({it.id: found[it.id] for it in students}, unmatched, unknown)
+    return Owners({student.id: found[student.id] for student in students}, unmatched, unknown)
 
 
 def _by_address_or_name(

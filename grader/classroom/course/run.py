@@ -27,11 +27,11 @@ _WRITTEN = ("term.csv", "index.html", "changes.csv", "students/*", "gradebook_fi
 
 
 class Memory(NamedTuple):
-    """What term.json keeps of the last run.
+    """Holds what term.json keeps of the last run.
 
-    By each assignment's name: its `inputs`, and how many `events` its history had. By each student:
-    their `total` and what was `shown` for each assignment. `changes` are the last that there were.
-    Format 2 adds what was `taken` of each class, and the `limits` on free days.
+    By each assignment's name, it has its `inputs`, and how many `events` its history had. By each
+    student, it has their `total` and what was `shown` for each assignment. `changes` are the last
+    that there were. Format 2 adds what was `taken` of each class, and the `limits` on free days.
     """
 
     inputs: Mapping[str, str] = {}
@@ -52,7 +52,7 @@ class TermReport(NamedTuple):
 
 
 class TermRun:
-    """Making one checks the course against its gradebook. Nothing is written before `finish`."""
+    """A run of a course that is checked against its gradebook. Only `finish` writes."""
 
     def __init__(
         self, course: Course, folder: ClassFolder, jobs: int, allow_unconfined: bool
@@ -84,7 +84,7 @@ class TermRun:
         now = _memory(term, last)._replace(limits=limits)
         changes = list(_changes(term, last, now)) if last.totals else []
         if folder.is_untold and last.are_fresh:
-            changes = [*(Change(*it) for it in last.changes), *changes]
+            changes = [*(Change(*change) for change in last.changes), *changes]
         now = now._replace(changes=changes or last.changes, are_fresh=bool(changes))
 
         files: dict[str, str | bytes] = {
@@ -94,14 +94,16 @@ class TermRun:
         notes = [
             *left_out,
             *term.notes(),
-            *(it for one in term.classes for it in _class_notes(one)),
+            *(note for term_class in term.classes for note in _class_notes(term_class)),
         ]
         if self._roll:
             name = f"gradebook_filled{self._roll.path.suffix or '.csv'}"
-            files[name], said = outputs.filled_gradebook(term, self._roll)
-            notes += said
+            files[name], gradebook_notes = outputs.filled_gradebook(term, self._roll)
+            notes += gradebook_notes
         notes = list(dict.fromkeys(notes))
-        files["index.html"] = outputs.index_page(term, [Change(*it) for it in now.changes], notes)
+        files["index.html"] = outputs.index_page(
+            term, [Change(*change) for change in now.changes], notes
+        )
         own = {
             f"students/{stem_of(row.person.key)}.html": outputs.student_page(term, row)
             for row in term.rows
@@ -159,7 +161,8 @@ class TermRun:
     def _term(self, last: Memory, say: Callable[[str], object]) -> Term:
         """Run the classes in the order of their deadlines, in which late days are spent."""
         entries = sorted(
-            self._course.assignments, key=lambda it: parse_due(it.due) if it.due else datetime.max
+            self._course.assignments,
+            key=lambda entry: parse_due(entry.due) if entry.due else datetime.max,
         )
         classes, spent = [], Counter[str]()
         for entry in entries:
@@ -173,27 +176,33 @@ class TermRun:
         return Term(self._course, classes, self._roll.people if self._roll else ())
 
 
-def _class_notes(one: TermClass) -> Iterator[str]:
-    if one.results and one.manifest and not one.failure:
-        doubts = (f"Is the assignment right? {it}" for it in one.results.doubts[:3])
-        for note in (*doubts, *one.manifest.notes, *one.results.notes()):
-            yield f"{one.entry.name}: {note}"
+def _class_notes(term_class: TermClass) -> Iterator[str]:
+    if term_class.results and term_class.manifest and not term_class.failure:
+        doubts = (f"Is the assignment right? {doubt}" for doubt in term_class.results.doubts[:3])
+        for note in (*doubts, *term_class.manifest.notes, *term_class.results.notes()):
+            yield f"{term_class.entry.name}: {note}"
 
 
 def _memory(term: Term, last: Memory) -> Memory:
-    events = {it.entry.name: len(it.manifest.history) for it in term.classes if it.manifest}
+    events = {
+        term_class.entry.name: len(term_class.manifest.history)
+        for term_class in term.classes
+        if term_class.manifest
+    }
     return Memory(
-        inputs={it.entry.name: it.inputs for it in term.classes},
+        inputs={term_class.entry.name: term_class.inputs for term_class in term.classes},
         events={**last.events, **events},
         taken={
-            one.entry.name: taken_by_the_term(one.results) for one in term.classes if one.results
+            term_class.entry.name: taken_by_the_term(term_class.results)
+            for term_class in term.classes
+            if term_class.results
         },
         totals={row.person.key: figure(row.total) for row in term.rows},
         shown={
             row.person.key: {
-                it.name: it.words or f"{figure(it.score)} of {figure(it.most)}"
-                for it in row.cells
-                if it.state != "not_yet"
+                cell.name: cell.words or f"{figure(cell.score)} of {figure(cell.most)}"
+                for cell in row.cells
+                if cell.state != "not_yet"
             }
             for row in term.rows
         },
@@ -201,7 +210,7 @@ def _memory(term: Term, last: Memory) -> Memory:
 
 
 def _changes(term: Term, last: Memory, now: Memory) -> Iterator[Change]:
-    """Also where a score has changed and the total has not, since the gradebook has the score."""
+    """Yield each changed total, and each changed score too, since the gradebook has the scores."""
     for row in term.rows:
         key = row.person.key
         before, after = last.totals.get(key, ""), now.totals[key]
@@ -214,12 +223,18 @@ def _changes(term: Term, last: Memory, now: Memory) -> Iterator[Change]:
 
 def _reasons(term: Term, row: Standing, last: Memory, now: Memory) -> Iterator[str]:
     old, new = last.shown.get(row.person.key, {}), now.shown[row.person.key]
-    for cell, one in zip(row.cells, term.classes, strict=True):
+    for cell, term_class in zip(row.cells, term.classes, strict=True):
         name = cell.name
         if name in new and old.get(name) != new[name]:
-            since = one.manifest.history[last.events.get(name, 0) :] if one.manifest else ()
+            since = (
+                term_class.manifest.history[last.events.get(name, 0) :]
+                if term_class.manifest
+                else ()
+            )
             student = cell.grade.student.id if cell.grade else None
-            whys = dict.fromkeys(it.change.why for it in since if it.change.student == student)
-            said = f"{name} went from {old[name]} to" if name in old else f"{name} is"
-            yield ", by ".join([f"{said} {new[name]}", *whys])
+            whys = dict.fromkeys(
+                event.change.why for event in since if event.change.student == student
+            )
+            gradebook_notes = f"{name} went from {old[name]} to" if name in old else f"{name} is"
+            yield ", by ".join([f"{gradebook_notes} {new[name]}", *whys])
     yield from (f"{name} is no longer in the course" for name in old if name not in new)

@@ -1,4 +1,4 @@
-"""From the classes' grades to one row for each student. Nothing here runs or writes."""
+"""Add the classes' grades up to one row for each student. Nothing here runs or writes."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
@@ -21,7 +21,7 @@ _COUNTING = ("scored", "missing")
 
 
 class Cell(NamedTuple):
-    """One student's result in one assignment. What is "missing" counts as 0.
+    """Holds one student's result in one assignment. What is "missing" counts as 0.
 
     An "open" one keeps the student from having a total, and the last three states are left out.
     """
@@ -46,7 +46,7 @@ class Cell(NamedTuple):
 
 
 class Share(NamedTuple):
-    """What one or more groups bring to the total: `points` of `most`, worth `weight` percent."""
+    """Says what some groups bring to the total: `points` of `most`, worth `weight` percent."""
 
     title: str
     points: Decimal
@@ -55,7 +55,10 @@ class Share(NamedTuple):
 
 
 class Standing(NamedTuple):
-    """`cells` are in the order of the deadlines. Without a total there are no `shares`."""
+    """Holds one student's row of the term.
+
+    `cells` are in the order of the deadlines. Without a total there are no `shares`.
+    """
 
     person: Person
     cells: Sequence[Cell]
@@ -66,16 +69,16 @@ class Standing(NamedTuple):
     def total(self) -> Decimal | None:
         if not self.shares:
             return None
-        total = sum(it.weight * it.points / it.most for it in self.shares)
+        total = sum(share.weight * share.points / share.most for share in self.shares)
         return Decimal(total).quantize(Decimal("0.01"), ROUND_HALF_UP)
 
     @property
     def late_days_used(self) -> int:
-        return sum(it.free_days for it in self.cells)
+        return sum(cell.free_days for cell in self.cells)
 
     @property
     def behind(self) -> str:
-        """Why the student seems to have fallen behind, if they do."""
+        """Say why the student seems to have fallen behind, if they do."""
         due = [cell for cell in self.cells if cell.state in (*_COUNTING, "open")]
         if not due:
             return ""
@@ -96,39 +99,41 @@ class Term:
         """`listed` are the gradebook's students."""
         self.course, self.classes = course, classes
         self.now = datetime.now()
-        people = {it.key: it for it in listed if it.key}
-        self._grades = [grades_by_person(it) for it in classes]
-        for one in classes:
-            for person in (it for own in one.owners.people.values() for it in own):
+        people = {student.key: student for student in listed if student.key}
+        self._grades = [grades_by_person(term_class) for term_class in classes]
+        for term_class in classes:
+            for person in (member for own in term_class.owners.people.values() for member in own):
                 if person.key not in people or not people[person.key].name:
                     people[person.key] = person
-        self._unknown = {key for it in classes for key in it.owners.unknown}
+        self._unknown = {key for term_class in classes for key in term_class.owners.unknown}
         self.rows = [self._row(people[key]) for key in sorted(people)]
 
     def notes(self) -> Iterator[str]:
-        for one, grades in zip(self.classes, self._grades, strict=True):
-            name = one.entry.name
-            if one.failure:
-                yield f"{name} could not be graded, so there are no totals: {one.failure}"
-            if unmatched := [f"{it.name} ({it.id})" for it in one.owners.unmatched]:
+        for term_class, grades in zip(self.classes, self._grades, strict=True):
+            name = term_class.entry.name
+            if term_class.failure:
+                yield f"{name} could not be graded, so there are no totals: {term_class.failure}"
+            if unmatched := [
+                f"{student.name} ({student.id})" for student in term_class.owners.unmatched
+            ]:
                 yield (
                     f"{name}: these are not matched to a student of the gradebook, and have rows"
                     f" of their own: {', '.join(unmatched)}"
                 )
             for key, own in grades.items():
                 if own[1:]:
-                    ids = " and ".join(it.student.id for it in own)
+                    ids = " and ".join(grade.student.id for grade in own)
                     yield f"{name}: {ids} both fit {key}, who gets no score until one is taken out."
-            yield from self._about_times(one)
+            yield from self._about_times(term_class)
 
-    def _about_times(self, one: TermClass) -> Iterator[str]:
-        if not (one.results and one.entry.due):
+    def _about_times(self, term_class: TermClass) -> Iterator[str]:
+        if not (term_class.results and term_class.entry.due):
             return
-        lms, name = one.results.graded.lms, one.entry.name
-        handed_in = [it.student for it in one.results.grades if it.student.attempts]
-        untimed = [it.id for it in handed_in if not it.attempts[0][0]]
+        lms, name = term_class.results.graded.lms, term_class.entry.name
+        handed_in = [grade.student for grade in term_class.results.grades if grade.student.attempts]
+        untimed = [student.id for student in handed_in if not student.attempts[0][0]]
         if lms == "git":
-            zone = one.results.choices.zone
+            zone = term_class.results.choices.zone
             yield f"Times are those of the commits, in the zone {zone}. {SET_BY_THE_STUDENT}"
         elif lms == "canvas":
             yield (
@@ -136,36 +141,42 @@ class Term:
                 " day late, by Canvas's own deadline and with no grace. All other work is on time."
             )
         elif len(untimed) == len(handed_in):
-            advice = " Name its grading worksheet with the key worksheet." * (lms == "moodle")
+            advice = (
+                " Name its grading worksheet with the key worksheet." if lms == "moodle" else ""
+            )
             yield f"{name}: the download has no times, so all work is taken to be on time.{advice}"
         elif untimed:
             yield f"{name}: these have no time, and are taken to be on time: {', '.join(untimed)}"
 
     def _row(self, person: Person) -> Standing:
         pairs = zip(self.classes, self._grades, strict=True)
-        return self.totalled(person, [self._cell(one, person, grades) for one, grades in pairs])
+        return self.totalled(
+            person, [self._cell(term_class, person, grades) for term_class, grades in pairs]
+        )
 
-    def _cell(self, one: TermClass, person: Person, grades: Mapping[str, Sequence[Grade]]) -> Cell:
-        name, own = one.entry.name, grades.get(person.key, ())
+    def _cell(
+        self, term_class: TermClass, person: Person, grades: Mapping[str, Sequence[Grade]]
+    ) -> Cell:
+        name, own = term_class.entry.name, grades.get(person.key, ())
         grade = own[0] if own else None
-        if one.failure:
+        if term_class.failure:
             return Cell(name, "open", grade=grade, words="not graded")
-        if person.key in one.excused:
+        if person.key in term_class.excused:
             return Cell(name, "excused", grade=grade, words="excused")
-        if not one.results:
+        if not term_class.results:
             return Cell(name, "not_yet", words="no download yet")
         if own[1:]:
-            return Cell(name, "open", one.results.most, words="two submissions")
-        return scored_cell(one, grade, self.now)
+            return Cell(name, "open", term_class.results.most, words="two submissions")
+        return scored_cell(term_class, grade, self.now)
 
     def totalled(self, person: Person, cells: Sequence[Cell]) -> Standing:
         """Return the row of a student who has these cells, one for each class."""
         if person.key in self._unknown or any(cell.state == "open" for cell in cells):
             return Standing(person, cells, (), ())
         counting: dict[str, list[Cell]] = {}
-        for cell, one in zip(cells, self.classes, strict=True):
+        for cell, term_class in zip(cells, self.classes, strict=True):
             if cell.state in _COUNTING and cell.most:
-                counting.setdefault(one.entry.group, []).append(cell)
+                counting.setdefault(term_class.entry.group, []).append(cell)
         pools: dict[str, list[tuple[int, list[Cell]]]] = {}
         for name, group in self.course.groups.items():
             if name in counting:
@@ -183,7 +194,7 @@ class Term:
         return Standing(person, cells, dropped, self._shares(kept))
 
     def _shares(self, pools: Mapping[str, Sequence[Cell]]) -> list[Share]:
-        """The weights of groups that have no download yet go to the others."""
+        """Return each pool's share. Weights of groups with no download yet go to the others."""
         course = self.course
         weights = {name: course.groups[name].weight or Decimal(0) for name in pools}
         if "" in pools:
@@ -192,8 +203,8 @@ class Term:
         return [
             Share(
                 name or ("The rest" if len(pools) > 1 else "All assignments"),
-                Decimal(sum(it.score or 0 for it in cells)),
-                sum((it.most for it in cells), Decimal(0)),
+                Decimal(sum(cell.score or 0 for cell in cells)),
+                sum((cell.most for cell in cells), Decimal(0)),
                 100 * weights[name] / whole,
             )
             for name, cells in pools.items()
@@ -201,19 +212,19 @@ class Term:
         ]
 
 
-def grades_by_person(one: TermClass) -> dict[str, list[Grade]]:
-    """There is more than one where two submissions fit one row of the gradebook."""
+def grades_by_person(term_class: TermClass) -> dict[str, list[Grade]]:
+    """Return each person's grades: several where two submissions fit one row of the gradebook."""
     found: dict[str, list[Grade]] = {}
-    for grade in one.results.grades if one.results else ():
-        for person in one.owners.people[grade.student.id]:
+    for grade in term_class.results.grades if term_class.results else ():
+        for person in term_class.owners.people[grade.student.id]:
             found.setdefault(person.key, []).append(grade)
     return found
 
 
-def scored_cell(one: TermClass, grade: Grade | None, now: datetime) -> Cell:
+def scored_cell(term_class: TermClass, grade: Grade | None, now: datetime) -> Cell:
     """Return the cell of a student with this grade, or with none, in a class that has results."""
-    assert one.results
-    name, most = one.entry.name, one.results.most
+    assert term_class.results
+    name, most = term_class.entry.name, term_class.results.most
     if not grade:
         return Cell(name, "missing", most, None, "missing")
     if grade.score is not None:
@@ -223,7 +234,7 @@ def scored_cell(one: TermClass, grade: Grade | None, now: datetime) -> Cell:
     if grade.status not in ("late", "no_submission"):
         words = "not yet marked" if grade.status == "needs_marks" else "not graded"
         return Cell(name, "open", most, grade, words)
-    usual = parse_due(one.entry.due) if one.entry.due else now
+    usual = parse_due(term_class.entry.due) if term_class.entry.due else now
     if (due := grade.decision.due) and max(now, usual) < due:
         return Cell(name, "extended", most, grade, f"extended to {due:%Y-%m-%d %H:%M}")
     return Cell(name, "missing", most, grade, "too late" if grade.status == "late" else "missing")

@@ -1,1 +1,1 @@
-"""Students who behave alike, and what that says of the assignment."""
+"""Finds the students who behave alike, and what that says of the assignment."""

@@ -1,4 +1,4 @@
-"""What a file does where it differs from the assignment, Part by Part.
+"""Describes what a file does where it differs from the assignment, Part by Part.
 
 A slip is one wrong outcome on one case, as two short digests. Files with the same slips behave
 alike, and the digest of those slips is their group's id, so it does not depend on the class.
@@ -36,14 +36,15 @@ _WITNESSES = 24
 
 
 class Behaviour(NamedTuple):
-    """`slips` has those of each failed check that is worth points, with spaces between them.
+    """Describes how one file differs from the assignment on one Part.
 
-    `shown` is the witness's slip. `wording` names the check of the wording alone, if others fail
-    too; it does not decide the group. `unfinished` checks may have slips that were not seen.
-    `questions` has a witness for each open question that the file answers differently.
-    `credit` has the points of each failed test that gives or takes some, less its bonus.
-    `others` has witnesses of some more slips, to tell this behaviour from one that has the first.
-    A behaviour that `is_second` is an "untested" one, of a file that fails other tests of the Part.
+    `slips` has those of each failed check that is worth points, with spaces between them. `shown`
+    is the witness's slip. `wording` names the check of the wording alone, if others fail too; it
+    does not decide the group. `unfinished` checks may have slips that were not seen. `questions`
+    has a witness for each open question that the file answers differently. `credit` has the points
+    of each failed test that gives or takes some, less its bonus. `others` has witnesses of some
+    more slips, to tell this behaviour from one that has the first. A behaviour that `is_second` is
+    an "untested" one, of a file that fails other tests of the Part.
     """
 
     part: int
@@ -61,23 +62,29 @@ class Behaviour(NamedTuple):
 
     @property
     def whole_group(self) -> str:
-        """A file that does not load has a behaviour for each Part, and is in just one group."""
+        """Return the group's id. A file that does not load is in one group for all its Parts."""
         return f"load-{digest(self.shown)}" if self.kind == "unloaded" else self.group
 
     @property
     def defining(self) -> set[str]:
-        """The slips that all members of the group share."""
+        """Return the slips that all members of the group share."""
         own = (slips for check, slips in self.slips.items() if check != self.wording)
-        return {it for slips in own for it in slips.split()}
+        return {slip for slips in own for slip in slips.split()}
 
     @classmethod
     def from_json(cls, fields: Sequence[Any]) -> "Behaviour":
         stored = cls(*fields)
         return stored._replace(
             witness=Witness.from_json(stored.witness),
-            slips={check: sys.intern(it) for check, it in stored.slips.items()},
-            questions={check: Witness.from_json(it) for check, it in stored.questions.items()},
-            others={slip: Witness.from_json(it) for slip, it in stored.others.items()},
+            slips={check: sys.intern(slips) for check, slips in stored.slips.items()},
+            questions={
+                check: Witness.from_json(fields_of_witness)
+                for check, fields_of_witness in stored.questions.items()
+            },
+            others={
+                slip: Witness.from_json(fields_of_witness)
+                for slip, fields_of_witness in stored.others.items()
+            },
         )
 
 
@@ -86,12 +93,13 @@ def case_of(slip: str) -> str:
 
 
 def behaviours(suite: Suite, verdicts: Mapping[Check, Verdict]) -> Iterator[Behaviour]:
-    for part in dict.fromkeys(check.part for check, it in verdicts.items() if it.flaw):
-        own = {it: verdicts[it] for it in part.checks if it in verdicts}
+    for part in dict.fromkeys(check.part for check, verdict in verdicts.items() if verdict.flaw):
+        own = {check: verdicts[check] for check in part.checks if check in verdicts}
         if not suite.assignment.tests:
             yield _behaviour(suite, part, own)
         elif any(
-            it.flaw and (it.result or it.shown_by or check.points) for check, it in own.items()
+            verdict.flaw and (verdict.result or verdict.shown_by or check.points)
+            for check, verdict in own.items()
         ):
             yield _under_tests(part, own)
             if added := _beside_failed_tests(own):
@@ -99,28 +107,28 @@ def behaviours(suite: Suite, verdicts: Mapping[Check, Verdict]) -> Iterator[Beha
 
 
 def without_calls(checks: Sequence[Check], kind: Kind, got: Action) -> Behaviour:
-    """Of a Part that fails all of these checks, its own, for one reason."""
+    """Return the behaviour of a Part that fails all of these checks, its own, for one reason."""
     part, slip = checks[0].part, digest(kind) + digest(got)
     slips = {check.id: slip for check in checks if check.points}
     shown = Witness(part.signature, Action("have", "it"), got)
-    return Behaviour(part.number, _group(part, [slip]), kind, shown, slip, slips)
+    return Behaviour(part.number, _group_id(part, [slip]), kind, shown, slip, slips)
 
 
 def missed_bugs(part: Part, record: Record) -> Iterator[Behaviour]:
-    """Of the Part for the student's own tests."""
-    failed = {it["id"] for it in checks_of(record) if it["outcome"] == "failed"}
+    """Yield the behaviour on the Part for the student's own tests, if they miss any bug."""
+    failed = {check["id"] for check in checks_of(record) if check["outcome"] == "failed"}
     numbers = [at for at, check in enumerate(part.checks) if check.points and check.id in failed]
     if numbers:
         slips = {part.checks[at].id: digest(at) + digest("missed") for at in numbers}
         bugs = f"{'bugs' if numbers[1:] else 'bug'} {', '.join(map(str, numbers))}"
         bugs = "every bug" if len(numbers) == len(part.checks) - 1 else bugs
         shown = Witness("their tests", Action("find", bugs), Action("overlook", bugs))
-        yield Behaviour(part.number, _group(part, slips.values()), "misses", shown, "", slips)
+        yield Behaviour(part.number, _group_id(part, slips.values()), "misses", shown, "", slips)
 
 
 def _behaviour(suite: Suite, part: Part, verdicts: Mapping[Check, Verdict]) -> Behaviour:
-    scored = {check: it for check, it in verdicts.items() if check.points}
-    flaws = {check: it.flaw for check, it in verdicts.items() if it.flaw}
+    scored = {check: verdict for check, verdict in verdicts.items() if check.points}
+    flaws = {check: verdict.flaw for check, verdict in verdicts.items() if verdict.flaw}
     lost = [check for check in scored if check in flaws]
     kinds = {flaws[check].kind for check in lost}
     if kinds & {"missing", "not_started"}:
@@ -130,28 +138,30 @@ def _behaviour(suite: Suite, part: Part, verdicts: Mapping[Check, Verdict]) -> B
         kind = "stub"
 
     slips = {check: _slips(suite, check, verdicts[check]) for check in lost or flaws}
-    telling = [it for it in slips if it.group != WORDING] or list(slips)
-    witnesses = {it: witness(suite.assignment, it, verdicts[it]) for it in flaws}
-    smallest = min(telling, key=lambda it: (flaws[it].kind != "call", len(witnesses[it].call)))
-    judged = [(RecordedVerdict(suite, check, verdicts[check]), slips[check]) for check in telling]
+    deciding = [check for check in slips if check.group != WORDING] or list(slips)
+    witnesses = {check: witness(suite.assignment, check, verdicts[check]) for check in flaws}
+    smallest = min(
+        deciding, key=lambda check: (flaws[check].kind != "call", len(witnesses[check].call))
+    )
+    judged = [(RecordedVerdict(suite, check, verdicts[check]), slips[check]) for check in deciding]
     return Behaviour(
         part=part.number,
-        group=_group(part, (slip for check in telling for slip in slips[check])),
+        group=_group_id(part, (slip for check in deciding for slip in slips[check])),
         kind=kind,
         witness=witnesses[smallest],
         shown=slips[smallest][0],
         slips={check.id: " ".join(slips[check]) for check in lost},
-        wording=next((check.id for check in lost if check not in telling), ""),
+        wording=next((check.id for check in lost if check not in deciding), ""),
         unfinished=[check.id for check in lost if not _is_whole(suite, check, verdicts[check])],
-        questions={check.id: it for check, it in witnesses.items() if not check.points},
-        others=_others(judged) if kind == "differs" else {},
+        questions={check.id: example for check, example in witnesses.items() if not check.points},
+        others=_other_witnesses(judged) if kind == "differs" else {},
     )
 
 
 def _under_tests(part: Part, verdicts: Mapping[Check, Verdict]) -> Behaviour:
-    """The added check decides the group only where the course's own tests all pass."""
-    flawed = {check: it for check, it in verdicts.items() if it.flaw}
-    failed = {check: it for check, it in flawed.items() if check.kind == "test"}
+    """Describe a Part under a course's tests. The added check decides only if those all pass."""
+    flawed = {check: verdict for check, verdict in verdicts.items() if verdict.flaw}
+    failed = {check: verdict for check, verdict in flawed.items() if check.kind == "test"}
     slips, witnesses = {}, {}
     for check, verdict in flawed.items():
         shown, result = verdict.shown_by, verdict.result or Result(False)
@@ -161,21 +171,25 @@ def _under_tests(part: Part, verdicts: Mapping[Check, Verdict]) -> Behaviour:
         else:
             witnesses[check] = witness_of_a_test(check, result)
             slips[check] = [digest(check.id) + digest(witnesses[check].got)]
-    telling = list(failed or flawed)
-    first = min(telling, key=lambda it: (not flawed[it].shown_by, len(witnesses[it].call)))
-    named = (f"{check.id} {slip}" for check in telling for slip in slips[check])
+    deciding = list(failed or flawed)
+    first = min(
+        deciding, key=lambda check: (not flawed[check].shown_by, len(witnesses[check].call))
+    )
+    named = (f"{check.id} {slip}" for check in deciding for slip in slips[check])
     credit = {check.id: (own.score or 0) - own.bonus for check, own in failed.items()}
     costly = [check for check in flawed if check.points or credit.get(check.id) or not failed]
     return Behaviour(
         part=part.number,
-        group=_group(part, named),
+        group=_group_id(part, named),
         kind="differs" if failed else "untested",
         witness=witnesses[first],
         shown=slips[first][0],
         slips={check.id: " ".join(slips[check]) for check in costly},
         credit={check: points for check, points in credit.items() if points},
-        others={slips[check][0]: witnesses[check] for check in telling}
-        | _others([(it, slips[check]) for check in telling if (it := flawed[check].shown_by)]),
+        others={slips[check][0]: witnesses[check] for check in deciding}
+        | _other_witnesses(
+            [(recorded, slips[check]) for check in deciding if (recorded := flawed[check].shown_by)]
+        ),
     )
 
 
@@ -194,11 +208,11 @@ def _beside_failed_tests(verdicts: Mapping[Check, Verdict]) -> dict[Check, Verdi
     }
 
 
-def _others(judged: Sequence[tuple[RecordedVerdict, list[str]]]) -> dict[str, Witness]:
-    """Of each check, wrong calls that are spread evenly over its cases."""
+def _other_witnesses(judged: Sequence[tuple[RecordedVerdict, list[str]]]) -> dict[str, Witness]:
+    """Return witnesses of each check's wrong calls, spread evenly over its cases."""
     found = {}
     for (suite, check, verdict), slips in judged:
-        wrong = [it for it in verdict.calls if not it.passed]
+        wrong = [call for call in verdict.calls if not call.passed]
         if verdict.flaw and verdict.flaw.kind == "call" and len(wrong) == len(slips):
             step = math.ceil(len(wrong) * len(judged) / _WITNESSES)
             for slip, call in list(zip(slips, wrong, strict=True))[::step]:
@@ -233,6 +247,6 @@ def _case(suite: Suite, check: str, index: int) -> str:
     return digest_of(suite.batches[check].cases[index], suite.assignment.classes)
 
 
-def _group(part: Part, slips: Iterable[str]) -> str:
-    """No spreadsheet takes it for a number or a date."""
+def _group_id(part: Part, slips: Iterable[str]) -> str:
+    """Return a group's id, which no spreadsheet takes for a number or a date."""
     return f"p{part.number}-{digest([part.function, *sorted(set(slips))])}"

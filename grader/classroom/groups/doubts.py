@@ -1,4 +1,4 @@
-"""What suggests that the assignment is wrong, rather than the students. It changes no score."""
+"""Finds signs that the assignment is wrong, rather than the students. They change no score."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,10 @@ _FEWEST_FOR_NEARLY_ALL = 5
 
 
 class Doubt(NamedTuple):
-    """`group` is the one to rule on, if there is one. `brief` is the sentence for a terminal."""
+    """A sign that the assignment may be wrong.
+
+    `group` is the one to rule on, if there is one. `brief` is the sentence for a terminal.
+    """
 
     kind: Literal["group", "check", "question"]
     part: int
@@ -37,20 +40,22 @@ class Doubt(NamedTuple):
 def doubts(
     grades: Sequence[Grade], groups: Sequence[Group], checks: Sequence[CheckSummary]
 ) -> list[Doubt]:
-    """The strongest first."""
-    graded = [it for it in grades if it.summary and it.summary.status == "graded"]
-    against = [it for it in groups if _outnumbers(it, graded)]
+    """Return the doubts, the strongest first."""
+    graded = [grade for grade in grades if grade.summary and grade.summary.status == "graded"]
+    against = [candidate for candidate in groups if _outnumbers(candidate, graded)]
     found = []
     for group in (group for group in against if not group.is_settled):
-        sentence, brief = _said(len(group.members), graded, group.behaviour.witness)
+        sentence, brief = _sentences(len(group.members), graded, group.behaviour.witness)
         found.append(Doubt("group", group.part.number, sentence, group.id, brief))
-    settled = [it for it in groups if it.is_settled]
-    explained = {check for it in against for check in it.behaviour.slips}
-    found += _failed_by_nearly_all(graded, [it for it in checks if it.id not in explained], settled)
+    settled = [candidate for candidate in groups if candidate.is_settled]
+    explained = {check for opposed in against for check in opposed.behaviour.slips}
+    found += _failed_by_nearly_all(
+        graded, [check for check in checks if check.id not in explained], settled
+    )
     return found + list(_splits(graded, checks, groups))
 
 
-def _said(count: int, graded: Sequence[Grade], shown: Witness, end: str = "") -> list[str]:
+def _sentences(count: int, graded: Sequence[Grade], shown: Witness, end: str = "") -> list[str]:
     """Return the sentence in full, and in brief."""
     return [
         f"{count} of {len(graded)} {got.of_many} for {call}; the solution {expected.of_one}.{end}"
@@ -64,7 +69,7 @@ def _behaviours(grade: Grade, part: int) -> list[Behaviour]:
 
 
 def _outnumbers(group: Group, graded: Sequence[Grade]) -> bool:
-    """Whether it is large, and on its call more files side with it than with the solution."""
+    """Tell whether it is large, and on its call more files side with it than with the solution."""
     size, own = len(group.members), group.behaviour
     if own.kind not in ("differs", "untested") or size < max(_FEWEST, _LARGE_GROUP * len(graded)):
         return False
@@ -84,16 +89,16 @@ def _outnumbers(group: Group, graded: Sequence[Grade]) -> bool:
 def _failed_by_nearly_all(
     graded: Sequence[Grade], checks: Sequence[CheckSummary], settled: Sequence[Group]
 ) -> Iterator[Doubt]:
-    """Only the worst of each Part."""
+    """Yield a doubt on each Part's worst check, if nearly all files fail that."""
     failed = Counter(
         check
         for grade in graded
-        for it in (grade.summary.behaviours if grade.summary else ())
-        for check in it.slips.keys() - grade.ruled.excused
-        if not it.is_second and all(it.group != group.id for group in settled)
+        for behaviour in (grade.summary.behaviours if grade.summary else ())
+        for check in behaviour.slips.keys() - grade.ruled.excused
+        if not behaviour.is_second and all(behaviour.group != group.id for group in settled)
     )
     named: set[int] = set()
-    for check in sorted(checks, key=lambda it: -failed[it.id]):
+    for check in sorted(checks, key=lambda candidate: -failed[candidate.id]):
         count, part = failed[check.id], check.part.number
         if count >= max(_FEWEST_FOR_NEARLY_ALL, _NEARLY_ALL * len(graded)) and part not in named:
             named.add(part)
@@ -103,24 +108,31 @@ def _failed_by_nearly_all(
 def _splits(
     graded: Sequence[Grade], checks: Sequence[CheckSummary], groups: Sequence[Group]
 ) -> Iterator[Doubt]:
-    """Only files that are right in all else count: a faulty one's answer says nothing."""
-    settled = {it.id for it in groups if it.is_settled}
+    """Yield the open questions that split the class.
+
+    Only files that are right in all else count: a faulty one's answer says nothing.
+    """
+    settled = {candidate.id for candidate in groups if candidate.is_settled}
     for check in checks:
         if check.points:
             continue
         found = (own for grade in graded for own in _behaviours(grade, check.part.number))
         differing = [
-            it
-            for it in found
-            if check.id in it.questions and it.kind == "open" and it.group not in settled
+            behaviour
+            for behaviour in found
+            if check.id in behaviour.questions
+            and behaviour.kind == "open"
+            and behaviour.group not in settled
         ]
         if len(differing) < max(_FEWEST, _SPLIT * len(graded)):
             continue
-        ((shown, count),) = Counter(it.questions[check.id] for it in differing).most_common(1)
+        ((shown, count),) = Counter(
+            behaviour.questions[check.id] for behaviour in differing
+        ).most_common(1)
         if count > 1:
-            pure = (it for it in differing if it.questions[check.id] == shown)
-            ((group, _),) = Counter(it.group for it in pure).most_common(1)
-            sentence, brief = _said(
+            pure = (behaviour for behaviour in differing if behaviour.questions[check.id] == shown)
+            ((group, _),) = Counter(behaviour.group for behaviour in pure).most_common(1)
+            sentence, brief = _sentences(
                 count, graded, shown, " It is an open question, worth 0 points."
             )
             yield Doubt("question", check.part.number, sentence, group, brief)

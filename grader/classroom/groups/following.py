@@ -1,4 +1,4 @@
-"""Which group a ruling means, once the assignment has changed and the groups' ids with it."""
+"""Find which group a ruling means, once the assignment has changed and the groups' ids with it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -14,12 +14,14 @@ _NAMED = 4
 def followed(
     rulings: Rulings, graded: GradedClass, last: Manifest, earlier: Iterator[Summary]
 ) -> dict[str, str]:
-    """By the id in a ruling's row, the id that its group has now, where that is another.
+    """Return, by the id in a ruling's row, the id that its group has now, where that is another.
 
-    The group is found by its members whose files have not changed. Raises InputError if they
-    do not show one.
+    The group is found by its members whose files have not changed. Raises InputError if they do not
+    show one.
     """
-    known = {it.group for summary in graded.summaries.values() for it in summary.behaviours}
+    known = {
+        behaviour.group for summary in graded.summaries.values() for behaviour in summary.behaviours
+    }
     parts = {check.part.number: check.part.function for check in graded.checks}
     unchanged = {
         work.student.id: graded.summaries[work.key]
@@ -34,27 +36,31 @@ def followed(
         if name in known:
             continue
         found[name] = was = last.followed.get(name, name)
-        members = [it for it in unchanged if was in last.students[it].groups]
+        members = [student for student in unchanged if was in last.students[student].groups]
         if was in known or not members:
             continue
-        before |= {it.group: it for summary in earlier for it in summary.behaviours}
+        before |= {
+            behaviour.group: behaviour for summary in earlier for behaviour in summary.behaviours
+        }
         if not (old := before.get(was)) or old.kind == "unloaded":
             continue
         function = last.parts.get(str(old.part))
-        numbers = [at for at, it in parts.items() if it == function] or [old.part]
+        numbers = [at for at, part_function in parts.items() if part_function == function] or [
+            old.part
+        ]
         now = {
-            student: it
+            student: behaviour
             for student, summary in unchanged.items()
-            for it in summary.behaviours
-            if it.part in numbers and (old.kind == "untested" or not it.is_second)
+            for behaviour in summary.behaviours
+            if behaviour.part in numbers and (old.kind == "untested" or not behaviour.is_second)
         }
-        if not (theirs := [now[it] for it in members if it in now]):
+        if not (theirs := [now[member] for member in members if member in now]):
             continue
         new = theirs[0]
         together = [
             student
-            for student, it in now.items()
-            if it.group == new.group and (student in members or not it.is_second)
+            for student, behaviour in now.items()
+            if behaviour.group == new.group and (student in members or not behaviour.is_second)
         ]
         if together == members and _is_alike(
             old, new, _cases(before.values()) & _cases(now.values())
@@ -66,13 +72,14 @@ def followed(
 
 
 def _cases(behaviours: Iterable[Behaviour]) -> set[str]:
-    return {case_of(slip) for it in behaviours for slip in it.defining}
+    return {case_of(slip) for behaviour in behaviours for slip in behaviour.defining}
 
 
 def _is_alike(old: Behaviour, new: Behaviour, shared: set[str]) -> bool:
-    """`shared` are cases that the assignment is known to have had both then and now.
+    """Tell whether a behaviour has stayed the same through a change of the assignment.
 
-    Of those it must be wrong on the same ones, or else the solution's answers have changed.
+    `shared` are cases that the assignment is known to have had both then and now. Of those it must
+    be wrong on the same ones, or else the solution's answers have changed.
     """
     then, now = _cases([old]), _cases([new])
     agrees = bool(old.defining & new.defining) or then == now or old.witness == new.witness
@@ -80,10 +87,10 @@ def _is_alike(old: Behaviour, new: Behaviour, shared: set[str]) -> bool:
 
 
 def _question(ruling: Ruling, members: Sequence[str], now: Mapping[str, Behaviour]) -> str:
-    groups = {now[it].group: now[it] for it in members if it in now}
+    groups = {now[member].group: now[member] for member in members if member in now}
     choices = []
     for name, behaviour in list(groups.items())[:_NAMED]:
-        students = [student for student, it in now.items() if it.group == name]
+        students = [student for student, theirs in now.items() if theirs.group == name]
         who = ", ".join(students[:_NAMED]) + (" and more" if students[_NAMED:] else "")
         shown = behaviour.witness
         choices.append(f"{name} ({who}: {shown.got.of_many[:60]} for {shown.call[:60]})")

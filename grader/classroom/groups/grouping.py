@@ -1,4 +1,4 @@
-"""The students who behave alike on a Part."""
+"""Group the students who behave alike on a Part."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
@@ -14,9 +14,10 @@ _ORDER = ("differs", "untested", "misses", "open", "stub", "unwritten", "unloade
 
 
 class GroupMember(NamedTuple):
-    """`score` is for the Part, after rulings. `place` is the line that the report names first.
+    """A student in a group.
 
-    One who `fails_tests` has the bug of an "untested" group, and fails other tests of the Part.
+    `score` is for the Part, after rulings. `place` is the line that the report names first. One who
+    `fails_tests` has the bug of an "untested" group, and fails other tests of the Part.
     """
 
     student: str
@@ -26,7 +27,10 @@ class GroupMember(NamedTuple):
 
 
 class Group(NamedTuple):
-    """`behaviour` is its first member's. `most` is the points that a ruling can give."""
+    """Holds the students who behave alike on one Part.
+
+    `behaviour` is its first member's. `most` is the points that a ruling can give.
+    """
 
     part: PartSummary
     most: float
@@ -40,51 +44,63 @@ class Group(NamedTuple):
 
     @property
     def is_settled(self) -> bool:
-        """A comment alone settles nothing."""
+        """Tell whether it has a ruling. A comment alone settles nothing."""
         return bool(self.ruling and self.ruling.ruling)
 
 
 def groups_of(
     grades: Sequence[Grade], parts: Sequence[PartSummary], rulings: Mapping[str, Ruling]
 ) -> list[Group]:
-    """Those with a call to judge come first, and of them the largest."""
+    """Return the groups. Those with a call to judge come first, and of them the largest."""
     by_number = {part.number: (at, part) for at, part in enumerate(parts)}
     groups: dict[str, Group] = {}
     for grade in grades:
         if not (summary := grade.summary):
             continue
-        for it in summary.behaviours:
-            at, part = by_number[it.part]
+        for behaviour in summary.behaviours:
+            at, part = by_number[behaviour.part]
             most, score = part.points, grade.ruled.parts[at]
-            if it.kind == "unloaded":
+            if behaviour.kind == "unloaded":
                 if at:
                     continue
-                own = [by_number[one.part] for one in summary.behaviours if one.kind == it.kind]
+                own = [
+                    by_number[one.part] for one in summary.behaviours if one.kind == behaviour.kind
+                ]
                 most = total(part.points for _, part in own)
                 score = total(float(grade.ruled.parts[index] or 0) for index, _ in own)
-            name = it.whole_group
-            group = groups.setdefault(name, Group(part, most, it, [], rulings.get(name)))
-            place = None if it.is_second else summary.places[at]
-            group.members.append(GroupMember(grade.student.id, score, place, it.is_second))
+            name = behaviour.whole_group
+            group = groups.setdefault(name, Group(part, most, behaviour, [], rulings.get(name)))
+            place = None if behaviour.is_second else summary.places[at]
+            group.members.append(GroupMember(grade.student.id, score, place, behaviour.is_second))
     for group in groups.values():
         group.members.sort(key=lambda member: member.fails_tests)
     return sorted(
         _told_apart(list(groups.values())),
-        key=lambda it: (_ORDER.index(it.behaviour.kind), -len(it.members), it.id),
+        key=lambda group: (_ORDER.index(group.behaviour.kind), -len(group.members), group.id),
     )
 
 
 def _told_apart(groups: Sequence[Group]) -> Iterator[Group]:
-    """Each with a call that is not accepted, and that no group with fewer slips has wrong alike."""
-    slips = {it.id: it.behaviour.defining for it in groups}
-    accepted = [it for it in groups if it.ruling and it.ruling.ruling == ACCEPT]
+    """Give each group a call that is not accepted, nor wrong alike in one with fewer slips."""
+    slips = {group.id: group.behaviour.defining for group in groups}
+    accepted = [group for group in groups if group.ruling and group.ruling.ruling == ACCEPT]
     simpler: dict[int, set[str]] = {}
-    for group in sorted(groups, key=lambda it: (len(slips[it.id]), -len(it.members), it.id)):
+    for group in sorted(
+        groups, key=lambda group: (len(slips[group.id]), -len(group.members), group.id)
+    ):
         own, taken = group.behaviour, simpler.setdefault(group.part.number, set())
-        right = [slips[it.id] for it in accepted if it.part == group.part and it is not group]
+        right = [
+            slips[other.id] for other in accepted if other.part == group.part and other is not group
+        ]
         calls = {**own.others, own.shown: own.witness}
         *_, shown = min(
-            (any(slip in it for it in right), slip in taken, slip != own.shown, len(call), slip)
+            (
+                any(slip in allowed for allowed in right),
+                slip in taken,
+                slip != own.shown,
+                len(call),
+                slip,
+            )
             for slip, (call, _, _) in calls.items()
         )
         if own.kind in ("differs", "untested"):

@@ -1,4 +1,4 @@
-"""What a wrong call did, without whatever two files with the same bug may differ in."""
+"""Describes what a wrong call did, without whatever two files with the same bug may differ in."""
 
 from collections.abc import Container, Sequence
 from typing import Any
@@ -20,7 +20,10 @@ from grader.core.values import (
 
 
 def outcome(call: Call, classes: Container[str]) -> list[object]:
-    """Only what is wrong counts. Groups' ids, which rulings name, are digests of this."""
+    """Return only what is wrong with a call.
+
+    Groups' ids, which rulings name, are digests of this.
+    """
     found = differences(call)
     match found[:1]:
         case [Difference("stop", actual=stop)]:
@@ -38,10 +41,16 @@ def outcome(call: Call, classes: Container[str]) -> list[object]:
         elif kind == "argument":
             pieces += [at, _level(expected, actual, classes)]
     if call.expected_dialogue:
-        unread = call.unread if any(it.kind == "unread" for it in found) else 0
-        screen = next((it.actual for it in found if it.kind == "screen"), None)
-        pieces += [unread, _said(call, screen)]
-    return pieces + [(it.name, _said(call, it.actual)) for it in found if it.kind == "file"]
+        unread = call.unread if any(difference.kind == "unread" for difference in found) else 0
+        screen = next(
+            (difference.actual for difference in found if difference.kind == "screen"), None
+        )
+        pieces += [unread, _gist_of_output(call, screen)]
+    return pieces + [
+        (difference.name, _gist_of_output(call, difference.actual))
+        for difference in found
+        if difference.kind == "file"
+    ]
 
 
 def _other_words(call: Call, mismatch: Mismatch) -> str:
@@ -52,10 +61,16 @@ def _other_words(call: Call, mismatch: Mismatch) -> str:
 def _level(wanted: Any, value: Any, classes: Container[str]) -> str:
     if is_object(wanted) and type(wanted) is type(value):
         fields = {name: vars(value).get(name) for name in vars(wanted)}
-        return pack([(it, fields[it]) for it in fields if not same(vars(wanted)[it], fields[it])])
+        return pack(
+            [
+                (field, fields[field])
+                for field in fields
+                if not same(vars(wanted)[field], fields[field])
+            ]
+        )
     if type(wanted) is Loosely:
         wanted = wanted.value
-        value = mapped(value, lambda it: list(it) if type(it) is tuple else it)
+        value = mapped(value, lambda item: list(item) if type(item) is tuple else item)
     if type(wanted) is AnyOrder and type(value) in (list, tuple, str):
         value = sorted(value, key=show)
     return pack(mapped(value, _levelled), classes)
@@ -73,7 +88,7 @@ def _levelled(value: Any) -> Any:
     return value
 
 
-def _said(call: Call, difference: Mismatch | None) -> Sequence[object]:
+def _gist_of_output(call: Call, difference: Mismatch | None) -> Sequence[object]:
     if difference is None:
         return ()
     expected, actual = (

@@ -1,4 +1,4 @@
-"""One call that shows a behaviour, with both answers, in few words."""
+"""Puts one call that shows a behaviour, with both answers, in few words."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -28,7 +28,7 @@ _ODDS = {
 
 
 class Action(NamedTuple):
-    """What code does: a verb as it follows "they", and the rest."""
+    """Says what code does: a verb as it follows "they", and the rest."""
 
     verb: str
     rest: str
@@ -43,7 +43,7 @@ class Action(NamedTuple):
 
     @property
     def answer(self) -> str:
-        """A result stands alone, and so does what a test said."""
+        """Return it for a table, where a result stands alone, and so does what a test said."""
         return self.rest if self.verb in ("return", "get") else self.of_one
 
 
@@ -54,12 +54,13 @@ class Witness(NamedTuple):
 
     @property
     def brief(self) -> "Witness":
-        """The same for one short line. Of a story, only the last call is kept."""
+        """Shorten it to fit one short line. Of a story, only the last call is kept."""
         call = self.call
         if len(call) > _BRIEF_CALL:
             story, *rest = re.split(r"(?=, (?:where|typing) )", call, maxsplit=1)
             earlier, _, last = story.rpartition("; ")
-            call = printable(f"{'...; ' * bool(earlier)}{last}{''.join(rest)}", _BRIEF_CALL)
+            omitted = "...; " if earlier else ""
+            call = printable(f"{omitted}{last}{''.join(rest)}", _BRIEF_CALL)
         one, other = shortened(self.expected.rest, self.got.rest, _BRIEF_ANSWER)
         return Witness(call, Action(self.expected.verb, one), Action(self.got.verb, other))
 
@@ -85,7 +86,7 @@ def witness_of_a_call(assignment: Assignment, check: Check, call: Call) -> Witne
         if not is_inline(value):
             text += f", where {name} is {_outline(value, painter)}"
     if typed := call.lines_to_read:
-        text += f", typing {', '.join(it or 'Enter' for it in typed)}"
+        text += f", typing {', '.join(line or 'Enter' for line in typed)}"
     text += circumstances(case)
     for name, content in case.files.items():
         text += f", where {name} holds {printable(painter.text(content), 80)}"
@@ -98,7 +99,7 @@ def witness_of_a_call(assignment: Assignment, check: Check, call: Call) -> Witne
 
 
 def witness_of_a_test(check: Check, result: Result) -> Witness:
-    """For one whose own calls do not show why it failed."""
+    """Return the witness of a test whose own calls do not show why it failed."""
     if result.stop and result.stop.kind != "exception":
         got = Action("run", "too long" if result.stop.kind == "timeout" else "into a limit")
     elif result.stop:
@@ -114,13 +115,13 @@ def witness_of_a_test(check: Check, result: Result) -> Witness:
 
 
 def _outline(value: Any, painter: Painter) -> str:
-    """An object with a grid is known by that."""
+    """Return a value on one line. An object with a grid is shown as that grid."""
     grid = painter.picture(value)["grid"]
     return " / ".join(map(" ".join, grid)) if grid else painter.text(value)
 
 
 def _actions(call: Call, painter: Painter) -> tuple[int, Action, Action]:
-    """The index of the first later call that is wrong, what should happen, and what did."""
+    """Return the index of the first later call that is wrong, what should happen, and what did."""
     last, found = len(call.case.then), differences(call)[0]
     should = _result(next(iter(call.expected_results), None), painter)
     if call.expected_errors:
@@ -163,11 +164,11 @@ def _result(value: Any, painter: Painter) -> Action:
 
 
 def _as_left(name: str, expected: Any, actual: Any, painter: Painter) -> list[str]:
-    """Of an object, only its first wrong field is told."""
+    """Say how an argument should be left, and how it was: of an object, the first wrong field."""
     if is_object(expected) and type(expected) is type(actual):
         fields = vars(actual)
         field = next(
-            key for key, it in vars(expected).items() if not same(it, fields.get(key, ...))
+            key for key, wanted in vars(expected).items() if not same(wanted, fields.get(key, ...))
         )
         name, expected, actual = f"{name}.{field}", vars(expected)[field], fields.get(field)
     return [f"{name} as {painter.text(value)}" for value in (expected, actual)]

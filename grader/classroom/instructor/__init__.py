@@ -1,1 +1,1 @@
-"""The files in which people decide things: decisions, rulings, the rubric and marks."""
+"""Reads the files in which people decide things: decisions, rulings, the rubric and marks."""

@@ -1,4 +1,4 @@
-"""The column `file` of the decisions: work that counts in place of what would."""
+"""Applies the decisions' column `file`, which names work that counts in place of what would."""
 
 import os
 from dataclasses import replace

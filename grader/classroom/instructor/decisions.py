@@ -1,4 +1,4 @@
-"""The instructor's decisions about single students."""
+"""Reads the instructor's decisions about single students."""
 
 import re
 from datetime import datetime
@@ -19,7 +19,10 @@ EX = "EX"
 
 
 class Decision(NamedTuple):
-    """`file` names the work that counts. Work is `excused` by the score EX."""
+    """Holds what the instructor has decided for one student.
+
+    `file` names the work that counts. Work is `excused` by the score EX.
+    """
 
     due: datetime | None = None
     points: Decimal | None = None
@@ -29,7 +32,7 @@ class Decision(NamedTuple):
     excused: bool = False
 
     def as_text(self) -> dict[str, str]:
-        """What it states, by column."""
+        """Return what it states, by column."""
         return {key: str(value) for key, value in self.stated().items()}
 
     def stated(self) -> dict[str, object]:
@@ -48,7 +51,7 @@ class Decisions:
         self._rows = [(row, self._decision(row)) for row in sheet.rows]
 
     def of(self, students: Names, everyone: bool = True) -> dict[str, Decision]:
-        """Unless they are `everyone`, a row about someone else is passed over."""
+        """Return each student's decision. Unless these are `everyone`, pass over other rows."""
         found: dict[str, Decision] = {}
         first_row: dict[tuple[str, str], int] = {}
         for row, decision in self._rows:
@@ -92,7 +95,7 @@ class Decisions:
         )
 
     def _moment(self, row: int, text: str) -> datetime:
-        """A bare date means the end of that day."""
+        """Read a deadline. A bare date means the end of that day."""
         like = "Write it like 2026-01-07 or 2026-01-07 23:59."
         plain = text.removeprefix("'")
         orders: list[dict[str, Any]] = [{"dayfirst": True}, {"dayfirst": False}]
@@ -109,7 +112,7 @@ class Decisions:
         readings: set[tuple[datetime, ...]]
         try:
             readings = {
-                tuple(parser.parse(plain, default=it, **order) for it in _DEFAULTS)
+                tuple(parser.parse(plain, default=default, **order) for default in _DEFAULTS)
                 for order in orders
             }
         except (ValueError, OverflowError):

@@ -13,17 +13,20 @@ class Conflict(InputError):
 
 
 def rows_of(sheet: Sheet, key: Mapping[str, str], students: Names) -> list[SheetRow]:
-    """Those of one entry. `key` has the cells that name it."""
-    names = {it: students if it == "student" else Names([key[it]], it, "") for it in key}
+    """Return the rows of one entry. `key` has the cells that name it."""
+    names = {
+        column: students if column == "student" else Names([key[column]], column, "")
+        for column in key
+    }
     return [
         row
         for row in sheet.rows
-        if all(names[it].fitting(row.cells[it]) == [key[it]] for it in key)
+        if all(names[column].fitting(row.cells[column]) == [key[column]] for column in key)
     ]
 
 
 def cells_of(sheet: Sheet, rows: Sequence[SheetRow]) -> dict[str, str]:
-    """What the rows of one entry say together."""
+    """Return what the rows of one entry say together."""
     return {
         column: next((row.cells[column] for row in rows if row.cells[column]), "")
         for column in sheet.columns
@@ -37,7 +40,7 @@ def edited(
     was: Mapping[str, str],
     cells: Mapping[str, str],
 ) -> bytes:
-    """The file with `cells` in the entry, if those are still what they `was`."""
+    """Return the file with `cells` in the entry, if those still hold what `was` says."""
     rows = rows_of(sheet, key, students)
     now = cells_of(sheet, rows)
     for column, text in cells.items():
@@ -60,7 +63,7 @@ def with_values(
     added: Sequence[Mapping[str, str]] = (),
     naming: Container[str] = (),
 ) -> bytes:
-    """The file with these values by their row's number and their column, and with new rows.
+    """Return the file with these values by their row's number and column, and with new rows.
 
     A changed row goes if only the `naming` columns are left in it.
     """
@@ -70,7 +73,9 @@ def with_values(
     header = [*sheet.header, *missing]
 
     def cells_with(written: Sequence[str], own: Mapping[str, str]) -> list[str]:
-        cells = table.filled(written, {header.index(it): _cell(text) for it, text in own.items()})
+        cells = table.filled(
+            written, {header.index(column): _cell(text) for column, text in own.items()}
+        )
         while (at := sheet.split_number(cells)) is not None:
             cells[at] = quoted(cells[at].strip())
         rest = (cell for name, cell in zip(header, cells, strict=False) if name not in naming)

@@ -1,4 +1,4 @@
-"""The files in which people decide things. A run reads them, and keeps a copy of what it read."""
+"""Reads the files in which people decide things, and keeps a copy of what a run read."""
 
 from collections.abc import Mapping, Sequence
 
@@ -22,35 +22,44 @@ def columns_of(name: str) -> Sequence[str]:
 
 
 class InstructorFiles:
-    """`sheets` has each by its name in the folder. One that does not exist has no rows."""
+    """Reads the decisions, the rulings, the rubric and the marks.
+
+    `sheets` has each by its name in the folder. One that does not exist has no rows.
+    """
 
     def __init__(
         self, folder: ClassFolder, has_decisions: bool, edited: Mapping[str, bytes] = {}
     ) -> None:
         """`has_decisions` says that decisions.csv must be there. `edited` stand in for files."""
         self._folder, self._has_decisions = folder, has_decisions
-        found = [it for it in (folder.path / MARKS).glob("*") if it.name[0] not in ".~"]
-        self.unread = sorted(f"{MARKS}/{it.name}" for it in found if it.suffix.lower() != ".csv")
+        found = [path for path in (folder.path / MARKS).glob("*") if path.name[0] not in ".~"]
+        self.unread = sorted(
+            f"{MARKS}/{path.name}" for path in found if path.suffix.lower() != ".csv"
+        )
         found += (folder.path / COPIES / MARKS).glob("[!.]*")
-        markers = {f"{MARKS}/{it.name}" for it in found if it.suffix.lower() == ".csv"}
+        markers = {f"{MARKS}/{path.name}" for path in found if path.suffix.lower() == ".csv"}
         names = sorted({DECISIONS, RULINGS, RUBRIC, *markers, *edited})
         self.sheets = {name: self.sheet(name, edited.get(name)) for name in names}
 
     @property
     def marks(self) -> list[Sheet]:
-        return [it for name, it in self.sheets.items() if name.startswith(f"{MARKS}/")]
+        return [sheet for name, sheet in self.sheets.items() if name.startswith(f"{MARKS}/")]
 
     @property
     def digest(self) -> str:
-        """Changes with anything that they say."""
-        said = {name: [row.cells for row in it.rows] for name, it in self.sheets.items() if it.rows}
-        return digest(said)
+        """Return a digest that changes with anything that the files say."""
+        contents = {
+            name: [row.cells for row in sheet.rows]
+            for name, sheet in self.sheets.items()
+            if sheet.rows
+        }
+        return digest(contents)
 
     def sheet(self, name: str, data: bytes | None = None) -> Sheet:
         return Sheet(self._folder.path / name, columns_of(name), data or self._read(name))
 
     def stage_copies(self) -> list[str]:
-        """Every version of the decisions is kept, and the last of the others. Returns the names."""
+        """Keep every version of the decisions, and the last of the others. Return the names."""
         names = self._folder.stage_decisions(self.sheets[DECISIONS].data)
         for name, sheet in self.sheets.items():
             if name != DECISIONS and sheet.rows:

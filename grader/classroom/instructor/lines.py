@@ -1,4 +1,4 @@
-"""The lines that a comment is on, in words that no spreadsheet takes for a date."""
+"""Names the lines that a comment is on, in words that no spreadsheet takes for a date."""
 
 import re
 from typing import NamedTuple
@@ -11,7 +11,10 @@ _LINES = re.compile(
 
 
 class Lines(NamedTuple):
-    """`section` is a file's path or "cell 3". It is empty for a program of one file."""
+    """A range of lines in a student's work.
+
+    `section` is a file's path or "cell 3". It is empty for a program of one file.
+    """
 
     first: int
     last: int

@@ -1,4 +1,4 @@
-"""What people mark by hand: the rubric, and each marker's file."""
+"""Reads what people mark by hand: the rubric, and each marker's file."""
 
 import re
 from collections.abc import Container, Mapping, Sequence
@@ -20,7 +20,7 @@ class Item(NamedTuple):
 
 
 class Mark(NamedTuple):
-    """One row of a marker's file. Without `points`, it is only a comment.
+    """Holds one row of a marker's file. Without `points`, it is only a comment.
 
     `file` is the version of the student's work that it is for. A comment `on_lines` needs no item,
     and its points are those that it takes off one.
@@ -41,7 +41,7 @@ class Mark(NamedTuple):
 
 
 class Marked(NamedTuple):
-    """One item of one student, with what each marker gave it: for this file, and for `others`."""
+    """Holds what each marker gave one student for one item: for this file, and for `others`."""
 
     item: Item
     marks: Sequence[Mark] = ()
@@ -49,7 +49,7 @@ class Marked(NamedTuple):
 
     @property
     def points(self) -> Decimal | None:
-        """The item's own mark, or else what the comments on lines leave of its points."""
+        """Return the item's own mark, or else what the comments on lines leave of its points."""
         if self.own_points is None and self.taken_off:
             return max(Decimal(0), self.item.points - self.taken_off)
         return self.own_points
@@ -61,14 +61,14 @@ class Marked(NamedTuple):
 
     @property
     def taken_off(self) -> Decimal:
-        """What the comments on lines take off. Those on two attempts are never added up."""
+        """Return what the comments on lines take off. Those on two attempts are never added up."""
         costly = [mark for mark in self.marks if mark.on_lines and mark.points]
         points = (-Decimal(mark.points) for mark in costly if mark.file == costly[-1].file)
         return sum(points, Decimal(0))
 
     @property
     def offered(self) -> str:
-        """The points that another file got, while this one has none."""
+        """Return the points that another file got, while this one has none."""
         return figure(Marked(self.item, self.others).points) if self.points is None else ""
 
     @property
@@ -77,12 +77,12 @@ class Marked(NamedTuple):
         return list(dict.fromkeys(said))
 
     def for_files(self, versions: Container[str]) -> "Marked":
-        own = [it for it in self.marks if not it.file or it.file in versions]
-        return Marked(self.item, own, [it for it in self.marks if it not in own])
+        own = [mark for mark in self.marks if not mark.file or mark.file in versions]
+        return Marked(self.item, own, [mark for mark in self.marks if mark not in own])
 
 
 class Seen(NamedTuple):
-    """What the last run had of a student: the version of their work that counted, and the marks."""
+    """Holds the version of a student's work that counted in the last run, and its marks."""
 
     version: str = ""
     marks: Sequence[Mark] = ()
@@ -91,7 +91,10 @@ class Seen(NamedTuple):
 class Rubric:
     def __init__(self, sheet: Sheet, manual: Sequence[Manual] = ()) -> None:
         """`manual` are the assignment's own items. A row with the name of one changes it."""
-        self.items = {it.item: Item(it.item, exact(it.points), it.description) for it in manual}
+        self.items = {
+            question.item: Item(question.item, exact(question.points), question.description)
+            for question in manual
+        }
         own = {name.casefold(): item for name, item in self.items.items()}
         rows: dict[str, int] = {}
         for row in sheet.rows:
@@ -108,12 +111,12 @@ class Rubric:
             if name.casefold().rstrip(":") in ("total", "sum"):
                 raise sheet.error(row.number, f"{name} would count as one more item. Take it out.")
             self.items[name] = Item(printable(name), points, description)
-        self.points = sum((it.points for it in self.items.values()), Decimal(0))
+        self.points = sum((listed.points for listed in self.items.values()), Decimal(0))
         self.names = Names(list(self.items), "item", sheet.path.name)
 
 
 class Marks:
-    """A new mark is for the work that the last run showed, and stays with that."""
+    """Holds all marks. A new one is for the work that the last run showed, and stays with that."""
 
     def __init__(
         self, rubric: Rubric, sheets: Sequence[Sheet], students: Names, seen: Mapping[str, Seen]
@@ -128,7 +131,7 @@ class Marks:
                 if not mark.file:
                     mark = mark._replace(file=self._file_of(mark, seen.get(student, Seen())))
                 given = self.by_student.setdefault(student, [])
-                for other in (it for it in given if _disagree(mark, it)):
+                for other in (earlier for earlier in given if _disagree(mark, earlier)):
                     said = f"gives {student} {mark.points} for {mark.item}, but"
                     raise sheet.error(
                         row.number,
@@ -155,7 +158,7 @@ class Marks:
     def of(self, student: str) -> list[Marked]:
         given = self.by_student.get(student, ())
         return [
-            Marked(item, [it for it in given if it.item == name])
+            Marked(item, [mark for mark in given if mark.item == name])
             for name, item in self._rubric.items.items()
         ]
 
@@ -187,7 +190,7 @@ class Marks:
         return Mark(sheet.path.stem, item, figure(points or None), comment, file, str(lines))
 
     def _file_of(self, mark: Mark, seen: Seen) -> str:
-        """The marker's file or the item may have been renamed since."""
+        """Return the version that a mark is for, even if its item or marker was since renamed."""
         same = [
             earlier
             for earlier in seen.marks
@@ -197,12 +200,12 @@ class Marks:
             )
             and (earlier.item == mark.item or earlier.item not in self._rubric.items)
         ]
-        same.sort(key=lambda it: (it.item != mark.item, it.marker != mark.marker))
+        same.sort(key=lambda earlier: (earlier.item != mark.item, earlier.marker != mark.marker))
         return same[0].file if same else seen.version
 
 
 def version_of(digest: str) -> str:
-    """The short name of a student's work. No spreadsheet takes it for a number."""
+    """Return the short name of a student's work, which no spreadsheet takes for a number."""
     return digest and f"f-{digest[:8]}"
 
 

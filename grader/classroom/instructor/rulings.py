@@ -1,4 +1,4 @@
-"""The instructor's rulings on groups, and what they make of a file's points."""
+"""Reads the instructor's rulings on groups, and works out what they make of a file's points."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
@@ -14,7 +14,10 @@ ACCEPT = "accept"
 
 
 class Ruling(NamedTuple):
-    """`ruling` is ACCEPT, a score, or nothing. `row` is where it stands, and names `group`."""
+    """Holds what the instructor has decided for one group.
+
+    `ruling` is ACCEPT, a score, or nothing. `row` is where it stands, and names `group`.
+    """
 
     group: str
     row: int
@@ -29,7 +32,7 @@ class Ruling(NamedTuple):
 
 
 class Effect(NamedTuple):
-    """The rulings that reach one Part of one file, and the points that it then has."""
+    """Holds the rulings that reach one Part of one file, and the points that it then has."""
 
     part: int
     rulings: list[Ruling]
@@ -38,15 +41,15 @@ class Effect(NamedTuple):
 
     @property
     def words(self) -> str:
-        if any(it.score is not None for it in self.rulings):
+        if any(ruling.score is not None for ruling in self.rulings):
             return f"{part_name(self.part)} is given {figure(self.after)}"
-        if any(it.ruling for it in self.rulings):
+        if any(ruling.ruling for ruling in self.rulings):
             return f"an answer of {part_name(self.part)} is accepted"
         return f"a comment on {part_name(self.part)}"
 
 
 class Ruled(NamedTuple):
-    """A file's points after the rulings. `excused` has the checks that it no longer fails."""
+    """Holds a file's points after the rulings. `excused` has the checks that it no longer fails."""
 
     parts: Sequence[Decimal | float | None] = ()
     score: Decimal | None = None
@@ -55,7 +58,10 @@ class Ruled(NamedTuple):
 
 
 class Rulings:
-    """`written` has each by the id in its row, and `by_group` by the id that its group has now."""
+    """Holds the rulings of rulings.csv.
+
+    `written` has each by the id in its row, and `by_group` by the id that its group has now.
+    """
 
     def __init__(self, sheet: Sheet, followed: Mapping[str, str]) -> None:
         self._sheet = sheet
@@ -90,8 +96,12 @@ class Rulings:
     def applied(
         self, summaries: Mapping[str, Summary], checks: Sequence[CheckSummary]
     ) -> dict[str, Ruled]:
-        """By the key of each summary. Together they say what each group's behaviour is."""
-        known = {it.group: it for summary in summaries.values() for it in summary.behaviours}
+        """Return each summary's points by its key. Together they show each group's behaviour."""
+        known = {
+            behaviour.group: behaviour
+            for summary in summaries.values()
+            for behaviour in summary.behaviours
+        }
         points = {check.id: check.points for check in checks}
         most = {check.part.number: check.part.points for check in checks}
         by_group = self._for_each_part(known.values(), most)
@@ -118,22 +128,29 @@ class Rulings:
                 part: exact(score or 0) for part, score in zip(most, summary.parts, strict=True)
             }
             effects, excused = [], set[str]()
-            for it in summary.behaviours:
-                own = by_group.get(it.group)
-                passed, reaching = _excused(it, own, accepted.get(it.part, ()))
-                regained = (points[check] - it.credit.get(check, 0) for check in passed - excused)
-                after = exact(float(parts[it.part]) + sum(regained))
-                if own and own.score is not None and it.is_second:
+            for behaviour in summary.behaviours:
+                own = by_group.get(behaviour.group)
+                passed, reaching = _excused(behaviour, own, accepted.get(behaviour.part, ()))
+                regained = (
+                    points[check] - behaviour.credit.get(check, 0) for check in passed - excused
+                )
+                after = exact(float(parts[behaviour.part]) + sum(regained))
+                if own and own.score is not None and behaviour.is_second:
                     # It costs what it costs the members who pass every test.
-                    theirs = exact(most[it.part] - sum(points[check] for check in it.slips))
-                    after = max(parts[it.part] + own.score - theirs, min(parts[it.part], exact(0)))
+                    theirs = exact(
+                        most[behaviour.part] - sum(points[check] for check in behaviour.slips)
+                    )
+                    after = max(
+                        parts[behaviour.part] + own.score - theirs,
+                        min(parts[behaviour.part], exact(0)),
+                    )
                 elif own and own.score is not None:
                     after = own.score
                 if reaching:
-                    effects.append(Effect(it.part, reaching, parts[it.part], after))
-                    parts[it.part] = after
+                    effects.append(Effect(behaviour.part, reaching, parts[behaviour.part], after))
+                    parts[behaviour.part] = after
                 excused |= passed
-            score = exact(summary.score) + sum(it.after - it.before for it in effects)
+            score = exact(summary.score) + sum(effect.after - effect.before for effect in effects)
             return Ruled(list(parts.values()), score, effects, frozenset(excused))
 
         return {key: ruled(summary) for key, summary in summaries.items()}
@@ -141,47 +158,52 @@ class Rulings:
     def _for_each_part(
         self, behaviours: Iterable[Behaviour], most: Mapping[int, float]
     ) -> dict[str, Ruling]:
-        """A score for files that do not load is shared out among the Parts, by their points."""
-        found, unloaded = dict(self.by_group), [it for it in behaviours if it.kind == "unloaded"]
-        whole = total(most[part] for part in {it.part for it in unloaded})
-        for it in unloaded:
-            if ruling := self.by_group.get(it.whole_group):
+        """Return the rulings, with a score for unloaded files shared among Parts by points."""
+        found, unloaded = (
+            dict(self.by_group),
+            [behaviour for behaviour in behaviours if behaviour.kind == "unloaded"],
+        )
+        whole = total(most[part] for part in {behaviour.part for behaviour in unloaded})
+        for behaviour in unloaded:
+            if ruling := self.by_group.get(behaviour.whole_group):
                 if ruling.score is not None:
                     if not 0 <= ruling.score <= _limit(whole):
                         cause = f"the file has 0 to {figure(whole)} points, not {ruling.ruling}."
                         raise self.error(ruling, cause)
-                    share = float(ruling.score) * most[it.part] / (whole or 1)
-                    ruling = ruling._replace(share=exact(min(share, most[it.part])))
-                found[it.group] = ruling
+                    share = float(ruling.score) * most[behaviour.part] / (whole or 1)
+                    ruling = ruling._replace(share=exact(min(share, most[behaviour.part])))
+                found[behaviour.group] = ruling
         return found
 
     def unfitting(self, summaries: Iterable[Summary]) -> Iterator[str]:
-        behaviours = [it for summary in summaries for it in summary.behaviours]
-        known = {name for it in behaviours for name in (it.group, it.whole_group)}
-        for group, it in self.by_group.items():
+        behaviours = [behaviour for summary in summaries for behaviour in summary.behaviours]
+        known = {
+            name for behaviour in behaviours for name in (behaviour.group, behaviour.whole_group)
+        }
+        for group, ruling in self.by_group.items():
             if group not in known:
                 yield (
-                    f"{self._sheet.path.name}, row {it.row}: nobody is in the group {it.group}, so"
-                    " its ruling has no effect. The assignment or its members' files may have"
-                    " changed."
+                    f"{self._sheet.path.name}, row {ruling.row}: nobody is in the group"
+                    f" {ruling.group}, so its ruling has no effect. The assignment or its members'"
+                    " files may have changed."
                 )
 
 
 def _limit(points: float) -> Decimal:
-    """As they are, or as they are shown."""
+    """Return the points as they are or as they are shown, whichever is more."""
     return max(exact(points), Decimal(figure(points)))
 
 
 def _excused(
     behaviour: Behaviour, own: Ruling | None, accepted: Iterable[tuple[Ruling, set[str]]]
 ) -> tuple[set[str], list[Ruling]]:
-    """The checks that fail only by accepted behaviour, and the rulings that reach this file."""
+    """Return the checks that fail only by accepted behaviour, and the rulings that apply."""
     is_accepted = own is not None and own.ruling == ACCEPT
     rulings = [own] if own else []
     shown = behaviour.defining if accepted else set()
     allowed = set(shown) if is_accepted else set()
     if behaviour.kind in ("differs", "untested"):
-        for ruling, slips in sorted(accepted, key=lambda it: it[0]):
+        for ruling, slips in sorted(accepted, key=lambda pair: pair[0]):
             if ruling != own and not shown.isdisjoint(slips):
                 allowed |= shown & slips
                 rulings.append(ruling)
@@ -194,8 +216,8 @@ def _excused(
         for check, slips in behaviour.slips.items()
         if (is_accepted or check not in behaviour.unfinished)
         and all(
-            it in allowed or (check == behaviour.wording and case_of(it) in cases)
-            for it in slips.split()
+            slip in allowed or (check == behaviour.wording and case_of(slip) in cases)
+            for slip in slips.split()
         )
     }
-    return passed, [it for it in rulings if passed or it == own]
+    return passed, [ruling for ruling in rulings if passed or ruling == own]

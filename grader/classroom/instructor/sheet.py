@@ -1,4 +1,4 @@
-"""A table that people own, as a spreadsheet saves it or a person types it."""
+"""Reads a table that people own, as a spreadsheet saves it or a person types it."""
 
 import difflib
 import re
@@ -24,7 +24,7 @@ _FORMULA = r"(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r])"
 
 
 def guarded(text: str) -> str:
-    """As a cell that no spreadsheet runs."""
+    """Return the text as a cell that no spreadsheet runs."""
     return re.sub(f"(^|;){_FORMULA}", r"\1'", text)
 
 
@@ -49,7 +49,10 @@ class RowError(InputError):
 
 
 class Sheet:
-    """`header` has the columns' names in the file's order, and `header_row` is where it stands."""
+    """A table that people own, read and checked.
+
+    `header` has the columns' names in the file's order, and `header_row` is where it stands.
+    """
 
     def __init__(self, path: Path, columns: Sequence[str], data: bytes) -> None:
         self.path = path
@@ -85,7 +88,7 @@ class Sheet:
         return "\n".join(printable(line, MAX_COMMENT) for line in text.split("\n"))
 
     def split_number(self, written: Sequence[str]) -> int | None:
-        """The index of a cell that may as well be the decimals of the one before it."""
+        """Return the index of a cell that may as well be the decimals of the one before it."""
         if self.table.delimiter != ",":
             return None
         for at, (whole, decimals) in enumerate(pairwise(written), 1):
@@ -103,7 +106,7 @@ class Sheet:
         return None
 
     def _split(self, data: bytes) -> tuple[delimited.CsvTable, list[delimited.CsvRow], int]:
-        """By the first separator that gives a header. Also the header's index."""
+        """Return the table by the first separator that gives a header, its rows, and that index."""
         for separator in ",;\t|":
             try:
                 table = delimited.CsvTable(data, separator)
@@ -136,7 +139,7 @@ class Sheet:
                 yield SheetRow(number, blank | named, row)
 
     def _check_row(self, number: int, row: delimited.CsvRow) -> None:
-        """That it can be read in only one way."""
+        """Check that the row can be read in only one way."""
         if row.has_stray_quote:
             raise self.error(number, "a quotation mark is never closed.")
         for line in (line for text in row.texts for line in text.split("\n")[1:]):
@@ -159,7 +162,7 @@ class Sheet:
             )
 
     def _looks_like_a_row(self, line: str) -> bool:
-        """A name, and then cells of which one is empty, a number or a ruling."""
+        """Tell whether it is a name, and then cells of which one is empty, a number or a ruling."""
         name, *cells = line.split(self.table.delimiter)
         has_a_value = any(re.fullmatch(r"[-+\d.]*|accept", cell) for cell in cells[:-1])
         is_wide = len(cells) + 1 >= len(self.header)
@@ -172,7 +175,7 @@ def number_in(text: str) -> Decimal | None:
 
 
 def figure(number: Decimal | float | None) -> str:
-    """With no more digits than it needs. A share that has no short form is rounded."""
+    """Write a number with no more digits than it needs. A share with no short form is rounded."""
     return "" if number is None else in_figures(float(number) + 0.0)
 
 
@@ -181,7 +184,7 @@ def exact(points: float) -> Decimal:
 
 
 class Names:
-    """The names that a column may hold, found again after a spreadsheet has been at them."""
+    """Finds the names that a column may hold, even after a spreadsheet has altered them."""
 
     def __init__(self, names: Sequence[str], what: str, where: str) -> None:
         self._names, self._what, self._where = list(names), what, where
@@ -207,6 +210,6 @@ class Names:
 
 
 def _loosely(name: str) -> str:
-    """Without what a spreadsheet does to an id: an apostrophe, lost zeros, a decimal point."""
+    """Strip what a spreadsheet may alter in an id: an apostrophe, zeros, a decimal point."""
     text = " ".join(name.casefold().replace("'", "").split())
     return re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", text)

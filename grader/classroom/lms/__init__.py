@@ -1,4 +1,4 @@
-"""A class as an LMS hands it over, and the gradebook that goes back."""
+"""Reads a class as an LMS hands it over, and fills the gradebook that goes back."""
 
 from grader.classroom.lms.columns import UnclearColumn
 from grader.classroom.lms.download import read_class

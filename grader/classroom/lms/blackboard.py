@@ -1,4 +1,4 @@
-"""Blackboard: `<title>_<username>_attempt_<time>` and then `.txt` or `_<file name>`."""
+"""Reads Blackboard's names: `<title>_<username>_attempt_<time>`, then `.txt` or `_<file name>`."""
 
 import re
 from collections import Counter, defaultdict
@@ -29,12 +29,12 @@ class _Receipt:
 
 
 def recognise(tops: Tops) -> list[str]:
-    """The names that are Blackboard's."""
+    """Return the names that are Blackboard's."""
     return [top for top in tops if (match := _ENTRY.fullmatch(top)) and _time(match)]
 
 
 def attempts(tops: Tops) -> list[Attempt]:
-    """One attempt for each receipt, or for each set of files that has lost its receipt."""
+    """Return one attempt for each receipt, or for each set of files that has lost its receipt."""
     stems = defaultdict(list)
     for match in filter(None, map(_ENTRY.fullmatch, tops)):
         stems[match["stem"]].append(match)
@@ -92,7 +92,7 @@ def _read_receipt(members: list[Member], stem: str) -> _Receipt:
 
 
 def _title(known: dict[str, _Receipt], prefixes: list[str]) -> str:
-    """What comes before every username, with its underscore."""
+    """Return what comes before every username, with its underscore."""
     titles = Counter(
         prefix.removesuffix(receipt.username)
         for prefix, receipt in known.items()

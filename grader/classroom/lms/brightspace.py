@@ -1,4 +1,7 @@
-"""Brightspace: `<user>-<assignment> - <name> - <time>`, a folder or the start of a file name."""
+"""Reads Brightspace's names of folders, or starts of file names.
+
+Their form is `<user>-<assignment> - <name> - <time>`.
+"""
 
 import re
 from collections import Counter
@@ -22,18 +25,18 @@ _STUDENT_NUMBER = re.compile(r"(?: - )?\(?\b([A-Za-z]{0,3}\d{4,}[A-Za-z]?)\b\)?(
 
 
 def folder_of(path: str) -> str | None:
-    """The name of the attempt that this entry is part of."""
+    """Return the name of the attempt that this entry is part of."""
     match = next(filter(None, map(_ENTRY.fullmatch, path.split("/"))), None)
     return match and match.string.removesuffix(f" - {match['file']}")
 
 
 def recognise(tops: Tops) -> list[str]:
-    """The names that are Brightspace's."""
+    """Return the names that are Brightspace's."""
     return list(filter(_ENTRY.fullmatch, tops))
 
 
 def attempts(tops: Tops) -> list[Attempt]:
-    """One attempt for each student and time."""
+    """Return one attempt for each student and time."""
     matches = list(filter(None, map(_ENTRY.fullmatch, tops)))
     if len(numbers := sorted({match["assignment"] for match in matches})) > 1:
         raise InputError(
@@ -49,7 +52,7 @@ def attempts(tops: Tops) -> list[Attempt]:
         attempt = found.setdefault(key, new)
         for member in tops[match.string]:
             attempt.add_upload(member, match.string, match["file"] or "")
-    counts = Counter(it.student for it in found.values())
+    counts = Counter(attempt.student for attempt in found.values())
     for attempt in found.values():
         if not attempt.time and counts[attempt.student] > 1:
             raise InputError(f"{attempt.name} has several attempts, and {UNREADABLE_DATES}")

@@ -1,4 +1,4 @@
-"""Canvas: `<name>[_LATE]_<user id>_<attachment id>_<file name>`."""
+"""Reads Canvas's names: `<name>[_LATE]_<user id>_<attachment id>_<file name>`."""
 
 import re
 from statistics import median
@@ -13,7 +13,7 @@ _NUMBERS = ("id", "attachment")
 
 
 def _readings(top: str) -> list[re.Match[str]]:
-    """Several, if the student's name ends in a number or the file's starts with one."""
+    """Return several readings if the student's name ends in a number or the file's starts so."""
     match = _ANONYMOUS_LATE.fullmatch(top) or _ANONYMOUS.fullmatch(top)
     if match and match["id"].lower() != "late":
         return [match]
@@ -25,10 +25,10 @@ def _readings(top: str) -> list[re.Match[str]]:
 
 
 def _parse(tops: Tops) -> list[re.Match[str]]:
-    """Of a name's readings, the one whose numbers are as long as those in the clear names."""
+    """Choose each name's reading whose numbers are as long as those in the clear names."""
     names = list(filter(None, map(_readings, tops)))
     clear = [first for first, *others in names if not others and first["attachment"]]
-    usual = {key: median(len(it[key]) for it in clear) for key in _NUMBERS if clear}
+    usual = {key: median(len(reading[key]) for reading in clear) for key in _NUMBERS if clear}
 
     def oddness(match: re.Match[str]) -> float:
         if not usual:
@@ -39,7 +39,7 @@ def _parse(tops: Tops) -> list[re.Match[str]]:
 
 
 def recognise(tops: Tops) -> list[str]:
-    """The names that are Canvas's."""
+    """Return the names that are Canvas's."""
     matches = _parse(tops)
     # Canvas numbers every upload afresh, unlike a folder of `project_2026_01_<student>.py`.
     uploads = {(match["id"], match["attachment"]) for match in matches}
@@ -47,7 +47,7 @@ def recognise(tops: Tops) -> list[str]:
 
 
 def attempts(tops: Tops) -> list[Attempt]:
-    """One attempt a student: Canvas gives only the current one."""
+    """Return one attempt for each student: Canvas gives only the current one."""
     found: dict[str, Attempt] = {}
     for match in _parse(tops):
         name = match.string[: match.start()] if match.re is _AFTER_NAME else "anon"

@@ -1,4 +1,4 @@
-"""Whose each repository is, and what Classroom 50's scores.csv says of it."""
+"""Finds whose each repository is, and what Classroom 50's scores.csv says of it."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,7 @@ _LATE = {"true": True, "yes": True, "false": False, "no": False}
 
 
 class Scores:
-    """It has a row for each member and attempt, the newest first. Without the file it has none."""
+    """Holds a row for each member and attempt, the newest first, or none without the file."""
 
     def __init__(self, folder: Path, repositories: Sequence[str]) -> None:
         self.rows = _rows(folder / SCORES) if (folder / SCORES).is_file() else []
@@ -59,7 +59,9 @@ class Scores:
                 if tag.endswith(commit.id[:7]) or commit.seconds == seconds
             ]
             # The newest attempt may have been replaced, by a commit with another date.
-            for commit in (same or history.commits * (row is rows[0]))[-1:]:
+            if not same and row is rows[0]:
+                same = history.commits
+            for commit in same[-1:]:
                 time = history.time_of(commit)
                 if is_late is not None and is_late != bool(deadline.days_after(time)):
                     theirs, ours = ("late", "on time") if is_late else ("on time", "late")

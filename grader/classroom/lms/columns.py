@@ -1,4 +1,4 @@
-"""Which LMS a gradebook is from, which columns name a student, and which can take a grade."""
+"""Finds which LMS a gradebook is from, which columns name a student, and which can take a grade."""
 
 import re
 from collections import Counter
@@ -56,7 +56,7 @@ class Column:
 
 @dataclass(frozen=True)
 class GradebookSheet:
-    """What the rows mean. Each of `keys` gives one identifier for each student; the LMS's first."""
+    """Says what the rows mean. Each of `keys` identifies every student; the LMS's comes first."""
 
     students: list[CsvRow]
     keys: list[list[str]]
@@ -74,7 +74,7 @@ class GradebookSheet:
 
 
 def lms_of(header: CsvRow) -> Lms | None:
-    """The LMS whose header this is, if any."""
+    """Return the LMS whose header this is, if any."""
     names = _names(header)
     if "end-of-line indicator" in names or "orgdefinedid" in names:
         return "brightspace"
@@ -91,7 +91,7 @@ def lms_of(header: CsvRow) -> Lms | None:
 
 
 def looks_like_participant(row: CsvRow) -> bool:
-    """Whether this could be a student's row of a Moodle worksheet in any language."""
+    """Tell whether this could be a student's row of a Moodle worksheet in any language."""
     return bool(_PARTICIPANT.fullmatch(row[0])) and any(map(_is_maximum, row.values))
 
 
@@ -107,7 +107,7 @@ def read_sheet(lms: Lms, header: CsvRow, rows: list[CsvRow]) -> GradebookSheet:
 
 
 def pick_column(columns: list[Column], wanted: str | None) -> Column:
-    """The only column, or the only one with that header, id or title."""
+    """Return the only column, or the only one with that header, id or title."""
     if not columns:
         raise InputError(
             "The gradebook has no column that can take a grade. Create the column in the LMS, "
@@ -236,7 +236,7 @@ def _moodle(header: CsvRow, rows: list[CsvRow]) -> GradebookSheet:
     else:
         full_names = _full_names(header, students)
         groups = [at for at, name in enumerate(names) if name == "group"]
-    emails = [next((it for it in row.values[:6] if "@" in it), "") for row in students]
+    emails = [next((cell for cell in row.values[:6] if "@" in cell), "") for row in students]
     [times] = _cells(header, students, "last modified (submission)") or [[]]
     keys = [ids, *others]
     return GradebookSheet(
@@ -245,7 +245,7 @@ def _moodle(header: CsvRow, rows: list[CsvRow]) -> GradebookSheet:
 
 
 def is_moodles_export(header: CsvRow) -> bool:
-    """Whether it is the header of a whole course's grades, which only a term can use."""
+    """Tell whether it is the header of a whole course's grades, which only a term can use."""
     return "email address" in _names(header) and any(map(_MOODLE_HEADER.fullmatch, header.values))
 
 
@@ -261,7 +261,7 @@ def _moodle_export(header: CsvRow, rows: list[CsvRow]) -> GradebookSheet:
 
 
 def _column_of_the_maximum(students: list[CsvRow]) -> int | None:
-    """It has one number in every row. The grades come before it, and a yes or no soon after."""
+    """Find the column with one number throughout, grades before, and a yes or no soon after."""
 
     def could_be(index: int) -> bool:
         text, *others = {row[index] for row in students}
@@ -270,7 +270,9 @@ def _column_of_the_maximum(students: list[CsvRow]) -> int | None:
 
     def likelihood(index: int) -> tuple[int, int]:
         words = [students[0][at].casefold() for at in (index + 2, index + 1)]
-        return max(at if it in (_YES + _NO).split() else -1 for at, it in enumerate(words)), index
+        return max(
+            at if word in (_YES + _NO).split() else -1 for at, word in enumerate(words)
+        ), index
 
     indexes = range(2, len(students[0].values) if students else 0)
     return max(filter(could_be, indexes), key=likelihood, default=None)

@@ -1,4 +1,4 @@
-"""One student's commits as attempts. Only those that could count are looked into."""
+"""Turns one student's commits into attempts. Only those that could count are looked into."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,7 +24,7 @@ _CLOCKS_DIFFER_SECONDS = 600
 
 @dataclass
 class History:
-    """The `commits` of the default branch, the oldest first, and `notes` for the instructor."""
+    """Holds the default branch's `commits`, the oldest first, and `notes` for the instructor."""
 
     folder: Path
     repository: Repository
@@ -119,7 +119,7 @@ class History:
 
 
 def _differ(on_disk: Member, committed: Member | None) -> bool:
-    """Git may change the ends of lines as it writes a file."""
+    """Tell whether they differ beyond the ends of lines, which git may change as it writes."""
     if not committed or committed.refused:
         return not committed
     one, other = (file.read(MAX_FILE_BYTES).replace(b"\r", b"") for file in (on_disk, committed))

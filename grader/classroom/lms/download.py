@@ -127,11 +127,16 @@ def read_class(
                 _refuse_packed_class(attempts[0], functions, file_name)
             if deadline and lms == "moodle":
                 found = times(
-                    [Learner(it.student, it.name, None, "late", None, []) for it in attempts]
+                    [
+                        Learner(attempt.student, attempt.name, None, "late", None, [])
+                        for attempt in attempts
+                    ]
                 )
-                attempts = [replace(it, time=found.get(it.student)) for it in attempts]
+                attempts = [
+                    replace(attempt, time=found.get(attempt.student)) for attempt in attempts
+                ]
             may_lack_times = lenient and lms != "brightspace"
-            if deadline and not (may_lack_times or all(it.time for it in attempts)):
+            if deadline and not (may_lack_times or all(attempt.time for attempt in attempts)):
                 raise _no_times(lms)
             groups = _by_student(attempts)
             decided = concessions([own[0].student for own in groups])
@@ -153,7 +158,9 @@ def _refuse_packed_class(only: Attempt, functions: Collection[str], file_name: s
     for member in only.files:
         lms = "folder"
         with suppress(Refused), walk(member.read(member.size), MAX_ENTRIES) as inside:
-            lms, _ = find_attempts([it for it in inside if not it.clutter], functions, file_name)
+            lms, _ = find_attempts(
+                [inner for inner in inside if not inner.clutter], functions, file_name
+            )
         if lms != "folder":
             raise Refused(f"holds only the download {member.path}. Name that file itself")
 
@@ -162,13 +169,11 @@ def _no_times(lms: Lms) -> InputError:
     if lms == "brightspace":
         return InputError(f"--due cannot be used: {brightspace.UNREADABLE_DATES}")
     source = "a plain folder" if lms == "folder" else f"a {lms.title()} download"
-    instead = (
-        " Work that Canvas marks as late is left out, or penalised with --late."
-        if lms == "canvas"
-        else " Give its grading worksheet with --gradebook." * (lms == "moodle")
-    )
-    if lms == "folder":
-        instead = " Git repositories have them, but not inside a zip."
+    instead = {
+        "canvas": " Work that Canvas marks as late is left out, or penalised with --late.",
+        "moodle": " Give its grading worksheet with --gradebook.",
+        "folder": " Git repositories have them, but not inside a zip.",
+    }.get(lms, "")
     return InputError(
         f"--due cannot be used: {source} has no submission times.{instead} If it is left from an"
         " earlier run, add --drop due."

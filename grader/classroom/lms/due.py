@@ -1,4 +1,4 @@
-"""The deadline and the late policy as the instructor types them."""
+"""Reads the deadline and the late policy as the instructor types them."""
 
 import re
 from contextlib import suppress
@@ -15,7 +15,7 @@ _ISO = re.compile(
 
 
 def parse_due(text: str) -> datetime:
-    """The last moment that is on time. A bare date means the end of that day."""
+    """Return the last moment that is on time. A bare date means the end of that day."""
     match = _ISO.fullmatch(text.strip())
     if match and match["zone"]:
         raise InputError(
@@ -33,8 +33,8 @@ def parse_due(text: str) -> datetime:
 
 
 def parse_late(text: str) -> tuple[float, ...]:
-    """The percentage that is taken off for each day."""
+    """Return the percentage that is taken off for each day."""
     items = [item.strip().removesuffix("%") for item in re.split("[,;]", text)]
-    if not all(re.fullmatch(r"\d{1,3}(\.\d+)?", it) and float(it) <= 100 for it in items):
+    if not all(re.fullmatch(r"\d{1,3}(\.\d+)?", item) and float(item) <= 100 for item in items):
         raise InputError(f"--late {text!r} is not percentages from 0 to 100, such as 10,25,50")
     return tuple(map(float, items))

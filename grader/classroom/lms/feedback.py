@@ -1,4 +1,4 @@
-"""Students' feedback in the form that each LMS takes back in bulk. docs/lms.md has the sources."""
+"""Packs students' feedback as each LMS takes it back in bulk. docs/lms.md has the sources."""
 
 import html
 import io
@@ -20,7 +20,7 @@ _LIKE_A_FORMULA = re.compile(r"(?<=;)[ =+@-]+")
 
 
 class Feedback(NamedTuple):
-    """A student's page, and the same as plain text. `participants` are Moodle's numbers."""
+    """Holds a student's page, and the same as plain text. `participants` are Moodle's numbers."""
 
     student: Learner
     page: bytes
@@ -39,17 +39,17 @@ def moodle_zip(feedback: Iterable[Feedback]) -> bytes:
 
 
 def brightspace_zip(feedback: Iterable[Feedback]) -> bytes:
-    """Brightspace finds each student by the name that it gave their attempt."""
+    """Return the zip, in which Brightspace finds each student by its own name for their attempt."""
     files = {}
     for student, page, _, _ in feedback:
-        paths = (student.entry, *(it.path for it in student.entries))
+        paths = (student.entry, *(entry.path for entry in student.entries))
         if folder := next(filter(None, map(brightspace.folder_of, paths)), None):
             files[re.sub(r"[\\:]", "_", folder) + "/feedback.html"] = page
     return _zipped(files)
 
 
 def canvas_zip(feedback: Iterable[Feedback]) -> tuple[bytes, list[str]]:
-    """Also the students who are left out, since no report opens as a file of their upload's kind.
+    """Return the zip, and the students left out as no report opens as their upload's kind of file.
 
     Canvas shows each file under the upload's own name.
     """
@@ -75,7 +75,7 @@ def canvas_zip(feedback: Iterable[Feedback]) -> tuple[bytes, list[str]]:
 
 
 def feedback_cell(lines: Sequence[str]) -> str:
-    """HTML on one line, in ASCII, which fits a gradebook in any encoding."""
+    """Return the lines as one line of HTML in ASCII, which fits a gradebook in any encoding."""
     text = ""
     for line in lines:
         escaped = html.escape(" ".join(line.split())).encode("ascii", "xmlcharrefreplace").decode()
@@ -90,8 +90,8 @@ def _as_entities(text: str) -> str:
 
 
 def _canvas_name(student: Learner) -> str | None:
-    """Canvas finds the student and the upload by the numbers in the name that it gave."""
-    names = (it for it in student.entry.split("/") if re.search(rf"_{student.id}_", it))
+    """Return the name that Canvas gave, by whose numbers it finds the student and the upload."""
+    names = (part for part in student.entry.split("/") if re.search(rf"_{student.id}_", part))
     return next((re.sub(r"[\\:]", "_", name) for name in names), None)
 
 

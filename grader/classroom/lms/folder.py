@@ -1,4 +1,4 @@
-"""A plain folder: one file, zip or subfolder a student."""
+"""Reads a plain folder, which has one file, zip or subfolder for each student."""
 
 import re
 from collections.abc import Collection
@@ -19,7 +19,7 @@ _IMPORT = re.compile(r"^(?:from|import) +(\w+)", re.MULTILINE)
 
 
 def attempts(tops: Tops, root: str, functions: Collection[str], file_name: str) -> list[Attempt]:
-    """One attempt for each stem or subfolder, apart from the course's own loose files."""
+    """Return one attempt for each stem or subfolder, apart from the course's own loose files."""
     loose = {top: members[0] for top, members in tops.items() if members[0].path == root + top}
     course_files = _course_files(loose, functions, file_name)
     found: dict[str, Attempt] = {}
@@ -31,7 +31,7 @@ def attempts(tops: Tops, root: str, functions: Collection[str], file_name: str) 
 
 
 def _course_files(loose: dict[str, Member], functions: Collection[str], file_name: str) -> set[str]:
-    """Text that defines no graded function and is a note, a support module or a driver."""
+    """Return the texts that define no graded function and are notes, support modules or drivers."""
     module = file_name.rpartition("/")[2].removesuffix(".py")
     imported: set[str] = set()
     modules, others = set(), set()

@@ -29,7 +29,7 @@ EXCUSED = {"ex", "excused", "exempt", "exempted", "n/a"}
 
 @dataclass(frozen=True)
 class Filled:
-    """The file to upload, the students who are on one side only, and notes for the instructor."""
+    """Holds the file to upload, the students who are on one side only, and notes for staff."""
 
     data: bytes
     only_in_gradebook: list[str]
@@ -86,18 +86,20 @@ class Gradebook:
 
         Blackboard takes the `feedback` too, and only Canvas a mark for the `excused`.
         """
-        claims = Counter(row.line for it in students for row in roster.rows.get(it.id, ()))
+        claims = Counter(
+            row.line for learner in students for row in roster.rows.get(learner.id, ())
+        )
         point = self._decimal_point()
         notes = self._column_notes(max_score) + self._import_notes()
         values, zeros = {}, []
         people = zip(self._sheet.students, self.roll.people, strict=True)
-        names = {row.line: f"{it.name} ({it.key})".strip() for row, it in people}
-        told: list[tuple[CsvRow, str]] = []
+        names = {row.line: f"{person.name} ({person.key})".strip() for row, person in people}
+        row_feedback: list[tuple[CsvRow, str]] = []
         for student in students:
             score = scores.get(student.id)
             for row in roster.rows.get(student.id, ()):
                 if student.id in feedback and claims[row.line] == 1:
-                    told.append((row, feedback[student.id]))
+                    row_feedback.append((row, feedback[student.id]))
                 old = row[self._column.index]
                 if student.id in excused and old.casefold() not in EXCUSED:
                     if self.lms == "canvas":
@@ -123,13 +125,21 @@ class Gradebook:
             notes += self._about_groups(roster, students)
         keyed = zip(self._sheet.keys[0], self._sheet.students, strict=True)
         only_in_gradebook = sorted({key for key, row in keyed if key and row.line not in claims})
-        only_in_download = sorted(it.id for it in students if it.id not in roster.rows)
+        only_in_download = sorted(
+            learner.id for learner in students if learner.id not in roster.rows
+        )
         if students and not claims:
             notes.append(why_nobody_matches(roster.download, students))
         cells = {line: {self._column.index: value} for line, value in values.items()}
-        apart = self._add_feedback(cells, told, notes) if self.lms == "blackboard" and told else []
-        data = self._with(cells)
-        penalised = any(it.days_late and scores.get(it.id) is not None for it in students)
+        apart = (
+            self._add_feedback(cells, row_feedback, notes)
+            if self.lms == "blackboard" and row_feedback
+            else []
+        )
+        data = self._with_cells(cells)
+        penalised = any(
+            learner.days_late and scores.get(learner.id) is not None for learner in students
+        )
         advice = about_the_gradebook(self.lms, self._sheet, self._column, zeros, penalised)
         if self.roll.is_an_export:
             advice = iter(['In Moodle, import it under Grades, and match by "Email address".'])
@@ -151,17 +161,20 @@ class Gradebook:
         )
         return [note] if groups and roster.absent else []
 
-    def _with(self, cells: Mapping[int, Mapping[int, str]]) -> bytes:
-        """The file from its header on, with these values by their row's line and their column."""
+    def _with_cells(self, cells: Mapping[int, Mapping[int, str]]) -> bytes:
+        """Return the file from its header on, with these values by their row's line and column."""
         changed: dict[int, list[str]] = {line: [] for line in range(self._header.line)}
         for row in self._sheet.students:
             changed[row.line] = self._table.filled(row.written, cells.get(row.line, {}))
         return self._table.rewritten(changed)
 
     def _add_feedback(
-        self, cells: dict[int, dict[int, str]], told: list[tuple[CsvRow, str]], notes: list[str]
+        self,
+        cells: dict[int, dict[int, str]],
+        row_feedback: list[tuple[CsvRow, str]],
+        notes: list[str],
     ) -> list[list[str]]:
-        """Into the columns after the grade's; if the download lacks them, into a table apart."""
+        """Put feedback in the columns after the grade's, or if there are none, return a table."""
         grade = self._column.index
         following = self._header.values[grade + 1 : grade + 1 + len(_FEEDBACK_COLUMNS)]
         own = takewhile(_FEEDBACK_COLUMNS.__contains__, following)
@@ -170,21 +183,26 @@ class Gradebook:
             zip((row.line for row in self._sheet.students), self._sheet.logins, strict=True)
         )
         if "Feedback to Learner" not in place:
-            grades = {row.line: cells.get(row.line, {}).get(grade, row[grade]) for row, _ in told}
+            grades = {
+                row.line: cells.get(row.line, {}).get(grade, row[grade]) for row, _ in row_feedback
+            }
             rows = [
-                [logins[row.line], grades[row.line], "", "", text, "HTML"] for row, text in told
+                [logins[row.line], grades[row.line], "", "", text, "HTML"]
+                for row, text in row_feedback
             ]
             return [["Username", self._column.header, *_FEEDBACK_COLUMNS], *rows]
-        for row, text in told:
+        for row, text in row_feedback:
             if (old := row[place["Feedback to Learner"]]) and not old.startswith(OURS):
                 notes.append(f"{logins[row.line]}: the feedback that is already there was kept.")
                 continue
             new = {"Feedback to Learner": text, "Feedback Format": "HTML"}
-            cells.setdefault(row.line, {}).update({place[it]: new[it] for it in new if it in place})
+            cells.setdefault(row.line, {}).update(
+                {place[name]: new[name] for name in new if name in place}
+            )
         return []
 
     def _decimal_point(self) -> str:
-        """The file's own, as its grades show it; failing that, a comma goes with semicolons."""
+        """Return the point that the file's grades use. Failing that, a comma suits semicolons."""
         columns = self._sheet.columns
         cells = [row[column.index] for column in columns for row in self._sheet.students]
         for text in cells + [column.maximum for column in columns]:
@@ -193,7 +211,7 @@ class Gradebook:
         return "," if self._table.delimiter == ";" else "."
 
     def _import_notes(self) -> list[str]:
-        """What would make the LMS turn the file away, or pass over a grade."""
+        """Say what would make the LMS turn the file away, or pass over a grade."""
         table, notes = self._table, list(self._sheet.notes)
         separators = {"canvas": ",;", "moodle": ","}.get(self.lms)
         if separators and not (table.is_utf8 and table.delimiter in separators):
@@ -223,7 +241,7 @@ class Gradebook:
 
 
 def _number(text: str) -> Decimal | None:
-    """None for words, and for 1,000, which could be one or a thousand."""
+    """Read a number. Return None for words, and for 1,000, which could be one or a thousand."""
     if not NUMBER.fullmatch(text) or len(text) > 20 or re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text):
         return None
     *whole, fraction = re.split("[.,]", text)
@@ -231,7 +249,7 @@ def _number(text: str) -> Decimal | None:
 
 
 def scaled(score: Decimal | float, most: Decimal | int, maximum: Decimal | None) -> Decimal:
-    """A score of `most` points, as a column with that `maximum` gets it."""
+    """Return a score out of `most` points as a column with that `maximum` gets it."""
     value = Decimal(str(score)) * (maximum / most if maximum and most else 1)
     return value.quantize(Decimal("0.01"), ROUND_HALF_UP).normalize()
 

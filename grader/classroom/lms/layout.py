@@ -11,7 +11,10 @@ from grader.submission.intake import Member
 def find_attempts(
     members: list[Member], functions: Collection[str], file_name: str
 ) -> tuple[Lms, list[Attempt]]:
-    """The LMS, if its names outnumber the other work at the top or inside one wrapping folder."""
+    """Return the kind of download, and its attempts.
+
+    It is an LMS's if those names outnumber the other work at the top or inside one wrapping folder.
+    """
     root = plain_root = ""
     # A folder that holds one of these is a student's, and wraps no class.
     own = {file_name.partition("/")[0], file_name.rpartition("/")[2]}

@@ -1,4 +1,4 @@
-"""Which rows of a gradebook are whose."""
+"""Find which rows of a gradebook are whose."""
 
 import re
 import unicodedata
@@ -31,14 +31,17 @@ def match(
 ) -> Matching:
     if download == "brightspace":
         numbered = _by_number(sheet, students)
-        rest = [it for it in students if it.id not in numbered]
+        rest = [student for student in students if student.id not in numbered]
         named = _by_name(sheet, rest, set(map(min, numbered.values()))) if rest else {}
         return Matching(numbered | named, sheet.logins)
     if download == gradebook == "moodle" and (groups := _by_group(sheet, students)):
         # A group's number may be some participant's too.
         return Matching(groups, [f"Participant {number}" for number in sheet.keys[0]])
     prefixes = ["", *(_prefixes(students) if download in ("folder", "git") else ())]
-    identifiers = [{it.id: [it.id.removeprefix(prefix)] for it in students} for prefix in prefixes]
+    identifiers = [
+        {student.id: [student.id.removeprefix(prefix)] for student in students}
+        for prefix in prefixes
+    ]
     if download == "git":
         identifiers += (
             {student.id: list(map(identifier, student.members)) for student in students}
@@ -67,23 +70,31 @@ def _by_key(
 
 
 def _prefixes(students: Sequence[Learner]) -> list[str]:
-    """What the names of most cloned repositories start with, such as "hw6-"."""
-    starts = Counter(it.id[: cut.end()] for it in students for cut in re.finditer("[-_]", it.id))
-    return sorted((it for it in starts if 2 * starts[it] >= len(students)), key=len)
+    """Return what the names of most cloned repositories start with, such as "hw6-"."""
+    starts = Counter(
+        student.id[: cut.end()] for student in students for cut in re.finditer("[-_]", student.id)
+    )
+    return sorted((start for start in starts if 2 * starts[start] >= len(students)), key=len)
 
 
 def _by_number(sheet: GradebookSheet, students: Sequence[Learner]) -> Rows:
-    """By the school's number, in whichever column has most of them."""
+    """Match by the school's number, in whichever column has most of them."""
     options = []
     for keys in sheet.keys:
         index_of = {key.casefold().lstrip("0"): index for index, key in enumerate(keys) if key}
-        numbers = {it.id: it.number.casefold().lstrip("0") for it in students if it.number}
-        options.append({name: [index_of[it]] for name, it in numbers.items() if it in index_of})
+        numbers = {
+            student.id: student.number.casefold().lstrip("0")
+            for student in students
+            if student.number
+        }
+        options.append(
+            {name: [index_of[number]] for name, number in numbers.items() if number in index_of}
+        )
     return max(options, key=len)
 
 
 def _by_name(sheet: GradebookSheet, students: Sequence[Learner], taken: Collection[int]) -> Rows:
-    """Only a name that is unique on both sides, among the rows that are not `taken`."""
+    """Match only a name that is unique on both sides, among the rows that are not `taken`."""
     if not (any(sheet.names) or taken):
         raise InputError(
             "A Brightspace download can be matched to a gradebook only by name, and this one has"
@@ -93,36 +104,44 @@ def _by_name(sheet: GradebookSheet, students: Sequence[Learner], taken: Collecti
     for index, name in enumerate(sheet.names):
         if index not in taken:
             by_name[_words(name)].append(index)
-    namesakes = Counter(_words(it.name) for it in students)
+    namesakes = Counter(_words(student.name) for student in students)
     return {
-        it.id: by_name[words]
-        for it in students
-        if namesakes[words := _words(it.name)] == len(by_name[words]) == 1
+        student.id: by_name[words]
+        for student in students
+        if namesakes[words := _words(student.name)] == len(by_name[words]) == 1
     }
 
 
 def _by_group(sheet: GradebookSheet, students: Sequence[Learner]) -> Rows:
-    """Each group's members, if the download is group work; nothing if it is single students'."""
+    """Return each group's members if the download is group work, and otherwise nothing."""
     # Under blind marking the name is the word in the identifier.
     names = {
-        number: [re.sub(r"\d+$", "", it) for it in (name, *row.values[:2])]
+        number: [re.sub(r"\d+$", "", text) for text in (name, *row.values[:2])]
         for number, name, row in zip(sheet.keys[0], sheet.names, sheet.students, strict=True)
     }
-    numbered = [it for it in students if it.id in names]
-    own = [it for it in numbered if any(_is_named(it, name) for name in names[it.id])]
+    numbered = [student for student in students if student.id in names]
+    own = [
+        student
+        for student in numbered
+        if any(_is_named(student, name) for name in names[student.id])
+    ]
     groups: Rows = {}
     for column in sheet.group_columns:
         members = defaultdict(list)
         for index, row in enumerate(sheet.students):
             members[_letters(row[column])].append(index)
-        found = {it.id: members[name] for it in students if members[name := _letters(it.name)]}
+        found = {
+            student.id: members[name]
+            for student in students
+            if members[name := _letters(student.name)]
+        }
         groups = max(groups, found, key=len)
     if len(groups) > len(own):
         if len(set(map(tuple, groups.values()))) < len(groups):
             raise InputError("Two groups of the download have the same name. Rename one in Moodle.")
         return groups
     if 2 * len(own) < len(numbered):
-        stray = next(it for it in numbered if it not in own)
+        stray = next(student for student in numbered if student not in own)
         raise InputError(
             f"The download has {stray.name!r} under the number {stray.id}, and the worksheet has"
             " someone else there. With group work the number is the group's, so a grade would go"
@@ -133,7 +152,7 @@ def _by_group(sheet: GradebookSheet, students: Sequence[Learner]) -> Rows:
 
 
 def is_a_canvas_group(student: Learner, name: str) -> bool:
-    """Whether the download has other letters than this name's, as a group's name would give.
+    """Tell whether the download has other letters than this name's, as a group's name would give.
 
     Canvas joins the name's words, and may drop or respell letters that are not Latin ones.
     """
@@ -142,7 +161,7 @@ def is_a_canvas_group(student: Learner, name: str) -> bool:
 
 
 def _is_named(student: Learner, name: str) -> bool:
-    """Older versions of Moodle put the group's name before the student's."""
+    """Tell whether it is this student's name, which older Moodles put after the group's."""
     letters = _letters(name)
     return bool(letters) and (
         _words(student.name) == _words(name) or _letters(student.name).endswith(letters)
@@ -150,7 +169,7 @@ def _is_named(student: Learner, name: str) -> bool:
 
 
 def _words(name: str) -> tuple[str, ...]:
-    """In any order, and without the marks that a file name may have lost."""
+    """Return a name's words, sorted, and without the marks that a file name may have lost."""
     return tuple(sorted(filter(None, map(_letters, re.split(r"[\s,_-]+", name)))))
 
 

@@ -1,4 +1,4 @@
-"""What reading a download yields."""
+"""Defines what reading a download yields."""
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -24,8 +24,9 @@ class Person(NamedTuple):
 
 @dataclass(frozen=True)
 class Learner:
-    """`submission` is set exactly when the status is "submitted". Notes are for the instructor.
+    """A student of the download, with one attempt in hand.
 
+    `submission` is set exactly when the status is "submitted". Notes are for the instructor.
     `time`, `entry` and `entries` are those with this attempt in hand. `others` is the same student
     with each other attempt in hand that may count; with none on time, also one that is too late.
     `attempts` has the time and the days late of every attempt.
@@ -58,7 +59,7 @@ class Learner:
 
 
 class Concession(NamedTuple):
-    """What an instructor has decided about one student's attempts."""
+    """Holds what an instructor has decided about one student's attempts."""
 
     due: datetime | None = None
     file: str | None = None
@@ -66,7 +67,7 @@ class Concession(NamedTuple):
 
 @dataclass(frozen=True)
 class Entry:
-    """What became of one entry of the download, and whose it is."""
+    """Says what became of one entry of the download, and whose it is."""
 
     path: str
     student: str | None
@@ -76,7 +77,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Download:
-    """Students in order of id, entries in order of path. Commits' times are in the `zone`."""
+    """Holds students in order of id and entries in order of path. Commits' times are in `zone`."""
 
     lms: Lms
     students: list[Learner]
@@ -86,7 +87,7 @@ class Download:
 
 @dataclass
 class Attempt:
-    """What one student handed in at one time. `extras` are never graded, for the reason given."""
+    """Holds what one student handed in at one time. `extras` are not graded, and each says why."""
 
     student: str
     name: str

@@ -1,4 +1,7 @@
-"""Moodle: `<name>_<participant id>_assignsubmission_file`, a folder or the start of a file name."""
+"""Reads Moodle's names of folders, or starts of file names.
+
+Their form is `<name>_<participant id>_assignsubmission_file`.
+"""
 
 import re
 from contextlib import suppress
@@ -15,12 +18,12 @@ _DEFAULT_GROUP = "0"
 
 
 def recognise(tops: Tops) -> list[str]:
-    """The names that are Moodle's."""
+    """Return the names that are Moodle's."""
     return list(filter(_ENTRY.fullmatch, tops))
 
 
 def attempts(tops: Tops) -> list[Attempt]:
-    """One attempt a student: Moodle gives only the current one."""
+    """Return one attempt for each student: Moodle gives only the current one."""
     found: dict[str, Attempt] = {}
     for match in filter(None, map(_ENTRY.fullmatch, tops)):
         number = match["id"] or _DEFAULT_GROUP
@@ -34,7 +37,7 @@ def attempts(tops: Tops) -> list[Attempt]:
 
 
 def time_in(text: str) -> datetime:
-    """As a worksheet has it: "Monday, 5 January 2026, 2:03 PM"."""
+    """Read a time as a worksheet has it: "Monday, 5 January 2026, 2:03 PM"."""
     from dateutil import parser
 
     # In 1/5/2026, either number could be the month.

@@ -1,4 +1,4 @@
-"""Which of a student's attempts can count, and what becomes of each of their files."""
+"""Decides which of a student's attempts can count, and what becomes of each of their files."""
 
 import math
 from collections.abc import Callable
@@ -47,30 +47,37 @@ def settle(
     for attempt in sorted(latest_first, key=deadline.days_late):
         if readings := pick(attempt):
             attempts[attempts.index(attempt)] = readings[0]
-            return replace(_with(attempts, readings[0], deadline, choose), readings=len(readings))
-    on_time = [it for it in attempts if not deadline.days_late(it)]
-    allowed = [it for it in attempts if 0 < deadline.days_late(it) <= deadline.days]
+            return replace(
+                _student_with(attempts, readings[0], deadline, choose), readings=len(readings)
+            )
+    on_time = [attempt for attempt in attempts if not deadline.days_late(attempt)]
+    allowed = [attempt for attempt in attempts if 0 < deadline.days_late(attempt) <= deadline.days]
     if deadline.usual and deadline.due and deadline.usual < deadline.due:
         # Whatever counted without the extension, or with a shorter one, can still count.
-        usual = [it for it in attempts if not deadline._replace(due=deadline.usual).days_late(it)]
+        usual = [
+            attempt
+            for attempt in attempts
+            if not deadline._replace(due=deadline.usual).days_late(attempt)
+        ]
         rivals = [*on_time[max(0, len(usual) - 1) : -1], *allowed]
     else:
         rivals = allowed if deadline.free_days else allowed[-1:]
     if not (on_time or rivals):
         rivals = attempts[-1:]
     student, *others = (
-        _with(attempts, it, deadline, choose) for it in (on_time[-1] if on_time else None, *rivals)
+        _student_with(attempts, attempt, deadline, choose)
+        for attempt in (on_time[-1] if on_time else None, *rivals)
     )
     return replace(student, others=others)
 
 
-def _with(
+def _student_with(
     attempts: list[Attempt],
     counted: Attempt | None,
     deadline: Deadline,
     choose: Chooser,
 ) -> Learner:
-    """With this attempt in hand, whatever it holds; only its files are read."""
+    """Return the student with this attempt in hand, whatever it holds. Only its files are read."""
     last = attempts[-1]
     entries: list[Entry] = []
     notes = list(dict.fromkeys(note for attempt in attempts for note in attempt.notes))
@@ -84,7 +91,7 @@ def _with(
         notes=notes,
         due=deadline.due,
         entries=entries,
-        attempts=[(it.time, deadline.days_late(it)) for it in attempts],
+        attempts=[(attempt.time, deadline.days_late(attempt)) for attempt in attempts],
         offered=offered(attempts),
         commits=[attempt.commit for attempt in attempts],
     )

@@ -1,4 +1,4 @@
-"""A folder of git repositories, one for each student or team."""
+"""Reads a folder of git repositories, one for each student or team."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -70,7 +70,10 @@ def read_repositories(
     deadline_with: Callable[[Concession], Deadline],
     settled: Callable[[list[Attempt], Concession], Learner],
 ) -> Download:
-    """`settled` turns one student's attempts into the work that counts."""
+    """Read a class from its repositories.
+
+    `settled` turns one student's attempts into the work that counts.
+    """
     top = next(iter(paths.values())).parent
     scores, students = Scores(top, list(paths)), []
     for name, path in sorted(paths.items()):

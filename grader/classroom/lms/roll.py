@@ -28,7 +28,7 @@ _ROWS_ABOVE_HEADER = 20
 
 @dataclass(frozen=True)
 class Roster:
-    """A download's students as the gradebook knows them, and those who are `absent` from it.
+    """Holds a download's students as the gradebook knows them, and those `absent` from it.
 
     `rows` are by a student's id, and a group has its members'.
     """
@@ -65,7 +65,7 @@ class Roll:
         self.people = list(map(Person, sheet.keys[0], sheet.names, emails))
 
     def times(self, students: Sequence[Learner]) -> dict[str, datetime]:
-        """When each handed in, where this is Moodle's worksheet."""
+        """Return when each student handed in, where this is Moodle's worksheet."""
         if self.lms != "moodle" or self.is_an_export:
             return {}
         if not self.sheet.times:
@@ -76,14 +76,14 @@ class Roll:
             )
         found = match(self.sheet, self.lms, "moodle", students).rows
         texts = {name: self.sheet.times[rows[0]] for name, rows in found.items()}
-        return {name: moodle.time_in(it) for name, it in texts.items() if it.strip("-")}
+        return {name: moodle.time_in(text) for name, text in texts.items() if text.strip("-")}
 
     def roster(self, download: Lms, students: Sequence[Learner]) -> Roster:
-        """Raises InputError where a grade could reach the wrong student."""
+        """Match the students to rows. Raise InputError where a grade could reach the wrong one."""
         sheet = self.sheet
         indexes, ids = match(sheet, self.lms, download, students)
         taken = {index for own in indexes.values() for index in own}
-        known, absent = {it.id for it in students}, []
+        known, absent = {student.id for student in students}, []
         for index, name in enumerate(sheet.names):
             own_id = ids[index] or sheet.keys[0][index]
             if index not in taken and own_id and own_id not in known:
@@ -99,9 +99,11 @@ class Roll:
         )
 
     def whole_roster(self) -> Roster:
-        """With each student under the LMS's own identifier."""
-        rows = {it.key: [row] for it, row in zip(self.people, self.sheet.students, strict=True)}
-        return Roster("folder", rows, [], {}, {it.key: [it] for it in self.people})
+        """Return the roster with each student under the LMS's own identifier."""
+        rows = {
+            person.key: [row] for person, row in zip(self.people, self.sheet.students, strict=True)
+        }
+        return Roster("folder", rows, [], {}, {person.key: [person] for person in self.people})
 
 
 def _read_text_file(path: Path) -> bytes:
@@ -132,7 +134,7 @@ def _find_header(data: bytes, for_a_term: bool) -> tuple[Lms, CsvTable, CsvRow]:
     found = [(lms, table, row) for table, rows in starts for row in rows if (lms := lms_of(row))]
     if for_a_term:
         exports = [(table, row) for table, rows in starts for row in rows if is_moodles_export(row)]
-        found = [("moodle", *it) for it in exports] or found
+        found = [("moodle", *export) for export in exports] or found
     found = found or [
         ("moodle", table, header)
         for table, rows in starts

@@ -1,4 +1,4 @@
-"""What the instructor should know before the results go back to the LMS."""
+"""Says what the instructor should know before the results go back to the LMS."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,7 +9,10 @@ from grader.classroom.lms.model import Learner, Lms
 def about_the_gradebook(
     lms: Lms, sheet: GradebookSheet, column: Column, zeros: Sequence[str], penalised: bool
 ) -> Iterator[str]:
-    """`zeros` are the students who get a 0. `penalised` says that late work lost points."""
+    """Yield what to know before the gradebook is uploaded.
+
+    `zeros` are the students who get a 0. `penalised` says that late work lost points.
+    """
     if lms == "moodle":
         yield (
             "In Moodle, upload the worksheet first and feedback.zip after it. Moodle skips each row"
@@ -26,7 +29,7 @@ def about_the_gradebook(
             "The scores include the penalties of --late. If the course has a late policy in Canvas,"
             " it would come on top of those: use only one of the two."
         )
-    others = [it.title for it in sheet.columns if it is not column]
+    others = [other.title for other in sheet.columns if other is not column]
     if lms in ("canvas", "brightspace") and others:
         yield (
             f'{lms.title()} imports every grade column of the file, such as "{others[0]}", so an'
@@ -37,7 +40,7 @@ def about_the_gradebook(
 
 
 def why_nobody_matches(download: Lms, students: Sequence[Learner]) -> str:
-    if download == "canvas" and all(it.name == "anon" for it in students):
+    if download == "canvas" and all(student.name == "anon" for student in students):
         return (
             "The download is anonymous, so its ids are in no gradebook. Turn anonymous grading off"
             " in Canvas, and download the submissions again."

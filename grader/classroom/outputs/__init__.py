@@ -1,1 +1,1 @@
-"""The tables and pages that a run writes."""
+"""Makes the tables and pages that a run writes."""

@@ -1,4 +1,4 @@
-"""What a person should look at, for each student who has anything. Likeness is kept apart."""
+"""Lists what a person should look at, for each student who has anything. Likeness is kept apart."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -22,18 +22,19 @@ _STATUS_NOTES = {
 def attention_notes(
     assignment: Assignment, results: Results, entries: Sequence[Entry], roster: Roster | None
 ) -> dict[str, list[str]]:
-    """Files that seem to cheat come first."""
+    """Return the notes by student. Files that seem to cheat come first."""
     grades = results.grades
     logins = roster.logins if roster else {}
     notes = {
-        it.student.id: list(dict.fromkeys(_notes(assignment, results, it, logins))) for it in grades
+        grade.student.id: list(dict.fromkeys(_notes(assignment, results, grade, logins)))
+        for grade in grades
     }
     for student in results.absent:
         notes[student.id] = [f"{student.name or student.id} is on the gradebook, and has no work."]
     for entry in entries:
         if entry.fate == "refused" and entry.student in notes:
             notes[entry.student].append(f"{entry.path} was refused: {entry.reason}")
-    suspected = (it.student.id for it in grades if it.summary and it.summary.suspicions)
+    suspected = (grade.student.id for grade in grades if grade.summary and grade.summary.suspicions)
     return {name: notes[name] for name in (*suspected, *notes) if notes[name]}
 
 

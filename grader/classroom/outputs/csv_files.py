@@ -1,4 +1,4 @@
-"""The CSV files, written so that Excel opens them right and runs nothing."""
+"""Writes the CSV files so that Excel opens them right and runs nothing."""
 
 import csv
 import io
@@ -14,25 +14,27 @@ from grader.classroom.similar import Pair
 
 
 def grades_csv(grades: Sequence[Grade], parts: Sequence[int], credit_per_point: float) -> bytes:
-    """A score that does not exist is blank, never 0."""
+    """Return grades.csv, in which a score that does not exist is blank, never 0."""
     header = ["student", "name", "status", *(f"part_{n}" for n in parts), "score", "extra_credit"]
-    of_git = ["commit", "committed", "email"] if any(it.student.members for it in grades) else []
+    of_git = (
+        ["commit", "committed", "email"] if any(grade.student.members for grade in grades) else []
+    )
     lines = []
-    for it in grades:
-        student, credit = it.student, None
-        if it.score is not None and credit_per_point:
-            credit = round(float(it.score) * credit_per_point, 2)
-        by_part = list(map(_number, it.parts)) or [
-            Decimal(0) if it.status == "zeroed" else None
+    for grade in grades:
+        student, credit = grade.student, None
+        if grade.score is not None and credit_per_point:
+            credit = round(float(grade.score) * credit_per_point, 2)
+        by_part = list(map(_number, grade.parts)) or [
+            Decimal(0) if grade.status == "zeroed" else None
         ] * len(parts)
         days_late = student.days_late if student.submission else None
         new = (
-            _number(it.autograded),
+            _number(grade.autograded),
             days_late,
-            *map(_number, (it.adjustment, it.ruled.score, it.marked)),
+            *map(_number, (grade.adjustment, grade.ruled.score, grade.marked)),
         )
         lines.append(
-            [student.id, student.name, it.status, *by_part, _number(it.score), credit, *new]
+            [student.id, student.name, grade.status, *by_part, _number(grade.score), credit, *new]
         )
         if of_git:
             emails = " ".join(member.email for member in student.members if member.email)
@@ -58,7 +60,7 @@ def groups_csv(groups: Iterable[Group]) -> bytes:
 
 
 def history_csv(history: Iterable[HistoryEvent]) -> bytes:
-    return table(["when", *Change._fields], ([it.when, *it.change] for it in history))
+    return table(["when", *Change._fields], ([event.when, *event.change] for event in history))
 
 
 def entries_csv(entries: Iterable[Entry]) -> bytes:
@@ -76,5 +78,5 @@ def table(header: Sequence[str], lines: Iterable[Sequence[object]]) -> bytes:
     writer = csv.writer(text)
     writer.writerow(header)
     for line in lines:
-        writer.writerow(guarded(it) if isinstance(it, str) else it for it in line)
+        writer.writerow(guarded(cell) if isinstance(cell, str) else cell for cell in line)
     return text.getvalue().encode("utf-8-sig")

@@ -1,4 +1,4 @@
-"""The dashboard: what to question, what to teach next, and whom to talk to."""
+"""Makes the dashboard, which shows what to question, what to teach next, and whom to talk to."""
 
 import math
 import statistics
@@ -24,21 +24,30 @@ def index_page(
     attention: Mapping[str, list[str]],
     notes: Sequence[str],
 ) -> str:
-    """`attention` has notes about single students, and `notes` those about the whole run."""
+    """Return the dashboard's HTML.
+
+    `attention` has notes about single students, and `notes` those about the whole run.
+    """
     grades = results.grades
-    scores = [it.score for it in grades if it.score is not None]
-    ran = [(it.summary, it.ruled) for it in grades if it.summary and it.summary.status == "graded"]
-    failed = Counter(it for summary, ruled in ran for it in set(summary.failed) - ruled.excused)
+    scores = [grade.score for grade in grades if grade.score is not None]
+    ran = [
+        (grade.summary, grade.ruled)
+        for grade in grades
+        if grade.summary and grade.summary.status == "graded"
+    ]
+    failed = Counter(
+        check for summary, ruled in ran for check in set(summary.failed) - ruled.excused
+    )
     return page(
         "index.html",
         title=results.graded.title,
         lms=results.graded.lms,
         choices=results.choices,
         grades=grades,
-        names={it.student.id: it.student.name for it in grades},
+        names={grade.student.id: grade.student.name for grade in grades},
         stem_of=stem_of,
         figure=figure,
-        statuses=Counter(it.status for it in grades),
+        statuses=Counter(grade.status for grade in grades),
         most=results.most,
         by_hand=results.most > Decimal(figure(results.autograded_most)),
         scored=len(scores),
@@ -49,9 +58,9 @@ def index_page(
         ran=len(ran),
         percent=percent,
         rates=[
-            (it, len(ran) - failed[it.id])
-            for it in results.graded.checks
-            if it.points or it.kind == "test"
+            (check, len(ran) - failed[check.id])
+            for check in results.graded.checks
+            if check.points or check.kind == "test"
         ],
         missed=_missed_bugs(results),
         doubts=results.doubts,
@@ -60,7 +69,9 @@ def index_page(
         attention=attention,
         notes=notes,
         similar=similar,
-        group_of={name: at for at, it in enumerate(similar.groups, 1) for name in it["members"]},
+        group_of={
+            name: at for at, group in enumerate(similar.groups, 1) for name in group["members"]
+        },
         too_short=TOO_SHORT,
     )
 
@@ -72,21 +83,30 @@ def percent(some: int, of: int) -> int:
 
 
 def _missed_bugs(results: Results) -> list[tuple[str, int]]:
-    """Each bug that the students' own tests miss, with how many do. The commonest first."""
+    """Return each bug that the students' own tests miss, with how many do, the commonest first."""
     titles = {check.id: check.title for check in results.graded.checks}
     missed = Counter[str]()
-    for group in (it for it in results.groups if it.behaviour.kind == "misses"):
+    for group in (
+        candidate for candidate in results.groups if candidate.behaviour.kind == "misses"
+    ):
         missed.update(dict.fromkeys(group.behaviour.slips, len(group.members)))
     return [(titles[check], count) for check, count in missed.most_common()]
 
 
 def _histogram(scores: Sequence[Decimal], most: int) -> list[tuple[str, int]]:
-    """Full marks have a bar of their own, and so have the scores below 0 and above them."""
+    """Return the bars. Full marks have their own, and so have scores below 0 and above full."""
     step, counts = max(1, -(-most // _BINS)), Counter(map(math.floor, scores))
     below, above = sum(score < 0 for score in scores), sum(score >= most + 1 for score in scores)
     bins = [range(low, min(low + step, most)) for low in range(0, most, step)]
     bars = [
-        (f"{it[0]}-{it[-1]}" if len(it) > 1 else str(it[0]), sum(counts[score] for score in it))
-        for it in (*bins, range(most, most + 1))
+        (
+            f"{span[0]}-{span[-1]}" if len(span) > 1 else str(span[0]),
+            sum(counts[score] for score in span),
+        )
+        for span in (*bins, range(most, most + 1))
     ]
-    return [*[("<0", below)] * bool(below), *bars, *[(f">{most}", above)] * bool(above)]
+    if below:
+        bars.insert(0, ("<0", below))
+    if above:
+        bars.append((f">{most}", above))
+    return bars

@@ -1,4 +1,4 @@
-"""The files that go back to the LMS: the gradebook, and the feedback."""
+"""Makes the files that go back to the LMS: the gradebook, and the feedback."""
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
@@ -24,14 +24,14 @@ def files_for_the_lms(
     gradebook: Gradebook | None,
     roster: Roster | None,
 ) -> tuple[dict[str, bytes], list[str]]:
-    """By name; and what the instructor should know of them."""
+    """Return the files by name, and what the instructor should know of them."""
     files, notes = {}, []
     members = roster.members if roster and gradebook and gradebook.lms == "moodle" else None
 
     def feedback() -> Iterator[Feedback]:
-        for it in grades:
-            who = it.student
-            text = student_page.as_text(folder, it, most) if lms == "canvas" else ""
+        for grade in grades:
+            who = grade.student
+            text = student_page.as_text(folder, grade, most) if lms == "canvas" else ""
             participants = [who.id] if members is None else [p.key for p in members.get(who.id, ())]
             yield Feedback(
                 who, folder.read(student_page.name_of(who.id, "html")), text, participants
@@ -56,15 +56,19 @@ def files_for_the_lms(
     if not (gradebook and roster):
         return files, notes
 
-    scores = {it.student.id: None if it.score is None else float(it.score) for it in grades}
+    scores = {
+        grade.student.id: None if grade.score is None else float(grade.score) for grade in grades
+    }
     cells = {
-        it.student.id: feedback_cell(
-            [*student_page.in_words(it, most), *student_page.advice(folder, it)]
+        grade.student.id: feedback_cell(
+            [*student_page.in_words(grade, most), *student_page.advice(folder, grade)]
         )
-        for it in grades
+        for grade in grades
     }
     excused = {grade.student.id for grade in grades if grade.status == "excused"}
-    filled = gradebook.filled(roster, [it.student for it in grades], scores, most, cells, excused)
+    filled = gradebook.filled(
+        roster, [grade.student for grade in grades], scores, most, cells, excused
+    )
     files[f"gradebook_filled{gradebook.suffix}"] = filled.data
     if filled.feedback:
         files["feedback.csv"] = csv_files.table(filled.feedback[0], filled.feedback[1:])

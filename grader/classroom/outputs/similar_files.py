@@ -1,4 +1,4 @@
-"""The class's similar files as groups, with some of them aligned side by side."""
+"""Groups the class's similar files, and aligns some of them side by side."""
 
 import contextlib
 import json
@@ -28,15 +28,17 @@ class Likeness(NamedTuple):
 
 
 def likeness(folder: ClassFolder, texts: Mapping[str, str], given: str) -> Likeness:
-    """Kept for as long as the files stay the same."""
-    key = digest([VERSION, given, *(digest(it) for it in texts.items())])
+    """Return the copy check's result, which is kept for as long as the files stay the same."""
+    key = digest([VERSION, given, *(digest(named_text) for named_text in texts.items())])
     with contextlib.suppress(OSError, TypeError, ValueError):
         found = Likeness(*json.loads(folder.kept(key).read_bytes()))
-        return found._replace(pairs=[Pair(*it) for it in found.pairs])
+        return found._replace(pairs=[Pair(*pair) for pair in found.pairs])
     short = shortlist(texts, given)
-    groups: list[dict[str, Any]] = [{"members": sorted(it), "pairs": []} for it in short.groups()]
+    groups: list[dict[str, Any]] = [
+        {"members": sorted(members), "pairs": []} for members in short.groups()
+    ]
     place = {name: at for at, group in enumerate(groups) for name in group["members"]}
-    for pair in (it for it in short.listed if it.a in place):
+    for pair in (listed for listed in short.listed if listed.a in place):
         room = PAIRS_IN_A_FIRST_GROUP if place[pair.a] < FIRST_GROUPS else 1
         if len(pairs := groups[place[pair.a]]["pairs"]) < room:
             pairs.append(_side_by_side(pair, texts[pair.a], texts[pair.b], given))

@@ -1,4 +1,4 @@
-"""The page that a student gets from a class run, and the same in plain words."""
+"""Makes the page that a student gets from a class run, and the same in plain words."""
 
 import json
 import re
@@ -39,28 +39,30 @@ def name_of(student_id: str, suffix: str) -> str:
 
 
 def write_pages(folder: ClassFolder, results: Results, last: Manifest, now: Manifest) -> list[str]:
-    """Only those that would differ are written again. Returns the names of all."""
+    """Write again only the pages that would differ, and return the names of all."""
     events: dict[str, list[HistoryEvent]] = {}
     for event in now.history:
         events.setdefault(event.change.student, []).append(event)
-    moved = {it.change.student for it in now.history[len(last.history) :]}
+    moved = {event.change.student for event in now.history[len(last.history) :]}
     names = []
-    for it in results.grades:
-        who = it.student.id
+    for grade in results.grades:
+        who = grade.student.id
         names.append(name_of(who, "html"))
         is_the_same = who in last.students and last.students[who].page == now.students[who].page
         if not (is_the_same and who not in moved and (folder.path / names[-1]).exists()):
             known = last.students[who].given if who in last.students else ()
-            _check_new_comments(folder, it, results.marks, known)
-            _write_page(results.graded.title, folder, it, results.most, events.get(who, []))
+            _check_new_comments(folder, grade, results.marks, known)
+            _write_page(results.graded.title, folder, grade, results.most, events.get(who, []))
         if results.graded.lms == "git":
             names.append(name_of(who, "md"))
             if not (is_the_same and (folder.path / names[-1]).exists()):
-                folder.stage(names[-1], as_markdown(as_text(folder, it, results.most)))
-        if it.summary:
+                folder.stage(names[-1], as_markdown(as_text(folder, grade, results.most)))
+        if grade.summary:
             names.append(name_of(who, "json"))
-            kept = folder.kept(it.summary.key).read_bytes()
-            folder.stage(names[-1], json.dumps(_record(folder, it)) + "\n" if it.withheld else kept)
+            kept = folder.kept(grade.summary.key).read_bytes()
+            folder.stage(
+                names[-1], json.dumps(_record(folder, grade)) + "\n" if grade.withheld else kept
+            )
     return names
 
 
@@ -165,7 +167,7 @@ def facts(grade: Grade) -> Iterator[str]:
 
 
 def comments(grade: Grade) -> Iterator[tuple[str, str]]:
-    """Each with its heading."""
+    """Yield each comment with its heading."""
     parts: dict[tuple[int, str], list[int]] = {}
     for effect in grade.ruled.effects:
         for ruling in effect.rulings:
@@ -181,7 +183,7 @@ def comments(grade: Grade) -> Iterator[tuple[str, str]]:
 
 
 def in_words(grade: Grade, most: Decimal) -> list[str]:
-    """What the top of the page says."""
+    """Return what the top of the page says."""
     lines = [f"Your score: {final(grade, most)}", *facts(grade)]
     lines += [f"{label}: {value}" for label, value in grade.steps if grade.steps[1:]]
     for heading, comment in comments(grade):

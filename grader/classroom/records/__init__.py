@@ -1,1 +1,1 @@
-"""Grading each file of a class once, and keeping its record for later runs."""
+"""Grades each file of a class once, and keeps its record for later runs."""

@@ -25,12 +25,14 @@ def summaries(
     options: Options,
     progress: Callable[[int, int], object],
 ) -> tuple[dict[str, Summary], int]:
-    """Each submission's summary by its key, and how many of them were kept from before."""
+    """Return each submission's summary by its key, and how many of them were kept from before."""
     found = {key: summary for key in submissions if (summary := kept_summary(folder, key))}
     kept = len(found)
     for key, submission in submissions.items():
         keep_work(folder, key, submission)
-    jobs = {key: (folder, key, it, options) for key, it in submissions.items() if key not in found}
+    jobs = {
+        key: (folder, key, work, options) for key, work in submissions.items() if key not in found
+    }
     for key, result in _shared_out(workers, grade_and_keep, jobs):
         if isinstance(result, Exception):
             result = grade_and_keep(suite, *jobs[key], repr(result))
@@ -42,7 +44,7 @@ def summaries(
 def _shared_out(
     workers: Workers, job: Callable[..., T], arguments: Mapping[str, tuple[Any, ...]]
 ) -> Iterator[tuple[str, T | Exception]]:
-    """Each result as it is finished. A job that fails gets one more try, by itself."""
+    """Yield each result as it is finished. A job that fails gets one more try, by itself."""
     waiting, interrupted = deque(arguments), []
     running: dict[Future[T], str] = {}
     while waiting or running:

@@ -24,17 +24,32 @@ _INPUTS = ("format", "file", "case_set", "options", "grader_version", "python_ve
 
 
 def record_keys(suite: Suite, options: Options, submissions: list[Submission]) -> list[str]:
-    """Each changes with anything that the submission's record and kept work follow from."""
+    """Return keys that change with anything that a record and its kept work follow from."""
     blank = fault_record(suite, Submission(""), options, "")
     shared = digest([blank.get(key) for key in _INPUTS])
     keys = []
-    for it in submissions:
+    for submission in submissions:
         # What a notebook holds beside its code matters only to a course's tests.
-        rest = [repr((own.cells, own.answers)) for own in it.files if suite.assignment.tests]
-        rest += (f"{path} {hashlib.sha256(data).hexdigest()}" for path, data in it.others)
-        rest += (hashlib.sha256(own.notebook).hexdigest() for own in it.files if own.notebook)
-        rest += (own.role for own in it.files[1:])
-        keys.append(digest([shared, it.name, it.data, it.problem, *it.notes, *rest]))
+        rest = [
+            repr((own.cells, own.answers)) for own in submission.files if suite.assignment.tests
+        ]
+        rest += (f"{path} {hashlib.sha256(data).hexdigest()}" for path, data in submission.others)
+        rest += (
+            hashlib.sha256(own.notebook).hexdigest() for own in submission.files if own.notebook
+        )
+        rest += (own.role for own in submission.files[1:])
+        keys.append(
+            digest(
+                [
+                    shared,
+                    submission.name,
+                    submission.data,
+                    submission.problem,
+                    *submission.notes,
+                    *rest,
+                ]
+            )
+        )
     return keys
 
 
@@ -43,14 +58,14 @@ def read_summary(folder: ClassFolder, key: str) -> Summary:
 
 
 def earlier_summaries(folder: ClassFolder, current: Container[str]) -> Iterator[Summary]:
-    """Those of earlier runs, which are there until this one is done."""
+    """Yield the summaries of earlier runs, which are there until this one is done."""
     for path in sorted(folder.kept("").parent.glob(f"*.{_SUMMARY}")):
         if path.stem not in current and (summary := kept_summary(folder, path.stem)):
             yield summary
 
 
 def kept_summary(folder: ClassFolder, key: str) -> Summary | None:
-    """If it is whole, and need not be tried again."""
+    """Return the kept summary if it is whole, and need not be tried again."""
     try:
         summary = read_summary(folder, key)
     except (LookupError, OSError, TypeError, ValueError):
@@ -76,18 +91,21 @@ def grade_and_keep(
     options: Options,
     fault: str = "",
 ) -> Summary:
-    """With a `fault`, record that instead of grading."""
+    """Grade a file and store the results. With a `fault`, record that instead of grading."""
     found: list[Behaviour] = []
     if fault:
         record = fault_record(suite, submission, options, fault)
     else:
         record = grade(
-            suite, submission, options, judged=lambda it: found.extend(behaviours(suite, it))
+            suite,
+            submission,
+            options,
+            judged=lambda verdicts: found.extend(behaviours(suite, verdicts)),
         )
     if record["status"] == "did_not_load" and (problem := record["problem"]):
         got = Action("fail", f"to load: {problem['cause']}")
         of_code = chosen_checks(suite, options._replace(code_only=True))
-        by_part = groupby(of_code, lambda it: it.part)
+        by_part = groupby(of_code, lambda check: check.part)
         found = [without_calls(list(checks), "unloaded", got) for _, checks in by_part]
     if own := suite.assignment.student_tests:
         found += missed_bugs(own.part, record)

@@ -1,4 +1,4 @@
-"""The little that the class as a whole needs of each record."""
+"""Holds the little that the class as a whole needs of each record."""
 
 import json
 from collections.abc import Sequence
@@ -33,7 +33,10 @@ class CheckSummary(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """`key` names the kept record. `places` has, for each Part, the line that is named first."""
+    """Holds what the class needs of one record.
+
+    `key` names the kept record. `places` has, for each Part, the line that is named first.
+    """
 
     key: str
     status: str
@@ -55,7 +58,7 @@ class Summary(NamedTuple):
 
 def summary_of(key: str, record: Record, behaviours: Sequence[Behaviour]) -> Summary:
     found = findings(concealed(record))
-    advice = [*record["warnings"], *(line for it in found for line in _advice(it))]
+    advice = [*record["warnings"], *(line for finding in found for line in _advice(finding))]
     places: dict[int, Place] = {}
     for finding in found:
         for lost in finding.lost:
@@ -93,13 +96,13 @@ def summary_of(key: str, record: Record, behaviours: Sequence[Behaviour]) -> Sum
 
 def _advice(finding: Finding) -> list[str]:
     failure = finding.shown.failure
-    said = [
+    sentences = [
         f"{finding.heading}.",
         finding.test if finding.shown.is_a_difference else None,
         failure["call"] and f"Try {failure['call']}.",
         " ".join(failure["message"].split()),
     ]
-    said += [failure["expected"] and f"Expected: {failure['expected']}."]
-    said += [place["text"] for place in failure["where"][:1]]
-    said += [finding.also] if finding.shown.is_a_difference else []
-    return [" ".join(filter(None, said[:1] if finding.not_started else said))]
+    sentences += [failure["expected"] and f"Expected: {failure['expected']}."]
+    sentences += [place["text"] for place in failure["where"][:1]]
+    sentences += [finding.also] if finding.shown.is_a_difference else []
+    return [" ".join(filter(None, sentences[:1] if finding.not_started else sentences))]

@@ -1,4 +1,4 @@
-"""What a marker reads of a student's work: the graded code, the other files, and the notebook."""
+"""Keeps what a marker reads of a student's work: the graded code, other files and the notebook."""
 
 import json
 from collections.abc import Sequence
@@ -29,8 +29,9 @@ class Section(NamedTuple):
 
 
 class KeptWork(NamedTuple):
-    """`texts` has the lines of each file that the record lacks, and `notebooks` each one's JSON.
+    """Holds what is stored of a student's work beside the record.
 
+    `texts` has the lines of each file that the record lacks, and `notebooks` each one's JSON.
     `unshown` are the paths of the other files.
     """
 

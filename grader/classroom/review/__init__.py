@@ -1,1 +1,1 @@
-"""`grade review`: a local page that edits the files in which people decide things."""
+"""Serves `grade review`, a local page that edits the files in which people decide things."""

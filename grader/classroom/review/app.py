@@ -1,4 +1,4 @@
-"""The routes, and who may use them: a browser on this machine that has the printed address."""
+"""Defines the routes, which only a browser on this machine with the printed address may use."""
 
 import contextlib
 import secrets
@@ -91,7 +91,7 @@ def create_app(view: View, token: str, port: int) -> Starlette:
         return {"stamp": digest([view.stored().stamp, files.digest, trouble]), "trouble": trouble}
 
     def to_mark(request: Request) -> Response:
-        """Asked at the last moment, because another marker may have been there."""
+        """Find the next student at the last moment, as another marker may have been there."""
         name = pages.next_unmarked(view.results(), request.query_params.get("id", ""))
         return RedirectResponse(url("/student", name) if name else url("/"), 303)
 
@@ -99,7 +99,7 @@ def create_app(view: View, token: str, port: int) -> Starlette:
         try:
             edit = SheetEdit(**await request.json())
             tables = [
-                {it: text.strip() for it, text in table.items()}
+                {column: text.strip() for column, text in table.items()}
                 for table in (edit.key, edit.was, edit.cells)
             ]
             editable = set(columns_of(edit.name)) - keys[edit.name]
@@ -135,7 +135,7 @@ def create_app(view: View, token: str, port: int) -> Starlette:
         return JSONResponse({})
 
     async def change_item(request: Request) -> Response:
-        """With a `name`, the item gets that. Without, it is removed."""
+        """Rename the item if a `name` is given, and otherwise remove it."""
         try:
             asked = await request.json()
             item, name = str(asked["item"]), asked.get("name")
@@ -175,7 +175,7 @@ def create_app(view: View, token: str, port: int) -> Starlette:
 
 
 def review_forever(view: View, port: int, announce: Callable[[str], None]) -> None:
-    """Until Ctrl-C or SIGTERM."""
+    """Serve the page until Ctrl-C or SIGTERM."""
     # Uvicorn raises the signal again once it has stopped; both then end the `with` in order.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with listen(_LOOPBACK, port) as listener, contextlib.suppress(KeyboardInterrupt):

@@ -1,4 +1,4 @@
-"""Comments on lines: how the student's page shows them, and how one is saved."""
+"""Shows comments on lines on the student's page, and saves them."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping

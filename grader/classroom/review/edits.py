@@ -1,4 +1,4 @@
-"""The changes that the page makes. Each is on the disk when it returns, or an error says why."""
+"""Makes the page's changes. Each is on the disk when it returns, or an error says why."""
 
 import contextlib
 from collections.abc import Iterator, Mapping
@@ -18,7 +18,7 @@ from grader.core.staging import write
 
 
 class SheetEdit(NamedTuple):
-    """New `cells` for the entry that `key` names in the file `name`, and what they `was`.
+    """Holds new `cells` for the entry that `key` names in the file `name`, and what each `was`.
 
     A mark is for the `version` of the work that the page showed. A `new` entry must not exist.
     """
@@ -32,15 +32,15 @@ class SheetEdit(NamedTuple):
 
 
 def preview(view: View, edit: SheetEdit) -> tuple[Results, Results]:
-    """Before and after. Nothing is written."""
+    """Return the results before and after the edit. Nothing is written."""
     before = view.results()
-    return before, _with(view, before, edit)
+    return before, _results_after(view, before, edit)
 
 
 def save(view: View, edit: SheetEdit) -> Results:
     with view.editing():
         before = view.results()
-        after = _with(view, before, edit)
+        after = _results_after(view, before, edit)
         sheet, data = sheet_of(before, edit.name), after.decided.files.sheets[edit.name].data
         if edit.name == DECISIONS and edit.cells.get("file"):
             manifest = view.stored().manifest
@@ -55,7 +55,7 @@ def save(view: View, edit: SheetEdit) -> Results:
 
 
 def rename_item(view: View, item: str, name: str) -> None:
-    """In the rubric and in every marker's file."""
+    """Rename an item in the rubric and in every marker's file."""
     # No run reads the files halfway, and they can be read at each step, in case of a kill.
     with view.editing(), view.folder.locked(lambda: None):
         now = view.results()
@@ -69,7 +69,7 @@ def rename_item(view: View, item: str, name: str) -> None:
         for sheet in now.decided.files.marks:
             if marked := rows_of(sheet, {"item": item}, now.names):
                 write_sheet(
-                    view, sheet, with_values(sheet, {it.number: {"item": name} for it in marked})
+                    view, sheet, with_values(sheet, {row.number: {"item": name} for row in marked})
                 )
         write(rubric.path, renamed, lasting=True)
     view.follow()
@@ -82,7 +82,7 @@ def remove_item(view: View, item: str) -> None:
         marked = [
             student
             for student, marks in now.marks.by_student.items()
-            if any(it.item == item for it in marks)
+            if any(mark.item == item for mark in marks)
         ]
         if marked:
             raise InputError(
@@ -95,7 +95,7 @@ def remove_item(view: View, item: str) -> None:
     view.follow()
 
 
-def _with(view: View, now: Results, edit: SheetEdit) -> Results:
+def _results_after(view: View, now: Results, edit: SheetEdit) -> Results:
     sheet, cells = sheet_of(now, edit.name), dict(edit.cells)
     if edit.new and rows_of(sheet, edit.key, now.names):
         raise InputError(f"there is already an item {edit.key.get('item')}.")
@@ -106,10 +106,12 @@ def _with(view: View, now: Results, edit: SheetEdit) -> Results:
         if edit.version not in ("", grade.version):
             raise Conflict("Another file of this student counts now. Reload the page to see it.")
         # Where two files have been marked, a row must say which one it is for.
-        marks = [it for it in grade.marks if it.item.name == edit.key["item"]]
-        is_new_mark = "points" in cells or not any(it.offered for it in marks)
-        if is_new_mark and (any(it.others for it in marks) or was.get("file", "").startswith("f-")):
-            says_something = any((was | cells).get(it) for it in ("points", "comment"))
+        marks = [marked for marked in grade.marks if marked.item.name == edit.key["item"]]
+        is_new_mark = "points" in cells or not any(marked.offered for marked in marks)
+        if is_new_mark and (
+            any(marked.others for marked in marks) or was.get("file", "").startswith("f-")
+        ):
+            says_something = any((was | cells).get(column) for column in ("points", "comment"))
             cells["file"] = grade.version if says_something else ""
     with without_rows(sheet):
         data = edited(sheet, now.names, edit.key, was, cells)
@@ -118,7 +120,7 @@ def _with(view: View, now: Results, edit: SheetEdit) -> Results:
 
 @contextlib.contextmanager
 def without_rows(sheet: Sheet) -> Iterator[None]:
-    """The files were sound before the edit, so an error in its file is about what was typed."""
+    """Take the row out of an error: the files were sound before, so it is about what was typed."""
     try:
         yield
     except RowError as error:
@@ -132,7 +134,7 @@ def sheet_of(now: Results, name: str) -> Sheet:
 
 
 def _rows_of_item(now: Results, item: str) -> list[int]:
-    if any(it.item.casefold() == item.casefold() for it in now.graded.manual):
+    if any(question.item.casefold() == item.casefold() for question in now.graded.manual):
         raise InputError(f"{item} is a question of the assignment, and can be changed only there.")
     if item not in now.decided.rubric.items:
         raise Conflict(f"{item} is no longer in the rubric. Reload the page.")
@@ -140,7 +142,7 @@ def _rows_of_item(now: Results, item: str) -> list[int]:
 
 
 def write_sheet(view: View, sheet: Sheet, data: bytes) -> None:
-    """Unless someone has saved the file since it was read."""
+    """Write the file, unless someone has saved it since it was read."""
     name = sheet.path.relative_to(view.folder.path).as_posix()
     if view.files().sheet(name).data != sheet.data:
         raise Conflict(f"{name} has just been changed elsewhere. Nothing was saved.")

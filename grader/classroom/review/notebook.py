@@ -1,4 +1,4 @@
-"""A notebook as it was handed in, as HTML that runs no script and loads nothing."""
+"""Shows a notebook as it was handed in, as HTML that runs no script and loads nothing."""
 
 import base64
 import json

@@ -1,4 +1,4 @@
-"""What each page shows."""
+"""Gathers what each page shows."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -35,14 +35,14 @@ def overview(view: View, now: Results, _: str) -> Values:
             *manifest.notes,
             *now.notes(),
         ],
-        "changes": [it.change for it in manifest.latest_changes],
+        "changes": [event.change for event in manifest.latest_changes],
         "rubric": rubric,
-        "fixed": [it.item for it in now.graded.manual],
+        "fixed": [question.item for question in now.graded.manual],
     }
 
 
 def group_page(view: View, now: Results, name: str) -> Values:
-    ids = [it.id for it in now.groups]
+    ids = [listed.id for listed in now.groups]
     if name not in ids:
         raise HTTPException(404, "Nobody is in that group any more.")
     at = ids.index(name)
@@ -50,7 +50,11 @@ def group_page(view: View, now: Results, name: str) -> Values:
     summary = _grade(now, group.members[0].student).summary
     assert summary
     record = kept_record(view.folder, summary.key)
-    lost = (it.shown for it in findings(record) if it.shown.part["number"] == group.part.number)
+    lost = (
+        finding.shown
+        for finding in findings(record)
+        if finding.shown.part["number"] == group.part.number
+    )
     return {
         "group": group,
         "place": at + 1,
@@ -59,17 +63,19 @@ def group_page(view: View, now: Results, name: str) -> Values:
         "entry": _entry(now, RULINGS, {"group": group.ruling.group if group.ruling else name}),
         "failure": None
         if group.members[0].fails_tests
-        else next((it.failure for it in lost), None),
-        "symbols": [it["symbol"] for it in record["symbols"]],
+        else next((shown.failure for shown in lost), None),
+        "symbols": [symbol["symbol"] for symbol in record["symbols"]],
     }
 
 
 def student_page(view: View, now: Results, name: str) -> Values:
     grade = _grade(now, name)
-    ids = [it.student.id for it in now.everyone]
+    ids = [other.student.id for other in now.everyone]
     at, summary = ids.index(name), grade.summary
-    used: dict[str, Counter[str]] = {it.item.name: Counter() for it in grade.marks}
-    for marked in (it for other in now.grades for it in other.marks if it.item.name in used):
+    used: dict[str, Counter[str]] = {marked.item.name: Counter() for marked in grade.marks}
+    for marked in (
+        theirs for other in now.grades for theirs in other.marks if theirs.item.name in used
+    ):
         used[marked.item.name].update(marked.comments)
     return {
         "grade": grade,
@@ -77,16 +83,20 @@ def student_page(view: View, now: Results, name: str) -> Values:
         "before": ids[at - 1] if at else None,
         "after": next(iter(ids[at + 1 :]), None),
         "kept": kept_record(view.folder, summary.key) if summary else {"source": []},
-        "lines": [it.get("row", it["line"]) for it in summary.places if it] if summary else [],
+        "lines": [place.get("row", place["line"]) for place in summary.places if place]
+        if summary
+        else [],
         "report": kept_report(view.folder, summary.key) if summary else None,
         "work": kept_work(view.folder, summary.key) if summary else None,
         **comments.shown(view, now, grade),
         "facts": list(for_students.facts(grade)),
         "marks": [
-            (it, _mark(now, view.marks_name, grade, item, it))
-            for item, it in zip(now.decided.rubric.items, grade.marks, strict=False)
+            (marked, _mark(now, view.marks_name, grade, item, marked))
+            for item, marked in zip(now.decided.rubric.items, grade.marks, strict=False)
         ],
-        "history": [it for it in view.stored().manifest.history if it.change.student == name],
+        "history": [
+            event for event in view.stored().manifest.history if event.change.student == name
+        ],
         "warnings": list(_warnings(now, grade)),
         "used": {item: [text for text, _ in found.most_common(50)] for item, found in used.items()},
         "decision": _entry(now, DECISIONS, {"student": name}),
@@ -102,30 +112,32 @@ def notebook_page(view: View, now: Results, name: str) -> Values:
 
 
 def next_unmarked(now: Results, after: str) -> str | None:
-    """After the last student comes the first."""
-    left = [it.student.id for it in now.grades if it.status == "needs_marks"]
-    return min(left, key=lambda it: (it <= after, it), default=None)
+    """Return the next student to mark. After the last comes the first."""
+    left = [grade.student.id for grade in now.grades if grade.status == "needs_marks"]
+    return min(left, key=lambda student: (student <= after, student), default=None)
 
 
 def progress(now: Results) -> str:
-    """How much is left to mark."""
+    """Say how much is left to mark."""
     if not now.decided.rubric.items:
         return ""
-    left = sum(it.status == "needs_marks" for it in now.grades)
+    left = sum(grade.status == "needs_marks" for grade in now.grades)
     return f"{left} of {len(now.grades)} left to mark"
 
 
 def after_saving(now: Results, name: str | None) -> Values:
-    found = (it for it in now.everyone if it.student.id == name)
-    finals = [for_students.final(it, now.most) for it in found]
+    found = (grade for grade in now.everyone if grade.student.id == name)
+    finals = [for_students.final(grade, now.most) for grade in found]
     return {"progress": progress(now), "final": "".join(finals)}
 
 
 def changes(before: Results, after: Results) -> list[Values]:
-    """Whose score differs. Where there is none yet, the points after rulings stand for it."""
+    """List whose score differs. Where there is none yet, the points after rulings stand for it."""
     found = []
     for old, new in zip(before.everyone, after.everyone, strict=True):
-        was, now = (it.ruled.score if it.score is None else it.score for it in (old, new))
+        was, now = (
+            grade.ruled.score if grade.score is None else grade.score for grade in (old, new)
+        )
         if was != now:
             scores = {"before": figure(was), "after": figure(now), "lower": (now or 0) < (was or 0)}
             found.append({"student": new.student.id, **scores})
@@ -140,7 +152,7 @@ def _grade(now: Results, name: str) -> Grade:
 
 
 def _warnings(now: Results, grade: Grade) -> Iterator[str]:
-    """About a decision that may not do what was meant."""
+    """Warn of a decision that may not do what was meant."""
     due, points, score = grade.decision.due, grade.decision.points, grade.decision.score
     if due and now.choices.due and due < (usual := parse_due(now.choices.due)):
         yield f"This deadline is before the class's own, {usual}, so it has no effect."
@@ -151,7 +163,7 @@ def _warnings(now: Results, grade: Grade) -> Iterator[str]:
 
 
 def _mark(now: Results, name: str, grade: Grade, item: str, marked: Marked) -> Values:
-    """Points that were given for another file are not `shown` in the form."""
+    """Return a mark's form, in which points that were given for another file are not `shown`."""
     entry = _entry(now, name, {"student": grade.student.id, "item": item, "on_lines": ""})
     markers = (mark.marker for mark in marked.others if not mark.on_lines)
     is_old = any(f"{MARKS}/{marker}.csv".lower() == name.lower() for marker in markers)
@@ -160,7 +172,7 @@ def _mark(now: Results, name: str, grade: Grade, item: str, marked: Marked) -> V
 
 
 def _entry(now: Results, name: str, key: Mapping[str, str]) -> Values:
-    """What a form needs to edit it."""
+    """Return what a form needs to edit one entry."""
     sheet = sheet_of(now, name)
     cells = cells_of(sheet, rows_of(sheet, key, now.names))
     return {"name": name, "key": key, "was": cells, "shown": cells}

@@ -1,4 +1,4 @@
-"""One person's view of a class folder. It holds nothing that is not on the disk."""
+"""Gives one person's view of a class folder. It holds nothing that is not on the disk."""
 
 import contextlib
 import threading
@@ -22,7 +22,7 @@ _RETRY_SECONDS = 1
 
 
 class Stored(NamedTuple):
-    """What the last run left, whoever started it. `stamp` changes with it."""
+    """Holds what the last run left, whoever started it. `stamp` changes with it."""
 
     stamp: str
     manifest: Manifest
@@ -30,12 +30,12 @@ class Stored(NamedTuple):
 
 
 class View:
-    """Where the results are behind the instructor's files, it has the class run again."""
+    """Reads the results, and has the class run again if they are behind the instructor's files."""
 
     def __init__(self, folder: ClassFolder, marker: str) -> None:
         self.folder, self.marker = folder, marker
-        found = (it.name for it in (folder.path / MARKS).glob("*"))
-        own = next((it for it in found if it.casefold() == f"{marker}.csv".casefold()), None)
+        found = (path.name for path in (folder.path / MARKS).glob("*"))
+        own = next((name for name in found if name.casefold() == f"{marker}.csv".casefold()), None)
         self.marks_name = f"{MARKS}/{own or f'{marker}.csv'}"
         self._runs = ThreadPoolExecutor(1)
         self._waiting: Future[None] | None = None
@@ -57,12 +57,12 @@ class View:
         return InstructorFiles(self.folder, True)
 
     def results(self, files: InstructorFiles | None = None) -> Results:
-        """By the instructor's files as they are now, or else by these."""
+        """Return the results by these files, or else by the instructor's as they are now."""
         stored = self.stored()
         return Results(stored.graded, files or self.files(), stored.manifest)
 
     def trouble(self, files: InstructorFiles) -> str:
-        """Why the results have not followed these files, if a run has tried."""
+        """Say why the results have not followed these files, if a run has tried."""
         if not self._is_behind(files):
             return ""
         if time.monotonic() > self._failed_at + _RETRY_SECONDS:
@@ -70,7 +70,7 @@ class View:
         return self._failure
 
     def follow(self) -> Future[None]:
-        """A run that has not begun will read the latest change too."""
+        """Ask for a run, unless one has yet to begin: that will read the latest change too."""
         with self._asking:
             if not self._waiting or self._waiting.running() or self._waiting.done():
                 self._waiting = self._runs.submit(self._catch_up)
@@ -78,12 +78,12 @@ class View:
 
     @contextlib.contextmanager
     def editing(self) -> Iterator[None]:
-        """One edit at a time, whoever makes it."""
+        """Admit one edit at a time, whoever makes it."""
         with lock_on(self.folder.path / ".editing"):
             yield
 
     def close(self) -> None:
-        """Returns once the results have followed the last change, or raises InputError."""
+        """Return once the results have followed the last change, or raise InputError."""
         self.follow()
         self._runs.shutdown()
         if self._failure:
@@ -97,7 +97,7 @@ class View:
             found = [(self.folder.path / name).stat() for name in (GRADED, MANIFEST)]
         except FileNotFoundError:
             return None
-        stamp = digest([(it.st_mtime_ns, it.st_ino, it.st_size) for it in found])
+        stamp = digest([(stat.st_mtime_ns, stat.st_ino, stat.st_size) for stat in found])
         cached = self._cached
         if not cached or cached.stamp != stamp:
             graded = GradedClass.read(self.folder, cached.graded.summaries if cached else {})

@@ -1,1 +1,1 @@
-"""From the records and what people decided to the grades. Nothing here runs or writes."""
+"""Works out the grades from the records and what people decided. Nothing here runs or writes."""

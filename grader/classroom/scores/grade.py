@@ -1,4 +1,4 @@
-"""From a student's graded attempts and what people decided to the final score."""
+"""Works out the final score from a student's graded attempts and what people decided."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -25,9 +25,10 @@ class Graded(NamedTuple):
 
 
 class Grade(NamedTuple):
-    """`student` has the attempt that is shown. `steps` lead from its score to the final one.
+    """Holds a student's final score, and how it came about.
 
-    An attempt that is too late is shown all the same, but `counts` is False.
+    `student` has the attempt that is shown. `steps` lead from its score to the final one. An
+    attempt that is too late is shown all the same, but `counts` is False.
     """
 
     student: Learner
@@ -61,13 +62,13 @@ class Grade(NamedTuple):
 
     @property
     def marked(self) -> Decimal | None:
-        """The sum of the marks, once they are all there."""
-        given = [it.points for it in self.marks if it.points is not None]
+        """Return the sum of the marks, once they are all there."""
+        given = [marked.points for marked in self.marks if marked.points is not None]
         return sum(given, Decimal(0)) if given and len(given) == len(self.marks) else None
 
     @property
     def parts(self) -> Sequence[Decimal | float | None]:
-        """Nothing where the attempt's points do not count."""
+        """Return each Part's points, or nothing where the attempt's points do not count."""
         return self.ruled.parts if self.status not in ("late", "zeroed") else ()
 
 
@@ -81,22 +82,24 @@ def final_grade(
     most: Decimal,
     free_days: int,
 ) -> Grade:
-    """With the fewest of the student's `free_days` that give the best score."""
+    """Return the grade with the fewest of the student's `free_days` that give the best score."""
 
-    def promise(it: Grade) -> Decimal:
-        """What is not yet marked or graded is taken to earn everything."""
-        if it.score is not None or not (it.counts and it.summary):
-            return it.score or Decimal(0)
-        by_hand = sum(one.item.points if one.points is None else one.points for one in it.marks)
-        points = most if it.ruled.score is None else it.ruled.score + by_hand
-        return min(points, points * (100 - it.penalty) / 100)
+    def best_possible(grade: Grade) -> Decimal:
+        """Return the score if what is not yet marked or graded earns everything."""
+        if grade.score is not None or not (grade.counts and grade.summary):
+            return grade.score or Decimal(0)
+        by_hand = sum(one.item.points if one.points is None else one.points for one in grade.marks)
+        points = most if grade.ruled.score is None else grade.ruled.score + by_hand
+        return min(points, points * (100 - grade.penalty) / 100)
 
-    needed = 0 if decision.excused else max(it.student.days_late for it in (on_time, *others))
+    needed = (
+        0 if decision.excused else max(attempt.student.days_late for attempt in (on_time, *others))
+    )
     grades = (
         _grade(on_time, others, penalties, marks, decision, zeroed, most, days)
         for days in range(min(free_days, needed) + 1)
     )
-    return max(grades, key=promise)
+    return max(grades, key=best_possible)
 
 
 def _grade(
@@ -109,33 +112,33 @@ def _grade(
     most: Decimal,
     free_days: int,
 ) -> Grade:
-    def penalty(it: Graded) -> Decimal:
-        days = it.student.days_late - free_days
+    def penalty(attempt: Graded) -> Decimal:
+        days = attempt.student.days_late - free_days
         if decision.file:  # chosen work counts, however late it is
             days = min(days, len(penalties))
         return Decimal(str(penalties[days - 1])) if 0 < days <= len(penalties) else Decimal(0)
 
-    def worth(it: Graded, marks: Sequence[Marked]) -> Decimal | None:
-        if it.ruled.score is None:
+    def worth(attempt: Graded, marks: Sequence[Marked]) -> Decimal | None:
+        if attempt.ruled.score is None:
             return None
-        points = it.ruled.score + sum(marked.points or 0 for marked in marks)
-        if not penalty(it) or points < 0:  # being late must not shrink a debt
+        points = attempt.ruled.score + sum(marked.points or 0 for marked in marks)
+        if not penalty(attempt) or points < 0:  # being late must not shrink a debt
             return Decimal(figure(points))
-        return (points * (100 - penalty(it)) / 100).quantize(Decimal("0.01"), ROUND_HALF_UP)
+        return (points * (100 - penalty(attempt)) / 100).quantize(Decimal("0.01"), ROUND_HALF_UP)
 
     def ranked(marks: Sequence[Marked]) -> list[Graded]:
-        def rank(it: Graded) -> Decimal:
+        def rank(attempt: Graded) -> Decimal:
             # An attempt that could not be graded may be the better one, so there is no score yet.
-            if (points := worth(it, marks)) is None:
-                return Decimal("Infinity") if it.summary else Decimal("-Infinity")
+            if (points := worth(attempt, marks)) is None:
+                return Decimal("Infinity") if attempt.summary else Decimal("-Infinity")
             return points
 
         return sorted(rivals, key=rank, reverse=True)
 
-    def would_give(it: Graded) -> str:
-        if (points := worth(it, marks)) is None:
+    def would_give(attempt: Graded) -> str:
+        if (points := worth(attempt, marks)) is None:
             return "has no score"
-        after = " after its penalty" if penalty(it) else ""
+        after = " after its penalty" if penalty(attempt) else ""
         return f"would give {figure(points)}{after}"
 
     def fate(time: datetime | None, days_late: int, commit: str) -> str:
@@ -146,15 +149,15 @@ def _grade(
             return "came too late to count"
         if is_chosen:
             return "counts"
-        rival = next((it for it in rivals if it.student.time == time), None)
+        rival = next((attempt for attempt in rivals if attempt.student.time == time), None)
         return would_give(rival) if rival else "was replaced by a later one"
 
     latest = len(penalties) + free_days
     rivals = list(others) if on_time.student.status == "late" and others else [on_time, *others]
-    rivals = [it for it in rivals if it.student.days_late <= latest] or rivals[-1:]
+    rivals = [attempt for attempt in rivals if attempt.student.days_late <= latest] or rivals[-1:]
     # Marks count if they are for the attempt that is the best without them, or with them.
     versions = {ranked(())[0].version, ranked(marks)[0].version}
-    marks = [it.for_files(versions) for it in marks]
+    marks = [marked.for_files(versions) for marked in marks]
     chosen, *beaten = ranked(marks)
     why = "Your instructor has chosen the work that counts." if decision.file else ""
     if beaten:
@@ -169,7 +172,11 @@ def _grade(
     if not (counts := student.days_late <= latest or bool(decision.file)):
         status, score = "late", None
         steps.append((days, "does not count"))
-    elif score is not None and decision.score is None and any(it.points is None for it in marks):
+    elif (
+        score is not None
+        and decision.score is None
+        and any(marked.points is None for marked in marks)
+    ):
         status, score = "needs_marks", None
     elif student.days_late and score is not None:
         free = f", less {counted(free_days, 'free day')}" if free_days else ""
@@ -221,9 +228,12 @@ def _steps(
     for effect in ruled.effects:
         total += effect.after - effect.before
         yield f"A ruling: {effect.words}", figure(total)
-    for it in marks:
-        if it.points is None:
-            yield f"{it.item.name}: not yet marked", ""
+    for marked in marks:
+        if marked.points is None:
+            yield f"{marked.item.name}: not yet marked", ""
         else:
-            total += it.points
-            yield f"{it.item.name}: {figure(it.points)} of {figure(it.item.points)}", figure(total)
+            total += marked.points
+            yield (
+                f"{marked.item.name}: {figure(marked.points)} of {figure(marked.item.points)}",
+                figure(total),
+            )

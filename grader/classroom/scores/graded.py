@@ -1,4 +1,4 @@
-"""A class once its files are graded, before anyone has decided anything.
+"""Holds a class once its files are graded, before anyone has decided anything.
 
 A run stores it. With the instructor's files it gives the results, with no download or assignment.
 """
@@ -32,17 +32,18 @@ class Work(NamedTuple):
     def of(cls, student: Learner, key: str) -> "Work":
         if not (submission := student.submission):
             return cls(student)
-        answers = "".join(it.text for file in submission.files for it in file.answers)
+        answers = "".join(answer.text for file in submission.files for answer in file.answers)
         data = submission.data + answers.encode(errors="replace")
         return cls(student, key, version_of(hashlib.sha256(data).hexdigest()))
 
 
 class GradedClass(NamedTuple):
-    """`works` has each student's attempts that may count, the one on time first.
+    """Holds a class whose files are graded.
 
-    `whole` is the points of all the checks, also if only one Part's were run. `decided` is the
-    digest of the instructor's files as the run read them. `column_most` is the maximum of
-    the gradebook's column, if there is one, and it marks some students as `excused`.
+    `works` has each student's attempts that may count, the one on time first. `whole` is the points
+    of all the checks, also if only one Part's were run. `decided` is the digest of the instructor's
+    files as the run read them. `column_most` is the maximum of the gradebook's column, if there is
+    one, and it marks some students as `excused`.
     """
 
     title: str
@@ -57,34 +58,37 @@ class GradedClass(NamedTuple):
     excused: Sequence[str] = ()
 
     def to_json(self) -> str:
-        works = [[(_plain(it.student), *it[1:]) for it in own] for own in self.works]
+        works = [[(_plain(work.student), *work[1:]) for work in own] for own in self.works]
         stored = {**self._asdict(), "works": works, "summaries": sorted(self.summaries)}
         return json.dumps({**stored, "version": VERSION}, default=str)
 
     @classmethod
     def read(cls, folder: ClassFolder, known: Mapping[str, Summary] = {}) -> "GradedClass | None":
-        """None if this version has stored none whole. `known` summaries are not read again."""
+        """Read it, if this version has stored it whole. `known` summaries are not read again."""
         try:
             stored = json.loads((folder.path / GRADED).read_bytes())
             if stored.pop("version") != VERSION:
                 return None
             graded = cls(**stored)
             return graded._replace(
-                works=[[Work(_learner(it), *rest) for it, *rest in own] for own in stored["works"]],
+                works=[
+                    [Work(_learner(student), *rest) for student, *rest in own]
+                    for own in stored["works"]
+                ],
                 summaries={
                     key: known.get(key) or read_summary(folder, key) for key in graded.summaries
                 },
                 checks=[
                     CheckSummary(PartSummary(*part), *rest) for part, *rest in stored["checks"]
                 ],
-                manual=[Manual(*it) for it in stored["manual"]],
+                manual=[Manual(*question) for question in stored["manual"]],
             )
         except (LookupError, OSError, TypeError, ValueError):
             return None
 
 
 def _plain(student: Learner) -> dict[str, Any]:
-    """Of the files, only the name."""
+    """Return a student's fields for JSON, with only the name of their files."""
     name = student.submission and student.submission.name
     return {**vars(student), "submission": name, "others": [], "entries": []}
 

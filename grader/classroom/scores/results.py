@@ -1,4 +1,4 @@
-"""From graded files and what people decided, to scores, groups and doubts. Nothing is run."""
+"""Turns graded files and what people decided into scores, groups and doubts. Nothing is run."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -27,7 +27,7 @@ from grader.core.record import part_name, total
 
 
 class Decided:
-    """What people's files say. Making it checks all that needs no knowledge of the class.
+    """Holds what people's files say, checked as far as that needs no knowledge of the class.
 
     `manual` are the assignment's own items for marking, and `whole` is its autograded points.
     """
@@ -39,16 +39,19 @@ class Decided:
         self.rubric = Rubric(files.sheets[RUBRIC], manual)
         self.rulings = Rulings(files.sheets[RULINGS], manifest.followed)
         self.decisions = Decisions(files.sheets[DECISIONS], exact(whole) + self.rubric.points)
-        self._seen = {name: Seen(it.version, it.given) for name, it in manifest.students.items()}
+        self._seen = {
+            name: Seen(state.version, state.given) for name, state in manifest.students.items()
+        }
 
     def marks(self, students: Names) -> Marks:
         return Marks(self.rubric, self.files.marks, students, self._seen)
 
 
 class Results:
-    """`most` is the maximum, with what is marked by hand.
+    """Holds every student's grade, with the class's groups and doubts.
 
-    Whoever is only on the gradebook is `absent`, until something is decided for them.
+    `most` is the maximum, with what is marked by hand. Whoever is only on the gradebook is
+    `absent`, until something is decided for them.
     """
 
     def __init__(self, graded: GradedClass, files: InstructorFiles, manifest: Manifest) -> None:
@@ -71,12 +74,14 @@ class Results:
         self.everyone = with_shared_differences_withheld(everyone, graded.checks)
         decided_for = {*self.decisions, *self.choices.zero, *self._excused}
         self.grades = [
-            it for it in self.everyone if not it.student.absent or it.student.id in decided_for
+            grade
+            for grade in self.everyone
+            if not grade.student.absent or grade.student.id in decided_for
         ]
         self.absent = [
-            it.student
-            for it in self.everyone
-            if it.student.absent and it.student.id not in decided_for
+            grade.student
+            for grade in self.everyone
+            if grade.student.absent and grade.student.id not in decided_for
         ]
 
     @cached_property
@@ -88,7 +93,7 @@ class Results:
         return doubts(self.grades, self.groups, self.graded.checks)
 
     def notes(self) -> Iterator[str]:
-        """What in people's files does not do what they may expect."""
+        """Yield a note on whatever in people's files does not do what they may expect."""
         if self._is_whole:
             yield from self.decided.rulings.unfitting(self.graded.summaries.values())
             yield from self._unused_marks()
@@ -96,8 +101,10 @@ class Results:
             if (ruling := group.ruling) and ruling.score is not None:
                 members = {member.student for member in group.members if not member.fails_tests}
                 at = self.parts.index(group.part)
-                own = (it.summary for it in self.grades if it.student.id in members)
-                if lowered := sum(ruling.score < (it.parts[at] or 0) for it in own if it):
+                own = (grade.summary for grade in self.grades if grade.student.id in members)
+                if lowered := sum(
+                    ruling.score < (summary.parts[at] or 0) for summary in own if summary
+                ):
                     yield (
                         f"Note: {RULINGS}, row {ruling.row}, lowers {part_name(group.part.number)}"
                         f" to {figure(ruling.score)} for {counted(lowered, 'student')}."
@@ -110,12 +117,14 @@ class Results:
             name = grade.student.id
             given = self.marks.by_student.get(name, ())
             if given and not grade.summary:
-                said = ", ".join(f"{it.item} {it.points}".strip() for it in given)
+                unused = ", ".join(f"{mark.item} {mark.points}".strip() for mark in given)
                 yield (
                     f"Note: {name} has no file, so this in {MARKS}/{given[0].marker}.csv is not"
-                    f" used: {said}. To give points, set a score in {DECISIONS}."
+                    f" used: {unused}. To give points, set a score in {DECISIONS}."
                 )
-            elif offers := [f"{it.item.name} {it.offered}" for it in grade.marks if it.offered]:
+            elif offers := [
+                f"{marked.item.name} {marked.offered}" for marked in grade.marks if marked.offered
+            ]:
                 yield (
                     f"Note: {name} was marked for another file than the one that counts now:"
                     f" {', '.join(offers)}. Mark it again. To keep a mark, use `grade review`, or"

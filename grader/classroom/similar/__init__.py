@@ -1,4 +1,4 @@
-"""The copy check: which Python files are more alike than honest work in their class is."""
+"""Checks for copies: Python files that are more alike than honest work in their class is."""
 
 from grader.classroom.similar.marking import aligned, shared_lines
 from grader.classroom.similar.ranking import Pair, rank

@@ -1,4 +1,4 @@
-"""The Python files and notebooks under a folder, for a copy check by itself."""
+"""Reads the Python files and notebooks under a folder, for a copy check by itself."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -18,7 +18,7 @@ _MAX_ENTRIES = 200_000
 
 
 def python_files(folder: Path, handouts: Collection[str]) -> tuple[dict[str, str], list[str]]:
-    """Each file's text by its path, and a note for each one left out.
+    """Return each file's text by its path, and a note for each one left out.
 
     A file that equals one of the `handouts`, such as the driver, is nobody's work.
     """

@@ -29,7 +29,7 @@ def shared_lines(a: str, b: str, template: str = "") -> tuple[set[int], set[int]
 
 
 def aligned(a: str, b: str) -> list[tuple[int, int]]:
-    """Line numbers in pairs: each function of `a` beside its match in `b`. 0 is a gap."""
+    """Return line numbers in pairs: each function of `a` beside its match in `b`. 0 is a gap."""
     ours, theirs = (_functions(text) for text in (a, b))
     # The likest two are paired first, so that a weak match takes nobody's partner.
     ranked = sorted(product(ours, theirs), key=lambda pair: -_likeness(*pair))
@@ -43,8 +43,8 @@ def aligned(a: str, b: str) -> list[tuple[int, int]]:
         matcher = difflib.SequenceMatcher(None, [*left.values()], [*right.values()], autojunk=False)
         for _, start, end, from_, to in matcher.get_opcodes():
             rows += zip_longest([*left][start:end], [*right][from_:to], fillvalue=0)
-    alone = (it for it in theirs if it not in partners.values())
-    return rows + [(0, line) for it in alone for line in it.lines]
+    alone = (function for function in theirs if function not in partners.values())
+    return rows + [(0, line) for function in alone for line in function.lines]
 
 
 class _Function(NamedTuple):
@@ -57,7 +57,7 @@ class _Function(NamedTuple):
 
 
 def _functions(text: str) -> list[_Function]:
-    """Each with every line as it was written, and the comments right above it."""
+    """Return each function with every line as it was written, and the comments right above it."""
     source, blocks, found = text.split("\n"), _spans(text), []
     for unit in divide(text).work[:MAX_UNITS]:
         coded = {line: piece.tokens for piece in unit for line in piece.lines}
@@ -72,7 +72,7 @@ def _functions(text: str) -> list[_Function]:
 
 
 def _spans(text: str) -> list[range]:
-    """The lines of each top-level statement, without the empty ones around it."""
+    """Return the lines of each top-level statement, without the empty ones around it."""
     source = text.split("\n")
     starts = [block.lines.start for block in outline(text)]
     for index, start in enumerate(starts):
@@ -88,7 +88,7 @@ def _spans(text: str) -> list[range]:
 
 
 def _likeness(one: _Function, other: _Function) -> float:
-    """The share of their code that is common. One name outweighs that."""
+    """Return the share of their code that is common. Having the same name outweighs that."""
     share = len(one.grams & other.grams) / (len(one.grams | other.grams) or 1)
     return share + 1 if one.name and one.name == other.name else share
 
@@ -102,16 +102,16 @@ def _marked(units: list[Unit], shared: set[int], own: set[int]) -> set[int]:
     lines: set[int] = set()
     for unit in units:
         covered: set[int] = set()
-        telling: set[int] = set()
+        not_handed_out: set[int] = set()
         for start, run in enumerate(runs(tokens(unit), _RUN)):
             if run in shared:
                 covered.update(range(start, start + _RUN))
             if run in own:
-                telling.update(range(start, start + _RUN))
+                not_handed_out.update(range(start, start + _RUN))
         start = 0
         for piece in unit:
             places = range(start, start + len(piece.tokens))
             start = places.stop
-            if covered.issuperset(places) and not telling.isdisjoint(places):
+            if covered.issuperset(places) and not not_handed_out.isdisjoint(places):
                 lines.update(piece.lines)
     return lines

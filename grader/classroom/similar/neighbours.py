@@ -22,18 +22,21 @@ def neighbours(
     """Yield each file's index, with those of its neighbours that come after it."""
     width = next(width for most, width in _BINS_IN_A_BAND if len(files) <= most)
     # An exponential race, in which the lowest wins.
-    race = {it: -math.log((it // _BINS % 2**32 + 1) / (2**32 + 1)) / weights[it] for it in weights}
+    race = {
+        gram: -math.log((gram // _BINS % 2**32 + 1) / (2**32 + 1)) / weights[gram]
+        for gram in weights
+    }
     sketches = []
     for grams in files:
         winners = {gram % _BINS: gram for gram in sorted(grams, key=race.__getitem__, reverse=True)}
-        sketches.append([winners.get(it) for it in range(_BINS)])
+        sketches.append([winners.get(slot) for slot in range(_BINS)])
 
     rng, empty = random.Random(0), [None] * _BINS
-    bands = [[it] for it in range(_BINS)]
+    bands = [[slot] for slot in range(_BINS)]
     if width > 1:
         bands = [rng.sample(range(_BINS), width) for _ in range(_BANDS)]
     met: list[list[list[int]]] = [[] for _ in files]
-    for band in (itemgetter(*it) for it in bands):
+    for band in (itemgetter(*slots) for slots in bands):
         buckets = defaultdict(list)
         for index, sketch in enumerate(sketches):
             buckets[band(sketch)].append(index)
@@ -42,4 +45,4 @@ def neighbours(
             for index in bucket[:-1]:
                 met[index].append(bucket)
     for index, own in enumerate(met):
-        yield index, sorted(it for it in set().union(*own) if it > index)
+        yield index, sorted(other for other in set().union(*own) if other > index)

@@ -24,7 +24,7 @@ _PUNCTUATION = re.compile(r"[][(){};]|:(?!=)")
 
 @dataclass(slots=True)
 class Block:
-    """One statement. If it is a header, `text` has no colon and `body` is what it governs."""
+    """Holds one statement. If it is a header, `text` has no colon and `body` is what it governs."""
 
     text: str
     lines: range

@@ -1,4 +1,4 @@
-"""Evidence of a partly copied file: several whole functions that almost nobody else has."""
+"""Finds evidence of a partly copied file: several whole functions that almost nobody else has."""
 
 import math
 from collections.abc import Collection, Iterable
@@ -32,7 +32,7 @@ def evidence(a: File, b: File, weighed: Weighed) -> float:
 
 
 def may_give_evidence(file: File, weighed: Weighed) -> bool:
-    """Whether enough of its functions are rare for a pair with this file to be worth a look."""
+    """Tell whether it has enough rare functions for a pair with it to be worth a look."""
     rarities = [_rarity(weighed.weights[gram] for gram in grams) for _, grams in file.units]
     return _strength(rarities, weighed) > 0
 

@@ -23,7 +23,7 @@ LIFT = 0.4
 
 
 class Pair(NamedTuple):
-    """Two file names in sorted order, and a score from 0 to 1."""
+    """Holds two file names in sorted order, and a score from 0 to 1."""
 
     a: str
     b: str
@@ -52,8 +52,8 @@ def score_pairs(weighed: Weighed) -> Iterator[Pair]:
     # Files with the same functions are scored once for all: a ring has very many pairs.
     first: dict[int, int] = {}
     model = [
-        first.setdefault(hash((it.weight, *(frozenset(grams) for _, grams in it.units))), at)
-        for at, it in enumerate(weighed.files)
+        first.setdefault(hash((file.weight, *(frozenset(grams) for _, grams in file.units))), at)
+        for at, file in enumerate(weighed.files)
     ]
 
     @functools.lru_cache(maxsize=2**14)
@@ -70,7 +70,7 @@ def score_pairs(weighed: Weighed) -> Iterator[Pair]:
 
 
 def _throughout(a: File, b: File, weighed: Weighed) -> bool:
-    """Honest files agree in some functions and not at all in others. A copy agrees in each."""
+    """Tell whether they agree in each function, as a copy does. Honest files agree only in some."""
     theirs = set(b.grams)
     return all(
         sum(weighed.weights[gram] for gram in grams if gram in theirs) >= _EACH_FUNCTION * weight
@@ -91,7 +91,7 @@ def _search(weighed: Weighed) -> Iterator[tuple[float, int, int]]:
 
 
 def _shares(weighed: Weighed) -> Iterator[tuple[float, int, int]]:
-    """Files with the same grams are compared once for all."""
+    """Yield (share, lighter, heavier) for neighbours. Files with equal grams are compared once."""
     files, weights = weighed.files, weighed.weights
     alike: dict[tuple[int, int], list[int]] = {}
     for index, file in enumerate(files):
@@ -99,7 +99,7 @@ def _shares(weighed: Weighed) -> Iterator[tuple[float, int, int]]:
     groups = list(alike.values())
     for at, others in neighbours([files[group[0]].grams for group in groups], weights):
         file = files[groups[at][0]]
-        own, whole = {it: weights[it] for it in file.grams}, max(file.weight, weighed.floor)
+        own, whole = {gram: weights[gram] for gram in file.grams}, max(file.weight, weighed.floor)
         share = sum(own.values()) / whole
         yield from ((share, *pair) for pair in itertools.combinations(groups[at], 2))
         for other in others:

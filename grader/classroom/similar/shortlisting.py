@@ -1,4 +1,4 @@
-"""As much of the ranking as a person can use. A solution that 2,000 share is two million pairs."""
+"""Keeps as much of the ranking as a person can use: 2,000 equal files are two million pairs."""
 
 import heapq
 from collections import Counter, defaultdict
@@ -21,7 +21,7 @@ _Best = list[tuple[float, Pair]]
 
 
 class Shortlist(NamedTuple):
-    """The best 1,000 pairs and each file's 50 closest flagged ones, best first."""
+    """Holds the best 1,000 pairs and each file's 50 closest flagged ones, best first."""
 
     pairs: list[Pair]
     partners: Counter[str]  # for each file, the number of flagged pairs that it is in
@@ -33,14 +33,14 @@ class Shortlist(NamedTuple):
 
     @property
     def listed(self) -> list[Pair]:
-        """Those of the flagged pairs that are in `pairs`."""
+        """Return those of the flagged pairs that are in `pairs`."""
         return [pair for pair in self.pairs if pair.flagged]
 
     def groups(self) -> list[list[str]]:
-        """The files that flagged pairs join, the group of the closest pair first."""
+        """Return the files that flagged pairs join, the group of the closest pair first."""
         group_of: dict[str, list[str]] = {}
         for pair in self.listed:
-            one, other = (group_of.setdefault(it, [it]) for it in (pair.a, pair.b))
+            one, other = (group_of.setdefault(name, [name]) for name in (pair.a, pair.b))
             if one is not other:
                 one, other = sorted((one, other), key=len, reverse=True)
                 one += other

@@ -27,7 +27,7 @@ _OPPOSITE: dict[type, type] = {ast.NotEq: ast.Eq, ast.NotIn: ast.In, ast.IsNot: 
 
 
 class Statement(NamedTuple):
-    """What a statement does, with the names that its author chose erased."""
+    """Says what a statement does, with the names that its author chose erased."""
 
     keyword: str  # its first word
     tokens: tuple[int, ...]  # none if it does nothing

@@ -15,7 +15,7 @@ _DEFINITIONS = ("def", "class", "async")
 
 
 class Piece(NamedTuple):
-    """The tokens of one statement, and the lines that it stands on."""
+    """Holds the tokens of one statement, and the lines that it stands on."""
 
     tokens: tuple[int, ...]
     lines: range
