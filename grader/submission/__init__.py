@@ -1,1 +1,1 @@
-"""From the files that a student hands in to a program."""
+"""Turn the files that a student hands in into a program."""

@@ -1,4 +1,4 @@
-"""From what the solution did, to the answers that students are held to."""
+"""Turn what the solution did into the answers that students are held to."""
 
 import builtins
 from collections.abc import Mapping, Sequence
@@ -25,33 +25,35 @@ _WAYS = (Variant.SEQUENCE, Variant.NUMBER, Variant.TRUTH)
 
 
 class Answerer:
-    """What the solution never does, or the tests pass without, a student is free to do."""
+    """Makes answers. A student is free in what the solution never does, or tests pass without."""
 
     def __init__(self, unit: Unit, observed: Sequence[Observed]) -> None:
         self._unit, self._demands = unit, unit.demands
         self._recording = recording = unit.demands.tests
         self._uses_argparse = "argparse" in unit.words
-        results = [it for case, seen in observed for it in self.results(case, seen)]
-        returning = {name for name, it in results if it is not None and type(it) is not Raised}
+        results = [pair for case, seen in observed for pair in self.results(case, seen)]
+        returning = {
+            name for name, result in results if result is not None and type(result) is not Raised
+        }
         changed = {at for case, seen in observed for at in seen.changed if _differs(case, seen, at)}
         turns = [turn for _, seen in observed for turn in seen.dialogue]
-        prints = any(it.printed or (it.prompt is not None and not recording) for it in turns)
+        prints = any(turn.printed or (turn.prompt is not None and not recording) for turn in turns)
         names = {name for name, _ in results} | {self._own_name}
         self._returning = {
-            it for it in returning if not self._demands.frees(it, Variant.HIDDEN_RESULT)
+            name for name in returning if not self._demands.frees(name, Variant.HIDDEN_RESULT)
         }
         self._changed = (
             changed if self._demands.forbids([unit.name], Variant.HIDDEN_CHANGE) else set()
         )
         self._prints = prints and self._demands.forbids(names, Variant.QUIET)
         self._has_failures = any(self.fails(case, seen) for case, seen in observed)
-        writes = any(self._public(seen.files) or seen.removed for _, seen in observed)
+        writes = any(self._graded_files(seen.files) or seen.removed for _, seen in observed)
         if not (self._returning or self._changed or self._prints or writes):
             # The tests only call it. Then all that it shows is the task.
             self._returning, self._changed, self._prints = returning, changed, prints
         self._any_order = (
             self._prints
-            and any(self._demands.frees(it, Variant.LINES_REVERSED) for it in names)
+            and any(self._demands.frees(name, Variant.LINES_REVERSED) for name in names)
             and not self._demands.forbids(names, Variant.LINES_REVERSED)
         )
         self._messages = self._messages_of(observed)
@@ -60,7 +62,7 @@ class Answerer:
     def _own_name(self) -> str:
         return PROGRAM if self._unit.start in Start.PROGRAMS else self._unit.name
 
-    def _public(self, files: Mapping[str, str]) -> dict[str, str]:
+    def _graded_files(self, files: Mapping[str, str]) -> dict[str, str]:
         """A picture's bytes differ with each version of what drew it, so they are not graded."""
         private = self._recording.private if self._recording else ()
         return {
@@ -73,36 +75,36 @@ class Answerer:
         return "savefig" in self._unit.words and name.lower().endswith(_PICTURES)
 
     def results(self, case: Given, seen: Observation) -> list[tuple[str, Any]]:
-        """Each with the name of the function or method that gave it."""
+        """Return each result, with the name of the function or method that gave it."""
         if seen.stop or case.start in Start.PROGRAMS:
             return []
         if not case.then:
             return [(self._own_name, seen.value)]
-        names = [name_of(it) if case.start == Start.IMPORT else it.name for it in case.then]
+        names = [name_of(step) if case.start == Start.IMPORT else step.name for step in case.then]
         return list(zip(names, seen.value, strict=True))
 
     def fails(self, case: Given, seen: Observation) -> bool:
-        """Whether it is a program that ends with an error status."""
+        """Tell whether the case is a program that ends with an error status."""
         return case.start in Start.PROGRAMS and bool(seen.value)
 
-    def _is_heard(self, case: Given, seen: Observation) -> bool:
+    def _is_output_graded(self, case: Given, seen: Observation) -> bool:
         """argparse ends with the status 2, in words that are its own and not the task's."""
         is_argparse = self.fails(case, seen) and seen.value == 2 and self._uses_argparse
         return self._prints and not is_argparse
 
     def spoken(self, case: Given, seen: Observation) -> list[str]:
-        """The lines that it prints or writes, and those that its objects print as. JSON is data."""
-        lines = lines_of(seen.dialogue, False) if self._is_heard(case, seen) else ()
+        """Return the lines that it prints or writes, or that its objects print as. JSON is data."""
+        lines = lines_of(seen.dialogue, False) if self._is_output_graded(case, seen) else ()
         texts = ["\n".join(line.text for line in lines if not line.optional)]
         texts = [] if '"' in texts[0] and as_data(texts[0]) else texts
-        written = (text for text in self._public(seen.files).values() if not is_binary(text))
+        written = (text for text in self._graded_files(seen.files).values() if not is_binary(text))
         texts += [text for text in written if not as_data(text)]
         for name, result in self.results(case, seen):
             texts += printed_in(name, self._from_outside(result))
         return [line for text in texts for line in text.splitlines()]
 
     def _messages_of(self, observed: Sequence[Observed]) -> str:
-        heard = [it for it in observed if self._is_heard(*it) == self._prints]
+        heard = [pair for pair in observed if self._is_output_graded(*pair) == self._prints]
         spoken = [(self.spoken(case, seen), case) for case, seen in heard if not case.question]
         if not any(lines for lines, _ in spoken):
             return ""
@@ -128,11 +130,11 @@ class Answerer:
             results=results,
             error=self._error(seen.stop.errors) if seen.stop else "",
             after=after,
-            dialogue=seen.dialogue if self._is_heard(case, seen) else None,
-            files={**self._public(seen.files), **dict.fromkeys(seen.removed)},
+            dialogue=seen.dialogue if self._is_output_graded(case, seen) else None,
+            files={**self._graded_files(seen.files), **dict.fromkeys(seen.removed)},
             any_order=self._prints and (self._any_order or self._demands.any_order),
             messages=self._messages,
-            private=len(self._public(seen.files)) < len(seen.files),
+            private=len(self._graded_files(seen.files)) < len(seen.files),
             fails=self.fails(case, seen) if self._has_failures else None,
             caught=list(map(list, seen.caught)) if quotes_an_error(seen) else (),
         )
@@ -141,15 +143,17 @@ class Answerer:
     def _error(self, names: Sequence[str]) -> str:
         """A class of the solution's own counts only if the tests know of it."""
         known = self._recording.words if self._recording else names
-        return next((it for it in names if it in known or hasattr(builtins, it)), names[0])
+        return next((name for name in names if name in known or hasattr(builtins, name)), names[0])
 
     def _from_outside(self, value: Any) -> Any:
-        def seen_from_outside(it: Any) -> Any:
-            if type(it) is Instance:
-                visible = self._unit.visible.get(it.name, ())
-                it.fields = {name: field for name, field in it.fields.items() if name in visible}
-                it.args = it.args if "__str__" in visible else ()
-            return it
+        def seen_from_outside(item: Any) -> Any:
+            if type(item) is Instance:
+                visible = self._unit.visible.get(item.name, ())
+                item.fields = {
+                    name: field for name, field in item.fields.items() if name in visible
+                }
+                item.args = item.args if "__str__" in visible else ()
+            return item
 
         # An object that a story makes is known by the steps that follow.
         if self._recording and type(value) is Instance and type(value.origin) is Var:
@@ -160,12 +164,12 @@ class Answerer:
         is_unordered = self._demands.any_order or self._demands.frees(name, Variant.ORDER)
         if is_unordered and type(value) in (list, tuple):
             value = AnyOrder(value)
-        ways = [it for it in _WAYS if self._demands.frees(name, it)]
+        ways = [way for way in _WAYS if self._demands.frees(name, way)]
         return Loosely(value, ways) if ways and type(value) is not str else value
 
 
 def in_any_order(case: Draft, seen: Observation) -> Draft:
-    """The case with an answer that `seen` could meet too. Raises Different if there is none."""
+    """Give the case an answer that `seen` could meet too. Raise Different if there is none."""
     answer: Answer = case.answer
     theirs = dict(enumerate(seen.value)) if case.then and not seen.stop else {0: seen.value}
 
@@ -174,12 +178,16 @@ def in_any_order(case: Draft, seen: Observation) -> Draft:
             return Loosely(unordered(ours.value, other), ours.ways)
         return unordered(ours, other)
 
-    results = {at: either(it, theirs.get(at)) for at, it in answer.results.items()}
-    after = {at: unordered(it, seen.changed.get(at, case[at])) for at, it in answer.after.items()}
+    results = {at: either(result, theirs.get(at)) for at, result in answer.results.items()}
+    after = {
+        at: unordered(value, seen.changed.get(at, case[at])) for at, value in answer.after.items()
+    }
     reordered = answer.dialogue is not None and list(answer.dialogue) != list(seen.dialogue)
     return draft(case, answer=answer._replace(results=results, after=after, any_order=reordered))
 
 
 def _differs(case: Given, seen: Observation, at: int) -> bool:
     """The child reports an argument with objects in it only if it has changed."""
-    return any(type(it) is Do for it in inside(case[at])) or not same(case[at], seen.changed[at])
+    return any(type(value) is Do for value in inside(case[at])) or not same(
+        case[at], seen.changed[at]
+    )

@@ -1,4 +1,4 @@
-"""The cases on which the solution draws at random, and their odds."""
+"""Find the cases on which the solution draws at random, and measure their odds."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -28,7 +28,7 @@ _OUTCOMES_HEARD = 60
 
 
 class ChanceCases:
-    """Takes such cases aside, so that the others go the ordinary way."""
+    """Takes the cases of chance aside, so that the others go the ordinary way."""
 
     def __init__(self, unit: Unit, oracle: Oracle) -> None:
         self._unit, self._oracle = unit, oracle
@@ -39,7 +39,7 @@ class ChanceCases:
         if not self._unit.may_draw:
             return list(cases)
         cases = list(distinct(cases))
-        tried = [draft(it, runs=_RUNS_TO_TRY) for it in spread(cases, _MOST_TRIED)]
+        tried = [draft(case, runs=_RUNS_TO_TRY) for case in spread(cases, _MOST_TRIED)]
         plain = []
         for case, seen in self._oracle.repeated(
             tried, HEAVY_STEPS if are_samples else _LIGHT_STEPS
@@ -53,42 +53,42 @@ class ChanceCases:
             return cases
         if are_samples:
             return plain
-        return [it for it in plain if not _is_degenerate(it)]
+        return [case for case in plain if not _is_degenerate(case)]
 
     def answered(self, seed: int) -> list[Draft]:
         chosen = self._chosen()
-        larger = (draft(it, runs=_MORE * it.runs, seed=-1 - abs(seed)) for it in chosen)
+        larger = (draft(case, runs=_MORE * case.runs, seed=-1 - abs(seed)) for case in chosen)
         observed = [
             (draft(case, runs=case.runs // _MORE, seed=abs(seed)), seen.sample)
             for one in larger
             for case, seen in self._oracle.repeated([one], HEAVY_STEPS)
             if seen.sample and not seen.stop
         ]
-        heard = [(case, it) for case, sample in observed for it in _some_runs(sample)]
+        heard = [(case, run) for case, sample in observed for run in _some_runs(sample)]
         answerer = Answerer(self._unit, heard)
         cases = [self._with_odds(case, sample, answerer) for case, sample in observed]
         # Where it uses up all that it can draw from, that looks like a shuffle and is none.
-        return [it for it in cases if " made of " not in it.answer.odds] or cases
+        return [case for case in cases if " made of " not in case.answer.odds] or cases
 
     def _chosen(self) -> list[Draft]:
-        """A few with different outcomes and settings, the author's own first."""
-        fresh = [it for it in self._others if not (it[0].question or _is_degenerate(it[0]))]
-        light = [it for it in (*self.samples, *fresh) if _runs_for(it[1]) >= _RUNS_TO_CHOOSE]
+        """Choose a few cases with different outcomes and settings, the author's own first."""
+        fresh = [pair for pair in self._others if not (pair[0].question or _is_degenerate(pair[0]))]
+        light = [pair for pair in (*self.samples, *fresh) if _runs_for(pair[1]) >= _RUNS_TO_CHOOSE]
         by_setting: dict[str, list[Observed]] = {}
         for pair in light:
             by_setting.setdefault(_setting(pair[0]), []).append(pair)
-        smaller = sorted(light, key=lambda it: size(it[0]))[: len(light) // 2 + 1]
+        smaller = sorted(light, key=lambda pair: size(pair[0]))[: len(light) // 2 + 1]
         candidates = [own[0] for own in by_setting.values()][: _MOST_CASES - 1]
         candidates += smaller[len(smaller) // 4 :: len(smaller) // 8 + 1]
         varied = self._varied([case for case, _ in candidates])
         if varied:
             return list(distinct([*self._at_the_ends(varied[0]), *varied]))[:_MOST_CASES]
-        cheapest = sorted(self.samples or self._others, key=lambda it: -_runs_for(it[1]))
+        cheapest = sorted(self.samples or self._others, key=lambda pair: -_runs_for(pair[1]))
         return [draft(case, runs=_runs_for(seen), heavy=not light) for case, seen in cheapest[:2]]
 
     def _varied(self, cases: Sequence[Draft]) -> list[Draft]:
-        """Those with more than one outcome, each with as many runs as it can afford."""
-        tried = (draft(it, runs=_RUNS_TO_CHOOSE) for it in distinct(cases))
+        """Return the cases with more than one outcome, each with as many runs as it can afford."""
+        tried = (draft(case, runs=_RUNS_TO_CHOOSE) for case in distinct(cases))
         return [
             draft(case, runs=_runs_for(seen))
             for one in tried
@@ -97,22 +97,24 @@ class ChanceCases:
         ]
 
     def _at_the_ends(self, case: Draft) -> list[Draft]:
-        """Where a number is typed, the least and the greatest for which chance decides."""
-        numbers = sorted({it for it in self._unit.constants if isinstance(it, int)})[-12:]
-        near = sorted({it + step for it in numbers for step in (-1, 0, 1)})
+        """Where a number is typed, find the least and the greatest for which chance decides."""
+        numbers = sorted({value for value in self._unit.constants if isinstance(value, int)})[-12:]
+        near = sorted({number + step for number in numbers for step in (-1, 0, 1)})
         for at, line in enumerate(case.lines):
             if re.fullmatch(r"-?\d+", line):
                 typed = ([*case.lines[:at], str(number)] for number in near)
-                varied = self._varied([draft(case, typed=it, sites=()) for it in typed])
+                varied = self._varied([draft(case, typed=lines, sites=()) for lines in typed])
                 # If it varies for every number, then the number is no guess.
                 return varied[:1] + varied[-1:] if len(varied) < len(near) else []
         return []
 
     def _with_odds(self, case: Draft, sample: Sample, answerer: Answerer) -> Draft:
-        answers: list[Answer] = [answerer.answered(case, it).answer for it in _some_runs(sample)]
-        results = {at: it for answer in answers for at, it in answer.results.items()}
+        answers: list[Answer] = [answerer.answered(case, run).answer for run in _some_runs(sample)]
+        results = {at: result for answer in answers for at, result in answer.results.items()}
         made = [at for at, step in enumerate(case.then) if type(step) is Let]
-        steps = [at for at, it in results.items() if not (at in made and type(it) is Instance)]
+        steps = [
+            at for at, result in results.items() if not (at in made and type(result) is Instance)
+        ]
         graded = [*(["results"] if steps else []), *(f"step {at}" for at in steps)]
         messages, parameters = answers[0].messages, self._unit.signature.parameters
         if messages and answers[0].dialogue is not None:
@@ -129,8 +131,10 @@ class ChanceCases:
         free = [way for way in ways if demands.frees(name, way)]
         if not (demands.tests and demands.forbids([name], Variant.REPEATS)):
             free.append("letters")
-        values = [[it.seen.value, *it.seen.changed.values()] for it in sample.outcomes]
-        is_a_shuffle = len(values) > 1 == len({_contents(it) for it in values[:200]})
+        values = [
+            [outcome.seen.value, *outcome.seen.changed.values()] for outcome in sample.outcomes
+        ]
+        is_a_shuffle = len(values) > 1 == len({_contents(own) for own in values[:200]})
         is_unordered = demands.any_order or any(
             demands.frees(name, way) for way in (Variant.ORDER, Variant.BACKWARDS)
         )
@@ -138,8 +142,8 @@ class ChanceCases:
 
 
 def _contents(values: Sequence[Any]) -> str:
-    are_sequences = (it if type(it) in (list, tuple, str) else [it] for it in values)
-    return repr([sorted(map(repr, it)) for it in are_sequences])
+    are_sequences = (value if type(value) in (list, tuple, str) else [value] for value in values)
+    return repr([sorted(map(repr, items)) for items in are_sequences])
 
 
 def _some_runs(sample: Sample) -> Iterator[Observation]:
@@ -158,14 +162,20 @@ def _runs_for(seen: Observation) -> int:
 
 
 def _setting(case: Draft) -> str:
-    """Its switches and choices, without its numbers."""
+    """Return the case's switches and choices, without its numbers."""
     values = atoms([*case, *case.then])
-    return repr([it for it in values if type(it) is bool or (type(it) is str and len(it) < 3)][:6])
+    return repr(
+        [
+            value
+            for value in values
+            if type(value) is bool or (type(value) is str and len(value) < 3)
+        ][:6]
+    )
 
 
 def _is_degenerate(case: Draft) -> bool:
     """Nobody means to draw nothing, or to draw from nothing."""
     return any(
-        (type(it) is int and it <= 0) or (isinstance(it, list | tuple | str) and not it)
-        for it in case
+        (type(value) is int and value <= 0) or (isinstance(value, list | tuple | str) and not value)
+        for value in case
     )

@@ -25,10 +25,10 @@ _BRANCHING = (ast.If, ast.For, ast.While, ast.ExceptHandler)
 
 
 class Coverage(NamedTuple):
-    """What the chosen cases show, and what none of the `tried` ones does.
+    """Records what the chosen cases show, and what none of the `tried` ones does.
 
-    `subtle` has each mutant that passes the author's own cases, with a case that it fails.
-    `unrun` has the first line of each branch that no case reaches.
+    `subtle` has each mutant that passes the author's own cases, with a case that it fails. `unrun`
+    has the first line of each branch that no case reaches.
     """
 
     tried: int = 0
@@ -40,7 +40,7 @@ class Coverage(NamedTuple):
 
 def choose(task: Task, unit: Unit, oracle: Oracle, gathered: Cases) -> tuple[Cases, Coverage]:
     light = [sample for sample in gathered.samples if not sample.heavy]
-    samples = light + spread([it for it in gathered.samples if it.heavy], _MOST_HEAVY)
+    samples = light + spread([sample for sample in gathered.samples if sample.heavy], _MOST_HEAVY)
     if unit.id in task.material.settled:
         return Cases(samples, [], [], []), Coverage()
 
@@ -99,7 +99,7 @@ def _versions(task: Task, unit: Unit, most: int) -> Iterator[tuple[Mutant | int,
     """Yield each mutant. Then yield each branch by its line, made to raise if it is ever run."""
     own = nodes_in(node for node in unit.code if not task.material.hands_out(node))
     own_lines = {node.lineno for node in own if isinstance(node, ast.stmt | ast.expr)}
-    made = [it for it in mutants(task.source, [unit.name], {}) if it.line in own_lines]
+    made = [mutant for mutant in mutants(task.source, [unit.name], {}) if mutant.line in own_lines]
     for mutant in made[:: len(made) // most + 1]:
         if not mutant.source.errors:
             yield mutant, ast.Module(list(applied(mutant.edit)), [])

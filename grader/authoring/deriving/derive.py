@@ -1,4 +1,4 @@
-"""The whole way from a solution to its checks: read the task, gather, choose, and sort."""
+"""Go the whole way from a solution to its checks: read the task, gather, choose, and sort."""
 
 import ast
 import contextlib
@@ -64,9 +64,10 @@ def derive(
     rules: Mapping[str, Sequence[Given]] = {},
     progress: Callable[[str], None] = lambda text: None,
 ) -> list[Derived]:
-    """`rules` has the ids of the checks that rules.py has already, each with its cases so far.
+    """Derive the cases of each unit, and sort them into checks.
 
-    Beside a course's tests there are no rules, and the cases are not sorted into checks.
+    `rules` has the ids of the checks that rules.py has already, each with its cases so far. Beside
+    a course's tests there are no rules, and the cases are not sorted into checks.
     """
     for index, error in source.errors.items():
         raise InputError(f"{source.sections[index].label}, line {error.lineno}: {error.msg}")
@@ -124,7 +125,7 @@ def _with_cases(task: Task, unit: Unit, work: _Work) -> Derived:
 def _with_inner_calls(
     source: Sources, name: str, derived: Mapping[str, Derived], work: Mapping[str, _Work]
 ) -> dict[str, Derived]:
-    """The unit, whose answers now name the calls that they rely on, and the units it calls."""
+    """Return the unit, whose answers now name the calls they rely on, and the units it calls."""
     caller = derived[name]
     used = {node.name for node in caller.unit.code if isinstance(node, ast.FunctionDef)} - {name}
     helpers = [
@@ -163,7 +164,9 @@ def _with_checks(one: Derived, gatherer: Gatherer, rules: Mapping[str, Sequence[
     if not rules:
         return one._replace(groups=groups)
     prefix = f"{one.unit.id}."
-    own = {name.removeprefix(prefix): it for name, it in rules.items() if name.startswith(prefix)}
+    own = {
+        name.removeprefix(prefix): cases for name, cases in rules.items() if name.startswith(prefix)
+    }
     groups, remarks = fitted_to(own, groups, one.unit, gatherer.answers_for)
     return one._replace(groups=groups, remarks=remarks)
 
@@ -171,7 +174,11 @@ def _with_checks(one: Derived, gatherer: Gatherer, rules: Mapping[str, Sequence[
 def _shows_something(case: Draft) -> bool:
     """An object that is only made, and never looked at, shows nothing."""
     answer = case.answer
-    results = [it for it in answer.results.values() if type(it) is not Instance or not case.then]
+    results = [
+        result
+        for result in answer.results.values()
+        if type(result) is not Instance or not case.then
+    ]
     return bool(
         results or answer.error or answer.after or answer.dialogue or answer.files or answer.fails
     )

@@ -1,4 +1,4 @@
-"""A case while it is being made, with what the steps of deriving note on it."""
+"""A draft is a case while it is being made, with what the steps of deriving note on it."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -39,7 +39,7 @@ def key_of(case: Given) -> str:
 
 
 def distinct(cases: Iterable[Draft], others: Iterable[Given] = ()) -> list[Draft]:
-    """Each case once, without those that are among the others."""
+    """Return each case once, without those that are among the others."""
     met, kept = set(map(key_of, others)), []
     for case in cases:
         if (key := key_of(case)) not in met:
@@ -49,7 +49,7 @@ def distinct(cases: Iterable[Draft], others: Iterable[Given] = ()) -> list[Draft
 
 
 def spread(cases: Sequence[Draft], most: int) -> list[Draft]:
-    """At most so many, from all over the list."""
+    """Return at most so many cases, from all over the list."""
     if len(cases) <= most:
         return list(cases)
     return [cases[index * len(cases) // most] for index in range(most)]
@@ -69,7 +69,7 @@ def atoms(value: Any) -> Iterator[Any]:
 
 
 def size(case: Given) -> float:
-    """How hard the case is to take in: its calls count most, then its items, then their sizes."""
+    """Rate how hard the case is to take in: calls count most, then items, then their sizes."""
     total = 10.0 * len(case.then) + 2 * getattr(case, "made_up_words", 0)
     for atom in atoms([*case, case.lines, list(case.argv), [*case.files.values()], case.then]):
         total += 1
@@ -84,7 +84,7 @@ def size(case: Given) -> float:
 
 
 def outcome_of(case: Given) -> str:
-    """All of its answer, as text."""
+    """Return all of the case's answer, as text."""
     answer = case.answer
     printed = "".join(turn.printed for turn in answer.dialogue or ())
     effects = filter(None, (answer.error, printed, answer.after, answer.files, answer.fails))

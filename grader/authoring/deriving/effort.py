@@ -14,7 +14,7 @@ _WITH_PACKAGES = 4
 
 
 class Effort:
-    """The work that one unit has `spent`, of the `allowed`."""
+    """Counts the work that one unit has `spent`, of the `allowed`."""
 
     def __init__(self, allowed: float, lines: int, has_packages: bool) -> None:
         """`lines` are those of the solution, which is loaded anew for each batch."""

@@ -43,7 +43,7 @@ class Cases(NamedTuple):
 
 
 class Gatherer:
-    """Making one gathers the unit's `cases`."""
+    """Gathers a unit's `cases` when it is made, and can answer further ones."""
 
     def __init__(self, task: Task, unit: Unit, oracle: Oracle, seed: int) -> None:
         self._task, self._unit, self._oracle, self._seed = task, unit, oracle, seed
@@ -61,7 +61,7 @@ class Gatherer:
         self._answerer = Answerer(unit, [*known, *observed[0]])
         if unit.demands.tests:
             observed = [
-                questions.with_new_outcomes_open(self._answerer, known, it) for it in observed
+                questions.with_new_outcomes_open(self._answerer, known, pairs) for pairs in observed
             ]
         self.cases = self._sorted_out(*map(self._answered, (known, *observed)))
 
@@ -73,7 +73,9 @@ class Gatherer:
         return self._oracle.steady(self._answered(ask(allowed)))
 
     def _answered(self, observed: Sequence[Observed]) -> list[Draft]:
-        cases = self._oracle.without_set_order([self._answerer.answered(*it) for it in observed])
+        cases = self._oracle.without_set_order(
+            [self._answerer.answered(*pair) for pair in observed]
+        )
         return cases if self._unit.demands.tests else self.branches.noted(self._oracle, cases)
 
     def _new_inputs(self, known: Sequence[Observed]) -> tuple[list[Draft], list[Draft]]:
@@ -101,7 +103,11 @@ class Gatherer:
         samples = [case for case, _ in known]
         if any(sample.lines for sample in samples):
             pairs = zip(samples, self._oracle.sites(samples), strict=False)
-            samples = [draft(it, sites=sites) for it, sites in pairs if len(sites) == len(it.lines)]
+            samples = [
+                draft(sample, sites=sites)
+                for sample, sites in pairs
+                if len(sites) == len(sample.lines)
+            ]
         accepted = [
             case
             for case, (_, seen) in zip(samples, known, strict=False)
@@ -159,8 +165,12 @@ class Gatherer:
         def graded(cases: Sequence[Draft]) -> list[Draft]:
             settled = [case for case in cases if not case.question]
             whole = distinct((case for case in settled if not case.topic), samples)
-            return oracle.steady(sorted([*whole, *(it for it in settled if it.topic)], key=size))
+            return oracle.steady(
+                sorted([*whole, *(case for case in settled if case.topic)], key=size)
+            )
 
         common, private = graded(common), graded(private)
-        oracle.confirm_it_repeats([*(it for it in samples if not it.heavy), *common[:100]])
+        oracle.confirm_it_repeats(
+            [*(sample for sample in samples if not sample.heavy), *common[:100]]
+        )
         return Cases(samples, common, private, open_ones, self._chance.answered(self._seed))

@@ -38,7 +38,7 @@ _MOST_OVERRUN = 4
 
 
 class Oracle:
-    """`dropped` has, for each reason why cases were dropped, the smallest of them."""
+    """Runs the solution. `dropped` has, for each reason why cases were dropped, the smallest."""
 
     def __init__(
         self, runner: Runner, source: Sources, unit: Unit, runs_alone: bool, effort: Effort
@@ -49,12 +49,18 @@ class Oracle:
         self._runs_alone, self.effort = runs_alone, effort
         # The exceptions that the tests name.
         self._errors = unit.demands.tests.words if unit.demands.tests else ()
-        self._promised = {at for it in unit.asserts for at in range(it.lineno, last_line(it) + 1)}
+        self._promised = {
+            at for node in unit.asserts for at in range(node.lineno, last_line(node) + 1)
+        }
         self._raises = {
-            getattr(it, "lineno", 0) for it in unit.nodes if isinstance(it, ast.Raise) or _exits(it)
+            getattr(node, "lineno", 0)
+            for node in unit.nodes
+            if isinstance(node, ast.Raise) or _exits(node)
         }
         # Only `except ... as error` can bring Python's own words into an answer.
-        self._keeps_errors = any(isinstance(it, ast.ExceptHandler) and it.name for it in unit.nodes)
+        self._keeps_errors = any(
+            isinstance(node, ast.ExceptHandler) and node.name for node in unit.nodes
+        )
         self.dropped: dict[str, Given] = {}
         self.broke_a_promise = 0
         self.steps = STEPS
@@ -65,7 +71,7 @@ class Oracle:
     def observe(
         self, tree: ast.Module, cases: Sequence[Given], steps: int
     ) -> Iterator[Observation]:
-        """It ends early once the code has killed the child too often."""
+        """Yield what this version does on each case, until it has killed the child too often."""
         source = runnable(self._source, tree, self._unit, self._runs_alone)
         function = Function(source, self._unit.name, 4 * limits.CALL_SECONDS, True, steps)
         function = function._replace(notes_errors=self._keeps_errors)
@@ -87,7 +93,7 @@ class Oracle:
         return self._batches[key]
 
     def ask_about_samples(self, cases: Sequence[Draft]) -> list[Observed]:
-        """The author's own cases. An exception that the tests name and provoke is an answer."""
+        """Run the author's own cases. An exception that tests name and provoke is an answer."""
         usable = []
         for case, seen in zip(cases, self.observe(self._tree, cases, STEPS), strict=False):
             is_slow = bool(seen.stop and seen.stop.kind == "timeout")
@@ -102,15 +108,15 @@ class Oracle:
         return usable
 
     def ask(self, cases: Sequence[Draft]) -> list[Observed]:
-        """The cases that are part of the task, with what came of each."""
+        """Return the cases that are part of the task, with what came of each."""
         pairs = zip(cases, self.observe(self._tree, cases, self.steps), strict=False)
-        return [it for case, seen in pairs for it in self._usable(case, seen, is_sample=False)]
+        return [pair for case, seen in pairs for pair in self._usable(case, seen, is_sample=False)]
 
     def _usable(self, case: Draft, seen: Observation, is_sample: bool) -> list[Observed]:
         raised, stop = _raised(case, seen), seen.stop
-        frames = [it.line for it in stop.frames] if stop else []
+        frames = [frame.line for frame in stop.frames] if stop else []
         outcome = [seen.value, *seen.changed.values()]
-        foreign = [it for it in inside(outcome) if type(it) is Foreign]
+        foreign = [value for value in inside(outcome) if type(value) is Foreign]
         if self._promised.intersection([*frames, *(line for _, line in raised)]):
             self.broke_a_promise += 1
         elif stop and stop.ran_out_of_lines:
@@ -141,17 +147,17 @@ class Oracle:
         self.dropped[reason] = min(self.dropped.get(reason, case), case, key=size)
 
     def sites(self, cases: Sequence[Given]) -> list[list[str]]:
-        """For each line that a case has read, which question it answered."""
+        """Return, for each line that a case has read, which question it answered."""
         found, code = [], "\n".join(self._source.lines)
         for seen in self.observe(variants.with_questions_marked(self._source), cases, HEAVY_STEPS):
-            prompts = (it.prompt or "" for it in seen.dialogue if it.typed is not None)
+            prompts = (turn.prompt or "" for turn in seen.dialogue if turn.typed is not None)
             marked = (prompt.partition(" ") for prompt in prompts)
             # A helper asks several questions in one place. A prompt with a value in it is one.
             found.append([f"{site} {text}" if text in code else site for site, _, text in marked])
         return found
 
     def notes(self, version: ast.Module, cases: Sequence[Draft]) -> list[Sequence[str]]:
-        """For each case, what this version of the solution has noted on its way."""
+        """Return, for each case, what this version of the solution has noted on its way."""
         found = [seen.notes for seen in self.observe(version, cases, self._patience(cases))]
         return found + [()] * (len(cases) - len(found))
 
@@ -163,7 +169,7 @@ class Oracle:
             )
 
     def first_difference(self, tree: ast.Module, cases: Sequence[Draft]) -> Draft | None:
-        """The first case on which this version of the solution would lose points."""
+        """Return the first case on which this version of the solution would lose points."""
         return next(self.differences(tree, cases), None)
 
     def differences(self, tree: ast.Module, cases: Sequence[Draft]) -> Iterator[Draft]:
@@ -171,22 +177,25 @@ class Oracle:
         return (case for case, seen in pairs if not self._passes(case, seen))
 
     def _patience(self, cases: Sequence[Draft]) -> int:
-        return 2 * HEAVY_STEPS if any(it.heavy for it in cases) else 3 * self.steps
+        return 2 * HEAVY_STEPS if any(case.heavy for case in cases) else 3 * self.steps
 
     def steady(self, cases: Sequence[Draft]) -> list[Draft]:
-        """Without those whose answer would flip with the last digit of a float."""
-        if not (self._unit.has_floats or any(_holds(it, float) for it in cases)):
+        """Leave out the cases whose answer would flip with the last digit of a float."""
+        if not (self._unit.has_floats or any(_holds(case, float) for case in cases)):
             return list(cases)
         trees = variants.with_other_last_digits(self._source)
         shaky = {id(case) for tree in trees for case in self.differences(tree, cases)}
         return (
-            [it for it in cases if id(it) not in shaky] if 2 * len(shaky) < len(cases) else [*cases]
+            [case for case in cases if id(case) not in shaky]
+            if 2 * len(shaky) < len(cases)
+            else [*cases]
         )
 
     def unsettled(self, samples: Sequence[Draft], cases: Sequence[Draft]) -> dict[int, str]:
-        """By id, those on which another solution that fits the samples differs, and their kind.
+        """Find the cases on which another solution that fits the samples differs.
 
-        Where there are far too many such solutions to try, no case is settled.
+        The result has the kind of each, by its id. Where there are far too many such solutions to
+        try, no case is settled.
         """
         remembers = self._unit.start != Start.CALL
         others = {
@@ -207,8 +216,8 @@ class Oracle:
         return bool(ours) and not set(map(ast.dump, ours)) <= set(map(ast.dump, theirs))
 
     def without_set_order(self, cases: Sequence[Draft]) -> list[Draft]:
-        """With no answer that rests on the order of a set: it is left open, or the case goes."""
-        if not (self._unit.has_sets or any(_holds(it, set | frozenset) for it in cases)):
+        """Where an answer rests on the order of a set, leave that order open or drop the case."""
+        if not (self._unit.has_sets or any(_holds(case, set | frozenset) for case in cases)):
             return list(cases)
         tree = variants.with_sets_reversed(self._source)
         kept = []
@@ -238,13 +247,13 @@ class Oracle:
 
 def runnable(source: Sources, tree: ast.Module, unit: Unit, beside_a_program: bool) -> Edited:
     """Keep those statements of this version that must run before the unit is called."""
-    body = [it for it in tree.body if not is_out_of_reach(it, source.files)]
+    body = [node for node in tree.body if not is_out_of_reach(node, source.files)]
     if unit.start in Start.PROGRAMS:
         return Edited(source, tuple(body))
     if not beside_a_program:
-        return Edited(source, tuple(it for it in body if not is_main_block(it)))
-    used = {*needed(body, [name for it in unit.code for name in bound_by(it)]), *imported(body)}
-    return Edited(source, tuple(it for it in body if it in used or isinstance(it, IMPORTS)))
+        return Edited(source, tuple(node for node in body if not is_main_block(node)))
+    used = {*needed(body, [name for node in unit.code for name in bound_by(node)]), *imported(body)}
+    return Edited(source, tuple(node for node in body if node in used or isinstance(node, IMPORTS)))
 
 
 def described(unit: Unit, case: Given) -> str:
@@ -259,19 +268,23 @@ def _exits(node: ast.AST) -> bool:
 
 
 def _holds(case: Given, cls: Any) -> bool:
-    return any(isinstance(it, cls) for it in inside([list(case), list(case.then)]))
+    return any(isinstance(value, cls) for value in inside([list(case), list(case.then)]))
 
 
 def _raised(case: Given, seen: Observation) -> list[tuple[str, int]]:
-    """Each exception's class, and its line."""
+    """Return each exception's class, and its line."""
     if stop := seen.stop:
         return [(stop.error, stop.frames[-1].line if stop.frames else 0)]
-    return [(it.names[0], it.line) for it in seen.value if type(it) is Raised] if case.then else []
+    return (
+        [(step.names[0], step.line) for step in seen.value if type(step) is Raised]
+        if case.then
+        else []
+    )
 
 
 def _is_modest(case: Given, seen: Observation) -> bool:
     # A right answer by recursion or by counting may take as many steps as the result is large.
-    largest = max((abs(it) for it in case if type(it) is int), default=0)
+    largest = max((abs(arg) for arg in case if type(arg) is int), default=0)
     explodes = type(seen.value) is int and largest > 20 and seen.value > max(5000, 10 * largest)
     outcome = [seen.value, *seen.changed.values(), list(seen.dialogue)]
     return not explodes and len(pack(outcome, room=10**7)) < _LONGEST_ANSWER

@@ -67,7 +67,9 @@ def with_new_outcomes_open(
 def beside_tests(oracle: Oracle, samples: Sequence[Draft], cases: Sequence[Draft]) -> list[Draft]:
     """A case is open too if another solution that passes the tests' own cases differs on it."""
     light = [sample for sample in samples if not sample.heavy]
-    kinds = oracle.unsettled(light + spread([it for it in samples if it.heavy], _MOST_HEAVY), cases)
+    kinds = oracle.unsettled(
+        light + spread([case for case in samples if case.heavy], _MOST_HEAVY), cases
+    )
     return [draft(case, question=case.question or kinds.get(id(case), "")) for case in cases]
 
 
@@ -110,7 +112,7 @@ def _is_negative(case: Draft, position: int) -> bool:
 def _falls_through(
     unit: Unit, position: int, samples: Sequence[Draft], cases: Sequence[Draft]
 ) -> bool:
-    """Whether the solution merely gets to its end when this argument is negative.
+    """Tell whether the solution merely gets to its end when this argument is negative.
 
     So it is with a count: its loop does not start, and no branch of the solution's is for that.
     """

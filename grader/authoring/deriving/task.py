@@ -1,4 +1,4 @@
-"""The task that a solution sets: its units, their samples, and what is required or free."""
+"""Describe a solution's task: its units, their samples, and what is required or free."""
 
 import ast
 import re
@@ -19,7 +19,7 @@ _CLOCK = re.compile(r"(time|perf_counter|monotonic)(_ns)?|(local|gm|c|asc|strf)t
 
 
 class Material(NamedTuple):
-    """What the author gave beside the solution's text.
+    """Holds what the author gave beside the solution's text.
 
     `typed` and `args` have a text for each sample, and `files` has the data files by name. The
     solution's sources hold its `modules`, and the `given` ones that students get as they are.
@@ -40,7 +40,7 @@ class Material(NamedTuple):
         return file_of(statement) in self.given
 
     def definitions(self, body: Sequence[ast.stmt]) -> dict[str, ast.FunctionDef | ast.ClassDef]:
-        """Those that students may have to write. Of two with one name, the first file's counts."""
+        """Return what students may have to write. Of two with one name, the first file's counts."""
         own = [node for node in body if isinstance(node, DEFINITIONS) and not self.hands_out(node)]
         homes = homes_in(own)
         plain = (node for node in own if isinstance(node, ast.FunctionDef | ast.ClassDef))
@@ -70,7 +70,7 @@ class Promise(NamedTuple):
 
 
 class Demands(NamedTuple):
-    """What a student's code must share with the solution, and what is free.
+    """Says what a student's code must share with the solution, and what is free.
 
     Without `tests`, all that the solution shows is required, less what its docstring frees.
     """
@@ -81,18 +81,18 @@ class Demands(NamedTuple):
     unchanged: bool = False
 
     def frees(self, name: str, variant: str) -> bool:
-        """Whether the tests pass on this variant of the function or method."""
+        """Tell whether the tests pass on this variant of the function or method."""
         return bool(self.tests and variant in self.tests.free.get(name, ()))
 
     def forbids(self, names: Collection[str], variant: str) -> bool:
-        """Whether this variant of one of these functions or methods is wrong."""
+        """Tell whether this variant of one of these functions or methods is wrong."""
         tests = self.tests
         return not tests or any(variant in tests.insisted.get(name, ()) for name in names)
 
 
 @dataclass(frozen=True, eq=False)
 class Unit:
-    """What becomes one Part: a function, a class or the whole program.
+    """A function, a class or the whole program, which becomes one Part.
 
     `code` is its own statements and those that they use. `methods` are what a case may call after
     its start. `visible` has the attributes that count, for each class of the file. `samples` are
@@ -120,16 +120,20 @@ class Unit:
 
     @property
     def lack(self) -> str:
-        """Why type hints cannot give its values."""
-        return next(filter(None, (it.lack for it in (self.signature, *self.methods))), "")
+        """Say why type hints cannot give its values."""
+        return next(filter(None, (method.lack for method in (self.signature, *self.methods))), "")
 
     @cached_property
     def yields(self) -> bool:
-        """Whether it is a function that gives its items one by one."""
-        own = [it for it in self.code if isinstance(it, ast.FunctionDef) and it.name == self.name]
-        lazy = any(isinstance(it, ast.Yield | ast.YieldFrom) for it in nodes_in(own))
-        returned = [it.value for it in nodes_in(own) if isinstance(it, ast.Return)]
-        return lazy or any(isinstance(it, ast.GeneratorExp) for it in returned)
+        """Tell whether it is a function that gives its items one by one."""
+        own = [
+            node
+            for node in self.code
+            if isinstance(node, ast.FunctionDef) and node.name == self.name
+        ]
+        lazy = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes_in(own))
+        returned = [node.value for node in nodes_in(own) if isinstance(node, ast.Return)]
+        return lazy or any(isinstance(value, ast.GeneratorExp) for value in returned)
 
     @cached_property
     def nodes(self) -> list[ast.AST]:
@@ -141,23 +145,23 @@ class Unit:
 
     @cached_property
     def texts(self) -> list[str]:
-        """The strings that its code spells out."""
+        """Return the strings that its code spells out."""
         return [text for text in texts_in(self.code) if text not in self.docstrings]
 
     @property
     def has_floats(self) -> bool:
-        written = any(isinstance(it, ast.Div | ast.Pow) for it in self.nodes)
-        constant = any(type(it) is float for it in self.constants)
+        written = any(isinstance(node, ast.Div | ast.Pow) for node in self.nodes)
+        constant = any(type(value) is float for value in self.constants)
         return written or constant or bool(self.words & {"float", "math", "statistics"})
 
     @property
     def has_sets(self) -> bool:
-        written = any(isinstance(it, ast.Set | ast.SetComp) for it in self.nodes)
+        written = any(isinstance(node, ast.Set | ast.SetComp) for node in self.nodes)
         return written or bool(self.words & {"set", "frozenset", "keys"})
 
     @cached_property
     def called(self) -> set[str]:
-        return {ast.unparse(it.func) for it in self.nodes if isinstance(it, ast.Call)}
+        return {ast.unparse(node.func) for node in self.nodes if isinstance(node, ast.Call)}
 
     @property
     def asks(self) -> bool:
@@ -169,39 +173,47 @@ class Unit:
 
     @property
     def may_draw(self) -> bool:
-        called = {it.rpartition(".")[2] for it in self.called}
+        called = {name.rpartition(".")[2] for name in self.called}
         return bool(self.words & {"random", "secrets", "uuid"} or called & set(_DRAWING.split()))
 
     @cached_property
     def reads_the_clock(self) -> bool:
-        names = {it.rpartition(".")[2] for it in self.called}
-        froms = (it for it in self.nodes if isinstance(it, ast.ImportFrom))
-        names |= {alias.name for it in froms for alias in it.names}
+        names = {name.rpartition(".")[2] for name in self.called}
+        froms = (node for node in self.nodes if isinstance(node, ast.ImportFrom))
+        names |= {alias.name for node in froms for alias in node.names}
         is_timed = "time" in modules_in(self.code) and any(map(_CLOCK.fullmatch, names))
         return is_timed or bool(names & {"now", "today", "utcnow"})
 
     @cached_property
     def constants(self) -> list[object]:
-        """The numbers and texts that it works with, and not those that it only says."""
-        said: set[ast.AST] = set()
+        """Return the numbers and texts that it works with, and not those that it only says."""
+        only_said: set[ast.AST] = set()
         for node in self.nodes:
             match node:
                 case ast.Raise() | ast.JoinedStr() | ast.Expr(ast.Constant()) | ast.arg():
-                    said |= {it for it in ast.walk(node) if type(getattr(it, "value", 0)) is str}
+                    only_said |= {
+                        inner for inner in ast.walk(node) if type(getattr(inner, "value", 0)) is str
+                    }
                 case ast.Call(ast.Name("print" | "input" | "open"), arguments):
-                    said |= set(arguments)
+                    only_said |= set(arguments)
                 case ast.Call(ast.Attribute(attr="write" | "writerow" | "write_text"), arguments):
-                    said |= {
-                        it for it in nodes_in(arguments) if type(getattr(it, "value", 0)) is str
+                    only_said |= {
+                        inner
+                        for inner in nodes_in(arguments)
+                        if type(getattr(inner, "value", 0)) is str
                     }
                 case ast.Assert(msg=ast.expr() as text) | ast.Return(ast.Constant() as text):
-                    said.add(text)
-        found = [it.value for it in self.nodes if isinstance(it, ast.Constant) and it not in said]
+                    only_said.add(text)
+        found = [
+            node.value
+            for node in self.nodes
+            if isinstance(node, ast.Constant) and node not in only_said
+        ]
         for node in self.nodes:
             match node:
                 case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)):
                     found.append(-number)
-        return list(dict.fromkeys(it for it in found if type(it) in (int, float, str)))
+        return list(dict.fromkeys(value for value in found if type(value) in (int, float, str)))
 
 
 class Task(NamedTuple):

@@ -1,4 +1,4 @@
-"""Versions of the solution that are just as right, and show what it leaves open."""
+"""Make versions of the solution that are just as right, and show what it leaves open."""
 
 import ast
 import re
@@ -46,9 +46,9 @@ class Different(Exception):
 
 
 def with_other_last_digits(source: Sources) -> list[ast.Module]:
-    """Each float that it computes is a little larger in one, and a little smaller in the other."""
+    """Return two versions, whose computed floats are a little larger and a little smaller."""
     factors = ("(1 + 1e-13)", "(1 - 1e-13)")
-    return [rewritten(source, _Wobbling(), _WOBBLE.format(it)) for it in factors]
+    return [rewritten(source, _Wobbling(), _WOBBLE.format(factor)) for factor in factors]
 
 
 def with_sets_reversed(source: Sources) -> ast.Module:
@@ -56,9 +56,9 @@ def with_sets_reversed(source: Sources) -> ast.Module:
 
 
 def with_ties_broken_otherwise(source: Sources) -> Iterator[ast.Module]:
-    """Each lets another of several equally good items win."""
+    """Yield versions that each let another of several equally good items win."""
     tree = ast.Module(source.body, [])
-    if any(isinstance(it, ast.keyword) and it.arg == "key" for it in ast.walk(tree)):
+    if any(isinstance(node, ast.keyword) and node.arg == "key" for node in ast.walk(tree)):
         yield rewritten(source, _Reversing(), _BACKWARDS)
     for site in sites(top(tree.body)):
         if _picks_the_best(site):
@@ -67,31 +67,36 @@ def with_ties_broken_otherwise(source: Sources) -> Iterator[ast.Module]:
 
 
 def _picks_the_best(site: Site) -> bool:
-    """As in `if score > best: best = score`, or `if len(a) > len(b)`."""
+    """Recognise a comparison as in `if score > best: best = score`, or `if len(a) > len(b)`."""
     node = site.node
     if not (
         isinstance(node, ast.Compare) and len(node.ops) == 1 and type(node.ops[0]) in _OTHER_SIDE
     ):
         return False
     sides = (node.left, node.comparators[0])
-    choice = next((it.node for it in site.outwards() if isinstance(it.node, ast.stmt)), None)
-    if not isinstance(choice, ast.If) or any(isinstance(it, ast.Constant) for it in sides):
+    choice = next(
+        (outer.node for outer in site.outwards() if isinstance(outer.node, ast.stmt)), None
+    )
+    if not isinstance(choice, ast.If) or any(isinstance(side, ast.Constant) for side in sides):
         return False
-    assigned = [target for it in choice.body if isinstance(it, ast.Assign) for target in it.targets]
-    outlines = {re.sub(r"\b\w+\b(?=[.\[)])", "_", ast.unparse(it)) for it in sides}
+    assigned = [
+        target for line in choice.body if isinstance(line, ast.Assign) for target in line.targets
+    ]
+    outlines = {re.sub(r"\b\w+\b(?=[.\[)])", "_", ast.unparse(side)) for side in sides}
     return bool(words_in(assigned) & words_in(sides) - {"self"}) or len(outlines) == 1
 
 
 def without_a_guard(source: Sources, lookups: bool) -> Iterator[ast.Module]:
-    """Each fixes the outcome of one test for emptiness or a zero divisor, or catches nothing.
+    """Yield versions that each fix the outcome of one guard, or catch nothing.
 
-    With `lookups`, so does a test of whether something is in a collection.
+    A guard is a test for emptiness or a zero divisor. With `lookups`, so is a test of whether
+    something is in a collection.
     """
     tree = ast.Module(source.body, [])
     divisors = {
-        ast.unparse(it.right)
-        for it in ast.walk(tree)
-        if isinstance(it, ast.BinOp) and isinstance(it.op, ast.Div | ast.FloorDiv)
+        ast.unparse(node.right)
+        for node in ast.walk(tree)
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div | ast.FloorDiv)
     }
     for site in sites(top(tree.body)):
         node = site.node
@@ -126,12 +131,12 @@ def _is_a_guard(node: ast.AST, lookups: bool, divisors: set[str]) -> bool:
 
 
 def with_questions_marked(source: Sources) -> ast.Module:
-    """Each prompt starts with the place of its `input`."""
+    """Return a version in which each prompt starts with the place of its `input`."""
     return rewritten(source, _Marking(), _MARKING)
 
 
 def unordered(one: Any, other: Any) -> Any:
-    """What stands for both values, which may hold their items in different orders."""
+    """Return what stands for both values, which may hold their items in different orders."""
     if same(about(one), other):
         return one
     if type(one) is not type(other):
@@ -182,8 +187,8 @@ class _Reordering(ast.NodeTransformer):
                 return _call("__popped__", owner)
             case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name in _ITERATING.split():
                 node.args = [
-                    it if isinstance(it, ast.Starred) else _call("__reordered__", it)
-                    for it in node.args
+                    arg if isinstance(arg, ast.Starred) else _call("__reordered__", arg)
+                    for arg in node.args
                 ]
         return node
 
@@ -191,7 +196,7 @@ class _Reordering(ast.NodeTransformer):
 class _Reversing(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
-        if any(it.arg == "key" for it in node.keywords):
+        if any(keyword.arg == "key" for keyword in node.keywords):
             match node:
                 case ast.Call(ast.Name("sorted" | "max" | "min"), [items]):
                     node.args = [_call("__backwards__", items)]

@@ -1,4 +1,4 @@
-"""Files as students hand them in: any name, any encoding, loose or in a folder or zip."""
+"""Read files as students hand them in: any name, any encoding, loose or in a folder or zip."""
 
 from grader.submission.intake.boxes import chosen_beside
 from grader.submission.intake.choice import NO_LAYOUT, Choice, choose

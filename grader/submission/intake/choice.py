@@ -29,7 +29,7 @@ _PASSED_OVER = "Another of the student's files was preferred."
 
 @dataclass(frozen=True)
 class Choice:
-    """The submission, the member that gave it, and why each of the others did not."""
+    """Holds the submission, the member that gave it, and why each of the others did not."""
 
     submission: Submission
     chosen: Member | None
@@ -99,17 +99,17 @@ def choose(
     with ExitStack() as stack:
         unpacker = Unpacker(stack, layout.handed_in_as(file_name), layout.has_tests)
         leaves = list(unpacker.leaves(members))
-        picking = _Picking(leaves, functions, [file_name, *modules], tests_name, layout)
+        picker = _FilePicker(leaves, functions, [file_name, *modules], tests_name, layout)
         if layout.has_tests:
-            picking.by_path()
+            picker.by_path()
         is_alone = folder is None and (around or len(leaves) == 1)
-        picking.by_name(members[0] if is_alone else None)
-        if not picking.has_code:
-            return picking.refusal(folder or (leaves[0].holder.name if leaves else file_name))
-        return picking.choice(around)
+        picker.by_name(members[0] if is_alone else None)
+        if not picker.has_code:
+            return picker.refusal(folder or (leaves[0].holder.name if leaves else file_name))
+        return picker.choice(around)
 
 
-class _Picking:
+class _FilePicker:
     """Finds a file for each role. That is one of the `wanted` paths, or the student's tests."""
 
     def __init__(
@@ -246,10 +246,10 @@ class _Picking:
         return bool(self._tree and is_an_init and not f"/{leaf.label}".endswith(f"/{role}"))
 
     def _refuse(self, leaf: Leaf, refusal: Refused, roles: Sequence[str]) -> None:
-        self._unread.append(said := f"{leaf.label} {refusal}")
-        self._refused.setdefault(leaf.holder, said + ".")
+        self._unread.append(sentence := f"{leaf.label} {refusal}")
+        self._refused.setdefault(leaf.holder, sentence + ".")
         for role in self._lacking.keys() & roles:
-            self._lacking[role] = f"{said}, so it was not graded."
+            self._lacking[role] = f"{sentence}, so it was not graded."
 
     def _rank(self, source: Submission, role: str) -> _Rank:
         # The last definition counts, so the file comes after the modules that it imports.

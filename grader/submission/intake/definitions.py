@@ -1,4 +1,4 @@
-"""How many of the graded functions a text defines. Reads lines, so a syntax error is no bar."""
+"""Count the graded functions that a text defines. It reads lines, so a syntax error is no bar."""
 
 import re
 from collections.abc import Collection
@@ -17,13 +17,15 @@ _STUB_LINE = re.compile(r"pass|\.\.\.|return( +None)?|raise NotImplementedError.
 
 
 def count_definitions(text: str, functions: Collection[str]) -> tuple[int, int]:
-    """How many of the functions are written, and how many are there at all, stubs included.
+    """Count the functions that are written, and those that are there at all, stubs included.
 
     An answer may also be a variable.
     """
     every = list(_DEFINITION.finditer(text))
-    found = [d for d in every if (d["name"] or d["bound"]) in functions]
-    written = {d["variable"]: not d["blank"] for d in every if d["variable"] in functions}
+    found = [match for match in every if (match["name"] or match["bound"]) in functions]
+    written = {
+        match["variable"]: not match["blank"] for match in every if match["variable"] in functions
+    }
     if PROGRAM in functions and re.search(r"\b(print|input) *\(|\bsys\.std", _PROSE.sub("", text)):
         written[PROGRAM] = True
     for index, definition in enumerate(found, 1):

@@ -15,7 +15,7 @@ _INSTALLING = re.compile(r"(?m)^(?=(pip|conda) install )")
 
 
 def as_python(cell: str) -> tuple[str, bool]:
-    """The code, and whether nothing was left out. What IPython cannot read stays as it is."""
+    """Return the code, and whether nothing was left out. What IPython cannot read is unchanged."""
     transformer = _Transformer()  # type: ignore[no-untyped-call]
     empty_lines = cell[: len(cell) - len(cell.lstrip())].count("\n")
     try:

@@ -1,4 +1,4 @@
-"""What a file is, judged by its content, when it is not source text."""
+"""Tell by its content what a file is, when it is not source text."""
 
 import re
 from collections.abc import Collection
@@ -44,7 +44,7 @@ _CONTROL = re.compile("[\0-\x08\x0e-\x1a\x1c-\x1f]")
 
 
 def kind_of(data: bytes) -> str | None:
-    """A name such as "a PDF document", or None for plain text. The first 4 KB decide."""
+    """Return a name such as "a PDF document", or None for plain text. The first 4 KB decide."""
     head = data[:HEAD_BYTES]
     for signature, kind in _BY_BYTES.items():
         if re.match(signature, head, re.DOTALL):
@@ -64,5 +64,5 @@ def is_a_zip(data: bytes) -> bool:
 
 
 def kind_of_zip(paths: Collection[str]) -> str | None:
-    """The kind of document that a zip with these entries really is, if any."""
+    """Return the kind of document that a zip with these entries really is, if any."""
     return next((kind for path, kind in _BY_ZIP_ENTRY.items() if path in paths), None)

@@ -1,4 +1,4 @@
-"""A Jupyter notebook as its code cells. What it has stored of earlier runs is never graded.
+"""Read a Jupyter notebook as its code cells. What it has stored of earlier runs is never graded.
 
 The format's own library brings a schema validator that is slow to import and does not run in the
 browser, and a notebook is plain JSON.
@@ -25,7 +25,7 @@ _NAME = re.compile(r'[^"\\\x00-\x1f\ud800-\udfff]+')
 _QUESTION_MARK = re.compile(r"<!--\s*(BEGIN|END) QUESTION\s*-->")
 
 
-class _Stored(NamedTuple):
+class _StoredCell(NamedTuple):
     """A cell of any kind, with what nbgrader and otter have noted on it."""
 
     number: int
@@ -39,17 +39,21 @@ class _Stored(NamedTuple):
 
 
 def read_notebook(name: str, data: bytes) -> tuple[SourceFile, list[str]]:
-    """With notes for the student. Each line keeps its place in its cell."""
+    """Return the file, and notes for the student. Each line keeps its place in its cell."""
     cells: list[Cell] = []
     changed = []
     stored = _stored_cells(data)
-    for it in stored:
-        if it.kind == "code" and (it.source or it.id):
-            cell, is_whole = _cell(it.number, it.source, cells)
-            cells.append(cell._replace(id=it.id, is_ignored=it.is_ignored, checks=it.checks))
-            changed += [] if is_whole else [str(it.number)]
-        elif cells and not it.is_ignored:
-            cells[-1] = cells[-1]._replace(checks=cells[-1].checks + it.checks)
+    for original in stored:
+        if original.kind == "code" and (original.source or original.id):
+            cell, is_whole = _cell(original.number, original.source, cells)
+            cells.append(
+                cell._replace(
+                    id=original.id, is_ignored=original.is_ignored, checks=original.checks
+                )
+            )
+            changed += [] if is_whole else [str(original.number)]
+        elif cells and not original.is_ignored:
+            cells[-1] = cells[-1]._replace(checks=cells[-1].checks + original.checks)
     text = "\n".join(cell.code + "\n" for cell in cells)
     # Class folders know a notebook by the digest of this, so its form must not change.
     filled = (cell for cell in cells if stored[cell.number - 1].source)
@@ -73,7 +77,7 @@ def _named(numbers: Sequence[str]) -> str:
     return f"{'cells' if numbers[1:] else 'cell'} {named}"
 
 
-def _stored_cells(data: bytes) -> list[_Stored]:
+def _stored_cells(data: bytes) -> list[_StoredCell]:
     try:
         notebook = json.loads(decode(data))
         if "worksheets" in notebook:
@@ -85,10 +89,10 @@ def _stored_cells(data: bytes) -> list[_Stored]:
         ) from None
 
 
-def _stored(number: int, cell: dict[str, Any]) -> _Stored:
+def _stored(number: int, cell: dict[str, Any]) -> _StoredCell:
     metadata = cell.get("metadata") or {}
     nbgrader, otter = (metadata.get(tool) or {} for tool in ("nbgrader", "otter"))
-    return _Stored(
+    return _StoredCell(
         number=number,
         # nbgrader turns a cell that it released as code back into that.
         kind="code" if nbgrader.get("cell_type") == "code" else cell["cell_type"],
@@ -101,8 +105,8 @@ def _stored(number: int, cell: dict[str, Any]) -> _Stored:
     )
 
 
-def _answers(cells: Sequence[_Stored]) -> Iterator[Answer]:
-    """otter's lie between its marks. Those to a task of nbgrader's follow the task's cell."""
+def _answers(cells: Sequence[_StoredCell]) -> Iterator[Answer]:
+    """Yield the answers: otter's lie between its marks, and nbgrader's follow the task's cell."""
     question, count = "", 0
     for cell in cells:
         text, *marks = _QUESTION_MARK.split(cell.source) if cell.kind != "code" else [cell.source]
@@ -118,7 +122,7 @@ def _answers(cells: Sequence[_Stored]) -> Iterator[Answer]:
 
 
 def _cell(number: int, source: str, earlier: list[Cell]) -> tuple[Cell, bool]:
-    """And whether all of it runs."""
+    """Return the cell as Python, and whether all of it runs."""
     if not (magic := _CELL_MAGIC.match(source)):
         code, is_whole = as_python(source)
         return Cell(number, code), is_whole
@@ -129,14 +133,14 @@ def _cell(number: int, source: str, earlier: list[Cell]) -> tuple[Cell, bool]:
     if magic[2] not in ("writefile", "file") or not (file := _written_file(magic[3])):
         return Cell(number, idle), False
     appends = {"-a", "--append"} & set(magic[3].split())
-    before = next((it.holds for it in reversed(earlier) if it.writes == file and appends), "")
+    before = next((cell.holds for cell in reversed(earlier) if cell.writes == file and appends), "")
     # A student who writes the solution into a file means it to count.
     code = opening + body if file.endswith(".py") else idle
     return Cell(number, code, file, f"{before}{body}\n"), True
 
 
 def _written_file(arguments: str) -> str:
-    """Empty if it lies outside the notebook's folder."""
+    """Return the file's path, or "" if it lies outside the notebook's folder."""
     name = re.sub(r"^\s*(-a|--append)\s|\s(-a|--append)\s*$", "", arguments).strip().strip("'\"")
     try:
         return inner_path(name) if 0 < len(name) < 200 and "\0" not in name else ""
@@ -145,7 +149,7 @@ def _written_file(arguments: str) -> str:
 
 
 def as_python(source: str) -> tuple[str, bool]:
-    """A cell's code, and whether nothing was left out of it."""
+    """Return a cell's code, and whether nothing was left out of it."""
     if parse(source):
         return source, True
     from grader.submission.intake import ipython

@@ -135,7 +135,8 @@ class Gathering:
                 self.used.append(member)
             except Refused as refusal:
                 self.left[member] = f"{path} {refusal}."
-                lost += [f"{path} {refusal}"] * (path in first or path.endswith(".py"))
+                if path in first or path.endswith(".py"):
+                    lost.append(f"{path} {refusal}")
         if lost:
             self._notes.append(f"Not used: {some(lost, '; ')}.")
         self._notes += (

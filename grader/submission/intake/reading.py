@@ -1,4 +1,4 @@
-"""One student's submission, from a path or from an upload."""
+"""Read one student's submission, from a path or from an upload."""
 
 import os
 import posixpath
@@ -70,7 +70,7 @@ def uploaded(
     tests_name: str = "",
     layout: Layout = NO_LAYOUT,
 ) -> Submission:
-    """As read_submission, for uploaded files or zips, each with its name or path. Never raises."""
+    """Read uploaded files or zips, each with its name or path. This never raises."""
     members = [_member(name, data, file_name) for name, data in files]
     return choose(members, functions, file_name, modules, tests_name, layout).submission
 

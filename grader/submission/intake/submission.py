@@ -1,4 +1,4 @@
-"""The files that are graded."""
+"""A submission holds the files that are graded."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -81,7 +81,7 @@ class Submission:
 
     @classmethod
     def of_sources(cls, sources: Sources) -> Self:
-        """An author's own program, whose last file is the one that is run."""
+        """Make a submission of an author's own program, whose last file is the one that is run."""
         texts = ((name, sources.text_of(name)) for name in reversed(sources.files))
         files = tuple(SourceFile(name, text.encode(), text, name) for name, text in texts)
         return cls(files[0].name, files)
@@ -93,7 +93,7 @@ class Submission:
 
     @property
     def data(self) -> bytes:
-        """All the student's work. Marks by hand outlast a change to any other file."""
+        """Return all the student's work. Marks by hand outlast a change to any other file."""
         code = (file.data for file in (*self.files, self.tests) if file)
         return b"\0".join([*code, *self.needed_files.values()])
 
@@ -103,8 +103,8 @@ class Submission:
 
     @property
     def text(self) -> str:
-        """All its code, for comparing it with other people's."""
-        return "\n".join(it.text for it in self.files)
+        """Return all its code, for comparing it with other people's."""
+        return "\n".join(file.text for file in self.files)
 
     def texts(self, file_names: Sequence[str]) -> dict[str, str]:
         """Return what an editor shows: the code, and the needed files that are short texts."""
@@ -117,8 +117,8 @@ class Submission:
         return texts | ({self.tests.role: self.tests.text} if self.tests else {})
 
     def sources(self, file_names: Sequence[str]) -> Sources:
-        """Under the assignment's names for its files, of which the last is the one that is run."""
-        roles = [it.role or file_names[-1] for it in self.files]
+        """Return the code under the assignment's file names. The last is the one that is run."""
+        roles = [file.role or file_names[-1] for file in self.files]
         sections, own_files = [], {}
         for file, role in zip(self.files, roles, strict=True):
             sections += [] if file.cells else [Section(role, file.text)]

@@ -1,4 +1,4 @@
-"""From the bytes that an editor saved to the text that the student saw."""
+"""Turn the bytes that an editor saved into the text that the student saw."""
 
 import functools
 import re
@@ -30,19 +30,19 @@ def is_guessed(data: bytes) -> bool:
 
 
 def decode(data: bytes) -> str:
-    """The text of a source file, with "\\n" line ends. Never raises."""
+    """Return the text of a source file, with "\\n" line ends. This never raises."""
     return _tidy(data.decode(encoding_of(data), "replace"))
 
 
 def _tidy(text: str) -> str:
-    """Without a byte-order mark, and without the padding that some transfers add."""
+    """Remove a byte-order mark, and the padding that some transfers add."""
     text = re.sub("\r\r\n|\r\n?", "\n", text.lstrip("\ufeff"))
     body = text.rstrip("\0\x1a\ufffd\n")
     return body + "\n" * text.count("\n", len(body))
 
 
 def header_lines(text: str) -> list[str]:
-    """The words of the comments before the first code, without shebang, coding line or blanks."""
+    """Return the words of the comments before any code, without shebang, coding line or blanks."""
     found = []
     for number, raw in enumerate(text.split("\n")):
         line = raw.strip()

@@ -43,7 +43,7 @@ class Anchor(NamedTuple):
 
 
 class HandedIn:
-    """The files of a folder, a zip or an upload."""
+    """A tree of the files in a folder, a zip or an upload."""
 
     def __init__(self, leaves: Iterable[Leaf], anchor: Anchor, layout: Layout) -> None:
         self.top = anchor.theirs
@@ -83,7 +83,7 @@ class HandedIn:
 
 
 class Around:
-    """The files around one that was named by itself, which stands for the project's `path`.
+    """A tree of the files around one that was named by itself and stands for the project's `path`.
 
     It may lie in a home folder, so only what is asked for by name is looked at.
     """

@@ -48,7 +48,7 @@ class Unpacker:
         name, ending = self.file_name.rpartition("/")[2], f"/{self.file_name}"
         files = [member for member in members if not (member.clutter or member.is_empty_folder)]
         files.sort(key=lambda member: (member.name != name, not member.name.endswith(".py")))
-        is_the_project = self.is_by_path and any(f"/{m.path}".endswith(ending) for m in files)
+        is_the_project = self.is_by_path and any(f"/{file.path}".endswith(ending) for file in files)
         for at, member in enumerate(files):
             leaf = Leaf(member.own_name or member.path, member, member)
             if outer:

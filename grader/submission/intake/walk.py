@@ -60,7 +60,7 @@ class Member:
         return self.path.endswith("/") and not (self.clutter or self.refused)
 
     def read(self, limit: int) -> bytes:
-        """At most `limit` bytes from the start. Raises Refused."""
+        """Return at most `limit` bytes from the start, or raise Refused."""
         if self.refused or self.reader is None:
             raise Refused(self.refused or "is not a file")
         return self.reader(limit)
@@ -70,7 +70,7 @@ class Member:
 def walk(
     source: Path | bytes, max_entries: int, skip: Path | None = None
 ) -> Iterator[list[Member]]:
-    """The members of a folder or zip, by path, readable until the block ends. Raises Refused."""
+    """Give a folder's or zip's members by path, readable until the block ends, or raise Refused."""
     with contextlib.ExitStack() as stack:
         if isinstance(source, Path) and source.is_dir():
             found = _folder_members(source, skip)
@@ -85,7 +85,7 @@ def walk(
 
 
 def file_member(path: Path, shown: str, size: int) -> Member:
-    """A regular file on disk."""
+    """Return the member for a regular file on disk."""
     return Member(shown, size, partial(_read_file, path), too_large(size))
 
 
@@ -111,9 +111,9 @@ def _parents(path: str) -> list[str]:
 
 def _without_full_folders(members: list[Member]) -> list[Member]:
     """A folder is worth listing only when it holds nothing but clutter."""
-    full = {folder for m in members if not m.clutter for folder in _parents(m.path)}
-    full |= {m.path for m in members if m.refused}
-    return [m for m in members if not (m.is_empty_folder and m.path in full)]
+    full = {folder for member in members if not member.clutter for folder in _parents(member.path)}
+    full |= {member.path for member in members if member.refused}
+    return [member for member in members if not (member.is_empty_folder and member.path in full)]
 
 
 def _folder_members(root: Path, skip: Path | None) -> Iterator[Member]:
@@ -167,7 +167,7 @@ def _read_file(path: Path, limit: int) -> bytes:
 
 
 def _damage() -> tuple[type[Exception], ...]:
-    """All the ways in which zipfile and its decompressors report a damaged archive."""
+    """Return all the ways in which zipfile and its decompressors report a damaged archive."""
     import lzma
     import struct
     import zipfile

@@ -1,1 +1,1 @@
-"""From a submission to a program that loads, or to the reason why it does not."""
+"""Turn a submission into a program that loads, or find the reason why it does not."""

@@ -14,7 +14,7 @@ _MOST_FAILING = 100
 
 
 def without_unreadable_cells(sources: Sources) -> tuple[Sources, list[str]]:
-    """And a warning for each."""
+    """Return the sources without the cells that Python cannot read, and a warning for each."""
     lines, warnings = list(sources.lines), []
     for index, error in sources.errors.items():
         if cell := sources.sections[index].cell:
@@ -30,9 +30,9 @@ def without_unreadable_cells(sources: Sources) -> tuple[Sources, list[str]]:
 def without_failing_cells(
     assignment: Assignment, runner: Runner, sources: Sources
 ) -> tuple[Sources, list[str]]:
-    """For a whole program: those that fail on the sample, and ask for nothing."""
+    """Leave out a whole program's cells that fail on the sample and ask for nothing."""
     warnings = []
-    for _ in range(_MOST_FAILING if any(it.cell for it in sources.sections) else 0):
+    for _ in range(_MOST_FAILING if any(section.cell for section in sources.sections) else 0):
         program = Function(sources, assignment.file_name, limits.LOAD_SECONDS, prints=True)
         (run,) = runner.run([(program, Batch([assignment.sample()], {}))])
         stop = run.seen[0].stop

@@ -80,14 +80,14 @@ def diagnose(source: Sources, file: str, stop: Stop, support: str) -> Problem:
 
 
 def _without_particulars(message: str) -> str:
-    """Python's own message, without the names and lines that differ from file to file."""
+    """Return Python's own message, without the names and lines that differ from file to file."""
     first = printable(message, 200).partition(". ")[0]
-    general = _PARTICULARS.sub(lambda it: it[0] if len(it[0]) < 4 else "", first)
+    general = _PARTICULARS.sub(lambda found: found[0] if len(found[0]) < 4 else "", first)
     return " ".join(general.split()).rstrip(" .:?")
 
 
 def problem(message: str, cause: str = "") -> Problem:
-    """A problem that no single line is to blame for."""
+    """Return a problem that no single line is to blame for."""
     return problem_at(printable(message), Sources(()), None, None, [], cause)
 
 

@@ -24,7 +24,7 @@ _WITHOUT_SETTINGS = {"time", "math", "itertools", "string", "collections", "copy
 
 
 def definitions_in(sources: Sources, file: str, functions: Collection[str]) -> list[ast.stmt]:
-    """The file's statements that the graded functions or the other files need."""
+    """Return the file's statements that the graded functions or the other files need."""
     used = [*needed(sources.body, functions), *imported(sources.body)]
     return [statement for statement in used if file_of(statement) == file]
 
@@ -32,32 +32,37 @@ def definitions_in(sources: Sources, file: str, functions: Collection[str]) -> l
 def without_idle_ending(
     sources: Sources, file: str, functions: Collection[str], support: str
 ) -> Sources:
-    """Without the test code after the file's definitions, as far as that can change no answer.
+    """Cut off the test code after the file's definitions, as far as that can change no answer.
 
     It would else be run again for every check.
     """
-    body = [it for it in sources.body_of(file) if not is_main_block(it)]
-    if all(isinstance(it, IMPORTS + DEFINITIONS) for it in body):
+    body = [node for node in sources.body_of(file) if not is_main_block(node)]
+    if all(isinstance(node, IMPORTS + DEFINITIONS) for node in body):
         return sources
     if not (used := definitions_in(sources, file, functions)):
         return sources
     end = max(map(last_line, used))
-    rest = [it for it in body if last_line(it) > end]
+    rest = [node for node in body if last_line(node) > end]
     if not rest or first_line(rest[0]) <= end or not all(map(_keeps_no_state, used)):
         return sources
-    names = {name for it in used for name in globals_read(it) | bound_by(it)}
+    names = {name for node in used for name in globals_read(node) | bound_by(node)}
     harmless = _WITHOUT_SETTINGS | {support} | ({"random"} - modules_in(used))
-    if modules_in(it for it in body if isinstance(it, IMPORTS) and "*" in bound_by(it)) - harmless:
+    if (
+        modules_in(node for node in body if isinstance(node, IMPORTS) and "*" in bound_by(node))
+        - harmless
+    ):
         return sources
     risky = _risky(body, names, harmless)
-    end = max([end, *(last_line(it) for it in rest if it in risky or names & bound_by(it))])
-    if end >= last_line(rest[-1]) or any(first_line(it) <= end < last_line(it) for it in body):
+    end = max([end, *(last_line(node) for node in rest if node in risky or names & bound_by(node))])
+    if end >= last_line(rest[-1]) or any(
+        first_line(node) <= end < last_line(node) for node in body
+    ):
         return sources
     return sources.without_rows(end + 1, sources.rows_of(file)[-1])
 
 
 def _risky(body: Sequence[ast.stmt], names: set[str], harmless: set[str]) -> set[ast.stmt]:
-    """The statements that may change a setting or one of the names, and those that use them."""
+    """Return the statements that may change a setting or a name, and those that use them."""
     readers: dict[str, list[ast.stmt]] = {}
     for statement in body:
         for name in globals_read(statement):
@@ -77,7 +82,7 @@ def _risky(body: Sequence[ast.stmt], names: set[str], harmless: set[str]) -> set
 
 
 def _reaches(node: ast.AST, names: Collection[str]) -> bool:
-    """Whether it may give one of the names another value."""
+    """Tell whether the node may give one of the names another value."""
     match node:
         case ast.Name(name):
             return name in _REACHES_ANYWHERE
@@ -93,14 +98,14 @@ def _keeps_no_state(statement: ast.stmt) -> bool:
         case ast.Import() | ast.ImportFrom() | ast.Assign(value=ast.Constant()):
             return True
         case ast.FunctionDef(decorator_list=[], args=ast.arguments(defaults=[], kw_defaults=[])):
-            return not any(isinstance(it, ast.Global) for it in ast.walk(statement))
+            return not any(isinstance(node, ast.Global) for node in ast.walk(statement))
     return False
 
 
 def without_ending(
     sources: Sources, file: str, stop: Stop, functions: Collection[str]
 ) -> Iterator[Sources]:
-    """With the file cut off where it stopped, or after its definitions, if those came first."""
+    """Yield the file cut off where it stopped, then after its definitions, if those came first."""
     stopped = statement_at(sources, stop.frames)
     file = file_of(stopped) if stopped else file
     if not (used := definitions_in(sources, file, functions)):
@@ -114,11 +119,13 @@ def without_ending(
 
 
 def statement_at(sources: Sources, frames: Sequence[Frame]) -> ast.stmt | None:
-    """The top-level statement that was running."""
+    """Return the top-level statement that was running."""
     line = loose_line(frames)
-    return next((it for it in sources.body if first_line(it) <= line <= last_line(it)), None)
+    return next(
+        (node for node in sources.body if first_line(node) <= line <= last_line(node)), None
+    )
 
 
 def loose_line(frames: Sequence[Frame]) -> int:
-    """The line outside any function that was running, in the file that was last imported; or 0."""
-    return next((it.line for it in reversed(frames) if it.function == "<module>"), 0)
+    """Return the running line outside any function, in the file that was last imported, or 0."""
+    return next((frame.line for frame in reversed(frames) if frame.function == "<module>"), 0)

@@ -1,4 +1,4 @@
-"""The comment lines at the top of a file, in which students say who they are."""
+"""Check the comment lines at the top of a file, in which students say who they are."""
 
 import re
 
@@ -22,7 +22,7 @@ def header_warning(assignment: Assignment, source: str) -> str | None:
 
 
 def login_warning(assignment: Assignment, source: str, login: str | None) -> str | None:
-    """For the instructor: the header's login is missing, or is not the one the LMS knows."""
+    """Warn the instructor if the header's login is missing, or is not the one the LMS knows."""
     number = assignment.settings.login_line
     if not number:
         return None
@@ -42,6 +42,6 @@ def login_warning(assignment: Assignment, source: str, login: str | None) -> str
 
 
 def _value(line: str) -> str:
-    """What the student wrote on a header line; empty if nothing."""
+    """Return what the student wrote on a header line, which may be nothing."""
     value = line.rpartition(":")[2].strip()
     return "" if _PLACEHOLDER.match(value) else value

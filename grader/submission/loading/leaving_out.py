@@ -38,7 +38,7 @@ _OUTSIDE = """
 
 
 class LeftOut(NamedTuple):
-    """`names` are those that it would have defined.
+    """A line that was left out, with the `names` that it would have defined.
 
     `place` completes "line ...", and `cause` completes "the line ...". If it fails only because
     another of the student's files does not load, it `needs` that one.
@@ -77,7 +77,9 @@ def leave_out(
     for _ in range(MAX_LOADS):
         if not (stop := loaded.stop) or timeouts == MAX_TIMEOUTS:
             break
-        frames = tuple(it for it in stop.frames if sources.spot(it.line).file not in broken)
+        frames = tuple(
+            frame for frame in stop.frames if sources.spot(frame.line).file not in broken
+        )
         if not (statement := _stopped_at(sources, file, stop._replace(frames=frames))):
             break
         if _may_fail_in_a_hint(sources, statement, stop):
@@ -89,7 +91,7 @@ def leave_out(
         early = used and first_line(statement) <= max(map(last_line, used))
         if not (isinstance(statement, IMPORTS) if whole else early):
             break
-        lost = {name for it in left_out for name in it.names}
+        lost = {name for earlier in left_out for name in earlier.names}
         row = loose_line(frames) or statement.lineno
         cause = _cause(sources, statement, stop, lost, assignment.setup, broken)
         if sources.spot(row).cell:  # in a notebook, the next cell would run all the same
@@ -99,7 +101,7 @@ def leave_out(
         givers = (earlier.needs for earlier in left_out if earlier.names & {stop.missing, "*"})
         needs = min(files_imported(statement, sources.files).intersection(broken), default="")
         needs = needs or (next(givers, "") if stop.error == "NameError" else "")
-        alike = _lacking(sources, statement, stop) if stop.missing in lost else []
+        alike = _calls_lacking_the_name(sources, statement, stop) if stop.missing in lost else []
         rest = sources.rewritten(dict.fromkeys(alike, "(0)")) if alike else sources
         for shorter, removed in _removals(rest, statement, row):  # noqa: B007 - the last counts
             if (loaded := runner.load(shorter, file)).stop != stop:
@@ -107,7 +109,7 @@ def leave_out(
         sources = shorter
         if stop.kind == "timeout":
             timeouts += 1
-        for at, node in ((row, removed), *((it.lineno, it) for it in alike)):
+        for at, node in ((row, removed), *((call.lineno, call) for call in alike)):
             code = printable(original.line(at).strip().replace("\t", " "), 80)
             names = frozenset(bound_by(node))
             left_out.append(LeftOut(sources.numbered(at), code, cause, names, needs))
@@ -119,24 +121,28 @@ def _may_fail_in_a_hint(sources: Sources, statement: ast.stmt, stop: Stop) -> bo
     if sys.version_info >= (3, 14) or sources.late_annotations or stop.reason != StopReason.RAISED:
         return False
     nodes = ast.walk(statement)
-    return any(getattr(it, "annotation", None) or getattr(it, "returns", None) for it in nodes)
+    return any(
+        getattr(node, "annotation", None) or getattr(node, "returns", None) for node in nodes
+    )
 
 
-def _lacking(sources: Sources, statement: ast.stmt, stop: Stop) -> list[ast.stmt]:
-    """The later calls that must fail for want of the same name, as each `plt.plot()` does."""
+def _calls_lacking_the_name(sources: Sources, statement: ast.stmt, stop: Stop) -> list[ast.stmt]:
+    """Return the later calls that must fail for want of the same name, as `plt.plot()` does."""
     body = sources.body_of(file_of(statement))
-    if stop.error != "NameError" or any(bound_by(it) & {stop.missing, "*"} for it in body):
+    if stop.error != "NameError" or any(bound_by(node) & {stop.missing, "*"} for node in body):
         return []
-    calls = (it for it in body if isinstance(it, ast.Expr) and it.lineno > last_line(statement))
-    return [it for it in calls if stop.missing in globals_read(it)]
+    calls = (
+        node for node in body if isinstance(node, ast.Expr) and node.lineno > last_line(statement)
+    )
+    return [call for call in calls if stop.missing in globals_read(call)]
 
 
 def _stopped_at(sources: Sources, file: str, stop: Stop) -> ast.stmt | None:
-    """A pause that is too long ends the process without naming its line."""
+    """Find the statement. A pause that is too long ends the process without naming its line."""
     if stop.frames or stop.reason != StopReason.OVERSLEPT:
         return statement_at(sources, stop.frames)
-    plain = (it for it in sources.body_of(file) if not isinstance(it, DEFINITIONS))
-    return next((it for it in plain if "sleep(" in ast.unparse(it)), None)
+    plain = (node for node in sources.body_of(file) if not isinstance(node, DEFINITIONS))
+    return next((node for node in plain if "sleep(" in ast.unparse(node)), None)
 
 
 def _cause(
@@ -147,7 +153,7 @@ def _cause(
     setup: Setup,
     broken: Collection[str],
 ) -> str:
-    """Why the statement fails here and might not at home; nothing if it fails everywhere."""
+    """Say why the statement fails here and might not at home; nothing if it fails everywhere."""
     name = printable(stop.missing, 80)
     if needs := files_imported(statement, sources.files).intersection(broken):
         return f"needs {min(needs)}, which does not load"
@@ -178,14 +184,14 @@ def _uses_the_outside(sources: Sources, statement: ast.stmt, stop: Stop) -> bool
 
 
 def _removals(sources: Sources, statement: ast.stmt, row: int) -> Iterator[tuple[Sources, ast.AST]]:
-    """Ways to do without what fails in the row, from the least to the whole statement."""
+    """Yield ways to do without what fails in the row, from the least to the whole statement."""
     in_row = list(_statements_on(sources.body, row))
-    for it in reversed(in_row):
-        if isinstance(it, IMPORTS) and len(it.names) > 1:
-            for alias in it.names:
-                others = replaced(it, names=[other for other in it.names if other is not alias])
-                yield sources.rewritten({it: f"{ast.unparse(others)}; (0)"}), alias
-        yield sources.rewritten({it: "(0)"}), it
+    for node in reversed(in_row):
+        if isinstance(node, IMPORTS) and len(node.names) > 1:
+            for alias in node.names:
+                others = replaced(node, names=[other for other in node.names if other is not alias])
+                yield sources.rewritten({node: f"{ast.unparse(others)}; (0)"}), alias
+        yield sources.rewritten({node: "(0)"}), node
     yield sources.rewritten(dict.fromkeys(in_row or [statement], "(0)")), ast.Module(in_row, [])
 
 
@@ -195,7 +201,7 @@ def _statements_on(body: list[ast.stmt], line: int) -> Iterator[ast.stmt]:
         if first_line(statement) <= line <= last_line(statement):
             inner: list[ast.stmt] = []
             if isinstance(statement, ast.If | ast.Try):
-                handled = [it for one in getattr(statement, "handlers", ()) for it in one.body]
+                handled = [node for one in getattr(statement, "handlers", ()) for node in one.body]
                 final = getattr(statement, "finalbody", [])
                 inner = [*statement.body, *handled, *statement.orelse, *final]
             yield from list(_statements_on(inner, line)) or [statement]

@@ -11,25 +11,25 @@ _SET_UP = (*DEFINITIONS, ast.Import, ast.ImportFrom)
 
 
 def lifted(source: Sources, file: str, functions: Collection[str]) -> tuple[Sources, list[str]]:
-    """With the file's main block made to run, cut down to what the functions need; a warning."""
+    """Make the main block run, cut down to what the functions need, and give a warning."""
     body = source.body_of(file)
     block = next(filter(is_main_block, body), None)
     if not isinstance(block, ast.If) or block.orelse:
         return source, []
-    outside = [it for it in body if not is_main_block(it)]
+    outside = [node for node in body if not is_main_block(node)]
     known = {name for statement in outside for name in bound_by(statement)}
-    inside = [it for it in block.body if not known & bound_by(it)]
-    used = [it for it in needed(outside + inside, functions) if it in inside]
-    graded = any(getattr(it, "name", "") in functions for it in used)
+    inside = [node for node in block.body if not known & bound_by(node)]
+    used = [node for node in needed(outside + inside, functions) if node in inside]
+    graded = any(getattr(node, "name", "") in functions for node in used)
     # A variable that an outside function reads from here is its own mistake, and stays one.
-    kept = [it for it in used if graded or isinstance(it, _SET_UP)]
+    kept = [node for node in used if graded or isinstance(node, _SET_UP)]
     if not kept:
         return source, []
     if graded:
-        kept += [it for it in inside if "*" in bound_by(it)]
-    source = source.rewritten({it: "(0)" for it in block.body if it not in kept})
+        kept += [node for node in inside if "*" in bound_by(node)]
+    source = source.rewritten({node: "(0)" for node in block.body if node not in kept})
     names = printable(
-        ", ".join(name for it in kept for name in sorted(bound_by(it)) if name != "*"), 200
+        ", ".join(name for node in kept for name in sorted(bound_by(node)) if name != "*"), 200
     )
     warning = (
         f"Only the main block at line {source.numbered(block.lineno)}"

@@ -30,26 +30,28 @@ _MOST_MODULES = 40
 def newer_library(
     sources: Sources, code: Sequence[ast.stmt], stops: Iterable[Stop]
 ) -> Problem | None:
-    """`code` are the statements that failed, and `stops` the ways in which they did."""
+    """Find whether `code`, the statements that failed with `stops`, needs a later library."""
     if not can_tell():
         return None
     is_cautious = _CAUTIOUS.search("\n".join(sources.lines))
-    uses = [] if is_cautious else list(_named(sources, code))
+    uses = [] if is_cautious else list(_uses_in(sources, code))
     for stop in dict.fromkeys(stops):
         if stop.frames:
-            uses += _shown_by(stop, sources)
+            uses += _uses_shown_by(stop, sources)
     ours, modules = sys.version_info.minor, list(dict.fromkeys(use[1] for use in uses))
     for row, module, fact in sorted(uses):
         if module not in modules[:_MOST_MODULES] or _is_here(module, fact):
             continue
         if fact not in _facts(module, ours) and fact in _facts(module, NEWEST):
-            minor = next(it for it in range(ours + 1, NEWEST + 1) if fact in _facts(module, it))
+            minor = next(
+                later for later in range(ours + 1, NEWEST + 1) if fact in _facts(module, later)
+            )
             return needs(minor, sources, row, None)
     return None
 
 
-def _named(sources: Sources, code: Sequence[ast.stmt]) -> Iterator[Use]:
-    """What the code takes from modules. It may hide the failure in a `try`."""
+def _uses_in(sources: Sources, code: Sequence[ast.stmt]) -> Iterator[Use]:
+    """Yield what the code takes from modules. It may hide the failure in a `try`."""
     own = {file.removesuffix(".py") for file in sources.files}
     modules = {
         alias.asname or alias.name: alias.name
@@ -57,47 +59,51 @@ def _named(sources: Sources, code: Sequence[ast.stmt]) -> Iterator[Use]:
         if isinstance(node, ast.Import)
         for alias in node.names
     }
-    modules |= {name: name for name in (it.partition(".")[0] for it in modules.values())}
+    modules |= {name: name for name in (dotted.partition(".")[0] for dotted in modules.values())}
     for node in nodes_in(code):
         match node:
             case ast.Import(names):
                 yield from (
-                    (node.lineno, it.name, ("module",)) for it in names if it.name not in own
+                    (node.lineno, alias.name, ("module",))
+                    for alias in names
+                    if alias.name not in own
                 )
             case ast.ImportFrom(str(module), names, 0) if module not in own:
-                yield from ((node.lineno, module, ("name", it.name)) for it in names)
+                yield from ((node.lineno, module, ("name", alias.name)) for alias in names)
             case ast.Attribute(ast.Name(owner), name, ast.Load()) if owner in modules:
                 yield node.lineno, modules[owner], ("name", name)
             case ast.Attribute(ast.Attribute(ast.Name(owner), inner), name) if owner in modules:
                 yield node.lineno, f"{modules[owner]}.{inner}", ("name", name)
 
 
-def _shown_by(stop: Stop, sources: Sources) -> Iterator[Use]:
+def _uses_shown_by(stop: Stop, sources: Sources) -> Iterator[Use]:
     row = stop.frames[-1].line
     names = dotted_imports(sources.body)
     modules = dict.fromkeys(["builtins", *names, *(name.partition(".")[0] for name in names)])
-    here = [it for it in nodes_in(sources.body) if getattr(it, "lineno", 0) == row]
+    here = [node for node in nodes_in(sources.body) if getattr(node, "lineno", 0) == row]
     if stop.error in ("AttributeError", "ImportError", "ModuleNotFoundError"):
-        statements = [it for it in here if isinstance(it, ast.stmt)]
-        yield from (use for use in _named(sources, statements) if use[0] == row)
+        statements = [node for node in here if isinstance(node, ast.stmt)]
+        yield from (use for use in _uses_in(sources, statements) if use[0] == row)
     if stop.error == "AttributeError" and (owner := _OWNER.search(stop.detail)):
-        yield from ((row, it, ("member", owner[1], stop.missing)) for it in modules)
+        yield from ((row, module, ("member", owner[1], stop.missing)) for module in modules)
     if stop.error == "NameError":
-        starred = (it for it in sources.body if isinstance(it, ast.ImportFrom) and it.module)
+        starred = (
+            node for node in sources.body if isinstance(node, ast.ImportFrom) and node.module
+        )
         yield from (
-            (row, it.module, ("name", stop.missing))
-            for it in starred
-            if it.names[0].name == "*" and it.module
+            (row, node.module, ("name", stop.missing))
+            for node in starred
+            if node.names[0].name == "*" and node.module
         )
     if stop.error == "TypeError" and "keyword" in stop.detail:
-        for call in (it for it in here if isinstance(it, ast.Call)):
+        for call in (node for node in here if isinstance(node, ast.Call)):
             function = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
-            for keyword in (it.arg for it in call.keywords if it.arg):
-                yield from ((row, it, ("keyword", function, keyword)) for it in modules)
+            for keyword in (given.arg for given in call.keywords if given.arg):
+                yield from ((row, module, ("keyword", function, keyword)) for module in modules)
 
 
 def _is_here(module: str, fact: Fact) -> bool:
-    """A quick answer that spares most files the stubs. False only means that they must be read."""
+    """Answer quickly, to spare most files the stubs. False only means that they must be read."""
     found = sys.modules.get(module)
     if fact[0] == "module":
         return module in sys.stdlib_module_names or found is not None
@@ -128,7 +134,7 @@ def _facts(module: str, minor: int) -> frozenset[Fact]:
 
 
 def _members(entry: Any, names: dict[str, Any]) -> dict[str, Any]:
-    """A class's, with those that it has from its parents in the same module."""
+    """Return a class's members, with those that it has from its parents in the same module."""
     members: dict[str, Any] = {}
     for base in getattr(entry.ast, "bases", ()):
         if isinstance(base, ast.Name) and names.get(base.id, entry) is not entry:

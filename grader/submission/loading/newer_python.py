@@ -32,15 +32,15 @@ def newer_syntax(sources: Sources) -> Problem | None:
     for index in list(sources.errors)[:_MOST_CELLS] if can_tell() else ():
         text = sources.sections[index].text
         if not _errors(text, NEWEST) and (errors := _errors(text, ours)):
-            minor = next(it for it in range(ours + 1, NEWEST + 1) if not _errors(text, it))
+            minor = next(later for later in range(ours + 1, NEWEST + 1) if not _errors(text, later))
             place = errors[0]["location"]
             return needs(minor, sources, sources.offsets[index] + place["row"], place["column"])
     return None
 
 
 def forward_reference(sources: Sources, stops: Iterable[Stop]) -> Problem | None:
-    """A type hint that names a class before that is defined, as Python allows from 3.14 on."""
-    classes = {it.name for it in sources.body if isinstance(it, ast.ClassDef)}
+    """Find a type hint that names a class before that is defined, as 3.14 and later allow."""
+    classes = {node.name for node in sources.body if isinstance(node, ast.ClassDef)}
     for stop in stops if sys.version_info.minor < _LATE_ANNOTATIONS else ():
         if stop.error == "NameError" and stop.missing in classes and stop.frames:
             for node in nodes_in(sources.body):

@@ -57,7 +57,7 @@ def load(
     files: Mapping[str, str],
     salvage: bool = False,
 ) -> Program:
-    """`files` are the assignment's data files, which importing the program may need."""
+    """Load the submission. `files` are the assignment's data files, which importing it may need."""
     sources = with_data(assignment, submission.sources(assignment.file_names), files)
     if own := submission.needed_files:
         texts = tuple((path, file_text(data)) for path, data in own.items())
@@ -89,14 +89,14 @@ def load(
 
 
 def with_data(assignment: Assignment, sources: Sources, files: Mapping[str, str]) -> Sources:
-    """With those of the files that the program names, or that a module which is handed out does."""
+    """Add those of the files that the program names, or that a module which is handed out does."""
     code = "\n".join([*sources.lines, *assignment.setup.given.values()]) if files else ""
-    named = tuple((name, it) for name, it in files.items() if PurePosixPath(name).stem in code)
+    named = tuple((name, text) for name, text in files.items() if PurePosixPath(name).stem in code)
     return replace(sources, data=named) if named else sources
 
 
 def _imported_first(sources: Sources) -> list[str]:
-    """The files, each after those that it imports."""
+    """Return the files, each after those that it imports."""
     needs = {}
     for file in sources.files:
         imports = (node for node in sources.body_of(file) if isinstance(node, IMPORTS))
@@ -115,8 +115,8 @@ def _load_script(assignment: Assignment, runner: Runner, program: Program) -> No
     script, _, left_out = leave_out(assignment, runner, script, main, program.broken, whole=True)
     program.script, failing = without_failing_cells(assignment, runner, script)
     program.callables[main] = (*program.callables.get(main, ()), PROGRAM)
-    program.warnings = [*(it.warning for it in left_out), *failing[:_MAX_WARNINGS]]
-    program.lost = {name: it for it in left_out for name in it.names}
+    program.warnings = [*(line.warning for line in left_out), *failing[:_MAX_WARNINGS]]
+    program.lost = {name: line for line in left_out for name in line.names}
 
 
 def _load_file(
@@ -132,7 +132,7 @@ def _load_file(
             "A type hint names something that is not defined at that point. Only Python 3.14 and"
             " later accept that, so the code was graded as they run it."
         )
-    program.lost = {name: it for it in reversed(left_out) for name in it.names} | program.lost
+    program.lost = {name: line for line in reversed(left_out) for name in line.names} | program.lost
 
     def accept(source: Sources, callables: tuple[str, ...], *more: str) -> None:
         program.source, program.callables[file] = source, callables
@@ -163,8 +163,8 @@ def _at_line(sources: Sources, found: Problem) -> str:
 
 
 def _warnings(left_out: list[LeftOut]) -> list[str]:
-    warnings = [it.warning for it in left_out[:_MAX_WARNINGS]]
-    if more := [it.place for it in left_out[_MAX_WARNINGS:]]:
+    warnings = [line.warning for line in left_out[:_MAX_WARNINGS]]
+    if more := [line.place for line in left_out[_MAX_WARNINGS:]]:
         warnings.append(f"Also left out: lines {first_few(more, _MOST_LISTED)}.")
     return warnings
 

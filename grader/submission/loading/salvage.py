@@ -19,7 +19,7 @@ _STARTS_STATEMENT = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 def salvaged(
     runner: Runner, source: Sources, file: str, functions: Collection[str]
 ) -> tuple[Sources, tuple[str, ...]] | None:
-    """The source that is left, and the names in the file that can be called."""
+    """Return the source that is left, and the names in the file that can be called."""
     if source.error_in(file):
         first = source.rows_of(file)[0]
         source = source.with_text(first, _without_syntax_errors(source.text_of(file)))
@@ -30,7 +30,7 @@ def salvaged(
             return (source, loaded.callables) if found else None
         kept = (*DEFINITIONS, ast.Import, ast.ImportFrom, ast.Assign)
         culprit = statement_at(source, loaded.stop.frames)
-        loose = [it for it in source.body_of(file) if not isinstance(it, kept)]
+        loose = [node for node in source.body_of(file) if not isinstance(node, kept)]
         if not (dropped := [culprit] if culprit else loose):
             return None
         for statement in dropped:

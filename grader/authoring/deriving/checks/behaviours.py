@@ -66,7 +66,9 @@ def checks_for(unit: Unit, cases: Cases, branches: Branches) -> list[DraftCheck]
     scored = with_points(main, [*examples, *lesser], total)
     scored.sort(key=lambda group: group.name != "example_1")
     if unit.start in Start.PROGRAMS and worded:
-        scored = [it._replace(cases=list(map(with_a_spare_line, it.cases))) for it in scored]
+        scored = [
+            group._replace(cases=list(map(with_a_spare_line, group.cases))) for group in scored
+        ]
     return with_different_names([*scored, *worded, *_open_questions(cases)])
 
 
@@ -101,7 +103,7 @@ def _method_in_words(unit: Unit, topic: str) -> str:
 def _by_branch(
     unit: Unit, cases: Sequence[Draft], branches: Branches
 ) -> tuple[list[DraftCheck], list[DraftCheck], DraftCheck]:
-    """The main groups, the lesser ones, and the rest."""
+    """Return the main groups, the lesser ones, and the rest."""
     if not cases:
         return [], [], DraftCheck(REST, "", [])
     paths = by_branch(unit, cases, branches)
@@ -127,7 +129,7 @@ def _titled(unit: Unit, path: DraftCheck) -> DraftCheck:
 
 
 def _least_kinds(unit: Unit, cases: Sequence[Draft]) -> frozenset[str]:
-    """The kinds of the plainest of these cases. A tiny one is plain only if there is no other."""
+    """Return the kinds of the plainest case. A tiny one is plain only if there is no other."""
     found = (kinds_of(unit, case) for case in cases)
     return min(found, key=lambda own: len(own) + len(own & {"empty", "one_item"}))
 
@@ -138,9 +140,9 @@ def _plainest(unit: Unit, cases: Sequence[Draft]) -> list[Draft]:
 
 
 def _by_kind(unit: Unit, paths: Sequence[DraftCheck], most: int) -> list[DraftCheck]:
-    """For each kind, cases that differ from the plainest of their branch in just that."""
+    """For each kind, group the cases that differ from the plainest of their branch in just that."""
     by_kind: dict[str, list[Draft]] = {}
-    for path in sorted((path for path in paths if path.cases), key=lambda it: -len(it.cases)):
+    for path in sorted((path for path in paths if path.cases), key=lambda path: -len(path.cases)):
         least, own = _least_kinds(unit, path.cases), dict[str, list[Draft]]()
         for case in path.cases:
             if len(extra := kinds_of(unit, case) - least) == 1:
@@ -156,7 +158,7 @@ def _by_kind(unit: Unit, paths: Sequence[DraftCheck], most: int) -> list[DraftCh
 
 
 def _typical(cases: Sequence[Draft], count: int) -> list[Draft]:
-    """Small ones, with as many different answers as there are."""
+    """Choose small cases, with as many different answers as there are."""
     small = cases[: max(3 * count, len(cases) // 3)]
     by_outcome: dict[str, list[Draft]] = {}
     for case in cases:
@@ -164,13 +166,13 @@ def _typical(cases: Sequence[Draft], count: int) -> list[Draft]:
     firsts = [own[0] for own in by_outcome.values()]
     chosen = spread(firsts[: 2 * count], count)
     chosen += spread(
-        [it for it in small if all(it is not one for one in chosen)], count - len(chosen)
+        [case for case in small if all(case is not one for one in chosen)], count - len(chosen)
     )
     return [case for case in cases if any(case is one for one in chosen)]
 
 
 def _by_chance(cases: Cases) -> list[DraftCheck]:
-    """Three checks on the same cases, and one for those on which the solution draws nothing."""
+    """Make three checks on the same cases, and one for those where the solution draws nothing."""
     plain = [*cases.samples, *spread([*cases.common, *cases.private], _STEADY_CASES)]
     steady = (
         [DraftCheck("steady", "Input that leaves nothing to chance", plain, 2)] if plain else []

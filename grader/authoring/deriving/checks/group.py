@@ -1,4 +1,4 @@
-"""The cases of one check, and how a Part's points are shared among its checks."""
+"""Hold the cases of one check, and share a Part's points among its checks."""
 
 import itertools
 import math
@@ -23,7 +23,7 @@ class DraftCheck(NamedTuple):
 
 
 def name_for(title: str) -> str:
-    """An id that follows from the title, so that it is the same at the next freeze."""
+    """Return an id that follows from the title, so that it is the same at the next freeze."""
     spelt = title.replace("-", " minus ").replace("+", " plus ").lower()
     return "_".join(re.findall(r"[a-z0-9]+", spelt))[:_LONGEST_NAME].strip("_") or "check"
 

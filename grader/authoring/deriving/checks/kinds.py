@@ -1,4 +1,4 @@
-"""The kinds of input on which beginners' code often goes wrong, whatever the task."""
+"""Name the kinds of input on which beginners' code often goes wrong, whatever the task."""
 
 import re
 from collections.abc import Container, Iterator, Sequence
@@ -25,7 +25,8 @@ _COLLECTIONS = (list, tuple, set, frozenset, dict)
 
 
 def kinds_of(unit: Unit, case: Draft) -> frozenset[str]:
-    return frozenset([*["dates"] * bool(case.is_on_an_edge), *kinds_in(case, unit.texts)])
+    kinds = frozenset(kinds_in(case, unit.texts))
+    return kinds | {"dates"} if case.is_on_an_edge else kinds
 
 
 def plainest_first(unit: Unit, cases: Sequence[Draft]) -> list[Draft]:
@@ -33,12 +34,12 @@ def plainest_first(unit: Unit, cases: Sequence[Draft]) -> list[Draft]:
 
 
 def has_collections(case: Draft) -> bool:
-    """Whether it has anything that can be longer or shorter."""
+    """Tell whether the case has anything that can be longer or shorter."""
     return bool(case.files) or any(isinstance(value, (*_COLLECTIONS, str)) for value in case)
 
 
 def kinds_in(case: Given, own_texts: Container[str] = ()) -> Iterator[str]:
-    """`own_texts` are those of the solution, which are of no kind."""
+    """Yield the case's kinds of input. `own_texts` are the solution's, and are of no kind."""
     names = {*case.files, *(case.answer.files if case.answer else ())}
     values: list[Any] = [value for value in case if str(value) not in names]
     words = [word for word in (*case.lines, *case.argv) if word not in names]

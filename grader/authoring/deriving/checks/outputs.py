@@ -36,7 +36,7 @@ def _texts(case: Draft) -> Iterator[str]:
 
 
 def messages_in(case: Draft, lines: Sequence[str] | None = None) -> dict[str, str]:
-    """Each message on its screen that is no fixed line, with "..." for its values."""
+    """Return each message on the screen that is no fixed line, with "..." for its values."""
     if not case.answer.messages:
         return {}
     messages, given = messages_from(case.answer.messages), given_words(case)
@@ -51,7 +51,7 @@ def messages_in(case: Draft, lines: Sequence[str] | None = None) -> dict[str, st
 
 
 def by_output(unit: Unit, cases: Sequence[Draft]) -> list[DraftCheck]:
-    """A group for each output, with answers that hold only that. None where most have just one."""
+    """Make a group for each output, whose answers hold only that, unless most have just one."""
     lines = _titles_of_lines(unit, cases)
     outputs = [dict(_outputs(case, lines)) for case in cases]
     titles = list(dict.fromkeys(title for own in outputs for title in own))
@@ -86,7 +86,9 @@ def _titles_of_lines(unit: Unit, cases: Sequence[Draft]) -> list[str]:
         if isinstance(node, ast.Call) and ast.unparse(node.func) == "print"
     ]
     printed = [
-        ast.unparse(call.args[-1]) for call in sorted(calls, key=lambda it: it.lineno) if call.args
+        ast.unparse(call.args[-1])
+        for call in sorted(calls, key=lambda call: call.lineno)
+        if call.args
     ]
     if len(set(printed)) == len(printed) == min(counts) and all(map(str.isidentifier, printed)):
         return [f"The value of {name}" for name in printed]
@@ -128,7 +130,7 @@ def _outputs(case: Draft, lines: Sequence[str]) -> Iterator[tuple[str, Answer]]:
 
 
 def fixed_lines(cases: Sequence[Draft]) -> list[DraftCheck]:
-    """A group for any lines that are the same in every case, such as a heading."""
+    """Make a group for any lines that are the same in every case, such as a heading."""
     case = next((case for case in cases if case.answer.messages and not case.then), None)
     if case is None or not (messages := messages_from(case.answer.messages)).fixed:
         return []
@@ -144,13 +146,15 @@ def fixed_lines(cases: Sequence[Draft]) -> list[DraftCheck]:
 
 
 def wording(cases: Sequence[Draft]) -> list[DraftCheck]:
-    """Two checks of the text alone: its words, and then every character of it."""
+    """Make two checks of the text alone: its words, and then every character of it."""
     worded = []
     for case in cases:
         answer = case.answer
         if answer.messages and not case.heavy and any(_texts(case)):
             names = [call_of(step).name for step in case.then] or [""]
-            results = {at: it for at, it in answer.results.items() if printed_in(names[at], it)}
+            results = {
+                at: result for at, result in answer.results.items() if printed_in(names[at], result)
+            }
             start = Start.LOAD if case.start == Start.LOAD_OR_RUN else case.start
             text = answer._replace(results=results, after={}, private=True, fails=None)
             worded.append(draft(case, answer=text, start=start))
@@ -175,7 +179,7 @@ def _some(cases: Sequence[Draft]) -> list[Draft]:
 
 
 def covering(cases: Sequence[Draft]) -> list[Draft]:
-    """For each message, the first case that has it."""
+    """Return, for each message, the first case that has it."""
     first: dict[str, Draft] = {}
     for case in cases:
         for message in messages_in(case, list(_texts(case))):

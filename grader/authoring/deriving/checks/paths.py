@@ -32,7 +32,7 @@ _COMPARISONS: dict[type, tuple[str, str]] = {
 
 
 def by_branch(unit: Unit, cases: Sequence[Draft], branches: Branches) -> list[DraftCheck]:
-    """The cases come smallest first. Where there are too many branches, they stay one group."""
+    """Group the cases, which come smallest first. With too many branches, they stay one group."""
     # A condition that can come out both ways in one run is about an item, and not about the case.
     repeated = {
         note.removesuffix(" True")
@@ -70,7 +70,7 @@ def _named(
 
 
 def _known_names(unit: Unit) -> set[str]:
-    """The variables that a student can recognise: the parameters, and what is typed."""
+    """Return the variables that a student can recognise: the parameters, and what is typed."""
     typed = (
         name
         for node in unit.nodes
@@ -109,7 +109,7 @@ def _by_its_conditions(
 
 
 def _in_words(node: ast.expr, holds: bool, known: Collection[str]) -> str:
-    """Empty if the condition is about anything but the input and constants."""
+    """Put the condition in words, or return "" if it is about more than input and constants."""
     match node:
         case ast.UnaryOp(ast.Not(), inner):
             return _in_words(inner, not holds, known)

@@ -19,23 +19,27 @@ def fitted_to(
     unit: Unit,
     answer: Callable[[Sequence[Draft]], list[Draft]],
 ) -> tuple[list[DraftCheck], list[str]]:
-    """One group for each of the `rules`, which come with their cases so far; and what to tell.
+    """Return a group for each of the `rules`, which come with their cases so far, and remarks.
 
     A rule that is no behaviour of this solution keeps its input, which the solution answers anew.
     """
     found = {group.name: group for group in groups}
-    anew = {it: _answered_anew(unit, it, rules[it], answer) for it in rules if it not in found}
+    anew = {
+        name: _answered_anew(unit, name, rules[name], answer) for name in rules if name not in found
+    }
     # A last "Press Enter" is let through only where the check of the wording can charge for it.
     if unit.start in Start.PROGRAMS and WORDING in rules:
         anew = {
-            name: it._replace(cases=list(map(with_a_spare_line, it.cases)))
-            for name, it in anew.items()
+            name: group._replace(cases=list(map(with_a_spare_line, group.cases)))
+            for name, group in anew.items()
         }
     fitted = {name: found.get(name) or anew[name] for name in rules}
     remarks = []
     if kept := [name for name in rules if name not in found]:
         remarks.append(f"{unit.name}: these checks keep their earlier input: {', '.join(kept)}")
-    unused = [it for it in groups if it.points and it.name not in (*rules, WORDS, WORDING)]
+    unused = [
+        group for group in groups if group.points and group.name not in (*rules, WORDS, WORDING)
+    ]
     takers = [name for name in rules if not name.startswith(("open_", "example", WORDS, WORDING))]
     if unused and takers and not any(case.runs for group in unused for case in group.cases):
         taker = REST if REST in takers else takers[-1]

@@ -1,4 +1,4 @@
-"""Numbers and texts that are like those seen in one place."""
+"""Draw numbers and texts that are like those seen in one place."""
 
 import math
 import re
@@ -28,7 +28,7 @@ _SMALL_DOMAIN, _LARGEST = 12, 1e300
 
 
 class Model:
-    """What the values seen in one place share. This one can only choose among them."""
+    """Holds what the values seen in one place share. This one can only choose among them."""
 
     has_a_size = False
 
@@ -40,19 +40,21 @@ class Model:
         return drawer.pick(self.seen)
 
     def unusual(self, value: Any) -> Iterator[tuple[str, Any]]:
-        """Values like it, but of a kind that was never seen here, each with that kind's name."""
+        """Yield values like this one, but of a kind never seen here, each with that kind's name."""
         return iter(())
 
 
 class Numbers(Model):
     def __init__(self, seen: Sequence[float], constants: Constants, is_item: bool) -> None:
         super().__init__(seen)
-        usual = sorted({it for it in seen if abs(it) < _LARGEST} or {1})
+        usual = sorted({number for number in seen if abs(number) < _LARGEST} or {1})
         # A last 0 or -1 that only ends the input says nothing about the other numbers.
         self._markers = {
-            it for it in usual[:1] if it in constants.markers and it <= 0 and usual[1:]
+            number
+            for number in usual[:1]
+            if number in constants.markers and number <= 0 and usual[1:]
         }
-        usual = [it for it in usual if it not in self._markers]
+        usual = [number for number in usual if number not in self._markers]
         low, high = usual[0], usual[-1]
         is_code = len(seen) >= 2 * len(usual) and len(usual) >= 3 and high - low <= _SMALL_DOMAIN
         is_code |= constants.has_tests and set(seen) == {0, 1} and len(seen) > 2
@@ -64,21 +66,21 @@ class Numbers(Model):
             if usual[-1] < 0:
                 high = min(high, -1)
         # A limit may be about something else, so it counts only near the numbers seen.
-        near = [it + step for it in sorted(constants.limits) for step in (-1, 0, 1)]
-        edges = [it for it in near if low <= it <= high]
+        near = [limit + step for limit in sorted(constants.limits) for step in (-1, 0, 1)]
+        edges = [number for number in near if low <= number <= high]
         if not (is_code or constants.has_state or (constants.has_tests and len(usual) >= _ENOUGH)):
             least = min(low, 1) if low >= 0 else 2 * low - 9
             bounds = constants.limits - constants.markers
-            beside = [it for it in near if bounds & {it - 1, it, it + 1}]
-            edges += [it for it in beside if least <= it <= 2 * high + 9]
+            beside = [number for number in near if bounds & {number - 1, number, number + 1}]
+            edges += [number for number in beside if least <= number <= 2 * high + 9]
         self._low, self._high = low, high
-        decimals = (repr(it).partition(".")[2] for it in seen if type(it) is float)
+        decimals = (repr(number).partition(".")[2] for number in seen if type(number) is float)
         self._decimals = min(3, max(map(len, decimals), default=1))
 
         scale = 10**self._decimals if float in map(type, seen) else 1
         steps = st.integers(round(low * scale), round(high * scale))
         within = steps.map(lambda count: count / scale) if scale > 1 else steps
-        rounded = (_multiples(it, low, high) for it in sorted(constants.divisors)[:3])
+        rounded = (_multiples(divisor, low, high) for divisor in sorted(constants.divisors)[:3])
         self._values = st.one_of(
             within, st.sampled_from(edges or usual), st.sampled_from(edges + usual), *rounded
         )
@@ -111,7 +113,7 @@ class Texts(Model):
         self._constants = constants
         different = list(dict.fromkeys(seen))
         self._keywords = list(filter(self._is_keyword, different))
-        self._free = free = [it for it in different if it and it not in self._keywords]
+        self._free = free = [text for text in different if text and text not in self._keywords]
         numeric = all(map(NUMBER.fullmatch, free))
         self._is_choice = not numeric and 2 * len(different) <= min(12, len(seen)) >= 4
         lengths = set(map(len, free))
@@ -120,11 +122,11 @@ class Texts(Model):
         self._shortest = 1 if numeric else min([3, *lengths])
         is_bounded = constants.has_tests and len(free) > 1
         self._longest = max(_SHORT_TEXT, *lengths) if is_bounded else math.inf
-        self._letters = sorted({char for it in free for char in it if char.isalpha()})
-        self._is_prose = not any(it.casefold() in constants.letters for it in self._letters)
+        self._letters = sorted({char for text in free for char in text if char.isalpha()})
+        self._is_prose = not any(letter.casefold() in constants.letters for letter in self._letters)
         self._is_prose |= len(self._letters) > 8
         self._by_place: dict[tuple[str, int], list[str]] = {}
-        for text in (it for it in seen if it in free or NUMBER.fullmatch(it)):
+        for text in (text for text in seen if text in free or NUMBER.fullmatch(text)):
             pieces = _pieces(text)
             for at, piece in enumerate(pieces):
                 self._by_place.setdefault((_outline(pieces), at), []).append(piece)
@@ -140,10 +142,10 @@ class Texts(Model):
         self._has_a_grammar = constants.has_tests and bool(often or has_numbers)
 
     def _is_keyword(self, text: str) -> bool:
-        numbers = [it for it in self.seen if NUMBER.fullmatch(it)]
+        numbers = [other for other in self.seen if NUMBER.fullmatch(other)]
         if NUMBER.fullmatch(text) and not self._constants.is_keyword(text):
             return len(set(numbers)) > 1 and all(
-                float(it) in self._constants.markers for it in numbers
+                float(number) in self._constants.markers for number in numbers
             )
         return self._constants.is_keyword(text)
 
@@ -155,7 +157,7 @@ class Texts(Model):
         return fitting(lambda: self._text(value, drawer), self._is_usual, value)
 
     def _text(self, value: str, drawer: Drawer) -> str:
-        """Its marks stay. Only a sentence may get another number of words."""
+        """Draw a text with the same marks. Only a sentence may get another number of words."""
         words = value.split(" ")
         is_a_sentence = words[1:] and not (self._has_a_grammar or re.search(r"[;\t]", value))
         if len(self._outlines) > 1 and is_a_sentence:
@@ -175,7 +177,7 @@ class Texts(Model):
         is_tidy = not spaces.search(text) or any(map(spaces.search, self._free))
         fits = len(text) in self._lengths if self._lengths else len(text) >= self._shortest
         fits &= len(text) <= self._longest
-        fits &= " " in text or not all(" " in it for it in self._free)
+        fits &= " " in text or not all(" " in other for other in self._free)
         return is_tidy and fits and not (self._constants.is_keyword(text) and text not in self.seen)
 
     def _piece(self, piece: str, place: tuple[str, int], drawer: Drawer) -> str:
@@ -183,7 +185,7 @@ class Texts(Model):
             return self._number(piece, place, drawer)
         others = self._by_place.get(place, [piece])
         if not piece.isalpha():
-            marks = [char for it in self._free for char in it if not char.isalnum()]
+            marks = [char for text in self._free for char in text if not char.isalnum()]
             return drawer.pick(marks or [piece]) * drawer.pick((1, 1, 1, 0, 2))
         if not self._vocabulary.isdisjoint(others):
             return drawer.pick(others)
@@ -206,16 +208,16 @@ class Texts(Model):
             spot = 1 + drawer.below(len(piece) - 1)
             return piece[:spot] + drawer.pick(string.digits) + piece[spot + 1 :]
         new = self._model(place, piece).like(_as_number(piece), drawer)
-        widths = {len(it) for it in self._by_place.get(place, [piece])}
-        is_padded = any(re.match(r"0\d", it) for it in self._by_place.get(place, [piece]))
+        widths = {len(text) for text in self._by_place.get(place, [piece])}
+        is_padded = any(re.match(r"0\d", text) for text in self._by_place.get(place, [piece]))
         return str(new).zfill(len(piece) if is_padded and len(widths) == 1 else 0)
 
     def _model(self, place: tuple[str, int], piece: str) -> Numbers:
         if place not in self._numbers:
             texts = self._by_place.get(place, [piece])
             if len(texts) < 3 and len(self._outlines) > 2:  # as in a row of any length
-                texts = [it for own in self._by_place.values() for it in own]
-            numbers = [_as_number(it) for it in texts if NUMBER.fullmatch(it)]
+                texts = [text for own in self._by_place.values() for text in own]
+            numbers = [_as_number(text) for text in texts if NUMBER.fullmatch(text)]
             self._numbers[place] = Numbers(
                 numbers, self._constants, self._is_item or place[0] != "0"
             )
@@ -225,7 +227,7 @@ class Texts(Model):
         if NUMBER.fullmatch(value) and value not in self._keywords:
             for kind, number in self._model(("0", 0), value).unusual(_as_number(value)):
                 yield kind, str(number)
-            if self._constants.reads_decimals and not any("." in it for it in self.seen):
+            if self._constants.reads_decimals and not any("." in text for text in self.seen):
                 yield "decimals", f"{value}.5"
             return
         if "" not in self.seen:
@@ -244,14 +246,16 @@ def cased_like(model: str, word: str) -> str:
 
 
 def _pieces(text: str) -> list[str]:
-    """Numbers, words and single marks. In 24.12.2020 the dots are marks."""
+    """Split the text into numbers, words and single marks. In 24.12.2020 the dots are marks."""
     if re.search(r"\d\.\d+\.\d", text):
         return re.findall(r"\d{1,15}|[^\W\d_]+|.", text, re.DOTALL)
     return _PIECE.findall(text)
 
 
 def _outline(pieces: Sequence[str]) -> str:
-    return "".join("0" if it[-1].isdigit() else "a" if it.isalpha() else it for it in pieces)
+    return "".join(
+        "0" if piece[-1].isdigit() else "a" if piece.isalpha() else piece for piece in pieces
+    )
 
 
 def _as_number(text: str) -> float:

@@ -21,10 +21,10 @@ _SOME_MORNING = datetime(2025, 6, 17, 9, 30)
 
 
 def with_clocks(unit: Unit, cases: Sequence[Draft], rng: Random, edges: bool = True) -> list[Draft]:
-    """Without `edges`, each is on an ordinary day."""
+    """Give the cases their clocks. Without `edges`, each is on an ordinary day."""
     if not unit.reads_the_clock:
         # With a clock of the case's own, sleeping has no limit.
-        return [draft(it, now=_SOME_MORNING) if "sleep" in unit.words else it for it in cases]
+        return [draft(case, now=_SOME_MORNING) if "sleep" in unit.words else case for case in cases]
     days = [*_CALENDARS_EDGES, *_days_named(unit)]
     # The dates of the input lie in the past, unless a sample has one that does not.
     looks_back = all(day.year < _YEARS[0] for sample in unit.samples for day in _dates_in(sample))
@@ -43,7 +43,7 @@ def _days_named(unit: Unit) -> Iterator[tuple[int, int]]:
 
 
 def calendar_field(unit: Unit, parameter: str) -> Sequence[int]:
-    """The values of a year, month or day, if the solution uses the parameter as one."""
+    """Return the values of a year, month or day, if the solution uses the parameter as one."""
     for node in unit.nodes if unit.words & {"date", "datetime"} else ():
         pairs: list[tuple[ast.expr, str]] = []
         match node:
@@ -64,7 +64,7 @@ def _timed(
 ) -> Draft:
     dates, year = list(_dates_in(case)), rng.choice(_YEARS)
     if looks_back:
-        year = max([year, *(it.year + 1 for it in dates if it.year < 9000)])
+        year = max([year, *(given.year + 1 for given in dates if given.year < 9000)])
     if dates and way < 3:
         own = rng.choice(dates)
         year = own.year if way == 0 and not looks_back and own.year in range(1971, 2200) else year
@@ -75,7 +75,7 @@ def _timed(
         day = date(year, 1, 1) + timedelta(rng.randrange(365))
     # Whether a leap day's anniversary has come on 28 February is a matter of taste.
     is_leaps_eve = (day.month, day.day) == (2, 28) and (day + timedelta(1)).day == 1
-    if is_leaps_eve and any((it.month, it.day) == (2, 29) for it in dates):
+    if is_leaps_eve and any((given.month, given.day) == (2, 29) for given in dates):
         day -= timedelta(1)
     now = datetime.combine(day, time(rng.randrange(24), rng.choice((0, 0, 30, 59))))
     return draft(case, now=now, is_on_an_edge=way < _ORDINARY)
@@ -86,10 +86,10 @@ def _near(year: int, month: int, day: int) -> date:
 
 
 def _dates_in(case: Draft) -> Iterator[date]:
-    """As such, or as three numbers in any of the usual orders."""
+    """Yield the case's dates, given as such or as three numbers in any of the usual orders."""
     values = list(inside([list(case), list(case.then), case.lines, list(case.argv)]))
-    yield from (it for it in values if isinstance(it, date))
-    written = " ".join(str(it) for it in values if type(it) in (int, str))
+    yield from (value for value in values if isinstance(value, date))
+    written = " ".join(str(value) for value in values if type(value) in (int, str))
     numbers = list(map(int, re.findall(r"\d{1,4}", written)[:30]))
     for three in zip(numbers, numbers[1:], numbers[2:], strict=False):
         for year, month, day in itertools.permutations(three):

@@ -1,4 +1,4 @@
-"""Command lines that are like those seen."""
+"""Draw command lines that are like those seen."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -42,7 +42,7 @@ def _is_option(word: str) -> bool:
 
 
 def _places(argv: Sequence[str]) -> dict[int, str]:
-    """By index, for each word that is not an option."""
+    """Return, by index, the place of each word that is not an option."""
     places: dict[int, str] = {}
     for at, word in enumerate(argv):
         if not _is_option(word):

@@ -1,4 +1,4 @@
-"""What the solution's own constants say about its input."""
+"""Find what the solution's own constants say about its input."""
 
 import ast
 from collections.abc import Sequence
@@ -18,25 +18,27 @@ class Constants:
     def __init__(self, unit: Unit) -> None:
         constants = unit.constants
         # Texts that it works with, and not those that it only says.
-        self.keywords = {it for it in constants if isinstance(it, str) and it}
-        self.words = {word.casefold() for it in self.keywords for word in words_of(it)}
+        self.keywords = {value for value in constants if isinstance(value, str) and value}
+        self.words = {word.casefold() for text in self.keywords for word in words_of(text)}
         # The letters that it tells apart.
         self.letters = {
-            char.casefold() for it in self.keywords if _is_alphabet(it, unit) for char in it
+            char.casefold() for text in self.keywords if _is_alphabet(text, unit) for char in text
         }
         self.folds_case = bool(unit.words & {"lower", "upper", "casefold"})
         self.has_state = unit.start == Start.IMPORT or bool(unit.methods)
         # Beside tests, nothing else says how far the task's input goes.
         self.has_tests = bool(unit.demands.tests)
         self.reads_decimals = "float" in unit.called
-        slices = (ast.unparse(it.value) for it in unit.nodes if _is_a_slice(it))
-        self.takes_many_words = any(it.endswith("argv") for it in slices) or any(
-            isinstance(it, ast.keyword) and it.arg == "nargs" for it in unit.nodes
+        slices = (ast.unparse(node.value) for node in unit.nodes if _is_a_slice(node))
+        self.takes_many_words = any(sliced.endswith("argv") for sliced in slices) or any(
+            isinstance(node, ast.keyword) and node.arg == "nargs" for node in unit.nodes
         )
         self.skips_a_line = bool(unit.words & _HEADING_READERS) or any(
             ast.unparse(node.slice) == "1:" for node in unit.nodes if _is_a_slice(node)
         )
-        self.numbers = [it for it in constants if isinstance(it, int | float) and abs(it) < 10**9]
+        self.numbers = [
+            value for value in constants if isinstance(value, int | float) and abs(value) < 10**9
+        ]
         # Digits matter to code that takes a number apart.
         self.widest = 9999 if 10 in self.numbers or "str" in unit.called else 200
         self.limits: set[float] = set()
@@ -53,20 +55,24 @@ class Constants:
                 case ast.BinOp(op=ast.Mod() | ast.FloorDiv(), right=ast.Constant(int(divisor))):
                     self.divisors |= {divisor} - {0, 1}
                 case ast.List(items) | ast.Tuple(items) | ast.Set(items) | ast.Dict(items):
-                    texts = [it.value for it in items if isinstance(it, ast.Constant)]
-                    if len(texts) >= _FEWEST_IN_A_TABLE and all(type(it) is str for it in texts):
+                    texts = [item.value for item in items if isinstance(item, ast.Constant)]
+                    if len(texts) >= _FEWEST_IN_A_TABLE and all(
+                        type(text) is str for text in texts
+                    ):
                         self._tables.append(list(map(str, texts)))
                 case ast.Assign([ast.Name(name)], value) if name.isupper():
                     self.limits |= _numbers([value])
 
     @property
     def notable_integers(self) -> list[int]:
-        """Each of its numbers with both neighbours, and the first multiples of each divisor."""
+        """Return its numbers with both neighbours, and the first multiples of each divisor."""
         whole = [int(number) for number in self.numbers if number == int(number)][:16]
         near = [number + step for number in whole for step in (0, -1, 1)]
         divisors = sorted(self.divisors)[:6]
         multiples = [one * other for one in divisors for other in (2, 3, 5, 7, *divisors)]
-        return list(dict.fromkeys([*near, *(it for it in multiples if abs(it) < 10_000)]))
+        return list(
+            dict.fromkeys([*near, *(number for number in multiples if abs(number) < 10_000)])
+        )
 
     @property
     def notable_floats(self) -> list[float]:
@@ -78,8 +84,8 @@ class Constants:
         return not self.keywords.isdisjoint((text, *folded))
 
     def beside(self, keyword: str) -> list[str]:
-        """The others in a table of the solution's that holds it."""
-        return next((it for it in self._tables if keyword in it), [])
+        """Return the others in a table of the solution's that holds the keyword."""
+        return next((table for table in self._tables if keyword in table), [])
 
 
 def _is_a_slice(node: ast.AST) -> TypeGuard[ast.Subscript]:
@@ -87,11 +93,11 @@ def _is_a_slice(node: ast.AST) -> TypeGuard[ast.Subscript]:
 
 
 def _is_alphabet(text: str, unit: Unit) -> bool:
-    """A single character, or a text that something is looked up in."""
+    """Tell whether the text is a single character, or one that something is looked up in."""
     names = {
-        ast.unparse(it.comparators[0])
-        for it in unit.nodes
-        if isinstance(it, ast.Compare) and isinstance(it.ops[0], ast.In | ast.NotIn)
+        ast.unparse(node.comparators[0])
+        for node in unit.nodes
+        if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.In | ast.NotIn)
     }
     is_in_order = len(text) > 4 and list(text[:5]) == sorted(text[:5])
     is_spelt_out = len(set(text)) == len(text) and (text.isupper() or is_in_order)

@@ -1,4 +1,4 @@
-"""Values that keep the structure of those seen: a grid stays square, a sorted list sorted."""
+"""Draw values with the structure of those seen: a grid stays square, a sorted list sorted."""
 
 import datetime
 import functools
@@ -19,7 +19,7 @@ _LONGEST_GROWN = 40
 
 
 def model_of(seen: Sequence[Any], constants: Constants, is_item: bool = False) -> Model:
-    """`is_item` says that the place lies inside a collection."""
+    """Return a model of the values. `is_item` says that their place lies inside a collection."""
     by_type: dict[type, list[Any]] = {}
     for value in seen:
         by_type.setdefault(type(value), []).append(value)
@@ -65,9 +65,9 @@ class _Either(Model):
         return model.like(value, drawer) if model else value
 
     def unusual(self, value: Any) -> Iterator[tuple[str, Any]]:
-        has_empty = any(it in ([], (), "") for it in self.seen)
+        has_empty = any(other in ([], (), "") for other in self.seen)
         found = self._models[type(value)].unusual(value) if type(value) in self._models else ()
-        return (it for it in found if not (it[0] == "empty" and has_empty))
+        return (pair for pair in found if not (pair[0] == "empty" and has_empty))
 
 
 class _Dates(Model):
@@ -81,12 +81,12 @@ class _Dates(Model):
 
 def _fields(value: Any) -> dict[Any, Any]:
     if isinstance(value, Do):
-        return {(value.name, at): it for at, it in enumerate(value.args)}
+        return {(value.name, at): arg for at, arg in enumerate(value.args)}
     return dict(value) if type(value) is dict else dict(enumerate(value))
 
 
 def _have_fields(seen: Sequence[dict[Any, Any]], constants: Constants) -> bool:
-    """Whether the keys of these dicts are names of fields, and not data."""
+    """Tell whether the keys of these dicts are names of fields, and not data."""
     dicts = list({show(one): one for one in seen if one}.values())
     shared = [key for one in dicts[:1] for key in one if all(key in other for other in dicts)]
     is_mixed = any(len(set(map(type, one.values())) - {float, type(None)}) > 1 for one in dicts)
@@ -95,10 +95,15 @@ def _have_fields(seen: Sequence[dict[Any, Any]], constants: Constants) -> bool:
 
 
 def _are_records(seen: Sequence[Any], is_item: bool) -> bool:
-    """Whether each has the same fields, which mean different things."""
-    if len({show(list(_fields(it))) for it in seen}) > 1 or not 0 < len(seen[0]) <= LONGEST_RECORD:
+    """Tell whether each value has the same fields, which mean different things."""
+    if (
+        len({show(list(_fields(record))) for record in seen}) > 1
+        or not 0 < len(seen[0]) <= LONGEST_RECORD
+    ):
         return False
-    is_mixed = all(len({type(it) for it in _fields(one).values()} - {float}) > 1 for one in seen)
+    is_mixed = all(
+        len({type(field) for field in _fields(one).values()} - {float}) > 1 for one in seen
+    )
     if all(type(field) is tuple and str in map(type, field) for field in seen[0]):
         return False  # it is a table of records
     return is_mixed or (type(seen[0]) is tuple and (is_item or len(seen) > 1) and len(seen[0]) < 4)
@@ -131,22 +136,22 @@ class Records(Model):
 
     def unusual(self, value: Any) -> Iterator[tuple[str, Any]]:
         fields = _fields(value)
-        for key in (it for it in fields if it in self._models):
+        for key in (key for key in fields if key in self._models):
             for kind, new in self._models[key].unusual(fields[key]):
                 yield kind, _like(value, fields | {key: new})
         tied = itertools.islice(self._relations.ties(fields), 2)
-        yield from (("ties", _like(value, it)) for it in tied)
+        yield from (("ties", _like(value, row)) for row in tied)
 
 
 def _make_coincide(fields: dict[Any, Any], key: Any, drawer: Drawer) -> None:
     """A number becomes one of those in a list beside it. One in a text may lose a digit too."""
     own = fields[key]
-    lists = [it for it in fields.values() if type(it) in (list, tuple)]
+    lists = [field for field in fields.values() if type(field) in (list, tuple)]
     if type(own) is str and own.isdigit():
         texts = [atom for atom in atoms(lists) if type(atom) is str and atom.isdigit()] or [own]
         fields[key] = drawer.pick([text := drawer.pick(texts), text, text[0]])
-    if type(own) is int and (items := [it for one in lists for it in one if type(it) is int]):
-        close = [it for it in items if (it > 0) == (own > 0)]
+    if type(own) is int and (items := [item for one in lists for item in one if type(item) is int]):
+        close = [item for item in items if (item > 0) == (own > 0)]
         fields[key] = drawer.pick(close or [own])
 
 
@@ -161,7 +166,7 @@ class Sequences(Model):
 
     def __init__(self, seen: Sequence[Any], constants: Constants, are_rows: bool = False) -> None:
         super().__init__(seen)
-        lists = list({show(it): _listed(it) for it in seen}.values())
+        lists = list({show(value): _listed(value) for value in seen}.values())
         items = [item for own in lists for item in own]
         self._item = model_of(items, constants, True) if items else _Fixed([])
         lengths = set(map(len, lists)) - {0}
@@ -173,8 +178,8 @@ class Sequences(Model):
         self._holds = [test for test in _TESTS if all(map(test, lists))]
         if sum(max(0, len(set(map(show, own))) - 1) for own in lists) < 4:
             self._holds = [test for test in self._holds if test not in (_rises, _falls)]
-        if not (are_rows or all(isinstance(it, tuple | dict | Do) for it in items)):
-            self._holds = [it for it in self._holds if it not in (_differ, _differ_at_first)]
+        if not (are_rows or all(isinstance(item, tuple | dict | Do) for item in items)):
+            self._holds = [test for test in self._holds if test not in (_differ, _differ_at_first)]
         self._unique_fields = (
             _unique_fields(lists) if _differ in self._holds and not are_rows else []
         )
@@ -239,7 +244,7 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _in_order(items: list[Any], order: Callable[[Any, Any], bool]) -> bool:
-    is_plain = {type(it) for it in items} in ({int}, {float}, {int, float}, {str}, set())
+    is_plain = {type(item) for item in items} in ({int}, {float}, {int, float}, {str}, set())
     return is_plain and all(itertools.starmap(order, itertools.pairwise(items)))
 
 
@@ -266,53 +271,55 @@ def _differ_at_first(items: list[Any]) -> bool:
 
 
 def _differ_in(key: Any, items: list[Any]) -> bool:
-    return _differ([_fields(it).get(key) for it in items])
+    return _differ([_fields(item).get(key) for item in items])
 
 
 def _unique_fields(lists: list[list[Any]]) -> list[Any]:
-    """Those in which no two records of one list agree."""
-    records = [it for own in lists for it in own]
-    keys = {tuple(_fields(it)) for it in records if type(it) is not Var}
+    """Return the fields in which no two records of one list agree."""
+    records = [record for own in lists for record in own]
+    keys = {tuple(_fields(record)) for record in records if type(record) is not Var}
     if len(keys) != 1 or not any(own[1:] for own in lists):
         return []
     return [key for key in keys.pop() if all(_differ_in(key, own) for own in lists)]
 
 
 def _is_grid(items: list[Any]) -> bool:
-    are_rows = all(type(it) is list and it for it in items)
+    are_rows = all(type(item) is list and item for item in items)
     return are_rows and len(set(map(len, items))) <= 1
 
 
 def _is_square(items: list[Any]) -> bool:
-    return all(type(it) in (list, str) and len(it) == len(items) for it in items)
+    return all(type(row) in (list, str) and len(row) == len(items) for row in items)
 
 
 _TESTS = (_rises, _falls, _differ, _differ_at_first, _is_grid, _is_square)
 
 
 class _Dicts(Model):
-    """Dicts whose keys are data."""
+    """A model of dicts whose keys are data."""
 
     def __init__(self, seen: Sequence[Any], constants: Constants) -> None:
         super().__init__(seen)
-        self._pairs = Sequences([list(it.items()) for it in seen], constants)
+        self._pairs = Sequences([list(value.items()) for value in seen], constants)
         self.has_a_size = self._pairs.has_a_size
 
     def like(self, value: Any, drawer: Drawer) -> Any:
         return dict(self._pairs.like(list(value.items()), drawer))
 
     def unusual(self, value: Any) -> Iterator[tuple[str, Any]]:
-        return ((kind, dict(it)) for kind, it in self._pairs.unusual(list(value.items())))
+        return ((kind, dict(pairs)) for kind, pairs in self._pairs.unusual(list(value.items())))
 
 
 class _Frames(Model):
-    """Arrays, series and frames. A column without repeats gets none, and groups keep names."""
+    """Models arrays, series and frames. A column without repeats gets none; groups keep names."""
 
     has_a_size = True
 
     def __init__(self, seen: Sequence[Table], constants: Constants) -> None:
         super().__init__(seen)
-        self._are_square = all(it.shape[1:] == it.shape[:1] and not it.columns for it in seen)
+        self._are_square = all(
+            table.shape[1:] == table.shape[:1] and not table.columns for table in seen
+        )
         by_label: dict[str, list[Any]] = {}
         self._repeating: set[str] = set()
         for table in seen:
@@ -329,7 +336,9 @@ class _Frames(Model):
 
     def like(self, value: Table, drawer: Drawer) -> Table:
         def fits(new: Table) -> bool:
-            return all(it in self._repeating or _differ(own) for it, own in _by_label(new).items())
+            return all(
+                label in self._repeating or _differ(own) for label, own in _by_label(new).items()
+            )
 
         if not value.cells or value.shape[2:]:
             return value
@@ -348,16 +357,18 @@ class _Frames(Model):
             rows = [list(rows[(start + at) % len(rows)]) for at in range(count)]
             index = list(range(count)) if index else []
         for at in drawer.some(range(len(rows))):
-            rows[at] = [it.like(cell, drawer) for it, cell in zip(models, rows[at], strict=True)]
+            rows[at] = [
+                model.like(cell, drawer) for model, cell in zip(models, rows[at], strict=True)
+            ]
         return value.with_rows(rows, index)
 
     def unusual(self, value: Table) -> Iterator[tuple[str, Any]]:
-        if all(it.cells for it in self.seen):
+        if all(table.cells for table in self.seen):
             yield "empty", value.with_rows([], [])
 
 
 def _labels(table: Table) -> list[str]:
-    """One for each column. An array's cells are all of one kind."""
+    """Return a label for each column. An array's cells are all of one kind."""
     return list(map(show, table.columns)) or [str(table.dtypes)] * table.width
 
 

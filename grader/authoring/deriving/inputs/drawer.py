@@ -1,4 +1,4 @@
-"""The choices that all shapes make, each drawn from Hypothesis."""
+"""Draw from Hypothesis the choices that all shapes make."""
 
 import functools
 from collections.abc import Callable, Sequence

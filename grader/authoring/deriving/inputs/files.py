@@ -1,4 +1,4 @@
-"""Data files that are like those seen."""
+"""Draw data files that are like those seen."""
 
 import json
 import re
@@ -18,7 +18,7 @@ _LINES_KEPT, _KEYS_KEPT = 30, 60
 
 
 def reduced(text: str, words: Collection[str] = ()) -> str:
-    """Of a large file: its start, the lines that are about these words, and some of the others.
+    """Cut a large file to its start, the lines about these words, and some of the others.
 
     Where few keys repeat down its rows, each stays, since another file may refer to it.
     """
@@ -28,7 +28,7 @@ def reduced(text: str, words: Collection[str] = ()) -> str:
         return json.dumps(data[:: len(data) // 12 + 1], indent=1)
     lines = text.splitlines(keepends=True)
     step = max(1, len(lines) // _LINES_KEPT)
-    wanted = {it.casefold() for it in words}
+    wanted = {word.casefold() for word in words}
     about = [at for at, line in enumerate(lines) if line.strip().casefold() in wanted]
     by_key = {_key(line): at for at, line in enumerate(lines)}
     keyed = by_key.values() if len(by_key) <= _KEYS_KEPT else ()
@@ -59,7 +59,7 @@ class Files:
                     continue
                 text = text.removeprefix(_BYTE_ORDER_MARK)
                 data = _as_json(text)
-                rows = [it for it in self._split(text)[1] if it.strip()]
+                rows = [row for row in self._split(text)[1] if row.strip()]
                 by_role.setdefault((at, data is None), []).append(rows if data is None else data)
         for (at, is_text), own in by_role.items():
             self._models[at, is_text] = (
@@ -67,7 +67,7 @@ class Files:
             )
 
     def like(self, files: Mapping[str, str], drawer: Drawer) -> dict[str, str]:
-        """Each keeps its heading."""
+        """Draw files like these. Each keeps its heading."""
         places, new = list(enumerate(files)), dict(files)
         for at, name in places if drawer.size else drawer.some(places):
             new[name] = self._joined(new, at, name, drawer)
@@ -91,11 +91,12 @@ class Files:
             return json.dumps(model.like(data, drawer), indent=1)
         heading, rows = self._split(text)
         if not all(map(str.strip, rows)):  # in blocks, whose lines mean different things
-            return re.sub(r"\d+", lambda it: str(int(it[0][:9]) + drawer.below(3)), text)
-        return "\n".join([*heading, *model.like(rows, drawer)]) + "\n" * text.endswith("\n")
+            return re.sub(r"\d+", lambda found: str(int(found[0][:9]) + drawer.below(3)), text)
+        ending = "\n" if text.endswith("\n") else ""
+        return "\n".join([*heading, *model.like(rows, drawer)]) + ending
 
     def _split(self, text: str) -> tuple[list[str], list[str]]:
-        """Its heading, if it has one, and its rows."""
+        """Return the file's heading, if it has one, and its rows."""
         lines = text.splitlines()
         has_digits = [bool(re.search(r"\d", line)) for line in lines]
         looks_like_one = len(lines) > 1 and not has_digits[0] and all(has_digits[1:])
@@ -108,5 +109,5 @@ class Files:
 
 
 def _key(row: str) -> str:
-    """Its first field."""
+    """Return the row's first field."""
     return re.split(r"[;,\t]", row)[0]

@@ -1,4 +1,4 @@
-"""Arrays, series and frames for a type hint, where no example shows what they are like."""
+"""Draw arrays, series and frames for a type hint, where no example shows what they are like."""
 
 import ast
 from collections.abc import Callable, Iterator, Sequence
@@ -36,8 +36,11 @@ class _TableMaker:
                     read += _texts_in(key)
                     has_axes |= isinstance(key, ast.Tuple)
                 case ast.Call(ast.Attribute(_, method), given, named) if method in _NAMING_COLUMNS:
-                    keys = [*given, *(it.value for it in named if it.arg in ("by", "columns"))]
-                    read += (names := [it for key in keys for it in _texts_in(key)])
+                    keys = [
+                        *given,
+                        *(option.value for option in named if option.arg in ("by", "columns")),
+                    ]
+                    read += (names := [text for key in keys for text in _texts_in(key)])
                     self._texts.update(names if method in ("groupby", "set_index") else ())
                 case ast.Compare(ast.Subscript(_, key), [ast.Eq() | ast.NotEq()]):
                     self._texts.update(_texts_in(key))
@@ -45,16 +48,16 @@ class _TableMaker:
                     self._texts.update(_texts_in(key))
                 case ast.keyword("axis"):
                     has_axes = True
-        self._columns = [it for it in dict.fromkeys(read) if it not in written] or ["x", "y"]
+        self._columns = [name for name in dict.fromkeys(read) if name not in written] or ["x", "y"]
         self._has_axes = has_axes
-        self._has_gaps = any("nan" in it or it.endswith("na") for it in unit.words)
+        self._has_gaps = any("nan" in word or word.endswith("na") for word in unit.words)
 
     def made(self, kind: str, pick: Callable[[Sequence[Any]], Any]) -> Table:
         count = pick((3, 3, 4, 5))
         width = len(self._columns) if kind == "DataFrame" else 1
         if kind == "ndarray" and self._has_axes:
             width = pick((count, count, 2, 4))
-        spare = [it / 2 for it in range(1, 200)]  # all different, so that nothing ties
+        spare = [halves / 2 for halves in range(1, 200)]  # all different, so that nothing ties
         cells: list[Any] = [spare.pop(pick(range(len(spare)))) for _ in range(count * width)]
         if self._has_gaps and pick((True, False)):
             cells[pick(range(len(cells)))] = NAN
@@ -65,7 +68,7 @@ class _TableMaker:
         for at, name in enumerate(self._columns):
             if name in self._texts:
                 cells[at::width] = [pick(_NAMES) for _ in range(count)]
-        dtypes = ["object" if it in self._texts else "float64" for it in self._columns]
+        dtypes = ["object" if column in self._texts else "float64" for column in self._columns]
         return Table(FRAME, [count, width], dtypes, cells, range(count), self._columns)
 
 

@@ -29,7 +29,7 @@ def _pick(draw: Draw, options: Sequence[Any]) -> Any:
 
 
 class HintedCases:
-    """`files` are the author's data files, which are the models for others."""
+    """Draws cases from hints. `files` are the author's data files, the models for others."""
 
     def __init__(self, unit: Unit, files: Mapping[str, str]) -> None:
         self._unit, self._constants = unit, Constants(unit)
@@ -38,7 +38,7 @@ class HintedCases:
         self._files = {name: reduced(text) for name, text in files.items()}
         self._named = [name for name in files if name in unit.texts]
         self._models = {
-            name: Files([{name: it}], self._constants) for name, it in self._files.items()
+            name: Files([{name: text}], self._constants) for name, text in self._files.items()
         }
         self._values = {
             (within, signature.name): self._strategies(signature, hints)
@@ -61,9 +61,11 @@ class HintedCases:
         if unit.methods:
             count = _pick(draw, (3, 2, 4, 5, 7, 10) if within.is_wide else (2, 1, 3, 4))
             methods = [_pick(draw, unit.methods) for _ in range(count)]
-            if unit.start == Start.IMPORT and all(it.name != unit.name for it in methods):
+            if unit.start == Start.IMPORT and all(method.name != unit.name for method in methods):
                 methods.append(unit.signature)
-            case.then = [Do(it.name, *self._arguments(draw, it, within)) for it in methods]
+            case.then = [
+                Do(method.name, *self._arguments(draw, method, within)) for method in methods
+            ]
         for position, mode in self._opening.files.items():
             if position < len(args) and (mode == "r" or (within.is_wide and _pick(draw, (0, 1)))):
                 name = str(args[position])
@@ -86,7 +88,9 @@ class HintedCases:
                 with contextlib.suppress(LookupError, TypeError):
                     args[position] = _pick(draw, _changes(args, position))()
         for position, mode in signature.files.items():
-            shown = (str(it[position]) for it in self._unit.samples if position < len(it))
+            shown = (
+                str(sample[position]) for sample in self._unit.samples if position < len(sample)
+            )
             names = [name for name in shown if name in self._files]
             made_up = f"{'data' if mode == 'r' else 'out'}{position or ''}.txt"
             name = _pick(draw, names) if names else made_up
@@ -95,12 +99,12 @@ class HintedCases:
         return args[: len(args) - left_out]
 
     def _words(self, hint: ast.expr) -> set[str]:
-        """Those of the hint, and of the aliases that it names."""
+        """Return the words of the hint, and of the aliases that it names."""
         words = words_in([hint])
         return words | words_in(node for name, node in self._unit.types.items() if name in words)
 
     def _is_fixed(self, hint: ast.expr) -> bool:
-        """Whether a tuple of this hint has a fixed number of fields."""
+        """Tell whether a tuple of this hint has a fixed number of fields."""
         text = ast.unparse(self._unit.types.get(ast.unparse(hint), hint))
         return not (text.endswith("...]") or text.lower() == "tuple" or "tuple" not in text.lower())
 
@@ -112,7 +116,7 @@ class HintedCases:
         return not ("Literal" in self._words(hint) or is_a_date_part)
 
     def _text(self, draw: Draw, name: str, within: Range) -> str:
-        """A file like the author's; without one, a file of words or of numbers."""
+        """Draw a file like the author's or, without one, a file of words or of numbers."""
         rows = _pick(draw, (3, 5, 9) if within.is_wide else (2, 1, 3))
         if self._files:
             sample = name if name in self._files else _pick(draw, list(self._files))
@@ -150,7 +154,7 @@ def _cut(value: Any, most: int, is_fixed: bool = False) -> Any:
 
 
 def _changes(args: list[Any], position: int) -> list[Callable[[], Any]]:
-    """Ways to bring an argument nearer to what callers promise, or into step with the others."""
+    """List ways to bring an argument nearer to what callers promise, or in step with the others."""
     value, others = args[position], args[:position] + args[position + 1 :]
     cls = type(value)
     sizes = [len(other) for other in others if isinstance(other, list | tuple | str)]

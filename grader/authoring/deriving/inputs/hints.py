@@ -94,7 +94,7 @@ class _Spelling(ast.NodeTransformer):
 
 
 class Hints(dict[str, Any]):
-    """The names that a hint may use, each as a type that `from_type` draws our values for."""
+    """Maps each name that a hint may use to a type that `from_type` draws our values for."""
 
     def __init__(self, unit: Unit, within: Range) -> None:
         constants = Constants(unit)

@@ -1,4 +1,4 @@
-"""What holds between the fields of the rows seen, so that new rows can keep to it."""
+"""Find what holds between the fields of the rows seen, so that new rows can keep to it."""
 
 import itertools
 import operator
@@ -12,11 +12,11 @@ LONGEST_RECORD = 8
 
 
 class Relations:
-    """What holds between the fields of every row seen, such as start < end."""
+    """Knows what holds between the fields of every row seen, such as start < end."""
 
     def __init__(self, rows: Sequence[Mapping[Any, Any]]) -> None:
         self._holding: list[tuple[Any, Any, Callable[[Any, Any], bool]]] = []
-        rows = list({show(list(it.items())): it for it in rows}.values())
+        rows = list({show(list(row.items())): row for row in rows}.values())
         keys = list(dict.fromkeys(key for row in rows for key in row))[:LONGEST_RECORD]
         for one, other in itertools.permutations(keys, 2):
             pairs = [(row[one], row[other]) for row in rows if one in row and other in row]
@@ -25,7 +25,7 @@ class Relations:
                     self._holding.append((one, other, relation))
 
     def ties(self, row: Mapping[Any, Any]) -> Iterator[dict[Any, Any]]:
-        """The row with two of its fields equal, where no row seen has that."""
+        """Yield the row with two of its fields equal, where no row seen has that."""
         for one, other, relation in self._holding:
             if relation is _are_unequal and one in row and other in row:
                 yield {**row, other: row[one]}

@@ -40,29 +40,35 @@ class SampleShapes:
         self._constants, self._file_names = constants, file_names
         constants.keywords |= set(file_names)
         large = {
-            name for it in samples for name, text in it.files.items() if len(text) > LARGE_BYTES
+            name for case in samples for name, text in case.files.items() if len(text) > LARGE_BYTES
         }
         # A word list is of no use in other words.
         self._has_fixed_words = bool(large)
-        words = {word for it in samples for word in given_words(it.but(files={}))} if large else ()
-        texts = {text for it in samples for text in it.files.values()}
+        words = (
+            {word for case in samples for word in given_words(case.but(files={}))} if large else ()
+        )
+        texts = {text for case in samples for text in case.files.values()}
         smaller = {text: reduced(text, words) for text in texts}
-        self._samples = samples = [_shortened(it, smaller) for it in samples]
-        self._arguments = Records([Do("", *it) for it in samples], constants, False)
-        calls = [_flat(step) for it in samples for step in it.then]
+        self._samples = samples = [_shortened(case, smaller) for case in samples]
+        self._arguments = Records([Do("", *case) for case in samples], constants, False)
+        calls = [_flat(step) for case in samples for step in case.then]
         self._calls = Records(calls, constants, True) if calls else Model([])
         by_site: dict[str, list[str]] = {}
         for sample in samples:
             for site, line in zip(sample.sites, sample.lines, strict=True):
                 by_site.setdefault(site, []).append(line)
         self._lines = {site: Texts(lines, constants, False) for site, lines in by_site.items()}
-        self._between_lines = Relations([_asked_once(it) for it in samples])
-        self._commands = CommandLines([it.argv for it in samples], constants)
-        self._files = Files([it.files for it in samples], constants)
+        self._between_lines = Relations([_asked_once(case) for case in samples])
+        self._commands = CommandLines([case.argv for case in samples], constants)
+        self._files = Files([case.files for case in samples], constants)
         known = (word for sample in samples for word in given_words(sample))
         self._real_words = {*map(str.casefold, known), *WORDS, *constants.words, "my"}
-        keys = (key for it in samples for one in _dicts_in(it) for key in one if type(key) is str)
-        self._codes = _repeated_words(samples) | {it for key in keys for it in _WORD.findall(key)}
+        keys = (
+            key for case in samples for one in _dicts_in(case) for key in one if type(key) is str
+        )
+        self._codes = _repeated_words(samples) | {
+            word for key in keys for word in _WORD.findall(key)
+        }
         self._repeating = {place for sample in samples for place in _repeats(sample, constants)}
 
     def strategy(self) -> st.SearchStrategy[Draft]:
@@ -86,7 +92,9 @@ class SampleShapes:
         ]
         changes = [change for is_there, change in places if is_there]
         changes = changes if drawer.size else drawer.some(changes)
-        for change in [*changes, *[self._reworded] * drawer.one_in(5)]:
+        if drawer.one_in(5):
+            changes.append(self._reworded)
+        for change in changes:
             case = fitting(functools.partial(change, case, drawer), self._repeats_as_seen, case)
         case = self._with_other_names(case) if self._file_names and drawer.one_in(2) else case
         words = {word.casefold() for word in given_words(case)}
@@ -96,7 +104,7 @@ class SampleShapes:
         return _repeats(case, self._constants) <= self._repeating
 
     def unusual(self) -> Iterator[Draft]:
-        """Cases with input of a kind that no sample has."""
+        """Yield cases with input of a kind that no sample has."""
         for case in self._samples[:8]:
             for argv in self._commands.of_other_lengths(case.argv):
                 yield draft(case, argv=argv, question="arguments")
@@ -155,9 +163,9 @@ class SampleShapes:
         return fitting(changed, lambda new: self._between_lines.hold(_asked_once(new)), case)
 
     def _with_other_turns(self, case: Draft, drawer: Drawer) -> Draft:
-        """Its start, and then another session's end from a question that is the same."""
+        """Join the case's start to another session's end, at a question that is the same."""
         other, at = drawer.pick([case, *self._samples]), drawer.below(len(case.sites))
-        joins = [it for it, site in enumerate(other.sites) if site == case.sites[at]]
+        joins = [index for index, site in enumerate(other.sites) if site == case.sites[at]]
         if not joins or other.files.keys() != case.files.keys():
             return case
         join = drawer.pick(joins)
@@ -167,7 +175,7 @@ class SampleShapes:
         return new if fits else case
 
     def _reworded(self, case: Draft, drawer: Drawer) -> Draft:
-        """The same case in other letters, which repeat wherever the old ones did."""
+        """Return the same case in other letters, which repeat wherever the old ones did."""
         constants, letters = self._constants, dict[str, str]()
         if case.files or self._has_fixed_words or self._has_labels or len(constants.letters) > 12:
             return case
@@ -175,28 +183,30 @@ class SampleShapes:
             free = [letter for letter in alphabet if letter not in constants.letters]
             shift = drawer.below(len(free))
             letters |= dict(zip(free, free[shift:] + free[:shift], strict=True))
-        cipher = str.maketrans(letters | {key.upper(): it.upper() for key, it in letters.items()})
+        cipher = str.maketrans(letters | {key.upper(): new.upper() for key, new in letters.items()})
 
         def word(found: re.Match[str]) -> str:
             is_fixed = found[0].casefold() in constants.words or found[0] in self._codes
             return found[0] if is_fixed else found[0].translate(cipher)
 
-        return _with_texts(case, lambda it: it if constants.is_keyword(it) else _WORD.sub(word, it))
+        return _with_texts(
+            case, lambda text: text if constants.is_keyword(text) else _WORD.sub(word, text)
+        )
 
     def _with_other_names(self, case: Draft) -> Draft:
-        """For the files that the case itself names, so that nobody can count on a name."""
+        """Rename the files that the case itself names, so that nobody can count on a name."""
         given = {
-            str(it)
-            for it in inside([list(case), list(case.then), case.lines, list(case.argv)])
-            if isinstance(it, str | PurePath)
+            str(value)
+            for value in inside([list(case), list(case.then), case.lines, list(case.argv)])
+            if isinstance(value, str | PurePath)
         }
         names = {
-            it: str(PurePath(it).with_name(f"my_{PurePath(it).name}"))
-            for it in self._file_names
-            if it in given
+            name: str(PurePath(name).with_name(f"my_{PurePath(name).name}"))
+            for name in self._file_names
+            if name in given
         }
         new = _with_texts(case, lambda text: names.get(text, text))
-        return draft(new, files={names.get(name, name): it for name, it in case.files.items()})
+        return draft(new, files={names.get(name, name): text for name, text in case.files.items()})
 
 
 def _with_texts(case: Draft, change: Callable[[str], str]) -> Draft:
@@ -206,16 +216,18 @@ def _with_texts(case: Draft, change: Callable[[str], str]) -> Draft:
         return change(value) if type(value) is str else value
 
     def outside_variables(value: Any) -> Any:
-        classes = {it.name: it for it in inside(value) if type(it) is Var}
-        return mapped(value, lambda it: classes[it.name] if type(it) is Var else changed(it))
+        classes = {item.name: item for item in inside(value) if type(item) is Var}
+        return mapped(
+            value, lambda item: classes[item.name] if type(item) is Var else changed(item)
+        )
 
     then = outside_variables(list(case.then))
-    typed, argv = (list(map(change, it)) for it in (case.lines, case.argv))
+    typed, argv = (list(map(change, texts)) for texts in (case.lines, case.argv))
     return draft(case, args=mapped(list(case), changed), then=then, typed=typed, argv=argv)
 
 
 def _flat(step: Do) -> Do:
-    """The step as one call, under the name that all its like have."""
+    """Return the step as one call, under the name that all its like have."""
     call = call_of(step)
     return Do(name_of(step), *(() if type(call) in (Var, Code) else call.args))
 
@@ -234,7 +246,7 @@ def _asked_once(case: Draft) -> dict[str, str]:
 
 
 def _shortened(case: Draft, smaller: Mapping[str, str]) -> Draft:
-    changes: dict[str, Any] = {"files": {name: smaller[it] for name, it in case.files.items()}}
+    changes: dict[str, Any] = {"files": {name: smaller[text] for name, text in case.files.items()}}
     if len(case.then) > _LONGEST_STORY:
         changes["then"] = case.then[:_LONGEST_STORY]
     if len(case.lines) > _LONGEST_SESSION:
@@ -247,16 +259,16 @@ def _shortened(case: Draft, smaller: Mapping[str, str]) -> Draft:
 
 
 def _repeats(case: Draft, constants: Constants) -> set[object]:
-    """The places in which a story or a session has one name twice, or two records share one."""
+    """Return the places where a story or session has one name twice, or two records share one."""
     names: list[tuple[object, Any]] = list(zip(case.sites, case.lines, strict=True))
     for record in {show(one): one for one in _dicts_in(case)}.values():
         names += [(key, field) for key, field in record.items() if type(field) is str][:1]
     for call in map(_flat, case.then):
-        names += [((call.name, at), it) for at, it in enumerate(call.args)]
+        names += [((call.name, at), arg) for at, arg in enumerate(call.args)]
     counts = Counter(
-        (place, it)
-        for place, it in names
-        if type(it) is str and _WORD.search(it) and not constants.is_keyword(it)
+        (place, name)
+        for place, name in names
+        if type(name) is str and _WORD.search(name) and not constants.is_keyword(name)
     )
     return {place for (place, _), count in counts.items() if count > 1}
 
@@ -266,7 +278,7 @@ def _dicts_in(case: Draft) -> list[dict[Any, Any]]:
 
 
 def _repeated_words(samples: Sequence[Draft]) -> set[str]:
-    """Words that most samples have, such as a field's name or a code."""
-    sets = [given_words(it) for it in samples]
+    """Return the words that most samples have, such as a field's name or a code."""
+    sets = [given_words(sample) for sample in samples]
     everything = {word for own in sets for word in own}
-    return {it for it in everything if 2 * sum(it in own for own in sets) > len(sets) >= 3}
+    return {word for word in everything if 2 * sum(word in own for own in sets) > len(sets) >= 3}

@@ -1,4 +1,4 @@
-"""The one step from a unit to a Hypothesis strategy for its cases, and drawing from that."""
+"""Make a Hypothesis strategy for a unit's cases, and draw from it."""
 
 import ast
 import contextlib
@@ -20,7 +20,7 @@ from grader.core.values import Do, Table, inside
 
 
 class Inputs:
-    """All the input that a unit may get.
+    """Draws all the input that a unit may get.
 
     `accepted` are those of its `samples` that the solution does not turn away. `files` are the
     author's data files, and `file_names` are all that the solution has read or written.
@@ -84,13 +84,13 @@ class Inputs:
 
 
 def follows_hints(unit: Unit) -> bool:
-    """Whether type hints say all that there is to say about its input."""
+    """Tell whether type hints say all that there is to say about the unit's input."""
     has_other_input = unit.asks or unit.reads_argv
     return not (unit.demands.tests or unit.lack or has_other_input or _has_a_format(unit))
 
 
 def _has_a_format(unit: Unit) -> bool:
-    """Whether the samples show more than a hint can: a table's columns, or a record's texts."""
+    """Tell whether the samples show more than a hint can: a table's columns, a record's texts."""
     values = list(inside([list(sample) for sample in unit.samples]))
     records = [value for value in values if type(value) is tuple and str in map(type, value)]
     is_literal = "Literal" in words_in([*unit.signature.hints, *unit.types.values()])
@@ -121,7 +121,7 @@ def started(unit: Unit, case: Given) -> Draft:
 
 
 def drawn(strategy: st.SearchStrategy[Draft], name: str, seed: int, count: int) -> list[Draft]:
-    """Up to so many cases, which follow from the name and the seed alone."""
+    """Draw up to so many cases, which follow from the name and the seed alone."""
     cases: list[Draft] = []
     if count and not strategy.is_empty:
         explore(name, lambda draw, _: draw(strategy), seed, count, cases.append)

@@ -15,13 +15,13 @@ def is_given(definition: ast.stmt) -> bool:
 
 
 def is_record(definition: ast.ClassDef) -> bool:
-    """Whether its fields are declared, as in a dataclass or a named tuple."""
+    """Tell whether the class's fields are declared, as in a dataclass or a named tuple."""
     marks = map(ast.unparse, (*definition.decorator_list, *definition.bases))
-    return any("dataclass" in it or it.endswith("NamedTuple") for it in marks)
+    return any("dataclass" in mark or mark.endswith("NamedTuple") for mark in marks)
 
 
 def lineage(definition: ast.ClassDef, names: Names) -> Iterator[ast.ClassDef]:
-    """Its base classes in the file, the farthest first, and then itself."""
+    """Yield its base classes in the file, the farthest first, and then the class itself."""
     for base in definition.bases:
         parent = names.get(ast.unparse(base))
         if isinstance(parent, ast.ClassDef) and parent.lineno < definition.lineno:
@@ -30,23 +30,23 @@ def lineage(definition: ast.ClassDef, names: Names) -> Iterator[ast.ClassDef]:
 
 
 def own_fields(definition: ast.ClassDef) -> list[ast.AnnAssign]:
-    declared = (it for it in definition.body if isinstance(it, ast.AnnAssign))
-    fields = [it for it in declared if "ClassVar" not in ast.unparse(it.annotation)]
+    declared = (node for node in definition.body if isinstance(node, ast.AnnAssign))
+    fields = [node for node in declared if "ClassVar" not in ast.unparse(node.annotation)]
     return fields if is_record(definition) else []
 
 
 def fields(definition: ast.ClassDef, names: Names) -> dict[str, ast.AnnAssign]:
-    declared = (it for owner in lineage(definition, names) for it in own_fields(owner))
-    return {ast.unparse(it.target): it for it in declared}
+    declared = (field for owner in lineage(definition, names) for field in own_fields(owner))
+    return {ast.unparse(field.target): field for field in declared}
 
 
 def functions(definition: ast.ClassDef, names: Names) -> Iterator[ast.FunctionDef]:
     for owner in lineage(definition, names):
-        yield from (it for it in owner.body if isinstance(it, ast.FunctionDef))
+        yield from (node for node in owner.body if isinstance(node, ast.FunctionDef))
 
 
 def public_methods(definition: ast.ClassDef, names: Names) -> dict[str, ast.FunctionDef]:
-    """By the name under which each is called. A property's starts with a dot."""
+    """Return the methods by the name under which each is called. A property's starts with a dot."""
     methods = {}
     for function in functions(definition, names):
         is_setter = any(isinstance(mark, ast.Attribute) for mark in function.decorator_list)
@@ -58,21 +58,21 @@ def public_methods(definition: ast.ClassDef, names: Names) -> dict[str, ast.Func
 
 
 def constructor(definition: ast.ClassDef, names: Names) -> ast.FunctionDef:
-    """Its `__init__`; or, for a dataclass or a class without one, what that would be."""
+    """Return its `__init__` or, for a dataclass or a class without one, what that would be."""
     searched = [definition] if is_record(definition) else list(lineage(definition, names))
     for owner in reversed(searched):
         for node in owner.body:
             if isinstance(node, ast.FunctionDef) and node.name == "__init__":
                 return node
     listed = map(ast.unparse, fields(definition, names).values())
-    parameters = ", ".join(it for it in listed if "init=False" not in it)
+    parameters = ", ".join(field for field in listed if "init=False" not in field)
     made = ast.parse(f"def __init__(self, {parameters}): pass").body[0]
     assert isinstance(made, ast.FunctionDef)
     return made
 
 
 def visible_fields(definition: ast.ClassDef, names: Names) -> set[str]:
-    """The attributes that the task names. Any other is how this solution keeps its state."""
-    properties = {it[1:] for it in public_methods(definition, names) if it.startswith(".")}
-    parameters = {it.arg for it in constructor(definition, names).args.args[1:]}
+    """Return the attributes that the task names. Any other is how this solution keeps its state."""
+    properties = {name[1:] for name in public_methods(definition, names) if name.startswith(".")}
+    parameters = {parameter.arg for parameter in constructor(definition, names).args.args[1:]}
     return properties | parameters | set(fields(definition, names))

@@ -1,4 +1,4 @@
-"""Plain phrases in a docstring that narrow the input, or say what is free.
+"""Read the plain phrases in a docstring that narrow the input, or say what is free.
 
 No phrase ever widens the input, so one that is misread costs no student a point for new cases.
 """
@@ -16,23 +16,23 @@ _SIZED = (list, tuple, set, frozenset, dict, str)
 
 
 def _each_number(test: Callable[[float], bool]) -> Callable[[Any], bool]:
-    return lambda value: all(test(it) for it in atoms(value) if type(it) in (int, float))
+    return lambda value: all(test(atom) for atom in atoms(value) if type(atom) in (int, float))
 
 
 def _is_sorted(value: Any) -> bool:
-    is_plain = type(value) in (list, tuple) and len({type(it) for it in value} - {float}) < 2
-    return not is_plain or any(type(it) is dict for it in value) or list(value) == sorted(value)
+    is_plain = type(value) in (list, tuple) and len({type(item) for item in value} - {float}) < 2
+    return not is_plain or any(type(item) is dict for item in value) or list(value) == sorted(value)
 
 
 # What an input may be said to be: how that is written, and its test.
 _QUALITIES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "not negative": (
         r"(not|never) negative|non-?negative|(zero|0) or (more|greater|larger)|at least (zero|0)\b",
-        _each_number(lambda it: it >= 0),
+        _each_number(lambda number: number >= 0),
     ),
     "positive": (
         r"positive|(greater|more|larger) than (zero|0)\b|above (zero|0)\b|at least 1\b",
-        _each_number(lambda it: it > 0),
+        _each_number(lambda number: number > 0),
     ),
     "not zero": (r"(not|never) (zero|0)\b|non-?zero", _each_number(bool)),
     "not empty": (

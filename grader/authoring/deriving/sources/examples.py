@@ -1,4 +1,4 @@
-"""The `>>>` examples of a docstring, as cases."""
+"""Read the `>>>` examples of a docstring as cases."""
 
 import ast
 import contextlib
@@ -33,13 +33,17 @@ def examples(unit: Unit) -> list[Example]:
     for docstring in unit.docstrings:
         try:
             parsed = doctest.DocTestParser().get_examples(docstring)
-            lines = [(line, it.want.strip()) for it in parsed for line in ast.parse(it.source).body]
+            lines = [
+                (line, example.want.strip())
+                for example in parsed
+                for line in ast.parse(example.source).body
+            ]
         except (SyntaxError, ValueError) as error:
             raise InputError(
                 f"an example in the docstring of {unit.name} is broken: {error}"
             ) from None
         if unit.start == Start.IMPORT:
-            calls = [Do(unit.name, *it.case) for it in _calls(unit, lines)]
+            calls = [Do(unit.name, *example.case) for example in _calls(unit, lines)]
             found += [Example(Given(then=calls))] if calls else []
         else:
             found += _stories(unit, lines) if unit.methods else _calls(unit, lines)
@@ -62,7 +66,7 @@ def _calls(unit: Unit, lines: list[tuple[ast.stmt, str]]) -> Iterator[Example]:
 def _stories(unit: Unit, lines: list[tuple[ast.stmt, str]]) -> Iterator[Example]:
     known: dict[str, Any] = {}
     stories: list[tuple[str, Do, list[Do]]] = []
-    methods = {it.name: it for it in unit.methods}
+    methods = {method.name: method for method in unit.methods}
     for line, _ in lines:
         with contextlib.suppress(LookupError, ValueError):
             node = getattr(line, "value", None)
@@ -80,7 +84,7 @@ def _stories(unit: Unit, lines: list[tuple[ast.stmt, str]]) -> Iterator[Example]
                 case _:
                     raise LookupError
             label, made = ast.unparse(owner), _value(owner, known)
-            own = [it for it in stories if it[0] == label and it[1] is made]
+            own = [story for story in stories if story[0] == label and story[1] is made]
             if type(made) is Do and made.name == unit.name:
                 if not own:
                     stories.append((label, made, []))
@@ -97,9 +101,9 @@ def _remember(line: ast.stmt, known: dict[str, Any]) -> None:
 
 
 def _arguments(call: ast.Call, signature: Signature, known: dict[str, Any]) -> list[Any]:
-    named = {it.arg: it.value for it in call.keywords}
+    named = {keyword.arg: keyword.value for keyword in call.keywords}
     later = signature.parameters[len(call.args) :][: len(named)]
-    return [_value(it, known) for it in (*call.args, *(named[name] for name in later))]
+    return [_value(node, known) for node in (*call.args, *(named[name] for name in later))]
 
 
 def _value(node: ast.expr, known: dict[str, Any]) -> Any:
@@ -111,24 +115,25 @@ def _value(node: ast.expr, known: dict[str, Any]) -> Any:
         case ast.Call() | ast.Attribute() if globals_read(node) & _LIBRARIES.keys():
             return _evaluated(node, known)
         case ast.Call(ast.Name(name), arguments, []) if name[0].isupper():
-            return Do(name, *(_value(it, known) for it in arguments))
+            return Do(name, *(_value(argument, known) for argument in arguments))
         case ast.List(items):
-            return [_value(it, known) for it in items]
+            return [_value(item, known) for item in items]
         case ast.Tuple(items):
-            return tuple(_value(it, known) for it in items)
+            return tuple(_value(item, known) for item in items)
         case ast.Dict(keys, values) if all(keys):
             pairs = zip(filter(None, keys), values, strict=True)
-            return {ast.literal_eval(key): _value(it, known) for key, it in pairs}
+            return {ast.literal_eval(key): _value(value, known) for key, value in pairs}
     return ast.literal_eval(node)
 
 
 def _evaluated(node: ast.expr, known: dict[str, Any]) -> Any:
-    """A date, an array or a frame, by the library itself."""
-    names = {name: copy(it) for name, it in known.items()}
+    """Let the library itself make a date, an array or a frame."""
+    names = {name: copy(value) for name, value in known.items()}
     for name in globals_read(node) & _LIBRARIES.keys() - known.keys():
         names[name] = importlib.import_module(_LIBRARIES[name])
         is_called = any(
-            isinstance(it, ast.Call) and ast.unparse(it.func) == name for it in ast.walk(node)
+            isinstance(inner, ast.Call) and ast.unparse(inner.func) == name
+            for inner in ast.walk(node)
         )
         if is_called or name == "date":
             names[name] = getattr(names[name], name)

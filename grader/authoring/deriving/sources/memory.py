@@ -20,23 +20,26 @@ _TRIES = 30
 
 
 def in_sequences(units: Sequence[Unit], runner: Runner, source: Sources) -> list[Unit]:
-    """The units, of which each that takes part in such a memory now starts with an import."""
+    """Return the units. Each that takes part in such a memory now starts with an import."""
     functions = [
-        it
-        for it in units
-        if it.start == Start.CALL and not (it.methods or it.asks or it.signature.files or it.lack)
-        if not it.may_draw
+        unit
+        for unit in units
+        if unit.start == Start.CALL
+        and not (unit.methods or unit.asks or unit.signature.files or unit.lack)
+        if not unit.may_draw
     ]
     found = []
     for unit in units:
-        sharing = [it for it in functions if it is unit or _variables(it) & _variables(unit)]
-        if any(it is unit for it in sharing) and _may_remember(sharing):
+        sharing = [
+            other for other in functions if other is unit or _variables(other) & _variables(unit)
+        ]
+        if any(other is unit for other in sharing) and _may_remember(sharing):
             together = replace(
                 unit,
                 start=Start.IMPORT,
-                methods=[it.signature for it in sharing],
-                code=list(dict.fromkeys(line for it in sharing for line in it.code)),
-                asserts=[line for it in sharing for line in it.asserts],
+                methods=[other.signature for other in sharing],
+                code=list(dict.fromkeys(line for other in sharing for line in other.code)),
+                asserts=[line for other in sharing for line in other.asserts],
             )
             if _remembers(together, runner, source):
                 unit = together
@@ -45,11 +48,11 @@ def in_sequences(units: Sequence[Unit], runner: Runner, source: Sources) -> list
 
 
 def _variables(unit: Unit) -> set[ast.stmt]:
-    return {it for it in unit.code if not isinstance(it, DEFINITIONS + IMPORTS)}
+    return {node for node in unit.code if not isinstance(node, DEFINITIONS + IMPORTS)}
 
 
 def _may_remember(units: Sequence[Unit]) -> bool:
-    """Whether there is anywhere to keep something: a variable, a default, or a function itself."""
+    """Tell whether there is anywhere to keep something: a variable, a default, or a function."""
     nodes = [node for unit in units for node in unit.nodes]
     functions = [node for node in nodes if isinstance(node, ast.FunctionDef)]
     stores = any(
@@ -62,12 +65,14 @@ def _may_remember(units: Sequence[Unit]) -> bool:
 
 
 def _remembers(unit: Unit, runner: Runner, source: Sources) -> bool:
-    """Whether a call ever does something else after others than it does alone."""
+    """Tell whether a call ever does something else after others than it does alone."""
     code = runnable(source, ast.Module(source.body, []), unit, beside_a_program=True)
     function = Function(code, unit.name, limits.CALL_SECONDS, True, STEPS)
     for story in drawn(from_hints(unit, {}), unit.name, 0, _TRIES):
         then = story.then
-        cases = [Given(then=it).but(start=Start.IMPORT) for it in (then[-1:], [*then, then[-1]])]
+        cases = [
+            Given(then=steps).but(start=Start.IMPORT) for steps in (then[-1:], [*then, then[-1]])
+        ]
         (run,) = runner.run([(function, Batch(cases, {}))])
         if any(seen.stop for seen in run.seen):
             continue

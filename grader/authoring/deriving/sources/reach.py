@@ -1,4 +1,4 @@
-"""What a student's code cannot do under grading, and so a Part must not need."""
+"""Find what a student's code cannot do under grading, and so a Part must not need."""
 
 import ast
 import sys
@@ -16,7 +16,7 @@ _OUT_OF_REACH = {
 
 
 def obstacle(code: Sequence[ast.stmt], files: Collection[str]) -> str:
-    """Completes "It ...", if the code cannot run under grading. `files` are the solution's."""
+    """Complete "It ...", if the code cannot run under grading. `files` are the solution's."""
     reasons = _OUT_OF_REACH | ({"urllib": _NETWORK} if "urlopen" in words_in(code) else {})
     for module in sorted(modules_in(code)):
         if module in reasons:
@@ -26,7 +26,7 @@ def obstacle(code: Sequence[ast.stmt], files: Collection[str]) -> str:
             )
     own = {"", *(step for file in files for step in file.removesuffix(".py").split("/"))}
     # An import inside a `try` may be one that the code can do without.
-    for module in sorted(modules_in(it for it in code if not isinstance(it, ast.Try))):
+    for module in sorted(modules_in(node for node in code if not isinstance(node, ast.Try))):
         if not (module in sys.stdlib_module_names or module in own or is_installed(module)):
             return (
                 f"needs {module}, which is not installed where grade is. Run: pip install {module}"
@@ -35,5 +35,5 @@ def obstacle(code: Sequence[ast.stmt], files: Collection[str]) -> str:
 
 
 def is_out_of_reach(statement: ast.stmt, files: Collection[str]) -> bool:
-    """An import of what grading does not have."""
+    """Tell whether the statement imports what grading does not have."""
     return isinstance(statement, IMPORTS) and bool(obstacle([statement], files))

@@ -17,7 +17,7 @@ from grader.sandbox.runner.interface import Runner
 
 
 def read_task(source: Sources, material: Material, runner: Runner, only: Collection[str]) -> Task:
-    """`only` names the Parts that are wanted, where rules.py already says."""
+    """Read the task. `only` names the Parts that are wanted, where rules.py already says."""
     if material.recording:
         units = list(tested_units(source, material, material.recording, only))
     else:

@@ -1,4 +1,4 @@
-"""The author's own cases where there are no tests: examples, typed lines and command lines."""
+"""Make the author's own cases where there are no tests: examples, typed lines, command lines."""
 
 import ast
 import itertools

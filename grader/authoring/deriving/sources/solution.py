@@ -21,30 +21,36 @@ _WRITING = ("to_csv", "savetxt")
 def read_solution(
     source: Sources, material: Material, only: Collection[str] | None = None
 ) -> list[Unit]:
-    """`only` names the Parts that are wanted, where rules.py already says."""
+    """Return the units. `only` names the Parts that are wanted, where rules.py already says."""
     file_name, has_typed = material.file_name, bool(material.typed)
     tree = ast.Module(source.body, [])
-    names: dict[str, ast.AST] = {it.name: it for it in tree.body if isinstance(it, ast.ClassDef)}
+    names: dict[str, ast.AST] = {
+        node.name: node for node in tree.body if isinstance(node, ast.ClassDef)
+    }
     for statement in tree.body:
         if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
             names |= dict.fromkeys(bound_by(statement), statement.value)
     definitions = material.definitions(tree.body).values()
-    public = {it.name: it for it in definitions if not (it.name[0] == "_" or classes.is_given(it))}
+    public = {
+        node.name: node
+        for node in definitions
+        if not (node.name[0] == "_" or classes.is_given(node))
+    }
     main = source.body_of(file_name)
-    rest = [it for it in main if not isinstance(it, DEFINITIONS)]
+    rest = [node for node in main if not isinstance(node, DEFINITIONS)]
     about = [_docstring(main)]
 
     drives = words_in(rest) & {"main", "input", "stdin", "argv", "parse_args"}
     is_program = bool(drives) and (has_typed or bool(material.args))
     if "main" in public and "main" in words_in(rest):  # it only starts the file
         about.append(ast.get_docstring(public.pop("main")) or "")
-    is_program = is_program or not any(it in main for it in public.values())
+    is_program = is_program or not any(node in main for node in public.values())
     is_program = "program" in only if only else is_program
-    wanted = [it for name, it in public.items() if not only or name in only]
+    wanted = [node for name, node in public.items() if not only or name in only]
     if is_program and not only:  # a function that reads its input is a piece of the program
-        pieces = {it: unit_without_types(tree, it) for it in wanted}
-        wanted = [it for it in wanted if not (pieces[it].asks or pieces[it].reads_argv)]
-    units = [_unit(it, tree, names) for it in wanted]
+        pieces = {node: unit_without_types(tree, node) for node in wanted}
+        wanted = [node for node in wanted if not (pieces[node].asks or pieces[node].reads_argv)]
+    units = [_unit(node, tree, names) for node in wanted]
     if is_program:
         if not words_in(tree.body) & _SHOWING:
             raise InputError(
@@ -78,9 +84,9 @@ def _unit(
 ) -> Unit:
     unit = unit_without_types(tree, definition)
     visible = {
-        name: {"__str__", *classes.visible_fields(it, names)}
-        for name, it in names.items()
-        if isinstance(it, ast.ClassDef)
+        name: {"__str__", *classes.visible_fields(node, names)}
+        for name, node in names.items()
+        if isinstance(node, ast.ClassDef)
     }
     if isinstance(definition, ast.FunctionDef):
         signature, methods = _signature(definition.name, definition, names, unit.code), []
@@ -94,19 +100,21 @@ def _unit(
 def unit_without_types(tree: ast.Module, definition: ast.FunctionDef | ast.ClassDef) -> Unit:
     """Describe a function or class from its source. Its parameters' types are filled in later."""
     code = needed(tree.body, [definition.name], file_of(definition))
-    inner = [it for it in ast.walk(definition) if isinstance(it, ast.FunctionDef | ast.ClassDef)]
-    docstrings = [
-        *(ast.get_docstring(it) or "" for it in inner),
-        _docstring([it for it in tree.body if file_of(it) == file_of(definition)]),
+    inner = [
+        node for node in ast.walk(definition) if isinstance(node, ast.FunctionDef | ast.ClassDef)
     ]
-    functions = [it for it in nodes_in(code) if isinstance(it, ast.FunctionDef)]
+    docstrings = [
+        *(ast.get_docstring(node) or "" for node in inner),
+        _docstring([node for node in tree.body if file_of(node) == file_of(definition)]),
+    ]
+    functions = [node for node in nodes_in(code) if isinstance(node, ast.FunctionDef)]
     promised = [line for function in functions for line in promises(function)]
     if isinstance(definition, ast.FunctionDef):
         listed = [*definition.args.posonlyargs, *definition.args.args]
     else:
-        others = {it.name: it for it in tree.body if isinstance(it, ast.ClassDef)}
+        others = {node.name: node for node in tree.body if isinstance(node, ast.ClassDef)}
         listed = classes.constructor(definition, others).args.args[1:]
-    signature = Signature(definition.name, tuple(it.arg for it in listed))
+    signature = Signature(definition.name, tuple(parameter.arg for parameter in listed))
     return Unit(signature, (), code, docstrings, promised)
 
 
@@ -115,7 +123,7 @@ def _methods(
     names: Mapping[str, ast.AST],
     code: Sequence[ast.stmt],
 ) -> list[Signature]:
-    """Its public methods; for a record that has none, the reading of its fields."""
+    """Return its public methods or, for a record that has none, the reading of its fields."""
     own_or_other = ast.parse(f"{definition.name} | int", mode="eval").body
     methods = []
     for name, function in classes.public_methods(definition, names).items():
@@ -124,7 +132,9 @@ def _methods(
         else:
             methods.append(_signature(name, function, names, code, f"{definition.name}."))
     if not methods:
-        methods = [Signature(f".{it}") for it in classes.fields(definition, names) if it[0] != "_"]
+        methods = [
+            Signature(f".{name}") for name in classes.fields(definition, names) if name[0] != "_"
+        ]
     if not methods:
         raise InputError(
             f"{definition.name} has no public method. Add one, or start its name with _."
@@ -144,7 +154,7 @@ def _signature(
     listed = [*arguments.posonlyargs, *arguments.args]
     if owner and not static:
         del listed[:1]
-    parameters = tuple(it.arg for it in listed)
+    parameters = tuple(parameter.arg for parameter in listed)
     bare = Signature(name, parameters, optional=len(arguments.defaults))
     if arguments.vararg or arguments.kwarg or None in arguments.kw_defaults:
         return bare._replace(lack=f"{owner}{name} takes * or ** arguments")
@@ -167,7 +177,7 @@ def _signature(
 def _file_modes(
     parameter: str, function: ast.FunctionDef, code: Sequence[ast.stmt], depth: int = 0
 ) -> set[str]:
-    """Whether the function, or one that it calls, reads ("r") or writes ("w") the named file."""
+    """Find whether the function, or one it calls, reads ("r") or writes ("w") the named file."""
     helpers = {node.name: node for node in code if isinstance(node, ast.FunctionDef)}
     calls = [node for node in ast.walk(function) if isinstance(node, ast.Call)]
     modes = set()

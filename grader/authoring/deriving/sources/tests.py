@@ -1,4 +1,4 @@
-"""The units that the tests call, each with the cases that they gave it."""
+"""Find the units that the tests call, each with the cases that they gave it."""
 
 import ast
 from collections.abc import Collection, Iterator, Sequence
@@ -24,10 +24,12 @@ def tested_units(
     source: Sources, material: Material, recording: Recording, only: Collection[str] | None
 ) -> Iterator[Unit]:
     tree = ast.Module(source.body, [])
-    names = {it.name: it for it in tree.body if isinstance(it, ast.FunctionDef | ast.ClassDef)}
+    names = {
+        node.name: node for node in tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)
+    }
     visible = {name: set(recording.visible.get(name, ())) for name in names}
-    visible |= {name: {"__str__"} for name, it in names.items() if classes.is_given(it)}
-    called = {name_of(step).partition(".")[0] for it in recording.stories for step in it.then}
+    visible |= {name: {"__str__"} for name, node in names.items() if classes.is_given(node)}
+    called = {name_of(step).partition(".")[0] for story in recording.stories for step in story.then}
     for name, definition in material.definitions(tree.body).items():
         if (name in called or name in recording.words) and (not only or name in only):
             unit = replace(_unit(tree, definition, recording.stories), visible=visible)
@@ -36,8 +38,8 @@ def tested_units(
     if recording.runs and (not only or "program" in only):
         start = recording.runs[0].start
         # Under an import its main block never runs.
-        code = [it for it in tree.body if start == Start.RUN or not is_main_block(it)]
-        samples = _some([draft(it, start=start) for it in recording.runs])
+        code = [node for node in tree.body if start == Start.RUN or not is_main_block(node)]
+        samples = _some([draft(run, start=start) for run in recording.runs])
         about = [ast.get_docstring(ast.Module(source.body_of(material.file_name), [])) or ""]
         unit = Unit(Signature(PROGRAM), (), code, about, (), start, visible, samples)
         yield unit
@@ -48,17 +50,23 @@ def _unit(
 ) -> Unit:
     unit = replace(unit_without_types(tree, definition), start=Start.IMPORT)
     cutter = Stories(tree, unit)
-    samples = [draft(it, then=steps) for it in stories if (steps := cutter.own_part(it.then))]
-    samples = [it for it in samples if '{"foreign":""}' not in pack(list(it.then))]  # too large
+    samples = [
+        draft(story, then=steps) for story in stories if (steps := cutter.own_part(story.then))
+    ]
+    samples = [
+        case for case in samples if '{"foreign":""}' not in pack(list(case.then))
+    ]  # too large
     samples = _some(samples)
-    steps = [it for sample in samples for it in inside(list(sample.then)) if isinstance(it, Do)]
-    used = {it.name.partition(".")[0] for it in steps if type(it) is Do}
-    used |= words_in(ast.parse(it.name) for it in steps if type(it) is Code)
+    steps = [
+        step for sample in samples for step in inside(list(sample.then)) if isinstance(step, Do)
+    ]
+    used = {step.name.partition(".")[0] for step in steps if type(step) is Do}
+    used |= words_in(ast.parse(step.name) for step in steps if type(step) is Code)
     unit = replace(unit, code=needed(tree.body, [unit.name, *sorted(used)]))
     is_plain = isinstance(definition, ast.FunctionDef) and all(map(_is_one_call, samples))
     if not is_plain:
         return replace(unit, samples=samples)
-    calls = [draft(it, args=it.then[0].args, then=(), start=Start.CALL) for it in samples]
+    calls = [draft(case, args=case.then[0].args, then=(), start=Start.CALL) for case in samples]
     parameters = list(unit.signature.parameters)
     most = max(map(len, calls), default=0)
     parameters += [f"more{number}" for number in range(1, most - len(parameters) + 1)]
@@ -67,12 +75,12 @@ def _unit(
 
 
 def _some(samples: Sequence[Draft]) -> list[Draft]:
-    """Each once, with all the tests that have it."""
+    """Choose some of the samples, each once, with all the tests that have it."""
     tests: dict[str, list[str]] = {}
     for sample in samples:
         tests.setdefault(key_of(sample), []).extend(sample.tests)
     chosen = spread(list(distinct(samples)), _MOST_SAMPLES)
-    return [draft(it, tests=list(dict.fromkeys(tests[key_of(it)]))) for it in chosen]
+    return [draft(case, tests=list(dict.fromkeys(tests[key_of(case)]))) for case in chosen]
 
 
 def _is_one_call(sample: Draft) -> bool:
