@@ -1,1 +1,1 @@
-"""What an author runs: start an assignment, generate its files, measure its rules."""
+"""Holds what an author runs, to start an assignment, generate its files and measure its rules."""

@@ -1,4 +1,4 @@
-"""What we add to a course's tests: their own calls as cases, and many more like those."""
+"""Add to a course's tests: take their own calls as cases, and derive many more like those."""
 
 import ast
 import json
@@ -40,7 +40,7 @@ _MOST_LINES = 2000
 
 
 class Addition(NamedTuple):
-    """`cases` go by their group."""
+    """Holds the cases that are added for one unit, by their group."""
 
     unit: RecordedUnit
     cases: Mapping[str, Sequence[Draft]]
@@ -48,14 +48,16 @@ class Addition(NamedTuple):
 
 
 def record(trial: Trial, plan: Plan, project: Project, tests: Collection[str]) -> Recording | None:
-    """The calls of these tests, if any can be written down."""
-    definitions = {it.name for it in trial.source.body if isinstance(it, DEFINITIONS)}
+    """Return the calls of these tests, if any can be written down."""
+    definitions = {node.name for node in trial.source.body if isinstance(node, DEFINITIONS)}
     has_only_variables = trial.solution.files[0].cells and definitions.isdisjoint(plan.names)
     # The calls of a command that reports its own checks cannot be told apart by check.
     reports = "" in json.loads(project.get(LISTING, b"{}"))
     # Tests that draw their own input make other calls in each run, and thousands of them.
     drawing = {name for name, data in project.items() if _DRAWS_ITS_INPUT.search(data)}
-    steady = {test: it for test, it in plan.weights.items() if test.split("::")[0] not in drawing}
+    steady = {
+        test: weight for test, weight in plan.weights.items() if test.split("::")[0] not in drawing
+    }
     plan, tests = plan._replace(weights=steady), [test for test in tests if test in steady]
     if not tests or reports or has_only_variables or len(trial.source.lines) > _MOST_LINES:
         return None
@@ -77,7 +79,7 @@ def record(trial: Trial, plan: Plan, project: Project, tests: Collection[str]) -
         posixpath.basename(name) for name in (*trial.file_names, *dict(trial.solution.others))
     }
     reads_the_solution = any(
-        posixpath.basename(name) in solved for it in cases for name in it.files
+        posixpath.basename(name) in solved for case in cases for name in case.files
     )
     return recording if cases and not reads_the_solution else None
 
@@ -92,7 +94,7 @@ class Deriver:
     def additions(
         self, trial: Trial, recording: Recording | None, seed: int, settled: Collection[str] = ()
     ) -> list[Addition]:
-        """The units that are `settled` get no new cases."""
+        """Derive cases from the recording. The units that are `settled` get no new ones."""
         if not recording:
             return []
         *modules, name = trial.file_names
@@ -101,7 +103,7 @@ class Deriver:
         if (key := (trial.source, repr(material), recording.dumps(), seed)) not in self._derived:
             material = material._replace(recording=recording)
             self._derived[key] = derive(trial.source, material, seed, progress=self.progress)
-        return [_addition(it, trial) for it in self._derived[key] if it.cases]
+        return [_addition(derived, trial) for derived in self._derived[key] if derived.cases]
 
 
 def _addition(derived: Derived, trial: Trial) -> Addition:
@@ -110,7 +112,9 @@ def _addition(derived: Derived, trial: Trial) -> Addition:
     groups, cases = {}, dict[str, list[Draft]]()
     for test in dict.fromkeys(test for case in known for test in case.tests):
         own = [case for case in known if test in case.tests]
-        same = (name for name, it in cases.items() if list(map(id, it)) == list(map(id, own)))
+        same = (
+            name for name, grouped in cases.items() if list(map(id, grouped)) == list(map(id, own))
+        )
         groups[test] = next(same, f"example_{len(cases) + 1}")
         cases[groups[test]] = own
     if added := list(by_chance) or [*small, *large]:
@@ -118,46 +122,55 @@ def _addition(derived: Derived, trial: Trial) -> Addition:
     every, is_a_program = [*known, *added], unit.start in Start.PROGRAMS
     if is_a_program:
         cases = {
-            name: [with_a_spare_line(it) if it.answer.messages else it for it in own]
+            name: [with_a_spare_line(case) if case.answer.messages else case for case in own]
             for name, own in cases.items()
         }
     signature = None if is_a_program else f"{unit.name}({', '.join(unit.signature.parameters)})"
-    watched = RecordedUnit(unit.id, signature, groups, bool(added), is_a_program or prints(every))
-    watched = watched._replace(unchanged=unit.demands.unchanged, telling=_telling(known, trial))
+    recorded_unit = RecordedUnit(
+        unit.id, signature, groups, bool(added), is_a_program or prints(every)
+    )
+    recorded_unit = recorded_unit._replace(
+        unchanged=unit.demands.unchanged, telling=_telltale_values(known, trial)
+    )
     if seconds := seconds_for(every, bool(trial.packages)):
-        watched = watched._replace(seconds=seconds)
-    return Addition(watched, cases, derived)
+        recorded_unit = recorded_unit._replace(seconds=seconds)
+    return Addition(recorded_unit, cases, derived)
 
 
 def prints(cases: Sequence[Draft]) -> bool:
     return any(
-        it.lines or it.answer.dialogue is not None or (it.runs and it.answer.messages)
-        for it in cases
+        case.lines or case.answer.dialogue is not None or (case.runs and case.answer.messages)
+        for case in cases
     )
 
 
 def seconds_for(cases: Sequence[Draft], has_packages: bool) -> int:
-    """For one call, where the usual limit is too low."""
-    if any(it.heavy for it in cases):
+    """Return the time limit for one call, or 0 where the usual limit is enough."""
+    if any(case.heavy for case in cases):
         return 2
-    return 1 if has_packages or any(it.runs for it in cases) else 0
+    return 1 if has_packages or any(case.runs for case in cases) else 0
 
 
-def _telling(known: Sequence[Given], trial: Trial) -> list[str]:
+def _telltale_values(known: Sequence[Given], trial: Trial) -> list[str]:
+    """Return the values of the tests' cases that the solution's own code does not hold."""
     values: list[Any] = []
     for case in known:
-        numbers = [int(it) for it in case.lines if it.isdecimal() and len(it) < 16]
+        numbers = [int(line) for line in case.lines if line.isdecimal() and len(line) < 16]
         results = list(map(plain, case.answer.results.values()))
-        words = [it for it in case.lines if not it.isdecimal()]
+        words = [line for line in case.lines if not line.isdecimal()]
         values += atoms([list(case), results, numbers, words])
-    own = {repr(it.value) for it in nodes_in(trial.source.body) if isinstance(it, ast.Constant)}
-    texts = {repr(it) for it in values if type(it) is str and 1 < len(it) < 80}
-    numbers_held = {repr(abs(it)) for it in values if type(it) in (int, float) and abs(it) > 2}
+    own = {
+        repr(node.value) for node in nodes_in(trial.source.body) if isinstance(node, ast.Constant)
+    }
+    texts = {repr(value) for value in values if type(value) is str and 1 < len(value) < 80}
+    numbers_held = {
+        repr(abs(value)) for value in values if type(value) in (int, float) and abs(value) > 2
+    }
     return sorted((texts | numbers_held) - own)
 
 
 def without_cases(addition: Addition, secret: Sequence[Addition]) -> Addition:
-    """A new case may happen to be that of a hidden test."""
+    """Drop each new case that happens to be that of a hidden test."""
     keys = {
         key_of(case)
         for other in secret
@@ -167,22 +180,28 @@ def without_cases(addition: Addition, secret: Sequence[Addition]) -> Addition:
         for case in cases
     }
     cases = dict(addition.cases)
-    if added := [it for it in cases.pop(ADDED_CASES, ()) if key_of(it) not in keys]:
+    if added := [case for case in cases.pop(ADDED_CASES, ()) if key_of(case) not in keys]:
         cases[ADDED_CASES] = added
     return addition._replace(unit=addition.unit._replace(has_added_cases=bool(added)), cases=cases)
 
 
 def answers_of(found: Sequence[Addition]) -> dict[str, Sequence[Given]]:
-    return {f"{it.unit.id}.{name}": cases for it in found for name, cases in it.cases.items()}
+    return {
+        f"{addition.unit.id}.{name}": cases
+        for addition in found
+        for name, cases in addition.cases.items()
+    }
 
 
 def what_the_tests_miss(
     trial: Trial, plan: Plan, project: Project, tests: set[str], found: Sequence[Addition]
 ) -> Iterator[str]:
-    """The tests are tried on some mutants that only the new cases tell from the solution."""
-    every = {it.source for one in found for it in one.derived.coverage.mutants}
+    """Try the tests on some mutants that only the new cases tell from the solution, and report."""
+    every = {mutant.source for one in found for mutant in one.derived.coverage.mutants}
     subtle = {
-        it.source: (one, it, case) for one in found for it, case in one.derived.coverage.subtle
+        mutant.source: (one, mutant, case)
+        for one in found
+        for mutant, case in one.derived.coverage.subtle
     }
     runs = max(1, _RUNS_FOR_MUTANTS // (1 + len(tests) // _TESTS_PER_RUN))
     missed, is_whole = [], len(subtle) <= runs
@@ -197,7 +216,7 @@ def what_the_tests_miss(
                 f" added check catches{tried}."
             )
         return
-    one, mutant, case = min(missed, key=lambda it: len(described(it[0].derived.unit, it[2])))
+    one, mutant, case = min(missed, key=lambda miss: len(described(miss[0].derived.unit, miss[2])))
     yield (
         f"Of {counted(len(every), 'mutant')} of the solution, your tests miss"
         f" {'' if is_whole else 'at least '}{len(missed)} that the added check catches."

@@ -1,4 +1,4 @@
-"""For the author: what the solution decides that a task may leave out, and what no case catches."""
+"""Tell the author what the solution decides that a task may leave out, and what no case catches."""
 
 import ast
 from collections.abc import Iterator
@@ -30,15 +30,17 @@ def with_answer(derived: Derived, case: Given) -> str:
 
 
 def decisions(derived: Derived) -> Iterator[str]:
-    """Each is graded as the solution has it, although no example shows it."""
+    """Yield each choice that is graded as the solution has it, although no example shows it."""
     unit = derived.unit
-    cases = [it for group in derived.groups if group.points for it in group.cases if not it.runs]
+    cases = [
+        case for group in derived.groups if group.points for case in group.cases if not case.runs
+    ]
     shown = {
         kind
         for case in (derived.cases.samples if derived.cases else ())
         for kind in kinds_of(unit, case)
     }
-    ranks = any(isinstance(it, ast.keyword) and it.arg == "key" for it in unit.nodes)
+    ranks = any(isinstance(node, ast.keyword) and node.arg == "key" for node in unit.nodes)
     ranks |= bool(unit.words & {"index", "most_common"})
     topics = {"empty": "empty input", "negative": "negative numbers"}
     topics |= {"repeats": "the order of equal items, or which one wins a tie"} if ranks else {}
@@ -57,15 +59,15 @@ def decisions(derived: Derived) -> Iterator[str]:
 
 
 def by_chance(derived: Derived) -> Iterator[str]:
-    """What its first case of chance is held to."""
+    """Say what the unit's first case of chance is held to."""
     for case in derived.cases.by_chance[:1] if derived.cases else ():
         facts = []
-        for name, it in odds_from(case.answer.odds).aspects.items():
-            values = sorted(it.counts, key=lambda text: (len(text), text))
+        for name, aspect in odds_from(case.answer.odds).aspects.items():
+            values = sorted(aspect.counts, key=lambda text: (len(text), text))
             if values == ["False"]:
                 facts.append(f"never {name}")
-            elif it.edges:
-                facts.append(f"{name}{it.edges[0]:g} to {it.edges[-1]:g}")
+            elif aspect.edges:
+                facts.append(f"{name}{aspect.edges[0]:g} to {aspect.edges[-1]:g}")
             elif values and " of type " not in name:
                 shown = values if len(values) < 7 else [*values[:2], "...", values[-1]]
                 facts.append(name + printable(", ".join(shown), 80))
@@ -74,8 +76,10 @@ def by_chance(derived: Derived) -> Iterator[str]:
 
 def left_open(derived: Derived) -> Iterator[str]:
     answers = [case.answer for group in derived.groups for case in group.cases]
-    values = inside([[dict(it.results), dict(it.after)] for it in answers])
-    if any(it.any_order for it in answers) or any(type(it) is AnyOrder for it in values):
+    values = inside([[dict(answer.results), dict(answer.after)] for answer in answers])
+    if any(answer.any_order for answer in answers) or any(
+        type(value) is AnyOrder for value in values
+    ):
         yield "the order of its items"
 
 

@@ -49,14 +49,16 @@ def audit(suite: Suite, reference: Path, part: int | None) -> Audit:
 
     # A Part whose only rules are series is judged by a threshold, which many mutants rightly meet.
     parts = list(
-        dict.fromkeys(it.part for it in checks if part or (it.kind == "rule" and it.cases))
+        dict.fromkeys(
+            check.part for check in checks if part or (check.kind == "rule" and check.cases)
+        )
     )
     body = source.body
-    reach = {it.number: set(map(owner, needed(body, [it.function]))) for it in parts}
+    reach = {mutated.number: set(map(owner, needed(body, [mutated.function]))) for mutated in parts}
     names = {name for reached in reach.values() for name in reached}
-    made = list(mutants(source, [it.function for it in parts], assignment.constants))
+    made = list(mutants(source, [mutated.function for mutated in parts], assignment.constants))
     with Workers(suite, cores()) as workers:
-        texts = [(it.function, it.source) for it in made]
+        texts = [(mutant.function, mutant.source) for mutant in made]
         chunks = (texts[start : start + _CHUNK] for start in range(0, len(made), _CHUNK))
         jobs = [workers.submit(_catchers, chunk, reach) for chunk in chunks]
         caught_by = [kind for job in jobs for kind in job.result()]
@@ -74,7 +76,9 @@ def audit(suite: Suite, reference: Path, part: int | None) -> Audit:
         f"Caught with the rules:        {share(len(made) - len(survivors))}",
         f"Survivors: {len(survivors) - len(gaps)} explained, {len(gaps)} unexplained",
     ]
-    if skipped := [part_name(it.number) for it in assignment.parts if it not in parts and not part]:
+    if skipped := [
+        part_name(other.number) for other in assignment.parts if other not in parts and not part
+    ]:
         lines.append(f"Not mutated without --part, having no rule with cases: {', '.join(skipped)}")
     for mutant in survivors:
         lines += [
@@ -95,8 +99,8 @@ def audit(suite: Suite, reference: Path, part: int | None) -> Audit:
 def _catchers(
     suite: Suite, chunk: list[tuple[str, Sources]], reach: dict[int, set[str]]
 ) -> list[str | None]:
-    """For each mutant's function and text, the kind of the first check that it fails."""
-    checks = [it for it in suite.assignment.checks if it.points]
+    """Return, for each mutant's function and text, the kind of the first check that it fails."""
+    checks = [check for check in suite.assignment.checks if check.points]
     checks.sort(key=lambda check: check.kind != "example")
     kinds: list[str | None] = []
     for function, source in chunk:
@@ -106,8 +110,10 @@ def _catchers(
                 kinds.append("example")
                 continue
             judge = Judge(suite, runner, program)
-            touched = (it for it in checks if function in reach.get(it.part.number, ()))
-            kinds.append(next((it.kind for it in touched if judge.verdicts([it])[it].flaw), None))
+            touched = (check for check in checks if function in reach.get(check.part.number, ()))
+            kinds.append(
+                next((check.kind for check in touched if judge.verdicts([check])[check].flaw), None)
+            )
     return kinds
 
 

@@ -1,4 +1,4 @@
-"""What kind of input shows a bug, in words that give away no call and no line of the solution."""
+"""Say what kind of input shows a bug, in words that give away no call and no solution's line."""
 
 import ast
 import operator
@@ -69,33 +69,35 @@ def which_limit(right: ast.AST, faulty: ast.AST) -> str:
 def what_shows(
     wrong: Sequence[Call], right: Sequence[Call], at_a_limit: str, functions: Container[str]
 ) -> str:
-    """From the calls on which the faulty solution goes `wrong`, and the Part's other calls.
+    """Word a hint from the calls on which the faulty solution goes `wrong`, and the Part's others.
 
     `functions` has the names of the solution's functions and methods. `at_a_limit` is the advice
     for a bug that shows only there.
     """
-    if not (wrong := [it for it in wrong if differences(it)]):
+    if not (wrong := [call for call in wrong if differences(call)]):
         return _UNKNOWN
     counts = Counter(kind for call in right for kind in _kinds(call))
-    common = sorted(set.intersection(*map(_kinds, wrong)), key=lambda it: (counts[it], it))
-    smallest = min(wrong, key=lambda it: len(_steps(it)))
-    steps = [it for it in _steps(smallest) if it in functions]
-    said = []
+    common = sorted(set.intersection(*map(_kinds, wrong)), key=lambda kind: (counts[kind], kind))
+    smallest = min(wrong, key=lambda call: len(_steps(call)))
+    steps = [step for step in _steps(smallest) if step in functions]
+    sentences = []
     if at_a_limit:
-        said.append(at_a_limit)
+        sentences.append(at_a_limit)
     elif len(wrong) > len(right):
-        said.append("Most input shows it.")
+        sentences.append("Most input shows it.")
     elif common and counts[common[0]] < len(right) / 2:
-        said.append(f"Try this kind of input: {TITLES[common[0]].lower()}.")
+        sentences.append(f"Try this kind of input: {TITLES[common[0]].lower()}.")
     elif not steps:
-        said.append("Try each case that the task tells apart.")
+        sentences.append("Try each case that the task tells apart.")
     if steps:
-        said.append(f"It shows after {', then '.join(it.strip('_') for it in steps[-3:])}.")
-    return " ".join([*said, f"Look at {_where(smallest)}."])
+        sentences.append(
+            f"It shows after {', then '.join(step.strip('_') for step in steps[-3:])}."
+        )
+    return " ".join([*sentences, f"Look at {_where(smallest)}."])
 
 
 def _steps(call: Call) -> list[str]:
-    """The methods and attributes that are used, up to the one that goes wrong."""
+    """Return the methods and attributes that are used, up to the one that goes wrong."""
     first = differences(call)[0]
     steps = call.case.then[: first.at + 1] if first.kind == "result" else call.case.then
     return [step.name for step in steps]
@@ -109,7 +111,7 @@ def _kinds(call: Call) -> set[str]:
 def _where(call: Call) -> str:
     first = differences(call)[0]
     expected = first.expected if first.kind == "result" else ()
-    if call.expected_errors or any(type(it) is Raised for it in expected):
+    if call.expected_errors or any(type(value) is Raised for value in expected):
         return "the error that should be raised"
     if (steps := _steps(call)) and steps[-1].startswith("."):
         return f"the attribute {steps[-1][1:]}"

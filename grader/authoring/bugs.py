@@ -37,7 +37,7 @@ that makes one of your tests fail. A test that fails on the right solution earns
 
 
 def copy_sources(made: Path, recipe: Recipe) -> None:
-    """The author's model tests and faulty solutions, into reference/."""
+    """Copy the author's model tests and faulty solutions into reference/."""
     assert recipe.student_tests
     path, settings = recipe.student_tests, read_settings(made / "assignment.toml")
     names = [*settings.modules, settings.file]
@@ -46,7 +46,7 @@ def copy_sources(made: Path, recipe: Recipe) -> None:
     files = {f"{_MODEL}/{path.name}": _python(path)}
     for faulty in recipe.buggy:
         for label, texts in _versions(faulty, names, made / "reference"):
-            while any(it.startswith(f"{_BUGGY}/{label}/") for it in files):
+            while any(written.startswith(f"{_BUGGY}/{label}/") for written in files):
                 label += "_2"
             files |= {f"{_BUGGY}/{label}/{name}": text for name, text in texts.items()}
     write_files(made, {name: text.encode() for name, text in files.items()})
@@ -63,12 +63,19 @@ def _python(path: Path) -> str:
 def _versions(
     path: Path, names: Sequence[str], reference: Path
 ) -> Iterator[tuple[str, dict[str, str]]]:
-    """A folder holds one faulty solution if its files have the solution's names; else several."""
+    """Yield each faulty solution at this path, as a label and the texts of its files.
+
+    A folder holds one if its files have the solution's names, and otherwise several.
+    """
     if path.is_dir():
         if own := {name: _python(path / name) for name in names if (path / name).is_file()}:
             yield path.resolve().name, own
             return
-        tops = {path / it.relative_to(path).parts[0] for it in files_in(path) if it.suffix == ".py"}
+        tops = {
+            path / file.relative_to(path).parts[0]
+            for file in files_in(path)
+            if file.suffix == ".py"
+        }
         if not tops:
             raise InputError(f"--buggy {path} holds no Python file")
         for top in sorted(tops):
@@ -86,7 +93,7 @@ def _versions(
 
 
 def choose_bugs(folder: Path) -> list[str]:
-    """Write the bugs and the students' template, if tests are asked for. Returns what to say."""
+    """Write the bugs and the students' template, if tests are asked for. Return what to say."""
     if not read_settings(folder / "assignment.toml").student_tests:
         return []
     suite = load_suite(str(folder))
@@ -107,17 +114,17 @@ def choose_bugs(folder: Path) -> list[str]:
             bugs = chooser.given(faulty)
         else:
             bugs = chooser.mutants(solution)
-    edited = {it.change: it for it in earlier.counting}
+    edited = {bug.change: bug for bug in earlier.counting}
     bugs = [
-        edited.get(it.change, it)._replace(files=it.files)
-        for it in bugs
-        if it.change not in earlier.struck
+        edited.get(bug.change, bug)._replace(files=bug.files)
+        for bug in bugs
+        if bug.change not in earlier.struck
     ]
     if not bugs:
         raise InputError(
             f"{own.file_name} catches no bug that could be graded. Name some with --buggy"
         )
-    entries = (as_toml({key: getattr(it, key) for key in Bug._fields[:3]}) for it in bugs)
+    entries = (as_toml({key: getattr(bug, key) for key in Bug._fields[:3]}) for bug in bugs)
     listed = _HEADING + "".join(f"\n[[bugs]]\n{entry}" for entry in entries)
     write_files(
         folder,
@@ -130,7 +137,7 @@ def choose_bugs(folder: Path) -> list[str]:
         f"Students' tests are to catch {counted(len(bugs), 'bug')}. To strike one out, edit"
         f" {LISTED}."
     ]
-    lines += [printable(f"{at:>4}  {it.change}", 160) for at, it in enumerate(bugs, 1)]
+    lines += [printable(f"{at:>4}  {bug.change}", 160) for at, bug in enumerate(bugs, 1)]
     public = assignment.tests.public.project.values() if assignment.tests else ()
     if model.encode() in public:
         lines.append(
@@ -143,6 +150,6 @@ def choose_bugs(folder: Path) -> list[str]:
 def _imports(template: Sources) -> str:
     lines = []
     for file in template.files:
-        if names := [it.name for it in template.body_of(file) if isinstance(it, DEFINITIONS)]:
+        if names := [node.name for node in template.body_of(file) if isinstance(node, DEFINITIONS)]:
             lines.append(f"from {file.removesuffix('.py')} import {', '.join(names)}\n")
     return "".join(lines)

@@ -40,37 +40,40 @@ def write_checks(folder: Path, checks: Checks) -> None:
     table, text = checks.as_table(), _OPENING
     for part in table["part"]:
         text += "\n[[part]]\n" + as_toml({"title": part["title"]})
-        text += "".join("\n[[part.check]]\n" + as_toml(it) for it in part["check"])
-    text += "".join("\n[[manual]]\n" + as_toml(it) for it in table["manual"])
+        text += "".join("\n[[part.check]]\n" + as_toml(row) for row in part["check"])
+    text += "".join("\n[[manual]]\n" + as_toml(row) for row in table["manual"])
     path_in(folder).write_text(text, encoding="utf-8", newline="\n")
 
 
 def merge_checks(folder: Path, before: Table, now: Table) -> list[str]:
-    """`before` and `now` are the checks as we made them. Says what that changed."""
+    """Bring checks.toml up to date, and return a line on each change.
+
+    `before` and `now` are the checks as we made them.
+    """
     own = read_checks(path := path_in(folder)).as_table()
     document: Any = tomlkit.parse(read_text(path))
     old, new, listed = map(_by_key, (before, now, own))
     lost = list(_edited(own, checks_from(before).as_table(), old.keys() - new.keys()))
     _refuse_renamings(path, lost, [name for name in new if name not in (*old, *listed)], old | new)
-    said = list(_followed(document.get("manual", []), old, new))
+    changes = list(_followed(document.get("manual", []), old, new))
     for part in document.get("part", []):
-        said += _followed(part.get("check", []), old, new)
-    said += (
+        changes += _followed(part.get("check", []), old, new)
+    changes += (
         f"Your changes to {name} went with it. If it returns, make them again" for name in lost
     )
     for part in now["part"]:
-        for row in (it for it in part["check"] if it["test"] not in (*old, *listed)):
+        for row in (row for row in part["check"] if row["test"] not in (*old, *listed)):
             visibility, reason = _secrecy(row, old, new, listed)
             _home_of(document, part).append(_spaced(row | {"visibility": visibility}))
-            said.append(f"New: {row['test']}, with {row['points']} points{reason}")
-    for row in (it for it in now["manual"] if it["item"] not in (*old, *listed)):
+            changes.append(f"New: {row['test']}, with {row['points']} points{reason}")
+    for row in (row for row in now["manual"] if row["item"] not in (*old, *listed)):
         document.setdefault("manual", tomlkit.aot()).append(_spaced(row))
-        said.append(f"New, for marking by hand: {row['item']}")
+        changes.append(f"New, for marking by hand: {row['item']}")
     for at, part in reversed(list(enumerate(document.get("part", [])))):
         if not part.get("check"):
             del document["part"][at]
     path.write_text(tomlkit.dumps(document), encoding="utf-8", newline="\n")
-    return said
+    return changes
 
 
 def _by_key(table: Table) -> dict[str, Table]:
@@ -122,7 +125,7 @@ def _refuse_renamings(
 
 
 def _lines(names: list[str]) -> str:
-    more = [f"and {len(names) - _MOST_NAMED} more"] * (len(names) > _MOST_NAMED)
+    more = [f"and {len(names) - _MOST_NAMED} more"] if len(names) > _MOST_NAMED else []
     return "".join(f"\n  {printable(name, 200)}" for name in (*names[:_MOST_NAMED], *more))
 
 
@@ -149,7 +152,7 @@ def _secrecy(
 
 
 def _followed(rows: Any, old: dict[str, Table], new: dict[str, Table]) -> Iterator[str]:
-    """A value follows its source unless the author has changed it."""
+    """Let each value follow its source unless the author has changed it. Yield what happened."""
     for at, row in reversed(list(enumerate(rows))):
         if (name := row.get("test") or row["item"]) not in old:
             continue
@@ -165,11 +168,11 @@ def _followed(rows: Any, old: dict[str, Table], new: dict[str, Table]) -> Iterat
 
 
 def _home_of(document: Any, made: Table) -> Any:
-    """The checks of the Part that holds the others of this one's, or else of a new Part."""
+    """Return the checks of the Part that holds the others of this one's, or else of a new Part."""
     tests = {row["test"] for row in made["check"]}
     for part in document.setdefault("part", tomlkit.aot()):
         if part["title"] == made["title"] or any(
-            it["test"] in tests for it in part.get("check", ())
+            row["test"] in tests for row in part.get("check", ())
         ):
             return part.setdefault("check", tomlkit.aot())
     document["part"].append(_spaced({"title": made["title"]}))

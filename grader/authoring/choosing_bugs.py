@@ -39,18 +39,22 @@ class Candidate(NamedTuple):
 
 
 def definitions_in(text: str) -> dict[str, ast.AST]:
-    """Each function, class and method by its name."""
+    """Return each function, class and method by its name."""
     found: dict[str, ast.AST] = {}
     for node in ast.parse(text).body:
         if isinstance(node, DEFINITIONS):
             inner = node.body if isinstance(node, ast.ClassDef) else ()
-            methods = {f"{node.name}.{it.name}": it for it in inner if isinstance(it, DEFINITIONS)}
+            methods = {
+                f"{node.name}.{member.name}": member
+                for member in inner
+                if isinstance(member, DEFINITIONS)
+            }
             found |= methods or {node.name: node}
     return found
 
 
 def plain(text: str) -> str:
-    """Without comments, docstrings and layout, in which two versions might differ."""
+    """Return the code without comments, docstrings and layout, in which versions might differ."""
     tree = ast.parse(text)
     for node in ast.walk(tree):
         if isinstance(node, (ast.Module, *DEFINITIONS)) and ast.get_docstring(node) is not None:
@@ -62,20 +66,25 @@ class Chooser:
     def __init__(
         self,
         suite: Suite,
-        bench: StudentTestRunner,
+        test_runner: StudentTestRunner,
         runner: ConfinedRunner,
         right: Mapping[str, str],
     ) -> None:
-        self._suite, self._bench, self._runner, self._right = suite, bench, runner, right
+        self._suite, self._test_runner, self._runner, self._right = (
+            suite,
+            test_runner,
+            runner,
+            right,
+        )
         results, name = (
-            bench.run(right, None, stops=False).results,
+            test_runner.run(right, None, stops=False).results,
             suite.assignment.settings.student_tests,
         )
-        self._tests = [test for test, it in results.items() if it.passed]
+        self._tests = [test for test, result in results.items() if result.passed]
         self.notes = [
-            f"Your {printable(test, 200)} fails on the solution: {reason_for(it)}"
-            for test, it in results.items()
-            if not it.passed
+            f"Your {printable(test, 200)} fails on the solution: {reason_for(result)}"
+            for test, result in results.items()
+            if not result.passed
         ]
         if not self._tests:
             raise InputError(
@@ -85,42 +94,53 @@ class Chooser:
     def given(self, folders: Sequence[Path]) -> list[Bug]:
         bugs = []
         for folder in folders:
-            files = {**self._right, **{it.name: plain(read_text(it)) for it in folder.glob("*.py")}}
+            files = {
+                **self._right,
+                **{path.name: plain(read_text(path)) for path in folder.glob("*.py")},
+            }
             change = f"--buggy {folder.name}"
             candidate = Candidate(change, ", ".join(self._changed(files)) or PROGRAM, files)
             if files == self._right:
                 self.notes.append(f"Left out: {change}, which is the solution itself.")
                 continue
-            session = self._bench.run(files, self._tests)
+            session = self._test_runner.run(files, self._tests)
             if all(session.result_of(test).passed for test in self._tests):
                 self.notes.append(f"Warning: your own tests miss {change}. It counts all the same.")
             bugs.append(self._bug(candidate, self._verdicts(files)))
         return bugs
 
     def mutants(self, solution: Sources) -> list[Bug]:
-        """The functions take turns. Those that merely crash are too easy, and come last."""
+        """Choose bugs among the solution's mutants, with the functions taking turns.
+
+        Those that merely crash are too easy, and come last.
+        """
         by_function: dict[str, list[Candidate]] = {}
         for candidate in self._candidates(solution):
             by_function.setdefault(candidate.function, []).append(candidate)
         # Shuffled, so that a long function's bugs are not all in its first lines.
-        spread = (sorted(own, key=lambda it: digest(it.change)) for own in by_function.values())
+        spread = (
+            sorted(own, key=lambda candidate: digest(candidate.change))
+            for own in by_function.values()
+        )
         in_turn = filter(None, itertools.chain(*itertools.zip_longest(*spread)))
         bugs: list[Bug] = []
         crashing: list[Bug] = []
         seen: set[object] = set()
         for candidate in itertools.islice(in_turn, _MOST_TRIED):
-            session = self._bench.run(candidate.files, self._tests)
-            failed = [it for test in self._tests if not (it := session.result_of(test)).passed]
+            session = self._test_runner.run(candidate.files, self._tests)
+            failed = [
+                result for test in self._tests if not (result := session.result_of(test)).passed
+            ]
             if not failed or (failed[0].stop and failed[0].stop.kind != "exception"):
                 continue
             verdicts = self._verdicts(candidate.files)
-            wrong = [call for it in verdicts for call in it.calls if not call.passed]
+            wrong = [call for verdict in verdicts for call in verdict.calls if not call.passed]
             # What would earn a student full marks shows only on input outside the task.
-            if not (self._suite.assignment.tests or any(it.flaw for it in verdicts)):
+            if not (self._suite.assignment.tests or any(verdict.flaw for verdict in verdicts)):
                 continue
             behaviour = (
                 len(failed),
-                *(ascii([it.case, vars(it.case).get("then")]) for it in wrong),
+                *(ascii([call.case, vars(call.case).get("then")]) for call in wrong),
             )
             behaviour += () if wrong else (candidate.change,)
             if behaviour not in seen:
@@ -130,19 +150,21 @@ class Chooser:
             if len(bugs) == MOST_BUGS:
                 break
         order = list(by_function)
-        return sorted(bugs or crashing[:MOST_BUGS], key=lambda it: order.index(it.function))
+        return sorted(bugs or crashing[:MOST_BUGS], key=lambda bug: order.index(bug.function))
 
     def _candidates(self, solution: Sources) -> Iterator[Candidate]:
         assignment = self._suite.assignment
-        names = [it.name for it in solution.body if isinstance(it, DEFINITIONS)] or [PROGRAM]
-        for it in mutants(solution, names, assignment.constants):
-            files = {name: plain(it.source.text_of(name)) for name in self._right}
+        names = [node.name for node in solution.body if isinstance(node, DEFINITIONS)] or [PROGRAM]
+        for mutant in mutants(solution, names, assignment.constants):
+            files = {name: plain(mutant.source.text_of(name)) for name in self._right}
             function = next(iter(self._changed(files)), PROGRAM)
             # Such as `<` for `<=`, or a number that is off by one in a comparison.
-            is_near = it.old.replace("=", "") == it.new.replace("=", "")
-            is_near |= isinstance(it.edit.site.node, ast.Constant)
-            is_at_a_limit = is_near and any(sign in it.old for sign in "<>")
-            yield Candidate(f"{function}: {it.old} -> {it.new}", function, files, is_at_a_limit)
+            is_near = mutant.old.replace("=", "") == mutant.new.replace("=", "")
+            is_near |= isinstance(mutant.edit.site.node, ast.Constant)
+            is_at_a_limit = is_near and any(sign in mutant.old for sign in "<>")
+            yield Candidate(
+                f"{function}: {mutant.old} -> {mutant.new}", function, files, is_at_a_limit
+            )
 
     def _changed(self, files: Mapping[str, str]) -> Iterator[str]:
         for file, text in self._right.items():
@@ -152,17 +174,19 @@ class Chooser:
                     yield name
 
     def _verdicts(self, files: Mapping[str, str]) -> list[Verdict]:
-        """What the assignment's own cases make of it, as a student's code."""
+        """Return what the assignment's own cases make of these files, as a student's code."""
         suite, runner = self._suite, self._runner
         assignment, submission = suite.assignment, Submission.of_sources(Sources.of(files))
         if assignment.tests:
             run = Testing(suite, submission, assignment.checks, False, runner, Faults())
-            return [it.shown_by.verdict for it in run.verdicts.values() if it.shown_by]
+            return [
+                outcome.shown_by.verdict for outcome in run.verdicts.values() if outcome.shown_by
+            ]
         program = load(assignment, runner, submission, suite.files, False)
-        checks = [] if program.problem else [it for it in assignment.checks if it.points]
+        checks = [] if program.problem else [check for check in assignment.checks if check.points]
         found = Judge(suite, runner, program).verdicts(checks)
-        flawed = {check.part for check, it in found.items() if it.flaw}
-        return [it for check, it in found.items() if check.part in flawed]
+        flawed = {check.part for check, verdict in found.items() if verdict.flaw}
+        return [verdict for check, verdict in found.items() if check.part in flawed]
 
     def _at_a_limit(self, candidate: Candidate) -> str:
         if not candidate.is_at_a_limit:
@@ -178,9 +202,13 @@ class Chooser:
 
     def _bug(self, candidate: Candidate, verdicts: Sequence[Verdict]) -> Bug:
         calls = [call for verdict in verdicts for call in verdict.calls]
-        wrong, right = ([it for it in calls if it.passed == wanted] for wanted in (False, True))
+        wrong, right = (
+            [call for call in calls if call.passed == wanted] for wanted in (False, True)
+        )
         names = {
-            it.rpartition(".")[2] for text in self._right.values() for it in definitions_in(text)
+            name.rpartition(".")[2]
+            for text in self._right.values()
+            for name in definitions_in(text)
         }
         shows = what_shows(wrong, right, self._at_a_limit(candidate), names)
         return Bug(candidate.change, candidate.function, shows, candidate.files)

@@ -61,7 +61,7 @@ def with_reported_checks(
     hidden = {path.stem for path in _scripts(recipe.hidden) if python_tests.holds_tests(path)}
 
     def is_hidden(test: Found) -> bool:
-        """One that does not tell its file may be any of the hidden ones."""
+        """Tell whether it may be hidden, as any test may that does not tell its file."""
         file = results[test.test].about.get("file") if test.test in results else ""
         return bool(hidden) and (not file or not hidden.isdisjoint(re.findall(r"\w+", file)))
 

@@ -1,4 +1,4 @@
-"""Which data files an assignment publishes: those that the solution names, and those given."""
+"""Find the data files to publish: those that the solution names, and those that are given."""
 
 import ast
 import posixpath
@@ -21,11 +21,12 @@ _MOST_FOLDERS_DEEP = 3
 
 
 def published(solution: Path, source: Sources, given: Sequence[Path]) -> dict[str, str]:
-    """By the names under which students find them."""
+    """Return the texts of the data files, by the names under which students find them."""
     folder = solution.parent
     names = _names_read(source, [folder])
     paths = {
-        it.relative_to(folder).as_posix(): it for it in _named(folder, names, _MOST_FOLDERS_DEEP)
+        file.relative_to(folder).as_posix(): file
+        for file in _named(folder, names, _MOST_FOLDERS_DEEP)
     }
     for path in given:
         if path.is_dir():
@@ -33,7 +34,8 @@ def published(solution: Path, source: Sources, given: Sequence[Path]) -> dict[st
                 folder if path.resolve().is_relative_to(folder.resolve()) else path.resolve().parent
             )
             paths |= {
-                it.resolve().relative_to(top.resolve()).as_posix(): it for it in files_in(path)
+                file.resolve().relative_to(top.resolve()).as_posix(): file
+                for file in files_in(path)
             }
             continue
         is_inside = path.resolve().is_relative_to(folder.resolve())
@@ -53,8 +55,13 @@ def read_all(paths: Mapping[str, Path]) -> dict[str, str]:
 
 
 def confirm_given(solution: Path, words: Iterable[str], files: Collection[str]) -> None:
-    """`words` are what the author's samples type, and have on the command line."""
-    beside = {it.name for it in solution.parent.iterdir() if it.is_file() and it.suffix != ".py"}
+    """Stop if a sample names a file that is not published.
+
+    `words` are what the author's samples type, and have on the command line.
+    """
+    beside = {
+        path.name for path in solution.parent.iterdir() if path.is_file() and path.suffix != ".py"
+    }
     for word in words:
         if word in beside and word not in files:
             raise InputError(
@@ -84,7 +91,7 @@ def _names_read(source: Sources, folders: Iterable[Path]) -> set[str]:
 def _is_only_written(name: str, code: str) -> bool:
     literal = re.escape(repr(name))
     variables = re.findall(rf"(?m)^\s*(\w+) = {literal}$", code)
-    spelling = "(?:{})".format("|".join([literal, *(rf"\b{it}\b" for it in variables)]))
+    spelling = "(?:{})".format("|".join([literal, *(rf"\b{variable}\b" for variable in variables)]))
     writes = len(re.findall(_WRITING.format(spelling), code))
     reads = re.search(
         rf"open\({spelling}(\)|, (enc|new|(mode=)?'[ra]))|read\w*\({spelling}|{spelling}\)?\.read_",
@@ -94,7 +101,7 @@ def _is_only_written(name: str, code: str) -> bool:
 
 
 def _named(folder: Path, names: Collection[str], depth: int) -> Iterator[Path]:
-    for path in sorted(it for it in folder.iterdir() if it.name in names):
+    for path in sorted(entry for entry in folder.iterdir() if entry.name in names):
         if path.is_dir() and depth:
             yield from _named(path, names, depth - 1)
         elif path.is_file() and path.suffix not in (".py", ".ipynb"):  # it may name itself

@@ -1,4 +1,4 @@
-"""The template and instructions of an assignment with tests, where the author has given none."""
+"""Make the template and instructions of an assignment with tests, where the author gave none."""
 
 import ast
 import json
@@ -44,7 +44,7 @@ def templates_for(
             files[notebook] = notebooks.dumps(made)
         elif not {name, notebook} & set(settings.starter):
             text = doctests.without_examples(trial.source.text_of(name), hidden)
-            wanted = [it for it in plan.names if it != PROGRAM or plan.names[it] == name]
+            wanted = [key for key in plan.names if key != PROGRAM or plan.names[key] == name]
             passed_on = _passed_on(trial, name, plan, taken_from(name, tests))
             files[name] = _python(text, wanted, words, passed_on).encode()
     if not settings.handout:
@@ -80,32 +80,32 @@ def _passed_on(trial: Trial, file: str, plan: Plan, taken: Collection[str]) -> l
 
 
 def left_whole(settings: Settings, trial: Trial, plan: Plan) -> Iterator[str]:
-    """The tested definitions that go to students as they are, for want of markers in them."""
+    """Yield the tested definitions that students get as they are, for want of markers in them."""
     for name in trial.file_names if not settings.starter else ():
         if markers.has_markers(trial.source.text_of(name)):
-            for it in trial.source.body_of(name):
-                text = "\n".join(trial.source.lines[max(0, it.lineno - 2) : it.end_lineno])
+            for statement in trial.source.body_of(name):
+                text = "\n".join(
+                    trial.source.lines[max(0, statement.lineno - 2) : statement.end_lineno]
+                )
                 if (
-                    isinstance(it, DEFINITIONS)
-                    and it.name in plan.names
+                    isinstance(statement, DEFINITIONS)
+                    and statement.name in plan.names
                     and not markers.has_markers(text)
                 ):
-                    yield it.name
+                    yield statement.name
 
 
 def _python(text: str, names: Collection[str], words: Collection[str], imports: list[str]) -> str:
     if markers.has_markers(text):
         return markers.without_solutions(text)
     template = bare_template(text, names, words, imports)
-    return (
-        (template + "\n\n# Write your program here.\n" * (PROGRAM in names))
-        .lstrip("\n")
-        .replace("\n\n\n\n", "\n\n\n")
-    )
+    if PROGRAM in names:
+        template += "\n\n# Write your program here.\n"
+    return template.lstrip("\n").replace("\n\n\n\n", "\n\n\n")
 
 
 def _notebook(path: Path, whole: Path, plan: Plan, public: Subset, checks: Checks) -> Notebook:
-    """`whole` is the folder of all tests."""
+    """Return the students' notebook. `whole` is the folder of all tests."""
 
     def listing(name: str) -> dict[str, Any]:
         return dict(json.loads((whole / name).read_bytes())) if name in plan.test_files else {}
@@ -123,8 +123,11 @@ def _notebook(path: Path, whole: Path, plan: Plan, public: Subset, checks: Check
 
 
 def _emptied(cells: list[Cell], names: Collection[str]) -> Iterator[Cell]:
-    """Without markers, any code may be a solution, and so may the text within a question."""
-    has_markers, is_inside = any(markers.has_markers(text_of(it)) for it in cells), False
+    """Yield the cells without their solutions.
+
+    Without markers, any code may be a solution, and so may the text within a question.
+    """
+    has_markers, is_inside = any(markers.has_markers(text_of(other)) for other in cells), False
     for cell in cells:
         text = text_of(cell)
         if cell["cell_type"] != "code":
@@ -142,16 +145,16 @@ def _emptied(cells: list[Cell], names: Collection[str]) -> Iterator[Cell]:
 
 
 def _only_prepares(code: str) -> bool:
-    """Whether it only imports, or calls otter."""
+    """Tell whether the code only imports, or calls otter."""
     lines, tree = code.split("\n"), parse(code)
     return bool(tree and tree.body) and all(
-        isinstance(it, IMPORTS) or _OTTERS_OWN.match(lines[it.lineno - 1])
-        for it in (tree.body if tree else ())
+        isinstance(statement, IMPORTS) or _OTTERS_OWN.match(lines[statement.lineno - 1])
+        for statement in (tree.body if tree else ())
     )
 
 
 def _instructions(title: str, files: list[str], checks: Checks) -> Iterator[str]:
-    named = " and ".join(f"`{it}`" for it in files)
+    named = " and ".join(f"`{file}`" for file in files)
     yield from (
         f"# {title}",
         "",
@@ -162,25 +165,25 @@ def _instructions(title: str, files: list[str], checks: Checks) -> Iterator[str]
     )
     for part, rows in checks.parts:
         listed = [
-            (it.title, it.points)
-            for it in rows
-            if it.visibility == "visible" and (it.points or not it.is_added)
+            (row.title, row.points)
+            for row in rows
+            if row.visibility == "visible" and (row.points or not row.is_added)
         ]
         if hidden := [
-            it.points
-            for it in rows
-            if it.visibility != "visible" and not (it.is_added and not it.points)
+            row.points
+            for row in rows
+            if row.visibility != "visible" and not (row.is_added and not row.points)
         ]:
             listed.append(("Hidden tests", total(hidden)))
-        yield from (_row(part, *it) for it in listed)
-    yield from (_row(it.item, "Marked by hand", it.points) for it in checks.manual)
+        yield from (_row(part, *entry) for entry in listed)
+    yield from (_row(entry.item, "Marked by hand", entry.points) for entry in checks.manual)
     yield _row(
         "Total",
         "",
-        total([*(it.points for it in checks.rows), *(it.points for it in checks.manual)]),
+        total([*(row.points for row in checks.rows), *(entry.points for entry in checks.manual)]),
     )
 
 
 def _row(part: str, check: str, points: float) -> str:
-    cells = (re.sub(r"([\\|*<\[])", r"\\\1", it) for it in (part, check))
+    cells = (re.sub(r"([\\|*<\[])", r"\\\1", text) for text in (part, check))
     return f"| {' | '.join(cells)} | {in_figures(points)} |"

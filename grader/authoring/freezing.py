@@ -32,11 +32,13 @@ Answers = Mapping[str, Sequence[Given]]
 
 
 def handouts(assignment: Assignment, reference: Path) -> dict[Path, str]:
-    """The text of each generated file that students see."""
+    """Return the text of each generated file that students see."""
     settings, source = assignment.settings, assignment.solution(reference)
     templates = make_templates(assignment, source)
     starters = {name.replace(".ipynb", ".py") for name in settings.starter}
-    files = {assignment.template_folder / it: templates[it] for it in templates.keys() - starters}
+    files = {
+        assignment.template_folder / name: templates[name] for name in templates.keys() - starters
+    }
     data = assignment.data_files()
     for name in filter(None, (settings.support, *settings.given, *settings.handed_out)):
         if name in assignment.file_names or not _is_inside(name):
@@ -45,7 +47,8 @@ def handouts(assignment: Assignment, reference: Path) -> dict[Path, str]:
             raise InputError(f"{name} must lie beside {reference}")
         files[assignment.template_folder / name] = data[name] if name in data else read_text(path)
     texts = {
-        path.relative_to(assignment.template_folder).as_posix(): it for path, it in files.items()
+        path.relative_to(assignment.template_folder).as_posix(): text
+        for path, text in files.items()
     }
     given = {name: text for name, text in texts.items() if not name.endswith(".py")}
     printed, stop = run_program(assignment, source, ConfinedRunner(assignment.setup), given)
@@ -63,11 +66,13 @@ def _is_inside(name: str) -> bool:
 
 
 def answers_of(derived: Sequence[Derived]) -> Answers:
-    return {f"{it.unit.id}.{group.name}": group.cases for it in derived for group in it.groups}
+    return {
+        f"{part.unit.id}.{group.name}": group.cases for part in derived for group in part.groups
+    }
 
 
 def _answers(assignment: Assignment, reference: Path, seed: int) -> tuple[Answers, list[str]]:
-    """What the reference makes of the cases of each `like_solution` rule, and remarks on that."""
+    """Return the reference's answers to each `like_solution` rule's cases, and remarks on them."""
     if not (named := [check.id for check in assignment.checks if check.group]):
         return {}, []
     if not reference.is_file():
@@ -115,28 +120,30 @@ def freeze_whole(name_or_folder: str, reference: Path, seed: int) -> list[str]:
 def freeze(
     name_or_folder: str, reference: Path, seed: int, answers: Answers | None = None
 ) -> list[str]:
-    """Nothing is written unless all is well. Says what was."""
+    """Write the generated files, only if all is well. Return a line on each that has changed."""
     assignment = Assignment(name_or_folder, reference.parent)
     answers, remarks = (answers, []) if answers else _answers(assignment, reference, seed)
     suite = Suite(assignment, draw_all(assignment, seed, answers))
     confirm_reference(suite, solution := assignment.solution(reference))
     files = {path: file_bytes(text) for path, text in handouts(assignment, reference).items()}
     folder, names = assignment.template_folder, assignment.file_names
-    if all(folder / it in files for it in names) and not has_markers("\n".join(solution.lines)):
-        confirm_template(suite, Sources.of({it: files[folder / it].decode() for it in names}))
+    if all(folder / name in files for name in names) and not has_markers("\n".join(solution.lines)):
+        confirm_template(suite, Sources.of({name: files[folder / name].decode() for name in names}))
     files[assignment.folder / frozen.FILE_NAME] = suite.drawn_text.encode()
     before = {path: path.read_bytes() for path in files if path.is_file()}
     kept, editable = [], {}
     if assignment.folder.parent != BUILT_IN:
         own = (
-            it for it in files if it.parent == folder and (it.name in names or it.suffix == ".md")
+            path
+            for path in files
+            if path.parent == folder and (path.name in names or path.suffix == ".md")
         )
-        editable = {it.name: files[it] for it in own}
+        editable = {path.name: files[path] for path in own}
         kept = write_templates(assignment.folder, editable)
         beside = (*names[:-1], *assignment.setup.given, *assignment.settings.data_names)
-        note_frozen(assignment.folder, [reference, *(reference.parent / it for it in beside)])
+        note_frozen(assignment.folder, [reference, *(reference.parent / name for name in beside)])
     for path, data in files.items():
-        if data != before.get(path) and path not in (folder / it for it in editable):
+        if data != before.get(path) and path not in (folder / name for name in editable):
             write_files(path.parent, {path.name: data})
     wrote = [f"wrote {path}" for path in files if path.read_bytes() != before.get(path)]
     return [*wrote, *(remarks if wrote else ()), *kept]

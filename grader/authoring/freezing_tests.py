@@ -52,7 +52,7 @@ _QUICK_SECONDS = 0.4
 
 
 class AuthorNotes(NamedTuple):
-    """What the author should read. `ending` comes last, after all else."""
+    """Holds what the author should read. `ending` comes last, after all else."""
 
     lines: list[str]
     ending: Sequence[str] = ()
@@ -76,13 +76,16 @@ def _additions_in(tiers: Sequence[_Tier]) -> list[Addition]:
 def freeze_tests(
     folder: Path, seed: int, deriver: Deriver, just_made: tuple[Trial, Session] | None = None
 ) -> AuthorNotes:
-    """`just_made` has the run of the tests from which checks.toml was written a moment ago."""
+    """Write the copies of the tests, the added cases and the template.
+
+    `just_made` has the run of the tests from which checks.toml was written a moment ago.
+    """
     settings, reference = read_settings(folder / "assignment.toml"), folder / "reference"
     whole, checks = TestsCopy(reference), read_checks(path_in(folder))
     trial = just_made[0] if just_made else _trial_of(settings, reference)
     unlent = whole.plan._replace(lent=())  # so that the run tells what the solution opens
     session = just_made[1] if just_made else trial.listed(unlent, whole.project)
-    listed = {it.test: it for it in checks.rows if not it.is_added}
+    listed = {row.test: row for row in checks.rows if not row.is_added}
     for test in sorted(listed.keys() - passed_in(session)):
         raise InputError(
             f"the solution fails {printable(test, 200)}: {reason_for(session.result_of(test))}\n"
@@ -91,7 +94,7 @@ def freeze_tests(
     plan = _as_run(whole.plan, session, checks)
 
     given = {name: file_bytes(text) for name, text in (*trial.given.items(), *trial.data.items())}
-    visible = [test for test, it in listed.items() if it.visibility == "visible"]
+    visible = [test for test, row in listed.items() if row.visibility == "visible"]
     mixed = files_with_hidden_tests(plan, whole.project, session, visible)
     _confirm_secret(folder, settings, plan, {name: whole.project[name] for name in sorted(mixed)})
     public = public_copy(trial, plan, whole.project, session, visible)
@@ -106,11 +109,15 @@ def freeze_tests(
         if place == reference or for_students is not public:
             new = set(tests).difference(*(tier.plan.weights for tier in tiers))
             calls = additions.record(trial, its_plan, project, new)
-            settled = [it.unit.id for it in _additions_in(tiers) if it.unit.has_added_cases]
+            settled = [
+                addition.unit.id
+                for addition in _additions_in(tiers)
+                if addition.unit.has_added_cases
+            ]
             tiers.append(_Tier(place, its_plan, deriver.additions(trial, calls, seed, settled)))
     for tier in tiers[:-1]:
         tier.additions[:] = [
-            additions.without_cases(it, tiers[-1].additions) for it in tier.additions
+            additions.without_cases(addition, tiers[-1].additions) for addition in tier.additions
         ]
 
     deriver.progress("Checking the assignment")
@@ -125,13 +132,15 @@ def freeze_tests(
         if not (unsteady := set(_unsteady(load_suite(str(folder)), trial))):
             break
         for tier in tiers:
-            tier.additions[:] = [it for it in tier.additions if it.unit.id not in unsteady]
+            tier.additions[:] = [
+                addition for addition in tier.additions if addition.unit.id not in unsteady
+            ]
     _write_expected_output(Assignment(str(folder)), trial)
     main, read = (
         handed_in_as(trial),
         for_students.read if len(visible) < len(listed) else session.read,
     )
-    own_files = [reference / it for it in (*given, *trial.file_names, main, *settings.own_data)]
+    own_files = [reference / name for name in (*given, *trial.file_names, main, *settings.own_data)]
     note_frozen(folder, [*filter(Path.exists, own_files), *whole.paths, path_in(folder)])
 
     lines = [
@@ -146,7 +155,7 @@ def freeze_tests(
             f"Warning: the template has the whole of {', '.join(names)}, since no BEGIN SOLUTION"
             " marks anything there. If that gives answers away, add markers or --starter."
         )
-    added = [it for it in final.rows if it.is_added]
+    added = [row for row in final.rows if row.is_added]
     if not added:
         return AuthorNotes(
             lines, ["No check was added, since no calls were seen that can be varied."]
@@ -154,7 +163,7 @@ def freeze_tests(
     ending = list(
         additions.what_the_tests_miss(trial, plan, whole.project, set(listed), _additions_in(tiers))
     )
-    if not any(it.points for it in added):
+    if not any(row.points for row in added):
         ending.append(
             "The added check is advice, worth 0. To give it points, add --added-points N, or edit"
             f" reference/{FILE_NAME}."
@@ -163,7 +172,7 @@ def freeze_tests(
 
 
 def private_additions(assignment: Assignment, seed: int) -> str:
-    """The text of a cases.json, with other draws for the public added checks."""
+    """Return the text of a cases.json, with other draws for the public added checks."""
     reference, text = (
         assignment.folder / "reference",
         read_text(assignment.folder / frozen.FILE_NAME),
@@ -178,31 +187,36 @@ def private_additions(assignment: Assignment, seed: int) -> str:
         found = Deriver().additions(trial, recording.loads(read_text(path)), seed)
         # The tests' own calls stay as they were frozen, since the plan names their groups.
         drawn = additions.answers_of(found).items()
-        answers |= {name: list(it) for name, it in drawn if name.endswith(f".{ADDED_CASES}")}
-    versions = dict(it.split("==") for it in frozen.requirements_of(text))
+        answers |= {name: list(cases) for name, cases in drawn if name.endswith(f".{ADDED_CASES}")}
+    versions = dict(requirement.split("==") for requirement in frozen.requirements_of(text))
     return frozen.dumps(seed, {}, answers, {}, versions)
 
 
 def _trial_of(settings: Settings, reference: Path) -> Trial:
     file_names = [*settings.modules, settings.file]
     given = {name: read_text(reference / name) for name in settings.given}
-    names = (it for it in settings.handed_out if it != "INSTRUCTIONS.md" and ".ipynb" not in it)
+    names = (
+        name for name in settings.handed_out if name != "INSTRUCTIONS.md" and ".ipynb" not in name
+    )
     data = {name: file_text(read_bytes(reference / name)) for name in names}
     solution = solution_in(reference, file_names, settings.own_data)
     return Trial(solution, file_names, given, data, tuple(settings.packages))
 
 
 def _as_run(plan: Plan, session: Session, checks: Checks) -> Plan:
-    """A test that is left out still runs, since the next may build on it, unless it hangs."""
+    """Return the plan with the weights and limits that this run of the tests showed.
+
+    A test that is left out still runs, since the next may build on it, unless it hangs.
+    """
     results = {
-        test: it
-        for test, it in session.results.items()
-        if "::" in test and not (it.stop and it.stop.is_costly)
+        test: result
+        for test, result in session.results.items()
+        if "::" in test and not (result.stop and result.stop.is_costly)
     }
-    weights = {test: it.about.get("points") for test, it in results.items()}
+    weights = {test: result.about.get("points") for test, result in results.items()}
     if "nbgrader" in plan.files:  # a cell's last value is its score, out of these
-        weights |= {it.test: it.points for it in checks.rows if it.test in weights}
-        weights |= {test: it for test, it in plan.weights.items() if test in weights}
+        weights |= {row.test: row.points for row in checks.rows if row.test in weights}
+        weights |= {test: weight for test, weight in plan.weights.items() if test in weights}
     else:
         scores = {test: result.score or 0 for test, result in results.items() if not weights[test]}
         bonuses = {test: score for test, score in scores.items() if score > 0}
@@ -215,8 +229,10 @@ def _as_run(plan: Plan, session: Session, checks: Checks) -> Plan:
 
 
 def _confirm_secret(folder: Path, settings: Settings, plan: Plan, mixed: Project) -> None:
-    """The `mixed` files hold hidden tests."""
-    starter = {digest_of(read_bytes(folder / "student_template" / it)) for it in settings.starter}
+    """Stop if one of the `mixed` files, which hold hidden tests, would be handed out."""
+    starter = {
+        digest_of(read_bytes(folder / "student_template" / name)) for name in settings.starter
+    }
     for name, data in mixed.items():
         if name in plan.published or (name.endswith(".py") and digest_of(data) in starter):
             raise InputError(
@@ -234,7 +250,7 @@ def _write_cut_copies(
     listed: Mapping[str, CheckSetting],
     public: Subset,
 ) -> Subset:
-    """Write each that has more tests than the one before. Return that of the visible tests."""
+    """Write each copy that has more tests than the one before. Return that of the visible tests."""
     copies = [public]
     for name, kept in ((VISIBLE, VISIBILITIES[:1]), (FEEDBACK, set(VISIBILITIES) - {"hidden"})):
         tests = [test for test, row in listed.items() if row.visibility in kept]
@@ -257,18 +273,22 @@ def _write_plans(
     added: list[dict[str, list[str]]] = []
     for tier in tiers:
         units = _units_by_check(checks, tier.additions)
-        added.append({name: ids for name, ids in units if not any(name in it for it in added)})
+        added.append(
+            {name: ids for name, ids in units if not any(name in earlier for earlier in added)}
+        )
     checks = checks.only(set(whole.weights).union(*added))
     if is_new:
         parts = [_as_hidden_as_its_tests(part, added[-1]) for part in checks.parts]
         write_checks(folder, checks := checks._replace(parts=parts))
     visible = {row.test for row in checks.rows if row.visibility == "visible"}
     own = checks.only(visible & {*public.weights, *added[0]})._replace(manual=[])
-    names = {it.derived.unit.name: trial.file_names[-1] for it in _additions_in(tiers)}
+    names = {addition.derived.unit.name: trial.file_names[-1] for addition in _additions_in(tiers)}
     versions = installed((*trial.packages, *whole.packages)).versions
     for (place, plan, found), its_added in zip(tiers, added, strict=True):
         plan = plan._replace(
-            added=its_added, units=[it.unit for it in found], names=names | dict(whole.names)
+            added=its_added,
+            units=[addition.unit for addition in found],
+            names=names | dict(whole.names),
         )
         if place == folder:
             plan = plan._replace(checks=own.as_table(), has_more=len(own.rows) < len(checks.rows))
@@ -278,14 +298,22 @@ def _write_plans(
 
 
 def _units_by_check(checks: Checks, found: Sequence[Addition]) -> Iterator[tuple[str, list[str]]]:
-    """A unit belongs to the Part that has the most of its tests. Each Part has at least one."""
-    units = [it for it in found if it.unit.has_added_cases]
+    """Yield each added check with the ids of its units.
+
+    A unit belongs to the Part that has the most of its tests. Each Part has at least one.
+    """
+    units = [addition for addition in found if addition.unit.has_added_cases]
     uses = [
-        Counter(it.unit.id for it in units for row in part.rows if row.test in _tests_of(it))
+        Counter(
+            addition.unit.id
+            for addition in units
+            for row in part.rows
+            if row.test in _tests_of(addition)
+        )
         for part in checks.parts
     ]
     for part, own in zip(checks.parts, uses, strict=True):
-        chiefly = [name for name in own if own is max(uses, key=lambda it: it[name])]
+        chiefly = [name for name in own if own is max(uses, key=lambda counts: counts[name])]
         for row in part.rows if own else ():
             if row.is_added:
                 yield row.test, chiefly or [own.most_common(1)[0][0]]
@@ -296,20 +324,22 @@ def _tests_of(addition: Addition) -> set[str]:
 
 
 def _as_hidden_as_its_tests(part: PartSetting, secret: Mapping[str, object]) -> PartSetting:
-    """For an added check whose cases have grown from tests that are not public."""
-    ranks = (VISIBILITIES.index(it.visibility) for it in part.rows if not it.is_added)
+    """Hide an added check whose cases have grown from tests that are not public."""
+    ranks = (VISIBILITIES.index(row.visibility) for row in part.rows if not row.is_added)
     visibility = VISIBILITIES[max(ranks)]
-    rows = [it._replace(visibility=visibility) if it.test in secret else it for it in part.rows]
+    rows = [row._replace(visibility=visibility) if row.test in secret else row for row in part.rows]
     return PartSetting(part.title, rows)
 
 
 def _unsteady(suite: Suite, trial: Trial) -> Iterator[str]:
-    """The units on whose cases the solution itself fails, when it is run as a student's file is."""
+    """Yield the units on whose cases the solution itself fails, when run as a student's file."""
     for plan, cases in suite.watched:
         if plan.units:
             runner = ConfinedRunner(suite.assignment.setup)
             watched = watch(plan, cases, trial.solution, runner, plan.weights)
-            yield from (it.check.part.id for it in watched.verdicts.values() if it.verdict.flaw)
+            yield from (
+                judged.check.part.id for judged in watched.verdicts.values() if judged.verdict.flaw
+            )
 
 
 def _write_expected_output(assignment: Assignment, trial: Trial) -> None:
@@ -321,16 +351,18 @@ def _write_expected_output(assignment: Assignment, trial: Trial) -> None:
 
 
 def _overview(plan: Plan, checks: Checks, visible: Sequence[str]) -> Iterator[str]:
-    tests = [it for it in checks.rows if not it.is_added]
-    points = total(it.points for it in checks.rows)
+    tests = [row for row in checks.rows if not row.is_added]
+    points = total(row.points for row in checks.rows)
     yield (
         f"{' and '.join(plan.files)}: {counted(len(tests), 'test')} in"
         f" {counted(len(checks.parts), 'Part')}, {counted(points, 'point')}."
         f" Hidden: {len(tests) - len(visible)}. reference/{FILE_NAME} lists them."
     )
-    if idle := sum(not it.points for it in tests):
+    if idle := sum(not row.points for row in tests):
         advice = "" if points else f" Give them points in reference/{FILE_NAME}."
         yield f"Tests that are worth 0 points: {idle}.{advice}"
     if checks.manual:
-        items = ", ".join(f"{it.item} ({counted(it.points, 'point')})" for it in checks.manual)
+        items = ", ".join(
+            f"{entry.item} ({counted(entry.points, 'point')})" for entry in checks.manual
+        )
         yield f"For marking by hand: {items}."

@@ -44,12 +44,12 @@ from grader import Part
 def from_solution(
     made: Path, recipe: Recipe, roles: Roles, progress: Callable[[str], None]
 ) -> list[str]:
-    """Return what the author should read."""
+    """Write the assignment into `made`, and return what the author should read."""
     _confirm_one_folder(roles)
     read = read_solution(roles, lambda path: path.name)
     name, source, main = read.name, read.source, read.texts[read.name]
     refuse_relative_imports(source)
-    given_data = [it for it in recipe.given if it.suffix != ".py"]
+    given_data = [path for path in recipe.given if path.suffix != ".py"]
     files = data_files.published(roles.main, source, given_data)
     data_files.confirm_given(Path(path_from(Path(), roles.main)), recipe.words(), files)
     typed = recipe.typed_samples()
@@ -58,9 +58,9 @@ def from_solution(
     )
     starter = recipe.starter_files({path.name: path for path in roles.code})
     handout = recipe.handout_files(roles.main)
-    starter = {it: data for it, data in starter.items() if it not in (*read.given, *files)}
+    starter = {path: data for path, data in starter.items() if path not in (*read.given, *files)}
     everything = derive(source, material, progress=progress)
-    derived = [it for it in everything if it.groups]
+    derived = [part for part in everything if part.groups]
     said = [*read.notes, *summary(source, material, everything)]
     if not derived:
         raise InputError("\n".join([f"nothing of {name} is left to grade.", *said]))
@@ -79,10 +79,10 @@ def from_solution(
         "args": material.args,
     }
     texts = {
-        "assignment.toml": as_toml({key: it for key, it in keys.items() if it}),
-        "rules.py": _RULES + "".join(_rules(it, material) for it in derived),
+        "assignment.toml": as_toml({key: value for key, value in keys.items() if value}),
+        "rules.py": _RULES + "".join(_rules(part, material) for part in derived),
         f"reference/{auditing.FILE_NAME}": _survivors(derived),
-        **{f"reference/{it}": text for it, text in (*read.texts.items(), *files.items())},
+        **{f"reference/{path}": text for path, text in (*read.texts.items(), *files.items())},
         f"reference/{name}": main.rstrip() + "\n" + _main_block(main, derived),
     }
     if not handout:
@@ -139,9 +139,11 @@ def _survivors(derived: Sequence[Derived]) -> str:
 
 
 def _main_block(source: str, derived: Sequence[Derived]) -> str:
-    """Calls for students to try, where the solution has none of its own."""
-    own = {name for it in ast.parse(source).body for name in bound_by(it)}
-    derived = [it for it in derived if it.unit.name in own or it.unit.start in Start.PROGRAMS]
+    """Return a main block with calls for students to try, unless the solution has its own."""
+    own = {name for statement in ast.parse(source).body for name in bound_by(statement)}
+    derived = [
+        part for part in derived if part.unit.name in own or part.unit.start in Start.PROGRAMS
+    ]
     if (
         not derived
         or any(map(is_main_block, ast.parse(source).body))
@@ -158,12 +160,12 @@ def _main_block(source: str, derived: Sequence[Derived]) -> str:
             lines += [*before, f"print({last})" if is_shown else last]
     if not lines:
         return ""
-    return '\n\nif __name__ == "__main__":\n' + "".join(f"    {it}\n" for it in lines)
+    return '\n\nif __name__ == "__main__":\n' + "".join(f"    {line}\n" for line in lines)
 
 
 def _runs_anywhere(case: Given) -> bool:
     answer = case.answer
-    raises = answer.error or any(type(it) is Raised for it in answer.results.values())
+    raises = answer.error or any(type(result) is Raised for result in answer.results.values())
     # Dates and their like would need an import.
     packed = pack([list(case), list(case.then)])
     is_plain = '"standard"' not in packed and '"table"' not in packed and len(case.then) < 12

@@ -37,7 +37,7 @@ _MOST_LEFT_OUT = 20
 def from_tests(
     made: Path, recipe: Recipe, roles: Roles, own: Source | None, deriver: Deriver
 ) -> AuthorNotes:
-    """`own` are the tests that the solution's notebook holds."""
+    """Write the assignment into `made`. `own` are the tests that the solution's notebook holds."""
     public, hidden = _sources(recipe, roles, own)
     sources = [*public, *hidden]
     tools = {source.tool for source in sources}
@@ -60,7 +60,7 @@ def from_tests(
     lay(layout.placing)
     name = trial.file_names[-1]
     title = title_of(name, read_solution(roles, layout.placing.name_of).texts[name])
-    found = _found(layout, public, hidden, title)
+    found = _tests_found(layout, public, hidden, title)
     if "command" in tools:
         layout, found = with_reported_checks(layout, found, recipe)
     elif tools & {"pytest", "unittest"} and not layout.plan.runner:
@@ -78,12 +78,14 @@ def from_tests(
         manual = list(own.manual if own else otters.manual_in(notebooks.read(roles.main)))
     checks = _checks(found, passing, manual, recipe.added_points)
     if not all(test.title == HANDED_IN for test in found):
-        notes += [*proving.imported_files(layout, roles, recipe), *_proof(layout, checks)]
+        notes += [*proving.imported_files(layout, roles, recipe), *_prove_points(layout, checks)]
 
     laid = {*trial.source.files, *trial.data}
     given = {layout.placing.name_of(path): path for path in roles.given}
     published = {name: path.read_bytes() for name, path in given.items() if name not in laid}
-    students = Sources(tuple(it for it in trial.source.sections if it.file in trial.file_names))
+    students = Sources(
+        tuple(section for section in trial.source.sections if section.file in trial.file_names)
+    )
     plan = layout.plan._replace(
         names=wanted_names(students, layout.plan, layout.project), published=sorted(published)
     )
@@ -121,7 +123,9 @@ def _write_settings(
     trial, name_of = layout.trial, layout.placing.name_of
     *modules, name = trial.file_names
     starter = recipe.starter_files({name_of(path): path for path in roles.code})
-    starter = {it: data for it, data in starter.items() if it not in (*trial.given, *trial.data)}
+    starter = {
+        path: data for path, data in starter.items() if path not in (*trial.given, *trial.data)
+    }
     handout, main = recipe.handout_files(roles.main), name_of(roles.main)
     makes_a_notebook = main != name and not {name, main} & set(starter)
     keys = {
@@ -149,17 +153,20 @@ def _write_settings(
     write_files(made / "student_template", starter | handout)
 
 
-def _found(
+def _tests_found(
     layout: ProvenLayout, public: Sequence[Source], hidden: Sequence[Source], title: str
 ) -> list[Found]:
     found: dict[str, Found] = {}
     last_of_the_runner = next((own for own in (*public, *hidden)[::-1] if own.runner), None)
     for source in (*public, *hidden):
-        files = [it.resolve().relative_to(layout.placing.root).as_posix() for it in source.files]
-        files += [layout.plan.runner] * (source is last_of_the_runner)
+        files = [
+            file.resolve().relative_to(layout.placing.root).as_posix() for file in source.files
+        ]
+        if source is last_of_the_runner:
+            files.append(layout.plan.runner)
         results = {
-            test: it
-            for test, it in layout.session.results.items()
+            test: result
+            for test, result in layout.session.results.items()
             if test.partition("::")[0] in files
         }
         own = list(source.found)
@@ -169,9 +176,9 @@ def _found(
             own += check50s.found_in(results, layout.project, title)
         elif source.tool != "command":
             own += python_tests.found_in(results)
-        for it in own:
-            is_hidden = any(source is other for other in hidden) and it.visibility == "visible"
-            found[it.test] = it._replace(visibility=AFTER_PUBLISHED) if is_hidden else it
+        for entry in own:
+            is_hidden = any(source is other for other in hidden) and entry.visibility == "visible"
+            found[entry.test] = entry._replace(visibility=AFTER_PUBLISHED) if is_hidden else entry
     return list(found.values())
 
 
@@ -201,15 +208,15 @@ def _passing(
     """Return the tests that the solution passes, and a note on each other one."""
     session, trial = layout.session, layout.trial
     passing = passed_in(session)
-    unread = [it for it in layout.plan.test_files if it in session.results]
-    failing = [*unread, *(it.test for it in found if it.test not in passing)]
-    reasons = [f"{printable(it, 200)}: {reason_for(session.result_of(it))}" for it in failing]
-    unmet = [
+    unread = [file for file in layout.plan.test_files if file in session.results]
+    failing = [*unread, *(entry.test for entry in found if entry.test not in passing)]
+    reasons = [f"{printable(test, 200)}: {reason_for(session.result_of(test))}" for test in failing]
+    unmet = (
         "What installs packages is never run, and these are not installed here:"
         f" pip install {' '.join(lacking)}"
-    ] * bool(lacking)
+    )
     if failing and lacking:
-        raise InputError(f"the solution fails {reasons[0]}\n{unmet[0]}")
+        raise InputError(f"the solution fails {reasons[0]}\n{unmet}")
     if failing:
         confirm_installed(session, own_modules(trial, layout.project))
     is_by_hand = all(test.title == HANDED_IN for test in found)
@@ -217,18 +224,19 @@ def _passing(
         name = trial.file_names[-1]
         cause = f"the tests pass whatever {name} holds." if passing else "no test was found."
         if failing:
-            cause = f"the solution fails every test{' that uses it' * bool(passing)}. {reasons[0]}"
+            which = "every test that uses it" if passing else "every test"
+            cause = f"the solution fails {which}. {reasons[0]}"
         raise InputError(
             f"{cause}\nRun grade in the folder where you run the tests, and give the solution the"
             " name under which they look for it."
         )
-    notes = [f"Left out, since the solution fails it: {it}" for it in reasons]
+    notes = [f"Left out, since the solution fails it: {reason}" for reason in reasons]
     if more := notes[_MOST_LEFT_OUT:]:
         notes[_MOST_LEFT_OUT:] = [f"{len(more)} more are left out."]
-    return passing, [*unmet, *notes]
+    return passing, [unmet, *notes] if lacking else notes
 
 
-def _proof(layout: ProvenLayout, checks: Checks) -> list[str]:
+def _prove_points(layout: ProvenLayout, checks: Checks) -> list[str]:
     """Stop unless the points depend on the students' work, and return any notes on that."""
     tests = [row for row in checks.rows if not row.is_added]
     counting = [row.test for row in tests if row.points] or [row.test for row in tests]
@@ -241,21 +249,27 @@ def _proof(layout: ProvenLayout, checks: Checks) -> list[str]:
 def _checks(
     found: Sequence[Found], passing: Collection[str], manual: Sequence[Manual], added: float
 ) -> Checks:
-    """Where any of a tool's tests has points, those without have none, as on Gradescope."""
+    """Group the passing tests into Parts, and give each Part an added check.
+
+    Where any of a tool's tests has points, those without have none, as on Gradescope.
+    """
     by_part: dict[str, list[Found]] = {}
-    for it in found:
-        if it.test in passing:
-            by_part.setdefault(it.part, []).append(it)
+    for test in found:
+        if test.test in passing:
+            by_part.setdefault(test.part, []).append(test)
     titles = list(by_part)
-    if all(re.fullmatch(r"Question \d+", it) for it in titles):
-        titles.sort(key=lambda it: int(it.split()[1]))
-    has_points = any(it.points is not None for it in found)
+    if all(re.fullmatch(r"Question \d+", title) for title in titles):
+        titles.sort(key=lambda title: int(title.split()[1]))
+    has_points = any(test.points is not None for test in found)
     parts, unnamed = [], 0
     for title in titles:
         own = by_part[title]
         share = 0 if has_points else POINTS / len(own)
-        rows = [CheckSetting(it.test, it.title, it.points or share, it.visibility) for it in own]
-        if all(it.visibility != "visible" and _is_named_after(title, it.test) for it in own):
+        rows = [
+            CheckSetting(test.test, test.title, test.points or share, test.visibility)
+            for test in own
+        ]
+        if all(test.visibility != "visible" and _is_named_after(title, test.test) for test in own):
             unnamed += 1
             title = "Hidden tests" + (f" {unnamed}" if unnamed > 1 else "")
         rows.append(CheckSetting(ADDED + title, "Many more inputs, like those of the tests", added))
@@ -264,5 +278,5 @@ def _checks(
 
 
 def _is_named_after(title: str, test: str) -> bool:
-    """Whether a Part's title would tell the name of a test's class or file."""
+    """Tell whether a Part's title would give away the name of a test's class or file."""
     return ".py::" in test and title in re.findall(r"\w+", test.rpartition("::")[0])

@@ -1,4 +1,4 @@
-"""The instructions of an assignment that is made from a solution, and has no handout."""
+"""Write the instructions of an assignment that is made from a solution, and has no handout."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -39,7 +39,7 @@ def instructions(source: str, derived: Sequence[Derived], material: Material) ->
 
 
 def _runs_to_show(one: Derived) -> list[Draft]:
-    """The author's samples, and a run for each message that those lack.
+    """Return the author's samples, and a run for each message that those lack.
 
     A function that prints nothing needs none, if its docstring says what it does.
     """
@@ -48,8 +48,8 @@ def _runs_to_show(one: Derived) -> list[Draft]:
     every = (*one.cases.samples, *plainest_first(one.unit, one.cases.common))
     cases = [case for case in every if not (case.topic or case.heavy)]
     if worded := [case for case in cases if case.answer.messages]:
-        samples = [case for case in worded if any(case is it for it in one.cases.samples)]
-        more = [case for case in covering(worded) if all(case is not it for it in samples)]
+        samples = [case for case in worded if any(case is sample for sample in one.cases.samples)]
+        more = [case for case in covering(worded) if all(case is not sample for sample in samples)]
         return [*samples[: _MOST_RUNS // 2], *more][:_MOST_RUNS]
     return [] if any(one.unit.docstrings[:-1]) else cases[:2]
 

@@ -65,7 +65,9 @@ def lay_solution(reference: Path, roles: Roles, recipe: Recipe, placing: Placing
         {name: path for name, path in paths.items() if name.partition("/")[0] not in _OURS}
     )
     shutil.rmtree(reference, ignore_errors=True)
-    write_files(reference, copies | own_data | {name: file_bytes(it) for name, it in data.items()})
+    write_files(
+        reference, copies | own_data | {name: file_bytes(text) for name, text in data.items()}
+    )
 
     packages = tuple(name for name in read.packages if name not in STOOD_IN_FOR)
     draws = is_a_notebook and _DRAWING.search(read.texts[read.name])

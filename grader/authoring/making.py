@@ -44,16 +44,16 @@ _NOT_COPIED = (
 
 
 def make(folder: Path, recipe: Recipe, progress: Progress = lambda stage: None) -> AuthorNotes:
-    """Nothing is written unless all is well."""
+    """Make an assignment in this folder. Nothing is written unless all is well."""
     with written_whole(folder) as made:
-        said = _make(made, folder, recipe, Deriver(progress))
+        report = _make(made, folder, recipe, Deriver(progress))
         if recipe.student_tests:
             progress("Choosing the bugs for students' tests")
-        return said._replace(lines=[*said.lines, *choose_bugs(made)])
+        return report._replace(lines=[*report.lines, *choose_bugs(made)])
 
 
 def _make(made: Path, folder: Path, recipe: Recipe, deriver: Deriver) -> AuthorNotes:
-    """`folder` is where it will be."""
+    """Write the assignment and its ledger into `made`. `folder` is where it will be."""
     if (recipe.results or recipe.result_line) and not recipe.run:
         raise InputError("--results and --result-line need --run, with the command that gives them")
     if recipe.buggy and not recipe.student_tests:
@@ -63,17 +63,17 @@ def _make(made: Path, folder: Path, recipe: Recipe, deriver: Deriver) -> AuthorN
     roles = roles_in(recipe)
     own = in_a_notebook(roles.main) if roles.main.suffix == ".ipynb" else None
     if own or recipe.tests or recipe.hidden or recipe.run:
-        said = from_tests(made, recipe, roles, own, deriver)
+        report = from_tests(made, recipe, roles, own, deriver)
     elif recipe.added_points:
         raise InputError(
             "--added-points needs --tests. Without tests, our cases carry all the points"
         )
     else:
-        said = _without_tests(made, recipe, roles, deriver)
+        report = _without_tests(made, recipe, roles, deriver)
     if recipe.student_tests:
         copy_sources(made, recipe)
     ledger, settings = read_ledger(made), read_settings(made / _SETTINGS)
-    theirs = [f"student_template/{it}" for it in (*settings.starter, settings.handout)]
+    theirs = [f"student_template/{name}" for name in (*settings.starter, settings.handout)]
     ledger.copied = {
         name: digest_of(data)
         for name, data in read_files(made).items()
@@ -87,7 +87,7 @@ def _make(made: Path, folder: Path, recipe: Recipe, deriver: Deriver) -> AuthorN
     ledger.settings = tomllib.loads(read_text(made / _SETTINGS))
     ledger.checks = read_checks(path_in(made)).as_table() if settings.has_tests else {}
     ledger.save(made)
-    return said
+    return report
 
 
 def _without_tests(made: Path, recipe: Recipe, roles: Roles, deriver: Deriver) -> AuthorNotes:
@@ -100,12 +100,15 @@ def _without_tests(made: Path, recipe: Recipe, roles: Roles, deriver: Deriver) -
             f"{recipe.student_tests.name} grades the students' code too, as hidden tests, since no"
             f" cases could be made from the solution alone: {error}"
         )
-    said = from_tests(made, recipe._replace(hidden=[recipe.student_tests]), roles, None, deriver)
-    return said._replace(lines=[note, *said.lines])
+    report = from_tests(made, recipe._replace(hidden=[recipe.student_tests]), roles, None, deriver)
+    return report._replace(lines=[note, *report.lines])
 
 
 def update(folder: Path, options: Mapping[str, Any], progress: Progress) -> AuthorNotes:
-    """`options` are added to those that it was made with, or take their place."""
+    """Make the assignment again from its sources, and keep what the author has edited in it.
+
+    `options` are added to those that it was made with, or take their place.
+    """
     Stage.of_assignment(folder).finish()
     old = read_ledger(folder)
     if not old.options:
@@ -144,15 +147,15 @@ def update(folder: Path, options: Mapping[str, Any], progress: Progress) -> Auth
         if new.checks:
             changes += merge_checks(stage, old.checks, new.checks)
             write_files(stage / "reference", {PLAN: (fresh / "reference" / PLAN).read_bytes()})
-            said = freeze_tests(stage, _seed_of(stage), deriver)
+            report = freeze_tests(stage, _seed_of(stage), deriver)
         else:
             reference = stage / "reference" / read_settings(stage / _SETTINGS).file
             frozen_now = freeze(str(stage), reference, _seed_of(stage))
-            said = AuthorNotes([it for it in frozen_now if not it.startswith("wrote ")])
-        said.lines.extend(choose_bugs(stage))
-    wrote = [f"wrote {it}" for it in written if it != folder / PATH]
-    return said._replace(
-        lines=[*notes, *changes, *said.lines, *(wrote or ["Everything was up to date."])]
+            report = AuthorNotes([line for line in frozen_now if not line.startswith("wrote ")])
+        report.lines.extend(choose_bugs(stage))
+    wrote = [f"wrote {path}" for path in written if path != folder / PATH]
+    return report._replace(
+        lines=[*notes, *changes, *report.lines, *(wrote or ["Everything was up to date."])]
     )
 
 
@@ -170,13 +173,13 @@ def _in_its_own_root(recipe: Recipe, folder: Path) -> Recipe:
 
 
 def refreeze(folder: Path, seed: int) -> list[str]:
-    """For an assignment with tests. Nothing is written unless all is well."""
+    """Freeze an assignment that has tests. Nothing is written unless all is well."""
     written: list[Path] = []
     refuse_stand_ins(folder, read_settings(folder / _SETTINGS), TestsCopy(folder / "reference"))
     with staged(folder, written) as stage:
-        said = freeze_tests(stage, seed, Deriver())
-        said.lines.extend(choose_bugs(stage))
-    return [*said.lines, *(f"wrote {it}" for it in written)] if written else []
+        report = freeze_tests(stage, seed, Deriver())
+        report.lines.extend(choose_bugs(stage))
+    return [*report.lines, *(f"wrote {path}" for path in written)] if written else []
 
 
 def _seed_of(folder: Path) -> int:

@@ -17,7 +17,7 @@ _MOST_LEVELS_APART = 2
 
 
 class Placing(NamedTuple):
-    """The tests run in `root`, and what the folder `home` holds of the solution is laid there.
+    """Says that the tests run in `root`, and that the solution's files in `home` are laid there.
 
     Where the two are the same, every path keeps its place. They differ for a solution that is kept
     apart, as in `solution/hw.py`. Python also looks for modules in the folders of `imports`.

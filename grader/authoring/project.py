@@ -29,7 +29,10 @@ STOOD_IN_FOR = ("otter", "IPython")
 
 
 class ProvenLayout(NamedTuple):
-    """`project` has the author's files but for the solution's. `session` is a run of that in it."""
+    """A placing of the author's files in which the tests have been run.
+
+    `project` has the author's files but for the solution's. `session` is a run of that in it.
+    """
 
     placing: Placing
     trial: Trial
@@ -46,7 +49,7 @@ def best_layout(
     placings: Iterable[Placing],
     trial_for: Callable[[Placing], Trial],
 ) -> ProvenLayout:
-    """Return the one in which the solution passes the most."""
+    """Return the layout in which the solution passes the most tests."""
     tried: list[ProvenLayout] = []
     folders = [file.resolve().parent for source in sources for file in source.files]
     bundled = {name: data for source in sources for name, data in source.bundled.items()}
@@ -83,7 +86,7 @@ def best_layout(
     settings = python_tests.pytests_settings(pytests[0])[0] if pytests else None
 
     def merit(layout: ProvenLayout) -> tuple[bool, bool, int]:
-        """More tests may pass without pytest's settings, which would be another course."""
+        """Rank a layout. More tests may pass without pytest's settings, but as another course."""
         passed = passed_in(layout.session)
         works = bool(passed) and _runs_the_solution(layout)
         has_settings = settings is not None and settings.is_relative_to(layout.placing.root)
@@ -93,7 +96,7 @@ def best_layout(
 
 
 def _runs_the_solution(layout: ProvenLayout) -> bool:
-    """Tests may pass on another copy of it. A disk that notes no reading cannot tell."""
+    """Tell whether the tests ran it, and no copy. A disk that notes no reading cannot tell."""
     read = layout.session.read
     is_sent = bool(layout.trial.solution.files[0].cells) or "check50" in layout.plan.files
     return (
@@ -119,17 +122,17 @@ def _project(
 
 
 def _files(root: Path, folders: Sequence[Path]) -> list[Path] | None:
-    """All below the root; if those are too many, its own and those of the folders that matter."""
-    inner = sorted({it for it in folders if root in it.parents})
+    """List all files below the root, or if too many, its own and those of folders that matter."""
+    inner = sorted({folder for folder in folders if root in folder.parents})
     for walked in ([root], inner):
-        found, size = {it for it in root.iterdir() if it.is_file()}, 0
-        for path in (it for folder in walked for it in files_below(folder)):
+        found, size = {path for path in root.iterdir() if path.is_file()}, 0
+        for path in (file for folder in walked for file in files_below(folder)):
             found.add(path)
             if len(found) > MAX_FILES or (size := size + path.stat().st_size) > MAX_BYTES:
                 break
         else:
-            if len(found) <= MAX_FILES and sum(it.stat().st_size for it in found) <= MAX_BYTES:
-                return sorted(it for it in found if os.access(it, os.R_OK))
+            if len(found) <= MAX_FILES and sum(file.stat().st_size for file in found) <= MAX_BYTES:
+                return sorted(file for file in found if os.access(file, os.R_OK))
     return None
 
 
@@ -137,14 +140,14 @@ def _planned(
     trial: Trial, placing: Placing, sources: Sequence[Source], found: Project
 ) -> tuple[Plan, Project]:
     files: dict[str, list[str]] = {}
-    project, has_pytest = dict(found), any(it.tool == "pytest" for it in sources)
+    project, has_pytest = dict(found), any(source.tool == "pytest" for source in sources)
     for source in sources:
         tool = (
             "pytest"
             if source.tool == "unittest" and has_pytest and not source.runner
             else source.tool
         )
-        own = [it.resolve().relative_to(placing.root).as_posix() for it in source.files]
+        own = [file.resolve().relative_to(placing.root).as_posix() for file in source.files]
         if tool == "command":
             own, project[LISTING] = [LISTING, *own], json.dumps(source.listing, indent=1).encode()
         elif not own:
@@ -158,7 +161,9 @@ def _planned(
         for text in source.listing.values() if tool == "check50" else ():
             project[own[0]] = text.encode()
         files[tool] = list(dict.fromkeys([*files.get(tool, ()), *own]))
-    stated = [*(it for source in sources for it in source.packages), *["pytest"] * has_pytest]
+    stated = [package for source in sources for package in source.packages]
+    if has_pytest:
+        stated.append("pytest")
     plan = Plan(files, ".", stated, {}, imports=placing.imports, lent=())
     runners = [own.runner.relative_to(placing.root).as_posix() for own in sources if own.runner]
     needed = _packages(trial, plan, project, [*plan.test_files, *project.keys() & runners])
@@ -185,7 +190,7 @@ def _with_plugins(plan: Plan, project: Project, names: Iterable[str]) -> Plan:
 
 
 def _packages(trial: Trial, plan: Plan, project: Project, names: Collection[str]) -> list[str]:
-    """Return those that these files import, beside the solution's."""
+    """Return the packages that these files import, beside the solution's."""
     trees = [tree for name in names if name.endswith(".py") and (tree := parse(project[name]))]
     imported = modules_in(trees)
     for text in (
@@ -199,11 +204,13 @@ def _packages(trial: Trial, plan: Plan, project: Project, names: Collection[str]
 
 def own_modules(trial: Trial, project: Project) -> set[str]:
     paths = map(PurePosixPath, [*project, *trial.source.files])
-    return {part.removesuffix(".py") for it in paths if it.suffix == ".py" for part in it.parts}
+    return {
+        part.removesuffix(".py") for path in paths if path.suffix == ".py" for part in path.parts
+    }
 
 
 def _pruned(layout: ProvenLayout) -> ProvenLayout:
-    """Other things lie beside many a course's tests: students' files, last year's grades."""
+    """Drop what lies beside the tests and is not needed, like students' files or old grades."""
     trial, read = layout.trial, layout.session.read
     project = needed_of(layout.project, layout.plan, layout.session, "\n".join(trial.source.lines))
     plan = layout.plan._replace(
@@ -226,15 +233,17 @@ def needed_of(project: Project, plan: Plan, session: Session, more_text: str = "
     while size != len(kept):
         size = len(kept)
         code = [
-            project[it]
-            for it in kept & set(project)
-            if it.endswith((".py", ".sh", *plan.test_files))
+            project[name]
+            for name in kept & set(project)
+            if name.endswith((".py", ".sh", *plan.test_files))
         ]
         text = more_text + b"\n".join(code).decode(errors="replace")
         words = set(re.findall(r"\w+", " ".join(re.findall(r"\b(?:import|from) .*", text))))
-        folders = {PurePosixPath(it).parent for it in kept}
+        folders = {PurePosixPath(name).parent for name in kept}
         for path in map(PurePosixPath, project):
-            is_near = path.parent in folders or any(path.parent in it.parents for it in folders)
+            is_near = path.parent in folders or any(
+                path.parent in folder.parents for folder in folders
+            )
             is_imported = is_near and path.suffix == ".py" and path.stem in (*words, "__init__")
             if is_imported or (path.suffix != ".py" and path.name in text):
                 kept.add(str(path))

@@ -24,7 +24,7 @@ _MOST_EMPTIED = 4
 
 
 def confirm_every_module_has_a_role(layout: ProvenLayout, roles: Roles, recipe: Recipe) -> None:
-    """A module that the tests run could be a solution, and would stand in for a student's."""
+    """Stop at a module without a role: it could be a solution, and stand in for a student's."""
     root, read = layout.placing.root, layout.session.read or set(layout.project)
     given = set(map(layout.placing.name_of, roles.given))
     students = {name.partition("/")[0] for name in layout.trial.file_names}
@@ -98,7 +98,7 @@ def idle_files(layout: ProvenLayout, tests: Collection[str]) -> Iterator[str]:
 
 
 def confirm_that_tests_can_fail(layout: ProvenLayout, tests: Collection[str]) -> None:
-    """Tests that only print what they find pass for any file that they can import."""
+    """Stop at tests that only print what they find, and so pass any file that they can import."""
     trial = layout.trial
     if (
         not layout.plan.files.keys() <= {"pytest", "unittest", "command"}
@@ -144,7 +144,7 @@ def _fail_on(layout: ProvenLayout, tests: Collection[str], texts: dict[str, str]
 
 
 def _can_fail(node: ast.AST) -> bool:
-    """A call of anything but a plain function might be a tool's way to fail, such as a mock's."""
+    """Tell whether this node may fail a test. A call may be a tool's way to, such as a mock's."""
     if isinstance(node, ast.Call):
         name = str(getattr(node.func, "attr", None) or getattr(node.func, "id", "")).lower()
         return any(word in name for word in ("assert", "fail", "raises", "warns", "check", "exit"))

@@ -26,7 +26,7 @@ _LISTINGS = ("doctest", "otter", "nbgrader", "command")
 
 
 class Subset(NamedTuple):
-    """Some of a course's tests, with their files. The solution passes those in the `plan`."""
+    """Holds some of a course's tests, with their files. The solution passes those in the `plan`."""
 
     plan: Plan
     project: Project
@@ -37,7 +37,10 @@ class Subset(NamedTuple):
 def files_with_hidden_tests(
     plan: Plan, project: Project, whole: Session, visible: Collection[str]
 ) -> set[str]:
-    """`whole` is a run of all the tests. One that the solution fails need not be a secret."""
+    """Return the files that hold a hidden test.
+
+    `whole` is a run of all the tests. One that the solution fails need not be a secret.
+    """
     found = {
         name for name, data in project.items() if name.endswith(".py") and _HIDING.search(data)
     }
@@ -72,7 +75,8 @@ def public_copy(
         own_plan = _plan_for(plan, tests)
         own_plan = own_plan._replace(
             files={
-                tool: [it for it in named if it in files] for tool, named in own_plan.files.items()
+                tool: [name for name in named if name in files]
+                for tool, named in own_plan.files.items()
             }
         )
         own = _with_listings_of(plan, files, tests)
@@ -82,7 +86,7 @@ def public_copy(
         tests &= passed_in(session)
     own_plan = own_plan._replace(
         published=sorted(own.keys() - _listings(plan)),
-        lent=[it for it in plan.lent or () if it in own],
+        lent=[name for name in plan.lent or () if name in own],
     )
     return Subset(own_plan, own, session.read)
 

@@ -1,4 +1,4 @@
-"""The options of `grade new`, and the author's files that go to students as they are."""
+"""Holds the options of `grade new`, and reads the author's files that students get as they are."""
 
 import json
 import os
@@ -22,7 +22,10 @@ _NO_PATHS = ("args", "added_points", "run", "results", "result_line")
 
 
 class Recipe(NamedTuple):
-    """`solutions` are the files and folders of --from. `cwd` is where the command was given."""
+    """Holds the options of `grade new`.
+
+    `solutions` are the files and folders of --from. `cwd` is where the command was given.
+    """
 
     solutions: Sequence[Path]
     tests: Sequence[Path] = ()
@@ -41,7 +44,7 @@ class Recipe(NamedTuple):
     result_line: str = ""
 
     def stored(self, folder: Path) -> dict[str, Any]:
-        """With paths that start at the assignment's folder, so that both can move together."""
+        """Return the options with paths from the assignment's folder, so both can move together."""
 
         def near(value: Any) -> Any:
             if isinstance(value, Path):
@@ -57,16 +60,18 @@ class Recipe(NamedTuple):
                 return list(map(path, value))
             return value and Path(path_from(Path(), folder / value))
 
-        return cls(**{key: it if key in _NO_PATHS else path(it) for key, it in stored.items()})
+        return cls(
+            **{key: value if key in _NO_PATHS else path(value) for key, value in stored.items()}
+        )
 
     def originals(self) -> Iterator[Path]:
-        """The files that it names, and the Python and pairs in the folders of tests."""
+        """Yield the files that it names, and the Python and pairs in the folders of tests."""
         for path in self.solutions:
             yield from files_in(path) if path.is_dir() else [path]
         for path in filter(None, (self.starter, self.handout, self.student_tests, *self.given)):
             yield from [path] if path.is_file() else ()
         for path in (*self.tests, *self.hidden, *self.buggy):
-            inside = (it for it in path.rglob("*") if it.suffix in (".py", ".in", ".out"))
+            inside = (file for file in path.rglob("*") if file.suffix in (".py", ".in", ".out"))
             yield from [path] if path.is_file() else sorted(inside)
 
     def scripts(self) -> list[Path]:
@@ -75,10 +80,10 @@ class Recipe(NamedTuple):
         return [path for path in paths if path.is_file()]
 
     def typed_samples(self) -> list[str]:
-        return [read_plain(it, MAX_FILE_BYTES) for it in self.typed]
+        return [read_plain(path, MAX_FILE_BYTES) for path in self.typed]
 
     def words(self) -> list[str]:
-        """All that the samples type, or have on the command line."""
+        """Return all that the samples type, or have on the command line."""
         words = [line.strip() for text in self.typed_samples() for line in text.splitlines()]
         for sample in self.args:
             try:
@@ -88,7 +93,7 @@ class Recipe(NamedTuple):
         return words
 
     def starter_files(self, solution: Mapping[str, Path]) -> dict[str, bytes]:
-        """Return them by the paths at which students get them.
+        """Return the starter's files, by the paths at which students get them.
 
         `solution` has the files that students write, by the same paths. The last is the main one.
         """
@@ -147,5 +152,5 @@ def as_toml(keys: Mapping[str, object]) -> str:
 
 
 def quoted(value: object) -> str:
-    """As both TOML and Python read it."""
+    """Write the value so that both TOML and Python can read it."""
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -16,7 +16,7 @@ from grader.submission.intake import check_readable
 
 
 class Roles(NamedTuple):
-    """The author's files, by their absolute paths.
+    """Holds the author's files, by their absolute paths.
 
     Students write the `code`, whose last file is the one that is run, and the `data`. They get all
     that is `given`. Of that, the `given_modules` are there for their own code to import.
@@ -102,7 +102,7 @@ def _files_of(paths: Iterable[Path]) -> list[Path]:
 
 
 def _support_files(named: Sequence[Path]) -> list[Path]:
-    """Return those that the settings in otter's master notebook give to students."""
+    """Return the files that the settings in otter's master notebook give to students."""
     files = []
     for path in (path for path in named if path.suffix == ".ipynb"):
         if otter_masters.is_a_master(notebook := notebooks.read(path)):
@@ -112,7 +112,7 @@ def _support_files(named: Sequence[Path]) -> list[Path]:
 
 
 def _is_a_notebook(path: Path, named: Sequence[Path]) -> bool:
-    """In a folder, a notebook is the solution only if no file is named."""
+    """Tell whether it is a solution's notebook. One in a folder is so only if no file is named."""
     return path.suffix == ".ipynb" and (path in named or not named)
 
 
@@ -143,7 +143,9 @@ def _unchanged_in_the_starter(recipe: Recipe, own: Sequence[Path]) -> list[Path]
     if not starter.is_dir():
         return [path for path in own if _are_alike(path, starter)]
     near = [*own, *(path.resolve() for path in (*recipe.tests, *recipe.hidden))]
-    folders = dict.fromkeys([recipe.cwd.resolve(), *(up for it in near for up in it.parents[:3])])
+    folders = dict.fromkeys(
+        [recipe.cwd.resolve(), *(up for path in near for up in path.parents[:3])]
+    )
     same = []
     for copy in files_in(starter):
         originals = (folder / copy.relative_to(starter) for folder in folders)
@@ -156,7 +158,7 @@ def _are_alike(one: Path, other: Path) -> bool:
 
 
 def _possible_mains(code: Sequence[Path], named: Sequence[Path], recipe: Recipe) -> list[Path]:
-    """The one that is run is the notebook, or the first file that is named, or a folder's top."""
+    """Return what may be the file to run: the notebook, the first one named, or a folder's top."""
     if not code:
         paths = " and ".join(map(str, recipe.solutions))
         raise InputError(
@@ -183,7 +185,7 @@ def _possible_mains(code: Sequence[Path], named: Sequence[Path], recipe: Recipe)
 def _given_modules(
     given: Sequence[Path], code: Sequence[Path], main: Path, recipe: Recipe, tests: _TestFiles
 ) -> list[Path]:
-    """Return those that the solution imports, and those beside it that are not for the tests."""
+    """Return the given modules that the solution imports, and those beside it but not for tests."""
     python = [path for path in given if path.suffix == ".py" and not _is_blank(path)]
     beside = [
         path

@@ -32,9 +32,10 @@ if TYPE_CHECKING:
 
 
 class Solution(NamedTuple):
-    """`name` is that of the file that is run. For a notebook it ends in .py all the same.
+    """Holds the solution's code, and what that needs.
 
-    `texts` has each file by name: the `given` ones, the `modules`, and last its own.
+    `name` is that of the file that is run. For a notebook it ends in .py all the same. `texts` has
+    each file by name: the `given` ones, the `modules`, and last its own.
     """
 
     name: str
@@ -75,7 +76,7 @@ def code_of(path: Path) -> str:
 
 
 def refuse_relative_imports(source: Sources) -> None:
-    """A course's tests may import the files as a package. Our cases do not."""
+    """Stop at a relative import. A course's tests may load a package, but our cases do not."""
     for node in nodes_in(source.body):
         if isinstance(node, ast.ImportFrom) and node.level:
             file, _, line = source.spot(node.lineno)

@@ -9,7 +9,7 @@ _SCAFFOLD = Path(__file__).with_name("scaffold")
 
 
 def new_assignment(folder: Path) -> Path:
-    """Returns the path of its reference."""
+    """Copy the scaffold into the folder and freeze it. Return the path of its reference."""
     with written_whole(folder) as made:
         write_files(made, read_files(_SCAFFOLD))
         freeze(str(made), made / "reference" / "homework.py", seed=0)

@@ -1,4 +1,4 @@
-"""What the author is told about an assignment that was made from a solution."""
+"""Tell the author about an assignment that was made from a solution."""
 
 from collections.abc import Iterator, Sequence
 
@@ -20,30 +20,32 @@ def summary(source: Sources, material: Material, derived: Sequence[Derived]) -> 
     defined = list(material.definitions(source.body).values())
     if material.modules:
         yield f"Students hand in {' and '.join([material.file_name, *material.modules])}."
-    graded = {it.unit.name for it in derived}
-    if helpers := [it.name for it in defined if it.name not in graded]:
+    graded = {part.unit.name for part in derived}
+    if helpers := [node.name for node in defined if node.name not in graded]:
         yield f"Helpers, which are not graded: {', '.join(helpers)}"
-    called = {name for it in defined for name in globals_read(it) - {it.name}}
-    if any(it.unit.id == "program" for it in derived):
-        called |= {name for it in source.body if it not in defined for name in globals_read(it)}
+    called = {name for node in defined for name in globals_read(node) - {node.name}}
+    if any(part.unit.id == "program" for part in derived):
+        called |= {
+            name for node in source.body if node not in defined for name in globals_read(node)
+        }
     if doubtful := sorted(graded & called):
         yield (
             f"The solution itself calls {', '.join(doubtful)}. If students need not write one,"
             " start its name with _, or give --tests."
         )
-    if any(not group.points for it in derived for group in it.groups):
+    if any(not group.points for part in derived for group in part.groups):
         yield "An open question costs nothing. To grade one, give it points in rules.py."
 
 
 def _part(one: Derived, source: Sources) -> Iterator[str]:
-    unit, scored = one.unit, [it for it in one.groups if it.points]
-    cases = counted(sum(len(it.cases) for it in scored), "case")
+    unit, scored = one.unit, [group for group in one.groups if group.points]
+    cases = counted(sum(len(group.cases) for group in scored), "case")
     if one.obstacle:
         yield f"{unit.name}: no Part, since it {one.obstacle}."
         return
     yield f"{unit.name}: {counted(len(scored), 'check')}, {cases}"
-    yield from (f"  From the docstring: {it}" for it in in_words(unit.demands))
-    yield from (f"  By chance: {it}" for it in advice.by_chance(one))
+    yield from (f"  From the docstring: {demand}" for demand in in_words(unit.demands))
+    yield from (f"  By chance: {odds}" for odds in advice.by_chance(one))
     for decision in advice.decisions(one):
         yield f"  The solution decides, so the task should say: {decision}"
     if free := list(advice.left_open(one)):
@@ -55,6 +57,6 @@ def _part(one: Derived, source: Sources) -> Iterator[str]:
     for reason, case in list(one.dropped.items())[:_MOST_OF_A_KIND]:
         yield f"  Dropped, as outside the task: {described(unit, case)} {reason}"
     gaps = list(advice.gaps(one, source))
-    yield from (f"  Not caught: {it}" for it in gaps[:_MOST_OF_A_KIND])
+    yield from (f"  Not caught: {gap}" for gap in gaps[:_MOST_OF_A_KIND])
     if more := gaps[_MOST_OF_A_KIND:]:
         yield f"  Not caught: {len(more)} more. reference/survivors.toml lists the mutants."

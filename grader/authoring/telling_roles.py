@@ -15,7 +15,10 @@ _MOST_NAMED = 8
 def roles_in_words(
     settings: Settings, handed_in: str, plan: Plan, project: Project, public: Subset
 ) -> Iterator[str]:
-    """`handed_in` is the name of the main file, which for a notebook is not that of its code."""
+    """Yield a line for each role, with its files.
+
+    `handed_in` is the name of the main file, which for a notebook is not that of its code.
+    """
     listings = {f"{tool}.json" for tool in plan.files}
     filled = {name for name, data in project.items() if data.strip()} - listings
     staffs = filled - public.project.keys()
@@ -69,7 +72,7 @@ def tests_that_students_lack(
 
 
 def _listed(names: Collection[str], everything: Collection[str]) -> str:
-    """Where there are many, a folder stands for its files, if all of them have the same role."""
+    """List the names. Among many, a folder stands for its files if all have the same role."""
     if everything and len(names) > _MOST_NAMED:
         names = _by_folder(names, set(everything) - set(names))
     return first_few(sorted(names), _MOST_NAMED)

@@ -20,10 +20,10 @@ _TO_DO = "# Write your code here, in place of the next line."
 
 
 def make_templates(assignment: Assignment, reference: Sources) -> dict[str, str]:
-    """For each of its files, by name."""
+    """Return the template of each of the reference's files, by name."""
     functions = {part.function for part in assignment.parts if part.start != Start.RUN}
-    defined = [it for it in reference.body if isinstance(it, Definition)]
-    if missing := functions - {it.name for it in defined}:
+    defined = [node for node in reference.body if isinstance(node, Definition)]
+    if missing := functions - {node.name for node in defined}:
         raise InputError(f"the reference needs a top-level `def {min(missing)}`")
     has_a_program = len(functions) < len(assignment.parts)
     files = [*reference.files, *assignment.setup.given]
@@ -40,7 +40,7 @@ def make_templates(assignment: Assignment, reference: Sources) -> dict[str, str]
         if markers.has_markers(text):
             templates[name] = markers.without_solutions(text)
             continue
-        own = {it.name for it in defined if file_of(it) == name and is_to_write(it)}
+        own = {node.name for node in defined if file_of(node) == name and is_to_write(node)}
         templates[name] = _template(
             assignment, text, own, has_a_program and name == assignment.file_name
         )
@@ -48,21 +48,23 @@ def make_templates(assignment: Assignment, reference: Sources) -> dict[str, str]
 
 
 def _template(assignment: Assignment, reference: str, functions: set[str], is_program: bool) -> str:
-    """Each Part keeps its parameters and docstring. Helpers go, unless the main block uses them."""
+    """Cut a file down to each Part's parameters and docstring, and the main block's helpers."""
     lines = reference.split("\n")
     tree = ast.parse(reference)
-    stubs = [it for it in tree.body if isinstance(it, Definition) and it.name in functions]
-    rest = [it for it in tree.body if it not in stubs]
-    described = " ".join(filter(None, (ast.get_docstring(it) for it in (tree, *stubs))))
+    stubs = [node for node in tree.body if isinstance(node, Definition) and node.name in functions]
+    rest = [node for node in tree.body if node not in stubs]
+    described = " ".join(filter(None, (ast.get_docstring(node) for node in (tree, *stubs))))
     mentioned = {word for word in re.findall(r"\w+", described) if word.isupper()}
     mentioned |= set(assignment.settings.keep)
-    kept = [it for it in rest if is_given(it) or _defines(it) & mentioned or not _defines(it)]
+    kept = [
+        node for node in rest if is_given(node) or _defines(node) & mentioned or not _defines(node)
+    ]
     if is_program:  # then the code outside the functions is a solution too
-        kept = [it for it in kept if _defines(it) or _is_preamble(it)]
-    pieces = {it: _stub(it, lines) for it in stubs}
+        kept = [node for node in kept if _defines(node) or _is_preamble(node)]
+    pieces = {stub: _stub(stub, lines) for stub in stubs}
     in_stubs = _reads([ast.parse(piece) for piece in pieces.values()])
     while more := [
-        it for it in rest if it not in kept and _defines(it) & (in_stubs | _reads(kept))
+        node for node in rest if node not in kept and _defines(node) & (in_stubs | _reads(kept))
     ]:
         kept += more
 
@@ -90,7 +92,7 @@ def _template(assignment: Assignment, reference: str, functions: set[str], is_pr
 def bare_template(
     text: str, names: Collection[str], words: Collection[str] | None, imports: Sequence[str] = ()
 ) -> str:
-    """Only what tests ask for by name: all else, a constant too, may be part of the solution.
+    """Keep only what tests ask for by name: all else, a constant too, may be part of the solution.
 
     Where `words` are given, a class keeps just the methods among them. The lines of `imports` stay.
     """
@@ -102,20 +104,24 @@ def bare_template(
             )
         elif isinstance(statement, Definition) and statement.name in names:
             if isinstance(statement, ast.ClassDef):
-                asked = [it for it in statement.body if _is_asked_for(it, statement, words)]
+                asked = [
+                    member for member in statement.body if _is_asked_for(member, statement, words)
+                ]
                 statement.body = asked or [ast.copy_location(ast.Pass(), statement.body[0])]
             pieces[statement.name] = _stub(statement, lines)
         elif isinstance(statement, ast.Assign | ast.AnnAssign):
-            pieces |= {it: f"{it} = ..." for it in sorted(bound_by(statement)) if it in names}
-    read = _reads([ast.parse(it) for it in pieces.values()]) - set(pieces)
-    opening = [_as_written(it, lines) for it in tree.body[:1] if ast.get_docstring(tree)]
+            pieces |= {
+                name: f"{name} = ..." for name in sorted(bound_by(statement)) if name in names
+            }
+    read = _reads([ast.parse(piece) for piece in pieces.values()]) - set(pieces)
+    opening = [_as_written(node, lines) for node in tree.body[:1] if ast.get_docstring(tree)]
     opening += ["\n".join(imports)] if imports else []
-    for statement in (it for it in tree.body if bound_by(it) & read):
+    for statement in (node for node in tree.body if bound_by(node) & read):
         is_an_import = isinstance(statement, IMPORTS)
         is_a_base = isinstance(statement, ast.ClassDef)
         blank = [
-            f"class {it}:\n    pass" if is_a_base else f"{it} = ..."
-            for it in sorted(bound_by(statement))
+            f"class {name}:\n    pass" if is_a_base else f"{name} = ..."
+            for name in sorted(bound_by(statement))
         ]
         opening += [ast.unparse(statement)] if is_an_import else blank
     return "\n\n\n".join(filter(None, ["\n\n".join(opening), *pieces.values()])) + "\n"
@@ -133,16 +139,16 @@ def _is_preamble(statement: ast.stmt) -> bool:
 
 
 def _stub(definition: Definition, lines: list[str]) -> str:
-    """The heading and docstring; then the promises, or for a class a stub of each public method."""
+    """Return the heading and docstring, then the promises or a stub of each public method."""
     first = definition.body[0]
-    outer, indent = (re.split(r"\S", lines[it.lineno - 1])[0] for it in (definition, first))
+    outer, indent = (re.split(r"\S", lines[node.lineno - 1])[0] for node in (definition, first))
     indent = indent if first.lineno > definition.lineno else outer + "    "
     described = []
     if ast.get_docstring(definition) is not None:
         described.append(indent + _as_written(first, lines))
-    marks = [f"{outer}@{ast.unparse(it)}" for it in definition.decorator_list]
+    marks = [f"{outer}@{ast.unparse(decorator)}" for decorator in definition.decorator_list]
     if isinstance(definition, ast.ClassDef):
-        bases = ", ".join(it for it in map(ast.unparse, definition.bases) if it[0] != "_")
+        bases = ", ".join(base for base in map(ast.unparse, definition.bases) if base[0] != "_")
         heading = f"class {definition.name}({bases}):" if bases else f"class {definition.name}:"
         opening = "\n".join([*marks, heading, *described])
         gap = "\n\n" if described else "\n"
@@ -152,25 +158,43 @@ def _stub(definition: Definition, lines: list[str]) -> str:
         if isinstance(node, ast.arg):
             node.annotation = None
     heading = f"{outer}def {definition.name}({ast.unparse(definition.args)}):"
-    promised = [f"# You may count on this: {ast.unparse(it.test)}" for it in promises(definition)]
+    promised = [
+        f"# You may count on this: {ast.unparse(promise.test)}" for promise in promises(definition)
+    ]
     body = [indent + line for line in (*promised, _TO_DO, "return None")]
     return "\n".join([*(marks if outer else ()), heading, *described, *body])
 
 
 def _members(definition: ast.ClassDef, lines: list[str], indent: str) -> list[str]:
-    """Its constants and fields, and its methods' stubs. Fields that are all of it are the task."""
-    declared = [it for it in definition.body if isinstance(it, ast.Assign | ast.AnnAssign)]
+    """Return a class's constants, fields and methods' stubs. If it has only fields, they are the
+    task.
+    """
+    declared = [
+        member for member in definition.body if isinstance(member, ast.Assign | ast.AnnAssign)
+    ]
     fields = own_fields(definition)
     to_write = [] if public_methods(definition, {}) else fields
-    given = [it for it in declared if it in fields or any(name[0] != "_" for name in bound_by(it))]
-    methods = [it for it in definition.body if isinstance(it, ast.FunctionDef)]
+    given = [
+        member
+        for member in declared
+        if member in fields or any(name[0] != "_" for name in bound_by(member))
+    ]
+    methods = [member for member in definition.body if isinstance(member, ast.FunctionDef)]
     # A line such as `name = property(get_name)` cannot stand above the methods that it names.
-    given = [it for it in given if globals_read(it).isdisjoint(method.name for method in methods)]
-    head = [_as_written(it, lines) for it in given if it not in to_write]
+    given = [
+        member
+        for member in given
+        if globals_read(member).isdisjoint(method.name for method in methods)
+    ]
+    head = [_as_written(member, lines) for member in given if member not in to_write]
     if to_write:
-        names = ", ".join(ast.unparse(it.target) for it in to_write)
+        names = ", ".join(ast.unparse(field.target) for field in to_write)
         head += [f"# Its fields, in this order: {names}.", _TO_DO, "pass"]
-    stubs = [_stub(it, lines) for it in methods if it.name[0] != "_" or it.name.endswith("__")]
+    stubs = [
+        _stub(method, lines)
+        for method in methods
+        if method.name[0] != "_" or method.name.endswith("__")
+    ]
     if not (head or stubs):
         head = [_TO_DO, "pass"]
     return ["\n".join(indent + line for line in head), *stubs] if head else stubs
@@ -181,7 +205,7 @@ def _as_written(statement: ast.stmt, lines: list[str]) -> str:
 
 
 def _defines(statement: ast.stmt) -> set[str]:
-    """The names that a helper or constant provides. Empty for code that must stay."""
+    """Return the names that a helper or constant provides, and none for code that must stay."""
     if isinstance(statement, (*DEFINITIONS, ast.Assign, ast.AnnAssign, ast.AugAssign)):
         return bound_by(statement) or set(globals_read(statement))
     return set()

@@ -28,9 +28,10 @@ _PATIENCE, _PATIENCE_WITH_LONG_STEPS = 2, 12
 
 
 class Trial:
-    """`given` has the modules that are handed out, and `data` the data files.
+    """Runs a course's tests on the solution.
 
-    `source` has those modules too.
+    `given` has the modules that are handed out, and `data` the data files. `source` has those
+    modules too.
     """
 
     def __init__(
@@ -56,20 +57,20 @@ class Trial:
         solution: Submission | None = None,
         **changes: Any,
     ) -> Session:
-        """`changes` are to the fields of each job."""
+        """Run the plan's tests, with these `changes` to the fields of each job."""
         jobs = jobs_for(plan, project, self.data, solution or self.solution, source or self.source)
         jobs = [job._replace(known_to_die=self._hanging, **changes) for job in jobs]
         return run_jobs(self._runner, jobs)
 
     def listed(self, plan: Plan, project: Project) -> Session:
-        """A run of all the tests that there are, in which each tells of itself."""
+        """Run all the tests that there are, so that each tells of itself."""
         has_long_steps = self.solution.files[0].cells or "command" in plan.files
         patience = _PATIENCE_WITH_LONG_STEPS if has_long_steps else _PATIENCE
         session = self.run(plan, project, only=None, seconds=patience)
         self._hanging = {
-            step: it
-            for step, it in session.results.items()
-            if it.stop and it.stop.kind == "timeout"
+            step: result
+            for step, result in session.results.items()
+            if result.stop and result.stop.kind == "timeout"
         }
         if session.is_forged:
             raise InputError(
@@ -88,7 +89,7 @@ class Trial:
 def solution_in(
     reference: Path, file_names: Sequence[str], own_data: Iterable[str] = ()
 ) -> Submission:
-    """As a student would hand it in. Of otter's master, that is without the cells of tests."""
+    """Read the solution as a student would hand it in: of otter's master, without test cells."""
     files = []
     for name in reversed(file_names):
         if (path := reference / name).exists():
@@ -103,16 +104,16 @@ def solution_in(
 
 
 def passed_in(session: Session) -> set[str]:
-    """With all the points that they state."""
+    """Return the tests that passed with all the points that they state."""
     return {
         test
-        for test, it in session.results.items()
-        if "::" in test and it.passed and share_of(it, it.about.get("points")) >= 1
+        for test, result in session.results.items()
+        if "::" in test and result.passed and share_of(result, result.about.get("points")) >= 1
     }
 
 
 def reason_for(result: Result) -> str:
-    """Why a test failed, in one line."""
+    """Say in one line why a test failed."""
     if result.passed and result.score is not None:
         return f"it gives the solution only {result.score:g} points"
     values = f" (expected {result.expected}, got {result.got})" if result.expected else ""
@@ -122,7 +123,7 @@ def reason_for(result: Result) -> str:
 
 
 def confirm_installed(session: Session, own: Collection[str]) -> None:
-    """`own` are the names of the author's modules."""
+    """Stop if the run lacked a package. `own` are the names of the author's modules."""
     for result in session.results.values():
         text = f"{result.message} {result.stop.detail if result.stop else ''}"
         for name in re.findall(r"No module named '(\w+)'", text):

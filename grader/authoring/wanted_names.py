@@ -16,7 +16,7 @@ def text_of_tests(plan: Plan, project: Project) -> str:
 
 
 def wanted_names(source: Sources, plan: Plan, project: Project) -> dict[str, str]:
-    """Return each with the first of the students' files that defines it."""
+    """Return each name that the tests want, with the first of the students' files to define it."""
     text = text_of_tests(plan, project)
     words = variables = set(re.findall(r"\w+", text))
     if not plan.files.keys() & {"doctest", "otter", "nbgrader"}:

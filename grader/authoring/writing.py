@@ -30,7 +30,7 @@ def read_files(folder: Path, with_hidden: bool = False) -> dict[str, bytes]:
 
 
 def write_templates(folder: Path, templates: Mapping[str, bytes]) -> list[str]:
-    """Into student_template/, unless one there is not as we left it. Names those."""
+    """Write them into student_template/. Keep any that was edited, and return notes on those."""
     ledger, kept = read_ledger(folder), []
     for name, data in templates.items():
         path = folder / (key := f"student_template/{name}")
@@ -45,18 +45,19 @@ def write_templates(folder: Path, templates: Mapping[str, bytes]) -> list[str]:
 
 
 def note_frozen(folder: Path, paths: Collection[Path]) -> None:
-    """A later change to one of these needs a freeze."""
+    """Record these files' digests, so that a later change to one of them asks for a freeze."""
     ledger = read_ledger(folder)
-    inside = (it.resolve() for it in paths if it.resolve().is_relative_to(folder.resolve()))
+    inside = (path.resolve() for path in paths if path.resolve().is_relative_to(folder.resolve()))
     ledger.frozen = {
-        it.relative_to(folder.resolve()).as_posix(): digest_of(it.read_bytes()) for it in inside
+        path.relative_to(folder.resolve()).as_posix(): digest_of(path.read_bytes())
+        for path in inside
     }
     ledger.save(folder)
 
 
 @contextlib.contextmanager
 def staged(folder: Path, written: list[Path]) -> Iterator[Path]:
-    """A copy to work in. Only if all goes well, the folder follows it, and `written` grows."""
+    """Give a copy to work in. Only if all goes well, the folder follows it, and `written` grows."""
     (stage := Stage.of_assignment(folder)).finish()
     before = read_files(folder)
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,4 +1,4 @@
-"""A folder of check50's checks."""
+"""Read a folder of check50's checks."""
 
 import ast
 import re
@@ -26,7 +26,9 @@ def read(path: Path) -> Source | None:
         return None
     installed(("check50",))
     settings = _settings(folder) if has_settings else {}
-    needs = [re.split(r"[^\w.-]", it)[0] for it in settings.get("dependencies") or ()]
+    needs = [
+        re.split(r"[^\w.-]", requirement)[0] for requirement in settings.get("dependencies") or ()
+    ]
     if isinstance(checks := settings.get("checks", file.name), dict):
         from check50 import _simple
 
@@ -49,8 +51,8 @@ def _settings(folder: Path) -> dict[str, Any]:
 def found_in(
     results: Mapping[str, Result], project: Mapping[str, bytes], part: str
 ) -> Iterator[Found]:
-    checks = {test: it.about for test, it in results.items() if "::" in test}
-    for test in sorted(checks, key=lambda it: checks[it].get("order", 0)):
+    checks = {test: result.about for test, result in results.items() if "::" in test}
+    for test in sorted(checks, key=lambda test: checks[test].get("order", 0)):
         name, (file, _) = test.rpartition("::")[2], checks[test].get("place") or ("", 0)
         visibility = AFTER_PUBLISHED if _is_hidden(project.get(file, b""), name) else "visible"
         yield Found(test, part, checks[test].get("title") or name, None, visibility)
@@ -60,5 +62,5 @@ def _is_hidden(source: bytes, name: str) -> bool:
     for statement in (parse(source) or ast.Module([], [])).body:
         if isinstance(statement, ast.FunctionDef) and statement.name == name:
             marks = map(ast.unparse, statement.decorator_list)
-            return any(re.match(r"(check50\.)?hidden\(", it) for it in marks)
+            return any(re.match(r"(check50\.)?hidden\(", mark) for mark in marks)
     return False

@@ -1,4 +1,4 @@
-"""Tests that are commands: those of --run, a Gradescope bundle's, and a Classroom's."""
+"""Read tests that are commands: those of --run, a Gradescope bundle's, and a Classroom's."""
 
 import json
 import posixpath
@@ -58,7 +58,7 @@ def read(path: Path) -> Source | None:
 def _source(
     commands: Mapping[str, Command], found: Sequence[Found] = (), setup: str = ""
 ) -> Source:
-    """`setup` has the lines that would install what the commands need. They are never run."""
+    """Make a source of the commands. `setup` would install what they need, and is never run."""
     lines = "\n".join(command.run for command in commands.values())
     programs = re.findall(r"(?:^|-m +|[;&|] *)(?:\w+=\S* +)*([\w.]+)", lines, re.MULTILINE)
     used = ["pytest" if name == "py.test" else name.partition(".")[0] for name in programs]
@@ -97,7 +97,7 @@ def _compiled(pattern: str, owner: str) -> re.Pattern[str]:
 
 
 def _bundle(files: dict[str, bytes], path: Path) -> Source:
-    """Its files lie in /autograder/source, and its script starts in /autograder."""
+    """Read a bundle. Its files lie in /autograder/source, and its script starts in /autograder."""
     starts = sorted((name for name in files if posixpath.basename(name) == _START), key=len)
     if not starts:
         raise InputError(f"{path} is a zip without {_START}. Unpack it, and name its tests.")
@@ -150,7 +150,7 @@ def _confirm_size(path: Path, sizes: Sequence[int]) -> None:
 
 
 def _classrooms(path: Path) -> Source:
-    """GitHub Classroom's tests have no `type`, and those of Classroom 50 have one."""
+    """Read GitHub Classroom's tests, which have no `type`, or Classroom 50's, which have one."""
     commands: dict[str, Command] = {}
     found, setup = [], []
     try:

@@ -14,9 +14,12 @@ _SETTING_UP = ("setup", "teardown")
 def without_functions(
     files: Mapping[str, bytes], places: Collection[Place], dropped: Collection[str]
 ) -> dict[str, bytes]:
-    """And without the `dropped` files. One that loses anything also loses its comments."""
+    """Return the files without the functions at these places, and without the `dropped` files.
+
+    One that loses anything also loses its comments.
+    """
     trees = {
-        name: tree for name, it in files.items() if name not in dropped and (tree := parse(it))
+        name: tree for name, data in files.items() if name not in dropped and (tree := parse(data))
     }
     cut: list[ast.AST] = list(filter(None, (parse(files[name]) for name in dropped)))
     changed: set[str] = set()
@@ -36,16 +39,16 @@ def without_functions(
         if not doomed:
             break
         for name, owner, statement in doomed:
-            vars(owner)["body"] = [it for it in vars(owner)["body"] if it is not statement]
+            vars(owner)["body"] = [other for other in vars(owner)["body"] if other is not statement]
             names.add(getattr(owner, "name", "") if isinstance(owner, ast.ClassDef) else "")
             cut.append(statement)
             changed.add(name)
-    kept = {name: it for name, it in files.items() if name not in dropped}
+    kept = {name: data for name, data in files.items() if name not in dropped}
     return kept | {name: _text_of(trees[name]) for name in changed}
 
 
 def _statements(owner: ast.AST) -> Iterator[tuple[ast.AST, ast.stmt]]:
-    """Those of a file, of its classes, and of the methods that set its tests up."""
+    """Yield the statements of a file, of its classes, and of the methods that set its tests up."""
     for statement in vars(owner)["body"]:
         yield owner, statement
         if isinstance(statement, ast.ClassDef) or _sets_up(statement):
@@ -57,28 +60,34 @@ def _sets_up(statement: ast.stmt) -> bool:
 
 
 def _builds_on(statement: ast.stmt, cut: Iterable[ast.AST]) -> bool:
-    """As one of check50's checks names another in its decorator."""
-    gone = {it.name for it in cut if isinstance(it, ast.FunctionDef)}
-    marks = (it for it in getattr(statement, "decorator_list", ()) if "check(" in ast.unparse(it))
-    return any(isinstance(it, ast.Name) and it.id in gone for it in nodes_in(marks))
+    """Tell whether its decorator names a function that is cut, as one of check50's checks may."""
+    gone = {node.name for node in cut if isinstance(node, ast.FunctionDef)}
+    marks = (
+        decorator
+        for decorator in getattr(statement, "decorator_list", ())
+        if "check(" in ast.unparse(decorator)
+    )
+    return any(isinstance(node, ast.Name) and node.id in gone for node in nodes_in(marks))
 
 
 def _is_idle(statement: ast.stmt, unused: set[str]) -> bool:
-    """Whether it only provides names that nothing uses any more."""
+    """Tell whether the statement only provides names that nothing uses any more."""
     match statement:
         case ast.ClassDef(name, body=body):
-            has_tests = any(_is_a_test(it) for it in body)
+            has_tests = any(_is_a_test(member) for member in body)
             return name in unused and not has_tests and not _inherits_tests(statement)
         case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
             return name in unused and not (_is_a_test(statement) or _sets_up(statement))
         case ast.Assign(targets):
             provided = {
-                _name_of(it) for target in targets for it in getattr(target, "elts", [target])
+                _name_of(element)
+                for target in targets
+                for element in getattr(target, "elts", [target])
             }
         case ast.AnnAssign(target) | ast.AugAssign(target):
             provided = {_name_of(target)}
         case ast.Import(aliases) | ast.ImportFrom(_, aliases):
-            provided = {it.asname or it.name.partition(".")[0] for it in aliases}
+            provided = {alias.asname or alias.name.partition(".")[0] for alias in aliases}
         case _:
             return False
     return provided <= unused
@@ -87,12 +96,12 @@ def _is_idle(statement: ast.stmt, unused: set[str]) -> bool:
 def _is_a_test(statement: ast.stmt) -> bool:
     if not isinstance(statement, DEFINITIONS):
         return False
-    is_a_check = any("check(" in ast.unparse(it) for it in statement.decorator_list)
+    is_a_check = any("check(" in ast.unparse(decorator) for decorator in statement.decorator_list)
     return is_a_check or statement.name.lower().startswith("test")
 
 
 def _inherits_tests(definition: ast.ClassDef) -> bool:
-    return any(not ast.unparse(it).endswith(("TestCase", "object")) for it in definition.bases)
+    return any(not ast.unparse(base).endswith(("TestCase", "object")) for base in definition.bases)
 
 
 def _name_of(target: ast.expr) -> str:
@@ -102,7 +111,7 @@ def _name_of(target: ast.expr) -> str:
 
 
 def _words(trees: Iterable[ast.AST]) -> set[str]:
-    """The names that they read. A parameter or a string may name a fixture."""
+    """Return the names that the trees read. A parameter or a string may name a fixture."""
     words = set()
     for node in nodes_in(trees):
         match node:
@@ -111,16 +120,18 @@ def _words(trees: Iterable[ast.AST]) -> set[str]:
             case ast.Constant(str(word)):
                 words.add(word)
             case ast.ImportFrom(_, aliases):
-                words.update(it.name for it in aliases if it.asname)
+                words.update(alias.name for alias in aliases if alias.asname)
     return words
 
 
 def _text_of(tree: ast.Module) -> bytes:
-    """An import may still name what has gone from another file."""
+    """Return the code without unused imports, which may name what has gone from another file."""
     used = _words([tree])
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom) and node.module != "__future__":
-            node.names = [it for it in node.names if (it.asname or it.name) in used] or node.names
+            node.names = [
+                alias for alias in node.names if (alias.asname or alias.name) in used
+            ] or node.names
         if isinstance(node, ast.Module | ast.ClassDef) and ast.get_docstring(node):
             del node.body[0]
         if isinstance(node, DEFINITIONS) and not node.body:

@@ -1,4 +1,4 @@
-"""The `>>>` examples in a file's docstrings. Each docstring is one test."""
+"""Read the `>>>` examples in a file's docstrings. Each docstring is one test."""
 
 import ast
 import doctest
@@ -18,13 +18,15 @@ _RUNNERS = re.compile(r"testmod|testfile|run_docstring_examples|Doc(Test|File)(S
 
 
 def read(path: Path, solution: Sources, is_the_solution: bool) -> Source | None:
-    """Those of another file, such as the starter, are run among the solution's names.
+    """Read the examples. Those of another file, such as the starter, run among the solution's
+    names.
 
     That file cannot be run, so its docstrings are read. doctest itself searches the solution.
     """
     main = solution.files[-1]
     text = decode(path.read_bytes()) if path.is_file() and not is_the_solution else ""
-    source = solution if is_the_solution else Sources.of({main: text * (path.suffix == ".py")})
+    code = text if path.suffix == ".py" else ""
+    source = solution if is_the_solution else Sources.of({main: code})
     usual = _flags_in(solution.body) or pytests_setting(path, "doctest_optionflags")
     if not usual and "--doctest-modules" in pytests_setting(path, "addopts"):
         usual = ["ELLIPSIS"]
@@ -92,11 +94,11 @@ def _docstrings(
 
 
 def without_examples(text: str, docstrings: Sequence[str]) -> str:
-    """Of a file's text: these docstrings, less all from their first example on."""
+    """Return a file's text with these docstrings cut off at their first example."""
     lines = text.split("\n")
     words = [docstring.split() for docstring in docstrings]  # Python 3.13 drops their indentation
-    found = (it for it in ast.walk(ast.parse(text)) if isinstance(it, ast.Constant))
-    for node in sorted(found, key=lambda it: -it.lineno):
+    found = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Constant))
+    for node in sorted(found, key=lambda constant: -constant.lineno):
         if isinstance(node.value, str) and node.value.split() in words:
             before, after = lines[node.lineno - 1], lines[(node.end_lineno or 0) - 1]
             prose = (

@@ -20,7 +20,7 @@ from grader.submission.intake import check_readable
 
 
 def tests_at(path: Path, solution: Collection[Path], source: Sources) -> Source | None:
-    """`solution` has the absolute paths of the files that students write."""
+    """Read the tests at this path. `solution` has the absolute paths of the students' files."""
     check_readable(path)
     is_the_solution = path.resolve() in solution
     found = in_a_notebook(path) if path.suffix == ".ipynb" else None

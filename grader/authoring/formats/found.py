@@ -1,4 +1,4 @@
-"""What a format's reader gives."""
+"""Defines what a format's reader gives."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,7 @@ HANDED_IN = "The notebook is there"
 
 
 class Found(NamedTuple):
-    """One test. Without `points`, it shares those of its Part."""
+    """Describes one test. Without `points`, it shares those of its Part."""
 
     test: str
     part: str
@@ -24,13 +24,12 @@ class Found(NamedTuple):
 
 
 class Source(NamedTuple):
-    """Tests for one tool: its own `files`, or a `listing` that was read out of another file.
+    """Holds tests for one tool: its own `files`, or a `listing` that was read out of another file.
 
     A listing goes into the project as TOOL.json, and its tests are `found` without running it.
     `packages` are those that the format says it needs, and `lacking` those of them that are not
-    installed. What is `bundled` is the whole project, in the place of the author's folder.
-    The tool itself looks for the tests in what is `searched`: a folder, or modules, each with
-    its options.
+    installed. What is `bundled` is the whole project, in the place of the author's folder. The tool
+    itself looks for the tests in what is `searched`: a folder, or modules, each with its options.
     """
 
     tool: str
@@ -47,5 +46,5 @@ class Source(NamedTuple):
 
 
 def in_numeric_order(name: object) -> str:
-    """A key by which q2 comes before q10."""
+    """Return a key by which q2 comes before q10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(9), str(name))

@@ -33,7 +33,7 @@ _SOLUTION_LINE = re.compile(r"#\s?SOLUTION")
 
 
 class _Cell(NamedTuple):
-    """`place` names it for its author, and `about` is what nbgrader has noted of it."""
+    """A notebook's cell. `place` names it for its author, and `about` has nbgrader's notes."""
 
     place: str
     kind: str
@@ -70,7 +70,7 @@ def confirm_markers(path: Path, notebook: Mapping[str, Any]) -> None:
 
 
 def _cells(path: Path, notebook: Mapping[str, Any]) -> Iterator[_Cell]:
-    """Give each without its blank lines. In prose, a fenced block is otter's or is an example."""
+    """Yield each cell without blank lines. In prose, a fenced block is otter's or an example."""
     for number, cell in enumerate(notebook["cells"], 1):
         text = "".join(cell.get("source", "")).replace("\r\n", "\n")
         about = cell.get("metadata", {}).get("nbgrader") or {}
@@ -85,7 +85,7 @@ def _cells(path: Path, notebook: Mapping[str, Any]) -> Iterator[_Cell]:
 
 
 def _regions(cell: _Cell, has_solutions: bool) -> Iterator[tuple[str, str]]:
-    """Give the first line and the name of each, and stop unless they are spelt and paired."""
+    """Yield each region's first line and name, and stop unless its markers are spelt and paired."""
     opening, inside = "", ""
     for line in cell.lines:
         is_code = cell.kind == "code"
@@ -134,7 +134,7 @@ def _is_near(word: str, known: str) -> bool:
 
 
 def _confirm_otters(cells: list[_Cell]) -> None:
-    """In a master notebook, raw cells open and close each question and the blocks in it."""
+    """Check a master notebook, whose raw cells open and close each question and its blocks."""
     is_in_a_question, block, opening = False, "", cells[0]
     for cell in cells:
         first = cell.lines[0]
@@ -168,8 +168,8 @@ def _confirm_otters_test(cell: _Cell) -> None:
     for line in cell.lines:
         comment = re.fullmatch(r"\W*#\W*([a-z]+?)[ _]?(tests?)?\W*", line, re.IGNORECASE)
         setting = re.fullmatch(r"\s*(\w+)\s*[:=]\s*true\s*", line, re.IGNORECASE)
-        said = comment or (setting if "TEST CONFIG" in text.upper() else None)
-        if (said and _is_near(said[1], "HIDDEN")) or _meant(line, _REGIONS).endswith(_HIDDEN):
+        flag = comment or (setting if "TEST CONFIG" in text.upper() else None)
+        if (flag and _is_near(flag[1], "HIDDEN")) or _meant(line, _REGIONS).endswith(_HIDDEN):
             raise cell.mistake(line, "does not hide this test. Make `# HIDDEN` its first line.")
 
 

@@ -14,7 +14,7 @@ def has_markers(text: str) -> bool:
 
 
 def without_solutions(text: str, stub: Sequence[str] = ("...",)) -> str:
-    """The lines of `stub` take the place of each."""
+    """Return the text with the lines of `stub` in the place of each solution."""
     lines = []
     for line in without_regions(without_regions(text, "SOLUTION", stub), "IGNORE").split("\n"):
         if _DROPPED_LINE.search(line):
@@ -26,12 +26,12 @@ def without_solutions(text: str, stub: Sequence[str] = ("...",)) -> str:
 
 
 def without_regions(text: str, name: str, stub: Sequence[str] = ()) -> str:
-    """Those from a line with BEGIN and the name, to one with END and the name."""
+    """Cut each region from a line with BEGIN and the name to one with END and the name."""
     kept, is_inside = [], False
     for line in text.split("\n"):
         if re.search(rf"(#|==|--)\s*BEGIN {name}", line, re.IGNORECASE):
             indent, is_inside = line[: len(line) - len(line.lstrip())], True
-            kept += [] if "NO PROMPT" in line else [indent + it for it in stub]
+            kept += [] if "NO PROMPT" in line else [indent + filler for filler in stub]
         elif re.search(rf"(#|==|--)\s*END {name}\W*$", line, re.IGNORECASE):
             is_inside = False
         elif not is_inside:

@@ -138,7 +138,10 @@ def _has_code(code: str) -> bool:
 
 
 def public_listing(listing: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
-    """In it, a cell's public lines run in that cell's place. Version 1.3 did not store those."""
+    """Return the listing in which a cell's public lines run in that cell's place.
+
+    Version 1.3 did not store those lines.
+    """
     own = {"": {"IgnorePattern": listing.get("", {}).get("IgnorePattern", {})}}
     for key, cell in reversed(list(listing.items())):
         if cell.get("name") in names:
@@ -150,7 +153,7 @@ def public_listing(listing: Mapping[str, Any], names: Collection[str]) -> dict[s
 
 
 def for_students(path: Path, listing: Mapping[str, Any], public: Collection[str]) -> Notebook:
-    """`public` has the ids of the test cells that students may see."""
+    """Return the students' notebook. `public` has the ids of the test cells that they may see."""
     with read_by("nbgrader", path):
         cells = _generated(notebook := notebooks.read(path), listing.get("", {}))[1]
     for cell in cells:

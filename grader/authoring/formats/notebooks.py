@@ -1,4 +1,4 @@
-"""An author's notebook as plain JSON, and copies of it with other cells."""
+"""Read an author's notebook as plain JSON, and make copies of it with other cells."""
 
 import contextlib
 import json
@@ -67,7 +67,7 @@ def as_node(notebook: Notebook) -> Any:
 
 
 def with_text(cell: Cell, text: str) -> Cell:
-    """And without its outputs."""
+    """Return a copy of the cell with this text, and without its outputs."""
     kept: Cell = {key: cell[key] for key in ("cell_type", "attachments") if key in cell}
     never_run: Cell = (
         {"execution_count": None, "outputs": []} if cell["cell_type"] == "code" else {}
@@ -81,7 +81,7 @@ def with_text(cell: Cell, text: str) -> Cell:
 
 
 def with_cells(notebook: Notebook, cells: Iterable[Cell], **metadata: Any) -> Notebook:
-    own = {key: it for key, it in notebook.get("metadata", {}).items() if key in _HARMLESS}
+    own = {key: value for key, value in notebook.get("metadata", {}).items() if key in _HARMLESS}
     bare = [with_text(cell, text_of(cell)) for cell in cells]
     return {"cells": bare, "metadata": own | metadata, "nbformat": 4, "nbformat_minor": 4}
 
@@ -91,6 +91,6 @@ def dumps(notebook: Notebook) -> bytes:
 
 
 def first_words(text: str) -> str:
-    """To describe a question."""
+    """Return the start of a question's text, to describe it."""
     words = " ".join(text.replace("**", "").split()).lstrip("#- ")
     return words if len(words) <= 200 else words[:197] + "..."

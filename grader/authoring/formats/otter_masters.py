@@ -19,8 +19,9 @@ def is_a_master(notebook: Notebook) -> bool:
 
 
 class Master:
-    """`config` is otter's own reading of its settings, and `questions` that of its questions.
+    """A master notebook, as otter reads it.
 
+    `config` is otter's own reading of its settings, and `questions` that of its questions.
     `included` has what its `config_file` holds. Unless that is given, the file is read.
     """
 
@@ -65,7 +66,10 @@ class Master:
         return notebooks.with_cells(self._notebook, self._made.transformed_nb.cells)
 
     def for_students(self, hidden: Collection[str] = ()) -> Notebook:
-        """The `hidden` tests are left out too, and so is a solution outside a solution's block."""
+        """Return the students' notebook.
+
+        The `hidden` tests are left out too, and so is a solution outside a solution's block.
+        """
         from otter.assign.solutions import replace_solutions
 
         for question, cases in self._tests._tests_by_question.items():

@@ -40,7 +40,8 @@ def read_notebook(path: Path, notebook: Notebook) -> Source | None:
     for question in (each for each in master.questions if each.manual or each.export):
         place = next(places, Manual("", 1, "", ""))
         points = 0 if question.name in tests else 1 if question.points is None else question.points
-        manual += [place._replace(item=str(question.name), points=points)] * bool(question.manual)
+        if question.manual:
+            manual.append(place._replace(item=str(question.name), points=points))
     if manual and not tests:
         case = {"name": HANDED_IN, "code": "", "hidden": False}
         tests = {"notebook": {"name": "notebook", "points": 0, "suites": [{"cases": [case]}]}}
@@ -48,8 +49,8 @@ def read_notebook(path: Path, notebook: Notebook) -> Source | None:
 
 
 def manual_in(notebook: Notebook) -> Iterator[Manual]:
-    """In a notebook that otter has made for students, they have neither names nor points."""
-    texts = [text_of(it) for it in notebook["cells"] if it["cell_type"] == "markdown"]
+    """Yield the written questions of a students' notebook, where otter gives no names or points."""
+    texts = [text_of(cell) for cell in notebook["cells"] if cell["cell_type"] == "markdown"]
     for number, text in enumerate(_MANUAL.split("\n".join(texts))[1:], 1):
         prompt = text.strip().partition("\n\n")[0].partition("<!--")[0]
         yield Manual(f"Written answer {number}", 1, first_words(prompt), str(number))
@@ -96,7 +97,7 @@ def _source(
 
 
 def _test_file(test: Any) -> Any:
-    """OK's older form, with several suites and their setup, is first brought to otter's."""
+    """Let otter read a test. OK's older form, with several suites and setup, is converted first."""
     from otter.test_files import ExceptionTestFile, OKTestFile
 
     if isinstance(test, str):
@@ -113,7 +114,7 @@ def _test_file(test: Any) -> Any:
 
 
 def _cases(file: Any) -> Iterator[tuple[dict[str, Any], str, bool]]:
-    """Yield each with its title, and whether it is hidden. Its source holds no other case."""
+    """Yield each case with its title, and whether it is hidden. Its source holds no other case."""
     source = getattr(file, "source", "")
     places = {
         ("", first_line(node))
@@ -147,7 +148,7 @@ def public_listing(listing: Mapping[str, Any], names: Collection[str]) -> dict[s
 
 
 def metadata_for(public: Mapping[str, Any]) -> dict[str, Any]:
-    """With which `grader.check` runs the public tests on a student's own computer."""
+    """Return the metadata with which `grader.check` runs the public tests on a student's laptop."""
     questions = {name: question["cases"] for name, question in public.items() if name}
     if any("function" in case for cases in questions.values() for case in cases):
         files = {

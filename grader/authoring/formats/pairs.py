@@ -1,4 +1,4 @@
-"""Pairs of files: what is typed, and what must be printed."""
+"""Read tests that are pairs of files: what is typed, and what must be printed."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
@@ -9,9 +9,11 @@ from grader.sandbox.runner.sessions import output_of
 
 
 def read(path: Path) -> Source | None:
-    """NAME.in and NAME.out, or a folder for each pair with `input` and `output`."""
+    """Find NAME.in and NAME.out, or a folder for each pair with `input` and `output`."""
     inside = path.rglob("*") if path.is_dir() else [path]
-    files = [it for it in inside if it.is_file() and (it.suffix == ".in" or it.name == "input")]
+    files = [
+        file for file in inside if file.is_file() and (file.suffix == ".in" or file.name == "input")
+    ]
     for file in files:
         if not (other := Path(output_of(str(file)))).is_file():
             raise InputError(f"{file} has no {other.name} beside it, with what must be printed")

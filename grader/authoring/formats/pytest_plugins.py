@@ -123,7 +123,7 @@ def _modules_by_package() -> dict[str, list[str]]:
 
 @functools.cache
 def _signs_by_package() -> dict[str, set[str]]:
-    """A plugin that fails to load is known by its names alone."""
+    """Ask pytest for each plugin's signs. One that fails to load is known by its names alone."""
     plugins = _modules_by_package()
     arguments = [json.dumps(sys.path), "", *map(" ".join, plugins.values())]
     with tempfile.TemporaryDirectory() as folder:

@@ -1,4 +1,4 @@
-"""pytest's and unittest's tests, with gradescope-utils' decorators."""
+"""Read pytest's and unittest's tests, with gradescope-utils' decorators."""
 
 import ast
 import re
@@ -40,10 +40,12 @@ def uses_a_test_framework(code: bytes) -> bool:
 
 
 def read(path: Path) -> Source | None:
-    inside = sorted(it for it in path.rglob("*.py") if not _is_tucked_away(it, path))
-    named = [it for it in inside if _NAME_OF_TESTS.fullmatch(it.name)]
+    inside = sorted(file for file in path.rglob("*.py") if not _is_tucked_away(file, path))
+    named = [file for file in inside if _NAME_OF_TESTS.fullmatch(file.name)]
     files = [
-        it for it in named or inside or [path] if it.is_file() and _A_TEST.search(it.read_bytes())
+        file
+        for file in named or inside or [path]
+        if file.is_file() and _A_TEST.search(file.read_bytes())
     ]
     if files and (runner := unittests.runner_for(path, files)):
         return Source("unittest", files, runner=runner)
@@ -113,11 +115,13 @@ def _marks_in(tree: ast.AST) -> Iterator[ast.Call]:
 
 
 def _is_tucked_away(path: Path, folder: Path) -> bool:
-    return any(it.startswith(".") or it == "site-packages" for it in path.relative_to(folder).parts)
+    return any(
+        step.startswith(".") or step == "site-packages" for step in path.relative_to(folder).parts
+    )
 
 
 def _needs_pytest(path: Path) -> bool:
-    """unittest is the quicker, and is what gradescope-utils runs."""
+    """Tell whether it needs pytest. unittest is quicker, and is what gradescope-utils runs."""
     tree = parse(path.read_bytes()) or ast.Module([], [])
     for statement in tree.body:
         match statement:
@@ -129,7 +133,7 @@ def _needs_pytest(path: Path) -> bool:
 
 
 def found_in(results: Mapping[str, Result]) -> Iterator[Found]:
-    """From a run of them, in which each test has told of itself. In the order of their lines."""
+    """Yield the tests of a run in which each has told of itself, in the order of their lines."""
     files = list(dict.fromkeys(test.partition("::")[0] for test in results))
 
     def place(test: str) -> tuple[int, int]:

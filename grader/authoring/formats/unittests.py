@@ -1,4 +1,4 @@
-"""Which files unittest runs, and the course's script that runs them with gradescope-utils."""
+"""Find the files that unittest runs, and the course's script that runs them for Gradescope."""
 
 import sys
 import unittest
@@ -30,7 +30,7 @@ def discovered(path: Path, files: Sequence[Path]) -> Sequence[Path]:
 
 
 class _Listing(unittest.TestLoader):
-    """It notes the files that it would load, and imports nothing."""
+    """A loader that notes the files that it would load, and imports nothing."""
 
     def __init__(self) -> None:
         super().__init__()

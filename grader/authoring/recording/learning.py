@@ -1,4 +1,4 @@
-"""From a run of the tests on the solution, and runs on its variants, to a recording."""
+"""Make a recording from a run of the tests on the solution, and runs on its variants."""
 
 import ast
 import builtins
@@ -25,21 +25,21 @@ def learn(
     failing: Failing,
     spare_runs: int,
 ) -> Recording:
-    """`session` ran with the recorder, and `text` is that of the tests.
+    """Make the recording. `session` ran with the recorder, and `text` is that of the tests.
 
     The tests are run once for each variant, and at most `spare_runs` times more.
     """
     written = (unpack(line, {}) for line in session.recorded.splitlines())
-    noted = [it for it in written if isinstance(it, dict)]
+    noted = [entry for entry in written if isinstance(entry, dict)]
     tree, mentioned = ast.Module(source.body, []), set(re.findall(r"\w+", text))
-    events = [it for it in noted if "name" in it and _is_meant(it, mentioned)]
-    used = [it for it in events if not test_of(it) or test_of(it) in passing]
+    events = [entry for entry in noted if "name" in entry and _is_meant(entry, mentioned)]
+    used = [event for event in events if not test_of(event) or test_of(event) in passing]
 
     free, insisted = _tolerances(used, failing, iter(range(spare_runs)))
-    opened = {it["opened"] for it in noted if "opened" in it}
+    opened = {entry["opened"] for entry in noted if "opened" in entry}
     teller = Storyteller(tree, session.folders, events, free, opened)
     stories = teller.stories(used)
-    errors = {it for it in mentioned if it.endswith(("Error", "Exception", "Iteration"))}
+    errors = {word for word in mentioned if word.endswith(("Error", "Exception", "Iteration"))}
     return Recording(
         stories=stories,
         runs=teller.runs(used) if _is_program(used, free, bool(stories)) else [],
@@ -52,24 +52,24 @@ def learn(
 
 
 def _is_meant(event: Event, mentioned: set[str]) -> bool:
-    """A test's helper may go through all that an object has, and means none of it."""
+    """Tell whether a test means this use. Its helper may go through all that an object has."""
     name = event["name"].rpartition(".")[2].removesuffix("=")
     return ".." not in event["name"] or name in mentioned
 
 
 def _is_program(events: Sequence[Event], free: dict[str, list[str]], has_calls: bool) -> bool:
-    """Importing a file in order to call its functions does not make it a program."""
-    runs = [it for it in events if it["name"] == PROGRAM]
-    prints = any(Variant.QUIET in it["variants"] for it in runs)
+    """Tell whether the file is tested as a program, and not just imported for its functions."""
+    runs = [event for event in events if event["name"] == PROGRAM]
+    prints = any(Variant.QUIET in run["variants"] for run in runs)
     if has_calls:
         return prints and Variant.QUIET not in free.get(PROGRAM, ())
-    return prints or any(it["written"] or it["argv"] or it["typed"] for it in runs)
+    return prints or any(run["written"] or run["argv"] or run["typed"] for run in runs)
 
 
 def _tolerances(
     events: Sequence[Event], failing: Failing, spare: Iterator[int]
 ) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
-    """By name, the variants that the tests let pass, and those that they do not."""
+    """Return, by name, the variants that the tests let pass, and those that they do not."""
     users: dict[str, dict[str, set[str]]] = {}
     for event in events:
         for variant in event["variants"]:
@@ -86,7 +86,7 @@ def _tolerances(
 def _noticed(
     variant: str, users: dict[str, set[str]], failing: Failing, spare: Iterator[int]
 ) -> Iterator[str]:
-    """The names whose variant fails a test. All are varied at once, and singly only in doubt."""
+    """Yield the names whose variant fails a test. All are varied at once, and singly in doubt."""
     failed = failing(variant, list(users))
     for name, own in users.items() if failed else ():
         others = {test for other in users if other != name for test in users[other]}

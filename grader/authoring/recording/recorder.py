@@ -1,4 +1,4 @@
-"""In the tests' process, and any that they start: write down what the tests do to the solution.
+"""Write down what the tests do to the solution, in their process and any that they start.
 
 The solution's text is never changed, since tests may read it. An audit hook sees it being run, and
 its functions and classes are then wrapped. Only a call that no other call of it holds is noted.
@@ -51,7 +51,7 @@ def install(settings: str) -> None:
 
 
 def watch(namespace: dict[str, Any]) -> None:
-    """A notebook's names, after one of its cells."""
+    """Wrap a notebook's functions and classes, after one of its cells has run."""
     _recorders[-1].wrap_all(namespace)
 
 
@@ -66,9 +66,9 @@ class Recorder:
         names: list[str],
     ) -> None:
         """`modules` are the paths of the solution's other files."""
-        texts = [Path(it).read_bytes() for it in (solution, *modules)]
+        texts = [Path(path).read_bytes() for path in (solution, *modules)]
         self._code, *self._modules = (
-            compile(it, solution, "exec", dont_inherit=True) for it in texts
+            compile(text, solution, "exec", dont_inherit=True) for text in texts
         )
         words = set(re.findall(r"\w+", b" ".join(texts).decode(errors="replace")))
         self._of_results = Variant.OF_RESULTS + (Variant.OF_DRAWS if words & _CHANCE else ())
@@ -109,7 +109,9 @@ class Recorder:
         test = os.environ.get(CURRENT_TEST, "")
         count = self._counts[test] = self._counts.get(test, 0) + 1
         if watch:
-            event |= {it: getattr(watch, it) for it in ("typed", "files", "written", "ran_out")}
+            event |= {
+                field: getattr(watch, field) for field in ("typed", "files", "written", "ran_out")
+            }
             event["argv"] = watch.argv
             event["variants"] += [Variant.QUIET, Variant.LINES_REVERSED][: watch.printed]
         if self._is_plain and count <= MAX_EVENTS_IN_A_TEST:
@@ -224,7 +226,7 @@ class Recorder:
         skipped: int = 0,
         is_method: bool = False,
     ) -> Callable[..., Any]:
-        """The first `skipped` arguments are its object or class."""
+        """Wrap a function to note its calls. Its first `skipped` arguments are its owner."""
 
         @functools.wraps(function)
         def wrapper(*args: Any, **named: Any) -> Any:
@@ -240,7 +242,7 @@ class Recorder:
         return wrapper
 
     def _is_own_call(self, namespace: dict[str, Any]) -> bool:
-        """Whether the solution is calling itself, as a generator does long after its call."""
+        """Tell whether the solution is calling itself, as a generator does long after its call."""
         self._uses += 1
         if self._uses == MAX_USES and self._is_plain:
             self._give_up()
@@ -282,24 +284,24 @@ class Recorder:
         given: list[Any],
         named: dict[str, Any],
     ) -> Any:
-        """`head` is the step without its arguments."""
+        """Make the call, and write it down. `head` is the step without its arguments."""
         self._depth += 1
         try:
-            given = [self._passed(name, it) for it in given]
-            named = {key: self._passed(name, it) for key, it in named.items()}
+            given = [self._passed(name, value) for value in given]
+            named = {key: self._passed(name, value) for key, value in named.items()}
             if self._counts.get(os.environ.get(CURRENT_TEST, ""), 0) >= MAX_EVENTS_IN_A_TEST:
                 return call(*given, **named)
-            mutable = [it for it in (*given, *named.values()) if is_mutable(it)]
+            mutable = [value for value in (*given, *named.values()) if is_mutable(value)]
             before = list(map(self._text_of, mutable))
             event: dict[str, Any] = {"name": name, "head": head, "variants": []}
             event["args"] = [
                 *map(self._argument, given),
-                *(Named(key, self._argument(it)) for key, it in named.items()),
+                *(Named(key, self._argument(value)) for key, value in named.items()),
             ]
             event["carried"] = [
-                self._values.remember(it).name
-                for it, text in zip(mutable, before, strict=True)
-                if self._as_left.get(id(it)) == text
+                self._values.remember(value).name
+                for value, text in zip(mutable, before, strict=True)
+                if self._as_left.get(id(value)) == text
             ]
             watch = self._watch(name, namespace)
             try:
@@ -321,7 +323,7 @@ class Recorder:
         return self._varier.argument(name, value)
 
     def _argument(self, value: Any) -> Any:
-        """A list or its like comes with a name, in case later steps have the very same one."""
+        """Return its stand-in. A list or its like gets a name, in case later steps share it."""
         stand_in = self._values.of(value)
         return Let(self._values.remember(value).name, stand_in) if is_mutable(value) else stand_in
 
@@ -336,7 +338,9 @@ class Recorder:
         if type(result) not in self._values.classes and result is not None:
             event["yields"] = isinstance(result, Iterator)
             if not event["yields"]:
-                differing = (it for it in self._of_results if varied(it, result) is not result)
+                differing = (
+                    variant for variant in self._of_results if varied(variant, result) is not result
+                )
                 event["variants"] += differing
 
     def _note_changes(self, event: dict[str, Any], mutable: list[Any], before: list[str]) -> None:
@@ -353,13 +357,13 @@ class Recorder:
 
 
 def _no_init(*args: Any, **named: Any) -> None:
-    """For a class whose `__new__` does all the work."""
+    """Do nothing, for a class whose `__new__` does all the work."""
 
 
 def _by_position(
     call: Callable[..., Any], args: tuple[Any, ...], named: dict[str, Any]
 ) -> tuple[list[Any], dict[str, Any]]:
-    """As far as that goes, so that students may name their parameters as they like."""
+    """Make arguments positional where possible, so students may name parameters as they like."""
     if not named:
         return list(args), named
     try:

@@ -1,4 +1,4 @@
-"""What the tests showed of the task, and its stored form beside the solution."""
+"""Holds what the tests showed of the task, and stores that beside the solution."""
 
 import json
 from collections.abc import Collection, Mapping, Sequence
@@ -15,11 +15,12 @@ _ROOM = 10**9
 
 
 class Recording(NamedTuple):
-    """`stories` start with an import, and `runs` run the whole file.
+    """Holds the tests' calls, and what the tests tolerate.
 
-    `free` has, by the name of a function or method, the variants of it that the tests let pass, and
-    `insisted` those that they do not. `words` are the solution's names that the tests mention.
-    `private` are the files that the solution writes, and no test looks at.
+    `stories` start with an import, and `runs` run the whole file. `free` has, by the name of a
+    function or method, the variants of it that the tests let pass, and `insisted` those that they
+    do not. `words` are the solution's names that the tests mention. `private` are the files that
+    the solution writes, and no test looks at.
     """
 
     stories: Sequence[Given]
@@ -34,10 +35,12 @@ class Recording(NamedTuple):
     forbids_test_code: bool = False
 
     def of_tests(self, tests: Collection[str]) -> "Recording":
-        """With the cases that come from these tests alone."""
+        """Return a copy with only the cases that come from these tests alone."""
 
         def own(cases: Sequence[Given]) -> list[Given]:
-            return [it for it in cases if it.tests and all(test in tests for test in it.tests)]
+            return [
+                case for case in cases if case.tests and all(test in tests for test in case.tests)
+            ]
 
         return self._replace(stories=own(self.stories), runs=own(self.runs))
 
@@ -45,7 +48,7 @@ class Recording(NamedTuple):
         texts: dict[str, int] = {}
 
         def row(case: Given) -> dict[str, Any]:
-            files = {name: texts.setdefault(it, len(texts)) for name, it in case.files.items()}
+            files = {name: texts.setdefault(text, len(texts)) for name, text in case.files.items()}
             then = json.loads(pack(list(case.then), room=_ROOM))
             given = {"typed": case.lines, "argv": list(case.argv), "files": files}
             return {"start": case.start, **given, "then": then, "tests": list(case.tests)}

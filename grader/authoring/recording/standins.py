@@ -1,4 +1,4 @@
-"""In the tests' process: what a test hands to the solution, as a value that a case can hold."""
+"""Turn what a test hands to the solution into a value for a case, in the tests' process."""
 
 import ast
 import enum
@@ -37,7 +37,9 @@ class StandIns:
         if cls in _CONTAINERS:
             return cls(self.of(item, depth - 1) for item in value)
         if isinstance(value, dict):
-            return {self.of(key, depth - 1): self.of(it, depth - 1) for key, it in value.items()}
+            return {
+                self.of(key, depth - 1): self.of(item, depth - 1) for key, item in value.items()
+            }
         if isinstance(value, enum.Enum):
             return Code(f"{cls.__name__}.{value.name}")
         if isinstance(value, Replayed):
@@ -62,7 +64,7 @@ class StandIns:
 
 
 class Replayed(Iterator[Any]):
-    """An iterator's items, read ahead so that they can be written down."""
+    """An iterator whose items are read ahead, so that they can be written down."""
 
     def __init__(self, source: Iterator[Any]) -> None:
         self.items = list(itertools.islice(source, _MOST_ITEMS))
@@ -77,7 +79,7 @@ def _is_unbound(function: Any) -> bool:
 
 
 def _as_lambda(function: FunctionType) -> str:
-    """Its text, if it is one expression that needs only built-ins and plain values."""
+    """Return the function as a lambda, if it is one expression of built-ins and plain values."""
     code = function.__code__
     try:
         lines, _ = inspect.findsource(function)
@@ -85,10 +87,12 @@ def _as_lambda(function: FunctionType) -> str:
         outer = inspect.getclosurevars(function)
     except (OSError, SyntaxError, TypeError, ValueError):
         return ""
-    candidates = [it for node in ast.walk(tree) if (it := _lambda_at(node, code.co_firstlineno))]
+    candidates = [
+        found for node in ast.walk(tree) if (found := _lambda_at(node, code.co_firstlineno))
+    ]
     # Several lambdas may share a line.
     positions = {column for _, _, column, _ in code.co_positions()}
-    fitting = [it for it in candidates if it.body.col_offset in positions] or candidates
+    fitting = [node for node in candidates if node.body.col_offset in positions] or candidates
     bound = {**outer.globals, **outer.nonlocals}
     if not fitting or '"foreign"' in pack(bound) or not _same_parameters(fitting[0], code):
         return ""
@@ -112,4 +116,6 @@ def _lambda_at(node: ast.AST, line: int) -> ast.Lambda | None:
 
 
 def _same_parameters(node: ast.Lambda, code: CodeType) -> bool:
-    return tuple(it.arg for it in node.args.args) == code.co_varnames[: code.co_argcount]
+    return (
+        tuple(parameter.arg for parameter in node.args.args) == code.co_varnames[: code.co_argcount]
+    )

@@ -1,4 +1,4 @@
-"""From the recorder's events to cases: each story is the steps that share some object."""
+"""Turn the recorder's events into cases. Each story is the steps that share some object."""
 
 import ast
 import os
@@ -20,7 +20,7 @@ Event = dict[str, Any]
 
 
 def test_of(event: Event) -> str:
-    """Empty for what happened while the tests were imported."""
+    """Return the event's test, or "" for what happened while the tests were imported."""
     test: str = event["test"]
     return test
 
@@ -36,16 +36,20 @@ class Storyteller:
     ) -> None:
         """`folders` held the solution. `opened` names the files that the tests themselves read."""
         self._tree, self._folders, self._free = tree, folders, free
-        self._events = [it for it in events if it["name"] != PROGRAM and self._matters(it)]
-        written = {name: faked for it in events for name, faked in it["written"].items()}
-        unseen = (it for it in written if not written[it] and os.path.basename(it) not in opened)
+        self._events = [
+            event for event in events if event["name"] != PROGRAM and self._matters(event)
+        ]
+        written = {name: faked for event in events for name, faked in event["written"].items()}
+        unseen = (
+            path for path in written if not written[path] and os.path.basename(path) not in opened
+        )
         self.private = sorted(set(map(self._short, unseen)))
 
     def _is_free(self, event: Event, variant: str) -> bool:
         return variant in self._free.get(event["name"], ())
 
     def _matters(self, event: Event) -> bool:
-        """A test may read an attribute, or print an object, only for its own messages."""
+        """Tell whether it counts. A test may read or print an object only for its own messages."""
         only_looks = ".." in event["name"] or event["name"].endswith(("__str__", "__repr__"))
         return not (only_looks and self._is_free(event, Variant.HIDDEN_RESULT))
 
@@ -58,10 +62,13 @@ class Storyteller:
         return {cls: sorted(members) for cls, members in found.items()}
 
     def runs(self, used: Sequence[Event]) -> list[Given]:
-        """A run while the tests are set up may have any input, just to get the file imported."""
-        runs = [it for it in used if it["name"] == PROGRAM]
+        """Return the cases that run the whole file.
+
+        A run while the tests are set up may have any input, just to get the file imported.
+        """
+        runs = [event for event in used if event["name"] == PROGRAM]
         cases = []
-        for event in [it for it in runs if not it["is_setup"]] or runs:
+        for event in [run for run in runs if not run["is_setup"]] or runs:
             start = Start.RUN if event["as_main"] else Start.LOAD_OR_RUN
             cases += self._case([event], [], start)
         return cases
@@ -84,8 +91,8 @@ class Storyteller:
         return cases
 
     def _related(self) -> list[list[Event]]:
-        """The events in groups that share objects, or a test where the file keeps state."""
-        remembers = any(changes_in(it, self._globals()) for it in self._tree.body)
+        """Group the events that share objects, or share a test where the file keeps state."""
+        remembers = any(changes_in(statement, self._globals()) for statement in self._tree.body)
         groups: dict[int, list[int]] = {}
         group_of: dict[object, int] = {}
         for index, event in enumerate(self._events):
@@ -104,7 +111,7 @@ class Storyteller:
         return {name for statement in self._tree.body for name in bound_by(statement)}
 
     def _links(self, event: Event) -> set[str]:
-        """The names of the objects that it uses or leaves, and that only the solution can read."""
+        """Name the objects that the event uses or leaves, and that only the solution can read."""
         names = variables_in([event["head"], event["args"]]) | set(event["carried"])
         if type(event["head"]) is Let:
             names.add(event["head"].name)
@@ -119,15 +126,15 @@ class Storyteller:
         return names
 
     def _can_be_replayed(self, event: Event) -> bool:
-        foreign = [it for it in inside(event["args"]) if type(it) is Foreign]
+        foreign = [value for value in inside(event["args"]) if type(value) is Foreign]
         head = event["head"]
         return not foreign and head is not None and Foreign not in map(type, head.args)
 
     def _steps(
         self, event: Event, earlier: Sequence[Event], later: Sequence[Event]
     ) -> Iterator[Do]:
-        kept = {name for it in earlier for name in self._leaves(it)} & set(event["carried"])
-        needed = {name for it in later for name in it["carried"]} & self._leaves(event)
+        kept = {name for other in earlier for name in self._leaves(other)} & set(event["carried"])
+        needed = {name for other in later for name in other["carried"]} & self._leaves(event)
         shown = set() if self._is_free(event, Variant.HIDDEN_CHANGE) else set(event["changed"])
         if type(event["head"]) is Do and not (earlier or later):
             shown = set()  # a single call's arguments are looked at anyway
@@ -153,18 +160,20 @@ class Storyteller:
             result = event.get("result")
             if event.get("yields") and head.name != "__iter__":
                 yield On("__iter__", call)
-            elif result and any(result.name in self._links(it) for it in later):
+            elif result and any(result.name in self._links(other) for other in later):
                 yield Let(result.name, call)
             else:
                 yield call
         yield from (Var(name, "") for name in sorted(shown))
 
     def _case(self, events: Sequence[Event], steps: Sequence[Do], start: str) -> list[Given]:
-        """None, if it builds on a file that only the solution knows the form of."""
+        """Return the case, or none if it builds on a file whose form only the solution knows."""
         files: dict[str, str] = {}
         written: set[str] = set()
         for event in events:
-            files = {key: it for key, it in event["files"].items() if key not in written} | files
+            files = {
+                key: text for key, text in event["files"].items() if key not in written
+            } | files
             written |= set(event["written"])
         if any(self._short(name) in self.private and text for name, text in files.items()):
             return []
@@ -185,10 +194,14 @@ class Storyteller:
         return [Given(typed=typed, files=short, then=then, argv=argv).but(start=start, tests=tests)]
 
     def _short(self, name: str) -> str:
-        """A path that is the same on every machine."""
+        """Return a path that is the same on every machine."""
         path = Path(name)
         if not path.is_absolute():
             plain = Path(os.path.normpath(name))
             return path.name if ".." in plain.parts else plain.as_posix()
-        inner = (path.relative_to(it).as_posix() for it in self._folders if it in path.parents)
+        inner = (
+            path.relative_to(folder).as_posix()
+            for folder in self._folders
+            if folder in path.parents
+        )
         return next(inner, path.name)

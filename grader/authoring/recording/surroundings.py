@@ -1,4 +1,4 @@
-"""In the tests' process: note what the solution reads, prints and opens, however that is faked."""
+"""Note what the solution reads, prints and opens in the tests' process, however that is faked."""
 
 import builtins
 import contextlib
@@ -15,7 +15,7 @@ _real_open = io.open
 
 
 class Watch:
-    """One call's dealings with the world. `namespace` is the solution's."""
+    """Notes one call's dealings with the world. `namespace` is the solution's."""
 
     current: "Watch | None" = None
 
@@ -54,13 +54,13 @@ class Watch:
                     later()
 
     def read(self, text: str) -> str:
-        """Of the keyboard, unless `input` is doing the reading."""
+        """Note text that was read from the keyboard, unless `input` is doing the reading."""
         if not self._inside:
             self.typed += text.splitlines()
         return text
 
     def shows(self, text: str) -> bool:
-        """Whether a write to the screen goes through."""
+        """Count a write to the screen, and tell whether it goes through."""
         if self._inside:
             return True
         self.printed += text.count("\n") or 1

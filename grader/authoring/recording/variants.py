@@ -1,4 +1,4 @@
-"""In the tests' process: small changes to what the solution does, to see whether the tests mind."""
+"""Make small changes to what the solution does in the tests' process, to see whether they mind."""
 
 import copy
 from typing import Any
@@ -43,7 +43,7 @@ class Varier:
         return variant == self._variant and name in self._names
 
     def argument(self, name: str, value: Any) -> Any:
-        """What the solution gets for it."""
+        """Return what the solution gets for this argument."""
         if type(value) is _Hidden:
             return value.value
         if self._variant != Variant.HIDDEN_CHANGE or not is_mutable(value):
@@ -58,7 +58,7 @@ class Varier:
         return shadow
 
     def result(self, name: str, value: Any) -> Any:
-        """What the test gets for it."""
+        """Return what the test gets for this result."""
         if name not in self._names or self._variant not in Variant.OF_RESULTS + Variant.OF_DRAWS:
             return value
         if self._variant == Variant.HIDDEN_RESULT and name.endswith(("__str__", "__repr__")):
@@ -71,21 +71,21 @@ def is_mutable(value: Any) -> bool:
 
 
 def varied(variant: str, value: Any) -> Any:
-    """The very same value, where the variant makes no difference to it."""
+    """Return the value's variant, or the very same value where that makes no difference."""
     cls = type(value)
     if variant == Variant.HIDDEN_RESULT:
         return _Hidden(value)
     if variant == Variant.SEQUENCE and cls in (list, tuple):
         return tuple(value) if cls is list else list(value)
     if variant == Variant.SEQUENCE and cls is dict:
-        changed = {key: varied(variant, it) for key, it in value.items()}
+        changed = {key: varied(variant, entry) for key, entry in value.items()}
         return changed if any(changed[key] is not value[key] for key in value) else value
     if variant == Variant.ORDER and cls in (list, tuple) and repr(value) != repr(value[::-1]):
         return value[::-1]
     if variant == Variant.BACKWARDS and cls is str and value != value[::-1]:
         return value[::-1]
     if variant == Variant.REPEATS and cls in (list, tuple, str):
-        alike = [at for at, it in enumerate(value) if cls is not str or it.islower()]
+        alike = [at for at, item in enumerate(value) if cls is not str or item.islower()]
         if alike[1:]:
             return value[: alike[1]] + value[alike[0] : alike[0] + 1] + value[alike[1] + 1 :]
     if variant == Variant.TRUTH and cls is bool:
