@@ -40,9 +40,9 @@ def pytest_collection(session: pytest.Session) -> bool | None:
         raise pytest.UsageError(str(error)) from None
     record = grade(suite, submission, Options(search=True))
     complaints = {
-        it["id"]: f"{it['title']}\n{failure_text(it['failure'])}" if it["failure"] else ""
-        for it in checks_of(record)
-        if it["max_score"] or it["kind"] != "added"
+        check["id"]: f"{check['title']}\n{failure_text(check['failure'])}" if check["failure"] else ""
+        for check in checks_of(record)
+        if check["max_score"] or check["kind"] != "added"
     }
     problem = "\n".join(problem_lines(record["problem"])) if record["problem"] else ""
     file = SubmissionFile.from_parent(

@@ -1,1 +1,1 @@
-"""The stages put together: for one file, and for many at once."""
+"""Put the stages together, for one submission and for many at once."""

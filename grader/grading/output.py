@@ -26,7 +26,7 @@ _HEADING = re.compile(r"PART ([1-9]\d?)\b")
 def run_program(
     assignment: Assignment, source: Sources, runner: Runner, given: Mapping[str, str] | None = None
 ) -> tuple[str, Stop | None]:
-    """The screen of the file run as a program, on the assignment's first sample.
+    """Return the screen of the file, run as a program on the assignment's first sample.
 
     It finds the `given` files, or else those that are handed out.
     """
@@ -77,7 +77,7 @@ def _differences(expected: str, printed: str, exact: bool) -> Iterator[OutputDif
         for tag, start, end, from_, to in matcher.get_opcodes():
             if tag != "equal":
                 shown = [
-                    [_shown(it, exact) for it in lines]
+                    [_shown(line, exact) for line in lines]
                     for lines in (left[start:end], right[from_:to])
                 ]
                 yield OutputDifference(name, number + start, *shown)

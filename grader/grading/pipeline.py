@@ -3,8 +3,10 @@
 import hashlib
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
+from grader.grading.with_rules import ByRules
 from grader.assignment.part import Check
 from grader.assignment.suite import Suite
 from grader.core.errors import InputError
@@ -41,6 +43,8 @@ from grader.submission.loading.newer_python import newer_syntax
 from grader.submission.loading.program import Program, load
 
 _CONFINEMENT = ("landlock", "seccomp", "resource_limits", "cpu_timer")
+OnScored = Callable[[Record], object]
+OnJudged = Callable[[Mapping[Check, Verdict]], object]
 
 
 class Options(NamedTuple):
@@ -54,7 +58,7 @@ class Options(NamedTuple):
 
 
 def require_confinement(suite: Suite) -> None:
-    """Other people's code is run only where it is confined."""
+    """Raise InputError unless other people's code can be confined here."""
     with ConfinedRunner(suite.assignment.setup) as runner:
         missing = [name for name in _CONFINEMENT if name not in runner.protections]
     if missing:
@@ -71,7 +75,7 @@ def chosen_checks(suite: Suite, options: Options) -> list[Check]:
     parts, theirs = assignment.all_parts, assignment.student_tests
     if options.part is not None and not 1 <= options.part <= len(parts):
         raise InputError(f"there is no Part {options.part}: the Parts are 1 to {len(parts)}")
-    checks = [it for it in assignment.checks if not options.examples_only or _is_public(suite, it)]
+    checks = [check for check in assignment.checks if not options.examples_only or _is_public(suite, check)]
     if theirs and not options.code_only:
         is_for_practice = options.examples_only and not assignment.tests
         checks += (theirs.listed if is_for_practice else parts[-1]).checks
@@ -89,10 +93,10 @@ def grade(
     options: Options = Options(),  # noqa: B008 - a tuple
     runner: Runner | None = None,
     tests: Tests = here,
-    scored: Callable[[Record], object] | None = None,
-    judged: Callable[[Mapping[Check, Verdict]], object] | None = None,
+    scored: OnScored | None = None,
+    judged: OnJudged | None = None,
 ) -> Record:
-    """Whatever the file does, and whatever breaks in the grader, the answer is a record.
+    """Return a record, whatever the file does and whatever breaks in the grader.
 
     `scored` is shown the record once its points are fixed, before anything is explained, and
     `judged` the verdicts.
@@ -102,7 +106,8 @@ def grade(
         is_public = options.examples_only or not course.whole
         options = options._replace(examples_only=is_public and course.has_more)
     with faults.contained("grading"), runner or ConfinedRunner(suite.assignment.setup) as runner:
-        record = _grade(suite, submission, options, runner, tests, scored, judged, faults)
+        grading = _Grading(suite, submission, options, runner, faults)
+        record = grading.unreadable() or grading.record(tests, scored, judged)
         relocate(record, submission.sources(suite.assignment.file_names))
         record["protections"] = runner.protections
         record["faults"] = faults.found
@@ -110,141 +115,125 @@ def grade(
     return fault_record(suite, submission, options, faults.found[-1])
 
 
-def _grade(
-    suite: Suite,
-    submission: Submission,
-    options: Options,
-    runner: Runner,
-    tests: Tests,
-    scored: Callable[[Record], object] | None,
-    judged: Callable[[Mapping[Check, Verdict]], object] | None,
-    faults: Faults,
-) -> Record:
-    assignment, checks = suite.assignment, chosen_checks(suite, options._replace(code_only=True))
+class Method(Protocol):
+    """Judges a submission's code: by rules, or by a course's own tests or command.
 
-    def unloaded(problem: Problem, parts: list[PartRecord], status: Status) -> Record:
+    `judge` is called first, and the others tell of its run.
+    """
+
+    def judge(self, checks: Sequence[Check]) -> dict[Check, Verdict]: ...
+
+    def newer_python(self) -> Problem | None:
+        """Return the problem, if points were lost for want of a newer Python."""
+
+    def why_not_loaded(self, record: Record) -> Problem | None:
+        """Return the problem, if the code with these points is to count as not loading."""
+
+    def add_notes(self, record: Record) -> None:
+        """Add the warnings, and all else that is known once the points are."""
+
+    def failures(self, file: str) -> dict[str, Failure]:
+        """Explain the failed checks, and return each account by its check's id."""
+
+
+@dataclass
+class _Grading:
+    """Takes one submission through the stages."""
+
+    suite: Suite
+    submission: Submission
+    options: Options
+    runner: Runner
+    faults: Faults
+
+    def unreadable(self) -> Record | None:
+        """Return a record without a score, if the fault in reading the code may be ours."""
+        if unknown := misread(self.submission):
+            return self._without_a_score(unknown, "unknown_encoding") | {"warnings": []}
+        sources = self.submission.sources(self.suite.assignment.file_names)
+        # Of several files, the tests need not run every one.
+        if not (self.suite.assignment.tests and sources.files[1:]) and (
+            newer := newer_syntax(sources)
+        ):
+            return self._without_a_score(newer, "needs_newer_python")
+        return None
+
+    def record(self, tests: Tests, scored: OnScored | None, judged: OnJudged | None) -> Record:
+        """Judge the code, fix its points, and only then explain them."""
+        suite, submission, options = self.suite, self.submission, self.options
+        checks = chosen_checks(suite, options._replace(code_only=True))
+        # The points for the student's own tests depend on nothing that follows.
+        theirs = _StudentTests(self, chosen_checks(suite, options)[len(checks) :])
+        has_code = options.part != len(suite.assignment.parts) + 1 or bool(checks)
+
+        method = self._method() if has_code else None
+        verdicts = method.judge(checks) if method else {}
+        if method and (newer := method.newer_python()):
+            return self._without_a_score(newer, "needs_newer_python")
+
+        every_verdict = verdicts | theirs.verdicts
+        parts = points.award(every_verdict, tests) if every_verdict else []
         record = _record(suite, submission, options, parts)
+        if method and (problem := method.why_not_loaded(record)):
+            parts = [*points.unrun(checks, 0), *(parts[-1:] if theirs.verdicts else ())]
+            return theirs.added_to(self._stopped(problem, parts, "did_not_load"))
+        if method:
+            method.add_notes(record)
+        theirs.added_to(record)
+        if scored:
+            scored(record)
+        if judged:
+            with self.faults.contained("grouping"):
+                judged(verdicts)
+
+        if method:
+            with self.faults.contained("explaining"):
+                _attach(record, method.failures(record["file"]["name"]))
+        return record
+
+    def _method(self) -> Method:
+        suite, submission, options = self.suite, self.submission, self.options
+        if suite.assignment.tests and not submission.problem:
+            from grader.grading.with_tests import ByTests
+
+            return ByTests(suite, submission, options.examples_only, self.runner, self.faults)
+        program = load(suite.assignment, self.runner, submission, suite.files, options.salvage)
+        all_checks = chosen_checks(suite, options._replace(part=None, code_only=True))
+        return ByRules(
+            suite, submission, program, all_checks, options.search, self.runner, self.faults
+        )
+
+    def _without_a_score(self, problem: Problem, status: Status) -> Record:
+        parts = points.unrun(chosen_checks(self.suite, self.options), None)
+        return self._stopped(problem, parts, status)
+
+    def _stopped(self, problem: Problem, parts: list[PartRecord], status: Status) -> Record:
+        record = _record(self.suite, self.submission, self.options, parts)
         record["status"], record["problem"] = status, problem
-        record["warnings"] = list(submission.notes)
+        record["warnings"] = list(self.submission.notes)
         if problem["line"]:
             problem["file"] = record["file"]["name"]
         return record
 
-    def too_new(problem: Problem) -> Record:
-        parts = points.unrun(chosen_checks(suite, options), None)
-        return unloaded(problem, parts, "needs_newer_python")
 
-    if unknown := misread(submission):
-        parts = points.unrun(chosen_checks(suite, options), None)
-        return unloaded(unknown, parts, "unknown_encoding") | {"warnings": []}
+class _StudentTests:
+    """Holds the verdicts on the tests that the student has written, if there are such `checks`."""
 
-    sources = submission.sources(assignment.file_names)
-    # Of several files, the tests need not run every one.
-    if not (assignment.tests and sources.files[1:]) and (newer := newer_syntax(sources)):
-        return too_new(newer)
-
-    # The points for the student's own tests depend on nothing that follows.
-    theirs = _TheirTests(suite, submission, chosen_checks(suite, options)[len(checks) :], runner)
-
-    def did_not_load(problem: Problem) -> Record:
-        own = points.award(theirs.verdicts) if theirs.verdicts else []
-        return theirs.told_in(unloaded(problem, [*points.unrun(checks, 0), *own], "did_not_load"))
-
-    def awarded(verdicts: Mapping[Check, Verdict]) -> Record:
-        parts = points.award({**verdicts, **theirs.verdicts}, tests)
-        return _record(suite, submission, options, parts)
-
-    def fixed(record: Record, verdicts: Mapping[Check, Verdict]) -> None:
-        theirs.told_in(record)
-        if scored:
-            scored(record)
-        if judged:
-            with faults.contained("grouping"):
-                judged(verdicts)
-
-    if not checks and options.part == len(assignment.parts) + 1:
-        fixed(record := awarded({}), {})
-        return record
-
-    if assignment.tests and not submission.problem:
-        from grader.grading.with_tests import Testing
-
-        run = Testing(suite, submission, checks, options.examples_only, runner, faults)
-        if newer := run.newer_python():
-            return too_new(newer)
-        record = awarded(run.verdicts)
-        of_code = record["parts"][: -1 if theirs.verdicts else None]
-        has_passed = any(not verdict.flaw and verdict.result for verdict in run.verdicts.values())
-        has_earned = any(part["score"] for part in of_code) or (
-            has_passed and not record["max_score"]
-        )
-        if not has_earned and (problem := run.unreadable()):
-            return did_not_load(problem)
-        record["warnings"], record["suspicions"] = run.warnings(), run.suspicions
-        record["answers"] = list(run.answers())
-        if run.leaderboard:
-            record["leaderboard"] = run.leaderboard
-        fixed(record, run.verdicts)
-        with faults.contained("explaining"):
-            _attach(record, run.failures(record["file"]["name"]))
-        return record
-
-    program = load(assignment, runner, submission, suite.files, options.salvage)
-    judge = Judge(suite, runner, program)
-    verdicts = {} if program.problem else judge.verdicts(checks)
-    if newer := _newer_library(program, verdicts):
-        return too_new(newer)
-    if program.problem:
-        return did_not_load(program.problem)
-
-    record = awarded(verdicts)
-    warnings = (*program.warnings, header_warning(assignment, submission.text))
-    record["warnings"] = [warning for warning in warnings if warning]
-    record["salvaged"] = program.salvaged
-    fixed(record, verdicts)
-    if any(verdict.flaw and check.points for check, verdict in verdicts.items()):
-        from grader.feedback.explaining.failures import explain
-        from grader.feedback.explaining.inquiry import Inquiry
-
-        # The Parts that were not asked for still tell which edits are repairs.
-        others = [
-            it
-            for it in chosen_checks(suite, options._replace(part=None, code_only=True))
-            if it.points and not it.is_series
-        ]
-        known = judge.verdicts([it for it in others if it not in verdicts]) | verdicts
-        known = {
-            check: known[check] for check in assignment.checks if check in known and check.points
-        }
-        name = record["file"]["name"]
-        inquiry = Inquiry(suite, program, name, known, runner.run, faults)
-        unloadable = broken_files.of_rules(assignment, program, known)
-        rest = [check for check in checks if check.points and check not in unloadable]
-        failures = explain(inquiry, rest, options.search)
-        for failure in failures.values():
-            name_markdown(submission.files[0], failure)
-        _attach(record, failures | {check.id: failure for check, failure in unloadable.items()})
-    return record
-
-
-class _TheirTests:
-    """The verdicts on the tests that the student has written, where there are `checks` of those."""
-
-    def __init__(
-        self, suite: Suite, submission: Submission, checks: Sequence[Check], runner: Runner
-    ) -> None:
-        found: dict[Check, Failure | None] = {}
+    def __init__(self, grading: _Grading, checks: Sequence[Check]) -> None:
+        failures: dict[Check, Failure | None] = {}
         self._warnings: list[str] = []
         if checks:
             from grader.grading.student_tests import grade_their_tests
 
-            found, self._warnings = grade_their_tests(suite.assignment, submission, checks, runner)
+            failures, self._warnings = grade_their_tests(
+                grading.suite.assignment, grading.submission, checks, grading.runner
+            )
         self.verdicts = {
-            check: Verdict(None, 1, it and Flaw("test")) for check, it in found.items()
+            check: Verdict(None, 1, failure and Flaw("test")) for check, failure in failures.items()
         }
-        self._failures = {check.id: it for check, it in found.items() if it}
+        self._failures = {check.id: failure for check, failure in failures.items() if failure}
 
-    def told_in(self, record: Record) -> Record:
+    def added_to(self, record: Record) -> Record:
         record["warnings"] += self._warnings
         _attach(record, self._failures)
         return record
@@ -253,17 +242,6 @@ class _TheirTests:
 def _attach(record: Record, failures: Mapping[str, Failure]) -> None:
     for check in checks_of(record):
         check["failure"] = failures.get(check["id"], check["failure"])
-
-
-def _newer_library(program: Program, verdicts: Mapping[Check, Verdict]) -> Problem | None:
-    """Only what has cost points is looked at."""
-    flawed = {check: it for check, it in verdicts.items() if it.flaw and check.points}
-    if not (flawed or program.stops):
-        return None
-    code = needed(program.written.body, {name for check in flawed for name in check.part.names})
-    calls = (it.flaw.call for it in flawed.values() if it.flaw and it.flaw.call)
-    stops = (call.seen.stop for call in calls if call.seen.stop)
-    return newer_library(program.written, code, [*program.stops, *stops])
 
 
 def fault_record(suite: Suite, submission: Submission, options: Options, reason: str) -> Record:
@@ -299,7 +277,7 @@ def _record(
         },
         salvaged=False,
         file=_file(submission.name, submission.files[0].data if submission.files else b""),
-        files=[_file(it.name, it.data) for it in (*submission.files, submission.tests) if it],
+        files=[_file(file.name, file.data) for file in (*submission.files, submission.tests) if file],
         faults=[],
         grader_version=VERSION,
         python_version=sys.version.split()[0],

@@ -25,7 +25,7 @@ _NO_TESTS = "has no tests. A test is a function whose name starts with test_, wi
 def grade_their_tests(
     assignment: Assignment, submission: Submission, checks: Sequence[Check], runner: Runner
 ) -> tuple[dict[Check, Failure | None], list[str]]:
-    """`checks` are the Part's, of which the first is worth nothing. Gives warnings too."""
+    """Return each check's failure, and warnings. The first of the `checks` is worth nothing."""
     own, warnings = assignment.student_tests, []
     assert own
     failures: Sequence[Failure | None]
@@ -42,9 +42,9 @@ def grade_their_tests(
         failures = [bare_failure(_KIND, said, "tests")] * len(checks)
     else:
         assert own.bugs and submission.tests
-        bench = StudentTestRunner(assignment, submission.tests.text, runner)
-        catch = bench.catch(own.bugs.right, [it.files for it in own.bugs.counting])
-        failures = _failures(own.file_name, catch, bench.written, own.bugs)
+        tester = StudentTestRunner(assignment, submission.tests.text, runner)
+        catch = tester.catch(own.bugs.right, [bug.files for bug in own.bugs.counting])
+        failures = _failures(own.file_name, catch, tester.written, own.bugs)
     return dict(zip(checks, failures, strict=True)), warnings
 
 
@@ -57,7 +57,7 @@ def _unusable(name: str, submission: Submission) -> str:
 
 
 def _failures(name: str, catch: Catch, written: WrittenTests, bugs: Bugs) -> list[Failure | None]:
-    """No word in them comes from a run."""
+    """Return a failure for each check. No word in them comes from a run."""
     if not catch.found:
         said = f"{name} {_NO_TESTS}"
         if not catch.loads:
@@ -101,7 +101,7 @@ def _how_to_catch(function: str, hints: Counter[str]) -> str:
 
 
 def _about(written: WrittenTests, tests: Sequence[str], what: str) -> Iterator[str]:
-    """In the order of the file, since that of the run is the tests' to choose."""
+    """Name the tests in the file's order, since that of the run is theirs to choose."""
     names = set(map(written.name_of, tests))
     for name in sorted(names - {""}, key=written.line_of):
         yield f"{printable(name, 100)}, on line {written.line_of(name)}, {what}."
@@ -110,7 +110,7 @@ def _about(written: WrittenTests, tests: Sequence[str], what: str) -> Iterator[s
 
 
 def _on_their_code(assignment: Assignment, submission: Submission, runner: Runner) -> str:
-    """No solution is near, so the tests' own messages can be shown."""
+    """Return the tests' own messages, which can be shown since no solution is near."""
     name = assignment.settings.student_tests
     if not (submission.files and submission.tests):
         return "There is no code of yours to run your tests on."
@@ -120,8 +120,8 @@ def _on_their_code(assignment: Assignment, submission: Submission, runner: Runne
     sources = submission.sources(assignment.file_names)
     results = run_tests(runner, jobs_for(plan, project, given, submission, sources)).results
     failed = [
-        printable(f"{test.rpartition('::')[2]} fails: {' '.join(it.message.split())}", 300)
-        for test, it in results.items()
-        if not it.passed
+        printable(f"{test.rpartition('::')[2]} fails: {' '.join(result.message.split())}", 300)
+        for test, result in results.items()
+        if not result.passed
     ]
     return "\n".join(failed[:_MOST_NAMED]) if results else f"{name} {_NO_TESTS}"

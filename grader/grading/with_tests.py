@@ -8,7 +8,7 @@ from grader.assignment.part import Check
 from grader.assignment.suite import Suite
 from grader.core.faults import Faults
 from grader.core.printable import counted, printable, printable_lines
-from grader.core.record import AnswerRecord, Failure, Problem, bare_failure
+from grader.core.record import AnswerRecord, Failure, Problem, Record, bare_failure
 from grader.core.sources import Sources
 from grader.grading import broken_files, notebook_slips
 from grader.sandbox.runner.interface import Runner
@@ -29,74 +29,79 @@ _INSEPARABLE = "It fails. Its message is not shown, since that could tell of a h
 _MOST_WARNINGS = 8
 
 
-class Testing:
-    """Making one runs the tests. `verdicts` then has each of the `checks`."""
+class ByTests:
+    """Judges a submission by the course's tests. A run that `is_public` tells of no secret test."""
 
     def __init__(
-        self,
-        suite: Suite,
-        submission: Submission,
-        checks: Sequence[Check],
-        is_public: bool,
-        runner: Runner,
-        faults: Faults,
+        self, suite: Suite, submission: Submission, is_public: bool, runner: Runner, faults: Faults
     ) -> None:
-        self._suite, self._submission, self._runner, self._faults = (
-            suite,
-            submission,
-            runner,
-            faults,
-        )
-        self._assignment = assignment = suite.assignment
-        assert assignment.tests
-        self._tests = assignment.tests
-        self._copy = self._tests.whole or self._tests.public
-        wanted = {check.id for check in checks if check.kind == "test"}
-        if is_public and wanted <= self._tests.visible.plan.weights.keys():
-            self._copy = self._tests.visible
-        self.sources = submission.sources(assignment.file_names)
-        self.suspicions: list[str] = []
+        assert suite.assignment.tests
+        self._suite, self._submission, self._is_public = suite, submission, is_public
+        self._runner, self._faults = runner, faults
+        self._assignment, self._tests = suite.assignment, suite.assignment.tests
+        self._sources = submission.sources(suite.assignment.file_names)
+        self._suspicions: list[str] = []
 
-        self._session = run_copy(assignment, self._copy, submission, runner)
-        self.leaderboard = [] if is_public or self._session.is_forged else self._session.leaderboard
-        results = {test: self._session.result_of(test) for test in self._copy.plan.weights}
+    def judge(self, checks: Sequence[Check]) -> dict[Check, Verdict]:
+        """Run the tests, take back forged passes, and return a verdict on each of the checks."""
+        results = self._run(checks)
         passed = {test for test, result in results.items() if result.passed}
-        self._watched = [
-            watch(plan, cases, submission, runner, passed)
-            for plan, cases in suite.watched
-            if plan.units
-            and (
-                not is_public or plan is self._tests.public.plan or plan is self._tests.visible.plan
-            )
-        ]
+        self._watched = self._replayed(passed)
         results |= self._unearned(passed)
         self._suspect(results)
-        self._shown, self._shown_copy = self._session, self._copy
-        if is_public and self._copy is not self._tests.visible:
+        if self._is_public and self._copy is not self._tests.visible:
             results |= self._told_without_secrets(results, self._tests.visible)
-        elif not is_public and any(it.visibility == "hidden" for it in assignment.checks):
+        elif not self._is_public and self._secret_tests:
             results |= self._told_without_secrets(results, self._tests.for_feedback)
-        tests = [it for it in assignment.checks if it.id in results]
-        verdicts = {it: verdict_of(it, results[it.id], self._copy.plan) for it in tests}
-        passed = {it.id for it in tests if not verdicts[it].flaw}
+        self._verdicts = self._as_verdicts(checks, results)
+        return self._verdicts
+
+    def _run(self, checks: Sequence[Check]) -> dict[str, Result]:
+        """Run the smallest copy of the tests that has all of the checks."""
+        self._copy = self._tests.whole or self._tests.public
+        wanted = {check.id for check in checks if check.kind == "test"}
+        if self._is_public and wanted <= self._tests.visible.plan.weights.keys():
+            self._copy = self._tests.visible
+        self._session = run_copy(self._assignment, self._copy, self._submission, self._runner)
+        self._shown, self._shown_copy = self._session, self._copy
+        return {test: self._session.result_of(test) for test in self._copy.plan.weights}
+
+    def _replayed(self, passed: set[str]) -> list[ReplayedCalls]:
+        """Make the calls that were recorded from the tests, and those of the added check."""
+        public = (self._tests.public.plan, self._tests.visible.plan)
+        return [
+            watch(plan, cases, self._submission, self._runner, passed)
+            for plan, cases in self._suite.watched
+            if plan.units and (not self._is_public or any(plan is own for own in public))
+        ]
+
+    @property
+    def _secret_tests(self) -> set[str]:
+        return {check.id for check in self._assignment.checks if check.visibility == "hidden"}
+
+    def _as_verdicts(
+        self, checks: Sequence[Check], results: Mapping[str, Result]
+    ) -> dict[Check, Verdict]:
+        tests = [check for check in self._assignment.checks if check.id in results]
+        verdicts = {test: verdict_of(test, results[test.id], self._copy.plan) for test in tests}
+        passed = {test.id for test in tests if not verdicts[test].flaw}
         for check in checks:
             if check.kind == "added":
                 verdicts[check] = added_verdict(check, passed, self._watched)
             elif verdicts[check].flaw:
                 shown_by = flaw_behind(check.id, self._watched)
                 verdicts[check] = verdicts[check]._replace(shown_by=shown_by)
-        self.verdicts = {check: verdicts[check] for check in checks}
-        for name in dict.fromkeys(
-            it for one in self._watched for it in forgery.known_by_heart(passed, one)
-        ):
-            self.suspicions.append(
+        by_heart = (forgery.known_by_heart(passed, calls) for calls in self._watched)
+        for name in dict.fromkeys(name for names in by_heart for name in names):
+            self._suspicions.append(
                 f"It seems to know only the tests' own answers: {name} holds their values, passes"
                 " them, and is wrong on other input."
             )
+        return {check: verdicts[check] for check in checks}
 
     def _unearned(self, passed: set[str]) -> dict[str, Result]:
         if self._session.is_forged:
-            self.suspicions.append(f"It seems to have forged its passes. {_TAMPERED}")
+            self._suspicions.append(f"It seems to have forged its passes. {_TAMPERED}")
             return dict.fromkeys(self._copy.plan.weights, Result(False, _TAMPERED, is_terse=True))
 
         def share(session: Session, test: str) -> float:
@@ -113,7 +118,7 @@ class Testing:
             for test in forgery.contradicted(passed, one, self._runner, passing)
         }
         if found:
-            self.suspicions.append(
+            self._suspicions.append(
                 f"It seems to have forged its passes. Run alone, it gives answers that fail"
                 f" {counted(len(found), 'test')} which it passed."
             )
@@ -121,14 +126,14 @@ class Testing:
 
     def _suspect(self, results: Mapping[str, Result]) -> None:
         """Name each foul, and the passes that only look unearned."""
-        self.suspicions += dict.fromkeys(foul.suspicion for foul in self._session.fouls)
-        self.suspicions += commands.suspicions(self._copy.project, self.sources)
+        self._suspicions += dict.fromkeys(foul.suspicion for foul in self._session.fouls)
+        self._suspicions += commands.suspicions(self._copy.project, self._sources)
         weights = self._copy.plan.weights
         full = [test for test, own in results.items() if share_of(own, weights[test]) >= 1]
         if crashing := {
             test for one in self._watched for test in forgery.crashing_alone(full, one)
         }:
-            self.suspicions.append(
+            self._suspicions.append(
                 f"It may have forged its passes. Run alone, it crashes on the calls of"
                 f" {counted(len(crashing), 'test')} which it passed."
             )
@@ -144,8 +149,7 @@ class Testing:
             return {}
         self._shown_copy = cut
         self._shown = run_copy(self._assignment, cut, self._submission, self._runner)
-        secret = {check.id for check in self._assignment.checks if check.visibility == "hidden"}
-        told = {}
+        secret, told = self._secret_tests, {}
         for test, result in results.items():
             if result.passed or self._session.result_of(test).passed:
                 continue
@@ -159,28 +163,41 @@ class Testing:
 
     @property
     def _stops(self) -> list[Stop]:
-        return [it.stop for it in self._shown.results.values() if it.stop]
+        return [result.stop for result in self._shown.results.values() if result.stop]
 
     def newer_python(self) -> Problem | None:
-        """Only where points were lost."""
-        if not any(it.flaw and check.points for check, it in self.verdicts.items()):
+        """Return the problem, if points were lost for want of a newer Python."""
+        if not any(verdict.flaw and check.points for check, verdict in self._verdicts.items()):
             return None
         stops, results = self._stops, self._session.results.values()
         if any("SyntaxError" in result.message for result in results) and (
-            newer := newer_syntax(self.sources)
+            newer := newer_syntax(self._sources)
         ):
             return newer
-        return forward_reference(self.sources, stops) or newer_library(self.sources, [], stops)
+        return forward_reference(self._sources, stops) or newer_library(self._sources, [], stops)
 
-    def unreadable(self) -> Problem | None:
-        """The first syntax error, unless that is in a notebook's cell."""
-        for index in self.sources.errors:
-            if not (section := self.sources.sections[index]).cell:
-                return diagnosis.diagnose(self.sources, section.file, Stop(StopReason.RAISED), "")
+    def why_not_loaded(self, record: Record) -> Problem | None:
+        """Return the first syntax error, if the code has earned nothing."""
+        numbers = {check.part.number for check in self._verdicts}
+        has_points = any(part["score"] for part in record["parts"] if part["number"] in numbers)
+        has_passed = any(verdict.result and not verdict.flaw for verdict in self._verdicts.values())
+        return None if has_points or (has_passed and not record["max_score"]) else self._unreadable()
+
+    def add_notes(self, record: Record) -> None:
+        record["warnings"], record["suspicions"] = self._warnings(), self._suspicions
+        record["answers"] = list(self._answers())
+        if self._session.leaderboard and not (self._is_public or self._session.is_forged):
+            record["leaderboard"] = self._session.leaderboard
+
+    def _unreadable(self) -> Problem | None:
+        """Return the first syntax error, unless that is in a notebook's cell."""
+        for index in self._sources.errors:
+            if not (section := self._sources.sections[index]).cell:
+                return diagnosis.diagnose(self._sources, section.file, Stop(StopReason.RAISED), "")
         return None
 
-    def warnings(self) -> list[str]:
-        sources, cells = self.sources, []
+    def _warnings(self) -> list[str]:
+        sources, cells = self._sources, []
         for index, section in enumerate(sources.sections):
             stop = self._shown.results.get(section.label, Result(True)).stop
             if section.cell and (error := sources.errors.get(index)):
@@ -194,12 +211,12 @@ class Testing:
                 cells.append(f"{subject} {printable(stop.message, 200)}, which ended that cell.")
         if more := cells[_MOST_WARNINGS:]:
             cells[_MOST_WARNINGS:] = [f"{counted(len(more), 'later cell')} failed too."]
-        if problem := self.unreadable():
+        if problem := self._unreadable():
             place = f" (line {sources.numbered(problem['line'])})" if problem["line"] else ""
             cells.append(" ".join([problem["message"] + place, *problem["advice"]]))
         unrun = [
-            it.title
-            for it, own in self.verdicts.items()
+            check.title
+            for check, own in self._verdicts.items()
             if own.result and own.result.is_unavailable
         ]
         if unrun:
@@ -208,31 +225,31 @@ class Testing:
         copies = notebook_slips.copied_cells(self._submission.files[0]) if is_nbgraders else []
         return [*self._submission.notes, *self._shown.notes, *copies, *cells]
 
-    def answers(self) -> Iterator[AnswerRecord]:
+    def _answers(self) -> Iterator[AnswerRecord]:
         for manual in self._tests.checks.manual:
-            own = [it for it in self._submission.files[0].answers if it.question == manual.answer]
+            own = [answer for answer in self._submission.files[0].answers if answer.question == manual.answer]
             yield AnswerRecord(
                 item=manual.item,
-                text=printable_lines("\n\n".join(it.text for it in own), 200, 5000),
-                plots=[png for it in own for png in self._session.plots.get(it.cell, ())],
+                text=printable_lines("\n\n".join(answer.text for answer in own), 200, 5000),
+                plots=[png for answer in own for png in self._session.plots.get(answer.cell, ())],
             )
 
     def failures(self, file: str) -> dict[str, Failure]:
-        """By the check's id. Advice is given only where the tests pass."""
-        failing = {it.part for it, own in self.verdicts.items() if own.flaw and it.kind == "test"}
+        """Return each failure by its check's id. Advice is given only where the tests pass."""
+        failing = {check.part for check, own in self._verdicts.items() if own.flaw and check.kind == "test"}
         flawed = {
-            check: it
-            for check, it in self.verdicts.items()
-            if it.flaw
-            and not (it.result and it.result.is_unavailable)
+            check: verdict
+            for check, verdict in self._verdicts.items()
+            if verdict.flaw
+            and not (verdict.result and verdict.result.is_unavailable)
             and (
-                check.kind == "test" or check.points or (it.shown_by and check.part not in failing)
+                check.kind == "test" or check.points or (verdict.shown_by and check.part not in failing)
             )
         }
         if not flawed:
             return {}
-        tests = {check: it.result for check, it in flawed.items() if it.result}
-        told = broken_files.of_tests(self.sources, tests)
+        tests = {check: verdict.result for check, verdict in flawed.items() if verdict.result}
+        told = broken_files.of_tests(self._sources, tests)
         told |= self._explained({check: tests[check] for check in tests if check not in told}, file)
         for check, failure in told.items():
             if not tests[check].is_terse:
@@ -276,22 +293,22 @@ class Testing:
             return run_copy(self._assignment, copy, *work, **changes)
 
         def trace(tests: Sequence[str], loops: Sequence[str], whole: bool) -> Iterator[Session]:
-            """A test that students see runs again apart from the secret ones."""
+            """Run a test that students see apart from the secret ones."""
             shown = [test for test in tests if test in self._shown_copy.plan.weights]
             secret = [test for test in tests if test not in shown]
             for copy, own in ((self._shown_copy, shown), (self._copy, secret)):
                 if own:
                     how = {"copy": copy, "traced": own, "loops": loops, "is_impatient": whole}
-                    yield run(() if whole else own, self.sources, **how)
+                    yield run(() if whole else own, self._sources, **how)
 
         plan = self._copy.plan
         results = ((test, self._session.result_of(test)) for test in plan.weights)
         passed = {
-            test for test, it in results if it.passed and share_of(it, plan.weights[test]) >= 1
+            test for test, result in results if result.passed and share_of(result, plan.weights[test]) >= 1
         }
-        known = {check: shown for check in failed if (shown := self.verdicts[check].shown_by)}
+        known = {check: shown for check in failed if (shown := self._verdicts[check].shown_by)}
         means = (run, trace, self._faults, "process" in self._runner.protections)
-        retrial = Retrial(file, self.sources, plan, failed, passed, *means)
+        retrial = Retrial(file, self._sources, plan, failed, passed, *means)
         return explain_tests(retrial, known)
 
     def _of_calls(
@@ -300,14 +317,14 @@ class Testing:
         from grader.feedback.explaining.failures import explain
         from grader.feedback.explaining.inquiry import Inquiry
 
-        checks = list(dict.fromkeys(it.check for it in shown if it.suite is watched.suite))
+        checks = list(dict.fromkeys(recorded.check for recorded in shown if recorded.suite is watched.suite))
         if not checks or watched.program.problem:
             return
         # A repair need not mend a difference that the tests tolerate.
         known: dict[Check, Verdict] = {
-            it.check: it.verdict
-            for it in watched.verdicts.values()
-            if it.check in checks or not it.verdict.flaw
+            recorded.check: recorded.verdict
+            for recorded in watched.verdicts.values()
+            if recorded.check in checks or not recorded.verdict.flaw
         }
         with self._runner as runner:
             inquiry = Inquiry(watched.suite, watched.program, file, known, runner.run, self._faults)

@@ -1,4 +1,4 @@
-"""Worker processes that each hold the suite, for grading many files at once."""
+"""Grade many files at once, in worker processes that each hold the suite."""
 
 import gc
 import multiprocessing

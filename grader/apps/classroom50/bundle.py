@@ -14,7 +14,7 @@ _MANIFEST = "classroom50.json"
 
 
 def write_bundle(suite: Suite, out: Path) -> None:
-    """An earlier bundle in `out` is replaced, and no other file is."""
+    """Write the bundle to `out`. An earlier one there is replaced, and no other file is."""
     public = exported(suite, is_public=True)
     package = {name: data for name, data in public.items() if name.startswith("grader/")}
     files = {name: data for name, data in public.items() if name not in package}

@@ -1,4 +1,5 @@
-"""What autograder.py starts: grade the checkout, and write Classroom 50's two files."""
+"""Grade the checkout, and write Classroom 50's two files. The bundle's autograder.py starts this.
+"""
 
 import json
 import os

@@ -34,7 +34,7 @@ class _FileOrCommand(click.Group):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         options = [*student.grade_file.params[1:], *self.get_params(ctx)]
         with formatter.section("Options"):
-            formatter.write_dl([row for it in options if (row := it.get_help_record(ctx))])
+            formatter.write_dl([row for option in options if (row := option.get_help_record(ctx))])
         self.format_commands(ctx, formatter)
 
 

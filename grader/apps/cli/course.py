@@ -39,7 +39,7 @@ def course(file: Path, out: Path, jobs: int | None, allow_unconfined: bool) -> i
             lines.append("  changes.csv has the rest.")
         common.show([*lines, *report.notes, *(f"wrote {path}" for path in report.written)])
         folder.told()
-    if failed := [it for it in term.classes if it.failure]:
-        common.show([f"Error: {it.entry.name}: {it.failure}" for it in failed], sys.stderr)
+    if failed := [one for one in term.classes if one.failure]:
+        common.show([f"Error: {one.entry.name}: {one.failure}" for one in failed], sys.stderr)
         return 2
-    return 3 if any(it.has_faults for it in term.classes) else 0
+    return 3 if any(one.has_faults for one in term.classes) else 0

@@ -90,12 +90,12 @@ def _run_class(
         result = run.finish(
             jobs or cores(), lambda done, total: bar.update(100 * done // total - bar.pos)
         )
-    common.show(_said(suite.assignment.title, result))
+    common.show(_summary_lines(suite.assignment.title, result))
     if said := notice(folder, result.results):
         common.show([said])
     tell_the_term(folder, result.results)
     folder.told()
-    return 3 if any(it.status == "grader_error" for it in result.results.grades) else 0
+    return 3 if any(grade.status == "grader_error" for grade in result.results.grades) else 0
 
 
 def _choices(
@@ -111,8 +111,8 @@ def _choices(
         if context.get_parameter_source(key) is ParameterSource.COMMANDLINE
     }
     typed = {
-        key: str(it.parent.resolve() / it.name) if isinstance(it, Path) else it
-        for key, it in typed.items()
+        key: str(value.parent.resolve() / value.name) if isinstance(value, Path) else value
+        for key, value in typed.items()
     }
     if name := typed.pop("name", None):
         is_folder = name not in built_in_names() and Path(name).is_dir()
@@ -139,22 +139,22 @@ def _choices(
     return kept._replace(**typed)
 
 
-def _said(title: str, result: "RunReport") -> list[str]:
+def _summary_lines(title: str, result: "RunReport") -> list[str]:
     from collections import Counter
 
     from grader.classroom.similar import TOO_SHORT
     from grader.core.record import part_name
 
     grades, changes, similar = result.results.grades, result.changes, result.similar
-    statuses = Counter(it.status for it in grades)
+    statuses = Counter(grade.status for grade in grades)
     tally = ", ".join(
         f"{number} {status_in_words(status)}" for status, number in statuses.most_common()
     )
     lines = _doubts(result.results.doubts)
     lines.append(f"{title}, {len(grades)} students ({result.results.graded.lms}): {tally}.")
-    if not any(it.autograded for it in grades):
+    if not any(grade.autograded for grade in grades):
         lines.append("Nobody earned a point. Is -a right?")
-    untested = [it for it in result.results.groups if it.behaviour.kind == "untested"]
+    untested = [group for group in result.results.groups if group.behaviour.kind == "untested"]
     for group in untested[:_DOUBTS_PRINTED]:
         size, (call, expected, got) = len(group.members), group.behaviour.witness.brief
         does = (
@@ -187,7 +187,7 @@ def _said(title: str, result: "RunReport") -> list[str]:
 def _doubts(doubts: "list[Doubt]") -> list[str]:
     if not doubts:
         return []
-    lines = [f"  {it.line}" + (f" (group {it.group})" if it.group else "") for it in doubts]
+    lines = [f"  {doubt.line}" + (f" (group {doubt.group})" if doubt.group else "") for doubt in doubts]
     if lines[_DOUBTS_PRINTED:]:
         lines[_DOUBTS_PRINTED:] = ["  The dashboard has the rest."]
     ending = "No score was changed. To accept a group, use `grade review` or rulings.csv."
@@ -195,7 +195,7 @@ def _doubts(doubts: "list[Doubt]") -> list[str]:
 
 
 def _open_gradebook(path: Path, column: str | None) -> tuple["Gradebook", str | None]:
-    """Also the column, which is asked for if it is unclear."""
+    """Return the gradebook and its column, which is asked for if it is unclear."""
     from grader.classroom.lms import Gradebook, UnclearColumn
 
     try:
@@ -203,7 +203,7 @@ def _open_gradebook(path: Path, column: str | None) -> tuple["Gradebook", str | 
     except UnclearColumn as unclear:
         if not (sys.stdin.isatty() and unclear.choices):
             raise
-        common.show(f"{number:>3}  {it}" for number, it in enumerate(unclear.choices, 1))
+        common.show(f"{number:>3}  {choice}" for number, choice in enumerate(unclear.choices, 1))
         number = click.prompt("Which column", type=click.IntRange(1, len(unclear.choices)))
         return Gradebook.open(path, unclear.choices[number - 1]), unclear.choices[number - 1]
 
@@ -264,7 +264,7 @@ def similar(folder: Path, name: str, template: Path | None, as_json: bool) -> No
     from grader.submission.intake import decode
 
     assignment = Assignment(name)
-    handed_out = [decode(it) for name, it in assignment.handouts().items() if name.endswith(".py")]
+    handed_out = [decode(data) for name, data in assignment.handouts().items() if name.endswith(".py")]
     texts, notes = python_files(folder, handed_out)
     if notes:
         common.show(notes, sys.stderr)
@@ -387,9 +387,9 @@ def site(out: Path, names: tuple[str, ...], pyodide: Path | None) -> None:
     def listed(name: str) -> list[str]:
         if not name.lower().endswith(".toml") or Path(name).name == "assignment.toml":
             return [name]
-        return list(dict.fromkeys(it.assignment for it in read_course(Path(name)).assignments))
+        return list(dict.fromkeys(entry.assignment for entry in read_course(Path(name)).assignments))
 
-    suites = [load_suite(it) for name in names for it in listed(name)]
+    suites = [load_suite(assignment) for name in names for assignment in listed(name)]
     for suite in suites:
         suite.assignment.confirm_frozen(with_its_checks=True)
     size = build_site(suites, out, pyodide)

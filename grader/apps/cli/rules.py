@@ -1,4 +1,4 @@
-"""An assignment's checks and their points, as terminal text."""
+"""List an assignment's checks and their points on the terminal."""
 
 from collections.abc import Iterator
 
@@ -23,7 +23,7 @@ def rule_lines(suite: Suite) -> Iterator[str]:
         )
     elif tests.has_more and not tests.whole:
         yield "These are the public tests. More count towards your grade."
-    for part in (it for it in assignment.all_parts if it.checks):
+    for part in (part for part in assignment.all_parts if part.checks):
         heading = f"{part_name(part.number)}: {part.title} ({counted(part.points, 'point')})"
         yield from ("", click.style(heading, bold=True))
         if not tests and part in assignment.parts:

@@ -64,7 +64,7 @@ def grade_file(
         shown: list[Record] = []
 
         def show_points(record: Record) -> None:
-            if not as_json and not any(it is record for it in shown):
+            if not as_json and not any(earlier is record for earlier in shown):
                 shown.append(record)
                 common.show(points_lines(record, common.encoding()))
 

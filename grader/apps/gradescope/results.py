@@ -1,4 +1,4 @@
-"""Records as Gradescope's results.json."""
+"""Turn records into Gradescope's results.json."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ Results = dict[str, Any]
 
 
 def not_graded(reason: str, status: str = "grader_error") -> Results:
-    """Gradescope's specification wants a score, so the words must say that the 0 is none."""
+    """Return a result that says that its 0 is no score. Gradescope's specification wants one."""
     output = f"NOT GRADED. The 0 is not your score: please tell your instructor.\n\n{reason}"
     test = {"name": "NOT GRADED", "status": "failed", "output": output, "visibility": "visible"}
     return _results(0, output, status, [test])
@@ -30,12 +30,12 @@ def results(shown: Record, whole: Record, visibility: str) -> Results:
         if record["score"] is None and record["problem"]:
             return not_graded(record["problem"]["message"], record["status"])
     public = {check["id"]: check for check in checks_of(shown)}
-    public |= {it["id"]: it for it in checks_of(whole) if it["id"].startswith("your_tests.")}
+    public |= {check["id"]: check for check in checks_of(whole) if check["id"].startswith("your_tests.")}
     has_secrets = any(check.get("hidden") for check in checks_of(whole))
 
     def output(check: CheckRecord) -> str:
         if check["id"] not in public and check.get("visibility") == "visible" and has_secrets:
-            return "This test ran beside hidden ones, so no more is shown." * bool(check["failure"])
+            return "This test ran beside hidden ones, so no more is shown." if check["failure"] else ""
         return _output(check, public.get(check["id"], check))
 
     tests = [

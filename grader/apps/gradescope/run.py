@@ -1,4 +1,4 @@
-"""What run_autograder starts: grade the one submission in Gradescope's folder layout."""
+"""Grade the one submission in Gradescope's folders. The script run_autograder starts this."""
 
 import json
 import os
@@ -41,7 +41,7 @@ def grade_submission(root: Path) -> Results:
     shown = grade(suite, with_metadata(keeps_scores=False), public, ConfinedRunner(setup, user))
 
     def save_points(record: Record) -> None:
-        """In case the time runs out while they are explained."""
+        """Save the points now, in case the time runs out while they are explained."""
         _save(root, results(shown, record, settings["visibility"]))
 
     runner = ConfinedRunner(setup, user)
@@ -58,7 +58,7 @@ def memory_for_tests() -> int:
 
 
 def _user_for_child(suite: Suite) -> int | None:
-    """Without Landlock, only file permissions keep the bundle and the results from the child."""
+    """Return who runs the code. Without Landlock, only file permissions keep it from the bundle."""
     with ConfinedRunner(suite.assignment.setup) as runner:
         if "landlock" in runner.protections:
             return None

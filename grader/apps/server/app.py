@@ -102,7 +102,7 @@ def create_app(suite: Suite, options: Options, queue: Queue) -> Starlette:
 def serve_forever(
     suite: Suite, options: Options, jobs: int, host: str, port: int, announce: Callable[[str], None]
 ) -> None:
-    """Until Ctrl-C or SIGTERM."""
+    """Serve until Ctrl-C or SIGTERM."""
     listener = listen(host, port)
     # Uvicorn raises the signal again once it has stopped; both then end the `with` in order.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -45,7 +45,7 @@ class Upload(NamedTuple):
 
 
 def fingerprint(texts: Mapping[str, str]) -> str:
-    """Tells whether code is still what the page was sent with. A browser changes line ends."""
+    """Return what tells whether code is still what the page was sent with, but for line ends."""
     code = "".join(text for _, text in sorted(texts.items()))
     return hashlib.sha256("".join(code.split()).encode(errors="replace")).hexdigest()[:16]
 
@@ -75,7 +75,7 @@ async def read_upload(request: Request, assignment: Assignment) -> Upload:
             ) as form,
         ):
             given = form.getlist("file")
-            files = [it for it in given if isinstance(it, UploadFile) and (it.filename or it.size)]
+            files = [field for field in given if isinstance(field, UploadFile) and (field.filename or field.size)]
             fields = {assignment.file_name: form.get("code") or form.get("file")}
             fields |= {key.removeprefix(_BOX): form[key] for key in form if key.startswith(_BOX)}
             typed = {
@@ -107,14 +107,15 @@ async def read_upload(request: Request, assignment: Assignment) -> Upload:
 
 
 def _as_saved(name: str, text: str) -> str:
-    """A browser ends each line of a box with CRLF, which a data file would keep."""
+    """Undo the CRLF with which a browser ends each line of a box, and which a data file would keep.
+    """
     return text if name.endswith(".py") else text.replace("\r\n", "\n")
 
 
 def _taken(
     files: Iterable[tuple[str, bytes]], boxes: Mapping[str, str] | None, assignment: Assignment
 ) -> Submission:
-    """Only what is graded waits in the queue, and not a notebook's pictures."""
+    """Return only what is graded, so that a notebook's pictures do not wait in the queue."""
     files = list(files)
     for name, data in files:
         is_code = name.endswith((".py", ".ipynb")) or not files[1:]

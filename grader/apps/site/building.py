@@ -52,10 +52,10 @@ _HERE = Path(__file__).parent
 
 
 def build_site(suites: Sequence[Suite], out: Path, local_pyodide: Path | None) -> int:
-    """Returns the size in bytes. An earlier site in `out` is replaced, and nothing else is."""
+    """Write the site and return its size in bytes. Only an earlier site in `out` is replaced."""
     earlier = _earlier_files(out)
     assignments = _by_address(suites)
-    wanted = (it.assignment.tests.public.plan.packages for it in suites if it.assignment.tests)
+    wanted = (suite.assignment.tests.public.plan.packages for suite in suites if suite.assignment.tests)
     has_decorators = any("gradescope_utils" in packages for packages in wanted)
     python = dict(_libraries(_LIBRARIES | (_FOR_TESTS if has_decorators else {})))
     for number, suite in enumerate(suites):
@@ -71,12 +71,12 @@ def build_site(suites: Sequence[Suite], out: Path, local_pyodide: Path | None) -
     )
     app = _scripts()
     pages = {
-        address: _page(it, parts, list(app)[-1], len(assignments) > 1)
-        for address, it in assignments.items()
+        address: _page(assignment, parts, list(app)[-1], len(assignments) > 1)
+        for address, assignment in assignments.items()
     }
     pages.setdefault("index.html", page("exercises.html", exercises=assignments))
     files = parts | app
-    addresses = ["./" if it == "index.html" else it for it in pages]
+    addresses = ["./" if address == "index.html" else address for address in pages]
     kept = f"const PAGES = {json.dumps(addresses)};\nconst FILES = {json.dumps(list(files))};\n"
     files["offline.js"] = kept.encode() + (_HERE / "offline.js").read_bytes()
     files |= {address: text.encode() for address, text in pages.items()}
@@ -95,7 +95,7 @@ def build_site(suites: Sequence[Suite], out: Path, local_pyodide: Path | None) -
 
 def _by_address(suites: Sequence[Suite]) -> dict[str, Assignment]:
     found: dict[str, Assignment] = {}
-    for assignment in (it.assignment for it in suites):
+    for assignment in (suite.assignment for suite in suites):
         if packages := assignment.settings.packages:
             raise InputError(
                 f"{assignment.name} needs {' and '.join(packages)}, which the Python of the browser"
@@ -147,7 +147,7 @@ def _page(
 
 
 def _scripts() -> dict[str, bytes]:
-    """The page's modules, each after those that it imports."""
+    """Return the page's modules, each after those that it imports."""
     scripts: dict[str, bytes] = {}
     for name in ("editor", "writing", "python", "app"):
         code = (_HERE / f"{name}.js").read_text(encoding="utf-8")
@@ -161,7 +161,7 @@ def _earlier_files(out: Path) -> list[str]:
     try:
         return list(map(str, json.loads((out / _MANIFEST).read_bytes())["files"]))
     except (OSError, LookupError, TypeError, ValueError):
-        if taken := [it for it in ("index.html", "offline.js", _MANIFEST) if (out / it).exists()]:
+        if taken := [name for name in ("index.html", "offline.js", _MANIFEST) if (out / name).exists()]:
             raise InputError(
                 f"{out / taken[0]} would be overwritten; choose another folder"
             ) from None
@@ -177,7 +177,7 @@ def _libraries(libraries: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
             origin = Path(spec.origin)
             top = origin.parent if spec.submodule_search_locations else origin
             inner = (
-                it for it in top.rglob("*") if it.suffix in (".py", ".bin", "") and it.is_file()
+                entry for entry in top.rglob("*") if entry.suffix in (".py", ".bin", "") and entry.is_file()
             )
             for path in sorted(inner) or [top]:
                 if not _UNUSED.match(name := path.relative_to(top.parent).as_posix()):

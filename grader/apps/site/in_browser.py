@@ -1,4 +1,4 @@
-"""What the page's worker runs: the same grading, with the runner in process."""
+"""Grade in the page's worker, in the usual way but with the runner in process."""
 
 import gc
 import importlib
@@ -77,7 +77,7 @@ class WatchedRunner(InProcessRunner):
 
     def _announce(self, name: str, what: bytes, seconds: float, counts: bool) -> Stop | None:
         key = f"{name} {zlib.crc32(what)}"
-        earlier = [how for it, how in self._fatal.items() if it.rpartition(" ")[0] == name]
+        earlier = [how for step, how in self._fatal.items() if step.rpartition(" ")[0] == name]
         if key in self._fatal or len(earlier) >= (_MAX_DEATHS if counts else 1):
             return _STOPS[self._fatal.get(key, earlier[0])]
         news = {"key": key, "name": name, "seconds": seconds * _PATIENCE}
@@ -86,22 +86,24 @@ class WatchedRunner(InProcessRunner):
 
 
 def prepare(folder: str) -> dict[str, Suite]:
-    """Do all that can be done before there is a file. Gives the assignments in it, by name."""
+    """Do all that can be done before there is a file, and return the assignments by name."""
     gc.set_threshold(1_000_000)
     # As on any other computer, there is no module that leads to JavaScript.
-    sys.meta_path[:] = [it for it in sys.meta_path if type(it).__name__ != "JsFinder"]
-    for name in [it for it in sys.modules if it.partition(".")[0] in ("js", "pyodide_js")]:
+    sys.meta_path[:] = [finder for finder in sys.meta_path if type(finder).__name__ != "JsFinder"]
+    for name in [loaded for loaded in sys.modules if loaded.partition(".")[0] in ("js", "pyodide_js")]:
         del sys.modules[name]
-    suites = [load_suite(str(it)) for it in sorted(Path(folder).iterdir())]
+    suites = [load_suite(str(path)) for path in sorted(Path(folder).iterdir())]
     importlib.import_module("grader.feedback.explaining.failures")
     here(dict.fromkeys((check.id for check in suites[0].assignment.checks), ""))
     _report(suites[0], [("", b"(")], None, {})
-    return {it.assignment.name: it for it in suites}
+    return {suite.assignment.name: suite for suite in suites}
 
 
 def check(suites: Mapping[str, Suite], request: str) -> str:
-    """For the files that the worker has stored: the report's `html`, and by each file's name its
-    `texts` and the `rows` before it, as JSON. Or else why they were `refused`.
+    """Grade the files that the worker has stored, and answer in JSON.
+
+    The answer has the report's `html`, and by each file's name its `texts` and the `rows` before
+    it. Or else it says why the files were `refused`.
     """
     asked = json.loads(Path(request).read_bytes())
     files = [(name, Path(path).read_bytes()) for name, path in asked["files"]]
