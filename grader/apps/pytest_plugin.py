@@ -40,7 +40,9 @@ def pytest_collection(session: pytest.Session) -> bool | None:
         raise pytest.UsageError(str(error)) from None
     record = grade(suite, submission, Options(search=True))
     complaints = {
-        check["id"]: f"{check['title']}\n{failure_text(check['failure'])}" if check["failure"] else ""
+        check["id"]: f"{check['title']}\n{failure_text(check['failure'])}"
+        if check["failure"]
+        else ""
         for check in checks_of(record)
         if check["max_score"] or check["kind"] != "added"
     }

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from grader.grading.with_rules import ByRules
 from grader.assignment.part import Check
 from grader.assignment.suite import Suite
 from grader.core.errors import InputError
@@ -23,24 +22,19 @@ from grader.core.record import (
     checks_of,
     total,
 )
-from grader.core.uses import needed
 from grader.core.version import VERSION
-from grader.grading import broken_files
-from grader.grading.notebook_slips import name_markdown
 from grader.grading.places import relocate
+from grader.grading.with_rules import ByRules
 from grader.sandbox.runner.confined import ConfinedRunner
 from grader.sandbox.runner.interface import Runner
 from grader.scoring import points
 from grader.scoring.aside import Tests, here
-from grader.scoring.judge import Judge
 from grader.scoring.verdicts import Flaw, Verdict
 from grader.submission.intake import Submission
 from grader.submission.loading import diagnosis
 from grader.submission.loading.encoding import misread
-from grader.submission.loading.header import header_warning
-from grader.submission.loading.newer_library import newer_library
 from grader.submission.loading.newer_python import newer_syntax
-from grader.submission.loading.program import Program, load
+from grader.submission.loading.program import load
 
 _CONFINEMENT = ("landlock", "seccomp", "resource_limits", "cpu_timer")
 OnScored = Callable[[Record], object]
@@ -75,7 +69,11 @@ def chosen_checks(suite: Suite, options: Options) -> list[Check]:
     parts, theirs = assignment.all_parts, assignment.student_tests
     if options.part is not None and not 1 <= options.part <= len(parts):
         raise InputError(f"there is no Part {options.part}: the Parts are 1 to {len(parts)}")
-    checks = [check for check in assignment.checks if not options.examples_only or _is_public(suite, check)]
+    checks = [
+        check
+        for check in assignment.checks
+        if not options.examples_only or _is_public(suite, check)
+    ]
     if theirs and not options.code_only:
         is_for_practice = options.examples_only and not assignment.tests
         checks += (theirs.listed if is_for_practice else parts[-1]).checks
@@ -277,7 +275,9 @@ def _record(
         },
         salvaged=False,
         file=_file(submission.name, submission.files[0].data if submission.files else b""),
-        files=[_file(file.name, file.data) for file in (*submission.files, submission.tests) if file],
+        files=[
+            _file(file.name, file.data) for file in (*submission.files, submission.tests) if file
+        ],
         faults=[],
         grader_version=VERSION,
         python_version=sys.version.split()[0],

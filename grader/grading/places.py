@@ -31,8 +31,7 @@ def relocate(record: Record, sources: Sources) -> None:
 
 
 def relocate_one(place: Anywhere, sources: Sources, name: str) -> None:
-    """Turn one row into its file or cell and line. `name` is the student's own for the submission.
-    """
+    """Turn a row into its file or cell and line. `name` is that of the student's file."""
     if (row := place["line"]) and _has_sections(sources) and "row" not in place:
         spot = sources.spot(row)
         place["line"], place["row"], place["cell"] = spot.line, row, spot.cell or None

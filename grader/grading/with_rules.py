@@ -73,7 +73,9 @@ class ByRules:
         assignment, verdicts = self._suite.assignment, self._verdicts
         # The Parts that were not asked for still tell which edits are repairs.
         others = [check for check in self._all_checks if check.points and not check.is_series]
-        known = self._judge.verdicts([check for check in others if check not in verdicts]) | verdicts
+        known = (
+            self._judge.verdicts([check for check in others if check not in verdicts]) | verdicts
+        )
         known = {
             check: known[check] for check in assignment.checks if check in known and check.points
         }

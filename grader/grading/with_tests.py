@@ -181,7 +181,9 @@ class ByTests:
         numbers = {check.part.number for check in self._verdicts}
         has_points = any(part["score"] for part in record["parts"] if part["number"] in numbers)
         has_passed = any(verdict.result and not verdict.flaw for verdict in self._verdicts.values())
-        return None if has_points or (has_passed and not record["max_score"]) else self._unreadable()
+        return (
+            None if has_points or (has_passed and not record["max_score"]) else self._unreadable()
+        )
 
     def add_notes(self, record: Record) -> None:
         record["warnings"], record["suspicions"] = self._warnings(), self._suspicions
@@ -227,7 +229,11 @@ class ByTests:
 
     def _answers(self) -> Iterator[AnswerRecord]:
         for manual in self._tests.checks.manual:
-            own = [answer for answer in self._submission.files[0].answers if answer.question == manual.answer]
+            own = [
+                answer
+                for answer in self._submission.files[0].answers
+                if answer.question == manual.answer
+            ]
             yield AnswerRecord(
                 item=manual.item,
                 text=printable_lines("\n\n".join(answer.text for answer in own), 200, 5000),
@@ -236,14 +242,18 @@ class ByTests:
 
     def failures(self, file: str) -> dict[str, Failure]:
         """Return each failure by its check's id. Advice is given only where the tests pass."""
-        failing = {check.part for check, own in self._verdicts.items() if own.flaw and check.kind == "test"}
+        failing = {
+            check.part for check, own in self._verdicts.items() if own.flaw and check.kind == "test"
+        }
         flawed = {
             check: verdict
             for check, verdict in self._verdicts.items()
             if verdict.flaw
             and not (verdict.result and verdict.result.is_unavailable)
             and (
-                check.kind == "test" or check.points or (verdict.shown_by and check.part not in failing)
+                check.kind == "test"
+                or check.points
+                or (verdict.shown_by and check.part not in failing)
             )
         }
         if not flawed:
@@ -304,7 +314,9 @@ class ByTests:
         plan = self._copy.plan
         results = ((test, self._session.result_of(test)) for test in plan.weights)
         passed = {
-            test for test, result in results if result.passed and share_of(result, plan.weights[test]) >= 1
+            test
+            for test, result in results
+            if result.passed and share_of(result, plan.weights[test]) >= 1
         }
         known = {check: shown for check in failed if (shown := self._verdicts[check].shown_by)}
         means = (run, trace, self._faults, "process" in self._runner.protections)
@@ -317,7 +329,9 @@ class ByTests:
         from grader.feedback.explaining.failures import explain
         from grader.feedback.explaining.inquiry import Inquiry
 
-        checks = list(dict.fromkeys(recorded.check for recorded in shown if recorded.suite is watched.suite))
+        checks = list(
+            dict.fromkeys(recorded.check for recorded in shown if recorded.suite is watched.suite)
+        )
         if not checks or watched.program.problem:
             return
         # A repair need not mend a difference that the tests tolerate.

@@ -1,5 +1,4 @@
-"""Grade the checkout, and write Classroom 50's two files. The bundle's autograder.py starts this.
-"""
+"""Grade the checkout, and write Classroom 50's two files. autograder.py starts this."""
 
 import json
 import os

@@ -187,7 +187,9 @@ def _summary_lines(title: str, result: "RunReport") -> list[str]:
 def _doubts(doubts: "list[Doubt]") -> list[str]:
     if not doubts:
         return []
-    lines = [f"  {doubt.line}" + (f" (group {doubt.group})" if doubt.group else "") for doubt in doubts]
+    lines = [
+        f"  {doubt.line}" + (f" (group {doubt.group})" if doubt.group else "") for doubt in doubts
+    ]
     if lines[_DOUBTS_PRINTED:]:
         lines[_DOUBTS_PRINTED:] = ["  The dashboard has the rest."]
     ending = "No score was changed. To accept a group, use `grade review` or rulings.csv."
@@ -264,7 +266,9 @@ def similar(folder: Path, name: str, template: Path | None, as_json: bool) -> No
     from grader.submission.intake import decode
 
     assignment = Assignment(name)
-    handed_out = [decode(data) for name, data in assignment.handouts().items() if name.endswith(".py")]
+    handed_out = [
+        decode(data) for name, data in assignment.handouts().items() if name.endswith(".py")
+    ]
     texts, notes = python_files(folder, handed_out)
     if notes:
         common.show(notes, sys.stderr)
@@ -387,7 +391,9 @@ def site(out: Path, names: tuple[str, ...], pyodide: Path | None) -> None:
     def listed(name: str) -> list[str]:
         if not name.lower().endswith(".toml") or Path(name).name == "assignment.toml":
             return [name]
-        return list(dict.fromkeys(entry.assignment for entry in read_course(Path(name)).assignments))
+        return list(
+            dict.fromkeys(entry.assignment for entry in read_course(Path(name)).assignments)
+        )
 
     suites = [load_suite(assignment) for name in names for assignment in listed(name)]
     for suite in suites:

@@ -30,12 +30,16 @@ def results(shown: Record, whole: Record, visibility: str) -> Results:
         if record["score"] is None and record["problem"]:
             return not_graded(record["problem"]["message"], record["status"])
     public = {check["id"]: check for check in checks_of(shown)}
-    public |= {check["id"]: check for check in checks_of(whole) if check["id"].startswith("your_tests.")}
+    public |= {
+        check["id"]: check for check in checks_of(whole) if check["id"].startswith("your_tests.")
+    }
     has_secrets = any(check.get("hidden") for check in checks_of(whole))
 
     def output(check: CheckRecord) -> str:
         if check["id"] not in public and check.get("visibility") == "visible" and has_secrets:
-            return "This test ran beside hidden ones, so no more is shown." if check["failure"] else ""
+            return (
+                "This test ran beside hidden ones, so no more is shown." if check["failure"] else ""
+            )
         return _output(check, public.get(check["id"], check))
 
     tests = [

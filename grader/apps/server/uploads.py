@@ -75,7 +75,11 @@ async def read_upload(request: Request, assignment: Assignment) -> Upload:
             ) as form,
         ):
             given = form.getlist("file")
-            files = [field for field in given if isinstance(field, UploadFile) and (field.filename or field.size)]
+            files = [
+                field
+                for field in given
+                if isinstance(field, UploadFile) and (field.filename or field.size)
+            ]
             fields = {assignment.file_name: form.get("code") or form.get("file")}
             fields |= {key.removeprefix(_BOX): form[key] for key in form if key.startswith(_BOX)}
             typed = {
@@ -107,8 +111,7 @@ async def read_upload(request: Request, assignment: Assignment) -> Upload:
 
 
 def _as_saved(name: str, text: str) -> str:
-    """Undo the CRLF with which a browser ends each line of a box, and which a data file would keep.
-    """
+    """Undo the CRLF with which a browser ends a box's lines. A data file would keep it."""
     return text if name.endswith(".py") else text.replace("\r\n", "\n")
 
 

@@ -55,7 +55,9 @@ def build_site(suites: Sequence[Suite], out: Path, local_pyodide: Path | None) -
     """Write the site and return its size in bytes. Only an earlier site in `out` is replaced."""
     earlier = _earlier_files(out)
     assignments = _by_address(suites)
-    wanted = (suite.assignment.tests.public.plan.packages for suite in suites if suite.assignment.tests)
+    wanted = (
+        suite.assignment.tests.public.plan.packages for suite in suites if suite.assignment.tests
+    )
     has_decorators = any("gradescope_utils" in packages for packages in wanted)
     python = dict(_libraries(_LIBRARIES | (_FOR_TESTS if has_decorators else {})))
     for number, suite in enumerate(suites):
@@ -161,7 +163,9 @@ def _earlier_files(out: Path) -> list[str]:
     try:
         return list(map(str, json.loads((out / _MANIFEST).read_bytes())["files"]))
     except (OSError, LookupError, TypeError, ValueError):
-        if taken := [name for name in ("index.html", "offline.js", _MANIFEST) if (out / name).exists()]:
+        if taken := [
+            name for name in ("index.html", "offline.js", _MANIFEST) if (out / name).exists()
+        ]:
             raise InputError(
                 f"{out / taken[0]} would be overwritten; choose another folder"
             ) from None
@@ -177,7 +181,9 @@ def _libraries(libraries: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
             origin = Path(spec.origin)
             top = origin.parent if spec.submodule_search_locations else origin
             inner = (
-                entry for entry in top.rglob("*") if entry.suffix in (".py", ".bin", "") and entry.is_file()
+                entry
+                for entry in top.rglob("*")
+                if entry.suffix in (".py", ".bin", "") and entry.is_file()
             )
             for path in sorted(inner) or [top]:
                 if not _UNUSED.match(name := path.relative_to(top.parent).as_posix()):

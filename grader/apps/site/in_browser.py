@@ -90,7 +90,9 @@ def prepare(folder: str) -> dict[str, Suite]:
     gc.set_threshold(1_000_000)
     # As on any other computer, there is no module that leads to JavaScript.
     sys.meta_path[:] = [finder for finder in sys.meta_path if type(finder).__name__ != "JsFinder"]
-    for name in [loaded for loaded in sys.modules if loaded.partition(".")[0] in ("js", "pyodide_js")]:
+    for name in [
+        loaded for loaded in sys.modules if loaded.partition(".")[0] in ("js", "pyodide_js")
+    ]:
         del sys.modules[name]
     suites = [load_suite(str(path)) for path in sorted(Path(folder).iterdir())]
     importlib.import_module("grader.feedback.explaining.failures")
