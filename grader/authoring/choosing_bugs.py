@@ -19,7 +19,7 @@ from grader.core.faults import Faults
 from grader.core.printable import printable
 from grader.core.sources import Sources
 from grader.core.uses import DEFINITIONS, PROGRAM
-from grader.grading.with_tests import Testing
+from grader.grading.with_tests import ByTests
 from grader.sandbox.runner.confined import ConfinedRunner
 from grader.scoring.catching import StudentTestRunner
 from grader.scoring.judge import Judge
@@ -178,10 +178,8 @@ class Chooser:
         suite, runner = self._suite, self._runner
         assignment, submission = suite.assignment, Submission.of_sources(Sources.of(files))
         if assignment.tests:
-            run = Testing(suite, submission, assignment.checks, False, runner, Faults())
-            return [
-                outcome.shown_by.verdict for outcome in run.verdicts.values() if outcome.shown_by
-            ]
+            verdicts = ByTests(suite, submission, False, runner, Faults()).judge(assignment.checks)
+            return [outcome.shown_by.verdict for outcome in verdicts.values() if outcome.shown_by]
         program = load(assignment, runner, submission, suite.files, False)
         checks = [] if program.problem else [check for check in assignment.checks if check.points]
         found = Judge(suite, runner, program).verdicts(checks)
