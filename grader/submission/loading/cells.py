@@ -8,7 +8,7 @@ from grader.core.syntax import first_line
 from grader.sandbox.runner import limits
 from grader.sandbox.runner.interface import Function, Runner
 from grader.sandbox.runner.stops import StopReason
-from grader.submission.loading.endings import statement_at
+from grader.submission.loading.leaving_out import statement_at
 
 _MOST_FAILING = 100
 

@@ -1,7 +1,7 @@
-"""Cut off the test code that follows a file's definitions."""
+"""Cut off the test code after the definitions of a file that loads, where it changes no answer."""
 
 import ast
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 
 from grader.core.sources import Sources
 from grader.core.syntax import first_line, last_line
@@ -9,24 +9,15 @@ from grader.core.uses import (
     DEFINITIONS,
     IMPORTS,
     bound_by,
-    file_of,
     globals_read,
-    imported,
     is_main_block,
     modules_in,
-    needed,
 )
-from grader.sandbox.runner.stops import Frame, Stop
+from grader.submission.loading.leaving_out import definitions_in
 
 _REACHES_ANYWHERE = {"globals", "vars", "locals", "exec", "eval", "setattr", "__import__"}
 # Using one of these changes no setting. Any other may, as `sys.setrecursionlimit` does.
 _WITHOUT_SETTINGS = {"time", "math", "itertools", "string", "collections", "copy", "statistics"}
-
-
-def definitions_in(sources: Sources, file: str, functions: Collection[str]) -> list[ast.stmt]:
-    """Return the file's statements that the graded functions or the other files need."""
-    used = [*needed(sources.body, functions), *imported(sources.body)]
-    return [statement for statement in used if file_of(statement) == file]
 
 
 def without_idle_ending(
@@ -100,32 +91,3 @@ def _keeps_no_state(statement: ast.stmt) -> bool:
         case ast.FunctionDef(decorator_list=[], args=ast.arguments(defaults=[], kw_defaults=[])):
             return not any(isinstance(node, ast.Global) for node in ast.walk(statement))
     return False
-
-
-def without_ending(
-    sources: Sources, file: str, stop: Stop, functions: Collection[str]
-) -> Iterator[Sources]:
-    """Yield the file cut off where it stopped, then after its definitions, if those came first."""
-    stopped = statement_at(sources, stop.frames)
-    file = file_of(stopped) if stopped else file
-    if not (used := definitions_in(sources, file, functions)):
-        return
-    end, last = max(map(last_line, used)), sources.rows_of(file)[-1]
-    if stopped and first_line(stopped) <= end:
-        return
-    if stopped:
-        yield sources.without_rows(first_line(stopped), last)
-    yield sources.without_rows(end + 1, last)
-
-
-def statement_at(sources: Sources, frames: Sequence[Frame]) -> ast.stmt | None:
-    """Return the top-level statement that was running."""
-    line = loose_line(frames)
-    return next(
-        (node for node in sources.body if first_line(node) <= line <= last_line(node)), None
-    )
-
-
-def loose_line(frames: Sequence[Frame]) -> int:
-    """Return the running line outside any function, in the file that was last imported, or 0."""
-    return next((frame.line for frame in reversed(frames) if frame.function == "<module>"), 0)

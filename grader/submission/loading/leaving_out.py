@@ -1,15 +1,20 @@
-"""Leave out the lines outside the functions that fail only because the file is being graded."""
+"""Load a file, find the statement at which it stops, and drop that.
+
+`leave_out` drops the lines above the last definition that fail only under grading. `without_ending`
+drops what follows the definitions. `salvaged`, for --salvage, drops whatever else is in the way.
+"""
 
 import ast
+import re
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from grader.assignment.assignment import Assignment
 from grader.core.printable import printable
 from grader.core.sources import Sources
-from grader.core.syntax import first_line, last_line, replaced
+from grader.core.syntax import first_line, last_line, replaced, syntax_error
 from grader.core.uses import (
     DEFINITIONS,
     IMPORTS,
@@ -17,15 +22,19 @@ from grader.core.uses import (
     file_of,
     files_imported,
     globals_read,
+    imported,
     needed,
     words_in,
 )
 from grader.sandbox.runner.interface import Loaded, Runner, Setup
-from grader.sandbox.runner.stops import Stop, StopReason
-from grader.submission.loading.endings import definitions_in, loose_line, statement_at
+from grader.sandbox.runner.stops import Frame, Stop, StopReason
 
 MAX_LOADS = 200
 MAX_TIMEOUTS = 2
+MAX_SALVAGE_LOADS = 12
+_MAX_PIECES_JOINED = 30
+_MAX_PIECES = 1000
+_STARTS_STATEMENT = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 _ERRORS = {"ImportError", "ModuleNotFoundError", "EOFError", "OSError"}
 _ERRORS |= {"PermissionError", "FileNotFoundError", "UnsupportedOperation"}
 # Code that uses one of these depends on the computer that it runs on.
@@ -87,9 +96,8 @@ def leave_out(
             if (again := runner.load(later, file)).stop != stop:
                 sources, loaded = later, again
                 continue
-        used = definitions_in(sources, file_of(statement), assignment.definitions)
-        early = used and first_line(statement) <= max(map(last_line, used))
-        if not (isinstance(statement, IMPORTS) if whole else early):
+        end = _end_of_definitions(sources, file_of(statement), assignment.definitions)
+        if not (isinstance(statement, IMPORTS) if whole else first_line(statement) <= end):
             break
         lost = {name for earlier in left_out for name in earlier.names}
         row = loose_line(frames) or statement.lineno
@@ -114,6 +122,67 @@ def leave_out(
             names = frozenset(bound_by(node))
             left_out.append(LeftOut(sources.numbered(at), code, cause, names, needs))
     return sources, loaded, left_out
+
+
+def without_ending(
+    runner: Runner, sources: Sources, file: str, stop: Stop, functions: Collection[str]
+) -> tuple[Sources, tuple[str, ...]] | None:
+    """Cut the file off where it stopped, or else after its definitions, if those came first."""
+    stopped = statement_at(sources, stop.frames)
+    its_file = file_of(stopped) if stopped else file
+    end = _end_of_definitions(sources, its_file, functions)
+    if not end or (stopped and first_line(stopped) <= end):
+        return None
+    for row in (first_line(stopped), end + 1) if stopped else (end + 1,):
+        shorter = sources.without_rows(row, sources.rows_of(its_file)[-1])
+        if not (loaded := runner.load(shorter, file)).stop:
+            return shorter, loaded.callables
+    return None
+
+
+def salvaged(
+    runner: Runner, source: Sources, file: str, functions: Collection[str]
+) -> tuple[Sources, tuple[str, ...]] | None:
+    """Return the source that is left, and the names in the file that can be called."""
+    if source.error_in(file):
+        first = source.rows_of(file)[0]
+        source = source.with_text(first, _without_syntax_errors(source.text_of(file)))
+    for _ in range(MAX_SALVAGE_LOADS):
+        loaded = runner.load(source, file)
+        if not loaded.stop:
+            found = set(functions) & set(loaded.callables)
+            return (source, loaded.callables) if found else None
+        kept = (*DEFINITIONS, ast.Import, ast.ImportFrom, ast.Assign)
+        culprit = statement_at(source, loaded.stop.frames)
+        loose = [node for node in source.body_of(file) if not isinstance(node, kept)]
+        if not (dropped := [culprit] if culprit else loose):
+            return None
+        for statement in dropped:
+            source = source.without_rows(first_line(statement), last_line(statement))
+    return None
+
+
+def statement_at(sources: Sources, frames: Sequence[Frame]) -> ast.stmt | None:
+    """Return the top-level statement that was running."""
+    line = loose_line(frames)
+    return next(
+        (node for node in sources.body if first_line(node) <= line <= last_line(node)), None
+    )
+
+
+def loose_line(frames: Sequence[Frame]) -> int:
+    """Return the running line outside any function, in the file that was last imported, or 0."""
+    return next((frame.line for frame in reversed(frames) if frame.function == "<module>"), 0)
+
+
+def definitions_in(sources: Sources, file: str, functions: Collection[str]) -> list[ast.stmt]:
+    """Return the file's statements that the graded functions or the other files need."""
+    used = [*needed(sources.body, functions), *imported(sources.body)]
+    return [statement for statement in used if file_of(statement) == file]
+
+
+def _end_of_definitions(sources: Sources, file: str, functions: Collection[str]) -> int:
+    return max(map(last_line, definitions_in(sources, file, functions)), default=0)
 
 
 def _may_fail_in_a_hint(sources: Sources, statement: ast.stmt, stop: Stop) -> bool:
@@ -205,3 +274,22 @@ def _statements_on(body: list[ast.stmt], line: int) -> Iterator[ast.stmt]:
                 final = getattr(statement, "finalbody", [])
                 inner = [*statement.body, *handled, *statement.orelse, *final]
             yield from list(_statements_on(inner, line)) or [statement]
+
+
+def _without_syntax_errors(source: str) -> str:
+    """Blank each unindented line, with the lines under it, that starts nothing that compiles."""
+    lines = source.split("\n")
+    starts = [at for at, line in enumerate(lines) if at == 0 or _STARTS_STATEMENT.match(line)]
+    starts = [*starts[:_MAX_PIECES], len(lines)]
+    piece = 0
+    while piece < len(starts) - 1:
+        first = starts[piece]
+        # A long string, a bracket or a decorator can span several pieces.
+        for end in range(piece + 1, min(piece + _MAX_PIECES_JOINED, len(starts))):
+            if not syntax_error("\n".join(lines[first : starts[end]])):
+                piece = end
+                break
+        else:
+            piece += 1
+            lines[first : starts[piece]] = [""] * (starts[piece] - first)
+    return "\n".join(lines)

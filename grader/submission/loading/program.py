@@ -14,12 +14,17 @@ from grader.core.uses import IMPORTS, PROGRAM, files_imported, needed
 from grader.sandbox.runner.interface import Runner
 from grader.sandbox.runner.stops import Stop
 from grader.submission.intake import Submission
-from grader.submission.loading import endings
 from grader.submission.loading.cells import without_failing_cells, without_unreadable_cells
 from grader.submission.loading.diagnosis import diagnose, problem
-from grader.submission.loading.leaving_out import LeftOut, leave_out
+from grader.submission.loading.endings import without_idle_ending
+from grader.submission.loading.leaving_out import (
+    LeftOut,
+    leave_out,
+    loose_line,
+    salvaged,
+    without_ending,
+)
 from grader.submission.loading.main_block import lifted
-from grader.submission.loading.salvage import salvaged
 
 _MAX_WARNINGS = 8
 _MOST_LISTED = 12
@@ -133,29 +138,23 @@ def _load_file(
             " later accept that, so the code was graded as they run it."
         )
     program.lost = {name: line for line in reversed(left_out) for name in line.names} | program.lost
-
-    def accept(source: Sources, callables: tuple[str, ...], *more: str) -> None:
-        program.source, program.callables[file] = source, callables
-        program.warnings += [*warnings, *more]
-
+    kept: tuple[Sources, tuple[str, ...]] | None
     if not (stop := loaded.stop):
         support = assignment.support.__name__
-        return accept(
-            endings.without_idle_ending(source, file, functions, support), loaded.callables
-        )
-    for shorter in endings.without_ending(source, file, stop, functions):
-        if not (loaded := runner.load(shorter, file)).stop:
-            return accept(shorter, loaded.callables, _after_the_definitions(source, stop))
-    found = diagnose(source, file, stop, assignment.settings.support)
-    if salvage and (rescued := salvaged(runner, source, file, own)):
+        kept = without_idle_ending(source, file, functions, support), loaded.callables
+    elif kept := without_ending(runner, source, file, stop, functions):
+        warnings.append(_after_the_definitions(source, stop))
+    else:
+        found = diagnose(source, file, stop, assignment.settings.support)
+        if not (salvage and (kept := salvaged(runner, source, file, own))):
+            program.broken[file] = found
+            program.stops.append(stop)
+            return
         program.salvaged = True
         place = _at_line(source, found)
-        return accept(
-            *rescued, f"Salvaged: as it stands, this file scores 0. {found['message']}{place}"
-        )
-    program.broken[file] = found
-    program.stops.append(stop)
-    return None
+        warnings.append(f"Salvaged: as it stands, this file scores 0. {found['message']}{place}")
+    program.source, program.callables[file] = kept
+    program.warnings += warnings
 
 
 def _at_line(sources: Sources, found: Problem) -> str:
@@ -170,7 +169,7 @@ def _warnings(left_out: list[LeftOut]) -> list[str]:
 
 
 def _after_the_definitions(source: Sources, stop: Stop) -> str:
-    row = endings.loose_line(stop.frames)
+    row = loose_line(stop.frames)
     place = f" at line {source.numbered(row)}" if row else ""
     advice = ' Put test code under `if __name__ == "__main__":`.'
     return (
