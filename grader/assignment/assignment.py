@@ -81,7 +81,10 @@ class Assignment:
             if sys.platform != "emscripten":  # there, a test that lacks a package is not run
                 installed(tuple((self.tests.whole or self.tests.public).plan.packages))
         # Besides the cases and the support module, these files are all that grading reads.
-        self.sources = [*modules, *(self.folder / it for it in ("assignment.toml", *settings.data))]
+        self.sources = [
+            *modules,
+            *(self.folder / file for file in ("assignment.toml", *settings.data)),
+        ]
         self.student_tests = None
         if name := settings.student_tests:
             self.student_tests = StudentTests(self.folder, name, len(self.parts) + 1)
@@ -92,9 +95,9 @@ class Assignment:
         homes = homes_in(own.body)
         if self.tests:
             homes = {
-                name: it for name, it in self.tests.public.plan.names.items() if name != PROGRAM
+                name: file for name, file in self.tests.public.plan.names.items() if name != PROGRAM
             }
-        for part in (it for it in self.parts if it.start == Start.CALL):
+        for part in (part for part in self.parts if part.start == Start.CALL):
             homes |= dict.fromkeys(part.names, homes.get(part.function, self.file_name))
         self.setup = Setup(
             self.file_name,
@@ -108,7 +111,7 @@ class Assignment:
         )
 
     def with_parts(self, parts: list[Part]) -> "Assignment":
-        """One in which these Parts, with their cases, stand in for the course's tests."""
+        """Return a copy in which these Parts, with their cases, stand in for the course's tests."""
         other = copy.copy(self)
         other.parts, other.tests, other.student_tests = parts, None, None
         for number, part in enumerate(parts, 1):
@@ -116,11 +119,13 @@ class Assignment:
         return other
 
     def _imports(self, packages: tuple[str, ...]) -> tuple[str, ...]:
-        """The modules inside the packages that the template imports."""
+        """Return the modules inside the packages that the template imports."""
         paths = [self._data_folder / name for name in self.file_names if packages]
         texts = {path.name: read_text(path) for path in paths if path.is_file()}
         inside = tuple(f"{name}." for name in installed(packages).folders)
-        return tuple(it for it in dotted_imports(Sources.of(texts).body) if it.startswith(inside))
+        return tuple(
+            module for module in dotted_imports(Sources.of(texts).body) if module.startswith(inside)
+        )
 
     @property
     def checks(self) -> list[Check]:
@@ -128,7 +133,7 @@ class Assignment:
 
     @property
     def all_parts(self) -> list[Part]:
-        """With the one for the students' own tests, which is the last."""
+        """Return the Parts, and last the one for the students' own tests."""
         if not (own := self.student_tests):
             return self.parts
         return [*self.parts, own.part if own.bugs else own.listed]
@@ -141,7 +146,7 @@ class Assignment:
 
     @property
     def definitions(self) -> list[str]:
-        """The names of the functions and classes among them."""
+        """Return those names in `functions` that are of a function or a class."""
         return [name for part in self.parts if part.start == Start.CALL for name in part.names]
 
     @property
@@ -150,12 +155,16 @@ class Assignment:
 
     @property
     def symbols(self) -> dict[str, str]:
-        """The name of each one-character constant of the support module."""
-        return {it: name for name, it in self.constants.items() if type(it) is str and len(it) == 1}
+        """Map each one-character constant of the support module to its name."""
+        return {
+            value: name
+            for name, value in self.constants.items()
+            if type(value) is str and len(value) == 1
+        }
 
     @property
     def legend(self) -> list[Symbol]:
-        """The symbols that not every terminal can print."""
+        """Return the symbols that not every terminal can print."""
         return [
             Symbol(symbol=symbol, name=name, ascii=self.settings.ascii.get(name, name[0]))
             for symbol, name in self.symbols.items()
@@ -164,17 +173,17 @@ class Assignment:
 
     @property
     def file_names(self) -> list[str]:
-        """Of the code that students hand in. The last is the one that is run."""
+        """Return the names of the code files that students hand in. The last one is run."""
         return [*self.settings.modules, self.file_name]
 
     @property
     def handed_in(self) -> list[str]:
-        """The `file_names`, after that of the student's own tests if those are asked for."""
+        """Return the `file_names`, after that of the student's own tests if those are asked for."""
         return [*filter(None, [self.settings.student_tests]), *self.file_names]
 
     @property
     def wanted(self) -> tuple[list[str], str, list[str], str, Layout]:
-        """What a student's files are picked by: the functions, the file, modules, tests, layout."""
+        """Return what picks a student's files: the functions, file, modules, tests and layout."""
         settings = self.settings
         return self.functions, self.file_name, settings.modules, settings.student_tests, self.layout
 
@@ -195,25 +204,29 @@ class Assignment:
 
     @property
     def template(self) -> Sources:
-        """Of a notebook, its code."""
+        """Return the code that students start from, which may be a notebook's."""
         files = self.handouts()
         return Sources.of({name: _code_in(files, name) for name in self.file_names})
 
     def solution(self, reference: Path) -> Sources:
-        """With the files beside it that students write too."""
+        """Read the reference, and the files beside it that students write too."""
         beside = {name: read_text(reference.with_name(name)) for name in self.settings.modules}
         return Sources.of(beside | {self.file_name: read_text(reference)})
 
     def data_files(self) -> dict[str, str]:
-        """Those that are handed out, by name, as a case holds them."""
+        """Return the data files that are handed out, by name, as a case holds them."""
         paths = {name: self._data_folder / name for name in self.settings.data_names}
-        return {name: file_text(it.read_bytes()) for name, it in paths.items() if it.is_file()}
+        return {
+            name: file_text(path.read_bytes()) for name, path in paths.items() if path.is_file()
+        }
 
     def sample(self) -> Given:
-        """The run of the whole file that the expected output shows."""
+        """Return the run of the whole file that the expected output shows."""
         from datetime import datetime
 
-        typed, argv = ("".join(it[:1]) for it in (self.settings.typed, self.settings.args))
+        typed, argv = (
+            "".join(choices[:1]) for choices in (self.settings.typed, self.settings.args)
+        )
         case = Given(typed=typed, files=self.data_files(), argv=argv, now=datetime(2026, 1, 1, 12))
         return case.but(start=Start.RUN)
 
@@ -221,8 +234,11 @@ class Assignment:
         """Return the files that a student starts from, by their paths in the project."""
         settings = self.settings
         theirs = [*settings.starter, settings.handout]
-        ours = [it for it in self.file_names if it.replace(".py", ".ipynb") not in self._notebooks]
-        ours.append(settings.student_tests * self._has_a_template_for_tests)
+        ours = [
+            file for file in self.file_names if file.replace(".py", ".ipynb") not in self._notebooks
+        ]
+        if self._has_a_template_for_tests:
+            ours.append(settings.student_tests)
         names = filter(None, (*ours, *theirs, settings.support, *settings.given))
         paths = {name: self.template_folder / name for name in (*names, *settings.handed_out)}
         if self.has_expected_output:
@@ -239,7 +255,7 @@ class Assignment:
 
     @property
     def _has_a_template_for_tests(self) -> bool:
-        """It is written last, once the bugs have been chosen."""
+        """Tell whether it exists yet. It is written last, once the bugs have been chosen."""
         return (self.template_folder / self.settings.student_tests).is_file()
 
     @property
@@ -249,11 +265,14 @@ class Assignment:
 
     @property
     def has_expected_output(self) -> bool:
-        """With a course's tests, only the author's own sample is run for it."""
+        """Tell whether there is one. With a course's tests, only the author's sample gives it."""
         return bool(not self.settings.has_tests or self.settings.typed or self.settings.args)
 
     def confirm_frozen(self, with_its_checks: bool = False) -> None:
-        """Refuse one whose solution or tests have changed since. Or its list of checks."""
+        """Refuse the assignment if its solution or tests have changed since it was frozen.
+
+        A change to checks.toml counts only `with_its_checks`.
+        """
         for path in changed(self.folder, read_ledger(self.folder).frozen):
             if with_its_checks or path.name != checks_file.FILE_NAME:
                 solution = self.folder / "reference" / self.file_name
@@ -275,13 +294,13 @@ class Assignment:
             )
 
     def given_code(self) -> str:
-        """All the Python that every student has, and so may paste."""
+        """Return all the Python that every student has, and so may paste."""
         files = self.handouts()
-        names = dict.fromkeys([*self.file_names, *(it for it in files if it.endswith(".py"))])
+        names = dict.fromkeys([*self.file_names, *(file for file in files if file.endswith(".py"))])
         return "\n".join(_code_in(files, name) for name in names)
 
     def digest(self) -> str:
-        """Changes when the settings, the rules, their data or the support module do."""
+        """Hash the settings, the rules, their data and the support module."""
         names = (self.settings.support, *self.settings.given)
         texts = (self.setup.given.get(name, "") for name in names)
         contents = [*map(str.encode, texts), *map(Path.read_bytes, self.sources)]
@@ -293,11 +312,11 @@ class Assignment:
 
 
 def _code_in(files: dict[str, bytes], name: str) -> str:
-    """That of a file, or of the notebook that stands for it."""
+    """Return the code of a file, or of the notebook that stands for it."""
     if name in files:
         return files[name].decode("utf-8-sig", "replace").replace("\r\n", "\n")
     cells = json.loads(files[name.replace(".py", ".ipynb")])["cells"]
-    return "\n\n".join("".join(it["source"]) for it in cells if it["cell_type"] == "code")
+    return "\n\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
 
 
 def built_in_names() -> list[str]:
@@ -318,20 +337,20 @@ def folder_of(name_or_folder: str) -> Path:
 
 @contextlib.contextmanager
 def _importable(module: ModuleType) -> Iterator[None]:
-    """Afterwards neither it nor its submodules stay imported, so that each load is new."""
+    """Let the module be imported. It and its submodules are then forgotten, so each load is new."""
     name, displaced = module.__name__, sys.modules.get(module.__name__)
     sys.modules[name] = module
     try:
         yield
     finally:
-        for loaded in [it for it in sys.modules if it.partition(".")[0] == name]:
+        for loaded in [imported for imported in sys.modules if imported.partition(".")[0] == name]:
             del sys.modules[loaded]
         if displaced:
             sys.modules[name] = displaced
 
 
 def _load_rules(folder: Path) -> tuple[list[Part], list[Path]]:
-    """The Parts, and the files that define them."""
+    """Import rules.py, and return its Parts and the files that define them."""
     if not (folder / "rules.py").is_file():
         raise InputError(f"{folder} has no rules.py")
     package = ModuleType("_assignment")
@@ -341,7 +360,9 @@ def _load_rules(folder: Path) -> tuple[list[Part], list[Path]]:
     try:
         with _importable(package):
             rules: dict[str, Any] = vars(importlib.import_module("_assignment.rules"))
-            modules = [it for name, it in sys.modules.items() if name.startswith("_assignment.")]
+            modules = [
+                module for name, module in sys.modules.items() if name.startswith("_assignment.")
+            ]
     finally:
         sys.dont_write_bytecode = bytecode
 

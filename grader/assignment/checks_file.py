@@ -30,7 +30,7 @@ class CheckSetting(NamedTuple):
 
 
 class PartSetting(NamedTuple):
-    """A Part."""
+    """A Part's title and checks, as the file lists them."""
 
     title: str
     rows: list[CheckSetting]
@@ -54,15 +54,16 @@ class Checks(NamedTuple):
         return [row for part in self.parts for row in part.rows]
 
     def only(self, tests: Collection[str]) -> "Checks":
-        """Each Part stays, so that it keeps its number."""
+        """Keep only these tests. Each Part stays, so that it keeps its number."""
         parts = [
-            PartSetting(title, [it for it in own if it.test in tests]) for title, own in self.parts
+            PartSetting(title, [row for row in own if row.test in tests])
+            for title, own in self.parts
         ]
         return self._replace(parts=parts)
 
     def as_table(self) -> dict[str, Any]:
-        def row(it: CheckSetting | Manual) -> dict[str, Any]:
-            return it._asdict() | {"points": _written(it.points)}
+        def row(setting: CheckSetting | Manual) -> dict[str, Any]:
+            return setting._asdict() | {"points": _written(setting.points)}
 
         parts = [{"title": title, "check": list(map(row, own))} for title, own in self.parts]
         return {"format": FORMAT, "part": parts, "manual": list(map(row, self.manual))}
@@ -86,7 +87,10 @@ def checks_from(table: Mapping[str, Any]) -> Checks:
         parts.append(PartSetting(_text(part, "title", "a [[part]]"), rows))
     checks = Checks(parts, list(map(_manual, _tables(table, "manual"))))
     met = set()
-    for name in (*(it.test for it in checks.rows), *(it.item for it in checks.manual)):
+    for name in (
+        *(row.test for row in checks.rows),
+        *(question.item for question in checks.manual),
+    ):
         if name in met:
             raise _Mistake(f"{name} is listed twice")
         met.add(name)
@@ -116,7 +120,7 @@ def _manual(table: Mapping[str, Any]) -> Manual:
 
 def _tables(table: Mapping[str, Any], key: str) -> list[Mapping[str, Any]]:
     found = table.get(key, [])
-    if not (isinstance(found, list) and all(isinstance(it, dict) for it in found)):
+    if not (isinstance(found, list) and all(isinstance(entry, dict) for entry in found)):
         raise _Mistake(f"each {key} must stand under a heading in double brackets")
     return found
 

@@ -33,7 +33,10 @@ _KINDS: dict[str, tuple[type[ast.AST], ...]] = {
 
 
 class Construct(NamedTuple):
-    """`words` are those of `_KINDS`, "import", "recursion", "test_code", or any other name."""
+    """Something that the `functions` must use, or must not.
+
+    `words` are those of `_KINDS`, "import", "recursion", "test_code", or any other name.
+    """
 
     words: Sequence[str]
     required: bool
@@ -42,7 +45,7 @@ class Construct(NamedTuple):
     def offence(
         self, body: Sequence[ast.stmt], setup: Setup, sources: Sources
     ) -> tuple[int, str] | None:
-        """The line and a sentence, if the functions or their helpers offend.
+        """Return the line and a sentence, if the functions or their helpers offend.
 
         `body` is that of the `sources`, or an edit of it.
         """
@@ -55,7 +58,7 @@ class Construct(NamedTuple):
             start, words = own[0].lineno if own else 1, " or ".join(self.words)
             return start, f"The code from line {sources.numbered(start)} on does not use {words}."
         # A notebook is the place to try things out.
-        uses = [it for it in uses if it[1] != "test_code" or not sources.spot(it[0]).cell]
+        uses = [use for use in uses if use[1] != "test_code" or not sources.spot(use[0]).cell]
         if not uses or self.required:
             return None
         line, word = uses[0]
@@ -68,22 +71,24 @@ class Construct(NamedTuple):
         self, word: str, body: Sequence[ast.stmt], own: list[ast.stmt], allowed: Collection[str]
     ) -> Iterator[int]:
         if word == "import":
-            imports = (it for it in nodes_in(body) if isinstance(it, ast.Import | ast.ImportFrom))
+            imports = (
+                node for node in nodes_in(body) if isinstance(node, ast.Import | ast.ImportFrom)
+            )
             free = {*allowed, "typing", "__future__"}
-            return (it.lineno for it in imports if modules_in([it]) - free)
+            return (node.lineno for node in imports if modules_in([node]) - free)
         if word == "test_code":
             return loose_lines(body)
         if word == "recursion":  # the student has the benefit of any doubt
             return recursive_lines(own, certain=not self.required)
         if word in _KINDS:
-            found = (it for it in nodes_in(own) if isinstance(it, _KINDS[word]))
-            return (getattr(it, "lineno", 1) for it in found)
+            found = (node for node in nodes_in(own) if isinstance(node, _KINDS[word]))
+            return (getattr(node, "lineno", 1) for node in found)
         return _named(word, body, own)
 
 
 def loose_lines(body: Sequence[ast.stmt]) -> Iterator[int]:
-    """The lines outside the definitions and the main block that print, ask or try things out."""
-    own = {it.name for it in body if isinstance(it, DEFINITIONS)}
+    """Yield the lines outside the definitions and main block that print, ask or try things out."""
+    own = {node.name for node in body if isinstance(node, DEFINITIONS)}
     used = needed(body, own)
     for statement in body:
         is_loose = not (statement in used or is_main_block(statement))
@@ -92,24 +97,24 @@ def loose_lines(body: Sequence[ast.stmt]) -> Iterator[int]:
 
 
 def _named(word: str, body: Sequence[ast.stmt], own: list[ast.stmt]) -> Iterator[int]:
-    """The student's own variable, function or method of that name is no use of it."""
+    """Yield the lines that use a name, unless it is the student's variable, function or method."""
     imports = (ast.Import, ast.ImportFrom)
     defined = any(
-        word in bound_by(it) for it in body if isinstance(it, ast.FunctionDef | ast.ClassDef)
+        word in bound_by(node) for node in body if isinstance(node, ast.FunctionDef | ast.ClassDef)
     )
     methods = {
-        getattr(it, "name", "")
+        getattr(member, "name", "")
         for node in nodes_in(body)
         if isinstance(node, ast.ClassDef)
-        for it in node.body
+        for member in node.body
     }
     for statement in own:
         nodes = list(ast.walk(statement))
         local = any(
-            word in (getattr(it, "arg", None), getattr(it, "name", None))
-            if isinstance(it, ast.arg | ast.FunctionDef)
-            else isinstance(it, ast.Name) and it.id == word and isinstance(it.ctx, ast.Store)
-            for it in nodes
+            word in (getattr(node, "arg", None), getattr(node, "name", None))
+            if isinstance(node, ast.arg | ast.FunctionDef)
+            else isinstance(node, ast.Name) and node.id == word and isinstance(node.ctx, ast.Store)
+            for node in nodes
         )
         for node in nodes:
             match node:
@@ -118,6 +123,6 @@ def _named(word: str, body: Sequence[ast.stmt], own: list[ast.stmt]) -> Iterator
                 case ast.Attribute(_, name, ast.Load()) if name == word and word not in methods:
                     yield node.lineno
                 case _ if isinstance(node, imports):
-                    named = {getattr(node, "module", None), *(it.name for it in node.names)}
+                    named = {getattr(node, "module", None), *(alias.name for alias in node.names)}
                     if word in named:
                         yield node.lineno

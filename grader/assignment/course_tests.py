@@ -48,7 +48,8 @@ class RecordedUnit(NamedTuple):
 
     def as_part(self) -> Part:
         part = Part(self.id, self.signature, prints=self.prints, seconds=self.seconds)
-        for group in dict.fromkeys([*self.groups.values(), *[ADDED_CASES] * self.has_added_cases]):
+        added = [ADDED_CASES] if self.has_added_cases else []
+        for group in dict.fromkeys([*self.groups.values(), *added]):
             part.like_solution(group, "", points=0, unchanged=self.unchanged, strictness="meaning")
         return part
 
@@ -117,7 +118,7 @@ def read_plan(path: Path) -> Plan:
             stored["imports"] = [stored["place"]]
             tools = (NOTEBOOK_TOOLS.get(tool) for tool in stored["files"])
             stored["packages"] += filter(None, tools)
-        return Plan(**stored | {"units": [RecordedUnit(**it) for it in stored["units"]]})
+        return Plan(**stored | {"units": [RecordedUnit(**unit) for unit in stored["units"]]})
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged ({error}); make the assignment again") from None
 
@@ -143,7 +144,10 @@ def _copy_in(folder: Path) -> TestsCopy | None:
 
 
 class CourseTests:
-    """`whole` is None where `reference/` is not there. The `checks` are then the public ones."""
+    """Holds each copy of a course's tests.
+
+    `whole` is None where `reference/` is not there. The `checks` are then the public ones.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.public = TestsCopy(folder)
@@ -177,17 +181,19 @@ class CourseTests:
         if not any(row.test in plan.weights for row in checks.rows):
             raise InputError(f"{path} lists no test")
         copies = filter(None, (self.public, _copy_in(path.parent / VISIBLE)))
-        return checks.only({*plan.weights, *plan.added}.union(*(it.plan.added for it in copies)))
+        return checks.only(
+            {*plan.weights, *plan.added}.union(*(copy.plan.added for copy in copies))
+        )
 
     @property
     def has_more(self) -> bool:
-        """Whether anything counts that a run for a student leaves out."""
+        """Tell whether anything counts that a run for a student leaves out."""
         if not self.whole:
             return self.public.plan.has_more
         return not all(self.is_shown(row.test) for row in self.checks.rows)
 
     def is_shown(self, test: str) -> bool:
-        """Whether a run for a student has this check, as on the upload page."""
+        """Tell whether a run for a student has this check, as on the upload page."""
         return test in self._shown
 
     @cached_property

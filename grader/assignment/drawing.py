@@ -27,7 +27,7 @@ SEARCH_CALLS = 600
 
 
 def draw_all(assignment: Assignment, seed: int, answered: Mapping[str, Sequence[Given]]) -> str:
-    """The text of a cases.json."""
+    """Draw each rule's large cases, and return the text of a cases.json."""
     with assignment.blame_author():
         cases = {
             check.id: _draw(assignment, check, seed) for check in assignment.checks if check.drawn

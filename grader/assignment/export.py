@@ -33,7 +33,7 @@ _FOR_PEOPLE = (
 
 
 def exported(suite: Suite, is_public: bool) -> dict[str, bytes]:
-    """By path, under grader/ and assignment/. Only what grading loads is taken.
+    """Return the files that grading loads, by path, under grader/ and assignment/.
 
     What `is_public` has no hidden test, and has what a page needs.
     """
@@ -101,7 +101,7 @@ def _needs(distribution: str) -> list[Requirement]:
 
 
 def _pinned() -> list[str]:
-    """Everything that the grader needs on Linux, at the versions installed here."""
+    """List everything that the grader needs on Linux, at the versions installed here."""
     lines: dict[str, str] = {}
     pending = [_DISTRIBUTION]
     while pending:

@@ -26,7 +26,7 @@ _CASE_DEFAULTS |= {"argv": [], "now": None, "runs": 0, "seed": 0}
 _SHARED = ("messages", "odds")
 
 
-class Drawn(NamedTuple):
+class FrozenCases(NamedTuple):
     seed: int
     cases: Mapping[str, list[list[object]]]
     answered: Mapping[str, list[Given]]
@@ -39,7 +39,7 @@ def dumps(
     classes: Mapping[str, type],
     versions: Mapping[str, str],
 ) -> str:
-    """`versions` are those of the assignment's packages, and of what they need."""
+    """Return the text of a cases.json. `versions` are of its packages, and of what they need."""
 
     def line(value: object) -> str:
         tagged = json.loads(pack(value, classes, room=_ROOM))
@@ -55,31 +55,39 @@ def dumps(
     if versions or answered:
         text += f', "python": "3.{sys.version_info.minor}"'
     if versions:
-        text += ', "packages": ' + json.dumps([f"{name}=={it}" for name, it in versions.items()])
+        text += ', "packages": ' + json.dumps(
+            [f"{name}=={version}" for name, version in versions.items()]
+        )
     if answered:
         texts: dict[str, int] = {}
-        answers = table({rule: [_row(it, texts) for it in own] for rule, own in answered.items()})
+        answers = table(
+            {rule: [_row(case, texts) for case in own] for rule, own in answered.items()}
+        )
         listed = ",\n".join(map(line, texts))
         text += f', "answers": {answers}, "texts": [\n{listed}\n]'
     return text + "}\n"
 
 
 def _row(case: Given, texts: dict[str, int]) -> dict[str, Any]:
-    """Whatever has its default is left out."""
+    """Return a case and its answer as they are stored, without whatever has its default."""
     files = {name: texts.setdefault(text, len(texts)) for name, text in case.files.items()}
     own: dict[str, Any] = {"typed": case.lines, "files": files, "then": list(case.then)}
     own |= {"argv": list(case.argv), "now": case.now, "runs": case.runs, "seed": case.seed}
     row = {"args": list(case), **own, "start": case.start}
-    row = {key: it for key, it in row.items() if key == "args" or it != _CASE_DEFAULTS[key]}
+    row = {
+        key: value for key, value in row.items() if key == "args" or value != _CASE_DEFAULTS[key]
+    }
     answer = case.answer._asdict()
     answer |= {key: texts.setdefault(answer[key], len(texts)) for key in _SHARED if answer[key]}
-    row["answer"] = {key: it for key, it in answer.items() if it != Answer._field_defaults[key]}
+    row["answer"] = {
+        key: value for key, value in answer.items() if value != Answer._field_defaults[key]
+    }
     return row
 
 
 def _with_texts(row: dict[str, Any], texts: Sequence[str]) -> dict[str, Any]:
     row["files"] = {name: texts[index] for name, index in row.get("files", {}).items()}
-    row["answer"] |= {key: texts[it] for key, it in row["answer"].items() if key in _SHARED}
+    row["answer"] |= {key: texts[index] for key, index in row["answer"].items() if key in _SHARED}
     return row
 
 
@@ -110,21 +118,21 @@ def _from_format_2(row: list[Any]) -> dict[str, Any]:
 
 
 def seed_of(text: str) -> int:
-    """Of a text that `loads` has read before."""
+    """Return the seed of a text that `loads` has read before."""
     return int(json.loads(text)["seed"])
 
 
 def requirements_of(text: str) -> list[str]:
-    """The packages that it was frozen with, as pip takes them."""
+    """Return the packages that the cases were frozen with, as pip takes them."""
     return list(json.loads(text).get("packages", ()))
 
 
 def python_of(text: str) -> str:
-    """The version that it was frozen with, such as "3.12"; empty if there is no record of it."""
+    """Return the Python that froze the cases, such as "3.12", or "" if there is no record of it."""
     return str(json.loads(text).get("python", ""))
 
 
-def loads(text: str, classes: Mapping[str, type]) -> Drawn:
+def loads(text: str, classes: Mapping[str, type]) -> FrozenCases:
     tag = functools.partial(unpack_tag, classes)
 
     def hook(table: dict[str, object]) -> object:
@@ -143,6 +151,6 @@ def loads(text: str, classes: Mapping[str, type]) -> Drawn:
             rule: [_case(read(row)) for row in rows]
             for rule, rows in stored.get("answers", {}).items()
         }
-        return Drawn(int(stored["seed"]), dict(stored["rules"]), answered)
+        return FrozenCases(int(stored["seed"]), dict(stored["rules"]), answered)
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{FILE_NAME} is damaged ({error}); run `grade freeze`") from None

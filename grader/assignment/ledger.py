@@ -21,7 +21,7 @@ PATH = "reference/sources.json"
 
 @dataclass
 class Ledger:
-    """Paths start at the assignment's folder, and each comes with a digest of its file.
+    """Holds paths that start at the assignment's folder, each with a digest of its file.
 
     `options` are those of `grade new`, and `originals` the author's own files that it read.
     `copied` is what it wrote; `settings` and `checks` are the two TOML files as it wrote them.
@@ -43,7 +43,7 @@ class Ledger:
 
 
 def read_ledger(folder: Path) -> Ledger:
-    """An empty one, where there is none."""
+    """Read the folder's ledger, or return an empty one if there is none."""
     if not (path := folder / PATH).exists():
         return Ledger()
     try:
@@ -65,12 +65,12 @@ def path_from(folder: Path, path: Path) -> str:
 
 
 def digest_of(data: bytes) -> str:
-    """Git may change a file's line ends."""
+    """Hash a file whatever its line ends are, since Git may change them."""
     return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:16]
 
 
 def changed(folder: Path, digests: Mapping[str, str]) -> Iterator[Path]:
-    """Those of the files that are there, and are no longer as they were."""
+    """Yield those of the files that are there, and are no longer as they were."""
     for name, digest in digests.items():
         if (path := folder / name).is_file() and digest_of(path.read_bytes()) != digest:
             yield path.resolve()

@@ -121,10 +121,10 @@ class Part:
         prints: str | None = None,
         claims: Claims | None = None,
     ) -> None:
-        """One call that students are shown. Arguments not in `leaves` must not change.
+        """Add one call that students are shown. Arguments not in `leaves` must not change.
 
-        Where many results are right, give `claims`, a function like a rule's. One `Given` can
-        stand for the arguments.
+        Where many results are right, give `claims`, a function like a rule's. One `Given` can stand
+        for the arguments.
         """
         case = args[0] if len(args) == 1 and type(args[0]) is Given else args
         self.prints |= prints is not None
@@ -174,10 +174,10 @@ class Part:
         strictness: Strictness = "usual",
         tolerance: float = TOLERANCE,
     ) -> None:
-        """A group of cases that `grade freeze` finds, with the answers that the solution gave.
+        """Add a group of cases that `grade freeze` finds, with the solution's answers.
 
-        With `unchanged`, an argument that the solution leaves alone must not change. With
-        0 points it is an open question: it is run, and costs nothing.
+        With `unchanged`, an argument that the solution leaves alone must not change. With 0 points
+        it is an open question: it is run, and costs nothing.
         """
 
         def claims(call: Call) -> None:
@@ -244,4 +244,4 @@ class PartOfTests(Part):
 
 
 def _no_claims() -> None:
-    """A construct is judged by reading the file, and a course's test by running it."""
+    """Claim nothing. A construct is judged by reading the file, a course's test by running it."""

@@ -22,14 +22,17 @@ class _Use(NamedTuple):
 
 
 def recursive_lines(code: Sequence[ast.stmt], certain: bool) -> Iterator[int]:
-    """Without types, `self.left.insert(x)` may be a tree's or a list's. `certain` leaves it out."""
-    reader = _Reader(code)
+    """Yield the line of each call that can lead back to its own function.
+
+    Without types, `self.left.insert(x)` may be a tree's or a list's. `certain` leaves it out.
+    """
+    reader = _UseFinder(code)
     uses: dict[str, list[_Use]] = {}
     for name, function in reader.functions:
-        found = (it for node in ast.walk(function) for it in reader.uses(node))
-        own = {it.arg for it in ast.walk(function.args) if isinstance(it, ast.arg)}
+        found = (use for node in ast.walk(function) for use in reader.uses(node))
+        own = {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
         uses.setdefault(name, []).extend(
-            it for it in found if it.target not in own and (it.certain or not certain)
+            use for use in found if use.target not in own and (use.certain or not certain)
         )
     for name, made in uses.items():
         yield from (use.line for use in made if name in _reached(use.target, uses))
@@ -40,23 +43,29 @@ def _reached(start: str, uses: dict[str, list[_Use]]) -> set[str]:
     while pending:
         if (current := pending.pop()) not in reached:
             reached.add(current)
-            pending += [it.target for it in uses.get(current, ())]
+            pending += [use.target for use in uses.get(current, ())]
     return reached
 
 
-class _Reader:
+class _UseFinder:
     def __init__(self, code: Sequence[ast.stmt]) -> None:
         nodes = list(nodes_in(code))
-        classes = [it for it in nodes if isinstance(it, ast.ClassDef)]
-        methods = {it for cls in classes for it in cls.body if isinstance(it, ast.FunctionDef)}
-        self._classes = {it.name for it in classes}
-        self._properties = {
-            it.name for it in methods if "property" in map(ast.unparse, it.decorator_list)
+        classes = [node for node in nodes if isinstance(node, ast.ClassDef)]
+        methods = {
+            node for cls in classes for node in cls.body if isinstance(node, ast.FunctionDef)
         }
-        self._called = {it.func for it in nodes if isinstance(it, ast.Call)}
-        self._passed = {arg for it in nodes if isinstance(it, ast.Call) for arg in it.args}
+        self._classes = {cls.name for cls in classes}
+        self._properties = {
+            method.name
+            for method in methods
+            if "property" in map(ast.unparse, method.decorator_list)
+        }
+        self._called = {node.func for node in nodes if isinstance(node, ast.Call)}
+        self._passed = {arg for node in nodes if isinstance(node, ast.Call) for arg in node.args}
         self._variables = {
-            it.id for it in nodes if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Store)
+            node.id
+            for node in nodes
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
         }
         self.functions: list[tuple[str, ast.FunctionDef | ast.Lambda]] = []
         # By the last word of their expression: what holds an object of the student's, or cannot.

@@ -42,12 +42,12 @@ class Settings(NamedTuple):
 
     @property
     def data_names(self) -> list[str]:
-        """The data files among those that are handed out."""
-        return [it for it in self.handed_out if not it.endswith((".py", ".md", ".ipynb"))]
+        """Return the names of the data files among those that are handed out."""
+        return [name for name in self.handed_out if not name.endswith((".py", ".md", ".ipynb"))]
 
 
 def is_a_file_name(name: str) -> bool:
-    """A program or a notebook need not have a name that can be imported."""
+    """Tell whether it can name a program or a notebook, which need not be importable."""
     return bool(re.fullmatch(r"\w[\w -]*\.py", name))
 
 

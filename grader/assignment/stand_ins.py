@@ -17,7 +17,7 @@ _FOR_TESTING = {"pytest", "unittest", "check50", "subprocess", "runpy", "importl
 
 
 def refuse_stand_ins(folder: Path, settings: Settings, copy: TestsCopy) -> None:
-    """That format took every module but the solution's neighbours for a part of the tests."""
+    """Refuse stand-ins. Format 1 took every module but the solution's neighbours for the tests'."""
     if copy.plan.lent is not None:
         return
     modules = {

@@ -38,7 +38,10 @@ def save(assignment: Assignment, suite_id: str, gathered: Gathered) -> None:
         return
     if not all(batch.is_plain for batch, _ in gathered.values()):
         return
-    rows = [(name, it.packed, it.count, enumerated) for name, (it, enumerated) in gathered.items()]
+    rows = [
+        (name, batch.packed, batch.count, enumerated)
+        for name, (batch, enumerated) in gathered.items()
+    ]
     path = _path(assignment)
     unfinished = path.with_suffix(f".{os.getpid()}")
     with contextlib.suppress(OSError):  # as with bytecode, a folder that is read-only is no fault

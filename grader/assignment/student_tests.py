@@ -21,7 +21,7 @@ ALL_PASS = "your_tests.all_pass"
 
 
 class Bug(NamedTuple):
-    """Students are told its `function`, and what `shows` it. `change` is for the author alone."""
+    """A faulty solution. Students are told its `function` and what `shows` it, never `change`."""
 
     change: str
     function: str
@@ -30,33 +30,33 @@ class Bug(NamedTuple):
 
 
 class Bugs(NamedTuple):
-    """`struck` has the change of each that the author has taken out."""
+    """Holds the right solution and the bugs. `struck` has each change that the author took out."""
 
     right: Mapping[str, str]
     counting: list[Bug]
     struck: list[str]
 
     def dumps(self) -> str:
-        bugs = [it._asdict() for it in self.counting]
+        bugs = [bug._asdict() for bug in self.counting]
         stored = {"format": FORMAT, "right": self.right, "bugs": bugs, "struck": self.struck}
         return json.dumps(stored, indent=1) + "\n"
 
 
 def read_bugs(folder: Path) -> Bugs | None:
-    """With the author's edits of the list."""
+    """Read the stored bugs, with the author's edits of the list."""
     if not (folder / STORED).exists():
         return None
     try:
         stored = json.loads(read_text(folder / STORED))
         if stored["format"] != FORMAT:
             raise InputError(f"{folder / STORED}: this version of grade reads only format {FORMAT}")
-        made = {it["change"]: Bug(**it) for it in stored["bugs"]}
+        made = {bug["change"]: Bug(**bug) for bug in stored["bugs"]}
     except (LookupError, TypeError, ValueError) as error:
         raise InputError(f"{folder / STORED} is damaged ({error}); delete it, and freeze") from None
     try:
         counting = [
-            made.pop(it["change"])._replace(function=str(it["function"]), shows=str(it["shows"]))
-            for it in tomllib.loads(read_text(folder / LISTED)).get("bugs", ())
+            made.pop(bug["change"])._replace(function=str(bug["function"]), shows=str(bug["shows"]))
+            for bug in tomllib.loads(read_text(folder / LISTED)).get("bugs", ())
         ]
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{folder / LISTED}: {error}") from None
@@ -69,7 +69,7 @@ def read_bugs(folder: Path) -> Bugs | None:
 
 
 class StudentTests:
-    """`part` has a check for each bug, and `listed` stands for it where it is not graded."""
+    """Holds `part`, with a check for each bug, and `listed`, its stand-in when it is not graded."""
 
     def __init__(self, folder: Path, file_name: str, number: int) -> None:
         self.file_name, self.bugs = file_name, read_bugs(folder)

@@ -31,7 +31,11 @@ class Suite:
         elif gathered is None:
             drawn = frozen.loads(self.drawn_text, assignment.classes)
             with assignment.blame_author():
-                gathered = {it.id: self._gather(it, drawn) for it in assignment.checks if it.cases}
+                gathered = {
+                    check.id: self._gather(check, drawn)
+                    for check in assignment.checks
+                    if check.cases
+                }
             if not drawn.seed:  # private cases are written nowhere
                 stored.save(assignment, self.id, gathered)
         self.batches = {name: batch for name, (batch, _) in gathered.items()}
@@ -39,7 +43,7 @@ class Suite:
 
     @cached_property
     def watched(self) -> list[tuple[Plan, "Suite"]]:
-        """The cases that come from each copy of a course's tests. The public ones are first."""
+        """Return the cases that come from each copy of a course's tests, the public ones first."""
         if not (tests := self.assignment.tests):
             return []
         texts = [(tests.public.plan, self.drawn_text)]
@@ -47,7 +51,7 @@ class Suite:
             if copy and copy is not tests.public:
                 texts.append((copy.plan, read_text(copy.folder / frozen.FILE_NAME)))
         return [
-            (plan, Suite(self.assignment.with_parts([it.as_part() for it in plan.units]), text))
+            (plan, Suite(self.assignment.with_parts([unit.as_part() for unit in plan.units]), text))
             for plan, text in texts
         ]
 
@@ -57,7 +61,7 @@ class Suite:
 
     @cached_property
     def files(self) -> dict[str, str]:
-        """Each data file, as it is handed out, or else as the first case has it."""
+        """Return each data file, as it is handed out, or else as the first case has it."""
         found = self.assignment.data_files()
         for batch in self.batches.values():
             for case in () if isinstance(batch, StoredBatch) else batch.cases:
@@ -87,7 +91,7 @@ class Suite:
         return [*self.assignment.data_files(), *self.assignment.settings.data]
 
     def quotes_errors(self, part: Part) -> bool:
-        """Whether any answer of the Part holds the words of an exception of Python's own."""
+        """Tell whether any answer of the Part holds the words of an exception of Python's own."""
         return part in self._quoting
 
     @cached_property
@@ -99,8 +103,8 @@ class Suite:
             if any(case.answer.caught for case in self.batches[check.id].cases)
         }
 
-    def _gather(self, check: Check, drawn: frozen.Drawn) -> tuple[Batch, int]:
-        """Its cases, and how many of them are enumerated."""
+    def _gather(self, check: Check, drawn: frozen.FrozenCases) -> tuple[Batch, int]:
+        """Return the check's cases, and how many of them are enumerated."""
         assert check.cases
         cases = list(check.cases())
         enumerated = len(cases)
@@ -122,7 +126,7 @@ class Suite:
 
 
 def _fitted(check: Check, case: Case) -> Given:
-    """Only a `Given` may leave arguments to their defaults."""
+    """Fit a case to its Part, or refuse it. Only a `Given` may leave arguments to defaults."""
     part, count = check.part, len(check.part.parameters)
     fits = isinstance(case, tuple) and (
         len(case) == count or (len(case) < count and type(case) is Given)

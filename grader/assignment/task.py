@@ -12,7 +12,7 @@ _COMMAND = re.compile(r"^[|*-] *`grade\b.*\n?", re.MULTILINE)
 
 
 def task_of(assignment: Assignment) -> str:
-    """Its instructions, without our commands. Where a solution made it, also its docstrings."""
+    """Return the instructions without our commands, and the docstrings if a solution made them."""
     files, handout = assignment.handouts(), assignment.settings.handout
     if handout.lower().endswith((".md", ".markdown")):
         return files[handout].decode("utf-8-sig", "replace")

@@ -49,7 +49,7 @@ def stored_value(form: int, class_name: str, data: Any, classes: Mapping[str, ty
 
 
 def is_unchanged(form: int, value: Any, data: bytes) -> bool:
-    """True proves it, for types and shared lists too. False only means that the judge must look."""
+    """Try to prove an argument unchanged, in types and shared lists too. Else the judge looks."""
     if form == SEED:
         return True
     try:

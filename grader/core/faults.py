@@ -8,14 +8,14 @@ from grader.core.printable import printable
 
 
 class Faults:
-    """`found` goes into the record, and the tests fail on a record that has any."""
+    """Collects faults in `found`, for the record. Our tests fail on a record that has any."""
 
     def __init__(self) -> None:
         self.found: list[str] = []
 
     @contextlib.contextmanager
     def contained(self, stage: str) -> Iterator[None]:
-        """An exception ends the block, and is noted."""
+        """Note an exception that ends the block, and go on after it."""
         try:
             yield
         except Exception as error:

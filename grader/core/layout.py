@@ -129,7 +129,7 @@ class Layout:
 
     @cached_property
     def _test_folders(self) -> set[str]:
-        """Those that hold tests, and none of the students' code."""
+        """Return the folders that hold tests, and none of the students' code."""
         shared = _Taken(self.own).folders
         return _Taken(self.test_files).folders - shared
 
@@ -141,7 +141,7 @@ class Layout:
 
     @cached_property
     def _modules(self) -> set[str]:
-        """The top-level names that mean something already."""
+        """Return the top-level names that mean something already."""
         stems = (path[:-3] for path in (*self.own, *self.authors) if path.endswith(".py"))
         places = (posixpath.split(stem.removesuffix("/__init__")) for stem in stems)
         ours = {name for folder, name in places if folder in self._searched} - {"__init__"}
@@ -183,6 +183,6 @@ def is_portable(path: str) -> bool:
 
 
 def _configures(path: str) -> bool:
-    """A `.pth` file in a folder is rather a model's weights."""
+    """Tell whether the file configures the tests. A `.pth` in a folder is a model's weights."""
     is_a_search_path = path.endswith(".pth") and "/" not in path
     return is_a_search_path or bool(_CONFIGURATION.fullmatch(posixpath.basename(path)))

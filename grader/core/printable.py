@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 
 def printable(text: str, longest: int = 1000) -> str:
-    """The text with nothing left in it that a terminal would obey or hide."""
+    """Return the text with nothing left in it that a terminal would obey or hide."""
     if len(text) > longest:
         text = text[: longest - 3] + "..."
     if text.isprintable():
@@ -13,36 +13,40 @@ def printable(text: str, longest: int = 1000) -> str:
 
 
 def shown_line(line: str) -> str:
-    """A line of a student's code, with its indentation."""
+    """Make a line of a student's code printable, and keep its indentation."""
     return printable(line.expandtabs(4).rstrip(), 300)
 
 
 def line_in_words(line: int, file: str, cell: int) -> str:
-    """Completes "line ...": "3", "3 of shapes.py" or "3 of cell 2"."""
+    """Complete "line ..." with "3", "3 of shapes.py" or "3 of cell 2"."""
     if cell:
         return f"{line} of cell {cell}"
     return f"{line} of {file}" if file else str(line)
 
 
 def printable_lines(text: str, most: int = 30, longest: int = 500) -> str:
-    """As `printable`, but its first lines stay lines."""
-    lines = [printable(it.expandtabs(4).rstrip(), longest) for it in text.strip("\n").split("\n")]
-    return "\n".join(lines[:most] + ["..."] * (len(lines) > most))
+    """Make the text printable, but let its first lines stay lines."""
+    lines = [
+        printable(line.expandtabs(4).rstrip(), longest) for line in text.strip("\n").split("\n")
+    ]
+    if len(lines) > most:
+        lines = [*lines[:most], "..."]
+    return "\n".join(lines)
 
 
 def in_figures(points: float) -> str:
-    """Such as "7" and "0.125". A share that has no short form is rounded: "3.33"."""
+    """Write points as "7" or "0.125". A share that has no short form is rounded: "3.33"."""
     digits = 4 if abs(round(points, 4) - points) < 1e-7 else 2
     return f"{points:.{digits}f}".rstrip("0").rstrip(".")
 
 
 def status_in_words(shown: str) -> str:
-    """For a change's before or after, which is a score, a status or nothing."""
+    """Word a change's before or after, which is a score, a status or nothing."""
     return shown.replace("needs_marks", "not yet marked").replace("_", " ") or "nothing"
 
 
 def counted(number: float, noun: str) -> str:
-    """Such as "1 day" and "2 days"."""
+    """Write a number with its noun, such as "1 day" and "2 days"."""
     figures = in_figures(number)
     return f"1 {noun}" if figures == "1" else f"{figures} {noun}s"
 

@@ -21,7 +21,7 @@ class Picture(TypedDict):
 
 
 class Argument(TypedDict):
-    """`expected` and `actual` are set when the call left this argument wrong."""
+    """An argument of a failing call. `expected` and `actual` are set if it was left wrong."""
 
     name: str
     before: Picture
@@ -30,7 +30,7 @@ class Argument(TypedDict):
 
 
 class Located(TypedDict):
-    """In several files or a notebook, `line` counts within the file or `cell`.
+    """A place in the code. In several files or a notebook, `line` is within the file or `cell`.
 
     `row` is then its number among all the lines of the record's `source`.
     """
@@ -47,7 +47,7 @@ class TracebackLine(Located):
 
 
 class TextLine(TypedDict):
-    """`typed` follows the text on the screen. A line that `differs` has its white space shown."""
+    """A line of text, which `typed` follows on screen. One that `differs` shows its white space."""
 
     text: str
     typed: str | None
@@ -116,7 +116,7 @@ class Failure(TypedDict):
 
 
 class CheckRecord(TypedDict):
-    """A course's tests, and the checks added to them, say who may see them and when."""
+    """One check's outcome. A course's tests, and added checks, say who sees them and when."""
 
     id: str
     kind: Kind
@@ -187,7 +187,7 @@ class Symbol(TypedDict):
 
 
 class AnswerRecord(TypedDict):
-    """To a question that is marked by hand. `plots` are PNG pictures, in base 64."""
+    """An answer to a question that is marked by hand. `plots` are PNG pictures, in base 64."""
 
     item: str
     text: str
@@ -231,7 +231,7 @@ class Record(TypedDict):
 
 
 class OutputDifference(NamedTuple):
-    """`line` is where it starts in the expected output. The lines are safe to show."""
+    """Lines that differ from the expected output, from its `line` on. They are safe to show."""
 
     part: str
     line: int
@@ -251,7 +251,7 @@ class Comparison(NamedTuple):
 
 
 def bare_failure(kind: str, message: str, *cause: object) -> Failure:
-    """Failures that agree in `kind` and `cause` are shown once."""
+    """Make a failure with only a message. Those that agree in `kind` and `cause` are shown once."""
     return Failure(
         kind=kind,
         summary=None,
@@ -276,7 +276,7 @@ def bare_failure(kind: str, message: str, *cause: object) -> Failure:
 
 
 def total(points: Iterable[float | None]) -> float:
-    """Their sum, without the errors of floats. A whole number is an int."""
+    """Add points up without the errors of floats. A whole number is an int."""
     exact = round(sum(filter(None, points)), 8)
     return int(exact) if exact == int(exact) else exact
 
@@ -286,12 +286,12 @@ def checks_of(record: Record) -> list[CheckRecord]:
 
 
 def line_number(place: Place | TracebackLine | StepRecord | Problem) -> str:
-    """Completes "line ...": "3", "3 of shapes.py" or "3 of cell 2"."""
+    """Complete "line ..." with "3", "3 of shapes.py" or "3 of cell 2"."""
     file = place.get("file") if "row" in place else ""
     return line_in_words(place["line"] or 0, file or "", place.get("cell") or 0)
 
 
 def part_name(number: int) -> str:
-    """'Part IV'."""
+    """Name a Part by its number, as in "Part IV"."""
     units = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
     return f"Part {'X' * (number // 10)}{units[number % 10]}"

@@ -25,12 +25,12 @@ class Section(NamedTuple):
 
     @property
     def label(self) -> str:
-        """Its name in a traceback."""
+        """Return the section's name in a traceback."""
         return f"{self.file}, cell {self.cell}" if self.cell else self.file
 
 
 class Spot(NamedTuple):
-    """`line` counts within the file, or within the cell if there is one."""
+    """A place as people know it. `line` counts within the file, or the cell if there is one."""
 
     file: str
     cell: int
@@ -39,10 +39,11 @@ class Spot(NamedTuple):
 
 @dataclass(frozen=True)
 class Sources:
-    """`own_files` has the name and text of each file that a notebook's `%%writefile` makes, and
-    `data` of each of the assignment's that importing the program may need.
+    """A program's files, or a notebook's cells.
 
-    With `late_annotations`, type hints are not evaluated, as from Python 3.14 on.
+    `own_files` has the name and text of each file that a notebook's `%%writefile` makes, and `data`
+    of each of the assignment's that importing the program may need. With `late_annotations`, type
+    hints are not evaluated, as from Python 3.14 on.
     """
 
     sections: tuple[Section, ...]
@@ -60,28 +61,28 @@ class Sources:
 
     @cached_property
     def lines(self) -> list[str]:
-        """One for each row."""
+        """Return the line of each row."""
         return [line for section in self.sections for line in section.text.split("\n")]
 
     @cached_property
     def offsets(self) -> list[int]:
-        """For each section, how many rows come before it; and last, the number of all rows."""
+        """Return how many rows come before each section, and last the number of all rows."""
         lengths = (section.text.count("\n") + 1 for section in self.sections)
         return [0, *itertools.accumulate(lengths)]
 
     @cached_property
     def errors(self) -> dict[int, SyntaxError]:
-        """By the index of each section that Python cannot read. The line is the section's own."""
+        """Map each unreadable section's index to its error, whose line is the section's own."""
         found = (syntax_error(section.text, bool(section.cell)) for section in self.sections)
         return {index: error for index, error in enumerate(found) if error}
 
     @cached_property
     def body(self) -> list[ast.stmt]:
-        """The top-level statements that Python can read. They are shared, so none may change."""
+        """Return the top-level statements that Python can read. They are shared: change none."""
         return self.new_body()
 
     def new_body(self) -> list[ast.stmt]:
-        """Each statement knows its `file`."""
+        """Parse the top-level statements afresh. Each knows its `file`."""
         body = []
         for index, section in enumerate(self.sections):
             if index not in self.errors and (tree := parse(section.text)):
@@ -96,7 +97,7 @@ class Sources:
         return [statement for statement in self.body if vars(statement)["file"] == file]
 
     def text_of(self, file: str) -> str:
-        """Of a notebook, its cells one below the other."""
+        """Return a file's text, or a notebook's cells one below the other."""
         return "\n".join(section.text for section in self.sections if section.file == file)
 
     def rows_of(self, file: str) -> range:
@@ -104,12 +105,12 @@ class Sources:
         return range(self.offsets[own[0]] + 1, self.offsets[own[-1] + 1] + 1) if own else range(0)
 
     def rows_around(self, row: int) -> range:
-        """Those of the file or cell that holds this one."""
+        """Return the rows of the file or cell that holds this one."""
         index = self.index_of(row)
         return range(self.offsets[index] + 1, self.offsets[index + 1] + 1)
 
     def error_in(self, file: str) -> tuple[int, SyntaxError] | None:
-        """Its first syntax error, with the row. The row is 0 if Python names no line."""
+        """Return the file's first syntax error and its row, which is 0 if Python names no line."""
         for index, error in self.errors.items():
             if self.sections[index].file == file:
                 last = self.offsets[index + 1]
@@ -117,7 +118,7 @@ class Sources:
         return None
 
     def index_of(self, row: int) -> int:
-        """Of the section that holds the row."""
+        """Return the index of the section that holds the row."""
         index = bisect.bisect_left(self.offsets, row) - 1
         return max(0, min(index, len(self.sections) - 1))
 
@@ -130,12 +131,12 @@ class Sources:
         return Spot(section.file, section.cell, row - self.offsets[index])
 
     def numbered(self, row: int) -> str:
-        """Completes "line ...": "3", "3 of shapes.py" or "3 of cell 2"."""
+        """Complete "line ..." with "3", "3 of shapes.py" or "3 of cell 2"."""
         file, cell, line = self.spot(row)
         return line_in_words(line, file if len(self.files) > 1 else "", cell)
 
     def with_lines(self, lines: Sequence[str]) -> Self:
-        """With these in place of its own. There must be as many, so that each row stays."""
+        """Return a copy with these lines. There must be as many, so that each row stays."""
         stretches = itertools.pairwise(self.offsets)
         sections = (
             section._replace(text="\n".join(lines[start:end]))
@@ -144,20 +145,20 @@ class Sources:
         return replace(self, sections=tuple(sections))
 
     def with_text(self, row: int, text: str) -> Self:
-        """With another text for the section that holds the row."""
+        """Return a copy with another text for the section that holds the row."""
         index, sections = self.index_of(row), list(self.sections)
         sections[index] = sections[index]._replace(text=text)
         return replace(self, sections=tuple(sections))
 
     def without_rows(self, first: int, last: int) -> Self:
-        """With these rows left blank."""
+        """Return a copy with these rows left blank."""
         rows = enumerate(self.lines, 1)
         return self.with_lines(["" if first <= row <= last else line for row, line in rows])
 
     def rewritten(self, changes: Mapping[Any, str]) -> Self:
-        """With a text in each node's place. It must end in ")", before which lines may break."""
+        """Put a text in each node's place. It must end in ")", before which lines may break."""
         lines = [line.encode() for line in self.lines]  # columns count bytes
-        for node in sorted(changes, key=lambda it: (it.lineno, it.col_offset), reverse=True):
+        for node in sorted(changes, key=lambda node: (node.lineno, node.col_offset), reverse=True):
             text = changes[node]
             decorators = getattr(node, "decorator_list", ())
             first = min(part.lineno for part in (node, *decorators))

@@ -11,7 +11,7 @@ Node = TypeVar("Node", bound=ast.AST)
 
 @functools.lru_cache(maxsize=256)
 def syntax_error(source: str, is_a_cell: bool = False) -> SyntaxError | None:
-    """The error that compiling gives, if any. IPython compiles a cell's statements one by one."""
+    """Return the error from compiling, if any. IPython compiles a cell's statements one by one."""
     with warnings.catch_warnings(action="ignore"):
         try:
             if not is_a_cell:
@@ -37,7 +37,7 @@ def parse(source: str | bytes) -> ast.Module | None:
 
 
 def first_line(statement: ast.stmt) -> int:
-    """Counting its decorators."""
+    """Return the line that a statement starts on, counting its decorators."""
     return min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
 
 
@@ -46,14 +46,14 @@ def last_line(statement: ast.stmt) -> int:
 
 
 def promises(function: ast.FunctionDef) -> list[ast.Assert]:
-    """The `assert` lines that open a function: what its callers promise."""
+    """Return the `assert` lines that open a function: what its callers promise."""
     body = function.body if ast.get_docstring(function) is None else function.body[1:]
-    opening = itertools.takewhile(lambda it: isinstance(it, ast.Assert), body)
-    return [it for it in opening if isinstance(it, ast.Assert)]
+    opening = itertools.takewhile(lambda node: isinstance(node, ast.Assert), body)
+    return [node for node in opening if isinstance(node, ast.Assert)]
 
 
 def replaced(node: Node, **fields: object) -> Node:
-    """A shallow copy with other values in these fields."""
+    """Return a shallow copy with other values in these fields."""
     copy = type(node).__new__(type(node))
     vars(copy).update(vars(node), **fields)
     return copy

@@ -22,7 +22,9 @@ _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 def needed(body: Sequence[ast.stmt], names: Collection[str], file: str = "") -> list[ast.stmt]:
-    """The top-level statements that define the names, in this file or any, and what those use."""
+    """Return the top-level statements that define the names, in `file` or any, and all that those
+    use.
+    """
     if PROGRAM in names:
         return list(body)
     binders: dict[tuple[str, str], list[ast.stmt]] = {}
@@ -64,13 +66,13 @@ def _imports_in(statement: ast.stmt) -> tuple[ast.AST, ...]:
 
 
 def file_of(statement: ast.AST) -> str:
-    """Of a top-level statement of a program."""
+    """Return the file that a top-level statement of a program stands in."""
     return str(getattr(statement, "file", ""))
 
 
 def homes_in(body: Sequence[ast.stmt]) -> dict[str, str]:
-    """For each function and class, the first file that defines it."""
-    return {it.name: file_of(it) for it in reversed(body) if isinstance(it, DEFINITIONS)}
+    """Map each function and class to the first file that defines it."""
+    return {node.name: file_of(node) for node in reversed(body) if isinstance(node, DEFINITIONS)}
 
 
 def _file_named(module: str, level: int, home: str, files: Collection[str]) -> str:
@@ -114,7 +116,7 @@ def files_imported(statement: ast.stmt, files: Collection[str]) -> set[str]:
 
 
 def _imported_as(name: str, home: str, imports: _Imports) -> Iterator[tuple[str, str]]:
-    """The file and name that `from ... import` may have made this name of."""
+    """Yield the file and name that `from ... import` may have made this name of."""
     for node in imports[home]:
         if isinstance(node, ast.ImportFrom):
             for alias in node.names:
@@ -125,7 +127,7 @@ def _imported_as(name: str, home: str, imports: _Imports) -> Iterator[tuple[str,
 def _through_modules(
     statement: ast.stmt, home: str, imports: _Imports
 ) -> Iterator[tuple[str, str]]:
-    """The file and name of each thing that it reaches as `shapes.area`, or imports itself."""
+    """Yield the file and name of each thing that it reaches as `shapes.area`, or imports itself."""
     named = (found for node in imports[home] for found in _modules_named(node))
     modules = {name: (module, level) for name, module, level in named}
     for node in ast.walk(statement):
@@ -150,7 +152,7 @@ def _dotted(node: ast.AST) -> str:
 
 
 def imported(body: Sequence[ast.stmt]) -> list[ast.stmt]:
-    """What must stay for one file's `from ... import` of another to work."""
+    """Return the statements that must stay for one file's `from ... import` of another to work."""
     files = dict.fromkeys(map(file_of, body))
     wanted: dict[str, list[str]] = {}
     for node in body:
@@ -160,13 +162,13 @@ def imported(body: Sequence[ast.stmt]) -> list[ast.stmt]:
 
 
 def bound_by(statement: ast.AST) -> set[str]:
-    """The names that it gives a value in its own scope."""
+    """Return the names that the statement gives a value in its own scope."""
     return {name for name, _ in _bindings(statement)}
 
 
 @functools.lru_cache(maxsize=_REMEMBERED)  # the versions of a program share most of their nodes
 def globals_read(node: ast.AST) -> frozenset[str]:
-    """The top-level and built-in names that it reads, or declares `global`."""
+    """Return the top-level and built-in names that the node reads, or declares `global`."""
     return frozenset(_read(node, frozenset()))
 
 
@@ -194,7 +196,7 @@ def nodes_in(statements: Iterable[ast.AST]) -> Iterator[ast.AST]:
 
 
 def words_in(statements: Iterable[ast.AST]) -> set[str]:
-    """Every name, attribute and module that they mention. A dotted name counts by each part."""
+    """Return every name, attribute and module mentioned. A dotted name counts by each part."""
     words = set()
     for node in nodes_in(statements):
         for field in ("id", "attr", "name", "module"):
@@ -204,7 +206,7 @@ def words_in(statements: Iterable[ast.AST]) -> set[str]:
 
 
 def modules_in(statements: Iterable[ast.AST]) -> set[str]:
-    """The top-level modules that they import, at any depth."""
+    """Return the top-level modules that the statements import, at any depth."""
     modules: set[str] = set()
     for node in nodes_in(statements):
         if isinstance(node, ast.Import):
@@ -215,7 +217,7 @@ def modules_in(statements: Iterable[ast.AST]) -> set[str]:
 
 
 def dotted_imports(statements: Iterable[ast.AST]) -> list[str]:
-    """In full, all that they import: "scipy.stats" for `from scipy import stats`."""
+    """Return the full name of each import: "scipy.stats" for `from scipy import stats`."""
     names = []
     for node in nodes_in(statements):
         if isinstance(node, IMPORTS):
@@ -225,19 +227,19 @@ def dotted_imports(statements: Iterable[ast.AST]) -> list[str]:
 
 
 def changes_in(definition: ast.AST, names: Collection[str]) -> bool:
-    """Whether a function or class in it changes what one of these names holds."""
+    """Tell whether a function or class changes what one of these names holds."""
     if not isinstance(definition, DEFINITIONS):
         return False
     for function in ast.walk(definition):
         if isinstance(function, ast.FunctionDef):
-            declared = [it for it in ast.walk(function) if isinstance(it, ast.Global)]
+            declared = [node for node in ast.walk(function) if isinstance(node, ast.Global)]
             if declared or changed_by(function) & set(names) - _locals_of(function):
                 return True
     return False
 
 
 def changed_by(function: ast.AST) -> set[str]:
-    """The names through which it changes an object, as in `self.items.append(item)`."""
+    """Return the names through which it changes an object, as in `self.items.append(item)`."""
     names = set()
     for node in ast.walk(function):
         match node:
@@ -265,7 +267,7 @@ def is_main_block(statement: ast.stmt) -> bool:
 
 
 def _bindings(statement: ast.AST) -> Iterator[tuple[str, bool]]:
-    """Each name, and whether a `def` or `class` binds it."""
+    """Yield each name that the statement binds, and whether a `def` or `class` does so."""
     pending = [statement]
     while pending:
         node = pending.pop()

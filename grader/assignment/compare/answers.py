@@ -21,10 +21,11 @@ _LARGE_FILE = 20_000
 
 
 class Answer(NamedTuple):
-    """`results` has the result, or one for each later call, by its index where it is graded.
+    """What the solution did with one case.
 
-    With `any_order`, the printed lines may come in any order. `messages` are the solution's, as
-    text. If there is a `focus`, only those of them count.
+    `results` has the result, or one for each later call, by its index where it is graded. With
+    `any_order`, the printed lines may come in any order. `messages` are the solution's, as text. If
+    there is a `focus`, only those of them count.
     """
 
     results: Mapping[int, Any] = {}
@@ -76,7 +77,7 @@ def claim(call: Call, unchanged: bool, strictness: Strictness, tolerance: float)
     elif case.then or answer.results:
         call.returns(results if case.then else results[0])
     after = {} if unchanged else dict.fromkeys(call.parameters, ANY)
-    after |= {call.parameters[at]: about(it, tolerance) for at, it in answer.after.items()}
+    after |= {call.parameters[at]: about(value, tolerance) for at, value in answer.after.items()}
     call.leaves(**after)
     if answer.dialogue is not None:
         call.prints(_expected_turns(case), strictness=strictness)
@@ -89,14 +90,14 @@ def _matcher(case: Given, phrasing: Phrasing, focus: Sequence[str] = ()) -> Matc
 
 
 def _expected_turns(case: Given) -> Sequence[Turn]:
-    """With later calls there is a turn for each, so a story can be cut short."""
+    """Return the solution's dialogue. Each later call has a turn, so a story can be cut short."""
     turns: Sequence[Turn] = case.answer.dialogue
     asks = any(turn.prompt is not None for turn in turns)
     return turns if asks or not case.then else turns[: len(case.then) + 1]
 
 
 def _claim_the_words(call: Call) -> None:
-    """Whatever else is wrong with the call is charged to other checks."""
+    """Judge only the choice of words. Whatever else is wrong is charged to other checks."""
     call.is_about_words = True
     for expected, actual in _texts(call.case, call.seen) if call.matcher else ():
         assert call.matcher
@@ -123,14 +124,14 @@ def _texts(case: Given, seen: Observation) -> Iterator[tuple[Sequence[Turn], Seq
 
 
 def printed_in(method: str, result: Any) -> list[str]:
-    """The texts in a result that say how an object prints."""
+    """Return the texts in a result that say how an object prints."""
     if method.endswith(PRINTING) and type(result) is str:
         return [result]
     return [text for value in inside(result) if type(value) is Instance for text in value.args]
 
 
 def text_pairs(case: Given, seen: Observation, words: frozenset[str]) -> Iterator[TextPair]:
-    """What there is to learn a student's phrasing from. `words` is their vocabulary."""
+    """Yield the texts to learn a student's phrasing from. `words` is their vocabulary."""
     if case.answer and case.answer.messages and not case.answer.odds:
         matcher = _matcher(case, Phrasing(words=words))
         for sides in _texts(case, seen):
@@ -142,18 +143,22 @@ def text_pairs(case: Given, seen: Observation, words: frozenset[str]) -> Iterato
 
 
 def given_words(case: Given) -> set[str]:
-    """The words of its input."""
-    texts = [it for it in inside([list(case), list(case.then)]) if type(it) is str]
-    texts += [*case.lines, *case.argv, *(it for it in case.files.values() if len(it) < _LARGE_FILE)]
+    """Return the words of the case's input."""
+    texts = [value for value in inside([list(case), list(case.then)]) if type(value) is str]
+    texts += [
+        *case.lines,
+        *case.argv,
+        *(text for text in case.files.values() if len(text) < _LARGE_FILE),
+    ]
     return set(words_of("\n".join(texts)))
 
 
 def _as_printed(
     case: Given, results: list[Any], strictness: Strictness, matcher: Matcher | None
 ) -> list[Any]:
-    """How an object prints is judged as printed text is."""
+    """Loosen the results, so that how an object prints is judged as printed text is."""
 
-    def like(text: str) -> Like:
+    def text_pattern(text: str) -> Like:
         def says_it(other: Any) -> bool:
             turns = [Turn(text)], [Turn(other)]
             return type(other) is str and not mismatch(*turns, strictness, False, matcher)
@@ -162,17 +167,19 @@ def _as_printed(
 
     def loosened(value: Any) -> Any:
         if type(value) is Instance:
-            value.args = tuple(map(like, value.args))
+            value.args = tuple(map(text_pattern, value.args))
         return value
 
     names = [call_of(step).name for step in case.then] or [""]
     return [
-        like(it) if name in PRINTING and type(it) is str else mapped(it, loosened)
-        for name, it in zip(names, results, strict=True)
+        text_pattern(result)
+        if name in PRINTING and type(result) is str
+        else mapped(result, loosened)
+        for name, result in zip(names, results, strict=True)
     ]
 
 
 def plain(value: Any) -> Any:
-    """An expected value without what loosens it."""
+    """Return an expected value without what loosens it."""
     value = value.value if type(value) is Loosely else value
     return value.items if type(value) is AnyOrder else value

@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from grader.assignment.compare.matching import Matcher
-from grader.assignment.compare.nearest import Placer
+from grader.assignment.compare.nearest import LinePlacer
 from grader.assignment.compare.text import lines_of
 from grader.core.printable import printable
 from grader.core.values import Instance, Raised, Table, show
@@ -21,7 +21,7 @@ from grader.sandbox.runner.interface import Observation, Turn
 # the one value, or never true, where that is so for the solution.
 How = Literal["often", "possible", "fixed", "never"]
 # The index of an outcome, and a value in it.
-Row = tuple[int, Any]
+OutcomeValue = tuple[int, Any]
 OUTPUT, LAST_WORD = "the output ", "the last word "
 _MOST_FIELDS, _MOST_STEPS = 6, 20
 # In a shorter sequence, all items are often the same by chance.
@@ -37,11 +37,11 @@ _PATTERN = str.maketrans(string.ascii_letters + string.digits, "a" * 26 + "A" * 
 
 
 class Aspect(NamedTuple):
-    """Its `name` and one of the values make a phrase, such as "a result of length 5"."""
+    """One property of each outcome. `name` and a value make a phrase: "a result of length 5"."""
 
     name: str
     how: How
-    rows: Sequence[Row]
+    rows: Sequence[OutcomeValue]
 
 
 def in_words(phrase: str) -> str:
@@ -57,9 +57,10 @@ def _kind(type_name: str) -> str:
     return _KINDS.get(type_name, f"a {type_name}")
 
 
-class Viewer:
-    """`free` may hold "sequence", "number", "order", "repeats" and, for a text's, "letters".
+class AspectFinder:
+    """Finds the aspects of results, arguments and output.
 
+    `free` may hold "sequence", "number", "order", "repeats" and, for a text's, "letters".
     `looks_inside` says whether a value, which it is shown as a whole, has further aspects.
     """
 
@@ -68,35 +69,42 @@ class Viewer:
         self._looks_inside = looks_inside
 
     def of_results(self, results: Sequence[Any], steps: Sequence[str]) -> Iterator[Aspect]:
-        """With later calls, which `steps` names, each outcome has a list of their results."""
-        rows = [(at, self._levelled(it)) for at, it in enumerate(results)]
+        """Yield the results' aspects. With later calls, named by `steps`, each result is a list."""
+        rows = [(at, self._levelled(result)) for at, result in enumerate(results)]
         if not steps:
             yield from self._of(rows, "", "a result", "often")
             return
-        rows = [(at, it) for at, it in rows if type(it) is list and len(it) == len(steps)]
+        rows = [
+            (at, result)
+            for at, result in rows
+            if type(result) is list and len(result) == len(steps)
+        ]
         for place, step in list(enumerate(steps))[:_MOST_STEPS]:
             if step:
-                own, said = [(at, it[place]) for at, it in rows], f"at step {place + 1}, {step},"
+                own, said = (
+                    [(at, result[place]) for at, result in rows],
+                    f"at step {place + 1}, {step},",
+                )
                 yield from self._of(own, f"{said} the result ", f"{said} a result", "often")
-                repeats = [(at, it[place] in it[:place]) for at, it in rows]
-                is_new = [(at, not it) for at, it in repeats]
+                repeats = [(at, result[place] in result[:place]) for at, result in rows]
+                is_new = [(at, not is_repeat) for at, is_repeat in repeats]
                 yield Aspect(f"{said} a result that no earlier step gave", "never", is_new)
 
     def of_argument(self, name: str, values: Sequence[Any]) -> Iterator[Aspect]:
-        rows = [(at, self._levelled(it)) for at, it in enumerate(values)]
+        rows = [(at, self._levelled(value)) for at, value in enumerate(values)]
         return self._of(rows, f"{name} as ", name, "often")
 
     def of_output(self, seen: Sequence[Observation], matcher: Matcher) -> Iterator[Aspect]:
-        screens = [_until_the_lines_ran_out(it.dialogue) for it in seen]
-        placer = Placer(matcher)
+        screens = [_until_the_lines_ran_out(observation.dialogue) for observation in seen]
+        placer = LinePlacer(matcher)
         said = [placer.placed(lines) for lines in screens]
-        whole = [(at, " / ".join(it.text for it in own)) for at, own in enumerate(said)]
-        yield (aspect := Aspect(OUTPUT, "often", [(at, ascii(it)) for at, it in whole]))
+        whole = [(at, " / ".join(line.text for line in own)) for at, own in enumerate(said)]
+        yield (aspect := Aspect(OUTPUT, "often", [(at, ascii(text)) for at, text in whole]))
         if not self._looks_inside(aspect):
             return
-        messages = [(at, ascii(it.message)) for at, own in enumerate(said) for it in own]
+        messages = [(at, ascii(line.message)) for at, own in enumerate(said) for line in own]
         yield Aspect("an output with the message ", "often", messages)
-        numbers = [(at, [n for it in own for n in it.numbers]) for at, own in enumerate(said)]
+        numbers = [(at, [n for line in own for n in line.numbers]) for at, own in enumerate(said)]
         yield from self._of(numbers, "an output with the numbers ", "an output", "often")
         words = [" ".join(text for text, _ in lines).split() or [""] for lines in screens]
         last = [(at, own[-1]) for at, own in enumerate(words)]
@@ -110,12 +118,12 @@ class Viewer:
         if cls in (int, str, bool) or value is None:
             return value
         if cls in (list, tuple):
-            items = [self._levelled(it) for it in value]
+            items = [self._levelled(item) for item in value]
             return items if cls is list or "sequence" in self._free else tuple(items)
         if cls in (set, frozenset):
             return sorted(map(self._levelled, value), key=repr)
         if cls is dict:
-            pairs = ((show(key), self._levelled(it)) for key, it in value.items())
+            pairs = ((show(key), self._levelled(item)) for key, item in value.items())
             return dict(sorted(pairs, key=operator.itemgetter(0)))
         if cls is Instance:
             return "".join(value.args) or value.name
@@ -123,66 +131,74 @@ class Viewer:
             return self._levelled(value.cells)
         return f"raises {value.names[-1]}" if cls is Raised else show(value)
 
-    def _of(self, rows: Sequence[Row], whole: str, subject: str, how: How) -> Iterator[Aspect]:
+    def _of(
+        self, rows: Sequence[OutcomeValue], whole: str, subject: str, how: How
+    ) -> Iterator[Aspect]:
         if "order" in self._free:
-            rows = [(at, _in_order(it) if type(it) is list else it) for at, it in rows]
-        atoms = [(at, it if type(it) in (int, float) else ascii(it)) for at, it in rows]
+            rows = [(at, _in_order(value) if type(value) is list else value) for at, value in rows]
+        atoms = [(at, value if type(value) in (int, float) else ascii(value)) for at, value in rows]
         yield (aspect := Aspect(whole, how, atoms))
         if not self._looks_inside(aspect):
             return
-        yield Aspect(f"{subject} of type ", "fixed", [(at, type(it).__name__) for at, it in rows])
-        if sequences := [(at, it) for at, it in rows if type(it) in (list, tuple, str)]:
+        yield Aspect(
+            f"{subject} of type ", "fixed", [(at, type(value).__name__) for at, value in rows]
+        )
+        if sequences := [(at, value) for at, value in rows if type(value) in (list, tuple, str)]:
             yield from self._of_sequences(sequences, subject, how)
-        tables = [(at, it) for at, it in rows if type(it) is dict]
+        tables = [(at, value) for at, value in rows if type(value) is dict]
         for key in list(tables[0][1])[: 2 * _MOST_FIELDS] if tables else ():
-            own, said = [(at, it.get(key)) for at, it in tables], f"{subject} whose {key} is "
+            own, said = [(at, table.get(key)) for at, table in tables], f"{subject} whose {key} is "
             yield from self._of(own, said, f"{said}one", how)
 
-    def _of_sequences(self, rows: Sequence[Row], subject: str, how: How) -> Iterator[Aspect]:
-        def each(what: Callable[[Any], Any]) -> list[Row]:
-            return [(at, what(it)) for at, it in rows]
+    def _of_sequences(
+        self, rows: Sequence[OutcomeValue], subject: str, how: How
+    ) -> Iterator[Aspect]:
+        def each(what: Callable[[Any], Any]) -> list[OutcomeValue]:
+            return [(at, what(value)) for at, value in rows]
 
         yield Aspect(f"{subject} of length ", how, each(len))
-        if are_texts := all(type(it) is str for _, it in rows):
+        if are_texts := all(type(value) is str for _, value in rows):
             yield from self._of_texts(rows, subject)
         else:
-            ends = range(min(len(it) for _, it in rows))
+            ends = range(min(len(value) for _, value in rows))
             for place in ends if len(ends) <= _MOST_FIELDS else (ends[0], ends[-1]):
                 said = f"{subject} whose item {place + 1} is "
                 yield from self._of(each(operator.itemgetter(place)), said, f"{said}one", how)
             yield Aspect(f"{subject} that adds up to ", "fixed", each(_total))
             if "order" not in self._free:
                 yield Aspect(f"{subject} out of order", "never", each(_is_out_of_order))
-        different = [(at, len(it), len(set(map(repr, it)))) for at, it in rows]
+        different = [(at, len(value), len(set(map(repr, value)))) for at, value in rows]
         alike = [(at, size >= _LONG_ENOUGH and count == 1) for at, size, count in different]
         yield Aspect(f"{subject} whose items are all the same", "never", alike)
         if ("letters" if are_texts else "repeats") not in self._free:
             repeats = [(at, count < size) for at, size, count in different]
             yield Aspect(f"{subject} with an item twice", "never", repeats)
-        yield Aspect(f"{subject} made of ", "fixed", each(lambda it: ascii(_in_order(it))))
-        if any(type(it) is not str or len(it) > 1 for _, it in rows):
-            items = [(at, item) for at, it in rows for item in it]
+        yield Aspect(f"{subject} made of ", "fixed", each(lambda value: ascii(_in_order(value))))
+        if any(type(value) is not str or len(value) > 1 for _, value in rows):
+            items = [(at, item) for at, value in rows for item in value]
             said = f"{subject} with an item"
             yield from self._of(items, f"{subject} with the item ", said, "possible")
 
-    def _of_texts(self, rows: Sequence[Row], subject: str) -> Iterator[Aspect]:
+    def _of_texts(self, rows: Sequence[OutcomeValue], subject: str) -> Iterator[Aspect]:
         for name, characters in _CLASSES.items():
-            lacks = [(at, characters.isdisjoint(it)) for at, it in rows]
+            lacks = [(at, characters.isdisjoint(text)) for at, text in rows]
             yield Aspect(f"{subject} without {name}", "never", lacks)
         if "order" not in self._free:
-            patterns = [(at, ascii(it.translate(_PATTERN))) for at, it in rows]
+            patterns = [(at, ascii(text.translate(_PATTERN))) for at, text in rows]
             yield Aspect(f"{subject} of the form ", "fixed", patterns)
         for size in (1, 2, 4):
-            starts = [(at, ascii(it[:size])) for at, it in rows]
+            starts = [(at, ascii(text[:size])) for at, text in rows]
             yield Aspect(f"{subject} that starts with{' ' * size}", "fixed", starts)
 
 
 def _until_the_lines_ran_out(dialogue: Sequence[Turn]) -> list[tuple[str, bool]]:
-    """Each line, and whether it came before the first question."""
-    ends = (at for at, it in enumerate(dialogue, 1) if it.prompt is not None and it.typed is None)
+    """Return each line, and whether it came before the first question."""
+    ends = (
+        at for at, turn in enumerate(dialogue, 1) if turn.prompt is not None and turn.typed is None
+    )
     lines = lines_of(dialogue[: next(ends, None)], False)
-    first_question = next((at for at, it in enumerate(lines) if it.asks), 0)
-    return [(it.text, at < first_question) for at, it in enumerate(lines) if not it.optional]
+    first_question = next((at for at, line in enumerate(lines) if line.asks), 0)
+    return [(line.text, at < first_question) for at, line in enumerate(lines) if not line.optional]
 
 
 def _are_numbers(items: Sequence[Any]) -> bool:

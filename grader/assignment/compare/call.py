@@ -31,10 +31,10 @@ class Unmet(Exception):
 
 
 class Call:
-    """A rule states its claims with the methods from `returns` to `require`.
+    """One observed call. A rule states its claims with the methods from `returns` to `require`.
 
-    `case` and `seen` are shared with other rules and other students, so nothing may change them.
-    A rule gets copies of its own, and its claims are about those.
+    `case` and `seen` are shared with other rules and other students, so nothing may change them. A
+    rule gets copies of its own, and its claims are about those.
     """
 
     expected_errors: tuple[str, ...] = ()
@@ -79,54 +79,54 @@ class Call:
 
     @property
     def args(self) -> Given:
-        """The case."""
+        """Return the rule's own copy of the case."""
         if self._args is None:
             self._args = self.case.copy()
         return self._args
 
     @property
     def result(self) -> Any:
-        """What the function returned. It may be of any type."""
+        """Return what the function returned. It may be of any type."""
         return self._take(_RESULT, self._value)
 
     @property
     def results(self) -> list[Any]:
-        """Of a case of chance, what each of its runs returned, in no order."""
+        """Return what each run of a case of chance returned, in no order."""
         self.inspected = True
         outcomes = self._sample().outcomes
-        return [copy(it.seen.value) for it in outcomes for _ in range(it.times)]
+        return [copy(outcome.seen.value) for outcome in outcomes for _ in range(outcome.times)]
 
     @property
     def status(self) -> int:
-        """A program's exit status."""
+        """Return a program's exit status."""
         return self.seen.value if type(self.seen.value) is int else 0
 
     @property
     def printed(self) -> str:
-        """What was printed, without prompts and typed lines."""
+        """Return what was printed, without prompts and typed lines."""
         self.inspected = True
         return "".join(turn.printed for turn in self._dialogue())
 
     @property
     def screen(self) -> str:
-        """The whole dialogue, as the person at the keyboard saw it."""
+        """Return the whole dialogue, as the person at the keyboard saw it."""
         self.inspected = True
         return screen(self._dialogue())
 
     @property
     def typed(self) -> list[str]:
-        """The lines that were read."""
+        """Return the lines that were read."""
         self.inspected = True
         return [turn.typed for turn in self._dialogue() if turn.typed is not None]
 
     @property
     def files(self) -> Mapping[str, str | bytes]:
-        """Each file after the call: its text, or its bytes if they are not UTF-8."""
+        """Return each file after the call: its text, or its bytes if they are not UTF-8."""
         self.inspected = True
         return {name: as_content(text) for name, text in self._files_left().items()}
 
     def after(self, parameter: str) -> Any:
-        """An argument as the function left it."""
+        """Return a copy of an argument as the function left it."""
         position = self.parameters.index(parameter)
         return self._take(position, self.left(position))
 
@@ -150,7 +150,7 @@ class Call:
 
     def raises(self, error: type[BaseException] | str, *or_else: type[BaseException] | str) -> None:
         """The call raises one of these, or a class of the student's own below it."""
-        names = (it if isinstance(it, str) else it.__name__ for it in (error, *or_else))
+        names = (cls if isinstance(cls, str) else cls.__name__ for cls in (error, *or_else))
         self.expected_errors = tuple(names)
 
     def prints(self, text: str | Sequence[Turn], *, strictness: Strictness = "usual") -> None:
@@ -162,7 +162,9 @@ class Call:
         self, files: Mapping[str, str | bytes | None], *, strictness: Strictness = "usual"
     ) -> None:
         """These files end up like this, or for None are gone. No other given one changes."""
-        texts = {name: None if it is None else file_text(it) for name, it in files.items()}
+        texts = {
+            name: None if content is None else file_text(content) for name, content in files.items()
+        }
         self.expected_files = {**self.case.files, **texts}, strictness
 
     def changes_nothing(self) -> None:
@@ -180,7 +182,7 @@ class Call:
 
     @property
     def _value(self) -> Any:
-        """A program has a status, and no result."""
+        """Return the result itself. A program has a status, and no result."""
         return None if self.case.start in Start.PROGRAMS else self.seen.value
 
     def _dialogue(self) -> Sequence[Turn]:
@@ -204,11 +206,11 @@ class Call:
         return self._taken[key]
 
     def left(self, position: int) -> Any:
-        """An argument as the function left it, to be read only."""
+        """Return an argument as the function left it, to be read only."""
         return self.seen.changed.get(position, self.case[position])
 
     def wanted(self, position: int) -> Any:
-        """An argument as it should have been left."""
+        """Return an argument as it should have been left."""
         return (self.expected_after or _NOTHING).get(position, self.case[position])
 
     @property
@@ -221,13 +223,13 @@ class Call:
 
     @property
     def passed(self) -> bool:
-        """Whether the call met every claim. Ask only once the rule has made them all."""
+        """Tell whether the call met every claim. Ask only once the rule has made them all."""
         if self._passed is None:
             self._passed = self._holds()
         return self._passed
 
     def excused(self) -> "Call":
-        """A copy that counts as passed."""
+        """Return a copy that counts as passed."""
         call = shallow_copy(self)
         call._passed = True
         return call
@@ -247,7 +249,7 @@ class Call:
 
     @property
     def crash(self) -> Stop | None:
-        """Why the call did not return, unless that is what the rule asks for."""
+        """Say why the call did not return, unless that is what the rule asks for."""
         stop = self.seen.stop
         if self.is_about_words or (stop and set(stop.errors).intersection(self.expected_errors)):
             return None
@@ -255,14 +257,14 @@ class Call:
 
     @property
     def lines_to_read(self) -> list[str]:
-        """The typed lines, without a last one that is only there for "Press Enter"."""
+        """Return the typed lines, without a last one that is only there for "Press Enter"."""
         lines = self.case.lines
         return lines[:-1] if self.has_a_spare_line and lines[-1:] == [""] else lines
 
     @property
     def unread(self) -> int:
-        """How many lines were there to be typed, and never asked for."""
-        left = self.case.lines[sum(it.typed is not None for it in self.seen.dialogue) :]
+        """Count the lines that were there to be typed, and never asked for."""
+        left = self.case.lines[sum(turn.typed is not None for turn in self.seen.dialogue) :]
         return 0 if self.has_a_spare_line and not any(left) else len(left)
 
     @property
@@ -291,11 +293,15 @@ class Call:
             found = odds_differences(odds_from(self.expected_odds), self.case, sample, self.matcher)
             sample.judged[self.expected_odds] = list(found)
         known: list[OddsDifference] = sample.judged[self.expected_odds]
-        return next((it for it in known if self.facet in ("", it.facet)), None)
+        return next(
+            (difference for difference in known if self.facet in ("", difference.facet)), None
+        )
 
     @property
     def wrong_files(self) -> dict[str, Mismatch | None]:
-        """None stands for a file that is missing, or that should have been removed."""
+        """Return how each wrong file differs. None stands for one that is missing, or that should
+        have been removed.
+        """
         expected, strictness = self.expected_files or ({}, "usual")
         found = self._files_left()
         wrong: dict[str, Mismatch | None] = {}
@@ -328,7 +334,7 @@ class Call:
 
     @property
     def wrong_arguments(self) -> list[int]:
-        """The positions of the arguments that did not end up as claimed."""
+        """Return the positions of the arguments that did not end up as claimed."""
         expected, changed = self.expected_after, self.seen.changed
         if expected is None or not (expected or changed):
             return []

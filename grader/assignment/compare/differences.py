@@ -20,7 +20,7 @@ Kind = Literal[
 
 
 class Difference(NamedTuple):
-    """`at` is the index of the later call that gave a result, or the position of an argument."""
+    """One wrong thing. `at` is the index of a later call's result, or an argument's position."""
 
     kind: Kind
     expected: Any = None
@@ -30,7 +30,7 @@ class Difference(NamedTuple):
 
 
 def differences(call: Call) -> list[Difference]:
-    """The most telling first. After a stop, nothing else is looked at."""
+    """List what went wrong, the most telling first. After a stop, nothing else is looked at."""
     if call.other_words:
         return [Difference("words", actual=call.other_words)]
     if call.crash:
@@ -56,11 +56,13 @@ def _of_a_finished_call(call: Call) -> Iterator[Difference]:
 
 
 def _results(call: Call) -> list[Difference]:
-    """There is one for each later call that went wrong, or else one for the call itself."""
+    """Return a difference for each later call that went wrong, or else for the call itself."""
     wanted, result, count = call.expected_results, call.seen.value, len(call.case.then)
     whole = [Difference("result", wanted, result, at=count)]
     if not (
-        count and wanted and all(type(it) is list and len(it) == count for it in (*wanted, result))
+        count
+        and wanted
+        and all(type(value) is list and len(value) == count for value in (*wanted, result))
     ):
         return whole
     steps = [

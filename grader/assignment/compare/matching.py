@@ -77,9 +77,11 @@ class Matcher:
                 yield from messages_around(self.ours(line), actual, self._foreign)
 
     def is_reworded(self, expected: str, actual: str) -> bool:
-        """Whether the lines agree only through what was learnt of the student's words."""
+        """Tell whether the lines agree only through what was learnt of the student's words."""
         wanted = self.ours(expected).message
-        return any(self._meanings.get(it) == wanted for it in self.messages_for(expected, actual))
+        return any(
+            self._meanings.get(message) == wanted for message in self.messages_for(expected, actual)
+        )
 
     def _meaning(self, message: str, *also_known: str) -> str | None:
         known = recognised(message, (*self.messages.known, *also_known))
@@ -97,7 +99,7 @@ class Matcher:
         return not expected.strip() or expected.strip() in self.messages.fixed
 
     def may_add(self, actual: str, is_opening: bool = False) -> bool:
-        """Whether it is only a banner or a remark. `is_opening` says that nothing was typed yet."""
+        """Tell whether it is only a banner or a remark. `is_opening` means nothing is typed yet."""
         messages, text = self.messages, actual.strip()
         if not text:
             return True
@@ -116,7 +118,7 @@ class Matcher:
         return is_a_sentence or not messages.has_bare_values
 
     def gist(self, expected: Sequence[str], actual: Sequence[str]) -> list[object]:
-        """What a wrong text says. It is the same for all the ways to word that."""
+        """Return what a wrong text says, which is the same for all the ways to word that."""
         ours = [line for line in expected if not self.may_lack(line)]
         theirs = [line for line in actual if not self.may_add(line)]
         return [
@@ -130,6 +132,6 @@ class Matcher:
         if self.messages.has_layout:
             return actual
         wanted, line = self.ours(expected or ""), self.theirs(actual)
-        numbers = [f"{float(it):.2f}" if "." in it else it for it in line.numbers]
+        numbers = [f"{float(number):.2f}" if "." in number else number for number in line.numbers]
         values = line.values if wanted.values or not numbers else ()
         return self._meaning(line.message) or wanted.message, numbers, values

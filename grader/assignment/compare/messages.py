@@ -66,13 +66,13 @@ def words_of(text: str) -> list[str]:
 
 
 def texts_in(code: Iterable[ast.AST]) -> list[str]:
-    """Every string that the code spells out."""
+    """Return every string that the code spells out."""
     constants = (node.value for node in nodes_in(code) if isinstance(node, ast.Constant))
     return [value for value in constants if isinstance(value, str)]
 
 
 def vocabulary(texts: Iterable[str]) -> frozenset[str]:
-    """The words of these texts in small letters, and each two that follow one another."""
+    """Return the words of these texts in small letters, and each two that follow one another."""
     found: set[str] = set()
     for text in texts:
         words = words_of(text.casefold())
@@ -81,9 +81,10 @@ def vocabulary(texts: Iterable[str]) -> frozenset[str]:
 
 
 def read(line: str, words: Collection[str], given: Collection[str]) -> Reading:
-    """`words` is the program's vocabulary, and `given` has the words of the case's input.
+    """Split a line into its message and its values.
 
-    A word that is in both is a value, unless its neighbour is the one that it has in the source.
+    `words` is the program's vocabulary, and `given` has the words of the case's input. A word that
+    is in both is a value, unless its neighbour is the one that it has in the source.
     """
     message, numbers, values = [], [], []
     tokens = list(_TOKEN.finditer(line))
@@ -129,7 +130,7 @@ def without_thousands(line: str) -> str:
 
 @functools.lru_cache(maxsize=4096)
 def recognised(message: str, known: tuple[str, ...]) -> str | None:
-    """The one known message that this is, but for spaces, symbols or one mistyped letter."""
+    """Return the one known message that this is, but for spaces, symbols or one mistyped letter."""
     squeezed, letters = message.replace(" ", ""), "".join(words_of(message))
     for is_it in (
         lambda other: other == message,
@@ -143,7 +144,7 @@ def recognised(message: str, known: tuple[str, ...]) -> str | None:
 
 
 def _is_mistyped(right: list[str], typed: list[str]) -> bool:
-    """Whether one word has a letter too many, too few or wrong, or two letters swapped."""
+    """Tell whether one word has a letter too many, too few or wrong, or two letters swapped."""
     if len(right) != len(typed):
         return False
     differing = [pair for pair in zip(right, typed, strict=True) if pair[0] != pair[1]]
@@ -160,7 +161,10 @@ def _is_mistyped(right: list[str], typed: list[str]) -> bool:
 def messages_of(
     texts: Sequence[str], outputs: Sequence[tuple[list[str], Collection[str]]]
 ) -> Messages:
-    """`texts` are those of the source. `outputs` has each case's lines, and its given words."""
+    """Sum up what a solution prints.
+
+    `texts` are those of the source. `outputs` has each case's lines, and its given words.
+    """
     words = set(vocabulary(texts))
     readings = [
         [read(line, words, given) for line in lines if line.strip()] for lines, given in outputs
@@ -188,7 +192,7 @@ def _equally_often(counts: Sequence[Counter[str]]) -> set[str]:
 
 
 def _is_laid_out(lines: Collection[str], words: Collection[str], texts: Sequence[str]) -> bool:
-    """Whether it computes a line of marks, or the gaps in one of its messages."""
+    """Tell whether the program computes a line of marks, or the gaps in one of its messages."""
     gaps: dict[str, set[tuple[str, ...]]] = {}
     for line in lines:
         if not re.search(r"[^\W_]", line) and not any(line in text for text in texts):
@@ -199,13 +203,13 @@ def _is_laid_out(lines: Collection[str], words: Collection[str], texts: Sequence
 
 
 def same_words(one: str, other: str) -> bool:
-    """Whether two texts differ only in capitals, punctuation and where their lines break."""
+    """Tell whether two texts differ only in capitals, punctuation and where their lines break."""
     tokens = [[token[0].casefold() for token in _TOKEN.finditer(text)] for text in (one, other)]
     return bool(tokens[0]) and tokens[0] == tokens[1]
 
 
 def same_wording(one: str, other: str) -> bool:
-    """Whether two lines are alike but for wrong numbers. A right one must be written alike."""
+    """Tell whether two lines are alike but for wrong numbers. A right one must be written alike."""
     if re.sub(_NUMBER, "0", one) != re.sub(_NUMBER, "0", other):
         return False
     pairs = zip(re.findall(_NUMBER, one), re.findall(_NUMBER, other), strict=False)
@@ -213,7 +217,7 @@ def same_wording(one: str, other: str) -> bool:
 
 
 def _same_number(one: str, other: str) -> bool:
-    """They are the same also where one is the other, rounded to two decimals or more."""
+    """Tell whether they are equal, or one is the other rounded to two decimals or more."""
     if "." not in one + other and "e" not in one + other:
         return (one.lstrip("0") or "0") == (other.lstrip("0") or "0")
     first, second = float(one), float(other)

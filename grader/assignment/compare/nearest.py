@@ -28,7 +28,7 @@ class PlacedLine(NamedTuple):
         return " ".join(filter(None, [self.message, *self.names, *map(str, self.numbers)]))
 
 
-class Placer:
+class LinePlacer:
     def __init__(self, matcher: Matcher) -> None:
         self._matcher = matcher
         self._placed = functools.cache(self._place)

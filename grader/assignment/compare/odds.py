@@ -14,7 +14,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
-from grader.assignment.compare.aspects import LAST_WORD, OUTPUT, Aspect, Viewer, in_words
+from grader.assignment.compare.aspects import LAST_WORD, OUTPUT, Aspect, AspectFinder, in_words
 from grader.assignment.compare.matching import Matcher
 from grader.core.cases.case import Given
 from grader.core.cases.notation import statements
@@ -64,7 +64,10 @@ class Odds(NamedTuple):
 
 
 class OddsDifference(NamedTuple):
-    """`words` complete "The call ...", and `outcome` is the index of one that shows it."""
+    """One way that the odds are wrong.
+
+    `words` complete "The call ...", and `outcome` is the index of one that shows it.
+    """
 
     facet: Facet
     phrase: str
@@ -75,24 +78,28 @@ class OddsDifference(NamedTuple):
 @functools.lru_cache(maxsize=256)
 def odds_from(text: str) -> Odds:
     odds = Odds(*json.loads(text))
-    return odds._replace(aspects={name: Expected(*it) for name, it in odds.aspects.items()})
+    return odds._replace(aspects={name: Expected(*fields) for name, fields in odds.aspects.items()})
 
 
 def stated_odds(outcomes: Iterable[Any] | Mapping[Any, float]) -> str:
-    """For a rule by hand: results that are equally likely, or each with its weight."""
+    """Return the odds that a rule states: equally likely results, or each with a weight."""
     pairs = list(
-        outcomes.items() if isinstance(outcomes, Mapping) else ((it, 1) for it in outcomes)
+        outcomes.items()
+        if isinstance(outcomes, Mapping)
+        else ((outcome, 1) for outcome in outcomes)
     )
     runs, total, counts = 10**6, sum(weight for _, weight in pairs), Counter[str]()
-    (whole,) = Viewer((), lambda it: False).of_results([it for it, _ in pairs], ())
+    (whole,) = AspectFinder((), lambda aspect: False).of_results(
+        [outcome for outcome, _ in pairs], ()
+    )
     for at, value in whole.rows:
         counts[str(value)] += round(runs * pairs[at][1] / total)
     return Odds(runs, {whole.name: Expected(counts)}).dumps()
 
 
 def measured(frame: Odds, case: Given, sample: Sample, matcher: Matcher | None) -> Odds:
-    """The `frame` says what counts, and gets its figures from the solution's sample."""
-    times, runs, opened = [it.times for it in sample.outcomes], sample.runs, []
+    """Fill in the `frame`, which says what counts, with the figures of the solution's sample."""
+    times, runs, opened = [outcome.times for outcome in sample.outcomes], sample.runs, []
 
     def looks_inside(whole: Aspect) -> bool:
         values = {value for _, value in whole.rows}
@@ -107,14 +114,14 @@ def measured(frame: Odds, case: Given, sample: Sample, matcher: Matcher | None) 
             aspects[aspect.name] = expected._replace(ends=_ends(aspect, sample))
     # A printed password is known by its characters, and any other output by its numbers.
     characters = aspects.get(f"{LAST_WORD}with the item ", Expected({})).counts
-    by_its_word = any(re.search("[A-Za-z]", it) for it in characters)
+    by_its_word = any(re.search("[A-Za-z]", character) for character in characters)
     dropped = ("an output", OUTPUT) if by_its_word else LAST_WORD.strip()
-    aspects = {name: it for name, it in aspects.items() if not name.startswith(dropped)}
+    aspects = {name: kept for name, kept in aspects.items() if not name.startswith(dropped)}
     return frame._replace(runs=runs, aspects=aspects, opened=opened)
 
 
 def _ends(aspect: Aspect, sample: Sample) -> list[Any]:
-    """The values of the first and the last run, if the runs sweep one draw from end to end.
+    """Return the values of the first and the last run, if the runs sweep one draw from end to end.
 
     They do so if there was one draw for each, and the runs of each outcome follow one another.
     """
@@ -133,11 +140,11 @@ def _are_few(values: Collection[Any], runs: int) -> bool:
 
 
 def _are_spelt_freely(values: Collection[Any], free: Collection[str]) -> bool:
-    """Whether its texts were drawn letter by letter, which one may do with or without repeats."""
+    """Tell whether the texts were drawn letter by letter, which may be with or without repeats."""
     if "letters" not in free:
         return False
-    texts = {text for it in values for text in re.findall("'([^']*)'", str(it)) if text[1:]}
-    starts, ends = ({it[at] for it in texts} for at in (0, -1))
+    texts = {text for value in values for text in re.findall("'([^']*)'", str(value)) if text[1:]}
+    starts, ends = ({text[at] for text in texts} for at in (0, -1))
     return len(texts) > len(starts) > 1 and starts == ends
 
 
@@ -150,7 +157,7 @@ def _expected(
         return Expected(_counts(aspect, times, ())[0]) if holds and values != {None} else None
     if _are_few(values, runs) and not _are_spelt_freely(values, free):
         return Expected(_counts(aspect, times, ())[0])
-    if all(type(it) in (int, float) and abs(it) < 1e300 for it in values):
+    if all(type(value) in (int, float) and abs(value) < 1e300 for value in values):
         ordered = sorted(value for at, value in aspect.rows for _ in range(times[at]))
         edges = sorted({ordered[at * (len(ordered) - 1) // _BINS] for at in range(_BINS + 1)})
         return Expected(_counts(aspect, times, edges)[0], edges)
@@ -166,18 +173,23 @@ def _aspects(
     matcher: Matcher | None,
     looks_inside: Callable[[Aspect], bool],
 ) -> Iterator[Aspect]:
-    viewer, seen = Viewer(odds.free, looks_inside), [it.seen for it in sample.outcomes]
+    viewer, seen = (
+        AspectFinder(odds.free, looks_inside),
+        [outcome.seen for outcome in sample.outcomes],
+    )
     if "results" in odds.graded:
         steps = statements("it", case)[-len(case.then) :] if case.then else []
         steps = [
-            it.removeprefix("it.") if f"step {at}" in odds.graded else ""
-            for at, it in enumerate(steps)
+            step.removeprefix("it.") if f"step {at}" in odds.graded else ""
+            for at, step in enumerate(steps)
         ]
-        is_lazy = [it.name for it in case.then] == ["__iter__"]
-        results = [it.value[0] if is_lazy and type(it.value) is list else it.value for it in seen]
+        is_lazy = [step.name for step in case.then] == ["__iter__"]
+        results = [
+            run.value[0] if is_lazy and type(run.value) is list else run.value for run in seen
+        ]
         yield from viewer.of_results(results, () if is_lazy else steps)
     for name, at in odds.changed.items():
-        yield from viewer.of_argument(name, [it.changed.get(at, case[at]) for it in seen])
+        yield from viewer.of_argument(name, [run.changed.get(at, case[at]) for run in seen])
     if "output" in odds.graded and matcher:
         yield from viewer.of_output(seen, matcher)
 
@@ -185,7 +197,7 @@ def _aspects(
 def _counts(
     aspect: Aspect, times: Sequence[int], edges: Sequence[float]
 ) -> tuple[Counter[str], dict[str, int]]:
-    """For each value, in how many runs it occurs, and the first outcome that has it."""
+    """Return in how many runs each value occurs, and the first outcome that has it."""
     counts, first = Counter[str](), dict[str, int]()
     rows = ((at, _text(value, edges)) for at, value in aspect.rows) if edges else aspect.rows
     for at, value in dict.fromkeys(rows):
@@ -209,11 +221,13 @@ def odds_differences(
     odds: Odds, case: Given, sample: Sample, matcher: Matcher | None
 ) -> Iterator[OddsDifference]:
     if sample.runs != case.runs:
-        yield from (OddsDifference(it, "", "did not finish its runs") for it in get_args(Facet))
+        yield from (
+            OddsDifference(facet, "", "did not finish its runs") for facet in get_args(Facet)
+        )
         return
-    times = [it.times for it in sample.outcomes]
+    times = [outcome.times for outcome in sample.outcomes]
     unmet = dict(odds.aspects)
-    for aspect in _aspects(odds, case, sample, matcher, lambda it: it.name in odds.opened):
+    for aspect in _aspects(odds, case, sample, matcher, lambda whole: whole.name in odds.opened):
         if expected := unmet.pop(aspect.name, None):
             counts, first = _counts(aspect, times, expected.edges)
             comparison = _Comparison(aspect, odds.runs, sample.runs, case.is_a_glance)
@@ -239,7 +253,7 @@ class _Comparison:
         ours = expected.counts
         if expected.commonest:
             return self._too_alike(expected.commonest, counts, first)
-        strange = Counter({text: it for text, it in counts.items() if text not in ours})
+        strange = Counter({text: count for text, count in counts.items() if text not in ours})
         found = []
         # Values that cannot occur count together, since each may be rare.
         if self._evidence(0, min(self._runs, strange.total())) > self._needed_for_a_gap:
@@ -250,7 +264,7 @@ class _Comparison:
             found.append(OddsDifference("possible", self._phrase(text), words, first[text]))
         if self._aspect.how in ("fixed", "never"):
             return found
-        for text in sorted(ours.keys() - counts.keys(), key=lambda it: (-ours[it], it)):
+        for text in sorted(ours.keys() - counts.keys(), key=lambda value: (-ours[value], value)):
             if self._evidence(ours[text], 0) > self._needed_for_a_gap:
                 words = f"never gave {self._phrase(text)} in {self._runs:,} runs"
                 found.append(OddsDifference("complete", self._phrase(text), words))
@@ -260,7 +274,7 @@ class _Comparison:
         return found
 
     def at_the_ends(self, expected: Expected, ends: Sequence[Any]) -> Iterator[OddsDifference]:
-        """An end of a range is too rare for its odds to tell, but the sweep has surely tried it."""
+        """Compare the ends of a range. They are too rare for odds, but the sweep has tried them."""
         if not (ends and expected.ends and (expected.counts or expected.edges)):
             return
         values = [value for _, value in self._aspect.rows]
@@ -283,19 +297,22 @@ class _Comparison:
     def _uneven(
         self, ours: Mapping[str, int], counts: Counter[str], is_spoilt: bool
     ) -> list[OddsDifference]:
-        """One outcome too many or too few is paid for, so the others count by themselves."""
+        """Find the value whose share is most surely wrong.
+
+        One outcome too many or too few is paid for, so the others count by themselves.
+        """
         shared = sum(
-            min(it / self._our_runs, counts[text] / self._runs) for text, it in ours.items()
+            min(count / self._our_runs, counts[text] / self._runs) for text, count in ours.items()
         )
         texts, among = list(ours), self
         if is_spoilt and shared > _MOSTLY_SHARED:
-            texts = [it for it in ours if counts[it]]
-            sizes = (sum(own[it] for it in texts) for own in (ours, counts))
+            texts = [text for text in ours if counts[text]]
+            sizes = (sum(own[text] for text in texts) for own in (ours, counts))
             among = _Comparison(self._aspect, next(sizes), next(sizes), self._is_a_glance)
-        uneven = [it for it in texts if among._is_uneven(ours[it], counts[it])]
+        uneven = [text for text in texts if among._is_uneven(ours[text], counts[text])]
         if not uneven:
             return []
-        text = max(uneven, key=lambda it: self._evidence(ours[it], counts[it]))
+        text = max(uneven, key=lambda value: self._evidence(ours[value], counts[value]))
         return [self._too_often("often", text, ours[text], counts[text])]
 
     def _too_alike(
@@ -323,7 +340,7 @@ class _Comparison:
         return is_far and self._evidence(ours, theirs) > self._needed
 
     def _evidence(self, ours: int, theirs: int) -> float:
-        """Half of the G statistic."""
+        """Return half of the G statistic."""
         share = (ours + theirs) / (self._our_runs + self._runs)
         cells = [
             pair

@@ -60,14 +60,14 @@ class _Tally:
         self.together.update(list(pairs))
         self.ours.update({matcher.ours(line).message for line in expected})
         self.theirs.update(
-            {own for own, _ in pairs} | {matcher.theirs(it).message for it in actual}
+            {own for own, _ in pairs} | {matcher.theirs(line).message for line in actual}
         )
         self.taken.update(matcher.ours(line).message for line in expected if line not in missing)
         readings = map(matcher.ours, missing)
         self.with_values.update(line.message for line in readings if line.numbers or line.values)
 
     def _may_be_reworded(self, matcher: Matcher, line: str) -> bool:
-        """Where a program always prints the same, its words are all that there is to get right."""
+        """Tell whether other words will do. Where output never varies, only its words count."""
         reading, messages = matcher.ours(line), matcher.messages
         has_values = bool(reading.numbers or reading.values)
         return (
@@ -84,7 +84,7 @@ class _Tally:
 
 
 def learn(texts: Iterable[TextPair], words: frozenset[str]) -> Phrasing:
-    """`words` is the vocabulary of the student's source."""
+    """Learn what the student's messages mean. `words` is the vocabulary of their source."""
     tally = _Tally(words)
     for text in texts:
         tally.add(text)

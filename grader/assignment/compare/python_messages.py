@@ -22,7 +22,10 @@ def quotes_an_error(seen: Observation) -> bool:
 
 
 def reworded(seen: Observation, frozen: Sequence[Sequence[str]]) -> Observation:
-    """`frozen` has the class and message of each exception that the solution met, in order."""
+    """Return the observation with Python's messages in the words of the frozen answer.
+
+    `frozen` has the class and message of each exception that the solution met, in order.
+    """
     changes: dict[str, str] = {}
     for name in {name for name, _ in seen.caught}:
         theirs = [message for cls, message in seen.caught if cls == name]

@@ -29,15 +29,18 @@ class Line(NamedTuple):
 
 
 def screen(dialogue: Sequence[Turn]) -> str:
-    """As a person at the keyboard would have seen it."""
+    """Return the dialogue as a person at the keyboard would have seen it."""
     return "".join(
-        f"{it.printed}{it.prompt or ''}" + ("" if it.typed is None else f"{it.typed}\n")
-        for it in dialogue
+        f"{turn.printed}{turn.prompt or ''}" + ("" if turn.typed is None else f"{turn.typed}\n")
+        for turn in dialogue
     )
 
 
 def lines_of(dialogue: Sequence[Turn], any_prompt: bool) -> list[Line]:
-    """`any_prompt` takes any line printed right before a bare input() as perhaps its prompt."""
+    """Split a dialogue into the lines of the screen.
+
+    `any_prompt` takes any line printed right before a bare input() as perhaps its prompt.
+    """
     lines: list[Line] = []
     pending, start, has_ended = "", 0, False
     for turn in dialogue:
@@ -63,7 +66,7 @@ def lines_of(dialogue: Sequence[Turn], any_prompt: bool) -> list[Line]:
 
 
 class Mismatch(NamedTuple):
-    """Both sides, and the index in each of the first line that differs; past the end if none."""
+    """Holds both sides, and the index in each of the first line that differs, or past its end."""
 
     expected: list[Line]
     actual: list[Line]
@@ -78,7 +81,7 @@ def mismatch(
     any_order: bool = False,
     matcher: Matcher | None = None,
 ) -> Mismatch | None:
-    """With a `matcher`, lines that differ are then compared by what they say."""
+    """Find where two dialogues differ. A `matcher` compares differing lines by what they say."""
     if strictness == "exact":
         left, right = (_written(dialogue) for dialogue in (expected, actual))
     else:
@@ -107,7 +110,7 @@ def mismatch(
 
 
 def as_data(*texts: str) -> list[Any]:
-    """What the texts hold, if each is a list or an object in JSON. Else the list is empty."""
+    """Return what the texts hold, if each is a list or an object in JSON, or else an empty list."""
     if not all(text.lstrip()[:1] in ("[", "{") for text in texts):
         return []
     try:
@@ -148,12 +151,12 @@ def other_words(
 def _furthest_in_meaning(
     left: list[Line], right: list[Line], matcher: Matcher
 ) -> tuple[int, int] | None:
-    ours, theirs = ([it.text for it in lines if not it.optional] for lines in (left, right))
+    ours, theirs = ([line.text for line in lines if not line.optional] for lines in (left, right))
     breaks_elsewhere = matcher.is_prose and len(ours) != len(theirs)
     if breaks_elsewhere and same_words("\n".join(ours), "\n".join(theirs)):
         return None
-    first_question = next((at for at, it in enumerate(right) if it.asks), 0)
-    prompts = {it.text.strip() for it in left if it.asks}
+    first_question = next((at for at, line in enumerate(right) if line.asks), 0)
+    prompts = {line.text.strip() for line in left if line.asks}
 
     def agree(one: int, other: int) -> bool:
         wanted, found = left[one], right[other]
@@ -163,10 +166,10 @@ def _furthest_in_meaning(
         return matcher.agree(wanted.text, found.text)
 
     return _furthest(
-        [it.optional or matcher.may_lack(it.text) for it in left],
+        [line.optional or matcher.may_lack(line.text) for line in left],
         [
-            it.optional or matcher.may_add(it.text, at < first_question)
-            for at, it in enumerate(right)
+            line.optional or matcher.may_add(line.text, at < first_question)
+            for at, line in enumerate(right)
         ],
         agree,
     )
@@ -175,7 +178,7 @@ def _furthest_in_meaning(
 def _furthest(
     ours: Sequence[bool], theirs: Sequence[bool], agree: Callable[[int, int], bool]
 ) -> tuple[int, int] | None:
-    """How many lines of either side can be accounted for; None if all can.
+    """Return how many lines of either side can be accounted for, or None if all can.
 
     Each side says, for each of its lines, whether that may be left out.
     """
@@ -198,37 +201,39 @@ def _furthest(
 
 
 def _in_the_order_of(model: list[Line], lines: list[Line], matcher: Matcher | None) -> list[Line]:
-    """The lines that the model has, in its order.
+    """Put the lines that the model has into its order.
 
     Each other line stays behind the one that it follows, but for empty ones, which go last.
     """
     rest, order = dict(enumerate(lines)), []
     for line in model:
-        equal = (at for at, it in rest.items() if it.text.rstrip() == line.text.rstrip())
-        alike = (at for at, it in rest.items() if matcher and matcher.agree(it.text, line.text))
+        equal = (at for at, other in rest.items() if other.text.rstrip() == line.text.rstrip())
+        alike = (
+            at for at, other in rest.items() if matcher and matcher.agree(other.text, line.text)
+        )
         if (twin := next(itertools.chain(equal, alike), None)) is not None:
             del rest[twin]
             order.append(twin)
-    empty = [at for at, it in rest.items() if not it.text.strip()]
+    empty = [at for at, line in rest.items() if not line.text.strip()]
     for at in sorted(rest.keys() - empty):
-        before = max((it for it in order if it < at), default=None)
+        before = max((placed for placed in order if placed < at), default=None)
         order.insert(0 if before is None else order.index(before) + 1, at)
     return [lines[at] for at in (*order, *empty)]
 
 
 def _written(dialogue: Sequence[Turn]) -> list[Line]:
-    """All that the program wrote, prompts included."""
+    """Return all that the program wrote, prompts included."""
     text = "".join(turn.printed + (turn.prompt or "") for turn in dialogue)
     return lines_of([Turn(text + "\n")], False)
 
 
 def _compared(lines: list[Line], strictness: Strictness) -> list[tuple[str | None, bool]]:
-    """What counts of each line, and whether it may be left out."""
+    """Return what counts of each line, and whether it may be left out."""
     if strictness == "exact":
         return [(line.text, False) for line in lines]
     texts = [
-        " ".join(it.text.lower().split()) if strictness == "loose" else it.text.rstrip()
-        for it in lines
+        " ".join(line.text.lower().split()) if strictness == "loose" else line.text.rstrip()
+        for line in lines
     ]
     last = max((at for at, text in enumerate(texts) if text and not lines[at].asks), default=-1)
     return [

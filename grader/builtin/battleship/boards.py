@@ -13,7 +13,7 @@ BOTH_FLAGS = tuple(itertools.product((True, False), repeat=2))
 
 
 def sea(rows: int, cols: int, fill: str = EMPTY, at: Mapping[Position, str] | None = None) -> Board:
-    """A board of one symbol, but for the cells in `at`."""
+    """Return a board of one symbol, but for the cells in `at`."""
     board = Board(rows, cols)
     if fill != EMPTY:
         board.cells = [[fill] * cols for _ in range(rows)]
@@ -29,7 +29,7 @@ def fleet(
 
 
 def mixed(rows: int, cols: int, symbols: tuple[str, ...] = SYMBOLS, shift: int = 0) -> Board:
-    """A board that cycles through the symbols, so that neighbours differ."""
+    """Return a board that cycles through the symbols, so that neighbours differ."""
     board = Board(rows, cols)
     board.cells = [
         [symbols[(shift + 2 * row + col) % len(symbols)] for col in range(cols)]
@@ -39,7 +39,7 @@ def mixed(rows: int, cols: int, symbols: tuple[str, ...] = SYMBOLS, shift: int =
 
 
 def changed(board: Board, at: Mapping[Position, str] | None = None, **fields: Any) -> Board:
-    """The board with other cells or flags. The original stays as it is."""
+    """Return the board with other cells or flags. The original stays as it is."""
     copy = Board.__new__(Board)
     copy.__dict__ = vars(board) | fields
     if at:
@@ -54,7 +54,7 @@ def flagged(board: Board, air_strike: bool, move: bool) -> Board:
 
 
 def holds(board: Board, row: int, col: int) -> str | None:
-    """The symbol at a position, or None off the board."""
+    """Return the symbol at a position, or None off the board."""
     if 0 < row <= board.num_rows and 0 < col <= board.num_cols:
         return board.cells[row - 1][col - 1]
     return None
@@ -65,12 +65,12 @@ def afloat(board: Board) -> bool:
 
 
 def positions(rows: int, cols: int, margin: int = 0) -> Iterator[Position]:
-    """Every position on a board of this size; a margin adds rings around it or takes them off."""
+    """Yield each position on a board of this size. A margin adds or takes off rings around it."""
     return itertools.product(
         range(1 - margin, rows + 1 + margin), range(1 - margin, cols + 1 + margin)
     )
 
 
 def wrapped(rows: int, cols: int, row: int, col: int) -> Position:
-    """The cell that an unchecked, or a wrongly folded, position would reach."""
+    """Return the cell that an unchecked, or a wrongly folded, position would reach."""
     return (row - 1) % rows + 1, (col - 1) % cols + 1

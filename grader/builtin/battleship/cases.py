@@ -51,23 +51,26 @@ def near_end(size: int) -> list[int]:
 
 
 def edge_spots(axis: str, start: bool = True, end: bool = True) -> Iterator[Spot]:
-    """Rows, or columns, on and past an edge, with the other coordinate well inside."""
+    """Yield rows, or columns, on and past an edge, with the other coordinate well inside."""
     for rows, cols in (*ROOMY, (3, 11), (11, 3)):
         size, across = (rows, cols) if axis == "row" else (cols, rows)
-        for along in dict.fromkeys(near_start(size) * start + near_end(size) * end):
+        places = near_start(size) if start else []
+        if end:
+            places += near_end(size)
+        for along in dict.fromkeys(places):
             for other in sorted({2, across - 1}):
                 yield (rows, cols, along, other) if axis == "row" else (rows, cols, other, along)
 
 
 def tiny_spots() -> Iterator[Spot]:
-    """Everything on and around the tiny boards."""
+    """Yield every position on and around the tiny boards."""
     for rows, cols in TINY:
         for row, col in positions(rows, cols, 1):
             yield rows, cols, row, col
 
 
 def far_spots() -> Iterator[Spot]:
-    """Positions well off a small board, and the corners of the large ones."""
+    """Yield positions well off a small board, and the corners of the large ones."""
     yield from ((2, 3, row, col) for row, col in ((-1, -1), (-1, -2), (4, 5), (10**20, 1)))
     yield from ((2, 3, row, col) for row, col in ((1, 10**20), (-(10**20), 1), (1, -(10**20))))
     for rows, cols in LARGE:
@@ -86,7 +89,7 @@ def aimed(spot: Spot, symbol: str, fill: str = EMPTY) -> tuple[Board, int, int]:
 
 
 def fleets() -> Iterator[Board]:
-    """Up to four ships afloat and four sunk, with the middle row left as water."""
+    """Yield boards with up to four ships afloat and four sunk, and water in the middle row."""
     for ships, bombs in itertools.product(range(5), repeat=2):
         afloat = {(1, col): SHIP for col in range(1, ships + 1)}
         yield sea(3, 4, at=afloat | {(3, col): BOMB for col in range(1, bombs + 1)})
@@ -98,7 +101,7 @@ def twins() -> Iterator[tuple[Position, Position]]:
 
 
 def twin_targets(others: tuple[str, ...], targets: tuple[str, ...]) -> Cases:
-    """A cell while its twin holds something else."""
+    """Aim at a cell while its twin holds something else."""
     for (target, twin), other, symbol in itertools.product(twins(), others, targets):
         yield sea(12, 12, at={twin: other, target: symbol}), *target
 
@@ -217,7 +220,7 @@ def attack_anywhere() -> Cases:
 
 
 def _afloat() -> Iterator[Board]:
-    """Boards with two ships or more, all away from the edges. Lone ships have their own rule."""
+    """Yield boards with two ships or more, away from the edges. Lone ships have their own rule."""
     for fill in NOT_SHIPS:
         yield sea(4, 4, fill, {(2, 3): SHIP, (3, 2): SHIP})
     yield sea(4, 4, at={(2, 2): BOMB, (2, 3): SHIP, (3, 3): SHIP})
@@ -361,7 +364,9 @@ def move_anywhere() -> Cases:
 
 
 def _column(cols: int, col: int, symbols: tuple[str, ...], fill: str = EMPTY) -> Board:
-    return sea(len(symbols), cols, fill, {(row, col): it for row, it in enumerate(symbols, 1)})
+    return sea(
+        len(symbols), cols, fill, {(row, col): symbol for row, symbol in enumerate(symbols, 1)}
+    )
 
 
 def strike_kinds(symbols: tuple[str, ...]) -> Cases:

@@ -14,7 +14,7 @@ Edge = tuple[int, bool, int]
 
 
 def _board(call: Call) -> Board:
-    """The board that the call's positions are on."""
+    """Return the board that the call's positions are on."""
     board: Board = call.args[1 if "attacker_board" in call.parameters else 0]
     return board
 
@@ -59,14 +59,14 @@ def _should_refuse(call: Call) -> bool:
 
 
 def _misjudged(call: Call) -> bool:
-    """Whether the call was wrongly let through or wrongly refused, not just badly carried out."""
+    """Tell whether the call was wrongly let through or refused, not just badly carried out."""
     if _should_refuse(call):
         return call.result is True or call.seen.stop is not None or bool(_altered(call))
     return _refused(call)
 
 
 def swapped(failing: Call, calls: Sequence[Call]) -> str | None:
-    """Either the transposed cell changes, or the transposed board's bounds explain everything."""
+    """Hint at a swap if the transposed cell changes, or transposed bounds explain everything."""
 
     def transposed(call: Call) -> bool:
         altered = _altered(call)
@@ -80,7 +80,9 @@ def swapped(failing: Call, calls: Sequence[Call]) -> str | None:
     failed = [call for call in calls if not call.passed]
     if transposed(failing):
         moved = [call for call in failed if _altered(call)]
-        if all(map(transposed, moved)) and any(_altered(it) != set(_targets(it)) for it in moved):
+        if all(map(transposed, moved)) and any(
+            _altered(call) != set(_targets(call)) for call in moved
+        ):
             return "The cell that changes is at (col, row). Are rows and columns swapped?"
     if any(_board(call).num_rows == _board(call).num_cols for call in failed):
         return None
@@ -98,16 +100,16 @@ def swapped(failing: Call, calls: Sequence[Call]) -> str | None:
 
 def _edges(call: Call) -> set[Edge]:
     return {
-        (index, from_end, value - from_end * size)
+        (index, from_end, offset)
         for index, (_, value, size) in enumerate(_coordinates(call))
-        for from_end in (False, True)
-        if value - from_end * size in (0, 1)
+        for from_end, offset in ((False, value), (True, value - size))
+        if offset in (0, 1)
     }
 
 
 @functools.lru_cache(maxsize=1)
 def _misplaced_edges(calls: Sequence[Call]) -> set[Edge]:
-    """The edge values that are misjudged on boards of every size, if they explain every failure."""
+    """Return the edge values misjudged on boards of every size, if they explain every failure."""
     failed = [_edges(call) for call in calls if not call.passed]
     if not all(failed):
         return set()
@@ -115,10 +117,12 @@ def _misplaced_edges(calls: Sequence[Call]) -> set[Edge]:
     for call in calls:
         outer = [size for _, value, size in _coordinates(call) if not 1 < value < size]
         if len(outer) == 1 and outer[0] > 2:
-            for it in _edges(call):
-                sizes = by_size.setdefault(it, {})
+            for near_edge in _edges(call):
+                sizes = by_size.setdefault(near_edge, {})
                 sizes[outer[0]] = sizes.get(outer[0]) or (not call.passed and _misjudged(call))
-    culprits = {it for it, sizes in by_size.items() if len(sizes) > 2 and all(sizes.values())}
+    culprits = {
+        near_edge for near_edge, sizes in by_size.items() if len(sizes) > 2 and all(sizes.values())
+    }
     return culprits if all(edges & culprits for edges in failed) else set()
 
 
@@ -155,7 +159,7 @@ def _loop_skips(lines_missed: Callable[[Call], set[str]], calls: Sequence[Call])
 
 
 def unseen_edge(failing: Call, calls: Sequence[Call]) -> str | None:
-    """In every failing call, one board has all of its ships along the same edge."""
+    """Hint if, in every failing call, one board has all of its ships along the same edge."""
 
     def lines_missed(call: Call) -> set[str]:
         found: set[str] = set()
@@ -167,14 +171,15 @@ def unseen_edge(failing: Call, calls: Sequence[Call]) -> str | None:
 
     # A loop that uses the wrong size is right on square boards; one that is off by one is not.
     square = any(
-        not call.passed and len({n for it in call.args for n in (it.num_rows, it.num_cols)}) == 1
+        not call.passed
+        and len({n for board in call.args for n in (board.num_rows, board.num_cols)}) == 1
         for call in calls
     )
     return _loop_skips(lines_missed, calls) if square and lines_missed(failing) else None
 
 
 def unstruck_edge(failing: Call, calls: Sequence[Call]) -> str | None:
-    """In every failing call, the strike is right but for one cell in the same edge row."""
+    """Hint if, in every failing call, the strike is right but for one cell in the same edge row."""
 
     def lines_missed(call: Call) -> set[str]:
         before, wanted = _board(call), (call.expected_after or {}).get(1, _board(call))
@@ -188,12 +193,12 @@ def unstruck_edge(failing: Call, calls: Sequence[Call]) -> str | None:
 
 
 def wrapped_index(failing: Call, calls: Sequence[Call]) -> str | None:
-    """A position before the first row or column changed a cell on the far side."""
+    """Hint if a position before the first row or column changed a cell on the far side."""
     board = _board(failing)
     altered = _altered(failing)
     for row, col in _targets(failing):
         landing = wrapped(board.num_rows, board.num_cols, row, col)
-        column = {(it, landing[1]) for it in range(1, board.num_rows + 1)}
+        column = {(any_row, landing[1]) for any_row in range(1, board.num_rows + 1)}
         reached = column if "attacker_board" in failing.parameters else {landing}
         if min(row, col) < 1 and reached & altered:
             return (

@@ -27,7 +27,7 @@ def inside(draw: Any, st: Any, made: Board) -> Position:
 
 
 def anywhere(draw: Any, st: Any, made: Board) -> Position:
-    """Mostly inside, since the enumerated cases cover the edges."""
+    """Draw a position, mostly inside, since the enumerated cases cover the edges."""
     if draw(st.integers(0, 4)) < 4:
         return inside(draw, st, made)
     return draw(st.integers(-40, 40)), draw(st.integers(-40, 40))

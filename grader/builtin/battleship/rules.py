@@ -332,7 +332,9 @@ AFTER_A_STRIKE = {SHIP: BOMB, EMPTY: EXPLORED}
 def strikes(call: Call, attacker: Board, defender: Board, col: int, **flags: Any) -> None:
     if holds(defender, 1, col):
         column = {(row, col): holds(defender, row, col) for row in range(1, defender.num_rows + 1)}
-        struck = {at: AFTER_A_STRIKE[it] for at, it in column.items() if it in AFTER_A_STRIKE}
+        struck = {
+            at: AFTER_A_STRIKE[symbol] for at, symbol in column.items() if symbol in AFTER_A_STRIKE
+        }
         call.returns(True)
         attacker, defender = changed(attacker, air_strike_ability=False), changed(defender, struck)
     else:

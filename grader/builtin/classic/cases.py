@@ -44,7 +44,7 @@ def inner_ships(direction: str) -> Cases:
 
 
 def ships_near(edge: str) -> Cases:
-    """Ships that just fit and just do not: at the top and left, or at the bottom and right."""
+    """Yield ships that just fit and just do not, at the top and left or the bottom and right."""
     for size, direction in itertools.product(SIZES, STEP):
         down, right = STEP[direction]
         last_row, last_col = SIZE - down * (size - 1), SIZE - right * (size - 1)
@@ -71,7 +71,7 @@ def seeds() -> Cases:
 
 
 def damaged(fleet: Fleet) -> Iterator[Game]:
-    """The fleet with every subset of its cells hit, fewest first; some games have misses too."""
+    """Yield the fleet with each subset of its cells hit, fewest first. Some games have misses."""
     cells = cells_of(fleet)
     for count in range(len(cells) + 1):
         for index, hits in enumerate(itertools.combinations(cells, count)):
@@ -94,12 +94,12 @@ def whole_games() -> Iterator[Game]:
 def new_shots(games: Iterable[Game], water: bool = False) -> Cases:
     for fleet, shots in games:
         fired = {shot[:2] for shot in shots}
-        targets = cells_of(fleet) + WATER * water
+        targets = cells_of(fleet) + (WATER if water else [])
         yield from ((fleet, shots, cell) for cell in targets if cell not in fired)
 
 
 def hits_and_misses() -> Cases:
-    """Never a sinking."""
+    """Yield shots that hit or miss, and never sink a ship."""
     for fleet in (BOAT, CROWD):
         yield from ((fleet, [], cell) for cell in BOARD if not {1, SIZE} & set(cell))
     yield from new_shots([(CROWD, played(CROWD, [WATER[0], (5, 2)]))], water=True)
@@ -141,7 +141,7 @@ def sinking_orders() -> Cases:
 
 
 def symbols(fired: tuple[bool, ...], ship: tuple[bool, ...], reveal: tuple[bool, ...]) -> Cases:
-    """Cells that have or have not been fired at, and do or do not hold a ship."""
+    """Yield cells that have or have not been fired at, and do or do not hold a ship."""
     for fleet, shots in (*damaged(BOAT), *itertools.islice(damaged(CROWD), 0, None, 25)):
         for cell, shown in itertools.product((*cells_of(fleet), *WATER), reveal):
             if (

@@ -30,7 +30,7 @@ def is_legal(call: Call, fired: set[Cell]) -> None:
 
 @functools.lru_cache(maxsize=1)
 def mean_shots(student: Student) -> float:
-    """Cached, so that the rule about legal shots and the rule about the mean share the games."""
+    """Play all games. It is cached, so the rules about legal shots and the mean share them."""
     return sum(_play(student, fleet) for fleet in fleets()) / GAMES
 
 

@@ -12,18 +12,18 @@ STEP = {HORIZONTAL: (0, 1), VERTICAL: (1, 0)}
 
 
 def line(start: Cell, size: int, direction: str) -> list[Cell]:
-    """Cells in a straight line, whether or not they are on the board."""
+    """Return cells in a straight line, whether or not they are on the board."""
     down, right = STEP[direction]
     return [(start[0] + down * step, start[1] + right * step) for step in range(size)]
 
 
 def is_cell(value: object) -> bool:
-    """A tuple of two ints: not a list, and neither floats nor bools."""
+    """Tell whether it is a tuple of two ints: not a list, and neither floats nor bools."""
     return type(value) is tuple and list(map(type, value)) == [int, int]
 
 
 def hidden_fleet(rng: random.Random, names: Iterable[str] = SHIPS) -> Fleet:
-    """Uniform over the legal fleets of these ships."""
+    """Draw uniformly from the legal fleets of these ships."""
     sizes = {name: SHIPS[name] for name in names}
     while True:
         fleet = {
@@ -43,14 +43,14 @@ def fired_at(shots: Iterable[Shot]) -> set[Cell]:
 
 
 def outcome(fleet: Fleet, fired: set[Cell], cell: Cell) -> str:
-    """The result of a legal shot."""
+    """Return the result of a legal shot."""
     if (name := owner(fleet, cell)) is None:
         return MISS
     return name if set(fleet[name]) - fired == {cell} else HIT
 
 
 def played(fleet: Fleet, cells: Iterable[Cell]) -> list[Shot]:
-    """The true record of firing at these cells in turn."""
+    """Return the true record of firing at these cells in turn."""
     shots: list[Shot] = []
     fired: set[Cell] = set()
     for cell in cells:

@@ -28,9 +28,9 @@ class Batch:
         self.classes = classes
         self.lasting = lasting
         self.count = len(cases)
-        self.converses = any(callable(it.typed) for it in self.cases)
-        self.is_by_chance = any(it.runs for it in self.cases)
-        self.needs_load = any(it.start == Start.CALL for it in self.cases)
+        self.converses = any(callable(case.typed) for case in self.cases)
+        self.is_by_chance = any(case.runs for case in self.cases)
+        self.needs_load = any(case.start == Start.CALL for case in self.cases)
         self.packed = marshal.dumps([_pack(case, classes) for case in self.cases])
 
     def unpacked(self) -> list["Packed"]:
@@ -39,7 +39,7 @@ class Batch:
 
     @functools.cached_property
     def is_plain(self) -> bool:
-        """Whether the cases have arguments alone, which the packed form holds exactly."""
+        """Tell whether the cases have arguments alone, which the packed form holds exactly."""
         return not any(
             given or any(form == NESTED for _, form, _, _ in slots)
             for _, slots, _, given in self.unpacked()
@@ -101,7 +101,7 @@ def _pack(case: Given, classes: Mapping[str, type]) -> "Packed":
 
 
 def _seconds(case: Given) -> float | None:
-    """A date stands for its noon."""
+    """Return the time on the case's clock. A date stands for its noon."""
     if not case.now:
         return None
     import calendar
@@ -125,7 +125,7 @@ def _dumps(value: Any) -> bytes:
 
 @functools.lru_cache(maxsize=256)
 def _as_the_child_would(data: bytes) -> bytes:
-    """marshal's bytes depend on reference counts, and a new copy has the same ones as there.
+    """Marshal a new copy. The bytes depend on reference counts, which are then the child's.
 
     Equal values also come out as one object, which a batch then holds only once.
     """

@@ -65,14 +65,14 @@ class Given(tuple[Any, ...]):
         if typed:
             case.typed = typed.splitlines() if isinstance(typed, str) else typed
         if files:
-            case.files = {inner_path(name): file_text(it) for name, it in files.items()}
+            case.files = {inner_path(name): file_text(content) for name, content in files.items()}
         if then:
             case.then = then
         return case
 
     @classmethod
     def of(cls, case: Case) -> "Given":
-        """With the arrays and frames in it as the judge holds them."""
+        """Return the case as a `Given`, with its arrays and frames as the judge holds them."""
         given = case if isinstance(case, Given) else tuple.__new__(Given, case)
         values = [list(given), list(given.then)]
         if (held := with_tables(values)) is values:
@@ -84,13 +84,13 @@ class Given(tuple[Any, ...]):
         return [] if callable(self.typed) else list(map(str, self.typed))
 
     def but(self, **changes: Any) -> "Given":
-        """With other data; `args` names the arguments."""
+        """Return the case with other data. `args` names the arguments."""
         case = tuple.__new__(type(self), changes.pop("args", self))
         vars(case).update(vars(self), **changes)
         return case
 
     def copy(self) -> "Given":
-        """Shares nothing that a rule could change."""
+        """Return a copy that shares nothing that a rule could change."""
         own = {name: copy(vars(self)[name]) for name in vars(self).keys() - {"answer"}}
         if callable(self.typed):
             own["typed"] = self.typed

@@ -15,7 +15,7 @@ def digest(value: object) -> str:
 
 
 def digest_of(case: Given, classes: Container[str] = ()) -> str:
-    """It outlasts a change to the rules around the case."""
+    """Return a name for the case that outlasts a change to the rules around it."""
     typed = "\n".join(case.lines).rstrip("\n")
     data: list[object] = [list(case), typed, dict(case.files), list(case.then)]
     data += filter(None, [list(case.argv), case.now])

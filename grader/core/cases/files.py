@@ -25,12 +25,12 @@ def is_binary(text: str) -> bool:
 
 
 def as_content(text: str) -> str | bytes:
-    """As an author's rule sees it: bytes, unless it is UTF-8."""
+    """Return a file as an author's rule sees it: bytes, unless it is UTF-8."""
     return file_bytes(text) if _STRAY_BYTE.search(text) else text
 
 
 def readable(text: str) -> str:
-    """For people. A binary file is shown as Python writes bytes."""
+    """Return a file's text for people. A binary file is shown as Python writes bytes."""
     if is_binary(text):
         data = file_bytes(text)
         return "".join(f"{data[at : at + 16]!r}\n" for at in range(0, len(data), 16))
@@ -38,7 +38,7 @@ def readable(text: str) -> str:
 
 
 def inner_path(name: str) -> str:
-    """A name inside the case's folder, in its plainest spelling."""
+    """Return a name inside the case's folder, in its plainest spelling."""
     path = posixpath.normpath(name)
     if path.startswith(("/", "../")) or path in (".", ".."):
         raise ValueError(f"the file {name!r} does not lie within the case's folder")

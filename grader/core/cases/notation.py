@@ -12,7 +12,7 @@ _LONGEST_INLINE = 48
 
 
 def is_inline(value: object) -> bool:
-    """Whether a value is written inside the call, rather than given a name before it."""
+    """Tell whether a value is written inside the call, rather than given a name before it."""
     if type(value) is Table or is_object(value) or any(map(is_object, inside(value))):
         return False
     return len(show(value)) <= _LONGEST_INLINE
@@ -21,7 +21,7 @@ def is_inline(value: object) -> bool:
 def statements(
     function: str, case: Given, parameters: Sequence[str] = (), named: Container[str] = ()
 ) -> list[str]:
-    """How the case starts, and each of its later calls.
+    """Write how the case starts, and each of its later calls.
 
     An argument that is long, or `named`, stands as its name, if `parameters` gives it one.
     """
@@ -42,10 +42,10 @@ def statements(
 
 
 def circumstances(case: Given) -> str:
-    """What no line of it shows, to follow a comma."""
-    said = [f"when the clock says {case.now}"] if case.now else []
+    """Say what no line of the case shows, with a comma before each fact."""
+    phrases = [f"when the clock says {case.now}"] if case.now else []
     if case.argv and case.start not in Start.PROGRAMS:
-        said.append(f"with the command line {shlex.join(case.argv)}")
+        phrases.append(f"with the command line {shlex.join(case.argv)}")
     if case.runs:
-        said.append("many times")
-    return "".join(f", {it}" for it in said)
+        phrases.append("many times")
+    return "".join(f", {phrase}" for phrase in phrases)

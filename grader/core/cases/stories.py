@@ -9,18 +9,18 @@ from grader.core.values import Do, Let, On, Var, inside, mapped
 
 
 def variables_in(value: Any) -> set[str]:
-    return {it.name for it in inside(value) if type(it) is Var}
+    return {part.name for part in inside(value) if type(part) is Var}
 
 
 def call_of(step: Do) -> Do:
-    """The step itself, or the call whose result it keeps or goes through."""
+    """Return the step itself, or the call whose result it keeps or goes through."""
     holds = type(step) is Let or (type(step) is On and step.name == "__iter__")
     inner = step.args[0] if holds else None
     return inner if isinstance(inner, Do) and type(inner) is not Var else step
 
 
 def name_of(step: Do) -> str:
-    """Such as "total", "Box" or "Box.add"; empty for a step that calls nothing."""
+    """Name what a step calls, such as "total", "Box" or "Box.add". It is empty for no call."""
     call = call_of(step)
     if type(call) is On:
         owner = call.args[0]
@@ -29,7 +29,7 @@ def name_of(step: Do) -> str:
 
 
 def only(steps: Sequence[Do], wanted: Callable[[Do], bool]) -> list[Do]:
-    """The wanted steps, and those that make what they use."""
+    """Keep the wanted steps, and those that make what they use."""
     kept: list[Do] = []
     needed: set[str] = set()
     for step in reversed(steps):
@@ -40,8 +40,8 @@ def only(steps: Sequence[Do], wanted: Callable[[Do], bool]) -> list[Do]:
 
 
 def with_plain_names(steps: Sequence[Do]) -> list[Do]:
-    """Each variable is named after its class, as in `box` and `box2`."""
-    classes = {it.name: it.args[0] for it in inside(list(steps)) if type(it) is Var}
+    """Name each variable after its class, as in `box` and `box2`."""
+    classes = {part.name: part.args[0] for part in inside(list(steps)) if type(part) is Var}
     names, counts = {}, Counter[str]()
     for step in steps:
         if type(step) is Let and step.name not in names:

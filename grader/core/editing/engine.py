@@ -24,7 +24,7 @@ class Site(NamedTuple):
         return found
 
     def outwards(self) -> Iterator["Site"]:
-        """This site, and each that holds it."""
+        """Yield this site, and each that holds it."""
         site: Site | None = self
         while site:
             yield site
@@ -32,7 +32,7 @@ class Site(NamedTuple):
 
 
 class Edit(NamedTuple):
-    """`new` stands in for `replaces` nodes from the site on. `line` is the one to name.
+    """Puts `new` in the place of `replaces` nodes from the site on. `line` is the one to name.
 
     A lower `rank` is likelier. `idea` names the misunderstanding that the edit would bear out.
     """
@@ -50,7 +50,7 @@ def top(body: Sequence[ast.stmt]) -> Site:
 
 
 def children(site: Site) -> Iterator[Site]:
-    """In the order of the source. Type hints and decorators are never edited."""
+    """Yield a site's children in the source's order. Type hints and decorators are never edited."""
     for field, value in ast.iter_fields(site.node):
         if field in _HINTS:
             continue
@@ -60,14 +60,14 @@ def children(site: Site) -> Iterator[Site]:
 
 
 def sites(site: Site) -> Iterator[Site]:
-    """This one, and all inside it."""
+    """Yield this site, and all inside it."""
     yield site
     for child in children(site):
         yield from sites(child)
 
 
 def applied(edit: Edit) -> tuple[ast.stmt, ...]:
-    """The file's statements. All that the edit does not touch are the very same nodes."""
+    """Return the file's statements after the edit. Those it does not touch are the same nodes."""
     new: list[Any] = [_placed(node, edit.line) for node in edit.new]
     count = edit.replaces
     for site in edit.site.outwards():
@@ -82,7 +82,7 @@ def applied(edit: Edit) -> tuple[ast.stmt, ...]:
 
 
 def spliced(lines: Sequence[bytes], edit: Edit) -> bytes:
-    """The lines of the one node that the edit replaces, as they are afterwards."""
+    """Return the lines of the one node that the edit replaces, as they are afterwards."""
     (new,), old = edit.new, edit.site.node
     first, last = lines[old.lineno - 1], lines[last_line(old) - 1]
     return b"".join(
@@ -91,7 +91,7 @@ def spliced(lines: Sequence[bytes], edit: Edit) -> bytes:
 
 
 def _placed(node: ast.AST, line: int) -> ast.AST:
-    """The nodes that an edit has made stand on its line."""
+    """Put the nodes that an edit has made on its line."""
     for made in ast.walk(node):
         if "lineno" in made._attributes and not hasattr(made, "lineno"):
             vars(made).update(lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)

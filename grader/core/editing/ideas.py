@@ -10,7 +10,7 @@ _STRICT_OR_NOT = ({ast.Lt, ast.LtE}, {ast.Gt, ast.GtE})
 
 
 def idea_of(edit: Edit) -> str:
-    """Empty where the edit says nothing about what was misunderstood."""
+    """Name the misunderstanding that the edit bears out, or return "" if it shows none."""
     if edit.idea or edit.rank == SPECIAL:
         return edit.idea or "empty"
     old, new = edit.site.node, edit.new[0]
@@ -37,8 +37,8 @@ def idea_of(edit: Edit) -> str:
             return "variable"
         case ast.Assign(), ast.AugAssign():
             return "overwrites"
-        case ast.Call(keywords=before_it), ast.Call(
-            keywords=[*_, ast.keyword("reverse")] as after_it
+        case ast.Call(keywords=old_keywords), ast.Call(
+            keywords=[*_, ast.keyword("reverse")] as new_keywords
         ):
-            return "backwards" if len(after_it) > len(before_it) else ""
+            return "backwards" if len(new_keywords) > len(old_keywords) else ""
     return ""

@@ -42,7 +42,10 @@ _SIMPLE_STATEMENTS = (
 
 
 class Mutant(NamedTuple):
-    """`old` and `new` are the lines that differ, after the line before if that tells them apart."""
+    """A program with one slip.
+
+    `old` and `new` are the lines that differ, after the line before if that tells them apart.
+    """
 
     function: str
     line: int
@@ -53,25 +56,28 @@ class Mutant(NamedTuple):
 
 
 def owner(statement: ast.stmt) -> str:
-    """The name under which a top-level statement's mutants are listed."""
+    """Return the name under which a top-level statement's mutants are listed."""
     return statement.name if isinstance(statement, ast.FunctionDef | ast.ClassDef) else PROGRAM
 
 
 def mutants(
     source: Sources, names: Collection[str], constants: Mapping[str, object]
 ) -> Iterator[Mutant]:
-    """Slips in the named functions, and in those that they use."""
+    """Yield slips in the named functions, and in those that they use."""
     body = source.body
-    code = [it for it in needed(body, names) if owner(it) != PROGRAM or PROGRAM in names]
-    fields = {it.attr for it in nodes_in(code) if _is_field(it)}
+    code = [node for node in needed(body, names) if owner(node) != PROGRAM or PROGRAM in names]
+    fields = {node.attr for node in nodes_in(code) if _is_field(node)}
     lines = [f"{line}\n".encode() for line in source.lines]  # columns in a syntax tree count bytes
     seen = set()
     for name, function, statements in _bodies(top(body), code):
         listed = function.args.args if function else []
-        parameters = {it.arg: ast.dump(it.annotation) if it.annotation else "" for it in listed}
+        parameters = {
+            parameter.arg: ast.dump(parameter.annotation) if parameter.annotation else ""
+            for parameter in listed
+        }
         swaps = _Swaps(parameters, constants, fields)
         own = b"".join(lines[function.lineno : function.end_lineno] if function else lines)
-        for site in (it for statement in statements for it in sites(statement)):
+        for site in (inner for statement in statements for inner in sites(statement)):
             for variant in swaps.variants(site.node):
                 edit = Edit(site, [variant], site.node.lineno)
                 first, last = edit.line - 1, last_line(site.node)
@@ -90,7 +96,7 @@ def mutants(
 def _bodies(
     file: Site, code: Collection[ast.stmt]
 ) -> Iterator[tuple[str, ast.FunctionDef | None, list[Site]]]:
-    """Each function and method, past its docstring and promises; then the code outside them."""
+    """Yield each function and method, past its docstring and promises; then the code outside."""
     loose = []
     for site in children(file):
         if site.node not in code or isinstance(site.node, IMPORTS):
@@ -100,10 +106,10 @@ def _bodies(
             continue
         for inner in children(site) if isinstance(site.node, ast.ClassDef) else [site]:
             if isinstance(function := inner.node, ast.FunctionDef):
-                statements = [it for it in children(inner) if it.field == "body"]
+                statements = [child for child in children(inner) if child.field == "body"]
                 opening = len(promises(function)) + (1 if ast.get_docstring(function) else 0)
                 yield owner(site.node), function, statements[opening:]
-    yield PROGRAM, None, [it for it in loose if not _is_a_remark(it.node)]
+    yield PROGRAM, None, [site for site in loose if not _is_a_remark(site.node)]
 
 
 def _is_a_remark(statement: ast.AST) -> bool:
@@ -132,7 +138,9 @@ class _Swaps(NamedTuple):
                     for other in _OPERATORS[type(operator)]:
                         yield replaced(node, ops=[*operators[:at], other(), *operators[at + 1 :]])
             case ast.BoolOp(op=operator) | ast.BinOp(op=operator) | ast.AugAssign(op=operator):
-                yield from (replaced(node, op=it()) for it in _OPERATORS.get(type(operator), ()))
+                yield from (
+                    replaced(node, op=swap()) for swap in _OPERATORS.get(type(operator), ())
+                )
                 yield from getattr(node, "values", ())
             case ast.UnaryOp(operand=operand):
                 yield operand
@@ -145,22 +153,27 @@ class _Swaps(NamedTuple):
                     replaced(node, elts=items[:at] + items[at + 1 :]) for at in range(len(items))
                 )
             case ast.Name(id=name, ctx=ast.Load()):
-                yield from (ast.Name(it, ast.Load()) for it in self._like(name))
+                yield from (ast.Name(similar, ast.Load()) for similar in self._like(name))
             case ast.Attribute(attr=field) if field in self.fields:
                 words = set(field.split("_"))
-                alike = (it for it in sorted(self.fields) if words & set(it.split("_")))
-                yield from (replaced(node, attr=it) for it in alike if it != field)
+                alike = (known for known in sorted(self.fields) if words & set(known.split("_")))
+                yield from (replaced(node, attr=similar) for similar in alike if similar != field)
         if isinstance(node, _SIMPLE_STATEMENTS):
             yield ast.Pass()
 
     def _like(self, name: str) -> list[str]:
         if name in self.parameters:
-            alike = [it for it in self.parameters if self.parameters[it] == self.parameters[name]]
+            alike = [
+                other
+                for other in self.parameters
+                if self.parameters[other] == self.parameters[name]
+            ]
         elif name in self.constants:
             kinds = {
-                it: (type(value), len(str(value)) == 1) for it, value in self.constants.items()
+                other: (type(value), len(str(value)) == 1)
+                for other, value in self.constants.items()
             }
-            alike = [it for it in kinds if kinds[it] == kinds[name]]
+            alike = [other for other in kinds if kinds[other] == kinds[name]]
         else:
             alike = [_BUILTINS.get(name, name)]
-        return [it for it in alike if it != name]
+        return [other for other in alike if other != name]

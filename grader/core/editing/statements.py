@@ -34,7 +34,7 @@ class Evidence(NamedTuple):
 
 
 def edits(statements: Sequence[ast.stmt], evidence: Evidence) -> list[Edit]:
-    """Only the evidence's lines are touched, and the first lines of their functions."""
+    """Propose edits of only the evidence's lines, and of the first lines of their functions."""
     return list(_Proposer(evidence, None).inside(top(statements), in_loop=False))
 
 
@@ -44,16 +44,18 @@ class _Proposer:
         self.function = function
         seen = evidence.variables.get(function.name if function else "<module>", {})
         nodes = list(ast.walk(function)) if function else []
-        own = [it.arg for it in nodes if isinstance(it, ast.arg)]
-        own += [it.id for it in nodes if isinstance(it, ast.Name) and type(it.ctx) is ast.Store]
+        own = [node.arg for node in nodes if isinstance(node, ast.arg)]
+        own += [
+            node.id for node in nodes if isinstance(node, ast.Name) and type(node.ctx) is ast.Store
+        ]
         self.words = evidence.words._replace(variables=dict.fromkeys(own) | dict(seen))
 
     def inside(self, site: Site, in_loop: bool) -> Iterator[Edit]:
-        """Edits of the statements in its blocks."""
+        """Yield edits of the statements in the site's blocks."""
         for child in children(site):
             looping = in_loop or (isinstance(site.node, _LOOPS) and child.field == "body")
             if isinstance(child.node, ast.match_case | ast.ExceptHandler):
-                for guard in (it for it in children(child) if it.field == "guard"):
+                for guard in (part for part in children(child) if part.field == "guard"):
                     for token in sites(guard):
                         yield from token_edits(token, self.words)
                 yield from self.inside(child, looping)
@@ -72,8 +74,8 @@ class _Proposer:
             yield from self.parameters(site)
             return
         if node.lineno in self.evidence.lines and not isinstance(node, ast.ClassDef):
-            heading = (it for it in children(site) if it.field not in _BLOCKS)
-            for token in (site, *(it for child in heading for it in sites(child))):
+            heading = (child for child in children(site) if child.field not in _BLOCKS)
+            for token in (site, *(part for child in heading for part in sites(child))):
                 yield from token_edits(token, self.words)
             for rank, new, idea in self.whole(node, in_loop):
                 yield Edit(site, new, node.lineno, rank, idea)
@@ -82,11 +84,16 @@ class _Proposer:
             yield from _moves(site)
 
     def parameters(self, function: Site) -> Iterator[Edit]:
-        """Another default, or the order that the task has."""
-        site = next(it for it in children(function) if it.field == "args")
-        for default in (it for it in children(site) if it.field in ("defaults", "kw_defaults")):
+        """Propose another default, or the order of parameters that the task has."""
+        site = next(child for child in children(function) if child.field == "args")
+        for default in (
+            child for child in children(site) if child.field in ("defaults", "kw_defaults")
+        ):
             yield from token_edits(default, self.words)
-        own, asked = {it.arg: it for it in site.node.args}, list(self.evidence.parameters)
+        own, asked = (
+            {parameter.arg: parameter for parameter in site.node.args},
+            list(self.evidence.parameters),
+        )
         is_graded = function.node.name == self.evidence.function
         if is_graded and own.keys() == set(asked) and list(own) != asked:
             ordered = replaced(site.node, args=[own[name] for name in asked])
@@ -103,7 +110,7 @@ class _Proposer:
             case ast.Expr(ast.Call(ast.Name("print"), [value])) if self.function:
                 yield LIKELY, [ast.Return(value)], ""
             case ast.Expr(value):
-                yield from ((PLAUSIBLE, [it], "") for it in self.kept(value))
+                yield from ((PLAUSIBLE, [statement], "") for statement in self.kept(value))
             case ast.Assign([ast.Name() | ast.Attribute() | ast.Subscript() as target], value):
                 yield PLAUSIBLE, [ast.AugAssign(target, ast.Add(), value)], ""
                 if isinstance(value, ast.Call):
@@ -118,7 +125,9 @@ class _Proposer:
             case ast.AugAssign(target, _, value):
                 yield PLAUSIBLE, [ast.Assign([target], value)], ""
             case ast.Return(value):
-                yield from ((BROAD, [ast.Return(it)], "") for it in self.other_results(value))
+                yield from (
+                    (BROAD, [ast.Return(result)], "") for result in self.other_results(value)
+                )
                 if in_loop:
                     yield BROAD, [ast.Break()], ""
                     yield BROAD, [ast.Continue()], ""
@@ -127,8 +136,8 @@ class _Proposer:
                 yield LIKELY, [ast.Continue() if isinstance(node, ast.Break) else ast.Break()], ""
             case ast.For(iter=items):
                 yield from (
-                    (BROAD, [replaced(node, iter=it)], "")
-                    for it in (_call("list", items), _reversed(_call("list", items)))
+                    (BROAD, [replaced(node, iter=copied)], "")
+                    for copied in (_call("list", items), _reversed(_call("list", items)))
                 )
             case ast.If(test, body, orelse):
                 yield PLAUSIBLE, [replaced(node, test=ast.UnaryOp(ast.Not(), test))], ""
@@ -139,12 +148,14 @@ class _Proposer:
                 if orelse:  # `elif` for `if`, or an `else` too many
                     yield BROAD, [replaced(node, orelse=[]), *orelse], ""
                     yield BROAD, [replaced(node, orelse=[])], ""
-                yield from ((BROAD, [replaced(node, test=it)], "") for it in self.other_tests(test))
+                yield from (
+                    (BROAD, [replaced(node, test=wider)], "") for wider in self.other_tests(test)
+                )
         if isinstance(node, _REMOVABLE):
             yield BROAD, [ast.Pass()], ""
 
     def kept(self, value: ast.expr) -> Iterator[ast.stmt]:
-        """A value that was worked out and thrown away."""
+        """Yield ways to keep a value that was worked out and thrown away."""
         if self.function:
             yield ast.Return(value)
         match value:
@@ -156,7 +167,7 @@ class _Proposer:
                 yield ast.Assign([ast.Name(name, ast.Store())], value)
 
     def other_tests(self, test: ast.expr) -> Iterator[ast.expr]:
-        """With one more case, for a constant that the condition forgot."""
+        """Yield the condition with one more case, for a constant that it forgot."""
         first = test.values[0] if isinstance(test, ast.BoolOp) else test
         match first:
             case ast.Compare(_, [ast.Eq() | ast.NotEq() as operator], [ast.Name(name)]) if (
@@ -175,7 +186,7 @@ class _Proposer:
         yield from self.results()
 
     def results(self) -> Iterator[ast.expr]:
-        """What a `return` that is missing might give."""
+        """Yield what a `return` that is missing might give."""
         for name, kind in self.words.variables.items():
             yield ast.Name(name, ast.Load())
             if kind in (list, tuple, str, dict):
@@ -183,7 +194,7 @@ class _Proposer:
         yield from self.evidence.answers
 
     def parameter(self, position: int) -> ast.expr | None:
-        """The graded function's own name for an argument."""
+        """Return the graded function's own name for an argument."""
         function = self.function
         if function and function.name == self.evidence.function and function.args.args[position:]:
             return ast.Name(function.args.args[position].arg, ast.Load())
@@ -195,7 +206,7 @@ class _Proposer:
                 yield ast.Assign([ast.Attribute(owner, field, ast.Store())], value)
 
     def ends(self, function: ast.FunctionDef) -> Iterator[tuple[int, int, Block]]:
-        """A last `return` that is missing, or a guard for empty input."""
+        """Propose a last `return` that is missing, or a guard for empty input."""
         body, last = function.body, function.body[-1]
         if not isinstance(last, ast.Return):
             for value in self.results():
@@ -212,7 +223,7 @@ class _Proposer:
 
 
 def _moves(site: Site) -> Iterator[Edit]:
-    """A statement into or out of this one's blocks, or past its neighbour."""
+    """Move a statement into or out of this one's blocks, or past its neighbour."""
     assert site.position is not None
     node, block = site.node, site.siblings
     previous = block[site.position - 1] if site.position else None
@@ -248,7 +259,7 @@ def _moves(site: Site) -> Iterator[Edit]:
 
 
 def _without_else(node: ast.If) -> tuple[ast.If, Block]:
-    """A chain of `if` and `elif` without its last branch, and that branch."""
+    """Return a chain of `if` and `elif` without its last branch, and that branch."""
     match node.orelse:
         case [ast.If(orelse=[_, *_]) as inner]:
             shorter, otherwise = _without_else(inner)

@@ -59,7 +59,7 @@ class Vocabulary(NamedTuple):
 
 
 def token_edits(site: Site, words: Vocabulary) -> Iterator[Edit]:
-    """Edits of this node itself."""
+    """Yield edits of this node itself."""
     node = site.node
     if isinstance(node, ast.expr | ast.AugAssign):
         for rank, new in _own(node, words, _is_counted(site)):
@@ -69,7 +69,7 @@ def token_edits(site: Site, words: Vocabulary) -> Iterator[Edit]:
 
 
 def _is_counted(site: Site) -> bool:
-    """Whether it stands where a number can be off by one."""
+    """Tell whether the node stands where a number can be off by one."""
     match site.parent and site.parent.node:
         case ast.BinOp():
             return False
@@ -106,24 +106,30 @@ def _own(node: Any, words: Vocabulary, counted: bool) -> Iterator[tuple[int, Any
         case ast.UnaryOp(operand=operand):
             yield LIKELY, operand
         case ast.Constant(value):
-            yield from ((LIKELY, ast.Constant(it)) for it in _near_constants(value))
+            yield from ((LIKELY, ast.Constant(near)) for near in _near_constants(value))
             answers: list[Any] = [
-                it for it in words.literals if it != value or type(it) is not type(value)
+                literal
+                for literal in words.literals
+                if literal != value or type(literal) is not type(value)
             ]
             yield from (
-                (PLAUSIBLE, ast.Constant(it))
-                for it in answers
+                (PLAUSIBLE, ast.Constant(answer))
+                for answer in answers
                 if type(value) is str or value is None
             )
             if type(value) is str and value in words.constants:
                 yield LIKELY, ast.Name(value, ast.Load())
         case ast.Name(name):
-            yield from ((rank, replaced(node, id=it)) for rank, it in _like(name, node, words))
+            yield from (
+                (rank, replaced(node, id=similar)) for rank, similar in _like(name, node, words)
+            )
         case ast.Attribute(attr=field):
             like = [new for old, new in _ALIKE if old == field]
             like += difflib.get_close_matches(field, words.fields, n=3, cutoff=0.45)
             like += _like_constant(field, words)
-            yield from ((LIKELY, replaced(node, attr=it)) for it in like if it != field)
+            yield from (
+                (LIKELY, replaced(node, attr=similar)) for similar in like if similar != field
+            )
         case ast.Tuple(items, ast.Load()) | ast.List(items, ast.Load()) | ast.Set(items):
             yield from _other_items(node, items, words)
         case ast.Call():
@@ -134,14 +140,14 @@ def _own(node: Any, words: Vocabulary, counted: bool) -> Iterator[tuple[int, Any
             yield PLAUSIBLE, ast.IfExp(test, orelse, body)
     if counted and _may_be_a_number(node, words):
         yield from (
-            (PLAUSIBLE, ast.BinOp(node, it, ast.Constant(1))) for it in (ast.Add(), ast.Sub())
+            (PLAUSIBLE, ast.BinOp(node, sign, ast.Constant(1))) for sign in (ast.Add(), ast.Sub())
         )
 
 
 def _other_operators(
     operator: ast.AST, others: Sequence[type], rank: int
 ) -> Iterator[tuple[int, Any]]:
-    """Those that it is often mistaken for, and then the `others`, at this rank."""
+    """Yield the operators that it is often mistaken for, and then the `others`, at this rank."""
     near = _NEAR.get(type(operator), ())
     for other in dict.fromkeys((*near, *others)):
         if other is not type(operator):
@@ -162,26 +168,30 @@ def _near_constants(value: object) -> list[Any]:
 def _like(name: str, node: ast.Name, words: Vocabulary) -> Iterator[tuple[int, str]]:
     if name in words.variables:
         kind = words.variables[name]
-        others = [it for it in words.variables if it != name]
-        others.sort(key=lambda it: -len(set(name) & set(it)) / len(set(name) | set(it)))
-        alike = [it for it in others if not kind or words.variables[it] in (kind, None)]
+        others = [other for other in words.variables if other != name]
+        others.sort(key=lambda other: -len(set(name) & set(other)) / len(set(name) | set(other)))
+        alike = [other for other in others if not kind or words.variables[other] in (kind, None)]
         rank = PLAUSIBLE if isinstance(node.ctx, ast.Load) else BROAD
-        yield from ((rank, it) for it in alike[:_NAMES_TRIED])
+        yield from ((rank, other) for other in alike[:_NAMES_TRIED])
         if node.lineno in words.raised:  # there, the type itself may be the slip
-            yield from ((PLAUSIBLE, it) for it in others[: 2 * _NAMES_TRIED] if it not in alike)
+            yield from (
+                (PLAUSIBLE, other) for other in others[: 2 * _NAMES_TRIED] if other not in alike
+            )
     elif name in words.constants:
-        yield from ((LIKELY, it) for it in _like_constant(name, words))
+        yield from ((LIKELY, other) for other in _like_constant(name, words))
     else:
         known = [*words.variables, *words.constants, "len", "range", "sorted"]
         near = difflib.get_close_matches(name, known, n=2, cutoff=0.7)
         near += [new for old, new in _ALIKE if old == name]
-        near += [it for it in words.constants if it.lower() == name.lower()]
-        yield from ((LIKELY, it) for it in near if it != name)
+        near += [other for other in words.constants if other.lower() == name.lower()]
+        yield from ((LIKELY, other) for other in near if other != name)
 
 
 def _like_constant(name: str, words: Vocabulary) -> list[str]:
     kind = type(words.constants.get(name))
-    return [it for it, value in words.constants.items() if type(value) is kind and it != name]
+    return [
+        other for other, value in words.constants.items() if type(value) is kind and other != name
+    ]
 
 
 def _other_items(node: Any, items: list[ast.expr], words: Vocabulary) -> Iterator[tuple[int, Any]]:
@@ -204,7 +214,7 @@ def _other_calls(node: ast.Call) -> Iterator[tuple[int, Any]]:
         yield BROAD, arguments[0]
     if name == "range" and len(arguments) == 1:
         yield PLAUSIBLE, replaced(node, args=[ast.Constant(1), *arguments])
-    if name in ("sort", "sorted") and "reverse" not in [it.arg for it in node.keywords]:
+    if name in ("sort", "sorted") and "reverse" not in [keyword.arg for keyword in node.keywords]:
         backwards = ast.keyword("reverse", ast.Constant(True))
         yield PLAUSIBLE, replaced(node, keywords=[*node.keywords, backwards])
     if name in ("sort", "reverse") and isinstance(node.func, ast.Attribute):  # they return None
@@ -229,20 +239,23 @@ def _may_be_a_number(node: Any, words: Vocabulary) -> bool:
 
 
 def _alike_throughout(node: ast.BoolOp) -> Iterator[tuple[int, Any]]:
-    """The same slip, made in each clause of a condition."""
-    if not all(isinstance(it, ast.Compare) for it in node.values):
+    """Undo the same slip in each clause of a condition."""
+    if not all(isinstance(value, ast.Compare) for value in node.values):
         return
     clauses: list[Any] = node.values
-    for at in range(min(len(it.ops) for it in clauses)):
+    for at in range(min(len(clause.ops) for clause in clauses)):
         flipped = [
-            replaced(it, ops=[*it.ops[:at], _NEAR[type(it.ops[at])][0](), *it.ops[at + 1 :]])
-            for it in clauses
+            replaced(
+                clause,
+                ops=[*clause.ops[:at], _NEAR[type(clause.ops[at])][0](), *clause.ops[at + 1 :]],
+            )
+            for clause in clauses
         ]
         yield PLAUSIBLE, replaced(node, values=flipped)
 
 
 def _each_compared(node: ast.AST) -> Iterator[ast.expr]:
-    """`x == A or B` and `x == (A or B)` as a test of each value."""
+    """Rewrite `x == A or B` and `x == (A or B)` as a test of each value."""
     match node:
         case ast.Compare(left, [operator], [ast.BoolOp(values=options)]):
             pass

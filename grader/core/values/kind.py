@@ -16,7 +16,7 @@ class TooLarge(Exception):
 
 
 class Kind:
-    """The defaults suit a value with nothing inside it.
+    """Handles one kind of value. The defaults suit a value with nothing inside it.
 
     A subclass of a type counts as that type, and a student may have written it. So `parts` and
     `pack` go through the base type, as in `list.copy(value)`, and call none of its own methods.
@@ -30,19 +30,19 @@ class Kind:
         return issubclass(cls, self.types)
 
     def parts(self, value: Any) -> Sequence[Any]:
-        """The values inside it."""
+        """Return the values inside the value."""
         return ()
 
     def with_parts(self, value: Any, parts: list[Any]) -> Any:
-        """A new value like it, with these inside. One that cannot change may stand for itself."""
+        """Return a new value like it, with these inside. An immutable one may stand for itself."""
         return value
 
     def in_use(self, value: Any) -> Any:
-        """What code is given for it, where the judge holds only a stand-in."""
+        """Return what code is given for the value, where the judge holds only a stand-in."""
         return value
 
     def pack(self, value: Any, parts: list[str]) -> str:
-        """The JSON under its tag. `parts` are packed already."""
+        """Return the JSON that goes under the tag. `parts` are packed already."""
         return f"[{','.join(parts)}]"
 
     def unpack(self, content: Any, classes: Classes) -> Any:
@@ -50,11 +50,11 @@ class Kind:
         raise ValueError(f"unknown tag {self.tag!r}")
 
     def same(self, expected: Any, actual: Any, same: Same) -> bool:
-        """`expected` is of this kind, and `actual` of any. `same` compares parts."""
+        """Compare `expected`, of this kind, with `actual`, of any. `same` compares parts."""
         return type(expected) is type(actual) and bool(expected == actual)
 
     def show(self, value: Any, parts: list[str]) -> str:
-        """As Python would write it. `parts` are shown already."""
+        """Write the value as Python would. `parts` are shown already."""
         return repr(value)
 
 

@@ -38,7 +38,7 @@ SPELLINGS = {
 
 
 def call_method(owner: Any, name: str, arguments: list[Any], named: dict[str, Any]) -> Any:
-    """A name that starts with a dot is read, not called; or set, if it ends with "="."""
+    """Call a method. A name that starts with a dot is read instead; or set, if it ends with "="."""
     if name.endswith("="):
         return setattr(owner, name[1:-1], *arguments)
     if name.startswith("."):

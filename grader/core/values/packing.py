@@ -33,7 +33,7 @@ def pack(
     room: int = MAX_ITEMS,
     describe: Describe | None = None,
 ) -> str:
-    """The value as JSON text. None of the student's methods is called, unless by `describe`.
+    """Return the value as JSON. None of the student's methods is called, unless by `describe`.
 
     `classes` names the support module's. With `lists`, those met so far by id, a repeat is marked.
     `room` limits the items and characters. `describe` speaks for objects of any other class.
@@ -51,7 +51,7 @@ def unpack(text: str, classes: Classes) -> Any:
 
 
 def unpack_tag(classes: Classes, tagged: dict[str, Any]) -> object:
-    """The `object_hook` that undoes `pack`. Raises LookupError, TypeError or ValueError."""
+    """Undo `pack`, as an `object_hook`. Raises LookupError, TypeError or ValueError."""
     ((tag, content),) = tagged.items()
     return BY_TAG[tag].unpack(content, classes)
 
@@ -105,7 +105,7 @@ class _Packer:
         for ancestor in cls.__mro__ if cls.__dictoffset__ else ():
             if ancestor.__name__ in self.classes:
                 fields = OBJECT.fields(value)
-                names = [quote(it) if type(it) is str else "null" for it in dict.keys(fields)]
+                names = [quote(name) if type(name) is str else "null" for name in dict.keys(fields)]
                 parts = self.pack_parts(list(dict.values(fields)), depth)
                 return OBJECT.pack_as(ancestor.__name__, names, parts)
         if self.describe and (described := self.describe(value)):
@@ -122,7 +122,7 @@ class _Packer:
         return text
 
     def pack_grid(self, rows: list[Any]) -> str:
-        """Separate, equally long lists of single characters as one text; else nothing."""
+        """Pack separate, equally long lists of single characters as one text; else return ""."""
         if not rows or set(map(type, rows)) != {list}:
             return ""
         width, by_id = len(rows[0]), dict(zip(map(id, rows), rows))  # noqa: B905

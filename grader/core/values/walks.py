@@ -16,18 +16,18 @@ if TYPE_CHECKING:
 
 
 def same(expected: Any, actual: Any) -> bool:
-    """Equal in value and in type, all the way down. The expected value may hold patterns."""
+    """Tell whether value and type are equal, all the way down. `expected` may hold patterns."""
     return expected is actual or KIND_OF[type(expected)].same(expected, actual, same)
 
 
 def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
-    """A copy with each value in it, from the innermost out, replaced by what `change` gives."""
+    """Return a copy with each value in it, innermost first, replaced by what `change` gives."""
     kind = KIND_OF[type(value)]
     return change(kind.with_parts(value, [mapped(part, change) for part in kind.parts(value)]))
 
 
 def copy(value: Any) -> Any:
-    """For a rule to use. It shares nothing that can change."""
+    """Return a copy for a rule to use. It shares nothing that can change."""
     try:
         return marshal.loads(marshal.dumps(value))  # a short cut for plain values
     except ValueError:
@@ -36,10 +36,10 @@ def copy(value: Any) -> Any:
 
 
 def with_tables(value: Any) -> Any:
-    """With a `Table` for each real array or frame, and a plain number for each of numpy's."""
+    """Put a `Table` for each real array or frame, and a plain number for each of numpy's."""
     if "numpy" not in sys.modules or not any(map(_is_numpys, inside(value))):
         return value
-    return mapped(value, lambda it: it.item() if _is_numpys(it) else it)
+    return mapped(value, lambda part: part.item() if _is_numpys(part) else part)
 
 
 def _is_numpys(value: Any) -> bool:
@@ -47,14 +47,14 @@ def _is_numpys(value: Any) -> bool:
 
 
 def inside(value: Any) -> Iterator[Any]:
-    """The value, and every value in it."""
+    """Yield the value, and every value in it."""
     yield value
     for part in KIND_OF[type(value)].parts(value):
         yield from inside(part)
 
 
 def show(value: Any, symbols: Container[str] = ()) -> str:
-    """Like repr, in a fixed order, with each character past ASCII escaped but for `symbols`."""
+    """Write it like repr, in a fixed order, and escape all past ASCII but for `symbols`."""
     text = _written(value)
     if text.isascii() and text.isprintable():
         return text
@@ -69,10 +69,10 @@ def _written(value: Any) -> str:
 
 
 def about(value: Any, tolerance: float = TOLERANCE) -> Any:
-    """The value, with each float in it standing for any number that close, by size or by share."""
-    return mapped(value, lambda it: Near(it, tolerance) if type(it) is float else it)
+    """Return the value with each float standing for any number that close, by size or by share."""
+    return mapped(value, lambda part: Near(part, tolerance) if type(part) is float else part)
 
 
 def is_object(value: object) -> bool:
-    """Whether it is of one of the support module's classes."""
+    """Tell whether the value is of one of the support module's classes."""
     return KIND_OF[type(value)] is OBJECT and hasattr(value, "__dict__")

@@ -56,7 +56,7 @@ class _KindOfType(dict[type, "Kind"]):
     def __missing__(self, cls: type) -> Kind:
         if len(self) > 1000:  # each load of a student's file makes new classes
             self.clear()
-        kind = self[cls] = next(it for it in KINDS if it.owns(cls))
+        kind = self[cls] = next(owner for owner in KINDS if owner.owns(cls))
         return kind
 
 

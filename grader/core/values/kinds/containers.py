@@ -163,7 +163,7 @@ def _paired(parts: list[Any]) -> zip[tuple[Any, Any]]:
 def _partners(
     expected: Collection[Any], actual: Collection[Any], same: Same
 ) -> list[tuple[Any, Any]] | None:
-    """Each expected member with an actual one of its own, or None if they do not pair off."""
+    """Pair each expected member with an actual one of its own, or return None if that fails."""
     if len(expected) != len(actual):
         return None
     left = {member: member for member in actual}

@@ -48,7 +48,7 @@ class DoKind(Kind):
         return Do(required(name, str), *args)
 
     def same(self, expected: Any, actual: Any, same: Same) -> bool:
-        """It stands for any object of the class, for one that prints so, or for what it built."""
+        """Match any object of the class, one that prints so, or what the call built."""
         if not isinstance(actual, Do) or expected.name != actual.name:
             return False
         if not expected.args or same(expected.args, actual.args):
@@ -93,7 +93,7 @@ class InstanceKind(DoKind):
         return Instance(required(name, str), printed, fields, _origin(origin))
 
     def same(self, expected: Instance, actual: Any, same: Same) -> bool:
-        """A field that the student's object lacks is their own business."""
+        """Compare what shows. A field that the student's object lacks is their own business."""
         if type(actual) is not Instance or expected.name != actual.name:
             return False
         if expected.args and not same(expected.args, actual.args):

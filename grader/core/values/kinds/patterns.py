@@ -133,7 +133,7 @@ class LooselyKind(Kind):
 
 
 def _converted(model: Any, value: Any, ways: list[str]) -> Any:
-    """The value in the model's types, as far as the ways allow."""
+    """Return the value in the model's types, as far as the ways allow."""
     model = model.items if type(model) is AnyOrder else model
     wanted, found = type(model), type(value)
     if wanted is bool and "truth" in ways and (value is None or (found is int and value in (0, 1))):
@@ -141,7 +141,7 @@ def _converted(model: Any, value: Any, ways: list[str]) -> Any:
     if wanted is int and "number" in ways and found is float and value.is_integer():
         return int(value)
     if wanted is found is dict:
-        return {key: _converted(model.get(key), it, ways) for key, it in value.items()}
+        return {key: _converted(model.get(key), item, ways) for key, item in value.items()}
     if {wanted, found} <= {list, tuple} and (wanted is found or "sequence" in ways):
         pairs = zip(model, value, strict=False)
         return wanted([*(_converted(*pair, ways) for pair in pairs), *value[len(model) :]])

@@ -37,7 +37,9 @@ class StandardKind(Kind):
 
     def pack(self, value: Any, parts: list[str]) -> str:
         name = type(value).__name__
-        numbers = [str(int(getattr(value, it))) for it in _FIELDS[_MODULES[name], name].split()]
+        numbers = [
+            str(int(getattr(value, field))) for field in _FIELDS[_MODULES[name], name].split()
+        ]
         text = "" if numbers else value.hex() if name == "bytes" else str(value)
         if len(text) > _LONGEST:
             raise TooLarge
@@ -47,7 +49,7 @@ class StandardKind(Kind):
         name, *fields = required(content, list)
         cls = getattr(__import__(_MODULES[name]), name)
         if _FIELDS[_MODULES[name], name]:
-            fields = [required(it, int) for it in fields]
+            fields = [required(field, int) for field in fields]
         else:
             (text,) = fields
             fields = [required(text, str)]
@@ -62,5 +64,5 @@ class StandardKind(Kind):
 
 
 def _is_signal(value: Any) -> bool:
-    """Comparing such a Decimal raises."""
+    """Tell whether it is a signalling NaN, a Decimal that raises when it is compared."""
     return type(value).__name__ == "Decimal" and bool(value.is_snan())

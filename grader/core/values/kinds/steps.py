@@ -66,7 +66,7 @@ class StepKind(DoKind):
 
 
 def written(name: str, parts: list[str]) -> str:
-    """A method's call as a person writes it, from its owner and its arguments."""
+    """Write a method's call as a person would, from its owner and its arguments."""
     owner, *arguments = parts
     if name.endswith("="):
         return f"{owner}{name[:-1]} = {''.join(arguments)}"

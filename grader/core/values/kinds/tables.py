@@ -22,10 +22,10 @@ NAN = float("nan")
 
 
 class Table:
-    """`cells` go row by row, and a missing one is NaN.
+    """An array, a series or a data frame. `cells` go row by row, and a missing one is NaN.
 
-    `dtypes` has one for each column, and `names` are those of the index and of a series. They
-    serve to build it again, and are not compared.
+    `dtypes` has one for each column, and `names` are those of the index and of a series. They serve
+    to build it again, and are not compared.
     """
 
     __slots__ = ("cells", "columns", "dtypes", "form", "index", "names", "shape")
@@ -61,7 +61,7 @@ class Table:
         return Table(self.form, shape, self.dtypes, cells, index, self.columns, self.names)
 
     def built(self) -> Any:
-        """The real thing."""
+        """Build the real array, series or data frame."""
         if self.form == ARRAY:
             return __import__("numpy").array(self.cells, self.dtypes[0]).reshape(self.shape)
         pandas = __import__("pandas")
@@ -90,7 +90,7 @@ def _package(cls: type) -> str:
 
 
 def _form(cls: type) -> str:
-    theirs = (it.__name__ for it in cls.__mro__ if _package(it) in ("numpy", "pandas"))
+    theirs = (base.__name__ for base in cls.__mro__ if _package(base) in ("numpy", "pandas"))
     return next((_FORMS[name] for name in theirs if name in _FORMS), "")
 
 
@@ -105,7 +105,7 @@ def table_of(value: Any) -> Table:
         return Table(form, value.shape, dtypes, _cells(flat))
     cells, index = _cells(value.to_numpy(object).ravel()), _cells(value.index)
     if form == SERIES:
-        names = [_cell(it) if it else None for it in (value.index.name, value.name)]
+        names = [_cell(name) if name else None for name in (value.index.name, value.name)]
         return Table(form, value.shape, dtypes, cells, index, (), names)
     columns = _cells(value.columns)
     return Table(form, value.shape, dtypes, cells, index, columns, [value.index.name, None])
@@ -114,7 +114,7 @@ def table_of(value: Any) -> Table:
 def _dtypes(value: Any) -> list[str]:
     found = value.dtypes.tolist() if _form(type(value)) == FRAME else [value.dtype]
     # An array of texts has its longest one's length in its type.
-    return ["str" if it.kind == "U" else str(it) for it in found]
+    return ["str" if dtype.kind == "U" else str(dtype) for dtype in found]
 
 
 def _cells(values: Any) -> list[Any]:
@@ -137,7 +137,7 @@ def _cell(value: Any) -> Any:
 
 
 def same_cell(expected: Any, actual: Any, same: Same) -> bool:
-    """A whole number equals its float, since one missing value turns a column into floats."""
+    """Compare cells. A whole number equals its float: one missing value makes a column floats."""
     if type(expected) is float or (type(expected) is int and type(actual) is float):
         expected = Near(expected, TOLERANCE)
     return same(expected, actual)
@@ -167,11 +167,11 @@ class TableKind(Kind):
     def pack(self, value: Any, parts: list[str]) -> str:
         form, shape, dtypes = self._outline(value)
         lists = (",".join(map(str, shape)), ",".join(map(quote, dtypes)))
-        return super().pack(value, [quote(form), *(f"[{it}]" for it in lists), *parts])
+        return super().pack(value, [quote(form), *(f"[{listed}]" for listed in lists), *parts])
 
     def unpack(self, content: Any, classes: Classes) -> Table:
         form, *lists = required(content, list)
-        table, size = Table(form, *(required(it, list) for it in lists)), 1
+        table, size = Table(form, *(required(field, list) for field in lists)), 1
         for side in table.shape:
             size *= abs(required(side, int))
         labels = {ARRAY: [0, 0], SERIES: [*table.shape, 0], FRAME: table.shape}[form]
@@ -185,7 +185,7 @@ class TableKind(Kind):
         ours, theirs = table_of(expected), table_of(actual)
         if (ours.form, ours.shape) != (theirs.form, theirs.shape):
             return False
-        one, other = ([*it.columns, *it.index, *it.cells] for it in (ours, theirs))
+        one, other = ([*table.columns, *table.index, *table.cells] for table in (ours, theirs))
         return all(same_cell(*pair, same) for pair in zip(one, other, strict=True))
 
     def show(self, value: Any, parts: list[str]) -> str:
@@ -219,7 +219,7 @@ class ScalarKind(Kind):
     """One of numpy's numbers, truth values or texts counts as the plain one."""
 
     def owns(self, cls: type) -> bool:
-        names = {it.__name__ for it in cls.__mro__ if _package(it) == "numpy"}
+        names = {base.__name__ for base in cls.__mro__ if _package(base) == "numpy"}
         return bool(names & {"integer", "floating", "bool", "bool_", "str_"})
 
     def pack(self, value: Any, parts: list[str]) -> str:
