@@ -1,1 +1,1 @@
-"""From verdicts to what a student reads."""
+"""Turn verdicts into what a student reads."""

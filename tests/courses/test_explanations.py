@@ -2,7 +2,7 @@
 
 import pytest
 
-from grader.feedback.explaining import test_repairs
+from grader.feedback.explaining import failed_test_repairs
 from grader.feedback.reports.findings import findings
 from grader.sandbox.runner import limits
 from tests.courses.helpers import by_name, made, record_of
@@ -88,7 +88,7 @@ def test_a_repair_is_tried_on_the_test_itself_also_through_a_fixture(shop):
 
 
 def test_without_fork_the_same_repair_is_found(shop, monkeypatch):
-    monkeypatch.setattr(test_repairs, "CAN_FORK", False)
+    monkeypatch.setattr(failed_test_repairs, "CAN_FORK", False)
     assert first(failure_of(shop, "test_postage", ("<= 100", "< 100"))) == (18, "repair")
 
 

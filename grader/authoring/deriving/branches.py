@@ -33,10 +33,13 @@ def __went_round__(value):
 
 
 class Branches:
-    """`conditions` has the expression of each test and clause, by its label, such as "test 3"."""
+    """Holds the solution's branches.
+
+    `conditions` has the expression of each test and clause, by its label, such as "test 3".
+    """
 
     def __init__(self, source: Sources, unit: Unit, other_parts: Sequence[str]) -> None:
-        """The branches of `other_parts` are those Parts' behaviours, so they are not noted."""
+        """Mark the unit's branches. Those of `other_parts` are those Parts' behaviours."""
         own = [node for node in unit.code if getattr(node, "name", "") not in other_parts]
         marker = _Marker({row for node in own for row in range(node.lineno, last_line(node) + 1)})
         self._version = rewritten(source, marker, _HELPERS)
@@ -128,5 +131,5 @@ class _Marker(ast.NodeTransformer):
 
 
 def _call(function: str, *arguments: str | ast.expr) -> ast.expr:
-    values = [ast.Constant(it) if isinstance(it, str) else it for it in arguments]
+    values = [ast.Constant(value) if isinstance(value, str) else value for value in arguments]
     return ast.Call(ast.Name(function, ast.Load()), values, [])

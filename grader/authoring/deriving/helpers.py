@@ -28,7 +28,7 @@ class _Noting(ast.NodeTransformer):
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
         if node.name in self._names:
-            parameters = ", ".join(it.arg for it in (*node.args.posonlyargs, *node.args.args))
+            parameters = ", ".join(arg.arg for arg in (*node.args.posonlyargs, *node.args.args))
             (note,) = ast.parse(f"__note__([{node.name!r}, {parameters}])").body
             for inner in ast.walk(note):
                 ast.copy_location(inner, node)

@@ -1,1 +1,1 @@
-"""From finished verdicts to what the student is told. Nothing here changes a score."""
+"""Turn finished verdicts into what the student is told. Nothing here changes a score."""

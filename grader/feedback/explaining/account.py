@@ -1,4 +1,4 @@
-"""The record's account of one failure: the call, the values and the pictures."""
+"""Write the record's account of one failure: the call, the values and the pictures."""
 
 import functools
 import re
@@ -38,7 +38,7 @@ class Narrator:
         self._causes: dict[Part, list[tuple[str, str | None]]] = {}
 
     def _changing(self, part: Part) -> set[str]:
-        """The fields that some call of the Part should change."""
+        """Return the fields that some call of the Part should change."""
         return {
             field
             for verdict in self.verdicts(part).values()
@@ -50,7 +50,7 @@ class Narrator:
         }
 
     def without_a_call(self, check: Check, flaw: Flaw) -> Failure | None:
-        """The account of a flaw that no single call shows, if this is one."""
+        """Return the account of a flaw that no single call shows, if this is one."""
         part, function = check.part, self._inquiry.verdicts[check].function
         if function is None:
             return self._missing(part)
@@ -60,8 +60,8 @@ class Narrator:
             return bare_failure(flaw.kind, printable(flaw.message), check.id)
         if flaw.kind in ("constant", "by_rote"):
             message = (
-                f"{function.name} always {self._habit(part, flaw.call)} and changes nothing, so it"
-                " earns nothing even where that happens to be right."
+                f"{function.name} always {self._stub_does(part, flaw.call)} and changes nothing,"
+                " so it earns nothing even where that happens to be right."
             )
             message = f"Apart from the examples, {message}" if flaw.kind == "by_rote" else message
             return bare_failure("constant", message, part.function)
@@ -77,8 +77,8 @@ class Narrator:
             failure["hint"] = reason.as_record()
         return failure
 
-    def _habit(self, part: Part, call: Call) -> str:
-        """What a stub does."""
+    def _stub_does(self, part: Part, call: Call) -> str:
+        """Say what a stub always does."""
         if stop := call.seen.stop:
             return "raises an exception" if stop.kind == "exception" else "fails to return"
         if call.case.then:
@@ -88,7 +88,7 @@ class Narrator:
         return f"returns {printable(self.painter.text(call.seen.value), 60)}"
 
     def _is_not_started(self, part: Part, name: str) -> bool:
-        calls = (call.seen for it in self.verdicts(part).values() for call in it.calls)
+        calls = (call.seen for verdict in self.verdicts(part).values() for call in verdict.calls)
         text = self.program.source_of(name).text_of(self.assignment.setup.home_of(name))
         written, defined = count_definitions(text, [name])
         # A program has no heading of its own to find.
@@ -98,7 +98,7 @@ class Narrator:
             and all(
                 seen.stop.error == "NotImplementedError"
                 if seen.stop
-                else not any(it.printed for it in seen.dialogue)
+                else not any(turn.printed for turn in seen.dialogue)
                 for seen in calls
             )
         )
@@ -109,7 +109,7 @@ class Narrator:
         wanted, result = _last_results(call)
         options = [
             *map(self.painter.text, wanted),
-            *(f"raises {it}" for it in call.expected_errors),
+            *(f"raises {error}" for error in call.expected_errors),
         ]
         expected, returned = shortened(
             call.unmet or frames.outline(next(iter(wanted), None)) or " or ".join(options),
@@ -134,10 +134,10 @@ class Narrator:
             else:
                 symptom = aspects or found[0].kind
             subject = "The program" if is_run else "The call"
-            said = " and ".join(symptoms.in_words(call, difference) for difference in found)
-            message = printable(f"{subject} {said}.", 500)
+            wording = " and ".join(symptoms.in_words(call, difference) for difference in found)
+            message = printable(f"{subject} {wording}.", 500)
             failure = bare_failure(
-                "wrong", message, part.function, self._cause(part, ascii(symptom), remedy)
+                "wrong", message, part.function, self._cause_number(part, ascii(symptom), remedy)
             )
             silent = is_run or (result is None and not (wanted or call.expected_errors))
             silent = silent or call.is_about_words or type(result) is Raised
@@ -153,7 +153,9 @@ class Narrator:
         ]
         failure["call"] = last + circumstances(call.case)
         # An object that a story makes is only known by what the later calls do with it.
-        made = [it.name for it in wanted if type(it) is Instance and type(it.origin) is Var]
+        made = [
+            value.name for value in wanted if type(value) is Instance and type(value.origin) is Var
+        ]
         failure["expected"] = f"an object of the class {made[0]}" if made else expected or None
         failure["summary"] = _summary(failure)
         failure["arguments"] = self._arguments(part, call, wrong)
@@ -177,8 +179,8 @@ class Narrator:
             )
         return failure
 
-    def _cause(self, part: Part, symptom: str, remedy: str | None) -> int:
-        """Two hints decide whether two failures have one cause; short of that, the symptoms do."""
+    def _cause_number(self, part: Part, symptom: str, remedy: str | None) -> int:
+        """Number a failure's cause. Two hints tell if it is a known one; else the symptoms do."""
         known = self._causes.setdefault(part, [])
         for number, (its_symptom, its_remedy) in enumerate(known):
             if remedy == its_remedy if remedy and its_remedy else symptom == its_symptom:
@@ -197,7 +199,7 @@ class Narrator:
                 expected, actual = self.painter.compare(call.wanted(position), call.left(position))
             fields = self.changing(part) | reproduction.unusual_fields(before)
             if position in wrong:
-                fields |= {it.rpartition(".")[2] for it in _wrong_fields(call, position)}
+                fields |= {aspect.rpartition(".")[2] for aspect in _wrong_fields(call, position)}
             picture = self.painter.picture(before, fields)
             arguments.append(Argument(name=name, before=picture, expected=expected, actual=actual))
         return arguments
@@ -213,11 +215,11 @@ class Narrator:
 
 
 def _last_results(call: Call) -> tuple[Sequence[Any], Any]:
-    """What was expected and what came; of a list of method calls, those of the last one."""
+    """Return what was expected and what came; of a list of method calls, those of the last one."""
     wanted, result, count = call.expected_results, call.seen.value, len(call.case.then)
-    lists = [it for it in (*wanted, result) if type(it) is list and len(it) == count]
+    lists = [value for value in (*wanted, result) if type(value) is list and len(value) == count]
     if count and wanted and len(lists) == len(wanted) + 1:
-        return [it[-1] for it in wanted if it[-1] is not ANY], result[-1]
+        return [answers[-1] for answers in wanted if answers[-1] is not ANY], result[-1]
     return wanted, result
 
 
@@ -232,7 +234,7 @@ def _tables(call: Call, wanted: Sequence[Any], result: Any, wrong: Sequence[int]
 
 
 def _one_of_each(found: Sequence[Difference]) -> list[Difference]:
-    """Of the later calls, the last is the one that is shown. Unread lines explain missing ones."""
+    """Keep only the last call's result. Unread lines explain missing ones, so drop the screen."""
     results = [difference for difference in found if difference.kind == "result"]
     others = [difference for difference in found if difference.kind != "result"]
     if any(difference.kind == "unread" for difference in found):
@@ -241,12 +243,12 @@ def _one_of_each(found: Sequence[Difference]) -> list[Difference]:
 
 
 def _summary(failure: Failure) -> str:
-    """The failure in one sentence."""
+    """Return the failure in one sentence."""
     call, expected, returned = failure["call"], failure["expected"], failure["returned"]
     if expected and returned and expected != returned and len(expected + returned) < _LONGEST_BRIEF:
         return f"{call} returned {returned}, not {expected}."
-    said = re.sub(r"^(The call|The program|Your code) ", "", failure["message"])
-    return failure["message"] if str(call).startswith("python ") else f"{call} {said}"
+    wording = re.sub(r"^(The call|The program|Your code) ", "", failure["message"])
+    return failure["message"] if str(call).startswith("python ") else f"{call} {wording}"
 
 
 def _symptom(call: Call, returned: str) -> object:
@@ -257,7 +259,7 @@ def _symptom(call: Call, returned: str) -> object:
 
 
 def _wrong_fields(call: Call, position: int) -> list[str]:
-    """Expressions that show what is wrong with an argument."""
+    """Return expressions that show what is wrong with an argument."""
     name = call.parameters[position]
     wanted, found = call.wanted(position), call.left(position)
     if not (is_object(wanted) and is_object(found)):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from grader.core.printable import counted, printable
 from grader.core.values import same, show
-from grader.feedback.explaining.test_runs import Printed, TestRun
+from grader.feedback.explaining.failed_test_runs import Printed, TracedRun
 from grader.sandbox.runner.sessions import Result
 from grader.sandbox.runner.traces import UNKNOWN
 
@@ -35,7 +35,10 @@ _MOST_LINES, _LONGEST_LINE = 150, 200
 
 
 class Contrast(NamedTuple):
-    """`words` is a sentence. `wanted` and `found` are set if one line stands for another."""
+    """A difference, as a sentence in `words`.
+
+    `wanted` and `found` are set if one line stands for another.
+    """
 
     words: str
     wanted: str = ""
@@ -93,7 +96,7 @@ def _number_difference(one: str, other: str) -> str:
 
 
 def _likeness(one: str, other: str) -> float:
-    """Numbers, capitals and spaces hardly count."""
+    """Rate from 0 to 1 how alike two texts are. Numbers, capitals and spaces hardly count."""
     plain = ["".join(_NUMBER.sub("0", text).lower().split()) for text in (one, other)]
     matcher = difflib.SequenceMatcher(None, plain[0][:_LONGEST_LINE], plain[1][:_LONGEST_LINE])
     return matcher.ratio() if matcher.quick_ratio() >= 0.6 else 0
@@ -135,7 +138,9 @@ def _item_difference(wanted: Any, found: Any) -> str:
     if type(wanted) is not dict:
         return "The answer has the right items in the wrong order." if wanted != found else ""
     for key in (key for key in wanted if wanted[key] != found[key]):
-        key_text, one, other = (printable(show(it), 60) for it in (key, wanted[key], found[key]))
+        key_text, one, other = (
+            printable(show(value), 60) for value in (key, wanted[key], found[key])
+        )
         return f"Under the key {key_text} the answer has {other}, where {one} is expected."
     return ""
 
@@ -161,14 +166,14 @@ def expected_instead_of(returned: Any, result: Result) -> Any:
 
 
 def _literal(text: str) -> Any:
-    """A tool shortens a long value with dots, or with the count of what it leaves out."""
+    """Return the text's value, or UNKNOWN, also if a tool has cut it short with dots or a count."""
     try:
         return UNKNOWN if re.search(r"\.\.\.|\[\d+ chars\]", text) else ast.literal_eval(text)
     except (MemoryError, RecursionError, SyntaxError, TypeError, ValueError):
         return UNKNOWN
 
 
-def contrast_in(run: TestRun, result: Result) -> Contrast | None:
+def contrast_in(run: TracedRun, result: Result) -> Contrast | None:
     """Compare what the code printed with what the test wants of it."""
     lines = [line for line in run.printed[-_MOST_LINES:] if line.text.strip()]
     if result.stop or not lines:

@@ -1,4 +1,4 @@
-"""What failing calls show about the edits that are worth trying."""
+"""Gather what failing calls show about the edits that are worth trying."""
 
 import ast
 from collections.abc import Mapping, Sequence
@@ -13,16 +13,18 @@ from grader.core.values import is_object, same, show
 def evidence(function: str, calls: Sequence[Call], constants: Mapping[str, object]) -> Evidence:
     variables: dict[str, dict[str, type | None]] = {}
     for step in (step for call in calls for step in call.seen.trace.steps):
-        types = {name: None if it is None else type(it) for name, it in step.variables.items()}
+        types = {
+            name: None if value is None else type(value) for name, value in step.variables.items()
+        }
         variables.setdefault(step.function, {}).update(types)
-    expected = {show(it): it for call in calls for it in call.expected_results}
+    expected = {show(result): result for call in calls for result in call.expected_results}
     objects = [value for call in calls for value in call.case if is_object(value)]
     words = Vocabulary(
         variables={},
         constants=constants,
-        fields=sorted({field for it in objects for field in vars(it)}),
-        literals=[it for it in expected.values() if type(it) in (bool, int, str)][:4],
-        raised={frame.line for it in calls if it.seen.stop for frame in it.seen.stop.frames},
+        fields=sorted({field for instance in objects for field in vars(instance)}),
+        literals=[result for result in expected.values() if type(result) in (bool, int, str)][:4],
+        raised={frame.line for call in calls if call.seen.stop for frame in call.seen.stop.frames},
     )
     guards = {
         (position, show(call.expected_results[0]))
@@ -44,16 +46,20 @@ def evidence(function: str, calls: Sequence[Call], constants: Mapping[str, objec
         words=words,
         function=function,
         parameters=calls[0].parameters,
-        answers=[it for text in list(expected)[:3] if len(text) < 8 for it in _literal(text)],
-        guards=[(at, it) for at, text in sorted(guards) for it in _literal(text)],
-        writes=[(at, field, it) for at, field, text in sorted(writes) for it in _literal(text)],
+        answers=[node for text in list(expected)[:3] if len(text) < 8 for node in _literal(text)],
+        guards=[(at, node) for at, text in sorted(guards) for node in _literal(text)],
+        writes=[(at, field, node) for at, field, text in sorted(writes) for node in _literal(text)],
     )
 
 
 def _literal(text: str) -> list[ast.expr]:
-    """The text as an expression with no place of its own, if it is one."""
+    """Return the text as an expression with no place of its own, if it is one."""
     tree = parse(text)
-    found = [it.value for it in tree.body if isinstance(it, ast.Expr)] if tree else []
-    for node in (it for value in found for it in ast.walk(value)):
+    found = (
+        [statement.value for statement in tree.body if isinstance(statement, ast.Expr)]
+        if tree
+        else []
+    )
+    for node in (inner for value in found for inner in ast.walk(value)):
         vars(node).pop("lineno", None)
     return found

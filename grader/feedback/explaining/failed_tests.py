@@ -12,6 +12,9 @@ from grader.core.record import Failure, Text, TracebackLine, bare_failure
 from grader.core.sources import Sources
 from grader.core.values import show
 from grader.feedback.explaining import texts
+from grader.feedback.explaining.failed_test_lines import FailedTestLocator
+from grader.feedback.explaining.failed_test_repairs import FailedTestRepairer
+from grader.feedback.explaining.failed_test_runs import TracedRun, call_at_fault
 from grader.feedback.explaining.inquiry import Retrial
 from grader.feedback.explaining.pictures import Painter
 from grader.feedback.explaining.reasons import Reason, Scene, lack_in, reason_for
@@ -19,9 +22,6 @@ from grader.feedback.explaining.reasons.scene import Error, FailedTest, Observed
 from grader.feedback.explaining.repairs import Repair
 from grader.feedback.explaining.reproduction import script
 from grader.feedback.explaining.talk import in_plain_words
-from grader.feedback.explaining.test_lines import TestLocator
-from grader.feedback.explaining.test_repairs import TestRepairer
-from grader.feedback.explaining.test_runs import TestRun, call_at_fault
 from grader.sandbox.runner.sessions import Result
 from grader.sandbox.runner.stops import Frame
 from grader.sandbox.runner.traces import UNKNOWN
@@ -33,8 +33,11 @@ _RAISED = re.compile(r"^([A-Z]\w*(?:Error|Exception)): (.*)", re.MULTILINE)
 
 
 def explain_tests(retrial: Retrial, known: Mapping[Check, RecordedVerdict]) -> dict[Check, Failure]:
-    """`known` has, of some tests, a call whose answer on the solution is on record."""
-    runs: dict[Check, TestRun] = {}
+    """Return an account of each failed test.
+
+    For some tests, `known` has a call whose answer on the solution is on record.
+    """
+    runs: dict[Check, TracedRun] = {}
     repairs: list[Repair] = []
     lacks: dict[Check, Reason | None] = {}
     # Code that is nested too deeply to be rewritten still gets its tests' messages.
@@ -44,11 +47,11 @@ def explain_tests(retrial: Retrial, known: Mapping[Check, RecordedVerdict]) -> d
             test = FailedTest(result, runs.get(check), retrial.plan.names)
             lacks[check] = lack_in(Scene(retrial.sources, _error_in(result), test))
         mendable = {check: run for check, run in runs.items() if not lacks[check]}
-        repairs = TestRepairer(retrial, mendable).repairs()
-    locator = TestLocator(retrial.file, retrial.sources, Painter({}))
+        repairs = FailedTestRepairer(retrial, mendable).repairs()
+    locator = FailedTestLocator(retrial.file, retrial.sources, Painter({}))
     failures = {}
     for check, result in retrial.failed.items():
-        failures[check] = failure = _as_told(check, result, retrial)
+        failures[check] = failure = _bare_account(check, result, retrial)
         if result.is_terse:
             continue
         own, run = [repair for repair in repairs if check in repair.mends], runs.get(check)
@@ -67,14 +70,14 @@ def explain_tests(retrial: Retrial, known: Mapping[Check, RecordedVerdict]) -> d
     return failures
 
 
-def _traced(retrial: Retrial) -> dict[Check, TestRun]:
-    """A trace counts only if the test has failed again, and in the same way."""
+def _traced(retrial: Retrial) -> dict[Check, TracedRun]:
+    """Run the failed tests again, traced. A trace counts only if it fails in the same way."""
     failed = {check: result for check, result in retrial.failed.items() if not result.is_terse}
     # Each Part's first failures come before any Part's later ones.
     turns = {part: itertools.count() for part in {check.part for check in failed}}
     chosen = sorted(failed, key=lambda check: next(turns[check.part]))[:MOST_TRACED]
     loops = [check.id for check in chosen if _is_a_loop(failed[check])]
-    runs: dict[Check, TestRun] = {}
+    runs: dict[Check, TracedRun] = {}
     # A test may fail only after the others have run.
     for with_the_others in (False, True):
         pending, chosen = chosen, []
@@ -84,7 +87,7 @@ def _traced(retrial: Retrial) -> dict[Check, TestRun]:
                 if not (traced and traced.events):
                     continue
                 if check.id in loops or _are_alike(failed[check], again):
-                    runs[check] = TestRun(traced, retrial.sources)
+                    runs[check] = TracedRun(traced, retrial.sources)
                 else:
                     chosen.append(check)
     return runs
@@ -95,20 +98,22 @@ def _is_a_loop(result: Result) -> bool:
 
 
 def _are_alike(one: Result, other: Result) -> bool:
-    """Tracing adds a frame to the stack, and with it a line to some messages."""
-    first, again = (_ADDRESS.sub("", f"{it.got}\n{it.message}").strip() for it in (one, other))
+    """Compare how two results start: tracing adds a frame, and so a line to some messages."""
+    first, again = (
+        _ADDRESS.sub("", f"{result.got}\n{result.message}").strip() for result in (one, other)
+    )
     return one.passed == other.passed and first[:60] == again[:60]
 
 
 def _error_in(result: Result) -> Error:
-    """An exception may also arise in the test, as it uses the student's code."""
+    """Return the exception, which may also arise in the test, as it uses the student's code."""
     if result.stop:
         return error_of(result.stop)
     raised = _RAISED.match(result.message)
     return Error(raised[1], raised[2]) if raised and raised[1] != "AssertionError" else Error()
 
 
-def _as_told(check: Check, result: Result, retrial: Retrial) -> Failure:
+def _bare_account(check: Check, result: Result, retrial: Retrial) -> Failure:
     """Return what the test itself says. Only the same exception at one place is one cause."""
     message = in_plain_words(result, retrial.sources)
     if result.score is not None:
@@ -144,7 +149,7 @@ def _traceback(frames: Sequence[Frame], sources: Sources, file: str) -> Iterator
 
 
 def _add_the_call(
-    failure: Failure, run: TestRun, result: Result, known: RecordedVerdict | None
+    failure: Failure, run: TracedRun, result: Result, known: RecordedVerdict | None
 ) -> Observed:
     """Show the call at fault where it is plain, and return what the reasons may count on."""
     at_fault = None if result.stop else call_at_fault(run, result)
@@ -174,7 +179,7 @@ def _add_the_call(
 
 
 def _side_by_side(expected: str, got: str) -> Iterator[Text]:
-    left, right = ([Line(it, 0) for it in text.splitlines()] for text in (expected, got))
+    left, right = ([Line(line, 0) for line in text.splitlines()] for text in (expected, got))
     pairs = itertools.zip_longest(left, right)
     differing = (
         at

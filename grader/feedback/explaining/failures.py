@@ -20,13 +20,13 @@ from grader.feedback.explaining.repairs import Repair, Repairer
 
 
 def explain(inquiry: Inquiry, checks: Sequence[Check], search: bool) -> dict[str, Failure]:
-    """An account of each of the `checks` that has a flaw, by its id.
+    """Return an account of each of the `checks` that has a flaw, by its id.
 
     `search` lets Hypothesis look for a small case when only large ones fail.
     """
     flawed = [check for check in checks if inquiry.verdicts[check].flaw]
     with inquiry.faults.contained("explaining"):
-        return {check.id: it for check, it in _explain(inquiry, flawed, search).items()}
+        return {check.id: failure for check, failure in _explain(inquiry, flawed, search).items()}
     message = "This check failed, and the grader could not say more."
     return {check.id: bare_failure("unexplained", message, check.part.function) for check in flawed}
 
@@ -51,7 +51,11 @@ def _explain(inquiry: Inquiry, flawed: Sequence[Check], search: bool) -> dict[Ch
     # Code that is nested too deeply to be rewritten still gets its calls.
     with inquiry.faults.contained("finding lines"), contextlib.suppress(RecursionError):
         calls |= _traced(inquiry, narrower, calls)
-        repeatable = {it: calls[it] for it in calls if it.cases and calls[it].earlier is not None}
+        repeatable = {
+            check: calls[check]
+            for check in calls
+            if check.cases and calls[check].earlier is not None
+        }
         repairs = Repairer(inquiry, narrower).repairs(repeatable)
 
     source = program.source if program.salvaged else program.written
@@ -93,7 +97,7 @@ def _traced(
         by_source.setdefault(inquiry.program.source_of(check.part.function), []).append(check)
     traced: dict[Check, Narrowed] = {}
     for source, checks in by_source.items():
-        names = {name for it in checks for name in it.part.names}
+        names = {name for check in checks for name in check.part.names}
         if any(calls[check].call.case.start == Start.IMPORT for check in checks):
             names.update(inquiry.suite.assignment.functions)  # a story may use any of them
         code = Edited(source, instrumented(source.body, names))
@@ -112,14 +116,14 @@ def _only_large_fail(inquiry: Inquiry, part: Part) -> bool:
 def _join_causes(
     failures: Mapping[Check, Failure], repairs: Sequence[Repair], side_effects: Sequence[Check]
 ) -> None:
-    """Failures that point to one line are one cause. Without a repair, so are like symptoms."""
+    """Give one cause to failures that point to one line and, without a repair, to like symptoms."""
     by_symptom: dict[str, str] = {}
     by_line: dict[int, str] = {}
 
     def repaired_at(check: Check) -> list[int]:
-        return [it.line for it in repairs if check in it.mends]
+        return [repair.line for repair in repairs if check in repair.mends]
 
-    for check in sorted(failures, key=lambda it: not repaired_at(it)):
+    for check in sorted(failures, key=lambda check: not repaired_at(check)):
         failure, lines = failures[check], repaired_at(check)
         has_its_own = not lines and any(place["why"] == "reason" for place in failure["where"])
         if (
@@ -134,15 +138,15 @@ def _join_causes(
             by_symptom.setdefault(symptom, failure["cause"])
     for check in side_effects:
         own = (
-            it
-            for other, it in failures.items()
+            sibling
+            for other, sibling in failures.items()
             if other.part is check.part and other not in side_effects
         )
         failures[check]["cause"] = next(own, failures[check])["cause"]
 
 
 def _is_a_side_effect(check: Check, call: Call | None, failure: Failure) -> bool:
-    """Whether the check is lost only because something else in its Part is wrong."""
+    """Tell whether the check is lost only because something else in its Part is wrong."""
     if failure["kind"] in ("constant", "unearned"):
         return True
     if not (call and check.group == WORDING):

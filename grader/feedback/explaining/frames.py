@@ -1,4 +1,4 @@
-"""Arrays and frames as small tables of text, with the first difference in brackets."""
+"""Show arrays and frames as small tables of text, with the first difference in brackets."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -15,7 +15,7 @@ Cell = tuple[int, int]
 
 
 def outline(value: Any) -> str:
-    """Empty for anything but a table."""
+    """Describe a table's form and size. Any other value gives an empty text."""
     value = value.value if type(value) is Loosely else value
     if type(value) is not Table:
         return ""
@@ -34,8 +34,10 @@ def shown(title: str, value: Any) -> Iterator[Text]:
 
 
 def compared(titles: tuple[str, str], expected: Any, actual: Any) -> Iterator[Text]:
-    """The first table in either that differs from its partner."""
-    ours, theirs = ([it for it in inside(own) if type(it) is Table] for own in (expected, actual))
+    """Show the first table in either value that differs from its partner."""
+    ours, theirs = (
+        [value for value in inside(own) if type(value) is Table] for own in (expected, actual)
+    )
     for one, other in zip(ours, theirs, strict=False):
         if not same(one, other):
             grids = _grid(one), _grid(other)
@@ -92,7 +94,7 @@ def _text(title: str, grid: list[list[Any]], marked: Cell | None) -> Text:
 
 
 def _window(count: int, wanted: int, most: int) -> list[int | None]:
-    """The labels' index, and a stretch that holds the wanted one. None stands for a gap."""
+    """Return the labels' index and a stretch that holds the wanted one. None stands for a gap."""
     start = max(1, min(wanted - most + 2, count - most))
     before = [None] if start > 1 else []
     after = [None] if start + most < count else []

@@ -1,4 +1,4 @@
-"""All that explaining is given. It holds no runner and no judge, so it cannot change a score."""
+"""Define what explaining is given. It gets no runner and no judge, so it cannot change a score."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -14,7 +14,7 @@ from grader.submission.loading.program import Program
 
 
 class Inquiry(NamedTuple):
-    """`file` is the program's name as the student knows it."""
+    """Holds a program and its verdicts. `file` is its name as the student knows it."""
 
     suite: Suite
     program: Program
@@ -24,7 +24,7 @@ class Inquiry(NamedTuple):
     faults: Faults
 
     def verdicts_of(self, part: Part) -> dict[Check, Verdict]:
-        return {check: it for check, it in self.verdicts.items() if check.part is part}
+        return {check: verdict for check, verdict in self.verdicts.items() if check.part is part}
 
 
 class Rerun(Protocol):
@@ -33,7 +33,7 @@ class Rerun(Protocol):
 
 
 class Retrial(NamedTuple):
-    """A course's tests that have `failed` or `passed`, and the means to run them again.
+    """Holds a course's tests that have `failed` or `passed`, and the means to run them again.
 
     `trace` takes the tests to trace, those of them that never end, and whether to run the others
     too. No run's outcome is kept.

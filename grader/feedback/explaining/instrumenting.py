@@ -14,13 +14,13 @@ _OWN_SCOPE = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.Generator
 
 
 def instrumented(body: Sequence[ast.stmt], functions: Collection[str]) -> tuple[ast.stmt, ...]:
-    """The file's statements, with hooks in these functions and in all that they use."""
+    """Return the file's statements, with hooks in these functions and in all that they use."""
     used = set(needed(body, functions))
-    return tuple(_as_one(_statement(it, True)) if it in used else it for it in body)
+    return tuple(_as_one(_statement(node, True)) if node in used else node for node in body)
 
 
 def _as_one(statements: list[ast.stmt]) -> ast.stmt:
-    """Each top-level statement runs in a frame of its own, which its hooks must share."""
+    """Join statements: a top-level one runs in a frame of its own, which its hooks must share."""
     if not statements[1:]:
         return statements[0]
     return ast.copy_location(ast.If(ast.Constant(True), statements, []), statements[0])
@@ -33,7 +33,9 @@ def _block(block: list[Any], traced: bool) -> list[Any]:
 def _statement(node: Any, traced: bool) -> list[Any]:
     """`traced` is False directly inside a class."""
     inside = isinstance(node, ast.FunctionDef) or (traced and not isinstance(node, ast.ClassDef))
-    blocks = {it: _block(getattr(node, it), inside) for it in _BLOCKS if hasattr(node, it)}
+    blocks = {
+        field: _block(getattr(node, field), inside) for field in _BLOCKS if hasattr(node, field)
+    }
     node = replaced(node, **blocks)
     match node if traced else None:
         case ast.If(test) | ast.While(test):
@@ -68,7 +70,7 @@ def _after_at(place: ast.stmt, value: ast.expr) -> ast.expr:
 
 
 def _hook(name: str, *arguments: Any) -> ast.expr:
-    values = [it if isinstance(it, ast.expr) else ast.Constant(it) for it in arguments]
+    values = [value if isinstance(value, ast.expr) else ast.Constant(value) for value in arguments]
     return ast.Call(ast.Name(f"__{name}__", ast.Load()), values, [])
 
 

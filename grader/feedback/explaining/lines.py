@@ -22,7 +22,7 @@ from grader.sandbox.runner.stops import Stop
 
 MAX_PLACES = 3
 MAX_STEPS = 80
-_VALUES_SAID = 4
+_MOST_VALUES_NAMED = 4
 _DRAWING = re.compile(r"\b(rand\w*|choices?|sample|shuffle|uniform|gauss|integers|token_\w+)\(")
 _NO_CHOICE = re.compile(r"\s*(if __name__ ==|while True:)")
 # A line, the kind of evidence, and that evidence in a sentence.
@@ -37,16 +37,18 @@ class Locator:
         self._lines = source.lines
         self._painter = painter
         self._at = source.numbered
-        self._statements = [it for it in nodes_in(source.body) if isinstance(it, ast.stmt)]
+        self._statements = [node for node in nodes_in(source.body) if isinstance(node, ast.stmt)]
 
     def places(
         self, name: str, home: str, call: Call | None, repairs: Sequence[Repair]
     ) -> list[Place]:
-        """Up to three lines, the likeliest first, and never none for a function in the file."""
+        """Return up to three lines, the likeliest first. A function in the file always gets one."""
         pointers = list(self._pointers(name, call)) if call else []
         ran = {frame.line for frame in call.seen.trace.lines} if call else set()
         idle = [
-            it.lineno for it in self._statements if isinstance(it, ast.Pass) and it.lineno in ran
+            statement.lineno
+            for statement in self._statements
+            if isinstance(statement, ast.Pass) and statement.lineno in ran
         ]
         pointers[1:1] = [
             (at, "decided", f"Line {self._at(at)} was reached, and does nothing.")
@@ -56,7 +58,7 @@ class Locator:
 
     def merged(self, pointers: Iterable[Pointer], repairs: Sequence[Repair]) -> list[Place]:
         """Return up to three lines. Those on which a small edit helps come first."""
-        mended: list[Pointer] = [(it.line, "repair", self._mends(it)) for it in repairs]
+        mended: list[Pointer] = [(repair.line, "repair", self._mends(repair)) for repair in repairs]
         places: dict[int, Place] = {}
         for line, why, text in (*mended, *pointers):
             if (
@@ -70,8 +72,10 @@ class Locator:
         return list(places.values())[:MAX_PLACES]
 
     def place(self, line: int, why: Why, text: str) -> Place:
-        near = [it for it in (line - 1, line, line + 1) if it in self._source.rows_around(line)]
-        around = {str(self._source.spot(it).line): shown_line(self._lines[it - 1]) for it in near}
+        near = [row for row in (line - 1, line, line + 1) if row in self._source.rows_around(line)]
+        around = {
+            str(self._source.spot(row).line): shown_line(self._lines[row - 1]) for row in near
+        }
         return Place(
             file=self._file,
             line=line,
@@ -82,7 +86,7 @@ class Locator:
         )
 
     def add_reason(self, failure: Failure, reason: Reason | None) -> None:
-        """Put its line first, unless a small edit has proved another one."""
+        """Add the reason, and put its line first, unless a small edit has proved another one."""
         if not reason:
             return
         failure["hint" if reason.is_a_hint else "reason"] = reason.as_record()
@@ -126,12 +130,14 @@ class Locator:
         text = self._painter.brief
         return StepRecord(
             line=step.line,
-            values={printable(name): text(value) for name, value in _shown(step.values)},
+            values={printable(name): text(value) for name, value in _showable(step.values)},
             outcome=text(step.outcome) if step.kind in ("test", "return") else "",
             function=printable(step.function, 80),
             kind=printable(step.kind, 20),
             skipped=max(0, step.number - previous - 1),
-            variables={printable(name, 80): text(value) for name, value in _shown(step.variables)},
+            variables={
+                printable(name, 80): text(value) for name, value in _showable(step.variables)
+            },
             pictures=pictures,
             printed=printable(step.printed.rstrip("\n"), 200),
         )
@@ -142,7 +148,9 @@ class Locator:
             yield from self._looping(steps, stop)
         if stop and stop.frames and stop.kind != "timeout":
             line = stop.frames[-1].line
-            step = next((it for it in reversed(steps) if self._holds(it.line, line)), None)
+            step = next(
+                (earlier for earlier in reversed(steps) if self._holds(earlier.line, line)), None
+            )
             yield line, "raised", f"Line {self._at(line)} raised it{self._with(step)}."
             yield from self._decided(steps)
             yield from self._assigned(steps, step)
@@ -150,7 +158,7 @@ class Locator:
             return
         if odds := call.wrong_odds:
             # In a dialogue, what cannot occur more often comes of a decision than of the draw.
-            if odds.facet == "possible" and any(it.printed for it in call.seen.dialogue):
+            if odds.facet == "possible" and any(turn.printed for turn in call.seen.dialogue):
                 yield from self._decided(steps)
             yield from self._drawn(steps)
         wrong_result = bool(call.unmet or call.wrong_result)
@@ -158,7 +166,10 @@ class Locator:
         results = call.seen.value if call.case.then and type(call.seen.value) is list else []
         if results and type(results[-1]) is Raised:
             if line := results[-1].line:  # without one, the story asked for what the object lacks
-                step = next((it for it in reversed(steps) if self._holds(it.line, line)), None)
+                step = next(
+                    (earlier for earlier in reversed(steps) if self._holds(earlier.line, line)),
+                    None,
+                )
                 error = printable(results[-1].names[0])
                 yield line, "raised", f"Line {self._at(line)} raised {error}{self._with(step)}."
                 yield from self._decided(steps)
@@ -167,10 +178,10 @@ class Locator:
             yield from wrote
             if call.other_words:
                 return
-        last = next((it for it in reversed(steps) if it.depth == 0), steps[-1])
+        last = next((step for step in reversed(steps) if step.depth == 0), steps[-1])
         if last.kind != "return":
             own = self._definitions(last.function, self._source.spot(last.line).file)
-            ends = [last_line(it) for it in own] or [last.line]
+            ends = [last_line(definition) for definition in own] or [last.line]
             if wrong_result:
                 yield self._without_a_return("The function", ends[-1])
             yield from (*wrote, *self._decided(steps))
@@ -179,18 +190,20 @@ class Locator:
             return
         # The answer of a helper that the last condition or `return` relied on.
         returned = [last]
-        asked = next((it for it in reversed(steps) if it.kind == "test" and it.depth == 0), last)
+        asked = next(
+            (step for step in reversed(steps) if step.kind == "test" and step.depth == 0), last
+        )
         for step in (last, asked):
-            inner = next((it for it in steps if it.number == step.number - 1), None)
+            inner = next((earlier for earlier in steps if earlier.number == step.number - 1), None)
             returned += [inner] if inner and inner.kind == "return" and inner.depth else []
         said: list[Pointer] = [
             (
-                it.line,
+                step.line,
                 "returned",
-                f"Line {self._at(it.line)} returned {self._painter.brief(it.outcome)}"
-                f"{self._with(it)}.",
+                f"Line {self._at(step.line)} returned {self._painter.brief(step.outcome)}"
+                f"{self._with(step)}.",
             )
-            for it in returned
+            for step in returned
         ]
         if last.values and wrong_result:
             yield from (*said[:2], *wrote, *self._assigned(steps, last), *self._decided(steps))
@@ -202,12 +215,12 @@ class Locator:
         return end, "returned", printable(text)
 
     def _drawn(self, steps: Sequence[Step]) -> Iterator[Pointer]:
-        for line in dict.fromkeys(it.line for it in steps):
+        for line in dict.fromkeys(step.line for step in steps):
             if _DRAWING.search(self._lines[line - 1]):
                 yield line, "decided", f"Line {self._at(line)} makes a random draw."
 
     def _decided(self, steps: Sequence[Step]) -> Iterator[Pointer]:
-        tests = [it for it in steps if it.kind == "test"]
+        tests = [step for step in steps if step.kind == "test"]
         tests = [step for step in tests if not _NO_CHOICE.match(self._lines[step.line - 1])]
         if not tests:
             return
@@ -215,19 +228,25 @@ class Locator:
         values = self._values(step)
         because = f"{values}, so " if values else ""
         text = f"Line {self._at(step.line)} decided it: {because}this was {step.outcome is True}."
-        branch = next((it for it in self._statements if it.lineno == step.line), None)
+        branch = next(
+            (statement for statement in self._statements if statement.lineno == step.line), None
+        )
         if isinstance(branch, ast.If) and (other := branch.orelse if step.outcome else branch.body):
-            ran = any(it.line == other[0].lineno for it in steps)
+            ran = any(step.line == other[0].lineno for step in steps)
             if not ran and not step.outcome:
                 text += f" Line {self._at(other[0].lineno)} was not reached."
         yield step.line, "decided", text
 
     def _assigned(self, steps: Sequence[Step], user: Step | None) -> Iterator[Pointer]:
-        """The line that last changed a variable which `user` reads."""
-        own = [it for it in steps if user and it.depth == user.depth and it.number <= user.number]
-        own = [it for it in own if user and it.function == user.function]
+        """Point to the line that last changed a variable which `user` reads."""
+        own = [
+            step
+            for step in steps
+            if user and step.depth == user.depth and step.number <= user.number
+        ]
+        own = [step for step in own if user and step.function == user.function]
         for before, step in reversed(list(pairwise(own[:-1]))):
-            for name, value in _shown(step.variables):
+            for name, value in _showable(step.variables):
                 new = name not in before.variables or not same(value, before.variables[name])
                 if user and name in user.values and new and step.kind == "statement":
                     made = f"{printable(name, 80)} {self._painter.brief(value)}"
@@ -240,9 +259,11 @@ class Locator:
             name, state = call.parameters[position], call.case[position]
             wrong = list(_differences(call.wanted(position), call.left(position)))
             found = None
-            for step in (it for it in call.seen.trace.steps if position in it.changed):
+            for step in (step for step in call.seen.trace.steps if position in step.changed):
                 for path in _differences(state, step.changed[position]):
-                    if any(path[: len(it)] == it[: len(path)] for it in wrong):
+                    if any(
+                        path[: len(wrong_path)] == wrong_path[: len(path)] for wrong_path in wrong
+                    ):
                         found = step, path
                 state = step.changed[position]
             if found:
@@ -260,14 +281,16 @@ class Locator:
         if found and found.actual_at < len(found.actual):
             ends = accumulate(len(step.printed) for step in steps)
             start = found.actual[found.actual_at].start
-            for step in [it for it, end in zip(steps, ends, strict=True) if end > start][:1]:
+            for step in [step for step, end in zip(steps, ends, strict=True) if end > start][:1]:
                 yield (
                     step.line,
                     "wrote",
                     f"Line {self._at(step.line)} printed it{self._with(step)}.",
                 )
                 yield from self._assigned(steps, step)
-                yield from self._decided([it for it in steps if it.number < step.number])
+                yield from self._decided(
+                    [earlier for earlier in steps if earlier.number < step.number]
+                )
         for step in reversed(steps) if call.wrong_files else ():
             if re.search(r"\.write|file *=", self._lines[step.line - 1]):
                 yield (
@@ -278,15 +301,19 @@ class Locator:
                 return
 
     def _looping(self, steps: Sequence[Step], stop: Stop) -> Iterator[Pointer]:
-        """The innermost loop that holds all the last steps of the outermost function in them."""
-        tail = [it for it in steps[-40:] if it.depth == min(step.depth for step in steps[-40:])]
-        lines = [it.line for it in tail] or [frame.line for frame in stop.frames[-1:]]
+        """Point to the innermost loop that holds all the last steps of their outermost function."""
+        tail = [
+            recent
+            for recent in steps[-40:]
+            if recent.depth == min(step.depth for step in steps[-40:])
+        ]
+        lines = [step.line for step in tail] or [frame.line for frame in stop.frames[-1:]]
         loops = [
-            it
-            for it in self._statements
-            if isinstance(it, ast.While | ast.For)
+            statement
+            for statement in self._statements
+            if isinstance(statement, ast.While | ast.For)
             and lines
-            and all(it.lineno <= at <= last_line(it) for at in lines[-20:])
+            and all(statement.lineno <= at <= last_line(statement) for at in lines[-20:])
         ]
         if not loops:
             yield from (
@@ -295,20 +322,20 @@ class Locator:
                 if stop.kind == "timeout"
             )
             return
-        loop = max(loops, key=lambda it: it.lineno)
+        loop = max(loops, key=lambda statement: statement.lineno)
         text = f"The loop at line {self._at(loop.lineno)} never ended."
-        rounds = [it for it in tail if it.line == loop.lineno and it.kind]
+        rounds = [step for step in tail if step.line == loop.lineno and step.kind]
         if len(rounds) > 2:
-            states = [it.values or it.variables for it in rounds[-3:]]
+            states = [step.values or step.variables for step in rounds[-3:]]
             stuck = [
                 f"{printable(name, 80)} stayed {self._painter.brief(value)}"
-                for name, value in _shown(states[-1])
-                if all(same(value, it.get(name)) for it in states)
+                for name, value in _showable(states[-1])
+                if all(same(value, state.get(name)) for state in states)
             ]
             if stuck:
-                text += f" Round after round, {' and '.join(stuck[:_VALUES_SAID])}."
+                text += f" Round after round, {' and '.join(stuck[:_MOST_VALUES_NAMED])}."
         yield loop.lineno, "looping", text
-        yield from self._decided([it for it in tail if it.line != loop.lineno])
+        yield from self._decided([step for step in tail if step.line != loop.lineno])
 
     def _without_a_trace(self, name: str, home: str, call: Call | None) -> list[Pointer]:
         stop = call.seen.stop if call else None
@@ -334,19 +361,29 @@ class Locator:
 
     def _definitions(self, name: str, file: str) -> list[ast.stmt]:
         named = (ast.FunctionDef, ast.ClassDef, ast.Assign, ast.ImportFrom)
-        found: list[ast.stmt] = [it for it in self._statements if isinstance(it, named)]
+        found: list[ast.stmt] = [
+            statement for statement in self._statements if isinstance(statement, named)
+        ]
         rows = self._source.rows_of(file)
-        found = [it for it in found if it.lineno in rows and name in bound_by(it)]
-        return [it for it in found if not isinstance(it, ast.ImportFrom)] or found
+        found = [
+            statement
+            for statement in found
+            if statement.lineno in rows and name in bound_by(statement)
+        ]
+        return [
+            statement for statement in found if not isinstance(statement, ast.ImportFrom)
+        ] or found
 
     def _holds(self, first: int, line: int) -> bool:
-        """Whether the statement that starts on `first` may be the one on `line`."""
-        return first <= line and not any(first < it.lineno <= line for it in self._statements)
+        """Tell whether the statement that starts on `first` may be the one on `line`."""
+        return first <= line and not any(
+            first < statement.lineno <= line for statement in self._statements
+        )
 
     def _values(self, step: Step) -> str:
         brief = self._painter.brief
-        said = [f"{printable(it)} is {brief(value)}" for it, value in _shown(step.values)][
-            -_VALUES_SAID:
+        said = [f"{printable(name)} is {brief(value)}" for name, value in _showable(step.values)][
+            -_MOST_VALUES_NAMED:
         ]
         return " and ".join(filter(None, [", ".join(said[:-1]), *said[-1:]]))
 
@@ -363,8 +400,8 @@ class Locator:
         return f"A small change on line {line}, with one on line {other}, makes this pass."
 
 
-def _shown(values: Any) -> list[tuple[str, Any]]:
-    """Objects are drawn instead, and some values cannot be shown at all."""
+def _showable(values: Any) -> list[tuple[str, Any]]:
+    """Return the values to put in words. Objects are drawn, and some values cannot be shown."""
     return [
         (name, value)
         for name, value in values.items()
@@ -373,7 +410,7 @@ def _shown(values: Any) -> list[tuple[str, Any]]:
 
 
 def _differences(one: Any, other: Any, path: Path = ()) -> Iterator[Path]:
-    """The places inside two values at which they differ, as `.field` and `[index]`."""
+    """Yield the places inside two values at which they differ, as `.field` and `[index]`."""
     if same(one, other):
         return
     if is_object(one) and is_object(other):

@@ -21,7 +21,7 @@ _LOOPING_STEPS, _TRACED_STEPS = 1500, 20_000
 
 
 class Narrowed(NamedTuple):
-    """`earlier` are the calls to make first. It is None if the failure could not be repeated."""
+    """A failing call, with the `earlier` calls to make first: None if it could not be repeated."""
 
     call: Call
     earlier: Sequence[Given] | None = ()
@@ -35,7 +35,7 @@ class Narrower:
         self._costly = 0
 
     def replay(self, check: Check, cases: Sequence[Given], **changes: Any) -> Call | None:
-        """The last of these calls on a fresh load, or None if it cannot be had."""
+        """Make these calls on a fresh load, and return the last, or None if it cannot be had."""
         function = self._verdicts[check].function
         if self._costly >= MAX_COSTLY_REPLAYS or not function:
             return None
@@ -50,13 +50,13 @@ class Narrower:
         return judge_call(check, cases[-1], seen, phrasing=self._verdicts[check].phrasing)
 
     def traced(self, check: Check, narrowed: Narrowed, source: Source) -> Narrowed:
-        """The same failure, with the steps that the instrumented `source` takes on its way."""
+        """Return the same failure, with the steps that the instrumented `source` takes."""
         call, stop = narrowed.call, narrowed.call.seen.stop
         if stop and (not stop.is_repeatable or stop.kind == "exit"):
             return narrowed
         cases = [*(narrowed.earlier or ()), call.case]
         if call.seen.sample:
-            cases = [call.case.but(only=_telling(call).run)]
+            cases = [call.case.but(only=_faulty_outcome(call).run)]
         steps = _LOOPING_STEPS if stop and stop.kind != "exception" else _TRACED_STEPS
         again = self.replay(check, cases, source=source, steps=steps, trace=FIRST_STEPS)
         if again and (length := again.seen.trace.length) > FIRST_STEPS + LAST_STEPS:
@@ -72,7 +72,7 @@ class Narrower:
         costly = stop and stop.ends_run and (not earlier or not stop.is_repeatable)
         if call.seen.sample and call.wrong_odds:
             call = copy.copy(call)
-            call.seen = _telling(call).seen._replace(stop=None, sample=call.seen.sample)
+            call.seen = _faulty_outcome(call).seen._replace(stop=None, sample=call.seen.sample)
         if costly or call.case.runs or not check.cases:
             return Narrowed(call)
         alone = self.replay(check, [call.case])
@@ -132,7 +132,7 @@ class Narrower:
             start = max(at for at, case in enumerate(earlier) if not case.again)
             if still_fails(earlier[start:]):
                 return best
-        if not still_fails(earlier) or any(it.again for it in (*earlier, call.case)):
+        if not still_fails(earlier) or any(case.again for case in (*earlier, call.case)):
             return best
         stretch = len(earlier)
         while stretch > 1:
@@ -147,10 +147,12 @@ class Narrower:
         return best
 
 
-def _telling(call: Call) -> Repeats:
-    """Of a case of chance, the outcome that shows what is wrong, if one does."""
+def _faulty_outcome(call: Call) -> Repeats:
+    """Return the outcome of a case of chance that shows what is wrong, if one does."""
     assert call.seen.sample
     outcomes = call.seen.sample.outcomes
     if odds := call.wrong_odds:
         return outcomes[odds.outcome or 0]
-    return next((it for it in outcomes if it.seen.stop == call.seen.stop), outcomes[0])
+    return next(
+        (outcome for outcome in outcomes if outcome.seen.stop == call.seen.stop), outcomes[0]
+    )

@@ -13,7 +13,7 @@ _MAX_FIELDS = 12
 
 
 def is_grid(value: object) -> TypeGuard[list[list[Any]]]:
-    """A rectangle of short texts or numbers, small enough to draw."""
+    """Tell whether the value is a rectangle of short texts or numbers, small enough to draw."""
     return (
         type(value) is list
         and 0 < len(value) <= _MAX_GRID_SIDE
@@ -28,7 +28,7 @@ def _fits_cell(cell: object) -> bool:
 
 
 def shortened(first: str, second: str, longest: int = LONGEST) -> tuple[str, str]:
-    """Both texts, cut to the stretch around their first difference."""
+    """Return both texts, cut to the stretch around their first difference."""
     if max(len(first), len(second)) <= longest:
         return first, second
     pairs = enumerate(zip(first + "\0", second + "\1", strict=False))
@@ -45,14 +45,14 @@ class Painter:
         return show(value, self.symbols)
 
     def brief(self, value: object) -> str:
-        """Short, and with the assignment's symbols by name."""
+        """Return the value as a short text, with the assignment's symbols by name."""
         text = self.text(value)
         for symbol, name in self.symbols.items():
             text = text if symbol.isascii() else text.replace(f"'{symbol}'", name)
         return printable(text, 80)
 
     def picture(self, value: Any, fields: Container[str] = ()) -> Picture:
-        """An argument before the call. Beside a grid stand only the `fields` named."""
+        """Draw an argument before the call. Beside a grid stand only the `fields` named."""
         picture = Picture(grid=[], marks=[], facts=[])
         if not is_object(value):
             picture["facts"].append(printable(self.text(value), 2000))
@@ -66,7 +66,7 @@ class Painter:
         return picture
 
     def compare(self, expected: Any, actual: Any) -> tuple[Picture, Picture]:
-        """Only what differs, with the differing cells marked."""
+        """Draw only what differs between two values, and mark the differing cells."""
         left, right = (Picture(grid=[], marks=[], facts=[]) for _ in range(2))
 
         def contrast(label: str, wanted: str, found: str) -> None:

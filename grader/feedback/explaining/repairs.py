@@ -32,7 +32,10 @@ Failing = Mapping[Check, Narrowed]
 
 
 class Repair(NamedTuple):
-    """`mends` are the failed checks that it explains. `partner` is the other line of a pair."""
+    """A line on which a small edit mends the failed checks in `mends`.
+
+    `partner` is the other line of a pair of edits.
+    """
 
     line: int
     idea: str
@@ -40,7 +43,7 @@ class Repair(NamedTuple):
     partner: int | None = None
 
 
-class _Hopeful(NamedTuple):
+class _HopefulEdit(NamedTuple):
     """An edit that spoils no guard. `helps` has the checks whose shown call it puts right."""
 
     edit: Edit
@@ -56,11 +59,11 @@ class Repairer:
         self.edits_left = MAX_EDITS
 
     def repairs(self, failing: Failing) -> list[Repair]:
-        """The likeliest first."""
+        """Return the repairs of these failures, the likeliest first."""
         found: list[Repair] = []
         for part in dict.fromkeys(check.part for check in failing):
-            own = {check: it for check, it in failing.items() if check.part is part}
-            own = {check: it for check, it in own.items() if not check.is_about_wording}
+            own = {check: narrowed for check, narrowed in failing.items() if check.part is part}
+            own = {check: narrowed for check, narrowed in own.items() if not check.is_about_wording}
             if not own or any(check in repair.mends for check in own for repair in found):
                 continue
             source = self.inquiry.program.source_of(part.function)
@@ -69,11 +72,11 @@ class Repairer:
         return sorted(found, key=lambda repair: -len(repair.mends))
 
     def can_replay(self, part: Part) -> bool:
-        """Playing a series, a conversation or a case of chance again would take too long."""
+        """Tell whether the Part reruns quickly, unlike a series, conversation or case of chance."""
         batches = self.inquiry.suite.batches
-        own = [batches[it.id] for it in part.checks if it.cases]
-        is_long = any(it.converses or it.is_by_chance for it in own)
-        return not (is_long or any(it.is_series for it in part.checks))
+        own = [batches[check.id] for check in part.checks if check.cases]
+        is_long = any(batch.converses or batch.is_by_chance for batch in own)
+        return not (is_long or any(check.is_series for check in part.checks))
 
 
 class _Search:
@@ -82,25 +85,27 @@ class _Search:
         body = tuple(source.body)
         self._part, self._source, self._body = part, source, body
         verdicts = self._inquiry.verdicts_of(part)
-        self._function = next(it.function for it in verdicts.values() if it.function)
+        self._function = next(verdict.function for verdict in verdicts.values() if verdict.function)
         # Test code at the top level is left out while screening, since it may be slow.
-        self._idle = {it for it in body if not isinstance(it, IMPORTS)} - self._reach(part)
+        self._idle = {
+            statement for statement in body if not isinstance(statement, IMPORTS)
+        } - self._reach(part)
         self._idle -= set(imported(body))
         # Calls that pass as the file stands, and must go on passing.
         self._guards: list[Probe] = []
         for check, verdict in verdicts.items():
-            calls = [it for it in verdict.calls[:40] if it.passed and not it.case.again]
-            self._guards += [(check, it.case) for it in calls[:: 40 // _PASSING_CASES]]
+            calls = [call for call in verdict.calls[:40] if call.passed and not call.case.again]
+            self._guards += [(check, call.case) for call in calls[:: 40 // _PASSING_CASES]]
 
     def repairs(self, failing: Failing) -> list[Repair]:
         found: list[Repair] = []
-        partial: list[_Hopeful] = []
+        partial: list[_HopefulEdit] = []
         for hopeful in self._by_rank(self._body, failing, MAX_EDITS_FOR_A_PART):
-            partial += [it for it in hopeful if it.helps != failing.keys()]
-            whole = [it for it in hopeful if it.helps == failing.keys()]
+            partial += [candidate for candidate in hopeful if candidate.helps != failing.keys()]
+            whole = [candidate for candidate in hopeful if candidate.helps == failing.keys()]
             while whole and not self._trials.spent and len(found) < _MAX_RIVALS:
                 one, guards = whole.pop(0), len(self._guards)
-                if any(it.line == one.edit.line for it in found):
+                if any(repair.line == one.edit.line for repair in found):
                     continue
                 outcome = self._confirm(one.body)
                 if outcome.passes and (mends := self._mended(one.body)):
@@ -108,18 +113,20 @@ class _Search:
                 elif outcome.failing and not outcome.spoilt:
                     partial.append(one)
                 # What refuted this edit may refute its kin at little cost.
-                refuting = [(check, it.case) for check, it in outcome.failing.items()]
-                refuting = [it for it in (*self._guards[guards:], *refuting) if not it[1].again]
+                refuting = [(check, call.case) for check, call in outcome.failing.items()]
+                refuting = [
+                    probe for probe in (*self._guards[guards:], *refuting) if not probe[1].again
+                ]
                 whole = self._surviving(whole, refuting)
             if found:
                 return found
-        partial.sort(key=lambda it: (-len(it.helps), it.edit.rank))
+        partial.sort(key=lambda candidate: (-len(candidate.helps), candidate.edit.rank))
         for first in partial[:MAX_FIRST_EDITS]:
             if pair := self._with_one_more(first, failing):
                 return pair
         return []
 
-    def _with_one_more(self, first: _Hopeful, failing: Failing) -> list[Repair]:
+    def _with_one_more(self, first: _HopefulEdit, failing: Failing) -> list[Repair]:
         if self._trials.spent:
             return []
         between = self._confirm(first.body)
@@ -130,7 +137,9 @@ class _Search:
         for check in list(left)[:2]:
             left[check] = self._repairer.narrower.traced(check, left[check], traced)
         for hopeful in self._by_rank(first.body, left, MAX_SECOND_EDITS):
-            for second in [it for it in hopeful if it.helps == left.keys()][:_MAX_RIVALS]:
+            for second in [candidate for candidate in hopeful if candidate.helps == left.keys()][
+                :_MAX_RIVALS
+            ]:
                 if self._trials.spent:
                     return []
                 if self._confirm(second.body).passes and self._mended(second.body):
@@ -142,43 +151,51 @@ class _Search:
                     ]
         return []
 
-    def _by_rank(self, body: Body, failing: Failing, most: int) -> Iterator[list[_Hopeful]]:
-        """The hopeful edits of each rank. In one, those nearer the end of the run come first."""
-        calls = [it.call for it in failing.values()]
-        steps = sorted((it for call in calls for it in call.seen.trace.steps), key=lambda it: it[0])
+    def _by_rank(self, body: Body, failing: Failing, most: int) -> Iterator[list[_HopefulEdit]]:
+        """Yield each rank's hopeful edits, with those nearer the end of the run first."""
+        calls = [narrowed.call for narrowed in failing.values()]
+        steps = sorted(
+            (step for call in calls for step in call.seen.trace.steps), key=lambda step: step[0]
+        )
         last_run = {step.line: step.number for step in steps}
         constants = self._inquiry.suite.assignment.constants
         shown = evidence(self._function.name, calls, constants)
         # These ran before the call did, so its trace lacks them.
-        settings = {it.lineno for it in body if isinstance(it, ast.Assign) and it not in self._idle}
+        settings = {
+            node.lineno for node in body if isinstance(node, ast.Assign) and node not in self._idle
+        }
         candidates = edits(body, shown._replace(lines={*shown.lines, *settings}))
         candidates.sort(key=lambda edit: (edit.rank, -last_run.get(edit.line, 0)))
         del candidates[most:]
         for rank in sorted({edit.rank for edit in candidates}):
             if self._trials.spent:
                 return
-            tried = [it for it in candidates if it.rank == rank][: self._repairer.edits_left]
+            tried = [edit for edit in candidates if edit.rank == rank][: self._repairer.edits_left]
             self._repairer.edits_left -= len(tried)
             yield self._surviving(self._helping(tried, failing), self._guards)
 
-    def _helping(self, tried: Sequence[Edit], failing: Failing) -> list[_Hopeful]:
+    def _helping(self, tried: Sequence[Edit], failing: Failing) -> list[_HopefulEdit]:
         shown: list[Probe] = []
         ends = {}
         # A call that ends the run hides those after it.
-        for check in sorted(failing, key=lambda it: _ends_run(failing[it])):
+        for check in sorted(failing, key=lambda check: _ends_run(failing[check])):
             call, earlier = failing[check]
             shown += [(check, case) for case in (*(earlier or ()), call.case)]
             ends[check] = len(shown) - 1
 
         @functools.cache
         def helped(run: Run) -> frozenset[Check]:
-            return frozenset(it for it in ends if self._trials.passes(shown, run, ends[it]))
+            return frozenset(
+                check for check in ends if self._trials.passes(shown, run, ends[check])
+            )
 
         bodies = list(map(applied, tried))
-        runs = self._trials.screened(self._function, self._lean(bodies), shown)
-        return [_Hopeful(tried[at], bodies[at], helped(run)) for at, run in runs if helped(run)]
+        runs = self._trials.screened(self._function, self._without_idle_code(bodies), shown)
+        return [_HopefulEdit(tried[at], bodies[at], helped(run)) for at, run in runs if helped(run)]
 
-    def _surviving(self, hopeful: list[_Hopeful], probes: Sequence[Probe]) -> list[_Hopeful]:
+    def _surviving(
+        self, hopeful: list[_HopefulEdit], probes: Sequence[Probe]
+    ) -> list[_HopefulEdit]:
         if not (hopeful and probes):
             return hopeful
 
@@ -186,12 +203,14 @@ class _Search:
         def survives(run: Run) -> bool:
             return all(self._trials.passes(probes, run, at) for at in range(len(probes)))
 
-        bodies = self._lean([it.body for it in hopeful])
+        bodies = self._without_idle_code([candidate.body for candidate in hopeful])
         runs = self._trials.screened(self._function, bodies, probes)
         return [hopeful[index] for index, run in runs if survives(run)]
 
-    def _lean(self, bodies: Sequence[Body]) -> list[Edited]:
-        lean = (tuple(it for it in body if it not in self._idle) for body in bodies)
+    def _without_idle_code(self, bodies: Sequence[Body]) -> list[Edited]:
+        lean = (
+            tuple(statement for statement in body if statement not in self._idle) for body in bodies
+        )
         return [Edited(self._source, body) for body in lean]
 
     def _confirm(self, body: Body) -> Confirmation:
@@ -203,7 +222,7 @@ class _Search:
         return outcome
 
     def _mended(self, body: Body) -> frozenset[Check]:
-        """The failed checks of each Part that this version puts right; none if it spoils one."""
+        """Return the failed checks of the Parts that this version mends; none if it spoils one."""
         touched = set(self._body) - set(body)
         whole = [self._part]
         for part in self._inquiry.suite.assignment.parts:
@@ -213,7 +232,9 @@ class _Search:
                 return frozenset()
             outcome = self._trials.outcome(part, Edited(self._source, body))
             constructs = [
-                it.flaw for at, it in self._inquiry.verdicts_of(part).items() if at.construct
+                verdict.flaw
+                for at, verdict in self._inquiry.verdicts_of(part).items()
+                if at.construct
             ]
             if outcome.spoilt or (outcome.offends and not any(constructs)):
                 return frozenset()

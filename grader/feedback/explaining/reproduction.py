@@ -1,4 +1,4 @@
-"""A few lines of Python that repeat a failing call."""
+"""Write a few lines of Python that repeat a failing call."""
 
 import inspect
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ _LONGEST_FILE = 5000
 
 
 def unusual_fields(value: Any) -> set[str]:
-    """The fields of an object that are not as its constructor leaves them."""
+    """Return the fields of an object that are not as its constructor leaves them."""
     if not is_object(value):
         return set()
     arguments = _constructor_arguments(value)
@@ -33,7 +33,7 @@ def script(
     earlier: Sequence[Given],
     printed: Sequence[str],
 ) -> str | None:
-    """Lines for the student's own file. `printed` lists further expressions to print.
+    """Return lines for the student's own file. `printed` lists further expressions to print.
 
     They work in a new, empty folder if any file is involved, so that none of the student's is lost.
     """
@@ -50,7 +50,7 @@ def script(
         for index, case in enumerate(cases):
             for name, value in zip(call.parameters, case, strict=False):
                 if name in printed or not is_inline(value):
-                    lines += _Builder(assignment).build(name, value, index > 0 and case.again)
+                    lines += _ValueWriter(assignment).build(name, value, index > 0 and case.again)
             lines += _files(case)
             results = call.seen.value if case is call.case and type(call.seen.value) is list else []
             lines += _calls(statements(function, case, call.parameters, printed), case, results)
@@ -67,7 +67,7 @@ def script(
 
 
 def _imports(assignment: Assignment, function: str, cases: Sequence[Given]) -> Iterator[str]:
-    values = [it for case in cases for value in (*case, *case.then) for it in inside(value)]
+    values = [inner for case in cases for value in (*case, *case.then) for inner in inside(value)]
     setup = assignment.setup
     home = setup.home_of(function)
     if "." in (module := assignment.layout.module_of(home)) and not home.endswith("__init__.py"):
@@ -103,7 +103,7 @@ def _files(case: Given) -> Iterator[str]:
 
 
 def _calls(calls: Sequence[str], case: Given, results: Sequence[Any]) -> Iterator[str]:
-    """Print what the last one gives. An earlier one that raises must not end the run."""
+    """Yield the calls, printing what the last gives. One that raises must not end the run early."""
     *before, last = calls
     first = len(calls) - len(case.then)
     for at, line in enumerate(before, -first):
@@ -130,7 +130,7 @@ class _Unwritable(Exception):
     """No few lines would rebuild the value faithfully."""
 
 
-class _Builder:
+class _ValueWriter:
     def __init__(self, assignment: Assignment) -> None:
         self.symbols = assignment.symbols
         self.prefix = f"{assignment.support.__name__}."
@@ -149,7 +149,9 @@ class _Builder:
             items = ", ".join(map(self.code, value))
             return f"({items},)" if len(value) == 1 else f"({items})"
         if type(value) is dict:
-            return "{" + ", ".join(f"{self.code(it)}: {self.code(value[it])}" for it in value) + "}"
+            return (
+                "{" + ", ".join(f"{self.code(key)}: {self.code(value[key])}" for key in value) + "}"
+            )
         return show(value)
 
     def construct(self, kind: type, arguments: dict[str, Any]) -> str:
@@ -211,7 +213,7 @@ class _Builder:
 
 
 def _constructor_arguments(value: Any) -> dict[str, Any] | None:
-    """The fields that `__init__` takes, or None if it takes anything else."""
+    """Return the fields that `__init__` takes, or None if it takes anything else."""
     try:
         arguments = {name: vars(value)[name] for name in inspect.signature(type(value)).parameters}
         type(value)(*arguments.values())

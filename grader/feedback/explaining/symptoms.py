@@ -13,7 +13,7 @@ from grader.sandbox.runner.stops import Stop, StopReason
 
 
 def in_words(call: Call, difference: Difference) -> str:
-    """Completes "The call ..." or "The program ..."."""
+    """Return the words that complete "The call ..." or "The program ..."."""
     match difference:
         case Difference("stop"):
             typed = len(call.lines_to_read)

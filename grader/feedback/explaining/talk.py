@@ -50,7 +50,7 @@ def _about_input(stop: Stop, sources: Sources) -> str:
 
 
 def _has_a_guard(sources: Sources, file: str) -> bool:
-    """Return whether the file has one, or has no functions and so needs none."""
+    """Tell whether the file has a main block, or has no functions and so needs none."""
     text = sources.text_of(file)
     return "__main__" in text or not re.search(r"(?m)^(def|class) ", text)
 

@@ -1,4 +1,4 @@
-"""Dialogues and files as the record shows them, with the first difference marked."""
+"""Show dialogues and files in the record, with the first difference marked."""
 
 from collections.abc import Iterator, Sequence
 

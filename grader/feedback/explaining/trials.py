@@ -26,7 +26,7 @@ Probe = tuple[Check, Given]
 
 
 class Confirmation(NamedTuple):
-    """What a version makes of all of a Part's checks.
+    """Holds what a version makes of all of a Part's checks.
 
     `failing` has the first failing call of each. `spoilt` is a call that passed before the edit.
     """
@@ -55,7 +55,7 @@ class Trials:
     def screened(
         self, function: Function, versions: Sequence[Edited], probes: Sequence[Probe]
     ) -> Iterator[tuple[int, Run]]:
-        """Each version that compiles, by its index, with its run of the probes."""
+        """Yield the index of each version that compiles, with its run of the probes."""
         batch = Batch([case for _, case in probes], self._assignment.classes)
         for start in range(0, len(versions), _ROUND):
             if self._deaths >= MAX_DEATHS:
@@ -72,12 +72,16 @@ class Trials:
         verdicts, batches = self._inquiry.verdicts_of(part), self._inquiry.suite.batches
         constructs = (check.construct for check in verdicts if check.construct)
         offends = any(
-            it.offence(body.body, self._assignment.setup, body.sources) for it in constructs
+            construct.offence(body.body, self._assignment.setup, body.sources)
+            for construct in constructs
         )
         jobs = {
-            check: (it.function._replace(source=body, steps=_CONFIRMING_STEPS), batches[check.id])
-            for check, it in verdicts.items()
-            if check.cases and it.function and not (check.is_about_wording and it.flaw)
+            check: (
+                verdict.function._replace(source=body, steps=_CONFIRMING_STEPS),
+                batches[check.id],
+            )
+            for check, verdict in verdicts.items()
+            if check.cases and verdict.function and not (check.is_about_wording and verdict.flaw)
         }
         failing, spoilt = {}, None
         for check, run in zip(jobs, self._run(list(jobs.values())), strict=True):

@@ -1,1 +1,1 @@
-"""Views of a record: terminal text and HTML."""
+"""Show a record as terminal text, Markdown or HTML."""

@@ -1,4 +1,4 @@
-"""The differences from the expected output, as terminal text."""
+"""Show the differences from the expected output as terminal text."""
 
 from collections.abc import Iterator
 

@@ -25,7 +25,7 @@ _DIFFERS = "On this input your code differs from the solution:"
 _IF_ALLOWED = "If the task allows this input, that is a bug."
 
 
-class Lost(NamedTuple):
+class FailedCheck(NamedTuple):
     part: PartRecord
     check: CheckRecord
     failure: Failure
@@ -36,7 +36,7 @@ class Lost(NamedTuple):
 
     @property
     def is_a_difference(self) -> bool:
-        """Whether the added check found it, which knows the solution's answers and not the task."""
+        """Tell whether the added check found it, which knows the solution but not the task."""
         return self.check["kind"] == "added" and bool(self.failure["call"])
 
     @property
@@ -45,15 +45,15 @@ class Lost(NamedTuple):
 
     @property
     def bonus(self) -> float:
-        """What it has missed of a bonus."""
+        """Return the points of a bonus that the check has missed."""
         return max(0, total([self.check.get("bonus", 0) - max(0, self.check["score"] or 0)]))
 
 
 class Finding(NamedTuple):
-    """The checks that failed for one cause. `shown` is the one with the smallest call."""
+    """Holds the checks that failed for one cause. `shown` is the one with the smallest call."""
 
-    shown: Lost
-    lost: list[Lost]
+    shown: FailedCheck
+    lost: list[FailedCheck]
 
     @property
     def points(self) -> float:
@@ -73,7 +73,7 @@ class Finding(NamedTuple):
 
     @property
     def test(self) -> str:
-        """The name of the course's test that is shown, or that this is only a difference."""
+        """Return the name of the course's test that is shown, or say that it is a difference."""
         if self.shown.is_a_difference:
             tests = (check for check in self.shown.part["checks"] if check["kind"] == "test")
             return _DIFFERS if any(check["failure"] for check in tests) else _PASSES_AND_DIFFERS
@@ -85,8 +85,8 @@ class Finding(NamedTuple):
         )
 
     @property
-    def listed(self) -> list[Lost]:
-        """The checks to name after the cause. A course's tests are all named."""
+    def listed(self) -> list[FailedCheck]:
+        """Return the checks to name after the cause. A course's tests are all named."""
         if self.whole_part or (self.test and len(self.lost) == 1):
             return []
         return (
@@ -101,8 +101,8 @@ class Finding(NamedTuple):
         points = counted(total(lost.points for lost in rest), "point")
         return f"It costs {len(rest)} more checks too, worth {points}." if rest else ""
 
-    def own_message(self, lost: Lost) -> str:
-        """What went wrong in this check, unless that is what is shown in full."""
+    def own_message(self, lost: FailedCheck) -> str:
+        """Say what went wrong in this check, unless that is what is shown in full."""
         failure, shown = lost.failure, self.shown.failure
         if (failure["call"], failure["message"]) == (shown["call"], shown["message"]):
             return ""
@@ -116,24 +116,24 @@ class Finding(NamedTuple):
 
     @property
     def also(self) -> str:
-        """What a difference means, or why checks that happen to pass are lost too."""
+        """Say what a difference means, or why checks that happen to pass are lost too."""
         if self.shown.is_a_difference:
             return _IF_ALLOWED
-        constant = [it.failure for it in self.lost if it.failure["kind"] == "constant"]
+        constant = [lost.failure for lost in self.lost if lost.failure["kind"] == "constant"]
         return constant[0]["message"] if constant and not self.whole_part else ""
 
     @property
     def whole_part(self) -> bool:
-        """Whether the cause is the function as a whole, so that naming rules adds nothing."""
+        """Tell whether the cause is the whole function, so that naming rules adds nothing."""
         return self.shown.failure["kind"] in ("missing", "constant", "student_tests")
 
 
 def findings(record: Record) -> list[Finding]:
-    by_cause: dict[str, list[Lost]] = {}
+    by_cause: dict[str, list[FailedCheck]] = {}
     for part in record["parts"]:
         for check in part["checks"]:
             if failure := check["failure"]:
-                by_cause.setdefault(failure["cause"], []).append(Lost(part, check, failure))
+                by_cause.setdefault(failure["cause"], []).append(FailedCheck(part, check, failure))
     found = []
     for group in by_cause.values():
         real = [lost for lost in group if lost.check["kind"] != "added"]
@@ -141,7 +141,7 @@ def findings(record: Record) -> list[Finding]:
     return sorted(found, key=lambda finding: finding.shown.check["kind"] == "added")
 
 
-def _size(lost: Lost) -> tuple[int, bool, bool, bool, bool, float, int, int]:
+def _size(lost: FailedCheck) -> tuple[int, bool, bool, bool, bool, float, int, int]:
     pictures = [argument["before"] for argument in lost.failure["arguments"]]
     cells = sum(len(row) for picture in pictures for row in picture["grid"])
     text = sum(
@@ -169,8 +169,8 @@ def _length(failure: Failure) -> int:
 
 
 def listed_checks(checks: Iterable[CheckRecord]) -> list[CheckRecord]:
-    """Without open questions and advice."""
-    return [it for it in checks if it["max_score"] or it["kind"] == "test"]
+    """Return the checks without open questions and advice."""
+    return [check for check in checks if check["max_score"] or check["kind"] == "test"]
 
 
 def without_failures_of(record: Record, checks: Collection[str]) -> Record:
@@ -183,14 +183,14 @@ def without_failures_of(record: Record, checks: Collection[str]) -> Record:
 
 
 def concealed(record: Record) -> Record:
-    """As its student may see it: of a check that is hidden for good, only the points."""
+    """Return the record as its student may see it: a check hidden for good shows only points."""
     parts = []
     for part in record["parts"]:
         checks = [
-            _concealed(it, f"hidden.{part['number']}.{at}")
-            if it.get("visibility") == "hidden"
-            else it
-            for at, it in enumerate(part["checks"], 1)
+            _concealed(check, f"hidden.{part['number']}.{at}")
+            if check.get("visibility") == "hidden"
+            else check
+            for at, check in enumerate(part["checks"], 1)
         ]
         parts.append(part | {"checks": checks})
     shown = record | {"parts": parts}
@@ -213,6 +213,6 @@ def fix_first(failure: Failure) -> str | None:
 
 
 def is_in_call(failure: Failure, argument: Argument) -> bool:
-    """Whether the call's own text already shows what the argument was."""
+    """Tell whether the call's own text already shows what the argument was."""
     before = argument["before"]
     return not before["grid"] and all(fact in (failure["call"] or "") for fact in before["facts"])

@@ -1,4 +1,4 @@
-"""Self-contained pages. Jinja escapes every value, and each page forbids outside loads."""
+"""Render self-contained pages. Jinja escapes every value, and each page forbids outside loads."""
 
 import base64
 import functools
@@ -34,7 +34,7 @@ def instructions_html(markdown: str) -> Markup:
 
 
 def prose(text: str) -> Markup:
-    """A sentence, with what it has in backticks set as code."""
+    """Return a sentence as HTML, with what it has in backticks set as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
@@ -43,7 +43,7 @@ def has_steps(record: Record) -> bool:
 
 
 def highlighted(lines: list[str]) -> list[Markup]:
-    """Each line as HTML, which Pygments has escaped."""
+    """Return each line as HTML, which Pygments has escaped."""
     code = "\n".join(lines) + "\n"
     html = pygments.highlight(code, *_highlighter())
     return list(map(Markup, html.split("\n")[: len(lines)]))
@@ -57,7 +57,7 @@ def _highlighter() -> "tuple[PythonLexer, HtmlFormatter[str]]":
 def listed(
     lines: list[str], sections: Sequence[SectionRecord]
 ) -> Iterator[tuple[str, int, list[Markup]]]:
-    """For each file or cell: its heading, its first row, and its lines as HTML."""
+    """Yield for each file or cell its heading, its first row, and its lines as HTML."""
     if not sections:
         yield "", 1, highlighted(lines)
     ends = [*(section["row"] for section in sections[1:]), len(lines) + 1]
@@ -72,7 +72,7 @@ def script(*names: str) -> Markup:
 
 
 def script_source(*names: str) -> Markup:
-    """What lets a page's security policy run that script and no other."""
+    """Return the hash that lets a page's security policy run that script and no other."""
     digest = base64.b64encode(hashlib.sha256(script(*names).encode()).digest()).decode()
     return Markup(f"'sha256-{digest}'")
 

@@ -29,7 +29,7 @@ def padded(text: str, columns: int) -> str:
 
 
 def wrapped(text: str, lead: str = "", columns: int = WIDTH) -> list[str]:
-    """`lead` starts the first line, and later lines are indented as far."""
+    """Wrap the text. `lead` starts the first line, and later lines are indented as far."""
     # textwrap counts characters, so each wide one is followed by a filler while it works.
     filled = "".join(char + "\0" * (width(char) - 1) for char in text) if text else " "
     room = columns - len(lead) if text.isascii() else columns - len(lead) - 1
@@ -41,9 +41,11 @@ def wrapped(text: str, lead: str = "", columns: int = WIDTH) -> list[str]:
 
 
 def panels(title: str, picture: Picture, columns: int) -> Iterator[list[str]]:
-    """A picture as blocks of lines; a grid that is too wide is cut into bands of columns."""
+    """Yield a picture as blocks of lines. A grid that is too wide is cut into bands of columns."""
     # A short tuple stays on one line: its spaces are hidden from the wrapping.
-    glued = (_TUPLE.sub(lambda it: it[0].replace(" ", "\1"), fact) for fact in picture["facts"])
+    glued = (
+        _TUPLE.sub(lambda match: match[0].replace(" ", "\1"), fact) for fact in picture["facts"]
+    )
     facts = [line.replace("\1", " ") for fact in glued for line in wrapped(fact, columns=columns)]
     grid, marks = picture["grid"], {(row, col) for row, col in picture["marks"]}
     if not grid:
@@ -67,7 +69,7 @@ def panels(title: str, picture: Picture, columns: int) -> Iterator[list[str]]:
 
 
 def side_by_side(blocks: Iterable[list[str]], indent: str) -> list[str]:
-    """As many blocks in a row as fit."""
+    """Lay the blocks out in rows, with as many in each as fit."""
     rows: list[list[list[str]]] = []
     used = WIDTH
     for block in blocks:
@@ -88,10 +90,10 @@ def side_by_side(blocks: Iterable[list[str]], indent: str) -> list[str]:
 
 
 def encodable(value: T, symbols: list[Symbol], encoding: str) -> T:
-    """Text, or a record, with letters for symbols and escapes for other text that cannot print."""
-    drawn = "".join(it["symbol"] for it in symbols)
+    """Return a text or a record with letters for symbols, and escapes for what cannot print."""
+    drawn = "".join(symbol["symbol"] for symbol in symbols)
     if drawn.encode(encoding, "replace").decode(encoding) != drawn:
-        letters = {ord(it["symbol"]): it["ascii"] for it in symbols}
+        letters = {ord(symbol["symbol"]): symbol["ascii"] for symbol in symbols}
         value = _mapped(value, lambda text: text.translate(letters))
     return _mapped(value, lambda text: text.encode(encoding, "backslashreplace").decode(encoding))
 

@@ -1,4 +1,4 @@
-"""A report as Markdown. It stands in one block of code, so a student's text stays text."""
+"""Write a report as Markdown. It stands in one block of code, so a student's text stays text."""
 
 import re
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ MOST_CHARACTERS = 100_000
 
 
 def as_markdown(report: str, own_words: Sequence[str] = ()) -> str:
-    """Our `own_words` come first, each as a paragraph."""
+    """Return the report in a block of code, after a paragraph for each of our `own_words`."""
     text = click.unstyle(report).rstrip().encode(errors="replace").decode()
     if len(text) > MOST_CHARACTERS:
         text = f"{text[:MOST_CHARACTERS]}\n... The rest is left out."

@@ -11,7 +11,7 @@ MOST_IN_FULL = 5
 
 
 class Shortened(NamedTuple):
-    """The findings in the order of the report. What the added check found comes `last`."""
+    """Holds the findings in the order of the report. What the added check found comes `last`."""
 
     full: list[Finding]
     brief: list[Finding]
@@ -25,7 +25,7 @@ class Shortened(NamedTuple):
 
 
 def shortened(found: Sequence[Finding]) -> Shortened:
-    """Each Part's first finding is shown in full before any Part's second."""
+    """Choose the findings to show in full: each Part's first before any Part's second."""
     started = [finding for finding in found if not finding.not_started]
     last = [finding for finding in started if finding.shown.check["kind"] == "added"]
     real = [finding for finding in started if finding.shown.check["kind"] != "added"]
@@ -44,5 +44,5 @@ def in_a_line(finding: Finding) -> str:
     name = finding.test or f"{part_name(part['number'])}, {part['function']}"
     others = f" and {len(finding.lost) - 1} more" if finding.test and finding.lost[1:] else ""
     place = "".join(f", line {line_number(place)}" for place in failure.get("where", [])[:1])
-    said = failure.get("summary") or failure["message"].partition("\n")[0]
-    return f"{points}{printable(name, 60)}{others}{place}: {printable(said, 100)}"
+    summary = failure.get("summary") or failure["message"].partition("\n")[0]
+    return f"{points}{printable(name, 60)}{others}{place}: {printable(summary, 100)}"

@@ -1,4 +1,4 @@
-"""The points report as terminal text."""
+"""Write the points report as terminal text."""
 
 import re
 from collections.abc import Iterator
@@ -42,12 +42,12 @@ _MARKED = re.compile(r"\[[^\s\[\]]+\]")
 
 
 def render(record: Record, encoding: str = "utf-8") -> str:
-    """With colour codes, which `click.echo` or `click.unstyle` takes out where unwanted."""
+    """Return the report with colour codes, which `click.echo` or `click.unstyle` can take out."""
     return "\n".join([*points_lines(record, encoding), *account_lines(record, encoding)])
 
 
 def points_lines(record: Record, encoding: str) -> list[str]:
-    """The first half of the report, which needs no explanation."""
+    """Return the first half of the report, which needs no explanation."""
     record = encodable(record, record["symbols"], encoding)
     lines = [*_bold(wrapped(f"{record['title']}: {record['file']['name']}")), "", *_points(record)]
     notice = [EXAMPLES_ONLY] if record["options"]["examples_only"] else []
@@ -57,17 +57,19 @@ def points_lines(record: Record, encoding: str) -> list[str]:
 
 
 def account_lines(record: Record, encoding: str) -> list[str]:
-    """The second half: why points were lost."""
+    """Return the second half of the report, which says why points were lost."""
     record = encodable(record, record["symbols"], encoding)
     lines = []
     if record["problem"]:
         lines += ["", *not_loaded(record), *problem_lines(record["problem"])]
     found = findings(record)
-    if any(arg["before"]["grid"] for it in found for arg in it.shown.failure["arguments"]):
-        key = ", ".join(f"{it['symbol']} {it['name']}" for it in record["symbols"])
+    if any(
+        arg["before"]["grid"] for finding in found for arg in finding.shown.failure["arguments"]
+    ):
+        key = ", ".join(f"{symbol['symbol']} {symbol['name']}" for symbol in record["symbols"])
         lines += ["", *wrapped(f"{key}; [ ] marks a cell that differs.", "Key: ")]
-    if not_started := [it for it in found if it.not_started]:
-        lines += ["", *(line for it in not_started for line in wrapped(it.heading))]
+    if not_started := [finding for finding in found if finding.not_started]:
+        lines += ["", *(line for finding in not_started for line in wrapped(finding.heading))]
     shown = shortened(found)
     for finding in shown.full:
         lines += ["", *_finding(finding)]
@@ -82,7 +84,7 @@ def account_lines(record: Record, encoding: str) -> list[str]:
 
 
 def failure_text(failure: Failure) -> str:
-    """One failure by itself, without colour."""
+    """Return one failure by itself, without colour."""
     return click.unstyle("\n".join([*_failure(failure), *_to_try(failure)]))
 
 
@@ -206,14 +208,14 @@ def _text_block(text: Text) -> list[str]:
 def _excerpt(place: Place, with_neighbours: bool) -> Iterator[str]:
     own = str(place["line"])
     lines = {at: code for at, code in place["around"].items() if with_neighbours or at == own}
-    margin = min((len(it) - len(it.lstrip()) for it in lines.values() if it), default=0)
+    margin = min((len(code) - len(code.lstrip()) for code in lines.values() if code), default=0)
     for number, code in lines.items():
         pieces = wrapped(code[margin:], f"  {'>' if number == own else ' '} {number:>3} | ")
         yield from _styled(pieces, fg="yellow") if number == own else pieces
 
 
 def _panel_groups(failure: Failure) -> Iterator[list[list[str]]]:
-    """First what went in; then expected beside actual, for each argument that ended up wrong."""
+    """Yield what went in; then expected beside actual, for each argument that ended up wrong."""
     columns = WIDTH - 2
     yield [
         block

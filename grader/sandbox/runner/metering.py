@@ -23,7 +23,10 @@ _ANYWHERE = {"lineno": 1, "col_offset": 0, "end_lineno": 1, "end_col_offset": 0}
 
 
 def packed(source: Sources | Edited) -> "Program":
-    """As the child loads it. A section that Python cannot read stays text, and raises its error."""
+    """Return the program as the child loads it.
+
+    A section that Python cannot read stays text, and raises its error.
+    """
     sources = sources_of(source)
     compiled: dict[int, bytes] = {}
     if isinstance(source, Edited):
@@ -38,7 +41,7 @@ def packed(source: Sources | Edited) -> "Program":
 
 @functools.lru_cache(maxsize=128)
 def pieces(edited: Edited) -> dict[int, list[CodeType]]:
-    """By the index of their section. Statements that were compiled before cost nothing."""
+    """Compile each statement, by the index of its section. One compiled before costs nothing."""
     sources = edited.sources
     found: dict[int, list[CodeType]] = {
         index: [] for index in range(len(sources.sections)) if index not in sources.errors
@@ -79,7 +82,9 @@ def _metered(node: Any, offset: int) -> Any:
         fields = {"lineno": node.lineno - offset, "end_lineno": last_line(node) - offset}
     for name, value in ast.iter_fields(node):
         if isinstance(value, list):
-            fields[name] = [_metered(it, offset) if isinstance(it, ast.AST) else it for it in value]
+            fields[name] = [
+                _metered(child, offset) if isinstance(child, ast.AST) else child for child in value
+            ]
         elif isinstance(value, ast.AST):
             fields[name] = _metered(value, offset)
     node = replaced(node, **fields)

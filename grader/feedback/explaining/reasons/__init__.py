@@ -27,7 +27,7 @@ def lack_in(scene: Scene) -> Reason | None:
 
 
 def reason_for(scene: Scene) -> Reason | None:
-    """Return the first that is found. A difference in wording alone can only have a hint."""
+    """Return the first reason found. A difference in wording alone can only have a hint."""
     is_about_words = scene.case and scene.case.call.is_about_words
     return next(
         (found for found in _in_order(scene) if found.is_a_hint or not is_about_words), None
@@ -35,7 +35,7 @@ def reason_for(scene: Scene) -> Reason | None:
 
 
 def _in_order(scene: Scene) -> Iterator[Reason]:
-    """Where a small edit mends the file, a reason about the line of that comes before others."""
+    """Yield all reasons. One about a line on which a small edit mends the file comes early."""
     lines = {repair.line for repair in scene.repairs}
     elsewhere = []
     for finder in FINDERS:

@@ -1,4 +1,4 @@
-"""Reasons that come of setting what a course's test asks beside what the code has and did."""
+"""Find reasons by setting what a course's test asks beside what the code has and did."""
 
 import ast
 import difflib
@@ -10,8 +10,8 @@ from grader.core.printable import printable
 from grader.core.uses import bound_by
 from grader.core.values import show
 from grader.feedback.explaining import contrasts
+from grader.feedback.explaining.failed_test_runs import OuterCall, TracedRun, call_at_fault
 from grader.feedback.explaining.reasons.scene import Reason, Scene
-from grader.feedback.explaining.test_runs import OuterCall, TestRun, call_at_fault
 from grader.sandbox.runner.sessions import Result
 from grader.sandbox.runner.traces import UNKNOWN
 
@@ -112,7 +112,7 @@ def _no_module(scene: Scene) -> Iterator[Reason]:
 
 
 def _absent_file(scene: Scene, message: str) -> str:
-    """Only a module inside a package is named. Any other may be a library of the tests'."""
+    """Return the missing module if it is in a package. Any other may be a library of the tests'."""
     if found := re.match(r"cannot import name '(\w+)' from '([\w.]+)' \(unknown location", message):
         return f"{found[2]}.{found[1]}"
     found = re.match(r"No module named '(\w+\.[\w.]+)'", message)
@@ -142,7 +142,7 @@ def _no_name(scene: Scene, message: str) -> Iterator[Reason]:
 
 
 def _outside_the_main_block(scene: Scene, message: str) -> Iterator[Reason]:
-    """Some tests read the file, and quote the line that stands in the wrong place."""
+    """Yield the misplaced line that a test quotes, as some do that read the file's text."""
     if "__main__" not in message or "Traceback" in message:
         return
     last = message.strip().rpartition("\n")[2].strip()
@@ -175,8 +175,8 @@ def _is_blank(function: ast.FunctionDef) -> bool:
     )
 
 
-def _not_started(scene: Scene, run: TestRun) -> Iterator[Reason]:
-    """A blank function may be meant so. It counts where its lack of an answer shows."""
+def _not_started(scene: Scene, run: TracedRun) -> Iterator[Reason]:
+    """Yield each blank function whose lack of an answer shows. Any other may be meant so."""
     has_other_error = scene.error.name not in ("", "NotImplementedError")
     if has_other_error and "NoneType" not in scene.error.message:
         return
@@ -191,8 +191,8 @@ def _not_started(scene: Scene, run: TestRun) -> Iterator[Reason]:
             yield Reason("not_started", text, function.lineno)
 
 
-def _no_route(scene: Scene, run: TestRun, message: str) -> Iterator[Reason]:
-    """A web framework answers so by itself, where no function is marked for the request."""
+def _no_route(scene: Scene, run: TracedRun, message: str) -> Iterator[Reason]:
+    """Explain the 404 or 405 that a web framework gives when no function takes the request."""
     status = re.search(r"\b(404 NOT FOUND|405 METHOD NOT ALLOWED)\b", message)
     routes = {
         mark: function
@@ -214,8 +214,8 @@ def _no_route(scene: Scene, run: TestRun, message: str) -> Iterator[Reason]:
     yield Reason("no_route", text, line)
 
 
-def _other_order(scene: Scene, run: TestRun) -> Iterator[Reason]:
-    """The types of the test's arguments are those that the hints name, in another order."""
+def _other_order(scene: Scene, run: TracedRun) -> Iterator[Reason]:
+    """Notice when the test's arguments have the types that the hints name, in another order."""
     for call in run.calls[-1:]:
         function, given = run.statement_at(call.start.line), call.start.variables
         parameters = function.args.args if isinstance(function, ast.FunctionDef) else []
@@ -236,7 +236,7 @@ def _other_order(scene: Scene, run: TestRun) -> Iterator[Reason]:
 
 
 def _printed_or_returned(
-    scene: Scene, run: TestRun, call: OuterCall, result: Result
+    scene: Scene, run: TracedRun, call: OuterCall, result: Result
 ) -> Iterator[Reason]:
     name, answer = call.start.function, call.returned
     printing = [step for step in call.steps if step.printed.strip()]
@@ -246,7 +246,9 @@ def _printed_or_returned(
         screen = "".join("".join(step.printed for step in printing).split())
         wanted = "" if expected is UNKNOWN else "".join(str(expected).split())
         if wanted and wanted[:20] in screen:
-            line = next((it for it in printing if str(expected) in it.printed), printing[0]).line
+            line = next(
+                (step for step in printing if str(expected) in step.printed), printing[0]
+            ).line
             text = (
                 f"Line {scene.at(line)} prints the answer, but {name} returns None. The test sees"
                 " only what is returned."
@@ -259,8 +261,8 @@ def _printed_or_returned(
             yield Reason("not_printed", text, step.line)
 
 
-def _none_from_a_function(scene: Scene, run: TestRun, result: Result) -> Iterator[Reason]:
-    """A function that has no `return` on the way that it took, where its answer is needed."""
+def _none_from_a_function(scene: Scene, run: TracedRun, result: Result) -> Iterator[Reason]:
+    """Yield each function that met no `return` on its way, although its answer is needed."""
     call = None if result.stop else call_at_fault(run, result)
     if not ("NoneType" in scene.error.message or (call and call.returned is None)):
         return

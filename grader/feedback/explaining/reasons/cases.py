@@ -1,4 +1,4 @@
-"""Reasons that one of our own cases shows, where the right answer is known."""
+"""Find the reasons that one of our own cases shows, where the right answer is known."""
 
 import ast
 import difflib
@@ -230,7 +230,7 @@ def _text_for_a_value(call: Call, constants: Mapping[str, object]) -> Iterator[R
 
 
 def _fell_off_the_end(call: Call) -> bool:
-    """Tell whether the trace shows that, or a `return` with nothing worked out on it."""
+    """Tell whether the trace ends without a `return`, or with one that works nothing out."""
     own = [step for step in call.seen.trace.steps if step.depth == 0]
     return bool(own) and (own[-1].kind != "return" or not own[-1].values)
 

@@ -1,4 +1,4 @@
-"""Reasons in a student's own class. The line at fault is seldom the one that raised."""
+"""Find reasons in a student's own class. The line at fault is seldom the one that raised."""
 
 import ast
 import difflib
@@ -38,7 +38,7 @@ def _methods(cls: ast.ClassDef) -> dict[str, ast.FunctionDef]:
 
 
 def _stored(scene: Scene, cls: ast.ClassDef) -> list[ast.Attribute]:
-    """Each place where it sets an attribute."""
+    """Return each place where the class sets an attribute."""
     return [node for node in scene.every(ast.Attribute, cls) if isinstance(node.ctx, ast.Store)]
 
 
@@ -84,7 +84,7 @@ def _special_method(scene: Scene, message: str) -> Iterator[Reason]:
             text = f"The class {cls.name} has no method {method}, which {use} needs."
             yield Reason("special_method", text, cls.lineno, is_a_gap=True)
     if found := re.match(r"(__\w+__) returned non-string", message):
-        own = [it for it in scene.every(ast.FunctionDef) if it.name == found[1]]
+        own = [node for node in scene.every(ast.FunctionDef) if node.name == found[1]]
         for function in own:
             if not any(node.value for node in scene.every(ast.Return, function)):
                 text = f"{function.name} must return its text. Printing it gives nothing back."

@@ -1,4 +1,4 @@
-"""Reasons for the exceptions that beginners meet most."""
+"""Find reasons for the exceptions that beginners meet most."""
 
 import ast
 import contextlib
@@ -145,7 +145,7 @@ def _unset(scene: Scene) -> Iterator[Reason]:
     first = min(stores, key=lambda node: node.lineno)
     holders = [node for node in scene.outwards(first) if isinstance(node, ast.For)]
     has_no_round = holders and not any(
-        it.kind == "round" and it.line == holders[-1].lineno for it in scene.steps
+        step.kind == "round" and step.line == holders[-1].lineno for step in scene.steps
     )
     text = f"Line {scene.at(line)} uses {name} before it has a value."
     if any(name in bound_by(statement) for statement in scene.source.body):
@@ -164,11 +164,11 @@ def _unknown(scene: Scene) -> Iterator[Reason]:
     name, line = _name_in(scene), scene.error.line
     function = scene.function_at(line)
     own = (
-        {it for node in ast.iter_child_nodes(function) for it in bound_by(node)}
+        {bound for node in ast.iter_child_nodes(function) for bound in bound_by(node)}
         if function
         else set()
     )
-    known = own | {it for statement in scene.source.body for it in bound_by(statement)}
+    known = own | {bound for statement in scene.source.body for bound in bound_by(statement)}
     text = f"Line {scene.at(line)} uses the name {name}, which means nothing there."
     attributes = {
         node.attr for node in scene.every(ast.Attribute) if ast.unparse(node.value) == "self"

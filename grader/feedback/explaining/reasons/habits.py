@@ -1,4 +1,4 @@
-"""Reasons in lines that ran, and that do not do what a beginner thinks that they do."""
+"""Find reasons in lines that ran, and that do not do what a beginner thinks that they do."""
 
 import ast
 import itertools
@@ -31,7 +31,7 @@ def reasons(scene: Scene) -> Iterator[Reason]:
 
 
 def _typed_text(scene: Scene) -> Iterator[Reason]:
-    """What `input` gave meets a number."""
+    """Yield the places where what `input` gave meets a number."""
     assignments = scene.every(ast.Assign)
     typed = {
         ast.unparse(node.targets[0]): node
@@ -52,7 +52,9 @@ def _typed_text(scene: Scene) -> Iterator[Reason]:
         if any(type(getattr(side, "value", "")) in (int, float) for side in sides):
             places.append(comparison)
     for place in places:
-        for name in (it for it in map(ast.unparse, ast.iter_child_nodes(place)) if it in typed):
+        for name in (
+            side for side in map(ast.unparse, ast.iter_child_nodes(place)) if side in typed
+        ):
             text = (
                 f"input() always gives a string, so {name} is one, even if digits were typed. Line"
                 f" {scene.at(place)} treats it as a number."
@@ -104,7 +106,9 @@ def _is_only_the_order(scene: Scene) -> bool:
 def _half_a_swap(scene: Scene) -> Iterator[Reason]:
     assignments = sorted(scene.that_ran(ast.Assign), key=lambda node: node.lineno)
     for first, second in itertools.pairwise(assignments):
-        one, other = ([ast.unparse(it.targets[0]), ast.unparse(it.value)] for it in (first, second))
+        one, other = (
+            [ast.unparse(node.targets[0]), ast.unparse(node.value)] for node in (first, second)
+        )
         if second.lineno == first.lineno + 1 and one == other[::-1]:
             text = (
                 f"Line {scene.at(first)} overwrites {scene.code(first.targets[0])}, so its old"
@@ -114,7 +118,7 @@ def _half_a_swap(scene: Scene) -> Iterator[Reason]:
 
 
 def _empty_of_another_kind(scene: Scene) -> Iterator[Reason]:
-    """As in `if items == ():`, where the items are a list, and no other test notices."""
+    """Notice `if items == ():` where the items are a list, and no other test catches that."""
     if any(step.kind == "test" and step.outcome for step in scene.steps):
         return
     for node in scene.that_ran(ast.Compare):
@@ -164,7 +168,7 @@ def _never_stored(scene: Scene) -> Iterator[Reason]:
             case ast.Call(ast.Name(name)) if name in _PURE:
                 pass
             case ast.Call(ast.Name(name)) if function and name == function.name:
-                answers = (it.value for it in scene.every(ast.Return, function))
+                answers = (statement.value for statement in scene.every(ast.Return, function))
                 if not (scene.run.gave_none and any(answers)):
                     continue
             case ast.BinOp():
@@ -179,7 +183,7 @@ def _never_stored(scene: Scene) -> Iterator[Reason]:
 
 
 def _only_displayed(scene: Scene) -> Iterator[Reason]:
-    """A notebook shows the last value of a cell by itself, which looks as if it were printed."""
+    """Yield the values that a notebook shows at a cell's end, as if they were printed."""
     if not scene.run.prints_wrongly:
         return
     for node in scene.source.body:
@@ -209,7 +213,7 @@ def _shared_list(scene: Scene) -> Iterator[Reason]:
 
 
 def _is_shared(scene: Scene, node: ast.Assign, new: str, old: str) -> bool:
-    """Whether a list is changed under one of its two names, and is still needed as it was."""
+    """Tell whether a list is changed under one of its two names, and is still needed as it was."""
     function = scene.function_at(node.lineno)
     is_in_a_loop = any(isinstance(outer, ast.For | ast.While) for outer in scene.outwards(node))
     if is_in_a_loop or type(scene.variables_at(node.lineno).get(old)) is not list:

@@ -1,4 +1,4 @@
-"""Reasons that follow from the kind of small edit that mends the file. The edit is never told."""
+"""Find reasons in the kind of small edit that mends the file. The edit is never told."""
 
 from collections.abc import Iterator
 

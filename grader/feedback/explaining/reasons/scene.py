@@ -1,4 +1,4 @@
-"""All that is known of one failure, in the form that the reasons ask about."""
+"""Gather all that is known of one failure, in the form that the reasons ask about."""
 
 import ast
 import functools
@@ -16,9 +16,9 @@ from grader.core.sources import Sources
 from grader.core.syntax import last_line
 from grader.core.uses import nodes_in
 from grader.core.values import Raised, show
+from grader.feedback.explaining.failed_test_runs import TracedRun
 from grader.feedback.explaining.inquiry import Inquiry
 from grader.feedback.explaining.repairs import Repair
-from grader.feedback.explaining.test_runs import TestRun
 from grader.sandbox.runner.interface import Step
 from grader.sandbox.runner.sessions import Result
 from grader.sandbox.runner.stops import Stop
@@ -28,7 +28,7 @@ _ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub}
 
 
 class Reason(NamedTuple):
-    """`line` is the row to look at, or 0. It is often not the one that raised the exception."""
+    """A cause in words. `line` is the row to look at, or 0: often not the one that raised."""
 
     kind: str
     text: str
@@ -57,7 +57,7 @@ def error_of(stop: Stop | None) -> Error:
 
 
 def error_in(call: Call) -> Error:
-    """What the call raised, or the last of its later calls."""
+    """Return what the call raised, or what the last of its later calls did."""
     results = call.seen.value if call.case.then and type(call.seen.value) is list else []
     if results and type(last := results[-1]) is Raised and call.wrong_result:
         return Error(last.names[0], last.message, last.line)
@@ -71,10 +71,11 @@ def _nodes_and_parents(body: tuple[ast.stmt, ...]) -> tuple[list[ast.AST], dict[
 
 
 class Observed(NamedTuple):
-    """What a run showed: one of our calls, or a course's test. `ran` has the lines that ran.
+    """Holds what a run showed: one of our calls, or a course's test.
 
-    A `wrong_result` ends with what was returned, after what was expected if that is known. `calls`
-    names the functions that were called from outside, if there were several or the run is a test.
+    `ran` has the lines that ran. A `wrong_result` ends with what was returned, after what was
+    expected if that is known. `calls` names the functions that were called from outside, if there
+    were several or the run is a test.
     """
 
     steps: Sequence[Step] = ()
@@ -106,7 +107,7 @@ def observed_in(call: Call) -> Observed:
 
 
 class FailedCase(NamedTuple):
-    """One of our own cases. It fails after the `earlier` calls, which are None if it varies."""
+    """A case of our own that fails after the `earlier` calls, which are None if it varies."""
 
     inquiry: Inquiry
     part: Part
@@ -115,15 +116,15 @@ class FailedCase(NamedTuple):
 
 
 class FailedTest(NamedTuple):
-    """One of a course's tests. `names` are those that the tests use, so none is a misspelling."""
+    """A course's test that fails. `names` are those that the tests use, so none is misspelt."""
 
     result: Result
-    run: TestRun | None
+    run: TracedRun | None
     names: Container[str]
 
 
 class Scene:
-    """A failure whose run could not be traced has only its error."""
+    """Holds one failure with its code and its run. One that was not traced has only its error."""
 
     def __init__(
         self,
@@ -142,7 +143,7 @@ class Scene:
         self._nodes, self._parents = _nodes_and_parents(tuple(source.body))
 
     def at(self, node: Any) -> str:
-        """Completes "line ..."."""
+        """Return the text that completes "line ..." for a node or a row."""
         return self.source.numbered(node if isinstance(node, int) else node.lineno)
 
     def code(self, node: ast.AST) -> str:
@@ -158,7 +159,7 @@ class Scene:
         ]
 
     def on_the_line(self, cls: type[Node]) -> list[Node]:
-        """Those in the line that raised the exception."""
+        """Return the nodes of this class in the line that raised the exception."""
         return [node for node in self.every(cls) if getattr(node, "lineno", 0) == self.error.line]
 
     def outwards(self, node: ast.AST) -> Iterator[ast.AST]:
@@ -166,24 +167,26 @@ class Scene:
             yield (node := self._parents[node])
 
     def statement(self, node: ast.AST) -> ast.stmt:
-        return next(it for it in (node, *self.outwards(node)) if isinstance(it, ast.stmt))
+        return next(outer for outer in (node, *self.outwards(node)) if isinstance(outer, ast.stmt))
 
     def function_at(self, line: int) -> ast.FunctionDef | None:
-        around = [it for it in self.every(ast.FunctionDef) if it.lineno <= line <= last_line(it)]
+        around = [
+            node for node in self.every(ast.FunctionDef) if node.lineno <= line <= last_line(node)
+        ]
         return max(around, key=lambda function: function.lineno, default=None)
 
     def function_named(self, name: str) -> ast.FunctionDef | None:
-        """`name` is as Python's messages have it, with the class of a method."""
+        """Find a function by its name in Python's messages, which includes a method's class."""
         owner, _, own = name.rpartition(".")
         within = self.class_named(owner.rpartition(".")[2])
         found = [node for node in self.every(ast.FunctionDef, within) if node.name == own]
         return found[0] if len(found) == 1 and (within or not owner) else None
 
     def class_named(self, name: str) -> ast.ClassDef | None:
-        return next((it for it in self.every(ast.ClassDef) if it.name == name), None)
+        return next((cls for cls in self.every(ast.ClassDef) if cls.name == name), None)
 
     def variables_at(self, line: int) -> Mapping[str, Any]:
-        """As they were when that line last ran."""
+        """Return the variables as they were when that line last ran."""
         return next((step.variables for step in reversed(self.steps) if step.line == line), {})
 
     def value_of(self, node: ast.expr, line: int) -> Any:

@@ -16,9 +16,9 @@ from grader.core.editing.tokens import LIKELY, Vocabulary
 from grader.core.sources import Sources
 from grader.core.syntax import first_line, last_line
 from grader.feedback.explaining.contrasts import contrast_in, differing_words
+from grader.feedback.explaining.failed_test_runs import TracedRun
 from grader.feedback.explaining.inquiry import Retrial
 from grader.feedback.explaining.repairs import MAX_LINES, Repair
-from grader.feedback.explaining.test_runs import TestRun
 from grader.sandbox.harness.trials import CAN_FORK
 from grader.sandbox.runner.sessions import Result
 from grader.scoring.testing import share_of
@@ -33,7 +33,7 @@ _LONG_RUN_EVENTS, _LEAST_SECONDS = 2000, 0.08
 
 
 class Version(NamedTuple):
-    """The program with one edit. `statements` is the text of those that it changed."""
+    """A copy of the program with one edit. `statements` is the text of those that it changed."""
 
     edit: Edit
     sources: Sources
@@ -41,10 +41,8 @@ class Version(NamedTuple):
     statements: str
 
 
-class TestRepairer:
-    __test__ = False  # it is none of our own tests
-
-    def __init__(self, retrial: Retrial, runs: Mapping[Check, TestRun]) -> None:
+class FailedTestRepairer:
+    def __init__(self, retrial: Retrial, runs: Mapping[Check, TracedRun]) -> None:
         self._retrial, self._runs, self._source = retrial, runs, retrial.sources
         self._budget, self._confirmations = _BUDGET, _MOST_CONFIRMED
 
@@ -122,8 +120,8 @@ class TestRepairer:
                 best = repair._replace(idea="")
         return best
 
-    def _versions(self, run: TestRun, result: Result, count: int) -> list[Version]:
-        """Return the likeliest. Of one rank, those nearer the end of the run come first."""
+    def _versions(self, run: TracedRun, result: Result, count: int) -> list[Version]:
+        """Return the likeliest versions. In one rank, edits nearer the run's end come first."""
         if not count:
             return []
         last_run = {step.line: step.number for step in run.steps}
@@ -136,7 +134,7 @@ class TestRepairer:
         return list(filter(None, map(self._version, candidates[:count])))
 
     def _version(self, edit: Edit) -> Version | None:
-        """Only the top-level statements that the edit touches are written anew."""
+        """Apply the edit, writing anew only the top-level statements that it touches."""
         source, edited = self._source, applied(edit)
         old = [statement for statement in source.body if statement not in edited]
         new = [statement for statement in edited if statement not in source.body]
@@ -161,7 +159,7 @@ def _leaves_early(edit: Edit) -> bool:
     return isinstance(edit.site.node, ast.Expr) and isinstance(edit.new[0], ast.Return)
 
 
-def _rewordings(run: TestRun, result: Result, body: Sequence[ast.stmt]) -> Iterator[Edit]:
+def _rewordings(run: TracedRun, result: Result, body: Sequence[ast.stmt]) -> Iterator[Edit]:
     """Put the words that the test wants into a string that has the printed ones."""
     contrast = contrast_in(run, result)
     pieces = contrast and contrast.wanted and differing_words(contrast.wanted, contrast.found)
@@ -170,7 +168,9 @@ def _rewordings(run: TestRun, result: Result, body: Sequence[ast.stmt]) -> Itera
     for site in sites(top(body)):
         match site.node:
             case ast.Constant(str(text)) if pieces[1] in text and text.strip() in contrast.found:
-                statement = next(it.node for it in site.outwards() if isinstance(it.node, ast.stmt))
+                statement = next(
+                    outer.node for outer in site.outwards() if isinstance(outer.node, ast.stmt)
+                )
                 if statement.lineno in run.ran:
                     reworded = ast.Constant(text.replace(pieces[1], pieces[0], 1))
                     yield Edit(site, [reworded], statement.lineno, LIKELY)
@@ -181,7 +181,7 @@ def _as_sent(version: Version) -> dict[str, str]:
     return {"label": section.label, "text": section.text, "statements": version.statements}
 
 
-def _evidence(run: TestRun, result: Result, body: Sequence[ast.stmt]) -> Evidence:
+def _evidence(run: TracedRun, result: Result, body: Sequence[ast.stmt]) -> Evidence:
     variables: dict[str, dict[str, type | None]] = {}
     fields: set[str] = set()
     for step in run.steps:

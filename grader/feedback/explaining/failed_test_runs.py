@@ -37,10 +37,8 @@ class Printed(NamedTuple):
     is_a_prompt: bool
 
 
-class TestRun:
-    """What the student's code did in one test. A step comes after those of the calls in it."""
-
-    __test__ = False  # it is none of our own tests
+class TracedRun:
+    """Holds what the student's code did in one test. A step comes after those of its calls."""
 
     def __init__(self, traced: Traced, source: Sources) -> None:
         self.traced = traced
@@ -163,21 +161,21 @@ class TestRun:
         return Step(*place, kind, values, outcome, after, {}, printed)
 
 
-def call_at_fault(run: TestRun, result: Result) -> OuterCall | None:
+def call_at_fault(run: TracedRun, result: Result) -> OuterCall | None:
     """Return the call whose answer the test quotes. A test ends at its first wrong answer."""
-    said = f"{result.message}\n{result.got}"
+    report = f"{result.message}\n{result.got}"
     calls = [call for call in run.calls[-8:] if call.start.function != "<module>"]
-    quoted = (call for call in reversed(calls) if _is_quoted(call, said))
+    quoted = (call for call in reversed(calls) if _is_quoted(call, report))
     return next(quoted, None)
 
 
-def _is_quoted(call: OuterCall, said: str) -> bool:
+def _is_quoted(call: OuterCall, report: str) -> bool:
     value = call.returned
     if value is UNKNOWN or call.start.function == "__init__":
         return False
     texts = {repr(value)[:25], value[:25]} - {""} if isinstance(value, str) else {repr(value)[:25]}
     ending = r"(?!\w|\.\d)" if len(repr(value)) < 25 else ""
-    return any(re.search(rf"(?<![\w.-]){re.escape(text)}{ending}", said) for text in texts)
+    return any(re.search(rf"(?<![\w.-]){re.escape(text)}{ending}", report) for text in texts)
 
 
 def _statements_by_line(source: Sources) -> dict[int, ast.stmt]:

@@ -11,32 +11,32 @@ from grader.core.record import StepRecord
 from grader.core.syntax import last_line
 from grader.core.values import same
 from grader.feedback.explaining.contrasts import contrast_in, text_difference
+from grader.feedback.explaining.failed_test_runs import OuterCall, Printed, TracedRun, call_at_fault
 from grader.feedback.explaining.lines import MAX_STEPS, Locator, Pointer
 from grader.feedback.explaining.talk import in_plain_words
-from grader.feedback.explaining.test_runs import OuterCall, Printed, TestRun, call_at_fault
 from grader.sandbox.runner.interface import Step
 from grader.sandbox.runner.sessions import Result
 
 
-class TestLocator(Locator):
-    """Each sentence of a pointer is a fact of the trace, whichever line is in truth at fault."""
+class FailedTestLocator(Locator):
+    """A locator whose sentences are facts of a test's trace, whichever line is truly at fault."""
 
-    __test__ = False  # it is none of our own tests
-
-    def pointers(self, run: TestRun | None, result: Result) -> Iterator[Pointer]:
-        """Yield the likeliest first."""
+    def pointers(self, run: TracedRun | None, result: Result) -> Iterator[Pointer]:
+        """Yield the lines to look at, the likeliest first."""
         steps, stop = run.steps if run else [], result.stop
         if stop and stop.kind in ("timeout", "memory"):
             yield from self._looping(steps, stop)
         if stop and stop.frames and stop.kind != "timeout":
             line = stop.frames[-1].line
-            step = next((it for it in reversed(steps) if self._holds(it.line, line)), None)
+            step = next(
+                (earlier for earlier in reversed(steps) if self._holds(earlier.line, line)), None
+            )
             is_named = stop.error in in_plain_words(result, self._source)
             what = f"raised {'it' if is_named else printable(stop.error)}"
             what = what if stop.kind == "exception" else "was running"
             yield line, "raised", f"Line {self._at(line)} {what}{self._with(step)}."
             yield from self._assigned(steps, step)
-            yield from self._decided([it for it in steps if step and _is_beside(it, step)])
+            yield from self._decided([other for other in steps if step and _is_beside(other, step)])
         if not run or (stop and stop.frames):
             return
         contrast = contrast_in(run, result)
@@ -48,9 +48,9 @@ class TestLocator(Locator):
             yield from self._answering(run, call)
         yield from self._ending(run)
         if run.traced.is_cut:
-            yield from self._named(run, result.message)
+            yield from self._named_in_message(run, result.message)
 
-    def steps_of(self, run: TestRun, result: Result) -> list[StepRecord]:
+    def steps_of(self, run: TracedRun, result: Result) -> list[StepRecord]:
         """Return the last steps, or those of the call at fault."""
         call = None if result.stop else call_at_fault(run, result)
         steps = list(call.steps if call and call.steps else run.steps)
@@ -60,7 +60,7 @@ class TestLocator(Locator):
             self._record(step, before, {}) for step, before in zip(steps, numbers, strict=False)
         ]
 
-    def _printing(self, run: TestRun, printed: Printed, wanted: str) -> Iterator[Pointer]:
+    def _printing(self, run: TracedRun, printed: Printed, wanted: str) -> Iterator[Pointer]:
         step, difference = printed.step, text_difference(wanted, printed.text.strip())
         is_a_number = difference.startswith("in a number")
         is_another_message = bool(wanted) and any(wanted in code for code in self._lines)
@@ -69,7 +69,7 @@ class TestLocator(Locator):
             f'Line {self._at(step.line)} {verb} "{printable(printed.text, 70)}"{self._with(step)}.'
         )
         wrote: Pointer = (step.line, "wrote", text)
-        before = [it for it in run.steps if it.number < step.number]
+        before = [earlier for earlier in run.steps if earlier.number < step.number]
         decided = self._decided(before)
         assigned = self._assigned([*before, step], step)
         if is_another_message and not step.values:  # the choice of a fixed text is at fault
@@ -79,7 +79,7 @@ class TestLocator(Locator):
         else:
             yield from (wrote, *assigned, *decided)
 
-    def _answering(self, run: TestRun, call: OuterCall) -> Iterator[Pointer]:
+    def _answering(self, run: TracedRun, call: OuterCall) -> Iterator[Pointer]:
         own = [step for step in call.steps if step.depth == 0]
         if not own:
             return
@@ -112,8 +112,8 @@ class TestLocator(Locator):
                 value = self._painter.brief(step.outcome)
                 yield step.line, "returned", f"Line {self._at(step.line)} returned {value}."
 
-    def _named(self, run: TestRun, message: str) -> Iterator[Pointer]:
-        """A long run's trace may lack the call at fault, while the message has its name."""
+    def _named_in_message(self, run: TracedRun, message: str) -> Iterator[Pointer]:
+        """Point to the function that the message names: a long trace may lack the call at fault."""
         counts = {
             node: len(re.findall(rf"(?<![^\W_]){node.name}\(", message))
             for node in self._statements
@@ -124,8 +124,8 @@ class TestLocator(Locator):
             text = f"The test's message names {node.name}, which starts on line"
             yield node.lineno, "returned", printable(f"{text} {self._at(node.lineno)}.")
 
-    def _ending(self, run: TestRun) -> Iterator[Pointer]:
-        """Where nothing ties the test's words to a line, the last things that the code did."""
+    def _ending(self, run: TracedRun) -> Iterator[Pointer]:
+        """Point to the last things that the code did, for when nothing ties the test to a line."""
         if run.traced.is_cut:
             return
         calls = [call for call in run.calls if call.steps]
@@ -156,7 +156,7 @@ class TestLocator(Locator):
         yield from self._decided(steps)
 
 
-def _raising_step(run: TestRun, steps: Sequence[Step]) -> Step | None:
+def _raising_step(run: TracedRun, steps: Sequence[Step]) -> Step | None:
     """Return the `raise` statement whose exception ended these steps, if one did."""
     unfinished = takewhile(lambda step: not step.kind, reversed(steps))
     raising = (step for step in unfinished if isinstance(run.statement_at(step.line), ast.Raise))
@@ -173,14 +173,16 @@ def _wrong_line(printed: Sequence[Printed], result: Result) -> Printed | None:
     expected = [line.strip() for line in result.expected.splitlines() if line.strip()]
     if not expected:  # then the message may quote it. If it does so twice, it is wanted too
         said = result.message
-        quoted = (it for it in lines if said.count(it.text.strip()) == 1 or repr(it.text) in said)
+        quoted = (
+            line for line in lines if said.count(line.text.strip()) == 1 or repr(line.text) in said
+        )
         return next((line for line in quoted if not line.is_a_prompt and line.text[5:]), None)
     whole = "\n".join(expected)
     others = [line for line in lines if not _fits(line, expected, whole)]
     missing = [text for text in expected if not any(text in line.text for line in lines)]
 
     def likeness(line: Printed) -> float:
-        pairs = (difflib.SequenceMatcher(None, line.text[:200], it[:200]) for it in missing[:1])
+        pairs = (difflib.SequenceMatcher(None, line.text[:200], text[:200]) for text in missing[:1])
         return max((round(pair.ratio(), 1) for pair in pairs), default=0)
 
     answers = [line for line in others if not line.is_a_prompt or likeness(line) > 0.6]
@@ -189,4 +191,4 @@ def _wrong_line(printed: Sequence[Printed], result: Result) -> Printed | None:
 
 def _fits(line: Printed, expected: Sequence[str], whole: str) -> bool:
     text = line.text.strip()
-    return text in whole if line.is_a_prompt else any(it.endswith(text) for it in expected)
+    return text in whole if line.is_a_prompt else any(wanted.endswith(text) for wanted in expected)
