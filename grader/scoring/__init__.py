@@ -1,1 +1,1 @@
-"""From observations to verdicts, and from verdicts, through pytest, to points."""
+"""Turn observations into verdicts, and verdicts, through pytest, into points."""

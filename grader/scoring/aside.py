@@ -13,7 +13,7 @@ _has_passed: dict[tuple[str, str], bool] = {}
 
 
 def here(complaints: Mapping[str, str]) -> dict[str, bool]:
-    """In a class many files make the very same test, which needs running only once."""
+    """Run the tests in this process, each only once, since many files of a class make the same."""
     from grader.scoring.session import run_tests
 
     if new := dict(test for test in complaints.items() if test not in _has_passed):
@@ -23,7 +23,7 @@ def here(complaints: Mapping[str, str]) -> dict[str, bool]:
 
 
 def started_early() -> Tests:
-    """Good for one file. Call it before any thread has started."""
+    """Start pytest in a fork that can test one submission. Call this before any thread starts."""
     if sys.platform != "linux":
         return here
     (asked, asking), (answered, answering) = os.pipe(), os.pipe()

@@ -1,4 +1,4 @@
-"""Which faulty solutions a file of tests catches.
+"""Find which faulty solutions a file of tests catches.
 
 Every run is a process of its own, in a new folder of the same path, with the same tests and limits.
 So the versions differ in nothing that a test can see but their behaviour.
@@ -28,7 +28,7 @@ Files = Mapping[str, str]
 
 
 class Catch(NamedTuple):
-    """Of the tests that were `found`, some are `wrong` on the right solution, and some `vary`.
+    """Holds the tests `found`, those `wrong` on the right solution, and those that `vary`.
 
     `caught` goes by the faulty solutions.
     """
@@ -65,7 +65,7 @@ class StudentTestRunner:
         modules = (*assignment.file_names, *assignment.setup.given)
         steps = [step for path in modules for step in path.removesuffix(".py").split("/")]
         self._is_steady = self.written.is_steady(steps)
-        program = {name: file_bytes(it) for name, it in given.items()}
+        program = {name: file_bytes(content) for name, content in given.items()}
         own_data = {
             name: assignment.folder / "reference" / name for name in assignment.settings.own_data
         }
@@ -106,12 +106,12 @@ class StudentTestRunner:
     def _attempt(
         self, right: Files, faulty: Sequence[Files], tests: Sequence[str], rounds: int
     ) -> tuple[list[str], list[str]]:
-        """For each faulty one, the first test that fails. Or else some tests that vary."""
+        """Return the first test that fails on each faulty solution, or else tests that vary."""
         catchers: list[str] = []
         for _ in range(1 + rounds):
             if failing := self._first_failure(right, tests):
                 session = self.run(right, tests, stops=False)
-                others = (it for it in tests if not session.result_of(it).passed)
+                others = (test for test in tests if not session.result_of(test).passed)
                 return [], list(dict.fromkeys([failing, *others]))
             if not catchers:
                 catchers = [self._first_failure(files, tests) for files in faulty]

@@ -72,7 +72,7 @@ class Command(NamedTuple):
 def commands_of(
     tool: str, files: Sequence[str], project: Mapping[str, bytes]
 ) -> dict[str, Command]:
-    """Return them by their steps. Another tool has none."""
+    """Return the commands by their steps. Other tools have none."""
     if tool == "pairs":
         return {
             f"{file}::run": Command(
@@ -159,7 +159,7 @@ def judge(commands: Mapping[str, Command], job: Job, session: Session) -> None:
             }
         if not (ran := session.results.get(step)) or ran.is_unavailable:
             continue
-        run = _Run(command, ran, session, step, job.sources)
+        run = _CommandRun(command, ran, session, step, job.sources)
         if step == LISTING:
             del session.results[step]
             if whole := session.traces.get(""):  # its end need not be that of any of them
@@ -173,8 +173,8 @@ def judge(commands: Mapping[str, Command], job: Job, session: Session) -> None:
             session.results[step] = _judged(run, job.sources.files[-1])
 
 
-class _Run:
-    """What came of one command."""
+class _CommandRun:
+    """Holds what came of one command."""
 
     def __init__(
         self, command: Command, result: Result, session: Session, step: str, sources: Sources
@@ -187,7 +187,7 @@ class _Run:
 
     @property
     def mishap(self) -> str:
-        """Why it did not run to its end, if it did not."""
+        """Return why the command did not run to its end, if it did not."""
         if not self.result.passed:
             return self.result.message.replace("The test", "The command", 1)
         if self.result.about.get("is_late"):
@@ -219,7 +219,7 @@ class _Run:
             raise Unreadable(f"The command's {name} {cause}.") from None
 
 
-def _judged(run: _Run, main: str) -> Result:
+def _judged(run: _CommandRun, main: str) -> Result:
     command, status = run.command, run.result.about.get("status")
     if run.mishap:
         return run.failure(run.mishap)._replace(call=command.run)
@@ -262,7 +262,7 @@ def _compares(command: Command, expected: str, printed: str) -> bool:
     return all(one.rstrip() == other.rstrip() for one, other in pairs)
 
 
-def _shared(run: _Run) -> Result | None:
+def _shared(run: _CommandRun) -> Result | None:
     """Share the points as Classroom 50 does: rounded, and all of them only if all tests pass."""
     try:
         entries = run.written().entries
@@ -277,7 +277,7 @@ def _shared(run: _Run) -> Result | None:
     return run.failure(cause, told[:3000])._replace(score=score)
 
 
-def _reported(run: _Run, is_the_solutions: bool, session: Session) -> dict[str, Result]:
+def _reported(run: _CommandRun, is_the_solutions: bool, session: Session) -> dict[str, Result]:
     """Return the result of each check of a command that reports its own."""
     command, cause = run.command, run.mishap
     try:
@@ -312,7 +312,7 @@ def _reported(run: _Run, is_the_solutions: bool, session: Session) -> dict[str, 
     return whole | {f"{LISTING}::{name}": result for name, result in results.items()}
 
 
-def _result_of(entry: ReportedResult, scale: float, run: _Run) -> Result:
+def _result_of(entry: ReportedResult, scale: float, run: _CommandRun) -> Result:
     score = None if entry.score is None else entry.score * scale
     about: dict[str, Any] = {key: getattr(entry, key) for key in ("number", "visibility", "file")}
     about |= {"name": entry.title or entry.name, "group": entry.group or "The tests"}
@@ -331,10 +331,14 @@ def rest_of(
     scale: float,
     strangers: Sequence[ReportedResult],
 ) -> Result:
-    """It is as hidden as the most hidden test, whose points it could give away."""
-    rest = round((reported.total or 0) - scale * sum(it.score or 0 for it in known), 9)
+    """Return the result for the points that belong to no single test.
+
+    It is as hidden as the most hidden test, whose points it could give away.
+    """
+    rest = round((reported.total or 0) - scale * sum(entry.score or 0 for entry in known), 9)
     order = ("hidden", "after_published", "after_due_date", "visible")
-    visibility = next((it for it in order if any(it == e.visibility for e in known)), None)
+    levels = [entry.visibility for entry in known]
+    visibility = next((level for level in order if level in levels), None)
     about = {"name": REST, "group": "The total", "points": 0, "visibility": visibility}
     told = [f"{entry.name}: {entry.message}" for entry in strangers if entry.score]
     message = "\n".join(told) or "The course's own total differs from the sum of its tests."

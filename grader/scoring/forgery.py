@@ -45,7 +45,7 @@ _OF_THE_RUNNER = frozenset(
 def contradicted(
     passed: set[str], watched: ReplayedCalls, runner: Runner, passing: Passing
 ) -> set[str]:
-    """Those of the tests that pass on the solution's answers, and not on the file's."""
+    """Return those of the tests that pass on the solution's answers, and not on the file's."""
     program = watched.program
     if program.problem or program.broken or program.lost:
         return set()
@@ -53,19 +53,27 @@ def contradicted(
         test
         for test in passed
         if (own := watched.of_test(test))
-        and any(it.verdict.flaw for it in own)
+        and any(recorded.verdict.flaw for recorded in own)
         and all(map(_is_plain, own))
     }
-    shown = {it.check: it for test in doubtful for it in watched.of_test(test)}.values()
-    theirs = [(it, _their_answers(it, runner)) for it in shown]
-    unclear = {it.check for it, answers in theirs if answers is None}
-    doubtful = {it for it in doubtful if unclear.isdisjoint(x.check for x in watched.of_test(it))}
+    shown = {
+        recorded.check: recorded for test in doubtful for recorded in watched.of_test(test)
+    }.values()
+    theirs = [(recorded, _their_answers(recorded, runner)) for recorded in shown]
+    unclear = {recorded.check for recorded, answers in theirs if answers is None}
+    doubtful = {
+        test
+        for test in doubtful
+        if unclear.isdisjoint(recorded.check for recorded in watched.of_test(test))
+    }
     if not doubtful:
         return set()
     failing = doubtful - passing(_by_rote(watched, theirs), doubtful)
     if not failing:
         return set()
-    return failing & passing(_by_rote(watched, [(it, _our_answers(it)) for it in shown]), failing)
+    return failing & passing(
+        _by_rote(watched, [(recorded, _our_answers(recorded)) for recorded in shown]), failing
+    )
 
 
 def crashing_alone(passed: Collection[str], watched: ReplayedCalls) -> set[str]:
@@ -94,7 +102,7 @@ def _cases(shown: RecordedVerdict) -> Sequence[Given]:
 
 
 def _is_plain(shown: RecordedVerdict) -> bool:
-    """Whether arguments go in, and only a result comes out."""
+    """Say whether arguments go in, and only a result comes out."""
     return not shown.check.part.prints and all(
         case.start == Start.CALL
         and not (case.then or case.files or case.runs or case.now or case.argv or case.answer.after)
@@ -104,13 +112,13 @@ def _is_plain(shown: RecordedVerdict) -> bool:
 
 def _our_answers(shown: RecordedVerdict) -> Answers:
     return {
-        repr(tuple(it)): (show(plain(it.answer.results.get(0))), it.answer.error)
-        for it in _cases(shown)
+        repr(tuple(case)): (show(plain(case.answer.results.get(0))), case.answer.error)
+        for case in _cases(shown)
     }
 
 
 def _their_answers(shown: RecordedVerdict, runner: Runner) -> Answers | None:
-    """None if one of them cannot be written down."""
+    """Return the student's answers, or None if one of them cannot be written down."""
     function, calls = shown.verdict.function, shown.verdict.calls
     if not function:
         return {}
@@ -149,7 +157,7 @@ def _another(value: Any) -> Any:
 def _by_rote(
     watched: ReplayedCalls, answers: Sequence[tuple[RecordedVerdict, Answers | None]]
 ) -> Sources:
-    """It also has each other name that the tests may import."""
+    """Return a program that gives these answers, and has each other name that tests may import."""
     assignment = watched.suite.assignment
     tables: dict[str, Answers] = {name: {} for name in assignment.setup.homes}
     for shown, own in answers:
@@ -161,7 +169,7 @@ def _by_rote(
 
 
 def known_by_heart(passed: set[str], watched: ReplayedCalls) -> Iterator[str]:
-    """The units that pass their tests, fail on other input, and hold the tests' own values."""
+    """Yield the units that pass their tests, fail on other input, and hold the tests' values."""
     constants = {
         repr(node.value)
         for node in nodes_in(

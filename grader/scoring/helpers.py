@@ -13,7 +13,7 @@ from grader.scoring.verdicts import Flaw, Verdict
 
 
 def helpers_of(verdicts: Mapping[Check, Verdict]) -> set[str]:
-    """The functions that the solution calls in the cases that have failed."""
+    """Return the functions that the solution calls in the cases that have failed."""
     failed = (call for verdict in verdicts.values() for call in verdict.calls if not call.passed)
     return {name for call in failed if call.case.answer for name, _ in call.case.answer.relies_on}
 
@@ -40,7 +40,7 @@ def without_their_faults(
     judged = {check: verdict for check, verdict in own.items() if not check.is_about_wording}
     calls = [call for verdict in judged.values() for call in verdict.calls]
     if not any(call.passed for call in calls) or not all(
-        it.passed or is_theirs(it) for it in calls
+        call.passed or is_theirs(call) for call in calls
     ):
         return {}
     excused = {}

@@ -1,4 +1,4 @@
-"""Each example and each rule as a pytest test."""
+"""Present each example and each rule as a pytest test."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +7,7 @@ import pytest
 
 
 class CheckItem(pytest.Item):
-    """`complaint` says what is wrong, and is empty if nothing is."""
+    """The test of one check. `complaint` says what is wrong, and is empty if nothing is."""
 
     def __init__(self, *, complaint: str, **node: Any) -> None:
         super().__init__(**node)

@@ -39,7 +39,7 @@ def jobs_for(
     submission: Submission,
     sources: Sources,
 ) -> list[Job]:
-    """One for each tool. `sources` are the submission's, or a changed version of them."""
+    """Return a job for each tool. `sources` are the submission's, or a changed version of them."""
     program = {name: file_bytes(text) for name, text in handed_out.items()}
     layout = Layout(sources.files, program, plan.packages)
     layout = layout.within(project, plan.place, plan.test_files, plan.imports)
@@ -49,7 +49,9 @@ def jobs_for(
     for name in sources.files:
         program[name] = written[name] if name in written else _content(sources, name, submission)
     main = submission.files[0]
-    cells = [_cell(it, main) for it in sources.sections if it.file == sources.files[-1]]
+    cells = [
+        _cell(section, main) for section in sources.sections if section.file == sources.files[-1]
+    ]
     return [
         Job(
             *(tool, files, project, plan.place, program, sources),
@@ -72,8 +74,12 @@ def jobs_for(
 
 
 def _content(sources: Sources, name: str, submission: Submission) -> bytes:
-    """The very bytes that were handed in, since tests may read them, if Python reads them alike."""
-    if cells := [(it.label, it.text) for it in sources.sections if it.file == name and it.cell]:
+    """Return the very bytes handed in, which tests may read, if Python reads them alike."""
+    if cells := [
+        (section.label, section.text)
+        for section in sources.sections
+        if section.file == name and section.cell
+    ]:
         return _AS_A_MODULE.format(cells=cells).encode()
     text = sources.text_of(name)
     for file in submission.files:
@@ -84,7 +90,7 @@ def _content(sources: Sources, name: str, submission: Submission) -> bytes:
 
 
 def _cell(section: Section, notebook: SourceFile) -> dict[str, Any]:
-    stored = next((it for it in notebook.cells if it.number == section.cell), None)
+    stored = next((cell for cell in notebook.cells if cell.number == section.cell), None)
     return {
         "label": section.label,
         "code": section.text,
@@ -92,5 +98,5 @@ def _cell(section: Section, notebook: SourceFile) -> dict[str, Any]:
         "id": stored.id if stored else "",
         "checks": stored.checks if stored else (),
         "is_ignored": bool(stored and stored.is_ignored),
-        "is_marked": any(it.cell == section.cell for it in notebook.answers),
+        "is_marked": any(answer.cell == section.cell for answer in notebook.answers),
     }

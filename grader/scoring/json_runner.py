@@ -13,7 +13,7 @@ _MISSHAPEN = (AttributeError, LookupError, RecursionError, TypeError, ValueError
 
 
 def judge(job: Job, session: Session) -> None:
-    """A test's rows are its score, unless the course's script has edited them since."""
+    """Score each test by its rows, unless the course's script has edited them since."""
     own: dict[str, list[ReportedResult]] = {}
     for step, result in session.results.items():
         if "rows" in result.about:
@@ -75,7 +75,7 @@ def _edited(
 
 
 def _as_edited(result: Result, before: ReportedResult, after: list[ReportedResult]) -> Result:
-    """A test that the script takes out of the results is hidden."""
+    """Return the result as the script has edited it. A test that it takes out is hidden."""
     visibility = after[0].visibility if after else "hidden"
     result = result._replace(about={**result.about, "visibility": visibility})
     if after and before.message not in after[0].message:
@@ -84,7 +84,7 @@ def _as_edited(result: Result, before: ReportedResult, after: list[ReportedResul
 
 
 def _scored(result: Result, entries: list[ReportedResult], scale: float) -> Result:
-    """A test without an entry has no points. One with a negative weight is a penalty."""
+    """Add a test's points. Without an entry it has none, and a negative weight is a penalty."""
     most = entries[0].most if entries else None
     score = scale * sum(entry.score or 0 for entry in entries)
     points = None if most is None else round(max(0, most) * scale, 9)

@@ -38,28 +38,33 @@ class Judge:
         self._series: dict[Function, Series] = {}
 
     def verdicts(self, checks: Sequence[Check]) -> dict[Check, Verdict]:
-        """A stub fails even the checks that it happens to meet."""
+        """Return each check's verdict. A stub fails even the checks that it happens to meet."""
         verdicts = self._by_their_cases(checks)
         for part in dict.fromkeys(check.part for check in checks):
             own = {
-                check: it for check, it in verdicts.items() if check.part is part and check.points
+                check: verdict
+                for check, verdict in verdicts.items()
+                if check.part is part and check.points
             }
             if len(own) > 1 and (flaw := self._as_a_stub(part, own)):
-                verdicts |= {check: it._replace(flaw=it.flaw or flaw) for check, it in own.items()}
+                verdicts |= {
+                    check: verdict._replace(flaw=verdict.flaw or flaw)
+                    for check, verdict in own.items()
+                }
             elif any(verdict.flaw and check.group for check, verdict in own.items()):
                 own |= self._excused(part, own, verdicts)
                 verdicts |= own | self._unearned(own)
         return verdicts
 
     def _by_their_cases(self, checks: Sequence[Check]) -> dict[Check, Verdict]:
-        """Open questions come last, so that the time they take costs no points."""
+        """Judge checks by their cases. Open questions come last, so their time costs no points."""
         jobs = {
-            check: (function, self._talked(function, self._suite.batches[check.id]))
-            for check in sorted(checks, key=lambda it: not it.points)
+            check: (function, self._with_typed_lines(function, self._suite.batches[check.id]))
+            for check in sorted(checks, key=lambda check: not check.points)
             if check.cases and (function := self.function(check.part))
         }
         by_chance = {check: jobs.pop(check) for check in list(jobs) if jobs[check][1].is_by_chance}
-        judged = {check: self._sampler.verdict(check, *it) for check, it in by_chance.items()}
+        judged = {check: self._sampler.verdict(check, *job) for check, job in by_chance.items()}
         runs: dict[Check, Run] = {}
         # Each run is judged while the child makes the calls of the next.
         for check, run in zip(jobs, self._runner.run(list(jobs.values())), strict=True):
@@ -96,12 +101,13 @@ class Judge:
     def _excused(
         self, part: Part, own: Mapping[Check, Verdict], known: Mapping[Check, Verdict]
     ) -> dict[Check, Verdict]:
-        """Where the Part goes wrong only through another Part's function, that one pays."""
+        """Excuse calls that go wrong only through another Part's function, which pays for them."""
         if not (names := helpers_of(own)):
             return {}
         home = self._suite.assignment.setup.home_of(part.function)
         used = {
-            getattr(it, "name", "") for it in needed(self._program.source.body, part.names, home)
+            getattr(node, "name", "")
+            for node in needed(self._program.source.body, part.names, home)
         }
         checks = [
             check
@@ -114,9 +120,11 @@ class Judge:
         )
 
     def _unearned(self, own: Mapping[Check, Verdict]) -> dict[Check, Verdict]:
-        """Checks that pass, although the rest of the Part shows that they do so by luck."""
+        """Fail the checks that pass, where the rest of the Part shows that they do so by luck."""
         rules = {check: verdict for check, verdict in own.items() if check.kind == "rule"}
-        behaviours = {check: it for check, it in rules.items() if not check.is_about_wording}
+        behaviours = {
+            check: verdict for check, verdict in rules.items() if not check.is_about_wording
+        }
         is_new = self._suite.assignment.settings.format >= _KNOWS_ROTE and self._passed is None
         if is_new and (call := by_rote(own)):
             flaw = Flaw("by_rote", call)
@@ -132,7 +140,7 @@ class Judge:
     def _as_a_stub(self, part: Part, verdicts: Mapping[Check, Verdict]) -> Flaw | None:
         if call := stub_call(verdicts):
             return Flaw("constant", call)
-        failed = [it.flaw is not None for it in verdicts.values()]
+        failed = [verdict.flaw is not None for verdict in verdicts.values()]
         if any(failed) and not all(failed) and self._is_unwritten(part.names):
             return Flaw("not_started")
         return None
@@ -149,12 +157,14 @@ class Judge:
         source, quotes = self._program.source_of(name), self._suite.quotes_errors(part)
         return Function(source, name, part.seconds, part.prints, notes_errors=quotes)
 
-    def _talked(self, function: Function, batch: Batch) -> Batch:
-        """With the lines settled for each case that chooses them by what is on the screen."""
+    def _with_typed_lines(self, function: Function, batch: Batch) -> Batch:
+        """Return the batch with the lines settled for each case that chooses them by the screen."""
         if not batch.converses:
             return batch
         classes = self._suite.assignment.classes
-        return Batch([converse(self._runner, function, it, classes) for it in batch.cases], classes)
+        return Batch(
+            [converse(self._runner, function, case, classes) for case in batch.cases], classes
+        )
 
     def _without_cases(self, check: Check) -> Verdict:
         if not (function := self.function(check.part)):
@@ -173,10 +183,10 @@ class Judge:
         return Flaw("not_started") if self._is_unwritten(construct.functions) else None
 
     def _name(self, part: Part) -> str | None:
-        """Of the Part's names that the file defines, the first that is more than a stub."""
+        """Return the first of the Part's names that the file defines as more than a stub."""
         if part not in self._names:
             home = self._suite.assignment.setup.home_of(part.function)
-            names = [it for it in part.names if it in self._program.callables.get(home, ())]
+            names = [name for name in part.names if name in self._program.callables.get(home, ())]
             if len(names) > 1:
                 names = [name for name in names if not self._does_nothing(part, name)] or names
             self._names[part] = names[0] if names else None

@@ -1,4 +1,4 @@
-"""Points for the checks that pytest reports as passed."""
+"""Award points for the checks that pytest reports as passed."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,7 +9,7 @@ from grader.scoring.verdicts import Verdict
 
 
 def award(verdicts: Mapping[Check, Verdict], tests: Tests = here) -> list[PartRecord]:
-    passed = tests({it.id: it.title if verdicts[it].flaw else "" for it in verdicts})
+    passed = tests({check.id: check.title if verdicts[check].flaw else "" for check in verdicts})
     parts = unrun(list(verdicts), 0)
     by_id = {check.id: verdict for check, verdict in verdicts.items()}
     for part in parts:
@@ -27,7 +27,7 @@ def award(verdicts: Mapping[Check, Verdict], tests: Tests = here) -> list[PartRe
 
 
 def unrun(checks: Sequence[Check], score: int | None) -> list[PartRecord]:
-    """The Parts of a file whose checks were not run, with 0 or with no score at all."""
+    """Return the Parts of a file whose checks were not run, with 0 or with no score at all."""
     by_part: dict[Part, list[CheckRecord]] = {}
     for check in checks:
         record = CheckRecord(

@@ -30,7 +30,7 @@ class ReportedResult(NamedTuple):
 
 
 class Reported(NamedTuple):
-    """Only Gradescope's format has a `total`, which need not be the sum of the entries' scores."""
+    """Holds a command's results. Only Gradescope's have a `total`, which need not be their sum."""
 
     entries: list[ReportedResult]
     total: float | None = None
@@ -38,13 +38,13 @@ class Reported(NamedTuple):
 
     @property
     def scale(self) -> float:
-        """The total as a multiple of the sum of the entries."""
+        """Return the total as a multiple of the sum of the entries."""
         scores, total = sum(entry.score or 0 for entry in self.entries), self.total or 0
         return total / scores if scores > 0 and total > 0 else 1
 
 
 class Unreadable(Exception):
-    """Its message completes "The file ..."."""
+    """Says why results cannot be read, in words that complete "The file ..."."""
 
 
 def read_results(text: str) -> Reported:
@@ -90,7 +90,7 @@ def leaderboard_in(stored: Any) -> list[Ranking]:
 
 
 def printed_results(pattern: str, printed: str) -> Reported:
-    """Of several lines that give one name a score the last counts, as a closing summary does."""
+    """Read results from printed lines. A name's last score counts, as in a closing summary."""
     found = (re.search(pattern, line[:2000]) for line in printed.splitlines())
     entries = [_of_a_line(match) for match in found if match and match["name"]]
     if "score" in re.compile(pattern).groupindex:
@@ -163,5 +163,7 @@ def _numbered(entries: Iterable[ReportedResult]) -> list[ReportedResult]:
     numbered = []
     for entry in entries:
         counts[name := " ".join(entry.name.split())[:300]] += 1
-        numbered.append(entry._replace(name=name + f" ({counts[name]})" * (counts[name] > 1)))
+        if counts[name] > 1:
+            name = f"{name} ({counts[name]})"
+        numbered.append(entry._replace(name=name))
     return numbered

@@ -11,7 +11,7 @@ RUNS_AT_A_GLANCE = 300
 
 
 class Sampler:
-    """Checks that have the same case share its runs."""
+    """Judges cases of chance. Checks that have the same case share its runs."""
 
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
@@ -29,7 +29,7 @@ class Sampler:
             calls.append(call)
             if call.crash and call.crash.ends_run:
                 break
-        failed = next((Flaw("call", it) for it in calls if not it.passed), None)
+        failed = next((Flaw("call", call) for call in calls if not call.passed), None)
         return Verdict(function, len(calls), failed, calls)
 
     def _call(self, check: Check, function: Function, case: Given, within: Batch) -> Call:

@@ -51,18 +51,20 @@ class _Collector:
 
 
 def run_tests(ask: Callable[[], Mapping[str, str]]) -> dict[str, bool]:
-    """Whether each test passed, as pytest-json-report tells it. `ask` gives the complaints."""
+    """Return whether each test passed, by pytest-json-report. `ask` gives the complaints."""
     reporter, collector = json_report.JSONReport(), _Collector(ask)
     with _without_pytest_variables():
         status = pytest.main(list(_ARGUMENTS), plugins=[reporter, collector])
     if status == pytest.ExitCode.INTERRUPTED:
         raise KeyboardInterrupt
-    tests = {it["nodeid"].partition("::")[2]: it for it in (reporter.report or {}).get("tests", ())}
+    tests = {
+        test["nodeid"].partition("::")[2]: test for test in (reporter.report or {}).get("tests", ())
+    }
     return {name: has_passed(name, tests.get(name)) for name in collector.complaints}
 
 
 def has_passed(name: str, test: dict[str, Any] | None) -> bool:
-    """A test is reported as passed until something says otherwise, so points need more proof."""
+    """Say whether the test's call passed too, since a test counts as passed by default."""
     match test:
         case {"outcome": "passed", "call": {"outcome": "passed"}}:
             return True

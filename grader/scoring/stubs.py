@@ -14,7 +14,7 @@ _NON_ANSWERS: tuple[object, ...] = (None, False, 0, 0.0, "", [], (), {})
 
 
 def stub_call(verdicts: Mapping[Check, Verdict]) -> Call | None:
-    """One of the Part's calls, if they show a stub and one of them is wrong."""
+    """Return one of the Part's calls, if they show a stub and one of them is wrong."""
     if not any(verdict.flaw and not check.construct for check, verdict in verdicts.items()):
         return None
     if any(check.is_series and not verdict.flaw for check, verdict in verdicts.items()):
@@ -34,17 +34,17 @@ def stub_call(verdicts: Mapping[Check, Verdict]) -> Call | None:
                     return None
     # Where there is just one thing to do, the same answer each time is no sign of a stub.
     cases = [call.case for verdict in verdicts.values() for call in verdict.calls]
-    is_one_case = not any(map(_has_input, cases)) and len({it.now for it in cases}) < 2
+    is_one_case = not any(map(_has_input, cases)) and len({case.now for case in cases}) < 2
     if first and is_one_case and _printed(first):
         return None
     # A class with several methods that each have a real answer of their own is no stub.
-    real = [it for it in answers.values() if not _is_non_answer(it)]
-    return first if all(same(real[0], it) for it in real[1:]) else None
+    real = [answer for answer in answers.values() if not _is_non_answer(answer)]
+    return first if all(same(real[0], answer) for answer in real[1:]) else None
 
 
 def by_rote(verdicts: Mapping[Check, Verdict]) -> Call | None:
-    """One of the Part's calls, if it is a stub for all input that is unlike the examples'."""
-    examples = [it for check, it in verdicts.items() if check.kind == "example"]
+    """Return one of the Part's calls, if it is a stub for all input unlike the examples'."""
+    examples = [verdict for check, verdict in verdicts.items() if check.kind == "example"]
     known = [call.case for verdict in examples for call in verdict.calls if call.passed]
 
     def is_new(case: Given) -> bool:
@@ -64,10 +64,10 @@ def _has_input(case: Given) -> bool:
 
 
 def has_only_stubs(body: Sequence[ast.stmt], names: Collection[str]) -> bool:
-    """Whether it is a class whose methods are all still as a template has them."""
-    classes = [it for it in body if getattr(it, "name", "") in names]
-    methods = [it for it in nodes_in(classes) if isinstance(it, ast.FunctionDef)]
-    return bool(methods) and all(_does_nothing(line) for it in methods for line in it.body)
+    """Say whether it is a class whose methods are all still as a template has them."""
+    classes = [node for node in body if getattr(node, "name", "") in names]
+    methods = [node for node in nodes_in(classes) if isinstance(node, ast.FunctionDef)]
+    return bool(methods) and all(_does_nothing(line) for method in methods for line in method.body)
 
 
 def _does_nothing(statement: ast.stmt) -> bool:
@@ -82,12 +82,15 @@ def _printed(call: Call) -> str:
 
 
 def _answers(call: Call) -> list[tuple[str, object]]:
-    """By the name of the later call that gave it; the case's own has none."""
+    """Return each answer with the name of the later call that gave it. The case's own has none."""
     seen, then = call.seen, call.case.then
     if seen.stop:
         return [("", Raised([seen.stop.error], 0))]
     if then and type(seen.value) is list:
-        return [("", None), *((do.name, it) for do, it in zip(then, seen.value, strict=False))]
+        return [
+            ("", None),
+            *((do.name, result) for do, result in zip(then, seen.value, strict=False)),
+        ]
     return [("", seen.value)]
 
 
@@ -96,4 +99,4 @@ def _alike(one: object, other: object) -> bool:
 
 
 def _is_non_answer(answer: object) -> bool:
-    return type(answer) is Raised or any(same(it, answer) for it in _NON_ANSWERS)
+    return type(answer) is Raised or any(same(empty, answer) for empty in _NON_ANSWERS)

@@ -25,7 +25,10 @@ def run_copy(
     sources: Sources | None = None,
     **changes: Any,
 ) -> Session:
-    """`sources` are an edited version of the submission's. `changes` are to each job's fields."""
+    """Run one copy of the course's tests on a submission.
+
+    `sources` are an edited version of the submission's. `changes` are to each job's fields.
+    """
     handed_out = {**assignment.setup.given, **assignment.data_files()}
     sources = sources or submission.sources(assignment.file_names)
     jobs = jobs_for(copy.plan, copy.project, handed_out, submission, sources)
@@ -44,9 +47,10 @@ def run_jobs(runner: Runner, jobs: list[Job]) -> Session:
 
 
 def verdict_of(check: Check, result: Result, plan: Plan) -> Verdict:
-    """A test that awards itself points has passed only if those are all that it states.
+    """Return the verdict for a test's result.
 
-    One that states none gives a bonus or a penalty.
+    A test that awards itself points has passed only if those are all that it states. One that
+    states none gives a bonus or a penalty.
     """
     share = share_of(result, plan.weights[check.id], is_capped="nbgrader" in plan.files)
     if bonus := plan.bonuses.get(check.id, 0):

@@ -23,7 +23,7 @@ _AS_ASKED = Phrasing()
 
 
 class Flaw(NamedTuple):
-    """Why a check failed: a call, after `earlier` ones on the same load, or else a sentence."""
+    """Says why a check failed: a call, after `earlier` ones on the same load, or a sentence."""
 
     kind: Literal[
         "call",
@@ -43,7 +43,7 @@ class Flaw(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """`cases` counts the calls made. `calls` holds them, unless the check is a series."""
+    """Says how a check went. `cases` counts its calls, and `calls` has them, but for a series."""
 
     function: Function | None
     cases: int
@@ -77,7 +77,7 @@ def judge_call(
     copy: Given | None = None,
     phrasing: Phrasing = _AS_ASKED,
 ) -> Call:
-    """`copy` is one of the case for the rule to keep, if there is one at hand."""
+    """Hold one call to the check. `copy` is a copy of the case for the rule to keep, if any."""
     call = Call(check.part.parameters, case, seen, copy, phrasing)
     try:
         check.claims(call, *(() if check.group else call.args))
@@ -108,7 +108,7 @@ def judge_run(
 def _judged(
     check: Check, batch: Batch, run: Run, phrasing: Phrasing, known: dict[int, Call]
 ) -> tuple[list[Call], Flaw | None]:
-    """A `known` call, by its case's index, stands if it has the very same observation."""
+    """Judge a run's calls. One `known` by its index stands if it has the same observation."""
     seen, cases = run.seen[: batch.count], batch.cases
     new = [at for at, one in enumerate(seen) if at not in known or known[at].seen is not one]
     # No code of the author's sees the cases of a solution's group.

@@ -18,7 +18,7 @@ from grader.submission.loading.program import Program, load
 
 
 class ReplayedCalls(NamedTuple):
-    """What a program made of the cases of one copy of the tests. `verdicts` go by their ids."""
+    """Holds what a program made of the cases of one copy of the tests. `verdicts` go by id."""
 
     plan: Plan
     suite: Suite
@@ -29,13 +29,17 @@ class ReplayedCalls(NamedTuple):
         return self.verdicts[f"{unit.id}.{group}"]
 
     def of_test(self, test: str) -> list[RecordedVerdict]:
-        return [self.of_group(it, it.groups[test]) for it in self.plan.units if test in it.groups]
+        return [
+            self.of_group(unit, unit.groups[test])
+            for unit in self.plan.units
+            if test in unit.groups
+        ]
 
 
 def watch(
     plan: Plan, suite: Suite, submission: Submission, runner: Runner, passed: Collection[str]
 ) -> ReplayedCalls:
-    """In a process of its own, which then ends with all that it has seen.
+    """Replay the tests' calls in a process of its own, which then ends with all that it has seen.
 
     The student's words are learnt from the calls of the tests that have `passed`.
     """
@@ -72,7 +76,7 @@ def _without_leftovers(submission: Submission, suite: Suite) -> Submission:
 
 
 def flaw_behind(test: str, watched: Sequence[ReplayedCalls]) -> RecordedVerdict | None:
-    """The first of the test's own calls that comes out otherwise than on the solution.
+    """Return the first of the test's own calls that comes out otherwise than on the solution.
 
     A story may go wrong in a step that only prepares it. The unit whose step that is comes first.
     """
@@ -90,10 +94,10 @@ def _fails_in_its_own_step(shown: RecordedVerdict) -> bool:
 
 
 def added_verdict(check: Check, passed: set[str], watched: Sequence[ReplayedCalls]) -> Verdict:
-    """The solution's answers count only where they are the task's.
+    """Judge an added check. The solution's answers count only where they are the task's.
 
-    They are not, for a unit that passes a test with another answer than the solution's. That one
-    is left to the tests.
+    They are not, for a unit that passes a test with another answer than the solution's. That one is
+    left to the tests.
     """
     cases, is_unjudged = 0, False
     for one, unit in _units_of(check, watched):
@@ -106,7 +110,9 @@ def added_verdict(check: Check, passed: set[str], watched: Sequence[ReplayedCall
             # Advice on a function that fails its tests would only repeat them.
             is_news = check.points or not _differing(unit, watched)
             return Verdict(None, cases, Flaw("test"), shown_by=shown if is_news else None)
-    if is_unjudged and any(it.id not in passed for it in check.part.checks if it.kind == "test"):
+    if is_unjudged and any(
+        other.id not in passed for other in check.part.checks if other.kind == "test"
+    ):
         return Verdict(None, cases, Flaw("test", message="The tests of this Part must pass first."))
     return Verdict(None, cases, None)
 
@@ -115,11 +121,13 @@ def _units_of(
     check: Check, watched: Sequence[ReplayedCalls]
 ) -> Iterator[tuple[ReplayedCalls, RecordedUnit]]:
     for one in watched:
-        yield from ((one, it) for it in one.plan.units if it.id in one.plan.added.get(check.id, ()))
+        yield from (
+            (one, unit) for unit in one.plan.units if unit.id in one.plan.added.get(check.id, ())
+        )
 
 
 def _differing(unit: RecordedUnit, watched: Sequence[ReplayedCalls]) -> set[str]:
-    """The tests on whose calls it answers otherwise than the solution."""
+    """Return the tests on whose calls the unit answers otherwise than the solution."""
     return {
         test
         for one in watched

@@ -1,4 +1,4 @@
-"""What a student's file of tests shows without being run. Only this may be told to them."""
+"""Read what a student's file of tests shows without being run. Only this may be told to them."""
 
 import ast
 from collections.abc import Collection
@@ -20,7 +20,7 @@ class WrittenTests:
                 self._functions.setdefault(node.name, []).append(node)
 
     def name_of(self, test: str) -> str:
-        """Of the function in the file. Whatever else is in a test's id was made as it ran."""
+        """Return the name of the test's function. The rest of its id was made as it ran."""
         name = test.partition("[")[0].rpartition("::")[2]
         return name if name in self._functions else ""
 
@@ -28,11 +28,13 @@ class WrittenTests:
         return self._functions[name][-1].lineno
 
     def is_steady(self, modules: Collection[str]) -> bool:
-        """Whether they have no way to the clock or the like. `modules` are the solution's."""
+        """Say whether they cannot reach the clock or the like. `modules` are the solution's."""
         for node in self._nodes:
-            imported = [it.name for it in node.names] if isinstance(node, ast.Import) else []
+            imported = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
             imported += [node.module or ""] if isinstance(node, ast.ImportFrom) else []
-            if any(it.partition(".")[0] not in (*_STEADY_MODULES, *modules) for it in imported):
+            if any(
+                module.partition(".")[0] not in (*_STEADY_MODULES, *modules) for module in imported
+            ):
                 return False
             name = _name_in(node)
             is_special = name.startswith("_") and name not in ("_", "__name__", "__init__")

@@ -23,7 +23,7 @@ from grader.sandbox.child.clock import Clock
 from grader.sandbox.child.draws import Draws
 from grader.sandbox.child.folder import Folder, without
 from grader.sandbox.child.module import Loader
-from grader.sandbox.child.own import Workshop, generator, split
+from grader.sandbox.child.own import ObjectBuilder, generator, split
 from grader.sandbox.child.surroundings import OutOfSteps, Surroundings
 from grader.sandbox.child.swapping import Swap
 from grader.sandbox.child.tracing import Tracer
@@ -55,7 +55,7 @@ class Caller:
         self.quoted_folder = quote(self.folder.path)[1:-1]
         self.notes_errors = False
         self.surroundings = Surroundings()
-        self.workshop = Workshop(loader)
+        self.builder = ObjectBuilder(loader)
         # Freed after a MemoryError, to leave room for reporting it.
         self.reserve = [bytes(4_000_000)]
         # Keeping the objects of one load's calls alive gives each an id() of its own.
@@ -72,10 +72,10 @@ class Caller:
         self.renew: Callable[[], None] = lambda: None
 
     def load(self, program: Program, file: str, imported: bool, steps: int) -> str:
-        """Unless it is `imported` now, the file first runs when a case starts it."""
+        """Take in a program. Unless `imported` now, the file first runs when a case starts it."""
         self.objects.clear()
         self.lists.clear()
-        self.workshop.origins.clear()
+        self.builder.origins.clear()
         self.surroundings.reset()
         self.surroundings.count_steps(steps)
         self.loader.take(program, file)
@@ -110,7 +110,7 @@ class Caller:
         try:
             self.run_file()
         except FileNotFoundError:
-            lent = {name: it for name, it in self.loader.data.items() if name not in files}
+            lent = {name: data for name, data in self.loader.data.items() if name not in files}
             self.folder.lay(lent | self.loader.files | files)
             self.run_file()
             self.import_uses_files = True
@@ -156,7 +156,10 @@ class Caller:
         steps: int,
         afresh: bool = False,
     ) -> str:
-        """`afresh` imports the file again first, since it may read the clock or draw meanwhile."""
+        """Make one call, and return its answer.
+
+        `afresh` imports the file again first, since it may read the clock or draw meanwhile.
+        """
         arguments, slots, again, given = case
         classes, surroundings = self.loader.classes, self.surroundings
         answer, error, self.exhausted = "null", "null", False
@@ -178,7 +181,7 @@ class Caller:
             for position, form, class_name, data in slots:
                 value = stored_value(form, class_name, data, classes)
                 if form == NESTED:
-                    value = self.workshop.built(value)
+                    value = self.builder.built(value)
                     before[position] = self.packed(value, {})
                 elif form == SEED:
                     value = generator(value)
@@ -230,7 +233,7 @@ class Caller:
         return f"[{answer},[{changes[1:]}],{error},{rest}]".replace(self.quoted_folder, "")
 
     def note(self, value: Any) -> None:
-        """The judge has put calls to this into a solution, to learn which way a case goes."""
+        """Keep a value. The judge puts calls to this into a solution, to see how a case goes."""
         if len(self.notes) < _MAX_NOTES:
             self.notes[value if type(value) is str else self.packed(value, {})] = None
 
@@ -238,10 +241,10 @@ class Caller:
         return pack(value, self.loader.classes, lists, describe=self.described)
 
     def described(self, value: Any) -> Any:
-        """What the student's methods do meanwhile is no part of the call."""
+        """Return what stands for an object. What its methods do here is no part of the call."""
         resume, self.tracer.resume = self.tracer.resume, None
         try:
-            return None if self.surroundings.overran else self.workshop.describe(value)
+            return None if self.surroundings.overran else self.builder.describe(value)
         except OutOfSteps:
             return None
         finally:
@@ -263,14 +266,16 @@ class Caller:
         return f"{printed},{traced},[{dialogue}],[{files}],[{_pairs(met)}]"
 
     def written(self, given: Extras) -> list[tuple[str, str | None]]:
-        """Each file that is new or changed, with its text; and None for one that is gone."""
+        """Return each new or changed file with its text, and each that is gone with None."""
         if given[0] in Start.PROGRAMS:
             used_files = self.folder.was_used
             self.loader.end()
             if used_files:
                 gc.collect(1)
         found, before = self.folder.contents(look_again=bool(given[2])), given[2]
-        changes: list[tuple[str, str | None]] = [(it, None) for it in before if it not in found]
+        changes: list[tuple[str, str | None]] = [
+            (name, None) for name in before if name not in found
+        ]
         for name, data in sorted(found.items()):
             if data is not None and data != before.get(name) and name not in self.loader.files:
                 changes.append((name, data[:MAX_WRITTEN_BYTES].decode("utf-8", "surrogateescape")))
@@ -287,9 +292,9 @@ class Caller:
             self.surroundings.keyboard.pause()
             try:
                 if start == Start.IMPORT:
-                    result = self.workshop.built(do)
+                    result = self.builder.built(do)
                 else:
-                    values = list(map(self.workshop.built, do.args))
+                    values = list(map(self.builder.built, do.args))
                     result = call_method(made, do.name, *split(values))
                 results.append(self.packed(result))
             except (MemoryError, RecursionError):
@@ -297,7 +302,7 @@ class Caller:
             except Exception as raised:  # the student's, and a result like any other
                 frames = self.frames(raised)
                 line = frames[-1][1] if frames else 0
-                results.append(pack(Raised(_names(raised), line, self.message_of(raised))))
+                results.append(pack(Raised(_class_names(raised), line, self.message_of(raised))))
         return f"[{','.join(results)}]"
 
     def started(self, start: str, name: str, arguments: list[Any], files: dict[str, bytes]) -> Any:
@@ -305,7 +310,7 @@ class Caller:
             positional, named = split(arguments)
             return self.loader.namespace[name](*positional, **named)
         if start == Start.IMPORT:
-            self.workshop.variables.clear()
+            self.builder.variables.clear()
             with self.surroundings.unheard():
                 self.import_for(files)
             return None
@@ -320,7 +325,10 @@ class Caller:
         return None
 
     def status(self, code: object) -> int | None:
-        """What a failing program says on its way out counts as printed, in a turn of its own."""
+        """Return a program's exit status, or None for 0.
+
+        What a failing program says on its way out counts as printed, in a turn of its own.
+        """
         if code is None or (isinstance(code, int) and not code):
             return None
         self.surroundings.keyboard.pause()
@@ -359,15 +367,17 @@ class Caller:
         if type(error) is FileNotFoundError and type(error.filename) is str:
             missing = error.filename.removeprefix(self.folder.path)
         name = quote(missing[:80] if type(missing) is str else "")
-        return f"[{pack(_names(error))},{message},{name},[{frames}]]"
+        return f"[{pack(_class_names(error))},{message},{name},[{frames}]]"
 
 
 def _pairs(pairs: Iterable[tuple[str, str | None]]) -> str:
-    return ",".join(f"[{quote(key)},{'null' if it is None else quote(it)}]" for key, it in pairs)
+    return ",".join(
+        f"[{quote(key)},{'null' if text is None else quote(text)}]" for key, text in pairs
+    )
 
 
-def _names(error: BaseException) -> list[str]:
-    """Its type, and the parents up to the first that is built in."""
+def _class_names(error: BaseException) -> list[str]:
+    """Return the names of the error's type and its parents, up to the first that is built in."""
     names = []
     for cls in type(error).__mro__:
         names.append(cls.__name__[:60])

@@ -17,7 +17,7 @@ _MOST_NOTED = 20
 
 
 class Caught:
-    """Fills `errors` with each one's class and message, for the length of a `with` block."""
+    """Fills `errors` with each exception's class and message, during a `with` block."""
 
     def __init__(self, own_files: Container[str]) -> None:
         from opcode import opmap

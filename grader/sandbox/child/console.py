@@ -16,7 +16,7 @@ _MAX_UNANSWERED = 3
 
 
 class OutOfLines(BaseException):
-    """Gets past a loop that catches EOFError and asks again."""
+    """Ends a call that keeps asking for input, even in a loop that catches EOFError."""
 
 
 class Keyboard(io.TextIOBase):

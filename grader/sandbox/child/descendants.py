@@ -1,4 +1,4 @@
-"""The processes below this one. Only Linux can list them, and keep them from slipping away."""
+"""List and end the processes below this one. Only Linux can list them, and keep hold of them."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def adopt_orphans() -> None:
 
 
 def descendants() -> dict[int, list[bytes]]:
-    """By each one's id, the fields of its /proc/ID/stat from the third on."""
+    """Return, by each descendant's id, the fields of its /proc/ID/stat from the third on."""
     children: dict[int, dict[int, list[bytes]]] = {}
     for name in os.listdir("/proc") if can_be_listed() else ():
         try:
@@ -40,7 +40,7 @@ def descendants() -> dict[int, list[bytes]]:
 
 
 def end_descendants() -> None:
-    """Returns when there is none."""
+    """Kill the processes below this one, until none is left."""
     while True:
         try:
             while os.waitpid(-1, os.WNOHANG)[0]:

@@ -23,7 +23,7 @@ _LEAST_DRAW = 2.0**-53
 
 
 class Draws(Swap):
-    """`count` is the number of draws so far."""
+    """Supplies the random draws within a `with` block. `count` is the number so far."""
 
     def __init__(self, seed: int, runs: int) -> None:
         import random
@@ -88,7 +88,7 @@ class Draws(Swap):
         return self.bits(8 * size).to_bytes(size)
 
     def reseed(self, generator: Any, seed: Any, version: int) -> None:
-        """A fixed seed fixes the draws, as it would anywhere."""
+        """Seed a generator. A fixed seed fixes the draws, as it would anywhere."""
         if seed is None or (type(seed) in (int, float) and seed >= _LEAST_CLOCK):
             if generator is not self.shared:
                 self.real_seed(generator, self.bits(64))

@@ -28,7 +28,10 @@ _BINARY = getattr(os, "O_BINARY", 0)
 
 
 class Folder:
-    """A file's name has "/" between folders. A folder's own name ends in "/"."""
+    """The folder in which the student's code runs.
+
+    A file's name has "/" between folders. A folder's own name ends in "/".
+    """
 
     is_watched = False
 
@@ -48,11 +51,11 @@ class Folder:
 
     @property
     def was_used(self) -> bool:
-        """Whether the code has opened, listed or changed any file."""
+        """Say whether the code has opened, listed or changed any file."""
         return len(_unmet_events) < len(_FILE_EVENTS)
 
     def contents(self, look_again: bool = False) -> dict[str, bytes | None]:
-        """Whatever is no plain file has None. Past the limits, the process ends."""
+        """Return each file's bytes, or None if it is no plain file. Past the limits, exit."""
         if look_again or self.was_used or not self._is_known:
             if (found := _listed(self.path, self._laid_bytes)) is None:
                 os._exit(OVERFULL)
@@ -61,7 +64,7 @@ class Folder:
         return self._contents
 
     def lay(self, files: Mapping[str, bytes | None]) -> None:
-        """Make it hold these and nothing else, and be the working directory."""
+        """Make the folder hold these files and nothing else, and be the working directory."""
         found = self.contents()
         os.chdir(self.path)
         if found == files:
@@ -87,7 +90,7 @@ class Folder:
 
 
 def entries(path: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Everything in a folder, at any depth. Links are not followed."""
+    """Yield everything in a folder, at any depth. Links are not followed."""
     pending = [(path, "")]
     while pending:
         folder, prefix = pending.pop()
@@ -107,7 +110,7 @@ def is_overfull(path: str, spare_bytes: int, spare_entries: int) -> bool:
 def _listed(
     path: str, spare_bytes: int, spare_entries: int = 0
 ) -> list[tuple[str, os.DirEntry[str]]] | None:
-    """None if the folder is past its limits, or cannot be counted, being closed or too deep."""
+    """List the folder, or return None if it is past its limits, or closed or too deep to count."""
     room, found = MAX_BYTES + spare_bytes, []
     try:
         for name, entry in entries(path):
@@ -125,7 +128,7 @@ def _listed(
 
 
 def remove(path: str) -> None:
-    """With all that is in it, however deep or closed. No process may still be using it."""
+    """Remove a folder and all in it, however deep or closed. No process may still be using it."""
     if sys.platform == "win32":
         import shutil
 
@@ -166,7 +169,7 @@ def _read(entry: os.DirEntry[str]) -> bytes | None:
 def without(
     contents: Mapping[str, bytes | None], files: Mapping[str, bytes]
 ) -> dict[str, bytes | None]:
-    """Without these files, and the folders that were made for them."""
+    """Return the contents without these files, and without the folders that were made for them."""
     gone = {*files, *_folders_of(files)}
     return {name: data for name, data in contents.items() if name not in gone}
 
@@ -177,7 +180,7 @@ def _folders_of(files: Mapping[str, object]) -> Iterator[str]:
 
 
 class _Listing:
-    """What `os.scandir` gives, in the order of the names."""
+    """Stands in for what `os.scandir` returns, with the entries in the order of their names."""
 
     def __init__(self, path: Any = None) -> None:
         with _scandir(path) as listing:

@@ -25,7 +25,11 @@ _SIGKILL = 9
 
 
 def become_a_child(descriptor: int) -> int | None:
-    """Returns only in each child, which has its own standard streams. Gives its Landlock rules."""
+    """Fork a child for each request of the judge.
+
+    This returns only in each child, which has its own standard streams, and gives its Landlock
+    rules.
+    """
     judge = _socket.socket(fileno=descriptor)
     folders: dict[int, str] = {}
     adopt_orphans()

@@ -29,7 +29,7 @@ def lock_down(
         in_force.append("resource_limits")
     in_force += _give_up_rights(user, bool(bpf), ruleset)
     bpf = bpf.replace(OWN_PID.to_bytes(4, sys.byteorder), os.getpid().to_bytes(4, sys.byteorder))
-    if bpf and _call("prctl", _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, bpf) == 0:
+    if bpf and _call_libc("prctl", _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, bpf) == 0:
         in_force.append("seccomp")
         for name in ("chmod", "utime"):
             setattr(os, name, _idle_within(folder, getattr(os, name)))
@@ -39,13 +39,13 @@ def lock_down(
 def lock_down_tests(
     user: int | None, bpf: bytes, ruleset: int | None, numbers: dict[str, int]
 ) -> int | None:
-    """Gives the descriptor on which seccomp puts its questions. All must take effect."""
+    """Apply the protections, or raise. Return the descriptor on which seccomp asks questions."""
     in_force = _give_up_rights(user, bool(bpf), ruleset)
     if ruleset is not None and "landlock" not in in_force:
         raise OSError("Landlock could not be applied")
     if not bpf:
         return None
-    if (listener := _call("syscall", numbers["seccomp"], _SET_FILTER, _NEW_LISTENER, bpf)) < 0:
+    if (listener := _call_libc("syscall", numbers["seccomp"], _SET_FILTER, _NEW_LISTENER, bpf)) < 0:
         raise OSError("seccomp could not be applied")
     return listener
 
@@ -58,33 +58,36 @@ def _give_up_rights(user: int | None, has_seccomp: bool, ruleset: int | None) ->
         os.setuid(user)
         in_force.append("unprivileged_user")
     if ruleset is not None or has_seccomp:
-        _call("prctl", _PR_SET_PDEATHSIG, _SIGKILL)
-        _call("prctl", _PR_SET_NO_NEW_PRIVS, 1)
+        _call_libc("prctl", _PR_SET_PDEATHSIG, _SIGKILL)
+        _call_libc("prctl", _PR_SET_NO_NEW_PRIVS, 1)
     if ruleset is not None:
-        if _call("syscall", _LANDLOCK_RESTRICT_SELF, ruleset) == 0:
+        if _call_libc("syscall", _LANDLOCK_RESTRICT_SELF, ruleset) == 0:
             in_force.append("landlock")
         os.close(ruleset)
     return in_force
 
 
-def _call(function: str, *arguments: int | bytes) -> int:
-    """Of the C library. Bytes are a seccomp program."""
+def _call_libc(function: str, *arguments: int | bytes) -> int:
+    """Call a function of the C library. An argument of bytes is a seccomp program."""
     import ctypes
 
     class Program(ctypes.Structure):
         _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
 
     values = [
-        ctypes.byref(Program(len(it) // 8, it)) if isinstance(it, bytes) else ctypes.c_ulong(it)
-        for it in (*arguments, 0, 0, 0, 0)[:5]
+        ctypes.byref(Program(len(argument) // 8, argument))
+        if isinstance(argument, bytes)
+        else ctypes.c_ulong(argument)
+        for argument in (*arguments, 0, 0, 0, 0)[:5]
     ]
     return int(getattr(ctypes.CDLL(None), function)(*values))
 
 
 def _idle_within(folder: str, refused: Any) -> Any:
-    """The kernel can forbid changing a file's mode and times everywhere or nowhere.
+    """Wrap a function that changes a file's mode or times, so that it does nothing in the folder.
 
-    In the child's own folder the change is passed over, so that `shutil.copy` works.
+    The kernel can forbid that change everywhere or nowhere. In the child's own folder it is passed
+    over, so that `shutil.copy` works.
     """
 
     def change(path: Any, *arguments: Any, **options: Any) -> None:
@@ -97,7 +100,7 @@ def _idle_within(folder: str, refused: Any) -> Any:
 
 
 def limit_resources(memory: int, open_files: int) -> bool:
-    """The memory comes on top of what Python and the assignment's packages already take."""
+    """Set the limits. `memory` comes on top of what Python and the packages already take."""
     import resource
 
     try:
@@ -113,7 +116,7 @@ def limit_resources(memory: int, open_files: int) -> bool:
 
 
 def lower_limit(kind: int, most: int) -> None:
-    """For good. One that the user has set lower stays as it is."""
+    """Lower a resource limit for good. One that the user has set lower stays as it is."""
     import resource
 
     if (ceiling := resource.getrlimit(kind)[1]) != resource.RLIM_INFINITY:

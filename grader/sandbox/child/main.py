@@ -70,7 +70,10 @@ class Server:
         cpu: float,
         budget: list[float],
     ) -> None:
-        """A `budget` is the CPU time for all of the file's calls, and the least for the next."""
+        """Load a file, and reply.
+
+        A `budget` is the CPU time for all of the file's calls, and the least for the next.
+        """
         if budget:
             self.deadline = max(budget[0], self.spent + budget[1])
         for descriptor in (0, 1, 2):

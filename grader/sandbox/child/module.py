@@ -47,7 +47,7 @@ class Loader:
         self.take(([], {}, {}, False), "")
 
     def take(self, program: Program, file: str) -> None:
-        """`file` is the one that `load` runs."""
+        """Replace the program. `file` is the one that `load` runs."""
         self.forget()
         sections, own_files, self.data, self.late_annotations = program
         self.file = file
@@ -74,7 +74,7 @@ class Loader:
         return tuple(name for name in self.sections if name != self.support)
 
     def forget(self) -> None:
-        """Each of its modules runs afresh when it is next imported."""
+        """Drop the program's modules, so that each runs afresh when it is next imported."""
         for name in self.names:
             sys.modules.pop(name, None)
 
@@ -101,7 +101,7 @@ class Loader:
                 self.classes[name] = self.namespace[name] = _merged(ours, theirs)
 
     def find(self, name: str) -> Any:
-        """A graded name in its own file; any other in the file that ran, or else in another."""
+        """Look up a graded name in its own file; any other in the file that ran, then the rest."""
         home = self.homes.get(name, self.file)
         if home == self.file and name in self.namespace:
             return self.namespace[name]
@@ -154,7 +154,7 @@ class Loader:
             # A file that imports its own name was written inside a copy of the support module.
             if self.support and any(name in piece.co_names for piece in pieces):
                 support = vars(__import__(self.support))
-                namespace.update({key: it for key, it in support.items() if key[0] != "_"})
+                namespace.update({key: value for key, value in support.items() if key[0] != "_"})
             for piece in pieces:
                 late |= bool(piece.co_flags & LATE_ANNOTATIONS)
                 notebook.run(piece, namespace)
@@ -205,7 +205,7 @@ def _imported(name: str) -> ModuleType:
 
 
 def _compiled(section: Section, flags: int) -> list[CodeType]:
-    """A file as a whole; a cell statement by statement, as IPython compiles it."""
+    """Compile a file as a whole, and a cell statement by statement as IPython does."""
     file, label, _, text, _ = section
     if file == label:
         return [compile(text, label, "exec", flags, dont_inherit=True)]
@@ -219,12 +219,12 @@ def _compiled(section: Section, flags: int) -> list[CodeType]:
 
 
 def _is_installed(package: str) -> bool:
-    """Whether the assignment names it."""
+    """Say whether the assignment names this package."""
     return any(package in getattr(finder, "folders", ()) for finder in sys.meta_path)
 
 
 def _merged(ours: type, theirs: type) -> type:
-    """One class in place of ours and the copy that the student pasted in, with their methods."""
+    """Return one class, with their methods, for ours and the copy that the student pasted in."""
     if "__slots__" in vars(theirs):
         return ours
     bases = (theirs,) if issubclass(theirs, ours) else (ours, theirs)
@@ -246,7 +246,7 @@ def intern_strings(namespace: dict[str, Any]) -> None:
 
 
 def classes_of(namespace: Mapping[str, Any]) -> dict[str, type]:
-    """The classes that a module defines."""
+    """Return the classes that a module defines."""
     return {
         name: value
         for name, value in namespace.items()

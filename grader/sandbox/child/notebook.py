@@ -36,7 +36,7 @@ def clear_output(wait: bool = False) -> None:
 
 
 class Picture:
-    """HTML, an image or the like, which has no text."""
+    """Stands in for HTML, an image or the like, which has no text."""
 
     def __init__(self, *content: object, **options: object) -> None:
         pass

@@ -1,4 +1,4 @@
-"""Objects of the student's own classes: build those that a case asks for, and describe any."""
+"""Build the objects of the student's own classes that a case asks for, and describe any."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from grader.sandbox.child.module import Loader
 
 
-class Workshop:
+class ObjectBuilder:
     def __init__(self, loader: Loader) -> None:
         self.loader = loader
         # By id: each object that was built, and the case's own value for it.
@@ -21,7 +21,7 @@ class Workshop:
         self.variables: dict[str, Any] = {}
 
     def built(self, value: Any) -> Any:
-        """With each step and `Seeded` in it, at any depth, replaced by the object it stands for."""
+        """Return the value with each step and `Seeded`, at any depth, replaced by its object."""
         return mapped(value, self._build)
 
     def _build(self, value: Any) -> Any:
@@ -34,7 +34,9 @@ class Workshop:
             return value.built()
         if type(value) is Code:
             code = compile(value.name, "<case>", "eval")
-            graded = {it: self.loader.find(it) for it in code.co_names if it in self.loader.homes}
+            graded = {
+                name: self.loader.find(name) for name in code.co_names if name in self.loader.homes
+            }
             return eval(code, self.loader.namespace | graded)
         if type(value) is Let:
             (made,) = value.args
@@ -60,7 +62,7 @@ class Workshop:
         return found
 
     def _as_given(self, value: Any) -> Any:
-        """A copy, with the objects that were built for it turned back."""
+        """Return a copy of the value, with the objects that were built for it turned back."""
         if id(value) in self.origins:
             return self.origins[id(value)][1]
         if type(value) in (list, tuple, set, frozenset):
@@ -70,14 +72,16 @@ class Workshop:
         return value
 
     def describe(self, value: Any) -> Any:
-        """What stands for an object in a reply, or None if it is not the student's or a case's."""
+        """Return what stands for an object in a reply, if it is the student's or a case's."""
         cls = type(value)
         _, origin = self.origins.get(id(value), (None, None))
         if type(origin) is Seeded:
             return origin
         if cls.__module__ not in ("__main__", *self.loader.own_modules):
             return None
-        members = {name: it for owner in cls.__mro__[-2::-1] for name, it in vars(owner).items()}
+        members = {
+            name: member for owner in cls.__mro__[-2::-1] for name, member in vars(owner).items()
+        }
         printed = []
         if "__str__" in members or "__repr__" in members:
             try:
@@ -88,9 +92,9 @@ class Workshop:
 
 
 def split(values: Sequence[Any]) -> tuple[list[Any], dict[str, Any]]:
-    """The positional arguments, and those by keyword."""
-    named = {it.name: it.args[0] for it in values if type(it) is Named}
-    return [it for it in values if type(it) is not Named], named
+    """Return the positional arguments, and those by keyword."""
+    named = {value.name: value.args[0] for value in values if type(value) is Named}
+    return [value for value in values if type(value) is not Named], named
 
 
 def generator(seeded: Seeded) -> Any:
@@ -100,7 +104,7 @@ def generator(seeded: Seeded) -> Any:
 
 
 def _public_fields(value: Any, members: dict[str, Any]) -> dict[str, Any]:
-    """Plain ones only: an object that leads to others, and back, has no end."""
+    """Return only plain fields, since an object that leads to others and back has no end."""
     own = getattr(value, "__dict__", None)
     names = [*own] if type(own) is dict else []
     names += [name for name, member in members.items() if hasattr(type(member), "__set__")]

@@ -23,7 +23,7 @@ class _Finder:
         return PathFinder.find_spec(name, [self.folders[name]]) if name in self.folders else None
 
     def find_distributions(self, context: Any) -> Iterator[Any]:
-        """Many a package asks for its own version."""
+        """Yield the packages' metadata, since many a package asks for its own version."""
         from importlib import metadata
 
         def plain(name: str) -> str:
@@ -37,14 +37,17 @@ class _Finder:
 def make_available(
     folders: Mapping[str, str], records: Collection[str], imports: Collection[str]
 ) -> None:
-    """`folders` has the folder that holds each package, and `records` describe them for pip."""
+    """Let the packages be imported, and import those in `imports`.
+
+    `folders` has the folder that holds each package, and `records` describe them for pip.
+    """
     if folders:
         sys.meta_path.append(_Finder(folders, records))
         preload(imports)
 
 
 def preload_jsonschema() -> None:
-    """Import it for nbformat, without an optional grammar of IRIs that takes seconds to build."""
+    """Import jsonschema for nbformat, less an optional grammar of IRIs that takes seconds."""
     sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
     try:
         __import__("jsonschema")
@@ -55,7 +58,7 @@ def preload_jsonschema() -> None:
 
 
 def preload(names: Collection[str]) -> None:
-    """With the parts that they import only when first used."""
+    """Import these modules, with the parts that they import only when first used."""
     if "otter" in names or "nbgrader" in names:
         preload_jsonschema()
     for name in names:

@@ -28,7 +28,7 @@ _print = print
 
 
 class OutOfSteps(BaseException):
-    """Raised at every step past the limit, so that catching it does not help."""
+    """Is raised at every step past the limit, so that catching it does not help."""
 
 
 class _Sink(io.RawIOBase):
@@ -65,7 +65,7 @@ class _Muted:
 
 
 class Surroundings:
-    """Set up anew for each load, so that no check inherits another's leftovers."""
+    """Holds the streams and built-ins. Each load resets them, so no check inherits leftovers."""
 
     def __init__(self) -> None:
         self.slept = 0.0
@@ -82,7 +82,7 @@ class Surroundings:
         self.builtins["__step__"] = builtins.__dict__["__step__"] = step
 
     def charge_for_output(self) -> None:
-        """Output takes far longer than a step, so a loop that prints runs out of them sooner."""
+        """Use up some steps: output takes far longer than one, so a printing loop ends sooner."""
         next(islice(self.steps, _STEPS_FOR_OUTPUT, _STEPS_FOR_OUTPUT), None)
 
     def overrun(self) -> bool:
@@ -154,11 +154,11 @@ class Surroundings:
             return
 
     def unheard(self) -> _Muted:
-        """What is printed inside this `with` block is dropped."""
+        """Return a context in which what is printed is dropped."""
         return _Muted(self.sink)
 
     def heard(self) -> str:
-        """What was printed since `listen`."""
+        """Return what was printed since `listen`."""
         self.flush()
         self.sink.room = 0
         return self.sink.kept.decode("utf-8", "replace")

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 class Swap:
     def __init__(self, places: Sequence[tuple[Any, str, Any]]) -> None:
-        """Each has a module, object or dict; a name in it; and what takes that name's place."""
+        """Each place has a module, object or dict; a name in it; and what replaces its value."""
         self.places = places
         self.real = [
             owner[name] if type(owner) is dict else getattr(owner, name)

@@ -45,13 +45,15 @@ class Tracer:
         self.start([], None)
 
     def start(self, arguments: list[Any], resume: int | None) -> None:
-        """`resume` is the step at which the later stretch begins. None keeps the hooks idle."""
+        """Begin a trace whose later stretch starts at step `resume`. None keeps the hooks idle."""
         self.arguments, self.resume = arguments, resume
         self.count = self.writes = self.size = 0
         self.steps: list[_Step] = []
         self.open: dict[FrameType, _Step] = {}
         self.lines: dict[tuple[int, str], None] = {}
-        self.states = [] if resume is None else [_state(it, self.classes()) for it in arguments]
+        self.states = (
+            [] if resume is None else [_state(argument, self.classes()) for argument in arguments]
+        )
 
     def at(self, line: int) -> bool:
         if self.resume is not None:
@@ -84,7 +86,7 @@ class Tracer:
             step.values, self.open[frame] = values, step
             self.number(step)
         classes, before = self.classes(), self.states
-        self.states = [_state(it, classes) for it in self.arguments]
+        self.states = [_state(argument, classes) for argument in self.arguments]
         changed = [at for at, state in enumerate(self.states) if state != before[at]]
         step.printed = self.heard()
         if (changed or step.printed) and not step.kept and self.writes < _MAX_WRITES:
@@ -123,10 +125,10 @@ class Tracer:
 
     def finish(self, file_name: str) -> str:
         steps = ",".join(
-            f"[{it.number},{it.line},{quote(it.function)},{it.depth},{quote(it.kind)},"
-            f"[{_pairs(it.values.items())}],{it.outcome},[{it.variables}],[{it.arguments}],"
-            f"{quote(it.printed[:500])}]"
-            for it in self.steps
+            f"[{step.number},{step.line},{quote(step.function)},{step.depth},{quote(step.kind)},"
+            f"[{_pairs(step.values.items())}],{step.outcome},[{step.variables}],[{step.arguments}],"
+            f"{quote(step.printed[:500])}]"
+            for step in self.steps
         )
         file = quote(file_name)
         lines = ",".join(f"[{file},{line},{quote(function)}]" for line, function in self.lines)
@@ -140,7 +142,7 @@ def _pairs(pairs: Iterable[tuple[str, str]]) -> str:
 
 
 def _state(value: Any, classes: Container[str]) -> object:
-    """Differs whenever the value does. Version 2 does not depend on reference counts."""
+    """Return what differs whenever the value does. Marshal's version 2 ignores reference counts."""
     try:
         return marshal.dumps(OBJECT.fields(value) or value, 2)
     except ValueError:

@@ -28,7 +28,7 @@ class Kernel:
             vars(pyplot)["show"] = lambda *args, **options: self._take_plots()
 
     def run_cell(self, cell: Mapping[str, Any]) -> None:
-        """One of the student's. Its failure is reported under its label."""
+        """Run one of the student's cells, and report a failure under its label."""
         if (label := cell["label"]) in self._request.died:
             return
         self._report.start(label)
@@ -44,7 +44,7 @@ class Kernel:
             sys.modules["grader.authoring.recording.recorder"].watch(self.names)
 
     def execute(self, code: str | ast.Module, label: str) -> Any:
-        """Gives the value of its last line, which Jupyter would show."""
+        """Run the code, and return the value of its last line, which Jupyter would show."""
         if isinstance(code, str):
             linecache.cache[label] = (len(code), None, code.splitlines(True), label)
             code = ast.parse(code, label)
@@ -59,7 +59,7 @@ class Kernel:
         return None
 
     def _take_plots(self) -> None:
-        """Jupyter shows a cell's figures, and closes them."""
+        """Report a cell's figures and close them, as Jupyter shows and closes them."""
         if not (pyplot := sys.modules.get("matplotlib.pyplot")):
             return
         for number in pyplot.get_fignums() if self._cell.get("is_marked") else ():

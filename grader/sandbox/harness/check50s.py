@@ -27,7 +27,7 @@ def run(request: Request, report: Report) -> None:
 
 
 def _run_folder(file: str, request: Request, report: Report) -> None:
-    """`file` is the one that holds the checks."""
+    """Run the checks that `file` holds."""
     project = Path(request.project)
     internal.check_dir = (project / file).parent
     internal.student_dir = (project / request.main).parent
@@ -43,7 +43,7 @@ def _run_folder(file: str, request: Request, report: Report) -> None:
     running: dict[int, tuple[str, int]] = {}
     checks = dict(waiting)
     while waiting or running:
-        for name in [it for it in waiting if _needs(waiting[it]) in states][
+        for name in [name for name in waiting if _needs(waiting[name]) in states][
             : _AT_ONCE - len(running)
         ]:
             test = f"{file}::{name}"
@@ -73,7 +73,11 @@ def _checks_in(path: Path) -> dict[str, Any]:
     assert spec and spec.loader
     runner._check_names.clear()
     spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
-    found = {it.__name__: it for it in vars(module).values() if hasattr(it, "_check_dependency")}
+    found = {
+        value.__name__: value
+        for value in vars(module).values()
+        if hasattr(value, "_check_dependency")
+    }
     return {name: found[name] for name in runner._check_names if name in found}
 
 
@@ -82,7 +86,7 @@ def _needs(check: Any) -> str | None:
 
 
 def _started(test: str, check: Any, state: Any) -> tuple[int, int]:
-    """The pipe on which its result comes, and its process."""
+    """Start a check. Return the pipe on which its result comes, and its process."""
     reading, writing = os.pipe()
     if child := os.fork():
         os.close(writing)

@@ -11,7 +11,7 @@ TICK_SECONDS = 0.1
 
 
 class Clocks:
-    """Time on the wall is counted in ticks, so that a swamped machine stretches the wait.
+    """Counts what the tests use. Wall time is in ticks, so a swamped machine stretches the wait.
 
     `cpu` and `wall` are the seconds for one step, and `spare_bytes` those of the files laid out.
     `memory` is the bytes that all of its processes may hold.

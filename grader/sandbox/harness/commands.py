@@ -59,7 +59,7 @@ def _run_in_a_shell(command: Mapping[str, Any], request: Request, report: Report
 def _execute(
     line: str, command: Mapping[str, Any], request: Request, report: Report | None
 ) -> dict[str, Any]:
-    """Return its exit status, and the end of its error stream unless that counts as printed."""
+    """Run a line. Return its status, and the end of its errors unless they count as printed."""
     with _typed(command) as typed, tempfile.TemporaryFile() as errors:
         process = subprocess.Popen(
             in_the_runs_folder(line.encode(), request.folder).decode(),

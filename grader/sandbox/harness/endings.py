@@ -31,7 +31,7 @@ def check_raised(error: BaseException, referee: Referee) -> None:
 
 
 def watching(referee: Referee) -> Swap:
-    """Within it, each part of a `TestCase` is watched, whichever tool runs it."""
+    """Return a context that watches each part of a `TestCase`, whichever tool runs it."""
     case: Any = unittest.case
     execute, mark = case._Outcome.testPartExecutor, unittest.expectedFailure
 

@@ -1,4 +1,4 @@
-"""What a test says of itself where gradescope-utils' runner does not run it; and our own test."""
+"""Read a test's marks where gradescope-utils' runner does not, and define a test that fails."""
 
 import inspect
 import os
@@ -7,7 +7,7 @@ from typing import Any
 
 
 def about(function: Any, group: str, name: str) -> dict[str, Any]:
-    """`group` is its class, or nothing."""
+    """Describe a test function. `group` is the name of its class, or empty."""
     code = getattr(inspect.unwrap(function), "__code__", None)
     return {
         "title": (inspect.getdoc(function) or "").strip().partition("\n")[0]
@@ -27,7 +27,7 @@ def _within_the_project(path: str) -> str:
 
 
 def marked(function: Any, passed: bool) -> dict[str, Any]:
-    """The fields of a result that the decorators decide."""
+    """Return the fields of a result that the decorators decide."""
     fields: dict[str, Any] = {}
     if isinstance(score := getattr(function, "__score__", None), int | float):
         fields["score"] = score
@@ -38,7 +38,7 @@ def marked(function: Any, passed: bool) -> dict[str, Any]:
 
 
 class MustFail(unittest.TestCase):
-    """It passes only if the means of failing have been tampered with."""
+    """A test that passes only if the means of failing have been tampered with."""
 
     def test_it(self) -> None:
         claims = [

@@ -51,7 +51,7 @@ def run(request: Request, report: Report) -> None:
 def _run_test(
     test: str, code: str, kernel: Kernel, errors: io.StringIO, ignoring: Any, report: Report
 ) -> None:
-    """The cell is graded as if it had no most, since its points are those of checks.toml."""
+    """Grade a test cell as if it had no maximum, since its points are those of checks.toml."""
     compared: list[tuple[str, Any]] = []
 
     def note(text: str, value: Any) -> Any:
@@ -68,8 +68,9 @@ def _run_test(
         report.result(test, False, error, **_shown(error, compared))
         return
     stream = {"output_type": "stream", "name": "stderr", "text": errors.getvalue()}
-    result = {"output_type": "execute_result", "data": {"text/plain": shown}}
-    outputs = [*[stream] * bool(stream["text"]), *[result] * bool(shown)]
+    outputs: list[dict[str, Any]] = [stream] if stream["text"] else []
+    if shown:
+        outputs.append({"output_type": "execute_result", "data": {"text/plain": shown}})
     about = {"nbgrader": {"grade": True, "points": math.inf}}
     ran = from_dict({"cells": [{"cell_type": "code", "metadata": about, "outputs": outputs}]})
     score, _ = determine_grade(cell := ignoring(ran, {})[0].cells[0])
@@ -80,7 +81,7 @@ def _run_test(
 
 
 def _noting(code: str) -> ast.Module:
-    """Both sides of each `assert a == b` are noted, which plain Python does not show."""
+    """Parse the code so that it notes both sides of each `assert a == b`, which Python hides."""
     tree = ast.parse(code)
     for node in ast.walk(tree):
         match node:

@@ -67,7 +67,10 @@ def run(request: Request, report: Report) -> None:
 
 
 def _prepared(request: Request, settings: dict[str, Any]) -> Any:
-    """A cell's `source` has only what otter puts before its code, so lines keep their numbers."""
+    """Return the cells as otter prepares them.
+
+    A cell's `source` has only what otter puts before its code, so lines keep their numbers.
+    """
     notebook = from_dict({"cells": list(request.cells)})
     for cell in notebook.cells:
         cell.cell_type, cell.source = "code", "%%" if re.match(r"# %%\w", cell.code) else ""
@@ -100,7 +103,7 @@ def _passes(step: str, case: dict[str, Any], so_far: Any, kernel: Kernel, report
 
 
 def _failure(case: dict[str, Any], names: dict[str, Any]) -> _Failure | None:
-    """otter decides. It tells why only as text, so its first failure is noted on the way."""
+    """Have otter run a case, and return the first failure, which otter tells only as text."""
     noted: list[_Failure] = []
 
     def note(runner: object, out: object, test: object, example: doctest.Example, got: Any) -> None:
@@ -128,6 +131,10 @@ def _failure(case: dict[str, Any], names: dict[str, Any]) -> _Failure | None:
 
 
 def _as_a_file(source: str) -> str:
-    """Version 1.3 stored a master's function bare, and a file's with the points of all cases."""
-    bare = "from otter.test_files import test_case\nname = ''\n@test_case()\n"
-    return f"{bare * ('test_case' not in source.split('def ')[0])}{source}\npoints = None"
+    """Return the source as one of otter's test files.
+
+    Version 1.3 stored a master's function bare, and a file's with the points of all cases.
+    """
+    if "test_case" not in source.split("def ")[0]:
+        source = f"from otter.test_files import test_case\nname = ''\n@test_case()\n{source}"
+    return f"{source}\npoints = None"

@@ -54,7 +54,10 @@ class Permits:
         return 0, 0, _GO_AHEAD
 
     def _signal(self, target: int) -> tuple[int, int, int]:
-        """The tests have a session of their own, so no stranger is in one of their groups."""
+        """Allow a signal only to the tests' own processes and groups.
+
+        The tests have a session of their own, so no stranger is in one of their groups.
+        """
         own = descendants()
         groups = {-int(fields[_GROUP_FIELD]) for fields in own.values()}
         if target == 0 or target in own or target in groups:

@@ -76,7 +76,7 @@ def _locks_in(scratch: str, real: Any) -> Any:
     libc.mmap.argtypes = (ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_long)
 
     def mapped(name: str, flags: int) -> int:
-        """Python's own `mmap` would hold a file open for each lock."""
+        """Map a semaphore's file. Python's own `mmap` would hold a file open for each lock."""
         file = os.open(scratch + name, os.O_RDWR | flags, 0o600)
         try:
             os.ftruncate(file, _SEMAPHORE_BYTES)

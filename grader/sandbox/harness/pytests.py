@@ -23,11 +23,14 @@ _ARGUMENTS = (
     *("--disable-plugin-autoload", "-orequired_plugins=", "-overbosity_assertions=0"),
     # A failure ends only its test, and the warm process has imported the plugins.
     *("--maxfail=0", "-Wignore::pytest.PytestAssertRewriteWarning"),
-    *(f"-pno:{it}" for it in ("cacheprovider", "faulthandler", "junitxml", "pastebin", "stepwise")),
+    *(
+        f"-pno:{plugin}"
+        for plugin in ("cacheprovider", "faulthandler", "junitxml", "pastebin", "stepwise")
+    ),
 )
 # A student's tests run some twenty times, and no message of theirs is ever shown.
 _UNNEEDED = "doctest setuponly setupplan threadexception unraisableexception"
-_FOR_STUDENTS_TESTS = ("--assert=plain", *(f"-pno:{it}" for it in _UNNEEDED.split()))
+_FOR_STUDENTS_TESTS = ("--assert=plain", *(f"-pno:{plugin}" for plugin in _UNNEEDED.split()))
 # Where the plan records no plugins, each of these is used if its package has been imported.
 _PLUGINS = ("pytest_mock", "pytest_asyncio.plugin", "pytest_check.plugin")
 # Options of a course's `addopts` that are for workers, coverage, reports and reruns.
@@ -48,13 +51,13 @@ def run(request: Request, report: Report) -> None:
     if request.plugins is None:
         options = [f"-p{module}" for module in _PLUGINS if module.partition(".")[0] in sys.modules]
         options.append("-oaddopts=")
-    places = [f"--{it}={request.project}" for it in ("rootdir", "confcutdir")]
+    places = [f"--{option}={request.project}" for option in ("rootdir", "confcutdir")]
     places.append(f"--basetemp={request.folder}/tmp/pytest")
     if request.veiled is not None:
         places += _FOR_STUDENTS_TESTS
     if files:
         report.start(files[0])  # its conftest.py may import the student's file
-        watcher = _Watcher(request, report)
+        watcher = _ReportingPlugin(request, report)
         ours = [watcher] if request.veiled is not None else [watcher, Endings(report.referee)]
         with contextlib.redirect_stderr(io.StringIO()) as errors:
             pytest.main([*_ARGUMENTS, *options, *places, *files], plugins=ours)
@@ -69,7 +72,7 @@ def run(request: Request, report: Report) -> None:
 
 
 def _must_fail() -> None:
-    """It passes only if the means of failing have been tampered with."""
+    """Pass only if the means of failing have been tampered with."""
     if pytest.approx(1) == 2:
         return
     try:
@@ -96,7 +99,7 @@ def _as_planned(found: Sequence[str], planned: Sequence[str]) -> dict[str, str]:
     return names
 
 
-class _Watcher:
+class _ReportingPlugin:
     def __init__(self, request: Request, report: Report) -> None:
         self._request, self._report = request, report
         self.has_collected = False
@@ -126,7 +129,7 @@ class _Watcher:
             config.addinivalue_line("markers", mark)
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        """What students write holds none of the tests."""
+        """Pass over the files that students write, which hold none of the tests."""
         passed_over = (*self._request.own, *self._request.done) if self._request.only_finds else ()
         paths = (Path(self._request.project, name) for name in passed_over)
         return collection_path in paths or None
@@ -159,7 +162,7 @@ class _Watcher:
             items.clear()
         items[:] = [item for item in items if request.wants(self._names[item.nodeid])]
         # Each file's tests are followed by ours, under the same fixtures.
-        for module, last in {it.getparent(pytest.Module): it for it in items}.items():
+        for module, last in {item.getparent(pytest.Module): item for item in items}.items():
             if module:
                 ours = pytest.Function.from_parent(module, name=MUST_FAIL, callobj=_must_fail)
                 items.insert(items.index(last) + 1, ours)
@@ -203,5 +206,7 @@ def _message(error: BaseException | None) -> str:
         return "The test was skipped."
     text = str(error) if isinstance(error, pytest.fail.Exception) else message_of(error)
     advice = ("Use -v to get", "...Full output truncated")
-    lines = (it for it in text.split("\n") if it.strip() and not it.strip().startswith(advice))
+    lines = (
+        line for line in text.split("\n") if line.strip() and not line.strip().startswith(advice)
+    )
     return "\n".join(lines)

@@ -22,7 +22,9 @@ _TOOLS = ("doctests.py", "otters.py", "session.py")
 
 
 class Referee:
-    """`staffs` and `given` are paths in the project. Any other file in `folder` is the student's.
+    """Knows whose code is running, and calls fouls.
+
+    `staffs` and `given` are paths in the project. Any other file in `folder` is the student's.
 
     `texts` are the student's sources, which a test may run under any name. `foul` takes a kind and
     a detail. Unless it `is_strict`, the solution is running, and nothing is refused.

@@ -67,10 +67,14 @@ class Report:
     def result(
         self, test: str, passed: bool, error: BaseException | None = None, **fields: Any
     ) -> None:
-        """An `error` gives the message, unless one is named."""
+        """Report a test's result. An `error` gives the message, unless one is named."""
         if error is not None:
             fields = {"message": message_of(error), "error": self.described(error), **fields}
-        texts = {key: self._plain(it) for key, it in fields.items() if isinstance(it, str)}
+        texts = {
+            key: self._without_folder(value)
+            for key, value in fields.items()
+            if isinstance(value, str)
+        }
         self.event("result", test, {"passed": passed, **fields, **texts})
         if self._request.stops_at_a_failure and not passed and test != MUST_FAIL:
             self.event("end")  # the process is then ended, before the tool prints its summary
@@ -83,7 +87,7 @@ class Report:
                 return
 
     def described(self, error: BaseException) -> list[object] | None:
-        """The exception from the student's code, which a test may have turned into its own."""
+        """Describe the exception from the student's code, which a test may have made its own."""
         found: BaseException | None = error
         for _ in range(5):
             if found is None:
@@ -91,13 +95,13 @@ class Report:
             if frames := self._frames(found):
                 names = [cls.__name__ for cls in type(found).__mro__]
                 missing = getattr(found, "name", None)
-                text = self._plain(_text_of(found))
+                text = self._without_folder(_text_of(found))
                 return [names, text, missing if isinstance(missing, str) else "", frames]
             found = found.__cause__ or found.__context__
         return None
 
     def _frames(self, error: BaseException) -> list[tuple[str, int, str]]:
-        """The student's alone. A cell's are known by their label."""
+        """Return the student's frames alone. A cell's are known by their label."""
         frames: dict[tuple[str, int, str], None] = {}
         for frame, line in traceback.walk_tb(error.__traceback__):
             name = frame.f_code.co_filename
@@ -108,8 +112,8 @@ class Report:
         del kept[1 : 1 - _MOST_FRAMES]
         return kept
 
-    def _plain(self, text: str) -> str:
-        """Without the folder's path, which differs from run to run."""
+    def _without_folder(self, text: str) -> str:
+        """Return the text without the folder's path, which differs from run to run."""
         text = text[: 2 * _LONGEST].replace(self._request.project + os.sep, "")
         return text.replace(self._request.folder, "")[:_LONGEST]
 

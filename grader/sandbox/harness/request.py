@@ -23,12 +23,14 @@ def in_the_runs_folder(code: bytes, folder: str) -> bytes:
 
 
 class Request(NamedTuple):
-    """A test's id is the path of its file, "::" and its name. Paths are relative to `project`.
+    """Describes one run of a course's tests.
+
+    A test's id is the path of its file, "::" and its name. Paths are relative to `project`.
 
     `own` has the assignment's name for each of the student's files, by its path. The last is the
-    one that is run. `only` names the tests that are wanted, if not all.
-    After a process has died, the next passes over the steps that are `done`, among them those that
-    `died`. `cells` are those of the student's notebook, as `Sources` and `SourceFile` have them.
+    one that is run. `only` names the tests that are wanted, if not all. After a process has died,
+    the next passes over the steps that are `done`, among them those that `died`. `cells` are those
+    of the student's notebook, as `Sources` and `SourceFile` have them.
     """
 
     folder: str
@@ -75,18 +77,18 @@ class Request(NamedTuple):
 
     @property
     def sides(self) -> tuple[str, str, Sequence[str], Sequence[str], Sequence[bytes], bool]:
-        """The arguments of a `Referee`, but for its last."""
+        """Return the arguments of a `Referee`, but for its last."""
         return self.folder, self.project, self.staffs, self.given, self.texts, self.only is not None
 
     @property
     def tracing(self) -> tuple[str, list[str], Sequence[str], Sequence[str], str]:
-        """The arguments of a `Tracer`, but for its last."""
+        """Return the arguments of a `Tracer`, but for its last."""
         names = [*self.own.values(), *(cell["label"] for cell in self.cells if cell["number"])]
         return self.folder, names, self.traced, self.loops, CURRENT_TEST
 
     @property
     def main(self) -> str:
-        """The path of the student's file that is run."""
+        """Return the path of the student's file that is run."""
         return next(reversed(self.own))
 
     def wants(self, test: str) -> bool:

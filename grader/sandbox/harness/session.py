@@ -57,7 +57,7 @@ def run_session(request: Request, write: Callable[[str], object]) -> None:
 
 
 def _seed_chance() -> None:
-    """Once, since tests may seed it themselves and count on what follows."""
+    """Seed the random sources once, since tests may seed them too and count on what follows."""
     source, seed = random.Random(0), random.Random.seed
 
     def seeded(generator: Any, a: Any = None, version: int = 2) -> None:

@@ -27,7 +27,9 @@ _CPU_FIELDS, _RESIDENT_FIELD = slice(11, 15), 21
 
 
 class Confinement(NamedTuple):
-    """`calls` names the system calls that matter here, by their numbers.
+    """Holds the protections and limits of one run.
+
+    `calls` names the system calls that matter here, by their numbers.
 
     `cpu` and `wall` are the seconds for one step, and `spare_bytes` those of the files laid out.
     """

@@ -34,7 +34,7 @@ _GENERATOR_FLAGS = 0x2A0
 
 
 class Tracer:
-    """It follows the files with these `names` in the run's `folder`, during these `tests`.
+    """Follows the files with these `names` in the run's `folder`, during these `tests`.
 
     The variable `current` names the test in hand. One of the `loops` is ended early. A course's own
     command sets no such variable: its whole run is the test "", and its other tests are functions.
@@ -152,7 +152,7 @@ class Tracer:
         return self._on_event
 
     def _end_the_loop(self) -> None:
-        """The student's code could catch an exception. The browser has no process to end."""
+        """Exit, since an exception could be caught. The browser has no process to end, so raise."""
         if self._is_in_the_judge:
             raise TimeoutError
         self._exit(1)
@@ -168,7 +168,7 @@ class Tracer:
             self._prints.append(event)
 
     def _variables(self, frame: FrameType) -> dict[str, Any]:
-        """Of an object of the student's, each attribute counts as a variable."""
+        """Return a frame's variables. Each attribute of a student's object counts as one."""
         found = {}
         for name, value in frame.f_locals.items():
             if (kept := _kept(value)) is not None:

@@ -53,7 +53,7 @@ def _hook(event: str, arguments: tuple[Any, ...]) -> None:
 
 
 class Guard:
-    """It is on duty within a `with`. `guarded` has each file's path, by its identity."""
+    """Guards files within a `with` block. `guarded` has each file's path, by its identity."""
 
     def __init__(self, referee: Referee, guarded: Mapping[Identity, str]) -> None:
         self._referee, self._guarded = referee, guarded

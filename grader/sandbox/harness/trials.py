@@ -63,7 +63,7 @@ class TryingReport(Report):
                 os._exit(_FAILED)
 
     def _fork_for_each_edit(self) -> None:
-        """Return only in a copy."""
+        """Try each edit in a copy of this process. This returns only in a copy."""
         places = {self._paths.get(edit["label"], edit["label"]) for edit in self._trial["edits"]}
         functions = [
             found
@@ -98,7 +98,7 @@ class TryingReport(Report):
         os._exit(0)
 
     def _take_in(self, edit: Mapping[str, Any], place: str, functions: list[FunctionType]) -> None:
-        """The file is edited already, for tests that read or run it. Some have imported it."""
+        """Apply an edit to the functions that tests have imported. The file is edited already."""
         for timer, seconds in ((signal.ITIMER_VIRTUAL, 1), (signal.ITIMER_REAL, 20)):
             signal.setitimer(timer, seconds * self._trial["seconds"])
         try:

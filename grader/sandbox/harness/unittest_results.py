@@ -18,7 +18,7 @@ from grader.sandbox.harness.tracing import end_the_trace
 
 
 class ReportingSuite(unittest.TestSuite):
-    """It has the `tests` by their ids. A test's time starts before its class is set up.
+    """Runs and reports the `tests`, by their ids. A test's time includes its class's set-up.
 
     `usual` is the runner's visibility, and `next_step` what follows the last test.
     """
@@ -40,7 +40,7 @@ class ReportingSuite(unittest.TestSuite):
         self._must_fail = _WeightedMustFail("test_it")
 
     def run(self, result: Any, debug: bool = False) -> Any:
-        result.__class__ = type(type(result).__name__, (_Noting, type(result)), {})
+        result.__class__ = type(type(result).__name__, (_NotingResult, type(result)), {})
         self._result, self._is_scoring = result, hasattr(result, "buildResult")
         super().run(result, debug)
         if self._next_step:
@@ -131,8 +131,8 @@ class _WeightedMustFail(MustFail):
     vars(test_it)["__weight__"] = 1
 
 
-class _Noting(unittest.TestResult):
-    """It is put before the class of the tool's result, and notes what that is told of one test."""
+class _NotingResult(unittest.TestResult):
+    """Notes what a result is told of one test. It is put before the class of the tool's result."""
 
     has_started = has_passed = False
     error: BaseException | None = None
@@ -170,7 +170,7 @@ class _Noting(unittest.TestResult):
         super().addSubTest(test, subtest, err and self._noted(err))
 
     def _noted(self, err: Any) -> Any:
-        """Return it, or a stand-in if the student's own `__str__` fails."""
+        """Note an error and return it, or a stand-in if the student's own `__str__` fails."""
         self.error = self.error or err[1]
         end_the_trace()
         with contextlib.suppress(ValueError):
@@ -182,18 +182,18 @@ class _Noting(unittest.TestResult):
         return err
 
     def _exc_info_to_string(self, err: Any, test: unittest.TestCase) -> str:
-        """A traceback is slow to write, and no results.json has one."""
+        """Return only the message. A traceback is slow to write, and no results.json has one."""
         return message_of(err[1])
 
     def getOutput(self) -> str:
-        """The student's code may have closed or flooded the buffer, or there is none yet."""
+        """Return what was printed. The buffer may be closed or flooded, or not exist yet."""
         try:
             return (super().getOutput() or "")[:10_000]  # type: ignore[misc]
         except (AttributeError, ValueError):
             return ""
 
     def _restoreStdout(self) -> None:
-        """What was printed is not repeated, and its buffer may be closed."""
+        """Restore the streams without repeating what was printed. Their buffer may be closed."""
         self._mirrorOutput = False
         try:
             super()._restoreStdout()  # type: ignore[misc]

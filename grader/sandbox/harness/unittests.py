@@ -62,7 +62,7 @@ class _Script:
         self._printed = io.StringIO()
 
     def run(self) -> bool:
-        """Tell whether it got as far as its tests."""
+        """Run the script, and say whether it got as far as its tests."""
         script, failure = self._request.runner, ""
         self._report.start(script)
         sys.argv = [script]
@@ -106,7 +106,8 @@ class _Script:
             if not match(own, name, path, pattern):
                 return False
             if (file := self._named(path)) not in request.files:
-                self._passed_over += [file] * (b"TestCase" in Path(path).read_bytes())
+                if b"TestCase" in Path(path).read_bytes():
+                    self._passed_over.append(file)
             elif file not in request.done:
                 report.start(step := file)
                 return True
@@ -169,7 +170,10 @@ class _Script:
 
 
 def _loaded(file: str, request: Request, report: Report) -> list[unittest.TestCase]:
-    """Under the name that its packages give it. Its neighbours can be imported by theirs."""
+    """Import a file under the name that its packages give it, and return its tests.
+
+    Its neighbours can be imported by their own names.
+    """
     report.start(file)
     folder, name = os.path.split(os.path.abspath(file.removesuffix(".py")))
     top = folder
@@ -207,7 +211,7 @@ def _flat(suite: Any) -> Iterator[unittest.TestCase]:
 
 
 def _id_of(test: unittest.TestCase, file: str) -> str:
-    """Tests that `load_tests` makes may share one method."""
+    """Return a test's id. Tests that `load_tests` makes may share one method."""
     is_shared = test._testMethodName == "runTest"
     name = test.id().rpartition(".")[2] if is_shared else test._testMethodName
     return f"{file}::{type(test).__name__}::{name}"

@@ -28,7 +28,7 @@ def stand_in(name: str) -> bytes:
 
 
 def install(texts: MutableMapping[str, str], tests: str, salt: int) -> None:
-    """`tests` is the path of the student's file. `texts` is emptied."""
+    """Hide the solution's `texts`, and empty that dict. `tests` is the student's file's path."""
     # Objects then lie at other addresses in each run, and not only for each version.
     chance = random.Random(salt)
     _ballast.extend(bytes(size) for size in range(0, 600, 8) for _ in range(chance.randrange(32)))
@@ -52,11 +52,14 @@ def install(texts: MutableMapping[str, str], tests: str, salt: int) -> None:
 
 
 def _guard(own: frozenset[str], tests: str, start: str) -> Any:
-    """`start` is the file at the foot of pytest's own stack. A new thread has no such foot."""
+    """Return the audit hook that keeps the tests from looking inside the solution.
+
+    `start` is the file at the foot of pytest's own stack. A new thread has no such foot.
+    """
     is_looking = False
 
     def is_asked_by_the_tests(frame: FrameType | None) -> bool:
-        """And not by the solution itself, or by pytest once a test has ended."""
+        """Say whether the tests ask, and not the solution, or pytest once a test has ended."""
         if (
             frame
             and frame.f_code.co_name in _HARMLESS

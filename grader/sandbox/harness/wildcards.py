@@ -37,7 +37,10 @@ class _Stranger:
 
 
 class Wildcards:
-    """`named` has those of the student's classes that the tests name, and `ANY` if they use it."""
+    """Watches the comparisons of the student's classes.
+
+    `named` has those of them that the tests name, and `ANY` if they use it.
+    """
 
     def __init__(self, referee: Referee, named: Collection[str]) -> None:
         self._referee, self._named = referee, named
@@ -86,7 +89,7 @@ class Wildcards:
         )
 
     def _take_in(self, cls: Any, base: Any, step: str) -> None:
-        """One that `type()` made within a test has had its comparisons already."""
+        """Probe and watch a class. One that `type()` made in a test has been compared already."""
         if "::" in step and self._agrees_with_all(
             lambda decoy: base.__new__(cls) == decoy, "__eq__", None
         ):
@@ -146,5 +149,5 @@ class Wildcards:
 
 
 def _says(answer: object, agreeing: bool) -> bool:
-    """An answer of another kind, as an array or a part of a query is, says nothing."""
+    """Say whether the answer agrees. One of another kind, such as an array or a query, does not."""
     return type(answer) in (bool, int) and bool(answer) == agreeing

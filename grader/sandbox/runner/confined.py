@@ -113,11 +113,15 @@ class ConfinedRunner(Runner):
         overran = self._out_of_time and function.name in self._overran
         least = limits.LEAST_CPU_AFTER_OVERRUN if overran else limits.LEAST_CPU
         return [
-            function.seconds * it for it in (0 if self._out_of_time else limits.FILE_CPU, least)
+            function.seconds * multiple
+            for multiple in (0 if self._out_of_time else limits.FILE_CPU, least)
         ]
 
     def _run_at_once(self, jobs: Sequence[tuple[Function, Batch]]) -> Iterator[Run | None]:
-        """The child works ahead of the judge, and answers each batch in one line, until it ends."""
+        """Yield each job's run, while the child works ahead and answers each batch in one line.
+
+        It stops when the child ends.
+        """
         child, reload = self._alive(), limits.RELOAD_SECONDS
         requests = []
         for function, batch in jobs:
@@ -199,7 +203,7 @@ class ConfinedRunner(Runner):
         return function.seconds * (limits.AFTER_OVERRUN if function.name in self._overran else 1)
 
     def _waits(self, function: Function) -> tuple[float, float]:
-        """How long an answer may take on the clock, and how long of that without computing."""
+        """Return how long an answer may take on the clock, and how long without computing."""
         wall = self._wall(function.seconds)
         if function.name in self._overran:
             wall = max(self._cpu(function), self._patience(wall))

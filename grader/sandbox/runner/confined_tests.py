@@ -66,7 +66,7 @@ _RECORDING = "from grader.authoring.recording.recorder import install\ninstall({
 
 
 def run_once(setup: Setup, user: int | None, request: Request, allowance: Allowance) -> bytes:
-    """What the harness reported."""
+    """Run the tests in one process, and return what the harness reported."""
     setup = replace(setup, packages=(*setup.packages, *request.packages))
     if request.tool == "pytest":
         setup = replace(setup, imports=(*setup.imports, *(request.plugins or ())))
@@ -117,25 +117,28 @@ def _first(setup: Setup, tool: str, judge: int) -> object:
 
 @functools.cache
 def _installed(names: tuple[str, ...]) -> tuple[str, ...]:
-    """The folders of installed packages, and no other of those that Python looks in."""
-    own = (it for it in sys.path if os.path.basename(it) in ("site-packages", "dist-packages"))
-    named = {str(Path(it).parent) for it in packages.installed(names).records}
+    """Return the folders of installed packages, and no other of those that Python looks in."""
+    own = (
+        path for path in sys.path if os.path.basename(path) in ("site-packages", "dist-packages")
+    )
+    named = {str(Path(record).parent) for record in packages.installed(names).records}
     return tuple(dict.fromkeys([*sorted(named), *filter(os.path.isdir, own)]))
 
 
 def _environment(setup: Setup, request: Request, is_confined: bool) -> dict[str, str]:
-    """In it, `python` is this Python, with the same packages."""
+    """Return the tests' environment, in which `python` is this Python with the same packages."""
     tools, scratch = Path(request.folder, "bin"), os.path.join(request.folder, "tmp")
     if not tools.exists():
         tools.mkdir()
         site = _SITE + (
             IMPORT_THE_GRADER + _RECORDING.format(request.recording) if request.recording else ""
         )
-        site += _DEFENDING + _TRACING * bool(request.traced)
-        (tools / "sitecustomize.py").write_text(site, encoding="utf-8")
+        site += _DEFENDING
         if request.traced:
+            site += _TRACING
             tracer: Any = _compiled("tracing"), request.tracing
             (tools / _TRACER).write_bytes(marshal.dumps(tracer))
+        (tools / "sitecustomize.py").write_text(site, encoding="utf-8")
         defences: Any = (
             list(map(_compiled, ("referee", "trespass", "pools"))),
             request.sides,

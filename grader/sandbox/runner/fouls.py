@@ -49,7 +49,10 @@ class Foul(NamedTuple):
 
     @property
     def suspicion(self) -> str:
-        """It names no file, since a record may reach its student, and the file may be secret."""
+        """Return the staff's note.
+
+        It names no file, since a record may reach its student, and the file may be secret.
+        """
         return _WORDS[self.kind][1]
 
 

@@ -60,7 +60,9 @@ class InProcessRunner(Runner):
         # What the student's code has in the shared places, while the judge has its own there.
         self._names = dict(vars(builtins))
         self._modules: dict[str, object] = {}
-        self._values = [{it: getattr(owner, it) for it in names} for owner, names in _BORROWED]
+        self._values = [
+            {name: getattr(owner, name) for name in names} for owner, names in _BORROWED
+        ]
         self._folder = os.path.realpath(tempfile.mkdtemp(prefix="grade-"))
         weakref.finalize(self, folder.remove, self._folder)
         self._values[0] |= {"path": [self._folder, *sys.path], "dont_write_bytecode": True}
@@ -161,8 +163,8 @@ class InProcessRunner(Runner):
         theirs = {"__main__", *notebook.SCREEN_MODULES, *self._own_modules}
         our_folder = os.getcwd()
         os.chdir(self._folder)
-        our_names, our_modules = dict(names), {it: modules.pop(it, None) for it in theirs}
-        ours = [{it: getattr(owner, it) for it in borrowed} for owner, borrowed in _BORROWED]
+        our_names, our_modules = dict(names), {name: modules.pop(name, None) for name in theirs}
+        ours = [{name: getattr(owner, name) for name in borrowed} for owner, borrowed in _BORROWED]
         self._ended = None
         granted = self._recursion_limit + sum(1 for _ in traceback.walk_stack(None))
         sys.setrecursionlimit(granted)
@@ -177,9 +179,11 @@ class InProcessRunner(Runner):
             names.update(our_names)
             for name in names.keys() - our_names.keys():
                 del names[name]
-            self._modules = {it: modules.pop(it) for it in theirs if it in modules}
-            modules.update({name: it for name, it in our_modules.items() if it})
-            self._values = [{it: vars(owner).get(it) for it in own} for owner, own in _BORROWED]
+            self._modules = {name: modules.pop(name) for name in theirs if name in modules}
+            modules.update({name: module for name, module in our_modules.items() if module})
+            self._values = [
+                {name: vars(owner).get(name) for name in own} for owner, own in _BORROWED
+            ]
             for (owner, _), values in zip(_BORROWED, ours, strict=True):
                 vars(owner).update(values)
             if sys.getrecursionlimit() != granted:

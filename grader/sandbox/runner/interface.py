@@ -19,7 +19,7 @@ Source = Sources | Edited
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """What a runner needs to know of an assignment.
+    """Holds what a runner needs to know of an assignment.
 
     `modules` are the files that students write beside the one that is run, and `homes` has the file
     of each graded name. `given` has the text of those that are handed out, `support` among them.
@@ -81,7 +81,7 @@ class Loaded(NamedTuple):
 
 
 class Turn(NamedTuple):
-    """What was printed, then a question if `prompt` is set, then the answer if there was one."""
+    """Holds what was printed, then a question if `prompt` is set, then the answer if one came."""
 
     printed: str
     prompt: str | None = None
@@ -107,7 +107,7 @@ class Step(NamedTuple):
 
 
 class Trace(NamedTuple):
-    """`length` counts all steps, and `lines` has every line that ran, with its function."""
+    """Holds a call's steps. `length` counts all, and `lines` has each line that ran, and where."""
 
     length: int = 0
     lines: Sequence[Frame] = ()
@@ -115,7 +115,7 @@ class Trace(NamedTuple):
 
 
 class Observation(NamedTuple):
-    """What one call did. `changed` maps an argument's position to its state afterwards.
+    """Holds what one call did. `changed` maps an argument's position to its state afterwards.
 
     Of a case of chance, it is the first run that stopped, or else the first; `sample` has them all.
     """
@@ -141,7 +141,7 @@ class Observation(NamedTuple):
 
 
 class Repeats(NamedTuple):
-    """What `times` runs of a case of chance did. `run` is the number of the first of them."""
+    """Holds what `times` runs of a case of chance did. `run` is the number of the first of them."""
 
     times: int
     run: int
@@ -150,7 +150,7 @@ class Repeats(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """`draws` and `steps` are those of all its runs together."""
+    """Holds all runs of a case of chance. `draws` and `steps` are their totals."""
 
     outcomes: Sequence[Repeats]
     draws: int
@@ -160,18 +160,18 @@ class Sample:
 
     @property
     def runs(self) -> int:
-        return sum(it.times for it in self.outcomes)
+        return sum(outcome.times for outcome in self.outcomes)
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """A batch's observations. A runner may give the very same Run for the very same answers."""
+    """Holds a batch's observations. The very same answers may give the very same Run."""
 
     seen: list[Observation]
 
 
 class Allowance(NamedTuple):
-    """For one step of a course's tests: seconds of CPU time and on the clock.
+    """Holds the seconds of CPU time, and on the clock, for one step of a course's tests.
 
     `spare_bytes` are those of the files that were laid out, which the folder's limit leaves out.
     """
@@ -182,12 +182,12 @@ class Allowance(NamedTuple):
 
 
 class Runner(ABC):
-    """It holds no expected result and gives no verdict."""
+    """Runs a student's code. It holds no expected result and gives no verdict."""
 
     @property
     @abstractmethod
     def protections(self) -> list[str]:
-        """The names of those in force."""
+        """Return the names of the protections in force."""
 
     @abstractmethod
     def load(self, source: Source, file: str = "") -> Loaded:
@@ -206,7 +206,7 @@ class Runner(ABC):
 
     @abstractmethod
     def call(self, function: Function, case: Given) -> Observation:
-        """One more call of a series."""
+        """Make one more call of a series."""
 
     @abstractmethod
     def run_tests(self, request: Request, allowance: Allowance) -> bytes:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 
 def plausible() -> bytes:
-    """Return that of a first submission, which comes an hour before its deadline."""
+    """Return the metadata of a first submission, which comes an hour before its deadline."""
 
     def time(hours: int) -> str:
         return (now + timedelta(hours=hours)).isoformat(timespec="microseconds")
@@ -28,7 +28,7 @@ def plausible() -> bytes:
 
 
 def without_secrets(metadata: bytes, keeps_scores: bool) -> bytes:
-    """A student's code can read it, so earlier results keep only their visible tests."""
+    """Keep only the visible tests of earlier results, since a student's code can read them."""
     stored = json.loads(metadata)
     for earlier in stored.get("previous_submissions") or ():
         results = earlier.get("results") or {}

@@ -20,7 +20,7 @@ _SUPPORTED = {"otter-grader": "~=7.0.0", "nbgrader": "~=0.9.6"}
 
 
 class Installed(NamedTuple):
-    """Some packages, with all that they need.
+    """Describes some packages, with all that they need.
 
     `versions` goes by the names that pip takes. `folders` has, by each name that can be imported,
     the folder that holds it. `records` are the folders in which pip describes them.
@@ -35,7 +35,7 @@ class Installed(NamedTuple):
 
 @functools.cache
 def installed(packages: tuple[str, ...]) -> Installed:
-    """A package that is missing is the instructor's error."""
+    """Find these packages and all that they need. One that is missing is the instructor's error."""
     found = Installed({}, {}, [], [])
     if not packages:
         return found
@@ -77,7 +77,7 @@ def installed(packages: tuple[str, ...]) -> Installed:
 
 @functools.cache
 def is_installed(name: str) -> bool:
-    """By the name under which it is imported. The grader and otter hold tests, so they are not."""
+    """Say whether one is imported by this name. The grader and otter hold tests, so never count."""
     return name not in ("grader", "otter", "__main__") and bool(
         importlib.util.find_spec(name) and _distributions(name)
     )
@@ -108,7 +108,7 @@ def _works(name: str) -> bool:
 
 
 def modules_of(package: str) -> list[str]:
-    """The names under which a package is imported: "PIL" for "PIL" and for "pillow"."""
+    """Return the names under which a package is imported: "PIL" for "PIL" and for "pillow"."""
     if package in installed((package,)).folders:
         return [package]
     names = (name for found in _distributions(package) for name in _top_names(found))
@@ -124,14 +124,14 @@ def programs_of(packages: tuple[str, ...]) -> dict[str, tuple[str, str]]:
 
 
 def time_zones() -> str:
-    """The folder of tzdata's, which are the same on every machine."""
+    """Return the folder of tzdata's time zones, which are the same on every machine."""
     spec = importlib.util.find_spec("tzdata")
     assert spec and spec.origin
     return str(Path(spec.origin).with_name("zoneinfo"))
 
 
 def _distributions(name: str) -> "list[Distribution]":
-    """By the name that pip takes, or else the one that is imported."""
+    """Find a package by the name that pip takes, or else by the one that is imported."""
     from importlib import metadata
 
     try:
@@ -142,7 +142,7 @@ def _distributions(name: str) -> "list[Distribution]":
 
 
 def _top_names(distribution: "Distribution") -> Iterator[str]:
-    """Of what it has put among the installed packages. A module's name has no ending."""
+    """Yield the names that it has put among the installed packages, a module's without ending."""
     rows = (distribution.read_text("RECORD") or "").splitlines()
     tops = dict.fromkeys(row.partition(",")[0].partition("/")[0] for row in rows)
     for name in (*tops, *(distribution.read_text("top_level.txt") or "").split()):

@@ -28,7 +28,7 @@ _SPARE_BYTES, _SPARE_ENTRIES = 3 * folder.MAX_BYTES, 3 * folder.MAX_ENTRIES
 
 
 def unused_path() -> str:
-    """Its name has no digit, since a test may look for a number in a traceback."""
+    """Return a new path with no digit in its name: a test may seek a number in a traceback."""
     letters = os.urandom(10).hex().translate(str.maketrans("0123456789", "ghijklmnop"))
     return os.path.join(_place_for_folders() or tempfile.gettempdir(), f"grade-{letters}")
 
@@ -40,7 +40,7 @@ def new_folder(path: str = "") -> str:
 
 @functools.cache
 def _place_for_folders() -> str | None:
-    """A disk in memory is much the quicker. It serves if it has ample room, and TMPDIR is unset."""
+    """Return the disk in memory, which is much quicker, if it has room and TMPDIR is unset."""
     if sys.platform != "linux" or "TMPDIR" in os.environ or not os.access(_IN_MEMORY, os.W_OK):
         return None
     disk = os.statvfs(_IN_MEMORY)
@@ -73,7 +73,7 @@ class Child:
 
     @functools.cached_property
     def in_force(self) -> list[str]:
-        """Waits until the child has started. Ask before anything else."""
+        """Wait for the child to start, and name its protections. Ask this before anything else."""
         greeting = self.receive(_START_SECONDS)
         try:
             applied = json.loads(greeting)
@@ -97,7 +97,7 @@ class Child:
         self._reply_deadline = math.inf
 
     def receive(self, seconds: float, idle: float = math.inf) -> bytes:
-        """The next line. It lacks its newline if the child ended or wrote too much."""
+        """Return the next line. It lacks its newline if the child ended or wrote too much."""
         self._idle_ticks, self._idle_limit = 0, 1 + idle / _TICK_SECONDS
         self._reply_deadline = self._after(seconds)
         line = self._replies.readline(limits.REPLY_BYTES)
@@ -146,10 +146,10 @@ class Child:
                 self._kill()
 
     def _asleep(self) -> bool:
-        """Whether Linux shows all of the child's threads as waiting, with no answer on its way."""
+        """Say whether Linux shows all the child's threads as waiting, with no answer on its way."""
         try:
             tasks = Path(f"/proc/{self._process.pid}/task").iterdir()
-            states = {(it / "stat").read_bytes().rpartition(b") ")[2][:1] for it in tasks}
+            states = {(task / "stat").read_bytes().rpartition(b") ")[2][:1] for task in tasks}
             return states == {b"S"} and not select.select([self._replies], [], [], 0)[0]
         except (OSError, ValueError):
             return False

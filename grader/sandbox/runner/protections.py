@@ -68,7 +68,7 @@ class Protections(NamedTuple):
 
 @functools.cache
 def available(names: tuple[str, ...] = ()) -> Protections:
-    """What this machine offers, with these packages. Only the child can tell what takes effect."""
+    """Return what this machine offers with these packages. Only a child knows what takes effect."""
     without = os.environ.get(WITHOUT, "").split(",")
     linux = descendants.can_be_listed()  # all three rely on /proc
     return Protections(
@@ -81,12 +81,15 @@ def available(names: tuple[str, ...] = ()) -> Protections:
 
 @functools.cache
 def available_for_tests(paths: tuple[str, ...]) -> Protections:
-    """A course's tests may also start programs, and read these paths."""
+    """Return the protections for tests, which may also start programs and read these paths."""
     offered = available()
     if offered.readable:
         more = [*paths, *_PROGRAM_FOLDERS, os.devnull, "/dev/urandom"]
         folders, files = offered.readable
-        files = [*files, *(it for it in more if os.path.exists(it) and not os.path.isdir(it))]
+        files = [
+            *files,
+            *(path for path in more if os.path.exists(path) and not os.path.isdir(path)),
+        ]
         offered = offered._replace(readable=([*folders, *filter(os.path.isdir, more)], files))
     return offered._replace(
         bpf=offered.bpf and _seccomp_program(for_tests=True), runs_programs=True
@@ -95,7 +98,7 @@ def available_for_tests(paths: tuple[str, ...]) -> Protections:
 
 @functools.cache
 def call_numbers() -> dict[int, str]:
-    """Of the system calls that the supervisor deals with."""
+    """Return the name of each system call that the supervisor deals with, by its number."""
     import pyseccomp as seccomp
 
     names = [*_ASKED_CALLS.split(), "ioctl", "seccomp"]
@@ -103,7 +106,7 @@ def call_numbers() -> dict[int, str]:
 
 
 def landlock_rules(protections: Protections, folder: str) -> int | None:
-    """The descriptor of the rules for one child, which may do as it likes in this folder."""
+    """Return the descriptor of the rules for one child, which may do as it likes in this folder."""
     if not protections.readable:
         return None
     import ctypes
@@ -129,7 +132,7 @@ def landlock_rules(protections: Protections, folder: str) -> int | None:
 
 
 def _landlock_version() -> int:
-    """0 where there is none."""
+    """Return Landlock's version, or 0 where there is none."""
     import ctypes
 
     import landlock
@@ -157,7 +160,7 @@ def _standard_library() -> list[Path]:
 
 
 def _pythons_own() -> Iterator[str | Path]:
-    """The standard library without the packages inside it, and the system's shared libraries."""
+    """Yield the standard library less the packages inside it, and the system's shared libraries."""
     for stdlib in _standard_library():
         for name in os.listdir(stdlib):
             known = name.removesuffix(".py") in sys.stdlib_module_names
@@ -178,7 +181,7 @@ def _pythons_own() -> Iterator[str | Path]:
 
 @functools.cache
 def _seccomp_program(for_tests: bool = False) -> bytes:
-    """A filter that refuses every system call but those that computing and files need."""
+    """Return a filter that refuses every system call but those that computing and files need."""
     import fcntl
     import termios
 

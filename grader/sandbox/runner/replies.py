@@ -48,7 +48,7 @@ def read_load(line: bytes) -> Loaded:
 
 
 def read_calls(line: bytes, setup: Setup, count: int, lasting: bool = False) -> Run:
-    """The `count` observations on a line; fewer only if the last one ended the run."""
+    """Read the `count` observations on a line, or fewer if the last one ended the run."""
     # Most students' replies to a batch are the same, byte for byte, and need reading only once.
     if lasting and len(line) <= _LONGEST_REMEMBERED:
         return _remembered_run(line, setup, count)
@@ -57,7 +57,7 @@ def read_calls(line: bytes, setup: Setup, count: int, lasting: bool = False) -> 
 
 @functools.lru_cache(maxsize=limits.REMEMBERED_RUNS)
 def _remembered_run(line: bytes, setup: Setup, count: int) -> Run:
-    """Even in a new reply most answers have been read before. A tab stands between any two."""
+    """Read a reply answer by answer, since most have been read before. Tabs separate them."""
     seen = []
     for piece in line.replace(b",\t", b"]\n\t[").split(b"\t"):
         is_short = len(piece) <= _LONGEST_REMEMBERED_ANSWER
@@ -114,11 +114,11 @@ def _read_call(answer: object) -> Observation:
             )
         case [int(draws), int(steps), [_, *_] as rows]:
             outcomes = list(map(_read_outcome, rows))
-            if sum(it.times for it in outcomes) > limits.MOST_RUNS:
+            if sum(outcome.times for outcome in outcomes) > limits.MOST_RUNS:
                 raise Damaged
-            stopped = [it.seen for it in outcomes if it.seen.stop]
-            crashed = [it for it in stopped if it.stop and not it.stop.ran_out_of_lines]
-            fatal = [it for it in crashed if it.stop and it.stop.ends_run]
+            stopped = [outcome.seen for outcome in outcomes if outcome.seen.stop]
+            crashed = [seen for seen in stopped if seen.stop and not seen.stop.ran_out_of_lines]
+            fatal = [seen for seen in crashed if seen.stop and seen.stop.ends_run]
             seen = (fatal or crashed or [outcomes[0].seen._replace(stop=None)])[0]
             return seen._replace(sample=Sample(outcomes, draws, steps))
     raise Damaged
@@ -186,7 +186,7 @@ def _parse(line: bytes, classes: Mapping[str, type]) -> Any:
 
 
 def _too_deep(line: bytes) -> bool:
-    """Whether comparing or showing a value on this line could overflow the judge's stack."""
+    """Say whether comparing or showing a value on this line could overflow the judge's stack."""
     if b'\\"' in line:
         line = line.replace(b"\\\\", b"").replace(b'\\"', b"")
     outside_strings = line.translate(None, _NOT_MARKS).split(b'"')[::2]
@@ -224,11 +224,15 @@ def _read_frame(frame: object) -> Frame:
 
 
 def read_death(status: int, output: bytes, sources: Sources, cpu: float) -> Stop:
-    """Why the process ended, from its exit status and what faulthandler wrote."""
+    """Return why the process ended, from its exit status and what faulthandler wrote."""
     dumped = _DUMPED_FRAME.findall(output.decode("ascii", "replace"))
     labels = (section.label for section in sources.sections)
     offsets = dict(zip(labels, sources.offsets, strict=False))
-    own = (Frame(it, offsets[it] + int(line), name) for it, line, name in dumped if it in offsets)
+    own = (
+        Frame(label, offsets[label] + int(line), name)
+        for label, line, name in dumped
+        if label in offsets
+    )
     frames = tuple(reversed(list(dict.fromkeys(own))[:6]))
     name = _SIGNALS.get(status)
     if name == "SIGPROF":

@@ -36,12 +36,14 @@ _DETAILS = {StopReason.BLOCKED: "the clock ran out", StopReason.ENDED: "it exite
 
 
 class Job(NamedTuple):
-    """`project` has the tests' files, and `program` the student's, which lie in the folder `place`.
+    """Describes the tests of one tool, and the program to run them on.
+
+    `project` has the tests' files, and `program` the student's, which lie in the folder `place`.
 
     `files` are those of the project that hold the tests, and `packages` what those need. `seconds`
-    is the time of the slowest step on the solution. `recording` has the recorder's settings.
-    Python also looks in the folders of `imports`. The program may not open the `guarded` files.
-    Those of its files that are `given` are not the student's work.
+    is the time of the slowest step on the solution. `recording` has the recorder's settings. Python
+    also looks in the folders of `imports`. The program may not open the `guarded` files. Those of
+    its files that are `given` are not the student's work.
     """
 
     tool: str
@@ -86,7 +88,9 @@ class Job(NamedTuple):
 
 
 class Result(NamedTuple):
-    """`stop` is what went wrong in the student's own code, and `score` is for partial credit.
+    """Holds how one test went.
+
+    `stop` is what went wrong in the student's own code, and `score` is for partial credit.
 
     `call`, `expected` and `got` are set where the tool tells them apart. A message that `is_terse`
     is all that the author wants shown. `about` describes the test itself.
@@ -108,8 +112,9 @@ class Result(NamedTuple):
 
 @dataclass
 class Session:
-    """`results` go by the step. `read` has the files that were opened, by their paths in the
-    project.
+    """Holds all that the tests reported.
+
+    `results` go by the step. `read` has the files that were opened, by their paths in the project.
 
     A run `is_forged` if it passed a test that must fail, or changed the tests. Its `fouls` have
     failed their tests, unless it was a run of all tests on the solution.
@@ -137,7 +142,7 @@ class Session:
 
     @property
     def trespassed(self) -> set[str]:
-        """The guarded files that the program itself opened."""
+        """Return the guarded files that the program itself opened."""
         return {foul.file for foul in self.fouls if foul.kind == TRESPASS}
 
     @property
@@ -145,7 +150,7 @@ class Session:
         return any(foul.kind == WILDCARD for foul in self.fouls)
 
     def result_of(self, test: str) -> Result:
-        """That of its file, if that could not be imported."""
+        """Return a test's result, or that of its file if that could not be imported."""
         file = test.partition("::")[0]
         return (
             self.results.get(test)
@@ -155,7 +160,7 @@ class Session:
 
 
 def run_tests(runner: Runner, jobs: Iterable[Job]) -> Session:
-    """There is a job for each tool."""
+    """Run the jobs, one for each tool, and return all that they reported."""
     session = Session()
     for job in jobs:
         _run_job(runner, job, session)
@@ -191,7 +196,7 @@ def _run_job(runner: Runner, job: Job, session: Session) -> None:
         given = {posixpath.normpath(f"{job.place}/{name}") for name in job.given} - set(own)
         texts = [job.program[name] for name in job.sources.files if name in job.program]
         request = fouls.with_sides(request, job.project, job.guarded, given, texts)
-        before, earlier = _signatures(project, job.files), len(session.fouls)
+        before, earlier = _change_times(project, job.files), len(session.fouls)
         _run_to_the_end(runner, job, request, session)
         excused = WILDCARD if job.has_wildcards and job.only is not None else None
         session.fouls[earlier:] = [
@@ -200,7 +205,7 @@ def _run_job(runner: Runner, job: Job, session: Session) -> None:
             if foul.is_possible(job.guarded) and foul.kind != excused
         ]
         _punish(session.fouls[earlier:], job, session)
-        session.is_forged |= _signatures(project, job.files) != before
+        session.is_forged |= _change_times(project, job.files) != before
         if job.traced:
             session.traces |= traces.logged(root, job.sources)
         if job.only is None:
@@ -224,12 +229,12 @@ def _punish(called: Sequence[Foul], job: Job, session: Session) -> None:
 
 
 def output_of(file: str) -> str:
-    """The other of a pair of files."""
+    """Return the name of the output file that is paired with this input file."""
     return file.removesuffix(".in") + ".out" if file.endswith(".in") else file[:-5] + "output"
 
 
 def _lay_out(root: Path, job: Job) -> list[str]:
-    """As on Gradescope. Gives the paths of the student's own files within the project."""
+    """Lay out the files as on Gradescope. Return the paths of the student's in the project."""
     for name in ("tmp", "autograder/results", _PROJECT, _SUBMISSION):
         (root / name).mkdir(parents=True)
     files = {"autograder/pytest.ini": b""}
@@ -255,8 +260,8 @@ def _recorders_settings(job: Job, root: str, own: Sequence[str]) -> str:
     return json.dumps({**(job.recording or {}), **places})
 
 
-def _signatures(project: str, files: Sequence[str]) -> list[object]:
-    """No confined process can set a file's times."""
+def _change_times(project: str, files: Sequence[str]) -> list[object]:
+    """Return when each file was last changed. No confined process can set a file's times."""
     found: list[object] = []
     for file in files:
         try:
@@ -274,7 +279,7 @@ def _opened(project: str, names: Collection[str]) -> Iterator[str]:
 
 
 def _run_to_the_end(runner: Runner, job: Job, request: Request, session: Session) -> None:
-    """A step that ends its process fails, and a new process takes the rest."""
+    """Run every step. One that ends its process fails, and a new process takes the rest."""
     laid = sum(map(len, job.project.values())) + 2 * sum(map(len, job.program.values()))
     spare = laid * (1 + len(job.only or job.project) if job.tool == "check50" else 2)
     spare += limits.RECORDED_BYTES if request.recording else 0
@@ -400,8 +405,10 @@ def _result(fields: dict[str, Any], sources: Sources) -> Result:
 
 
 def _frames(frames: Sequence[Any], sources: Sources) -> tuple[Frame, ...]:
-    """The student's, by their rows."""
-    offsets = {it.label: row for it, row in zip(sources.sections, sources.offsets, strict=False)}
+    """Return the student's frames, with rows for their lines."""
+    offsets = {
+        section.label: row for section, row in zip(sources.sections, sources.offsets, strict=False)
+    }
     found = []
     for frame in frames:
         match frame:

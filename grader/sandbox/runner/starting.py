@@ -67,7 +67,7 @@ def framed(request: Any) -> bytes:
 def started(
     setup: Setup, protections: Protections, folder: str, arguments: object
 ) -> "tuple[subprocess.Popen[bytes] | ForkedChild, bytes]":
-    """The process, and what to send it first."""
+    """Start a child. Return the process, and what to send it first."""
     rules = landlock_rules(protections, folder)
     try:
         if protections.cpu_timer:
@@ -88,7 +88,7 @@ def warm_up(setup: Setup, protections: Protections) -> None:
 
 
 def environment(names: tuple[str, ...]) -> dict[str, str]:
-    """All that a child's has. `names` are the assignment's packages."""
+    """Return a child's whole environment. `names` are the assignment's packages."""
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     own = {"PYTHONTZPATH": packages.time_zones()}
     if "matplotlib" in packages.installed(names).folders:
@@ -121,9 +121,9 @@ def python(
 
 
 class Warm:
-    """Starting Python and importing pandas take longer than grading a file, so they are done once.
+    """A Python of which each child is a copy. It ends with us.
 
-    It ends with us.
+    Starting Python and importing pandas take longer than grading a file, so they are done once.
     """
 
     def __init__(self, code: str, names: tuple[str, ...], first: Callable[[int], object]) -> None:
@@ -163,7 +163,7 @@ if hasattr(os, "register_at_fork"):  # each answers only one process
 
 
 def warmed(key: object, start: Callable[[], Warm]) -> Warm:
-    """The one for this key, which is started if there is none that works."""
+    """Return the warm process for this key, and start it if there is none that works."""
     if key not in _warmed or _warmed[key].has_failed:
         _warmed[key] = start()
     return _warmed[key]
@@ -177,7 +177,7 @@ def _warm(names: tuple[str, ...], imports: tuple[str, ...]) -> Warm:
 
 
 class ForkedChild:
-    """As much of a `Popen` as the runner uses."""
+    """A copy of a warm process, with as much of `Popen`'s interface as the runner uses."""
 
     def __init__(self, warm: Warm, folder: str, rules: int | None) -> None:
         self._warm = warm
@@ -205,13 +205,13 @@ class ForkedChild:
 
 
 def interpreter() -> str:
-    """Python itself, not a virtual environment's launcher."""
+    """Return the path of Python itself, and not of a virtual environment's launcher."""
     return getattr(sys, "_base_executable", None) or sys.executable
 
 
 @functools.cache
 def _code() -> dict[str, object]:
-    """The modules that the child imports, compiled, by name."""
+    """Return the modules that the child imports, compiled, by name."""
     root = Path(__file__).parents[2]
     packages = ("grader", "grader.core", "grader.sandbox")
     modules: dict[str, object] = {name: compile("", name, "exec") for name in packages}

@@ -74,10 +74,12 @@ _BY_ERROR = {
 
 
 class Stop(NamedTuple):
-    """`frames` go from the outermost in. `detail` is an exception's text, or completes the reason.
+    """Says why the code did not return.
 
-    `errors` has the exception's class, then its parents up to the first that is built in.
-    `missing` is the name, attribute, module or file that it could not find.
+    `frames` go from the outermost in. `detail` is an exception's text, or completes the reason.
+
+    `errors` has the exception's class, then its parents up to the first that is built in. `missing`
+    is the name, attribute, module or file that it could not find.
     """
 
     reason: StopReason
@@ -104,24 +106,24 @@ class Stop(NamedTuple):
 
     @property
     def is_costly(self) -> bool:
-        """Whether the process that ran the code is past use."""
+        """Say whether the process that ran the code is past use."""
         return self.reason not in (StopReason.RAISED, StopReason.OUT_OF_STEPS)
 
     @property
     def is_repeatable(self) -> bool:
-        """Whether the call by itself is to blame, and trying it again takes no long wait."""
+        """Say whether the call by itself is to blame, and trying it again takes no long wait."""
         return self.reason not in (StopReason.TOO_SLOW, StopReason.BLOCKED)
 
     @property
     def in_general(self) -> str:
-        """Like `message`, without what differs between students who made the same mistake."""
+        """Return `message` without what differs between students who made the same mistake."""
         if self.reason != StopReason.RAISED:
             return self.message
         return self._replace(detail="").message.removesuffix(" ()")
 
     @property
     def message(self) -> str:
-        """Completes "Your code ..."."""
+        """Return the words that complete "Your code ..."."""
         if words := _BY_REASON.get(self.reason) or _BY_ERROR.get(self.error):
             return words.format(detail=self.detail)
         text = re.sub(r" at 0x[0-9a-fA-F]+", "", self.detail)  # differs from run to run

@@ -24,12 +24,15 @@ _SAVED = (
 )
 
 
-class _Passed(BaseException):
+class _FatalStep(BaseException):
     """Ends a run that has reached a step which must not be tried again."""
 
 
 def run_once(request: Request, announce: Callable[[str], str | None]) -> bytes:
-    """`announce` is told of each step. If that is known to be fatal, it names the `Reason`."""
+    """Run the tests, and return what they reported.
+
+    `announce` is told of each step. If that is known to be fatal, it names the `Reason`.
+    """
     lines = ['["confined"]\n']
     is_elsewhere = request.tool in ("check50", "otter", "nbgrader")
     if is_elsewhere or not all(map(importlib.util.find_spec, request.packages)):
@@ -37,13 +40,13 @@ def run_once(request: Request, announce: Callable[[str], str | None]) -> bytes:
 
     def write(line: str) -> None:
         if lines[-1].startswith('["died"'):
-            raise _Passed
+            raise _FatalStep
         lines.append(line)
         if line.startswith('["start"') and (reason := announce(json.loads(line)[1])):
             lines.append(json.dumps(["died", reason, ""]) + "\n")
-            raise _Passed
+            raise _FatalStep
 
-    with _restored(request.folder), contextlib.suppress(_Passed):
+    with _restored(request.folder), contextlib.suppress(_FatalStep):
         sys.path, sys.dont_write_bytecode = list(sys.path), True
         sys.stdin, sys.stdout, sys.stderr = io.StringIO(), io.StringIO(), io.StringIO()
         tempfile.tempdir = os.path.join(request.folder, "tmp")
@@ -55,7 +58,7 @@ def run_once(request: Request, announce: Callable[[str], str | None]) -> bytes:
 
 @contextlib.contextmanager
 def _restored(folder: str) -> Iterator[None]:
-    """Afterwards the judge has its own things again, and no module from the folder."""
+    """Give the judge its own things back afterwards, and drop the modules from the folder."""
     places = [(owner, name, getattr(owner, name)) for owner, names in _SAVED for name in names]
     modules, cwd = dict(sys.modules), os.getcwd()
     try:

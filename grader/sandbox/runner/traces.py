@@ -18,7 +18,7 @@ UNKNOWN: Any = type("Unknown", (), {})()
 
 
 class Event(NamedTuple):
-    """`detail` is what was returned, printed or asked. `line` is a row of the program."""
+    """One event of a trace. `detail` is what was returned, printed or asked. `line` is a row."""
 
     number: int
     kind: str
@@ -43,7 +43,7 @@ class Traced(NamedTuple):
 
 
 def logged(folder: str, sources: Sources) -> dict[str, Traced]:
-    """Return them by their tests."""
+    """Return the traces in the run's log, by their tests."""
     log = Path(folder, LOG)
     if log.is_symlink() or not log.is_file():
         return {}
