@@ -5,7 +5,6 @@ loop or recursion went round. A note is a short text, such as "test 3 True".
 """
 
 import ast
-import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,8 +12,9 @@ from grader.authoring.deriving.drafts import Draft, draft
 from grader.authoring.deriving.oracle import Oracle
 from grader.authoring.deriving.task import Unit
 from grader.authoring.deriving.variants import rewritten
+from grader.core.rewriting import as_statement, hook, rebuilt
 from grader.core.sources import Sources
-from grader.core.syntax import last_line
+from grader.core.syntax import last_line, replaced
 from grader.core.uses import is_main_block
 
 # A whole condition; one of its clauses; a `return`, `raise` or `except`; and a round.
@@ -42,7 +42,7 @@ class Branches:
         """Mark the unit's branches. Those of `other_parts` are those Parts' behaviours."""
         own = [node for node in unit.code if getattr(node, "name", "") not in other_parts]
         marker = _Marker({row for node in own for row in range(node.lineno, last_line(node) + 1)})
-        self._version = rewritten(source, marker, _HELPERS)
+        self._version = rewritten(source, marker.marked, _HELPERS)
         self.conditions = marker.conditions
 
     def noted(self, oracle: Oracle, cases: Sequence[Draft]) -> list[Draft]:
@@ -54,82 +54,54 @@ class Branches:
         return (self.conditions[label], outcome == "True") if label in self.conditions else None
 
 
-class _Marker(ast.NodeTransformer):
+class _Marker:
     def __init__(self, rows: set[int]) -> None:
         self._rows = rows
-        self._function = ""
         self._exits = 0
         self.conditions: dict[str, ast.expr] = {}
 
-    def visit(self, node: ast.AST) -> Any:
-        is_own = not isinstance(node, ast.stmt) or node.lineno in self._rows
-        return super().visit(node) if is_own else node
-
-    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        outer, self._function = self._function, node.name
-        self.generic_visit(node)
-        self._function = outer
+    def marked(self, node: Any, function: str = "") -> Any:
+        """Return a copy that notes its branches. `function` names the one that the node is in."""
+        match node:
+            case ast.stmt() if node.lineno not in self._rows:
+                return node
+            case ast.FunctionDef():
+                function = node.name
+            case ast.If() if is_main_block(node):
+                pass
+            case ast.If(test) | ast.IfExp(test):
+                decided = self._decided(TEST, test, self._clauses(test, function))
+                _, *rest = ast.iter_child_nodes(node)
+                return rebuilt(node, [decided, *(self.marked(child, function) for child in rest)])
+            case ast.Return(ast.BoolOp() | ast.Compare() as value):
+                return self._after_a_note(replaced(node, value=self._clauses(value, function)))
+            case ast.Raise():
+                return self._after_a_note(node)
+            case ast.BoolOp():
+                return self._clauses(node, function)
+        node = rebuilt(node, [self.marked(child, function) for child in ast.iter_child_nodes(node)])
+        match node:
+            case ast.Return():
+                return self._after_a_note(node)
+            case ast.ExceptHandler():
+                node.body[0] = self._after_a_note(node.body[0])
+            case ast.While() | ast.For():
+                node.body.insert(0, as_statement(hook("note", ROUND), node))
+            case ast.Call() if ast.unparse(node.func) in ("range", function):
+                return ast.copy_location(hook("went_round", node), node)
         return node
 
-    def visit_If(self, node: ast.If | ast.IfExp) -> ast.AST:
-        if isinstance(node, ast.If) and is_main_block(node):
-            return self.generic_visit(node)
-        test, node.test = node.test, ast.Constant(True)
-        marked = self._decided(TEST, test, self._clauses(copy.deepcopy(test)))
-        self.generic_visit(node)
-        node.test = marked
-        return node
-
-    visit_IfExp = visit_If
-
-    def visit_Return(self, node: ast.Return) -> ast.AST:
-        if isinstance(node.value, ast.BoolOp | ast.Compare):
-            node.value = self._clauses(node.value)
-        else:
-            self.generic_visit(node)
-        return self._after_a_note(node)
-
-    def visit_Raise(self, node: ast.Raise) -> ast.AST:
-        return self._after_a_note(node)
-
-    def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
-        self.generic_visit(node)
-        node.body[0] = self._after_a_note(node.body[0])
-        return node
-
-    def visit_While(self, node: ast.While | ast.For) -> ast.AST:
-        self.generic_visit(node)
-        node.body.insert(0, ast.copy_location(ast.Expr(_call("__note__", ROUND)), node))
-        return node
-
-    visit_For = visit_While
-
-    def visit_Call(self, node: ast.Call) -> ast.AST:
-        self.generic_visit(node)
-        if ast.unparse(node.func) in ("range", self._function):
-            return ast.copy_location(_call("__went_round__", node), node)
-        return node
-
-    def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
-        return self._clauses(node)
-
-    def _clauses(self, node: ast.expr) -> ast.expr:
+    def _clauses(self, node: ast.expr, function: str) -> ast.expr:
         if isinstance(node, ast.BoolOp):
-            node.values = list(map(self._clauses, node.values))
-            return node
-        return self._decided(CLAUSE, copy.deepcopy(node), self.visit(node))
+            return replaced(node, values=[self._clauses(value, function) for value in node.values])
+        return self._decided(CLAUSE, node, self.marked(node, function))
 
     def _decided(self, kind: str, condition: ast.expr, value: ast.expr) -> ast.expr:
         label = f"{kind} {len(self.conditions)}"
         self.conditions[label] = condition
-        return ast.copy_location(_call("__decided__", label, value), condition)
+        return ast.copy_location(hook("decided", label, value), condition)
 
     def _after_a_note(self, statement: ast.stmt) -> ast.stmt:
         self._exits += 1
-        note = ast.Expr(_call("__note__", f"{EXIT} {self._exits}"))
+        note = ast.Expr(hook("note", f"{EXIT} {self._exits}"))
         return ast.copy_location(ast.If(ast.Constant(True), [note, statement], []), statement)
-
-
-def _call(function: str, *arguments: str | ast.expr) -> ast.expr:
-    values = [ast.Constant(value) if isinstance(value, str) else value for value in arguments]
-    return ast.Call(ast.Name(function, ast.Load()), values, [])

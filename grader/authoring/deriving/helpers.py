@@ -13,27 +13,23 @@ from grader.authoring.deriving.oracle import Oracle
 from grader.authoring.deriving.task import Unit
 from grader.authoring.deriving.variants import rewritten
 from grader.core.cases.case import Given
+from grader.core.rewriting import as_statement, hook, rebuilt
 from grader.core.sources import Sources
+from grader.core.syntax import replaced
 from grader.core.values import Do, Foreign, inside, unpack
 
 _MOST_FOR_A_CASE = 12
 
 
-class _Noting(ast.NodeTransformer):
-    def __init__(self, names: Collection[str]) -> None:
-        self._names = names
-
-    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
+def _noting(node: Any, names: Collection[str]) -> Any:
+    """Make the functions with these names note each call with its arguments."""
+    if isinstance(node, ast.FunctionDef) and node.name in names:
+        values = [ast.Name(arg.arg, ast.Load()) for arg in node.args.posonlyargs + node.args.args]
+        note = hook("note", ast.List([ast.Constant(node.name), *values], ast.Load()))
+        return replaced(node, body=[as_statement(note, node), *node.body])
+    if isinstance(node, ast.FunctionDef | ast.ClassDef):
         return node
-
-    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        if node.name in self._names:
-            parameters = ", ".join(arg.arg for arg in (*node.args.posonlyargs, *node.args.args))
-            (note,) = ast.parse(f"__note__([{node.name!r}, {parameters}])").body
-            for inner in ast.walk(note):
-                ast.copy_location(inner, node)
-            node.body.insert(0, note)
-        return node
+    return rebuilt(node, [_noting(child, names) for child in ast.iter_child_nodes(node)])
 
 
 def inner_calls(
@@ -41,7 +37,7 @@ def inner_calls(
 ) -> Iterator[list[tuple[Unit, Draft]]]:
     """For each case, yield the first calls that the solution makes to these functions."""
     by_name = {helper.name: helper for helper in helpers}
-    version = rewritten(source, _Noting(by_name), "")
+    version = rewritten(source, lambda tree: _noting(tree, by_name), "")
     for case, notes in zip(cases, oracle.notes(version, cases), strict=True):
         calls: list[Any] = [unpack(note, {}) for note in notes[:_MOST_FOR_A_CASE]]
         found = []

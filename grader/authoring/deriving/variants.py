@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from grader.core.editing.engine import Edit, Site, applied, sites, top
@@ -48,18 +48,18 @@ class Different(Exception):
 def with_other_last_digits(source: Sources) -> list[ast.Module]:
     """Return two versions, whose computed floats are a little larger and a little smaller."""
     factors = ("(1 + 1e-13)", "(1 - 1e-13)")
-    return [rewritten(source, _Wobbling(), _WOBBLE.format(factor)) for factor in factors]
+    return [rewritten(source, _Wobbling().visit, _WOBBLE.format(factor)) for factor in factors]
 
 
 def with_sets_reversed(source: Sources) -> ast.Module:
-    return rewritten(source, _Reordering(), _REORDER)
+    return rewritten(source, _Reordering().visit, _REORDER)
 
 
 def with_ties_broken_otherwise(source: Sources) -> Iterator[ast.Module]:
     """Yield versions that each let another of several equally good items win."""
     tree = ast.Module(source.body, [])
     if any(isinstance(node, ast.keyword) and node.arg == "key" for node in ast.walk(tree)):
-        yield rewritten(source, _Reversing(), _BACKWARDS)
+        yield rewritten(source, _Reversing().visit, _BACKWARDS)
     for site in sites(top(tree.body)):
         if _picks_the_best(site):
             flipped = replaced(site.node, ops=[_OTHER_SIDE[type(site.node.ops[0])]()])
@@ -132,7 +132,7 @@ def _is_a_guard(node: ast.AST, lookups: bool, divisors: set[str]) -> bool:
 
 def with_questions_marked(source: Sources) -> ast.Module:
     """Return a version in which each prompt starts with the place of its `input`."""
-    return rewritten(source, _Marking(), _MARKING)
+    return rewritten(source, _Marking().visit, _MARKING)
 
 
 def unordered(one: Any, other: Any) -> Any:
@@ -150,9 +150,9 @@ def unordered(one: Any, other: Any) -> Any:
     raise Different
 
 
-def rewritten(source: Sources, transformer: ast.NodeTransformer, helpers: str) -> ast.Module:
+def rewritten(source: Sources, transform: Callable[[ast.Module], Any], helpers: str) -> ast.Module:
     """Transform a copy of the solution, and give it the functions that `helpers` defines."""
-    tree: ast.Module = transformer.visit(ast.Module(source.new_body(), []))
+    tree: ast.Module = transform(ast.Module(source.new_body(), []))
     for file in source.files:  # each is a module of its own, and needs the helpers for itself
         row = source.rows_of(file)[0]
         for helper in ast.parse(helpers).body:

@@ -4,11 +4,12 @@ import ast
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from grader.core.syntax import replaced
+from grader.core.rewriting import as_statement, hook, rebuilt
 from grader.core.uses import needed
 
 _LONGEST_WATCHED = 40
-_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
+_IN_BLOCKS = (ast.stmt, ast.ExceptHandler, ast.match_case)
+_CHAINED = (ast.Call, ast.Attribute, ast.Subscript)
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Delete, ast.Assert)
 _OWN_SCOPE = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
@@ -26,17 +27,14 @@ def _as_one(statements: list[ast.stmt]) -> ast.stmt:
     return ast.copy_location(ast.If(ast.Constant(True), statements, []), statements[0])
 
 
-def _block(block: list[Any], traced: bool) -> list[Any]:
-    return [new for node in block for new in _statement(node, traced)]
-
-
 def _statement(node: Any, traced: bool) -> list[Any]:
-    """`traced` is False directly inside a class."""
+    """Return the statement with its hooks. `traced` is False directly inside a class."""
     inside = isinstance(node, ast.FunctionDef) or (traced and not isinstance(node, ast.ClassDef))
-    blocks = {
-        field: _block(getattr(node, field), inside) for field in _BLOCKS if hasattr(node, field)
-    }
-    node = replaced(node, **blocks)
+    children = ast.iter_child_nodes(node)
+    node = rebuilt(
+        node,
+        [_statement(part, inside) if isinstance(part, _IN_BLOCKS) else part for part in children],
+    )
     match node if traced else None:
         case ast.If(test) | ast.While(test):
             node.test = _step(node, "test", test)
@@ -46,52 +44,41 @@ def _statement(node: Any, traced: bool) -> list[Any]:
             node.value = _step(node, "return", value or ast.Constant(None))
         case ast.For(iter=items):
             node.iter = _after_at(node, items)
-            node.body.insert(0, _run(node, _step(node, "round", ast.Constant(None))))
+            node.body.insert(0, as_statement(_step(node, "round", ast.Constant(None)), node))
         case ast.Expr(ast.Constant()):
             pass
         case ast.Raise() | ast.Break() | ast.Continue() | ast.Pass() | ast.With():
-            return [_run(node, _hook("at", node.lineno)), node]
+            return [as_statement(hook("at", node.lineno), node), node]
         case _ if traced and isinstance(node, _SIMPLE):
-            at, did = _hook("at", node.lineno), _hook("did", "statement")
-            return [_run(node, at), _watched(node), _run(node, did)]
+            at, did = hook("at", node.lineno), hook("did", "statement")
+            return [as_statement(at, node), _watched(node), as_statement(did, node)]
     return [node]
 
 
-def _run(place: ast.stmt, call: ast.expr) -> ast.stmt:
-    return ast.copy_location(ast.Expr(call), place)
-
-
 def _step(place: ast.stmt, kind: str, value: ast.expr) -> ast.expr:
-    return _hook("did", kind, _after_at(place, value))
+    return hook("did", kind, _after_at(place, value))
 
 
 def _after_at(place: ast.stmt, value: ast.expr) -> ast.expr:
-    return ast.BoolOp(ast.And(), [_hook("at", place.lineno), _watched(value)])
-
-
-def _hook(name: str, *arguments: Any) -> ast.expr:
-    values = [value if isinstance(value, ast.expr) else ast.Constant(value) for value in arguments]
-    return ast.Call(ast.Name(f"__{name}__", ast.Load()), values, [])
+    return ast.BoolOp(ast.And(), [hook("at", place.lineno), _watched(value)])
 
 
 def _watched(node: Any, whole: bool = True) -> Any:
-    """With each name, field, item and call reporting its value, unless a longer one holds it."""
-    if isinstance(node, list):
-        return list(map(_watched, node))
-    if not isinstance(node, ast.AST) or not node._fields or isinstance(node, _OWN_SCOPE):
+    """Make each name, field, item and call report its value, unless a longer one holds it."""
+    if not node._fields or isinstance(node, _OWN_SCOPE):
         return node
     # `board` in `board.cells[row]` says nothing more, nor does the function in a call.
-    stem = "func" if isinstance(node, ast.Call) else "value"
-    chained = isinstance(node, ast.Call | ast.Attribute | ast.Subscript)
-    fields = {
-        name: _watched(value, not (chained and name == stem) and not isinstance(node, ast.Expr))
-        for name, value in ast.iter_fields(node)
-        if name != "annotation"
-    }
-    new = replaced(node, **fields)
+    has_a_stem = isinstance(node, (*_CHAINED, ast.Expr))
+    children = [
+        child
+        if child is getattr(node, "annotation", None)
+        else _watched(child, at > 0 or not has_a_stem)
+        for at, child in enumerate(ast.iter_child_nodes(node))
+    ]
+    new = rebuilt(node, children)
     read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
-    if whole and read and (chained or isinstance(node, ast.Name)):
+    if whole and read and isinstance(node, (*_CHAINED, ast.Name)):
         text = ast.unparse(node)
         if len(text) <= _LONGEST_WATCHED and not text.rpartition(".")[2].isupper():
-            return ast.copy_location(_hook("saw", text, new), node)
+            return ast.copy_location(hook("saw", text, new), node)
     return new

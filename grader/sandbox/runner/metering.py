@@ -5,14 +5,16 @@ A step is a round of a loop, or a call of a function.
 
 import ast
 import functools
+import itertools
 import marshal
 import warnings
 from collections.abc import Sequence
 from types import CodeType
 from typing import TYPE_CHECKING, Any
 
+from grader.core.rewriting import as_statement, hook, rebuilt
 from grader.core.sources import Edited, Sources, sources_of
-from grader.core.syntax import last_line, replaced
+from grader.core.syntax import last_line
 from grader.sandbox.child.notebook import LATE_ANNOTATIONS
 
 if TYPE_CHECKING:
@@ -73,24 +75,17 @@ def _piece(statement: ast.stmt, label: str, offset: int, flags: int) -> CodeType
 
 @functools.lru_cache(maxsize=8192)
 def _metered(node: Any, offset: int) -> Any:
-    """A copy, with its section's own line numbers. The node itself stays as it is."""
+    """Return a copy that counts its steps, with its section's own line numbers."""
     if not (node._fields or isinstance(node, ast.stmt)):
         return node
-    # A node that an edit has made needs some place, and any will do.
-    fields: dict[str, Any] = {} if hasattr(node, "lineno") else dict(_ANYWHERE)
-    if offset and getattr(node, "lineno", 0) > offset:
-        fields = {"lineno": node.lineno - offset, "end_lineno": last_line(node) - offset}
-    for name, value in ast.iter_fields(node):
-        if isinstance(value, list):
-            fields[name] = [
-                _metered(child, offset) if isinstance(child, ast.AST) else child for child in value
-            ]
-        elif isinstance(value, ast.AST):
-            fields[name] = _metered(value, offset)
-    node = replaced(node, **fields)
+    node = rebuilt(node, list(map(_metered, ast.iter_child_nodes(node), itertools.repeat(offset))))
+    if not hasattr(node, "lineno"):  # an edit has made it. It needs some place, and any will do
+        vars(node).update(_ANYWHERE)
+    elif offset and node.lineno > offset:
+        node.lineno, node.end_lineno = node.lineno - offset, last_line(node) - offset
     if isinstance(node, _REPEATING):
         docstring = isinstance(node, ast.FunctionDef) and ast.get_docstring(node) is not None
-        node.body.insert(docstring, ast.copy_location(ast.Expr(_step(node)), node))
+        node.body.insert(docstring, as_statement(_step(node), node))
     elif isinstance(node, ast.comprehension):
         node.ifs.insert(0, _step(node.iter))
     elif isinstance(node, ast.Lambda):
@@ -100,5 +95,4 @@ def _metered(node: Any, offset: int) -> Any:
 
 
 def _step(place: ast.AST) -> ast.expr:
-    name = ast.copy_location(ast.Name("__step__", ast.Load()), place)
-    return ast.copy_location(ast.Call(name, [], []), place)
+    return ast.fix_missing_locations(ast.copy_location(hook("step"), place))
