@@ -8,7 +8,7 @@ import pytest
 
 from grader.assignment.compare.differences import Difference
 from grader.assignment.compare.text import Line, Mismatch
-from grader.feedback.explaining.symptoms import in_words
+from grader.feedback.explaining.account import in_words
 from grader.feedback.reports.findings import findings
 from grader.feedback.reports.text import render
 from tests.courses.helpers import made

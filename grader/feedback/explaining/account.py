@@ -1,4 +1,4 @@
-"""Write the record's account of one failure: the call, the values and the pictures."""
+"""Write the record's account of one failure: the call, its differences in words, and pictures."""
 
 import functools
 import re
@@ -7,18 +7,21 @@ from typing import Any
 
 from grader.assignment.compare.call import Call
 from grader.assignment.compare.differences import Difference, differences
+from grader.assignment.compare.text import Mismatch
 from grader.assignment.part import Check, Part
 from grader.core.arguments import Start
 from grader.core.cases.notation import circumstances, is_inline, statements
 from grader.core.printable import printable, shown_line
 from grader.core.record import Argument, Failure, Text, TracebackLine, bare_failure
 from grader.core.values import ANY, Instance, Raised, Table, Var, is_object, same
-from grader.feedback.explaining import frames, reproduction, symptoms, texts
+from grader.feedback.explaining import reproduction, texts
+from grader.feedback.explaining.contrasts import text_difference
 from grader.feedback.explaining.inquiry import Inquiry
 from grader.feedback.explaining.narrowing import Narrowed
 from grader.feedback.explaining.pictures import Painter, is_grid, shortened
 from grader.feedback.explaining.reasons.cases import for_missing
 from grader.feedback.explaining.reasons.scene import error_in
+from grader.sandbox.runner.stops import Stop, StopReason
 from grader.scoring.verdicts import Flaw
 from grader.submission.intake import count_definitions
 
@@ -112,8 +115,8 @@ class Narrator:
             *(f"raises {error}" for error in call.expected_errors),
         ]
         expected, returned = shortened(
-            call.unmet or frames.outline(next(iter(wanted), None)) or " or ".join(options),
-            frames.outline(result) or self.painter.text(result),
+            call.unmet or texts.outline(next(iter(wanted), None)) or " or ".join(options),
+            texts.outline(result) or self.painter.text(result),
         )
         wrong = [] if stop else call.wrong_arguments
         aspects = [aspect for position in wrong for aspect in _wrong_fields(call, position)]
@@ -134,7 +137,7 @@ class Narrator:
             else:
                 symptom = aspects or found[0].kind
             subject = "The program" if is_run else "The call"
-            wording = " and ".join(symptoms.in_words(call, difference) for difference in found)
+            wording = " and ".join(in_words(call, difference) for difference in found)
             message = printable(f"{subject} {wording}.", 500)
             failure = bare_failure(
                 "wrong", message, part.function, self._cause_number(part, ascii(symptom), remedy)
@@ -225,12 +228,14 @@ def _last_results(call: Call) -> tuple[Sequence[Any], Any]:
 
 def _tables(call: Call, wanted: Sequence[Any], result: Any, wrong: Sequence[int]) -> Iterator[Text]:
     for name, value in zip(call.parameters, call.case, strict=True):
-        yield from frames.shown(f"{name} holds", value)
+        yield from texts.table_text(f"{name} holds", value)
     if wanted and call.wrong_result and not call.crash:
-        yield from frames.compared(("It should return", "Your code returned"), wanted[0], result)
+        yield from texts.compared_tables(
+            ("It should return", "Your code returned"), wanted[0], result
+        )
     for at in wrong:
         titles = (f"{call.parameters[at]} should be", "Your code left it as")
-        yield from frames.compared(titles, call.wanted(at), call.left(at))
+        yield from texts.compared_tables(titles, call.wanted(at), call.left(at))
 
 
 def _one_of_each(found: Sequence[Difference]) -> list[Difference]:
@@ -269,3 +274,84 @@ def _wrong_fields(call: Call, position: int) -> list[str]:
         for field, value in vars(wanted).items()
         if not same(value, vars(found).get(field))
     ]
+
+
+def in_words(call: Call, difference: Difference) -> str:
+    """Return the words that complete "The call ..." or "The program ..."."""
+    match difference:
+        case Difference("stop"):
+            typed = len(call.lines_to_read)
+            return f"asked for one line too many: it called input() again after the last of {typed}"
+        case Difference("odds", actual=odds):
+            return str(odds.words)
+        case Difference("status", actual=0):
+            return "ended with status 0, where it should have ended with an error status"
+        case Difference("status", actual=status):
+            return f"ended with the error status {status}, where it should have ended normally"
+        case Difference("result", expected, actual):
+            return _wrong_value(call, expected, actual)
+        case Difference("argument", name=name):
+            return f"left {name} wrong"
+        case Difference("unread", expected, actual):
+            return f"asked for too few lines: it read {actual} of the {expected} typed"
+        case Difference("screen", actual=mismatch):
+            return _wrong_screen(call, mismatch)
+        case Difference("words", actual=mismatch):
+            wanted = _quoted(mismatch.expected[mismatch.expected_at].text)
+            found = mismatch.actual[mismatch.actual_at : mismatch.actual_at + 1]
+            if (
+                found
+                and call.matcher
+                and call.matcher.agree(mismatch.expected[mismatch.expected_at].text, found[0].text)
+            ):
+                return f"said {_quoted(found[0].text)}, where the task asks for the words {wanted}"
+            return f"left out the line {wanted}"
+    name = difference.name
+    if difference.actual:
+        return f"left the wrong text in {name}"
+    if name in call.seen.removed:
+        return f"removed {name}"
+    return f"did not remove {name}" if name in call.case.files else f"did not write {name}"
+
+
+def _quoted(text: str) -> str:
+    return f'"{printable(text.strip(), 70)}"'
+
+
+def _wrong_screen(call: Call, mismatch: Mismatch) -> str:
+    expected, actual = (
+        mismatch.expected[mismatch.expected_at :],
+        mismatch.actual[mismatch.actual_at :],
+    )
+    # The comparison may have passed over the expected line, as one that may be left out.
+    shown = {line.text.strip() for line in mismatch.actual}
+    unseen = [line for line in mismatch.expected if line.text.strip() not in {"", *shown}]
+    found = next((line.text.strip() for line in actual if line.text.strip() and not line.asks), "")
+    wanted = [line.text.strip() for line in (*expected[:1], *unseen) if not line.asks]
+    for text in wanted if found else ():
+        if (difference := text_difference(text, found)).startswith("in a number"):
+            return f"printed a wrong value: {_quoted(found)}, where {_quoted(text)} is expected"
+        if difference.startswith(("only", "in how", "in the rounding")):
+            return f"printed a line that differs from {_quoted(text)} {difference}"
+    if not expected:
+        have_values = all(re.search(r"\d", text) for text in (found, " ".join(wanted)))
+        return f"printed a wrong value: {_quoted(found)}" if have_values else "printed too much"
+    if not mismatch.actual:
+        return "printed nothing"
+    if not actual:
+        return (
+            f"never printed the line {_quoted(expected[0].text)}"
+            if not expected[0].asks
+            else "printed too little"
+        )
+    is_exact = call.expected_dialogue and call.expected_dialogue[1] == "wording"
+    return "printed a line that is not exactly as asked" if is_exact else "printed a wrong line"
+
+
+def _wrong_value(call: Call, expected: tuple[Any, ...], result: Any) -> str:
+    wanted, found = {type(value) for value in expected}, type(result)
+    if found is Raised:
+        return Stop(StopReason.RAISED, result.message, errors=tuple(result.names)).message
+    if call.expected_errors or wanted & {Raised, type}:
+        return "returned, where it should have raised an exception"
+    return "returned the wrong value" if expected or result is not None else "broke its rule"

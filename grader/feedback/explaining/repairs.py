@@ -1,6 +1,6 @@
 """Find lines on which a small edit, alone or with one more, makes every check of a Part pass.
 
-The edit itself never leaves here.
+The edit itself never leaves here. Every bound is a count, so all machines get the same lines.
 """
 
 import ast
@@ -8,18 +8,34 @@ import functools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from grader.assignment.compare.call import Call
 from grader.assignment.part import Check, Part
+from grader.core.cases.batch import Batch
+from grader.core.cases.case import Given
 from grader.core.editing.engine import Edit, applied
 from grader.core.editing.ideas import idea_of
-from grader.core.editing.statements import edits
+from grader.core.editing.statements import Evidence, edits
+from grader.core.editing.tokens import Vocabulary
+from grader.core.errors import GraderFault
 from grader.core.sources import Edited, Sources
+from grader.core.syntax import parse
 from grader.core.uses import IMPORTS, imported, needed
-from grader.feedback.explaining.evidence import evidence
+from grader.core.values import is_object, same, show
 from grader.feedback.explaining.inquiry import Inquiry
 from grader.feedback.explaining.instrumenting import instrumented
 from grader.feedback.explaining.narrowing import Narrowed, Narrower
-from grader.feedback.explaining.trials import Body, Confirmation, Probe, Trials
-from grader.sandbox.runner.interface import Run
+from grader.sandbox.runner import metering
+from grader.sandbox.runner.interface import Function, Run
+from grader.scoring.verdicts import judge_call, judge_run
+
+MAX_CONFIRMATIONS = 16
+MAX_CASES_CONFIRMED = 12_000
+MAX_DEATHS = 3
+_ROUND = 60
+_SCREENING_STEPS, _CONFIRMING_STEPS = 4000, 300_000
+
+Body = tuple[ast.stmt, ...]
+Probe = tuple[Check, Given]
 
 MAX_EDITS = 900
 MAX_EDITS_FOR_A_PART = 450
@@ -29,6 +45,161 @@ _MAX_RIVALS = 3
 _PASSING_CASES = 8
 
 Failing = Mapping[Check, Narrowed]
+
+
+class Confirmation(NamedTuple):
+    """Holds what a version makes of all of a Part's checks.
+
+    `failing` has the first failing call of each. `spoilt` is a call that passed before the edit.
+    """
+
+    failing: dict[Check, Call]
+    spoilt: Probe | None = None
+    offends: bool = False
+
+    @property
+    def passes(self) -> bool:
+        return not (self.failing or self.offends)
+
+
+class Trials:
+    """Runs edited versions of a program, within a budget for the whole file."""
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        self._inquiry = inquiry
+        self._assignment = inquiry.suite.assignment
+        self.confirmations_left = MAX_CONFIRMATIONS
+        self._cases_left = MAX_CASES_CONFIRMED
+        self._deaths = 0
+
+    @property
+    def spent(self) -> bool:
+        return min(self.confirmations_left, self._cases_left, MAX_DEATHS - self._deaths) <= 0
+
+    def screened(
+        self, function: Function, versions: Sequence[Edited], probes: Sequence[Probe]
+    ) -> Iterator[tuple[int, Run]]:
+        """Yield the index of each version that compiles, with its run of the probes."""
+        batch = Batch([case for _, case in probes], self._assignment.classes)
+        for start in range(0, len(versions), _ROUND):
+            if self._deaths >= MAX_DEATHS:
+                return
+            chunk = list(enumerate(versions[start : start + _ROUND], start))
+            jobs = {
+                index: (function._replace(source=body, steps=_SCREENING_STEPS), batch)
+                for index, body in chunk
+                if self._compiles(body)
+            }
+            yield from zip(jobs, self._run(list(jobs.values())), strict=True)
+
+    def outcome(self, part: Part, body: Edited) -> Confirmation:
+        verdicts, batches = self._inquiry.verdicts_of(part), self._inquiry.suite.batches
+        constructs = (check.construct for check in verdicts if check.construct)
+        offends = any(
+            construct.offence(body.body, self._assignment.setup, body.sources)
+            for construct in constructs
+        )
+        jobs = {
+            check: (
+                verdict.function._replace(source=body, steps=_CONFIRMING_STEPS),
+                batches[check.id],
+            )
+            for check, verdict in verdicts.items()
+            if check.cases and verdict.function and not (check.is_about_wording and verdict.flaw)
+        }
+        failing, spoilt = {}, None
+        for check, run in zip(jobs, self._run(list(jobs.values())), strict=True):
+            self._cases_left -= len(run.seen)
+            try:
+                after = judge_run(check, *jobs[check], run, verdicts[check].phrasing)
+            except GraderFault:  # the rule can make nothing of what this version does
+                return Confirmation({}, offends=True)
+            if after.flaw and after.flaw.call:
+                failing[check] = after.flaw.call
+                pairs = zip(verdicts[check].calls, after.calls, strict=False)
+                worse = (old.case for old, new in pairs if old.passed and not new.passed)
+                if (case := next(worse, None)) is not None:
+                    spoilt = spoilt or (check, case)
+        return Confirmation(failing, spoilt, offends)
+
+    def passes(self, probes: Sequence[Probe], run: Run, index: int) -> bool:
+        if index >= len(run.seen):
+            return False
+        check, case = probes[index]
+        phrasing = self._inquiry.verdicts[check].phrasing
+        try:
+            return judge_call(check, case, run.seen[index], phrasing=phrasing).passed
+        except GraderFault:  # the rule can make nothing of what this version does
+            return False
+
+    def _compiles(self, body: Edited) -> bool:
+        try:
+            metering.pieces(body)
+        except (SyntaxError, ValueError):  # such as `break` outside a loop
+            return False
+        return True
+
+    def _run(self, jobs: Sequence[tuple[Function, Batch]]) -> list[Run]:
+        runs = list(self._inquiry.attempt(jobs))
+        stops = (run.seen[-1].stop for run in runs)
+        self._deaths += sum(1 for stop in stops if stop and stop.is_costly)
+        return runs
+
+
+def evidence(function: str, calls: Sequence[Call], constants: Mapping[str, object]) -> Evidence:
+    """Gather what failing calls show about the edits that are worth trying."""
+    variables: dict[str, dict[str, type | None]] = {}
+    for step in (step for call in calls for step in call.seen.trace.steps):
+        types = {
+            name: None if value is None else type(value) for name, value in step.variables.items()
+        }
+        variables.setdefault(step.function, {}).update(types)
+    expected = {show(result): result for call in calls for result in call.expected_results}
+    objects = [value for call in calls for value in call.case if is_object(value)]
+    words = Vocabulary(
+        variables={},
+        constants=constants,
+        fields=sorted({field for instance in objects for field in vars(instance)}),
+        literals=[result for result in expected.values() if type(result) in (bool, int, str)][:4],
+        raised={frame.line for call in calls if call.seen.stop for frame in call.seen.stop.frames},
+    )
+    guards = {
+        (position, show(call.expected_results[0]))
+        for call in calls
+        for position, value in enumerate(call.case)
+        if call.expected_results and not is_object(value) and not value
+    }
+    writes = {
+        (position, field, repr(value))
+        for call in calls
+        for position, after in (call.expected_after or {}).items()
+        if is_object(after) and is_object(call.left(position))
+        for field, value in vars(after).items()
+        if type(value) in (bool, int) and not same(value, vars(call.left(position)).get(field))
+    }
+    return Evidence(
+        lines={frame.line for call in calls for frame in call.seen.trace.lines},
+        variables=variables,
+        words=words,
+        function=function,
+        parameters=calls[0].parameters,
+        answers=[node for text in list(expected)[:3] if len(text) < 8 for node in _literal(text)],
+        guards=[(at, node) for at, text in sorted(guards) for node in _literal(text)],
+        writes=[(at, field, node) for at, field, text in sorted(writes) for node in _literal(text)],
+    )
+
+
+def _literal(text: str) -> list[ast.expr]:
+    """Return the text as an expression with no place of its own, if it is one."""
+    tree = parse(text)
+    found = (
+        [statement.value for statement in tree.body if isinstance(statement, ast.Expr)]
+        if tree
+        else []
+    )
+    for node in (inner for value in found for inner in ast.walk(value)):
+        vars(node).pop("lineno", None)
+    return found
 
 
 class Repair(NamedTuple):

@@ -1,9 +1,12 @@
-"""Group a record's failures by cause, so that each cause is shown once."""
+"""Group a record's failures by cause, so that each cause is shown once.
 
-from collections.abc import Collection, Iterable
+A report of many findings shows a few in full, and the rest in a line each.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from grader.core.printable import counted
+from grader.core.printable import counted, in_figures, printable
 from grader.core.record import (
     Argument,
     CheckRecord,
@@ -11,6 +14,7 @@ from grader.core.record import (
     PartRecord,
     Record,
     bare_failure,
+    line_number,
     part_name,
     total,
 )
@@ -23,6 +27,8 @@ _MOST_LISTED = 4
 _PASSES_AND_DIFFERS = "Your code passes the tests. On this input it differs from the solution:"
 _DIFFERS = "On this input your code differs from the solution:"
 _IF_ALLOWED = "If the task allows this input, that is a bug."
+
+MOST_IN_FULL = 5
 
 
 class FailedCheck(NamedTuple):
@@ -216,3 +222,41 @@ def is_in_call(failure: Failure, argument: Argument) -> bool:
     """Tell whether the call's own text already shows what the argument was."""
     before = argument["before"]
     return not before["grid"] and all(fact in (failure["call"] or "") for fact in before["facts"])
+
+
+class Shortened(NamedTuple):
+    """Holds the findings in the order of the report. What the added check found comes `last`."""
+
+    full: list[Finding]
+    brief: list[Finding]
+    last: list[Finding]
+
+    @property
+    def heading(self) -> str:
+        lost = sum(finding.points for finding in self.brief)
+        points = f": {counted(lost, 'point')} lost" if lost else ""
+        return counted(len(self.brief), "more failure") + points
+
+
+def shortened(found: Sequence[Finding]) -> Shortened:
+    """Choose the findings to show in full: each Part's first before any Part's second."""
+    started = [finding for finding in found if not finding.not_started]
+    last = [finding for finding in started if finding.shown.check["kind"] == "added"]
+    real = [finding for finding in started if finding.shown.check["kind"] != "added"]
+    parts = [finding.shown.part["number"] for finding in real]
+    in_turn = sorted(range(len(real)), key=lambda at: parts[:at].count(parts[at]))
+    # A list of one would save nothing.
+    chosen = set(in_turn[:MOST_IN_FULL] if in_turn[MOST_IN_FULL + 1 :] else in_turn)
+    full = [finding for at, finding in enumerate(real) if at in chosen]
+    return Shortened(full, [finding for at, finding in enumerate(real) if at not in chosen], last)
+
+
+def in_a_line(finding: Finding) -> str:
+    """Return its points, its test or Part, its line, and the start of what went wrong."""
+    part, _, failure = finding.shown
+    points = f"-{in_figures(finding.points)} " if finding.points else ""
+    name = finding.test or f"{part_name(part['number'])}, {part['function']}"
+    others = f" and {len(finding.lost) - 1} more" if finding.test and finding.lost[1:] else ""
+    place = "".join(f", line {line_number(place)}" for place in failure.get("where", [])[:1])
+    summary = failure.get("summary") or failure["message"].partition("\n")[0]
+    return f"{points}{printable(name, 60)}{others}{place}: {printable(summary, 100)}"

@@ -19,10 +19,11 @@ from grader.feedback.reports.findings import (
     EXAMPLES_ONLY,
     findings,
     fix_first,
+    in_a_line,
     is_in_call,
     listed_checks,
+    shortened,
 )
-from grader.feedback.reports.shortening import in_a_line, shortened
 
 TEMPLATES = Path(__file__).with_name("templates")
 

@@ -22,8 +22,10 @@ from grader.feedback.reports.findings import (
     Finding,
     findings,
     fix_first,
+    in_a_line,
     is_in_call,
     listed_checks,
+    shortened,
 )
 from grader.feedback.reports.layout import (
     WIDTH,
@@ -34,7 +36,6 @@ from grader.feedback.reports.layout import (
     width,
     wrapped,
 )
-from grader.feedback.reports.shortening import in_a_line, shortened
 
 _LABEL = 12
 _MEND_FIRST = "Mend those above first, and check again. With --html, each is shown in full."
