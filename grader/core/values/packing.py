@@ -7,7 +7,9 @@ from _json import encode_basestring_ascii as quote
 from grader.core.values.kind import TooLarge as TooLarge
 from grader.core.values.kinds import BY_TAG, KIND_OF, OBJECT
 from grader.core.values.kinds.containers import MAX_ITEMS
-from grader.core.values.kinds.patterns import AnythingKind, ErrorClassKind, LikeKind, NearKind
+from grader.core.values.kinds.objects import ErrorClassKind
+from grader.core.values.kinds.patterns import AnythingKind, LikeKind, NearKind
+from grader.core.values.kinds.tables import ScalarKind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -86,6 +88,8 @@ class _Packer:
             return self.pack_list(value, depth)
         if kind is OBJECT or isinstance(kind, _NEVER_PACKED):
             return self.pack_object(value, depth)
+        if type(kind) is ScalarKind:
+            return pack(float(value) if value.dtype.kind == "f" else value.item())
         if kind is _TEXT:
             self.spend(str.__len__(value))
         content = kind.pack(value, self.pack_parts(kind.parts(value), depth))

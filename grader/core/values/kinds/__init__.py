@@ -39,7 +39,7 @@ KINDS: tuple[Kind, ...] = (
     patterns.AnyOrderKind(),
     patterns.LooselyKind(),
     patterns.LikeKind(),
-    patterns.ErrorClassKind(),
+    objects.ErrorClassKind(),
     containers.SharedKind(),
     containers.ListKind(),
     containers.GridKind(),

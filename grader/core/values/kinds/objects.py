@@ -135,6 +135,18 @@ class RaisedKind(Kind):
         return type(actual) is Raised and expected.names[0] in actual.names
 
 
+class ErrorClassKind(Kind):
+    """In a list of results, an exception's class stands for a call that raises it."""
+
+    types = (type,)
+
+    def same(self, expected: type, actual: Any, same: Same) -> bool:
+        return type(actual) is Raised and expected.__name__ in actual.names
+
+    def show(self, value: type, parts: list[str]) -> str:
+        return f"raises {value.__name__}"
+
+
 class Foreign:
     """A value that cannot travel, known only by its type's name. It equals nothing.
 

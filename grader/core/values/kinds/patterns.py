@@ -166,17 +166,3 @@ class LikeKind(Kind):
 
     def same(self, expected: Like, actual: Any, same: Same) -> bool:
         return expected.test(actual)
-
-
-class ErrorClassKind(Kind):
-    """In a list of results, an exception's class stands for a call that raises it."""
-
-    types = (type,)
-
-    def same(self, expected: type, actual: Any, same: Same) -> bool:
-        from grader.core.values.kinds.objects import Raised
-
-        return type(actual) is Raised and expected.__name__ in actual.names
-
-    def show(self, value: type, parts: list[str]) -> str:
-        return f"raises {value.__name__}"

@@ -216,16 +216,11 @@ def _listed(cells: Sequence[Any]) -> str:
 
 
 class ScalarKind(Kind):
-    """One of numpy's numbers, truth values or texts counts as the plain one."""
+    """One of numpy's numbers, truth values or texts counts, and is packed, as the plain one."""
 
     def owns(self, cls: type) -> bool:
         names = {base.__name__ for base in cls.__mro__ if _package(base) == "numpy"}
         return bool(names & {"integer", "floating", "bool", "bool_", "str_"})
-
-    def pack(self, value: Any, parts: list[str]) -> str:
-        from grader.core.values.packing import pack
-
-        return pack(float(value) if value.dtype.kind == "f" else value.item())
 
     def same(self, expected: Any, actual: Any, same: Same) -> bool:
         return same_cell(expected.item(), actual, same)
