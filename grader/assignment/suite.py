@@ -1,10 +1,16 @@
 """An assignment with all of its cases, ready for any number of students."""
 
+import contextlib
 import hashlib
+import marshal
+import os
+import sys
+from collections.abc import Mapping
 from functools import cached_property
+from pathlib import Path
 
-from grader.assignment import frozen, stored
-from grader.assignment.assignment import Assignment
+from grader.assignment import frozen
+from grader.assignment.assignment import BUILT_IN, PACKAGE, Assignment
 from grader.assignment.course_tests import Plan
 from grader.assignment.part import Check, Part
 from grader.assignment.settings import read_text
@@ -15,6 +21,9 @@ from grader.core.errors import InputError
 from grader.core.printable import first_few
 from grader.sandbox.runner.limits import MOST_RUNS
 
+# By a check's id: its cases, and how many of them are enumerated.
+Gathered = Mapping[str, tuple[Batch, int]]
+_PACKERS = ("core/cases/batch.py", "core/cases/case.py", "core/arguments.py", "core/version.py")
 _MOST_NAMED = 20
 
 
@@ -25,7 +34,7 @@ class Suite:
         self.drawn_text = drawn_text or read_text(assignment.folder / frozen.FILE_NAME)
         digest = hashlib.sha256(self.drawn_text.encode()).hexdigest()
         self.id = hashlib.sha256((assignment.digest() + digest).encode()).hexdigest()
-        gathered = stored.load(assignment, self.id)
+        gathered = _load_packed(assignment, self.id)
         if assignment.tests:
             gathered = {}
         elif gathered is None:
@@ -37,7 +46,7 @@ class Suite:
                     if check.cases
                 }
             if not drawn.seed:  # private cases are written nowhere
-                stored.save(assignment, self.id, gathered)
+                _save_packed(assignment, self.id, gathered)
         self.batches = {name: batch for name, (batch, _) in gathered.items()}
         self.enumerated = {name: count for name, (_, count) in gathered.items()}
 
@@ -150,3 +159,48 @@ def _fitted(check: Check, case: Case) -> Given:
 
 def load_suite(name_or_folder: str) -> Suite:
     return Suite(Assignment(name_or_folder))
+
+
+def _load_packed(assignment: Assignment, suite_id: str) -> Gathered | None:
+    if assignment.folder.parent != BUILT_IN:
+        return None
+    try:
+        key, rows = marshal.loads(_packed_path(assignment).read_bytes())
+    except (EOFError, OSError, TypeError, ValueError):
+        return None
+    if key != _packed_key(suite_id):
+        return None
+    return {
+        name: (StoredBatch(packed, count, assignment.classes), enumerated)
+        for name, packed, count, enumerated in rows
+    }
+
+
+def _save_packed(assignment: Assignment, suite_id: str, gathered: Gathered) -> None:
+    """Keep a built-in assignment's packed cases beside its bytecode, since loading beats building.
+
+    Only built-in ones are kept: their cases follow from their files alone, which an author's rules
+    may not.
+    """
+    if assignment.folder.parent != BUILT_IN:
+        return
+    if not all(batch.is_plain for batch, _ in gathered.values()):
+        return
+    rows = [
+        (name, batch.packed, batch.count, enumerated)
+        for name, (batch, enumerated) in gathered.items()
+    ]
+    path = _packed_path(assignment)
+    unfinished = path.with_suffix(f".{os.getpid()}")
+    with contextlib.suppress(OSError):  # as with bytecode, a folder that is read-only is no fault
+        path.parent.mkdir(exist_ok=True)
+        unfinished.write_bytes(marshal.dumps((_packed_key(suite_id), rows)))
+        unfinished.replace(path)
+
+
+def _packed_path(assignment: Assignment) -> Path:
+    return assignment.folder / "__pycache__" / f"cases.{sys.implementation.cache_tag}.packed"
+
+
+def _packed_key(suite_id: str) -> list[object]:
+    return [suite_id, *((PACKAGE / name).read_bytes() for name in _PACKERS)]

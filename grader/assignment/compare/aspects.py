@@ -4,19 +4,23 @@ Where there are few outcomes, each counts as a whole. A password or a shuffled d
 it is known by its length, the items that it can hold, and what is true of every one.
 """
 
+import difflib
+import functools
+import itertools
 import operator
 import re
 import string
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from grader.assignment.compare.matching import Matcher
-from grader.assignment.compare.nearest import LinePlacer
+from grader.assignment.compare.messages import words_of
 from grader.assignment.compare.text import lines_of
 from grader.core.printable import printable
 from grader.core.values import Instance, Raised, Table, show
 from grader.sandbox.runner.interface import Observation, Turn
 
+_ALIKE, _MUCH_ALIKE = 0.5, 0.7
 # What counts of an aspect: how often each value occurs; only which can; or that it is always
 # the one value, or never true, where that is so for the solution.
 How = Literal["often", "possible", "fixed", "never"]
@@ -96,7 +100,7 @@ class AspectFinder:
 
     def of_output(self, seen: Sequence[Observation], matcher: Matcher) -> Iterator[Aspect]:
         screens = [_until_the_lines_ran_out(observation.dialogue) for observation in seen]
-        placer = LinePlacer(matcher)
+        placer = _LinePlacer(matcher)
         said = [placer.placed(lines) for lines in screens]
         whole = [(at, " / ".join(line.text for line in own)) for at, own in enumerate(said)]
         yield (aspect := Aspect(OUTPUT, "often", [(at, ascii(text)) for at, text in whole]))
@@ -215,3 +219,57 @@ def _is_out_of_order(items: Sequence[Any]) -> bool:
 
 def _total(items: Sequence[Any]) -> float | None:
     return sum(items) if set(map(type, items)) <= {int} else None
+
+
+class _PlacedLine(NamedTuple):
+    """A line as the solution's nearest message, and its values."""
+
+    message: str
+    numbers: list[float]
+    names: list[str]
+
+    @property
+    def text(self) -> str:
+        return " ".join(filter(None, [self.message, *self.names, *map(str, self.numbers)]))
+
+
+class _LinePlacer:
+    """Takes each printed line for the solution's message that it is nearest to.
+
+    No run of the student's pairs with a run of the solution's, so there is nothing to learn their
+    words from.
+    """
+
+    def __init__(self, matcher: Matcher) -> None:
+        self._matcher = matcher
+        self._placed = functools.cache(self._place)
+
+    def placed(self, lines: Iterable[tuple[str, bool]]) -> list[_PlacedLine]:
+        """Leave out banners and remarks. Each line comes with whether nothing was typed yet."""
+        return [placed for line in lines if (placed := self._placed(*line))]
+
+    def _place(self, line: str, is_opening: bool) -> _PlacedLine | None:
+        matcher, messages = self._matcher, self._matcher.messages
+        own, texts, values = matcher.ours(line)
+        # Its other words may be a message's in another form, or only a remark beside it.
+        whole = " ".join(word.casefold() for word in words_of(line) if word not in matcher.given)
+        pairs = itertools.product(messages.known or [""], (own, whole))
+        message, own = max(pairs, key=lambda pair: _likeness(*pair) if all(pair) else 0)
+        is_a_message = message and _likeness(message, own) >= _MUCH_ALIKE
+        is_fixed = any(matcher.ours(fixed).message == message for fixed in messages.fixed)
+        tells_nothing = is_fixed or not is_a_message or matcher.may_lack(line)
+        if tells_nothing and matcher.may_add(line, is_opening):
+            return None
+        numbers = [
+            int(text[:99]) if text.lstrip("-").isdigit() else round(float(text), 2)
+            for text in texts
+        ]
+        if _likeness(message, own) < _ALIKE or (message in messages.steady and numbers):
+            message = ""
+        names = [value for value in values if value in matcher.given or not (message or numbers)]
+        return _PlacedLine(line.rstrip() if messages.has_layout else message, numbers, names)
+
+
+@functools.lru_cache(maxsize=4096)
+def _likeness(one: str, other: str) -> float:
+    return difflib.SequenceMatcher(None, one[:200], other[:200], autojunk=False).ratio()
