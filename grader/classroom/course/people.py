@@ -1,10 +1,10 @@
 """Find which student of the course each id in one download stands for."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from grader.classroom.lms import Learner, Person, Roll
+from grader.classroom.lms.matching import match_by_address_or_name
 from grader.classroom.lms.model import Lms
 
 
@@ -57,19 +57,13 @@ def owners(
 def _by_address_or_name(
     students: Sequence[Learner], members: dict[str, list[Person]], roll: Roll
 ) -> dict[str, list[Person]]:
-    """Moodle's numbers hold for one assignment only, so it is matched as Brightspace is."""
-    each = {
-        f"{student.id} {at}": (student, person)
-        for student in students
-        for at, person in enumerate(members.get(student.id) or [Person("", student.name, "")])
-    }
-    stand_ins = [
-        replace(student, id=name, name=person.name, number=person.email)
-        for name, (student, person) in each.items()
-    ]
-    matched = roll.roster("brightspace", stand_ins).members
+    """Match without Moodle's numbers, which hold for one assignment only."""
+    ids, people = [], []
+    for student in students:
+        for person in members.get(student.id) or [Person("", student.name, "")]:
+            ids.append(student.id)
+            people.append((person.email, person.name))
     found: dict[str, list[Person]] = {}
-    for name, (student, _) in each.items():
-        if name in matched:
-            found.setdefault(student.id, []).extend(matched[name])
+    for at, row in sorted(match_by_address_or_name(roll.sheet, people).items()):
+        found.setdefault(ids[at], []).append(roll.people[row])
     return found

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from grader.classroom.lms.columns import GradebookSheet
@@ -30,10 +30,9 @@ def match(
     sheet: GradebookSheet, gradebook: Lms, download: Lms, students: Sequence[Learner]
 ) -> Matching:
     if download == "brightspace":
-        numbered = _by_number(sheet, students)
-        rest = [student for student in students if student.id not in numbered]
-        named = _by_name(sheet, rest, set(map(min, numbered.values()))) if rest else {}
-        return Matching(numbered | named, sheet.logins)
+        people = [(student.number, student.name) for student in students]
+        found = match_by_address_or_name(sheet, people)
+        return Matching({students[at].id: [row] for at, row in found.items()}, sheet.logins)
     if download == gradebook == "moodle" and (groups := _by_group(sheet, students)):
         # A group's number may be some participant's too.
         return Matching(groups, [f"Participant {number}" for number in sheet.keys[0]])
@@ -77,39 +76,35 @@ def _prefixes(students: Sequence[Learner]) -> list[str]:
     return sorted((start for start in starts if 2 * starts[start] >= len(students)), key=len)
 
 
-def _by_number(sheet: GradebookSheet, students: Sequence[Learner]) -> Rows:
-    """Match by the school's number, in whichever column has most of them."""
+def match_by_address_or_name(
+    sheet: GradebookSheet, people: Sequence[tuple[str, str]]
+) -> dict[int, int]:
+    """Return, by each matched person's index, that of their row.
+
+    Each person is an address or the school's number, which may be empty, and a name. Addresses are
+    looked up in the column that has most of them. A name must be unique on both sides.
+    """
+    addresses = {at: own.casefold().lstrip("0") for at, (own, _) in enumerate(people) if own}
     options = []
     for keys in sheet.keys:
-        index_of = {key.casefold().lstrip("0"): index for index, key in enumerate(keys) if key}
-        numbers = {
-            student.id: student.number.casefold().lstrip("0")
-            for student in students
-            if student.number
-        }
-        options.append(
-            {name: [index_of[number]] for name, number in numbers.items() if number in index_of}
-        )
-    return max(options, key=len)
-
-
-def _by_name(sheet: GradebookSheet, students: Sequence[Learner], taken: Collection[int]) -> Rows:
-    """Match only a name that is unique on both sides, among the rows that are not `taken`."""
-    if not (any(sheet.names) or taken):
+        row_of = {key.casefold().lstrip("0"): row for row, key in enumerate(keys) if key}
+        options.append({at: row_of[own] for at, own in addresses.items() if own in row_of})
+    found = max(options, key=len)
+    names = {at: _words(name) for at, (_, name) in enumerate(people) if at not in found}
+    if names and not (any(sheet.names) or found):
         raise InputError(
             "A Brightspace download can be matched to a gradebook only by name, and this one has"
             " no names. Export it again with Last Name and First Name."
         )
-    by_name = defaultdict(list)
-    for index, name in enumerate(sheet.names):
-        if index not in taken:
-            by_name[_words(name)].append(index)
-    namesakes = Counter(_words(student.name) for student in students)
-    return {
-        student.id: by_name[words]
-        for student in students
-        if namesakes[words := _words(student.name)] == len(by_name[words]) == 1
-    }
+    taken, rows_named = set(found.values()), defaultdict(list)
+    for row, name in enumerate(sheet.names):
+        if row not in taken:
+            rows_named[_words(name)].append(row)
+    namesakes = Counter(names.values())
+    for at, words in names.items():
+        if namesakes[words] == len(rows_named[words]) == 1:
+            found[at] = rows_named[words][0]
+    return found
 
 
 def _by_group(sheet: GradebookSheet, students: Sequence[Learner]) -> Rows:
