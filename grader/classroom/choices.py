@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from grader.assignment.ledger import path_from
-from grader.classroom.lms.due import parse_late
+from grader.classroom.lms.policy import parse_late
 from grader.core.errors import InputError
 
 _PATHS = ("source", "assignment", "gradebook")

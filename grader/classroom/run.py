@@ -14,7 +14,8 @@ from grader.classroom import history
 from grader.classroom.choices import Choices, InCourse
 from grader.classroom.folder import GRADED, MANIFEST, ClassFolder, digest
 from grader.classroom.groups.following import followed
-from grader.classroom.instructor.chosen_work import with_chosen_work
+from grader.classroom.history import states_of
+from grader.classroom.instructor.decisions import with_chosen_work
 from grader.classroom.instructor.files import InstructorFiles
 from grader.classroom.instructor.sheet import Names, figure
 from grader.classroom.lms import Download, Entry, Gradebook, read_class
@@ -22,18 +23,15 @@ from grader.classroom.lms.model import SET_BY_THE_STUDENT, Concession
 from grader.classroom.lms.policy import Deadline
 from grader.classroom.manifest import Change, Manifest
 from grader.classroom.outputs import csv_files
-from grader.classroom.outputs.attention import attention_notes
-from grader.classroom.outputs.dashboard import index_page
+from grader.classroom.outputs.dashboard import attention_notes, index_page
 from grader.classroom.outputs.for_the_lms import files_for_the_lms
 from grader.classroom.outputs.similar_files import Likeness, likeness
 from grader.classroom.outputs.student_page import write_pages
 from grader.classroom.records import storing
-from grader.classroom.records.grading import summaries
 from grader.classroom.records.summary import CheckSummary
 from grader.classroom.scores.grade import Grade
 from grader.classroom.scores.graded import GradedClass, Work
 from grader.classroom.scores.results import Decided, Results
-from grader.classroom.states import states_of
 from grader.core.errors import InputError
 from grader.core.record import total
 from grader.core.version import VERSION
@@ -211,7 +209,7 @@ class ClassRun:
         keys = storing.record_keys(self.suite, self.options, handed)
         distinct = dict(zip(keys, handed, strict=True))
         with Workers(self.suite, jobs, at_once=True) as workers:
-            found, kept = summaries(
+            found, kept = storing.summaries(
                 self.suite, self.folder, workers, distinct, self.options, progress
             )
         key_of = dict(zip(map(id, handed), keys, strict=True))

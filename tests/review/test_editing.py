@@ -4,9 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from grader.classroom.instructor.editing import Conflict, edited
 from grader.classroom.instructor.files import columns_of
-from grader.classroom.instructor.sheet import Names, Sheet
+from grader.classroom.instructor.sheet import Conflict, Names, Sheet, edited
 from grader.core.errors import InputError
 
 FILE = 'Spring\r\n\r\nStudent;Mine;Points\r\n"007" ;"a;b";1\r\nss;keep; 2\r\n\r\nss;;2\r\n'

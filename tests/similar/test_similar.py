@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks import copies
-from grader.classroom.similar import aligned, rank, ranking, shared_lines, shortlist, shortlisting
+from grader.classroom.similar import aligned, rank, ranking, shared_lines, shortlist
 from tests.corpus import CORRECT
 
 CLASS = dict(list(CORRECT.items())[:12])
@@ -152,7 +152,7 @@ def test_the_shortlist_counts_a_large_ring_whole_and_lists_each_of_its_files(mon
     files = CLASS | {f"ring{number}": ORIGINAL for number in range(9)}
     assert shortlist(files).pairs == rank(files)
     monkeypatch.setattr(ranking, "LISTED", 2)
-    monkeypatch.setattr(shortlisting, "CLOSEST", 2)
+    monkeypatch.setattr(ranking, "CLOSEST", 2)
     short = shortlist(files)
     assert short.flagged == len(flagged(files)) == 45
     assert len(short.pairs) <= 2 + 2 * 10

@@ -11,12 +11,9 @@ from typing import NamedTuple
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.classroom.course.classes import TermClass
+from grader.classroom.course.classes import Owners, TermClass
 from grader.classroom.course.course_file import Course, CourseEntry, WeightedGroup
-from grader.classroom.course.dropping import Score, best_to_drop
-from grader.classroom.course.free_days import limits_in
-from grader.classroom.course.people import Owners
-from grader.classroom.course.totals import Term
+from grader.classroom.course.totals import Score, Term, best_to_drop, limits_in
 from grader.classroom.instructor.decisions import Decision
 from grader.classroom.instructor.rulings import Ruled
 from grader.classroom.lms import Learner, Person

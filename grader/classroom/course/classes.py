@@ -1,4 +1,4 @@
-"""Bring one assignment's class folder up to date, unless it already is."""
+"""Bring one assignment's class folder up to date, and find its students in the course."""
 
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from grader.classroom.choices import Choices, InCourse
 from grader.classroom.course.course_file import Course, CourseEntry
-from grader.classroom.course.people import Owners, owners
 from grader.classroom.folder import DECISIONS, MANIFEST, ClassFolder, digest
-from grader.classroom.instructor.chosen_work import place_of_a_copy
+from grader.classroom.instructor.decisions import place_of_a_copy
 from grader.classroom.instructor.files import InstructorFiles
-from grader.classroom.lms import Gradebook, Learner, Roll
+from grader.classroom.lms import Gradebook, Learner, Person, Roll
+from grader.classroom.lms.matching import match_by_address_or_name
 from grader.classroom.lms.model import Lms
 from grader.classroom.manifest import Manifest, last_run, read_manifest
 from grader.classroom.run import ClassRun
@@ -19,6 +19,67 @@ from grader.classroom.scores.graded import GradedClass
 from grader.classroom.scores.results import Results
 from grader.core.errors import InputError
 from grader.core.version import VERSION
+
+
+class Owners(NamedTuple):
+    """Gives, by a student's id in the class, one person or a group's members.
+
+    Whoever is `unmatched` has a row of their own, and one who is `unknown` may be another row's.
+    """
+
+    people: dict[str, list[Person]]
+    unmatched: list[Learner]
+    unknown: set[str]
+
+
+def owners(
+    lms: Lms, students: Sequence[Learner], roll: Roll | None, worksheet: Roll | None
+) -> Owners:
+    """Find whose work each student of the class has handed in.
+
+    `roll` is the course's gradebook, and `worksheet` Moodle's for this assignment.
+    """
+    handed_in = [student for student in students if not student.absent]
+    found = dict(worksheet.roster(lms, handed_in).members) if worksheet else {}
+    if roll and (lms == "moodle" or worksheet):
+        found = _by_address_or_name(students, found, roll)
+    elif roll:
+        found = dict(roll.roster(lms, handed_in).members)
+    elif lms == "git":
+        found = {student.id: student.members for student in handed_in}
+    else:
+        found = {
+            name: [member._replace(key=member.email) for member in own]
+            for name, own in found.items()
+            if all(member.email for member in own)
+        }
+    unmatched, unknown = [], set()
+    for student in students:
+        if student.id in found:
+            continue
+        key = student.id
+        if lms == "moodle" or (lms in ("brightspace", "git") and roll):
+            key = f"{student.name} ({student.id})"
+            unknown.add(key)
+        if roll or lms == "moodle":
+            unmatched.append(student)
+        found[student.id] = [Person(key, student.name, "")]
+    return Owners({student.id: found[student.id] for student in students}, unmatched, unknown)
+
+
+def _by_address_or_name(
+    students: Sequence[Learner], members: dict[str, list[Person]], roll: Roll
+) -> dict[str, list[Person]]:
+    """Match without Moodle's numbers, which hold for one assignment only."""
+    ids, people = [], []
+    for student in students:
+        for person in members.get(student.id) or [Person("", student.name, "")]:
+            ids.append(student.id)
+            people.append((person.email, person.name))
+    found: dict[str, list[Person]] = {}
+    for at, row in sorted(match_by_address_or_name(roll.sheet, people).items()):
+        found.setdefault(ids[at], []).append(roll.people[row])
+    return found
 
 
 class TermClass(NamedTuple):

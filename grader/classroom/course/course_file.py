@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from grader.assignment.assignment import built_in_names
-from grader.classroom.lms.due import parse_due, parse_late
+from grader.classroom.lms.policy import parse_due, parse_late
 from grader.core.errors import InputError
 from grader.core.printable import printable
 from grader.submission.intake import decode

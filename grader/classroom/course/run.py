@@ -10,13 +10,12 @@ from typing import NamedTuple
 from grader.classroom.course import outputs
 from grader.classroom.course.classes import TermClass, Updater
 from grader.classroom.course.course_file import Course
-from grader.classroom.course.free_days import limits_in
-from grader.classroom.course.totals import Standing, Term, grades_by_person
+from grader.classroom.course.totals import Standing, Term, grades_by_person, limits_in
 from grader.classroom.folder import MANIFEST, ClassFolder, stem_of
 from grader.classroom.instructor.files import InstructorFiles
 from grader.classroom.instructor.sheet import figure
 from grader.classroom.lms import Gradebook, Roll
-from grader.classroom.lms.due import parse_due
+from grader.classroom.lms.policy import parse_due
 from grader.classroom.manifest import Change, read_manifest
 from grader.classroom.outputs.csv_files import table
 from grader.classroom.outputs.term_notice import MEMORY, taken_by_the_term

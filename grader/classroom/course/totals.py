@@ -9,11 +9,45 @@ from typing import Literal, NamedTuple
 
 from grader.classroom.course.classes import TermClass
 from grader.classroom.course.course_file import Course
-from grader.classroom.course.dropping import Score, best_to_drop
 from grader.classroom.lms import Person
-from grader.classroom.lms.due import parse_due
 from grader.classroom.lms.model import SET_BY_THE_STUDENT
+from grader.classroom.lms.policy import parse_due
 from grader.classroom.scores.grade import Grade
+
+
+class Score(NamedTuple):
+    name: str
+    points: Fraction
+    most: Fraction
+
+
+def best_to_drop(groups: Sequence[tuple[int, Sequence[Score]]]) -> list[str]:
+    """Return the names of the scores to drop: as in Canvas, those whose loss helps the student
+    most.
+
+    The `groups` share one percentage, and each may drop so many of its scores, but never its only
+    one. A score drags the percentage down by the points that it lacks to reach it, so each round
+    drops those that lack most, until the percentage stops rising.
+    """
+    everything = [score for _, scores in groups for score in scores]
+    share = _share(everything)
+    while True:
+        dropped = [name for count, scores in groups for name in _worst(scores, count, share)]
+        better = _share([score for score in everything if score.name not in dropped])
+        if better <= share:
+            return dropped
+        share = better
+
+
+def _share(scores: Sequence[Score]) -> Fraction:
+    return Fraction(sum(score.points for score in scores), sum(score.most for score in scores))
+
+
+def _worst(scores: Sequence[Score], count: int, share: Fraction) -> list[str]:
+    lacking = {score.name: share * score.most - score.points for score in scores}
+    names = sorted(lacking, key=lambda name: -lacking[name])[: min(count, len(scores) - 1)]
+    return [name for name in names if lacking[name] >= 0]
+
 
 # A last score that is this many percentage points under the mean of the earlier ones has fallen.
 _FALL = 20
@@ -242,3 +276,56 @@ def scored_cell(term_class: TermClass, grade: Grade | None, now: datetime) -> Ce
 
 def _as_score(cell: Cell) -> Score:
     return Score(cell.name, Fraction(cell.score or 0), Fraction(cell.most))
+
+
+def limits_in(term: Term) -> dict[str, dict[str, int]]:
+    """Return, by assignment and then by student, the most free days that it may take.
+
+    This keeps an extension from lowering a total. Free days go to the earliest deadline that can
+    use them. An extension changes what its assignment takes, and so could draw days away from a
+    later one where they were worth more. Only those have limits who are better off if their days go
+    as without some extensions.
+    """
+    limits: dict[str, dict[str, int]] = {}
+    for row in term.rows if term.course.late_days else ():
+        grades = [None if cell.state == "excused" else cell.grade for cell in row.cells]
+        if row.total is None or not any(grade and grade.decision.due for grade in grades):
+            continue
+        usual, *others = _ways_to_spend(term.classes, grades, term.course.late_days)
+        best = max((usual, *others), key=lambda days: _total_with(term, row, days))
+        for term_class, grade, days in zip(term.classes, grades, best, strict=True):
+            if best != usual and grade and _is_alone(term_class, grade):
+                limits.setdefault(term_class.entry.name, {})[row.person.key] = days
+    return limits
+
+
+def _is_alone(term_class: TermClass, grade: Grade) -> bool:
+    return len(term_class.owners.people[grade.student.id]) == 1
+
+
+def _ways_to_spend(
+    classes: Sequence[TermClass], grades: Sequence[Grade | None], left: int
+) -> Iterator[tuple[int, ...]]:
+    """Yield the days that each class takes. The way with every extension comes first."""
+    if not classes:
+        yield ()
+        return
+    term_class, grade = classes[0], grades[0]
+    options = [grade.free_days if grade else 0]
+    if grade and term_class.results and _is_alone(term_class, grade):
+        name = grade.student.id
+        options = [
+            term_class.results.grade_with(name, left, own).free_days for own in (True, False)
+        ]
+    for days in dict.fromkeys(min(days, left) for days in options):
+        yield from ((days, *rest) for rest in _ways_to_spend(classes[1:], grades[1:], left - days))
+
+
+def _total_with(term: Term, row: Standing, spent: Sequence[int]) -> Decimal:
+    cells = list(row.cells)
+    for at, (term_class, cell, days) in enumerate(zip(term.classes, row.cells, spent, strict=True)):
+        if term_class.results and cell.grade and cell.state != "excused":
+            grade = term_class.results.grade_with(cell.grade.student.id, days)
+            cells[at] = scored_cell(term_class, grade, term.now)
+    total = term.totalled(row.person, cells).total
+    return Decimal("-Infinity") if total is None else total

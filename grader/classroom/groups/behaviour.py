@@ -7,13 +7,14 @@ alike, and the digest of those slips is their group's id, so it does not depend 
 import functools
 import math
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from grader.assignment.compare.call import Call
+from grader.assignment.compare.differences import Difference, differences
+from grader.assignment.compare.text import Mismatch
 from grader.assignment.part import WORDING, Check, Part
 from grader.assignment.suite import Suite
-from grader.classroom.groups.outcomes import outcome
 from grader.classroom.groups.witness import (
     Action,
     Witness,
@@ -23,9 +24,100 @@ from grader.classroom.groups.witness import (
 )
 from grader.core.cases.digest import DIGEST_BYTES, digest, digest_of
 from grader.core.record import Record, checks_of
+from grader.core.values import (
+    AnyOrder,
+    Instance,
+    Loosely,
+    Raised,
+    is_object,
+    mapped,
+    pack,
+    same,
+    show,
+)
 from grader.sandbox.runner.sessions import Result
 from grader.scoring.stubs import stub_call
 from grader.scoring.verdicts import RecordedVerdict, Verdict
+
+
+def outcome(call: Call, classes: Container[str]) -> list[object]:
+    """Return what is wrong with a call, without whatever two files with the same bug may differ in.
+
+    Groups' ids, which rulings name, are digests of this.
+    """
+    found = differences(call)
+    match found[:1]:
+        case [Difference("stop", actual=stop)]:
+            return [stop.kind, stop.errors[-1:]]
+        case [Difference("odds", actual=odds)]:
+            return [odds.facet, odds.phrase if odds.facet != "often" else ""]
+        case [Difference("words", actual=mismatch)]:
+            return ["words", _other_words(call, mismatch)]
+    pieces: list[object] = [call.unmet]
+    for kind, expected, actual, _, at in found:
+        if kind == "status":
+            pieces.append("status")
+        elif kind == "result":
+            pieces.append(_level(next(iter(expected), None), actual, classes))
+        elif kind == "argument":
+            pieces += [at, _level(expected, actual, classes)]
+    if call.expected_dialogue:
+        unread = call.unread if any(difference.kind == "unread" for difference in found) else 0
+        screen = next(
+            (difference.actual for difference in found if difference.kind == "screen"), None
+        )
+        pieces += [unread, _gist_of_output(call, screen)]
+    return pieces + [
+        (difference.name, _gist_of_output(call, difference.actual))
+        for difference in found
+        if difference.kind == "file"
+    ]
+
+
+def _other_words(call: Call, mismatch: Mismatch) -> str:
+    lines = mismatch.actual[mismatch.actual_at :]
+    return call.matcher.theirs(lines[0].text).message if lines and call.matcher else ""
+
+
+def _level(wanted: Any, value: Any, classes: Container[str]) -> str:
+    if is_object(wanted) and type(wanted) is type(value):
+        fields = {name: vars(value).get(name) for name in vars(wanted)}
+        return pack(
+            [
+                (field, fields[field])
+                for field in fields
+                if not same(vars(wanted)[field], fields[field])
+            ]
+        )
+    if type(wanted) is Loosely:
+        wanted = wanted.value
+        value = mapped(value, lambda item: list(item) if type(item) is tuple else item)
+    if type(wanted) is AnyOrder and type(value) in (list, tuple, str):
+        value = sorted(value, key=show)
+    return pack(mapped(value, _levelled), classes)
+
+
+def _levelled(value: Any) -> Any:
+    if type(value) is float:
+        return float(f"{value:.6g}") + 0.0
+    if type(value) is dict:
+        return dict(sorted(value.items(), key=lambda item: show(item[0])))
+    if type(value) is Raised:
+        return Raised(value.names[-1:], 0)
+    if type(value) is Instance and value.args:
+        return Instance(value.name, value.args, {})
+    return value
+
+
+def _gist_of_output(call: Call, difference: Mismatch | None) -> Sequence[object]:
+    if difference is None:
+        return ()
+    expected, actual = (
+        [line.text.rstrip() for line in lines if not line.optional]
+        for lines in (difference.expected, difference.actual)
+    )
+    return call.matcher.gist(expected, actual) if call.matcher else "\n".join(actual).rstrip()
+
 
 # A stub's right answers are luck, so an accepted behaviour earns it nothing.
 # What is "untested" passes a course's tests, and fails the added check. A student's own

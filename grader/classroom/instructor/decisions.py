@@ -1,15 +1,25 @@
-"""Reads the instructor's decisions about single students."""
+"""Reads the instructor's decisions about single students.
 
+The column `file` names work that counts in place of what would.
+"""
+
+import os
 import re
+from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from dateutil import parser
 
+from grader.assignment.assignment import Assignment
 from grader.classroom.instructor.sheet import Names, Sheet, SheetRow, figure
+from grader.classroom.lms import Learner
 from grader.classroom.lms.gradebook import EXCUSED
 from grader.core.errors import InputError
+from grader.core.printable import first_few
+from grader.submission.intake import read_submission
 
 # Whatever differs between readings with these two defaults was not in the text.
 _DEFAULTS = (datetime(2001, 1, 1, 1, 1), datetime(2004, 3, 3, 3, 3))
@@ -136,3 +146,42 @@ class Decisions:
                 row, f"{text!r} is ambiguous: the start of that day, or its end? {like}"
             )
         return moment
+
+
+def place_of_a_copy(folder: Path, name: str) -> Path:
+    return folder.resolve() / name.replace("\\", "/")
+
+
+def with_chosen_work(
+    student: Learner, name: str, decisions: Decisions, folder: Path, assignment: Assignment
+) -> Learner:
+    """Check that the name has one reading. A copy in or beside the `folder` is read here.
+
+    A copy is as late as the first of the student's attempts that may count.
+    """
+    path = place_of_a_copy(folder, name)
+    readings = student.readings + os.path.exists(path)
+    if readings > 1:
+        raise decisions.error_about(
+            name, f"{name} may be several files of {student.id}. Write more of its path."
+        )
+    if not readings:
+        choices = f" They handed in: {first_few(student.offered)}." if student.offered else ""
+        raise decisions.error_about(
+            name, f"{student.id} handed in no {name}, and there is no {path}.{choices}"
+        )
+    if student.readings:
+        return student
+    counting = student.others[0] if student.status == "late" and student.others else student
+    reason = f"The instructor chose {name}."
+    return replace(
+        counting,
+        status="submitted",
+        submission=read_submission(path, *assignment.wanted),
+        others=[],
+        notes=[],
+        entries=[
+            replace(entry, fate="superseded", reason=reason) if entry.fate == "graded" else entry
+            for entry in counting.entries
+        ],
+    )

@@ -6,9 +6,40 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from grader.assignment.checks_file import Manual
-from grader.classroom.instructor.lines import Lines, lines_in
 from grader.classroom.instructor.sheet import Names, Sheet, SheetRow, exact, figure
 from grader.core.printable import printable
+
+_LINES = re.compile(
+    r"'?(?:lines? *)?(\d{1,6})(?: *(?:[-\u2013\u2014]|to) *(\d{1,6}))?"
+    r"(?: +(?:of|in) +(.+))?",
+    re.IGNORECASE,
+)
+
+
+class Lines(NamedTuple):
+    """A range of lines in a student's work, in words that no spreadsheet takes for a date.
+
+    `section` is a file's path or "cell 3". It is empty for a program of one file.
+    """
+
+    first: int
+    last: int
+    section: str = ""
+
+    def __str__(self) -> str:
+        numbers = (
+            f"lines {self.first}-{self.last}" if self.last > self.first else f"line {self.last}"
+        )
+        return f"{numbers} of {self.section}" if self.section else numbers
+
+
+def lines_in(text: str) -> Lines | None:
+    """Read "line 3", "3-5" or "lines 3-5 of shapes.py". Return None for anything else."""
+    if not (match := _LINES.fullmatch(text.replace("\xa0", " "))):
+        return None
+    first, last = int(match[1]), int(match[2] or match[1])
+    return Lines(first, last, match[3] or "") if 1 <= first <= last else None
+
 
 _VERSION = re.compile(r"f-[0-9a-f]{8}", re.IGNORECASE)
 

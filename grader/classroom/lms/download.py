@@ -10,11 +10,9 @@ from functools import partial
 from pathlib import Path
 
 from grader.classroom.lms import brightspace
-from grader.classroom.lms.due import parse_due
 from grader.classroom.lms.layout import find_attempts
 from grader.classroom.lms.model import Attempt, Concession, Download, Entry, Learner, Lms
-from grader.classroom.lms.picking import Picker
-from grader.classroom.lms.policy import Deadline, settle
+from grader.classroom.lms.policy import Deadline, Picker, parse_due, settle
 from grader.classroom.lms.repositories import read_repositories, repositories_in, zone_named
 from grader.core.errors import InputError
 from grader.core.layout import Layout

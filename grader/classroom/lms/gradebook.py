@@ -1,8 +1,8 @@
-"""Fill one column of the instructor's own gradebook download, ready to upload."""
+"""Fill one column of the instructor's own gradebook download, with advice on uploading it."""
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from itertools import takewhile
@@ -14,14 +14,57 @@ from grader.classroom.lms.columns import (
     CANVAS_DROPS,
     NUMBER,
     Column,
+    GradebookSheet,
     pick_column,
 )
 from grader.classroom.lms.feedback import OURS
 from grader.classroom.lms.matching import is_a_canvas_group
 from grader.classroom.lms.model import Learner, Lms
 from grader.classroom.lms.roll import Roll, Roster
-from grader.classroom.lms.uploading import about_the_gradebook, why_nobody_matches
 from grader.core.errors import InputError
+
+
+def about_the_gradebook(
+    lms: Lms, sheet: GradebookSheet, column: Column, zeros: Sequence[str], penalised: bool
+) -> Iterator[str]:
+    """Yield what to know before the gradebook is uploaded.
+
+    `zeros` are the students who get a 0. `penalised` says that late work lost points.
+    """
+    if lms == "moodle":
+        yield (
+            "In Moodle, upload the worksheet first and feedback.zip after it. Moodle skips each row"
+            " that changed after the worksheet was downloaded, and uploading feedback changes it."
+            " For a later upload, download a new worksheet."
+        )
+        if zeros:
+            yield (
+                "Moodle skips a 0 in a worksheet, so any earlier grade stays. Enter the 0 by hand"
+                f" for: {'; '.join(zeros)}"
+            )
+    if lms == "canvas" and penalised:
+        yield (
+            "The scores include the penalties of --late. If the course has a late policy in Canvas,"
+            " it would come on top of those: use only one of the two."
+        )
+    others = [other.title for other in sheet.columns if other is not column]
+    if lms in ("canvas", "brightspace") and others:
+        yield (
+            f'{lms.title()} imports every grade column of the file, such as "{others[0]}", so an'
+            " old export puts back grades that have changed since. Fill in a fresh one."
+        )
+    if lms == "brightspace":
+        yield "Brightspace publishes an assignment's grades as soon as they are imported."
+
+
+def why_nobody_matches(download: Lms, students: Sequence[Learner]) -> str:
+    if download == "canvas" and all(student.name == "anon" for student in students):
+        return (
+            "The download is anonymous, so its ids are in no gradebook. Turn anonymous grading off"
+            " in Canvas, and download the submissions again."
+        )
+    return "No student of the download is in this gradebook. Is it the right file?"
+
 
 _FEEDBACK_COLUMNS = ("Grading Notes", "Notes Format", "Feedback to Learner", "Feedback Format")
 EXCUSED = {"ex", "excused", "exempt", "exempted", "n/a"}

@@ -14,9 +14,14 @@ from grader.classroom.instructor.marks import Mark, Marks
 from grader.classroom.instructor.sheet import figure
 from grader.classroom.lms.model import SET_BY_THE_STUDENT, attempt_in_words
 from grader.classroom.manifest import HistoryEvent, Manifest
-from grader.classroom.records.storing import kept_record, kept_report
+from grader.classroom.records.storing import (
+    kept_record,
+    kept_report,
+    section_with,
+    sections_of,
+    why_not_found,
+)
 from grader.classroom.records.summary import summary_of
-from grader.classroom.records.work import section_with, sections_of, why_not_found
 from grader.classroom.scores.grade import Grade
 from grader.classroom.scores.results import Results
 from grader.core.record import Record, part_name

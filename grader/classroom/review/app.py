@@ -23,9 +23,8 @@ from starlette.responses import (
 from starlette.routing import Route
 
 from grader.classroom.folder import DECISIONS, digest
-from grader.classroom.instructor.editing import Conflict
 from grader.classroom.instructor.files import RUBRIC, RULINGS, columns_of
-from grader.classroom.instructor.sheet import figure
+from grader.classroom.instructor.sheet import Conflict, figure
 from grader.classroom.review import comments, edits, pages
 from grader.classroom.review.edits import SheetEdit
 from grader.classroom.review.listening import listen

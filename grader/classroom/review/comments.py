@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup, escape
 
-from grader.classroom.instructor.editing import Conflict, rows_of, with_values, without
 from grader.classroom.instructor.files import MARKS, InstructorFiles
-from grader.classroom.instructor.lines import lines_in
-from grader.classroom.instructor.marks import Mark
-from grader.classroom.records.work import section_with, sections_of, why_not_found
+from grader.classroom.instructor.marks import Mark, lines_in
+from grader.classroom.instructor.sheet import Conflict, rows_of, with_values, without
+from grader.classroom.records.storing import section_with, sections_of, why_not_found
 from grader.classroom.review.edits import sheet_of, without_rows, write_sheet
 from grader.classroom.review.view import View
 from grader.classroom.scores.grade import Grade

@@ -5,10 +5,18 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from grader.classroom.folder import DECISIONS
-from grader.classroom.instructor.editing import Conflict, edited, rows_of, with_values, without
 from grader.classroom.instructor.files import RUBRIC, InstructorFiles
 from grader.classroom.instructor.marks import Rubric
-from grader.classroom.instructor.sheet import RowError, Sheet, figure
+from grader.classroom.instructor.sheet import (
+    Conflict,
+    RowError,
+    Sheet,
+    edited,
+    figure,
+    rows_of,
+    with_values,
+    without,
+)
 from grader.classroom.review.view import View
 from grader.classroom.run import ClassRun
 from grader.classroom.scores.results import Results

@@ -7,15 +7,13 @@ from typing import Any
 from starlette.exceptions import HTTPException
 
 from grader.classroom.folder import DECISIONS
-from grader.classroom.instructor.editing import cells_of, rows_of
 from grader.classroom.instructor.files import MARKS, RUBRIC, RULINGS
 from grader.classroom.instructor.marks import Marked
-from grader.classroom.instructor.sheet import figure
-from grader.classroom.lms.due import parse_due
+from grader.classroom.instructor.sheet import cells_of, figure, rows_of
+from grader.classroom.lms.policy import parse_due
 from grader.classroom.outputs import student_page as for_students
 from grader.classroom.outputs.term_notice import notice
-from grader.classroom.records.storing import kept_record, kept_report
-from grader.classroom.records.work import kept_work
+from grader.classroom.records.storing import kept_record, kept_report, kept_work
 from grader.classroom.review import comments, notebook
 from grader.classroom.review.edits import sheet_of
 from grader.classroom.review.view import View

@@ -8,17 +8,15 @@ from functools import cached_property
 
 from grader.assignment.checks_file import Manual
 from grader.classroom.folder import DECISIONS
-from grader.classroom.groups.doubts import Doubt, doubts
+from grader.classroom.groups.doubts import Doubt, doubts, with_shared_differences_withheld
 from grader.classroom.groups.grouping import Group, groups_of
-from grader.classroom.groups.shared import with_shared_differences_withheld
 from grader.classroom.instructor.decisions import Decision, Decisions
 from grader.classroom.instructor.files import MARKS, RUBRIC, RULINGS, InstructorFiles
 from grader.classroom.instructor.marks import Marks, Rubric, Seen
 from grader.classroom.instructor.rulings import Ruled, Rulings
 from grader.classroom.instructor.sheet import Names, exact, figure
-from grader.classroom.lms.due import parse_due
 from grader.classroom.lms.gradebook import scaled
-from grader.classroom.lms.policy import Deadline
+from grader.classroom.lms.policy import Deadline, parse_due
 from grader.classroom.manifest import Manifest
 from grader.classroom.scores.grade import Grade, Graded, final_grade
 from grader.classroom.scores.graded import GradedClass, Work

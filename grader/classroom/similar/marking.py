@@ -5,13 +5,13 @@ import re
 from itertools import pairwise, product, zip_longest
 from typing import NamedTuple
 
-from grader.classroom.similar.outline import outline
 from grader.classroom.similar.units import (
     GRAM_SIZES,
     Unit,
     divide,
     given_grams,
     grams,
+    outline,
     runs,
     tokens,
 )
