@@ -6,9 +6,9 @@ import re
 import pytest
 
 from grader.assignment.drawing import explore
+from grader.authoring.deriving.inputs.atoms import Drawer
 from grader.authoring.deriving.inputs.constants import Constants
 from grader.authoring.deriving.inputs.containers import model_of
-from grader.authoring.deriving.inputs.drawer import Drawer
 from tests.deriving.helpers import unit_of
 
 UNIT = unit_of("def f(x: int): return x in ('add', 'quit')")

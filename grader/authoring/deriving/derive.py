@@ -13,13 +13,12 @@ from grader.authoring.deriving.checks.group import DraftCheck
 from grader.authoring.deriving.checks.refreezing import fitted_to
 from grader.authoring.deriving.choosing import Coverage, choose
 from grader.authoring.deriving.drafts import Draft, distinct, draft, key_of, size
-from grader.authoring.deriving.effort import FOR_AN_ADDED_CHECK, Effort
 from grader.authoring.deriving.gathering import Cases, Gatherer
 from grader.authoring.deriving.helpers import inner_calls
-from grader.authoring.deriving.oracle import Oracle
-from grader.authoring.deriving.sources.examples import examples
+from grader.authoring.deriving.oracle import FOR_AN_ADDED_CHECK, Effort, Oracle
 from grader.authoring.deriving.sources.reach import obstacle
 from grader.authoring.deriving.sources.reading import read_task
+from grader.authoring.deriving.sources.samples import examples
 from grader.authoring.deriving.task import Material, Task, Unit
 from grader.core.arguments import Start
 from grader.core.cases.case import Given

@@ -1,4 +1,7 @@
-"""Ask the solution, in the confined child, what it makes of each case."""
+"""Ask the solution, in the confined child, what it makes of each case.
+
+The work of finding cases is counted, so that its limits are the same on every machine.
+"""
 
 import ast
 import contextlib
@@ -10,7 +13,6 @@ from grader.assignment.compare.call import Call
 from grader.authoring.deriving import variants
 from grader.authoring.deriving.answers import Observed, in_any_order
 from grader.authoring.deriving.drafts import Draft, draft, size
-from grader.authoring.deriving.effort import Effort
 from grader.authoring.deriving.sources.reach import is_out_of_reach
 from grader.authoring.deriving.task import Unit
 from grader.core.arguments import Start
@@ -25,6 +27,40 @@ from grader.core.uses import IMPORTS, bound_by, imported, is_main_block, needed
 from grader.core.values import TOLERANCE, Foreign, Raised, inside, pack
 from grader.sandbox.runner import limits
 from grader.sandbox.runner.interface import Function, Observation, Runner
+
+# Work is counted in plain calls of the solution. This is what one added check may take.
+FOR_AN_ADDED_CHECK = 36_000
+_CALLS_TO_LOAD, _LINES_PER_CALL = 10, 5
+_CALLS_PER_FILE, _BYTES_PER_CALL, _STEPS_PER_CALL = 4, 1000, 500
+_CALLS_PER_DEATH = 2000
+_WITH_PACKAGES = 4
+
+
+class Effort:
+    """Counts the work that one unit has `spent`, of the `allowed`."""
+
+    def __init__(self, allowed: float, lines: int, has_packages: bool) -> None:
+        """`lines` are those of the solution, which is loaded anew for each batch."""
+        self.allowed, self.spent = allowed, 0.0
+        self._to_load = _CALLS_TO_LOAD + lines / _LINES_PER_CALL
+        self._factor = _WITH_PACKAGES if has_packages else 1
+
+    @property
+    def left(self) -> float:
+        return self.allowed - self.spent
+
+    def of(self, case: Given) -> float:
+        """Return the work of running this case once."""
+        files = sum(_CALLS_PER_FILE + len(text) / _BYTES_PER_CALL for text in case.files.values())
+        return self._factor * (1 + (len(case.then) + len(case.lines)) / 2) + files
+
+    def count(self, cases: Sequence[Given], seen: Sequence[Observation], steps: int) -> None:
+        """Add a batch in which each case was allowed so many steps."""
+        self.spent += self._to_load + sum(map(self.of, cases[: len(seen)]))
+        for stop in (one.stop for one in seen if one.stop):
+            self.spent += steps / _STEPS_PER_CALL if stop.kind == "timeout" else 0
+            self.spent += _CALLS_PER_DEATH if stop.is_costly else 0
+
 
 # A case is used only if the solution needs no more steps, so that slower right answers pass too.
 STEPS = 20_000

@@ -1,13 +1,11 @@
 """Read files as students hand them in: any name, any encoding, loose or in a folder or zip."""
 
-from grader.submission.intake.boxes import chosen_beside
-from grader.submission.intake.choice import NO_LAYOUT, Choice, choose
-from grader.submission.intake.definitions import count_definitions
-from grader.submission.intake.kinds import HEAD_BYTES, NOTEBOOK, ZIP, kind_of, kind_of_zip
+from grader.submission.intake.choice import NO_LAYOUT, Choice, choose, count_definitions
 from grader.submission.intake.notebooks import MAX_NOTEBOOK_BYTES, read_notebook
 from grader.submission.intake.reading import (
     MAX_UPLOAD_BYTES,
     check_readable,
+    chosen_beside,
     read_submission,
     uploaded,
 )
@@ -17,7 +15,16 @@ from grader.submission.intake.submission import (
     SourceFile,
     Submission,
 )
-from grader.submission.intake.text import decode, encoding_of, header_lines
+from grader.submission.intake.text import (
+    HEAD_BYTES,
+    NOTEBOOK,
+    ZIP,
+    decode,
+    encoding_of,
+    header_lines,
+    kind_of,
+    kind_of_zip,
+)
 from grader.submission.intake.trees import namesakes
 from grader.submission.intake.walk import Member, Refused, walk
 

@@ -5,10 +5,17 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from grader.submission.intake.kinds import HEAD_BYTES, NOTEBOOK, is_a_zip, kind_of, kind_of_zip
 from grader.submission.intake.notebooks import MAX_NOTEBOOK_BYTES, read_notebook
 from grader.submission.intake.submission import MAX_FILE_BYTES, SourceFile, Submission
-from grader.submission.intake.text import decode, encoding_of
+from grader.submission.intake.text import (
+    HEAD_BYTES,
+    NOTEBOOK,
+    decode,
+    encoding_of,
+    is_a_zip,
+    kind_of,
+    kind_of_zip,
+)
 from grader.submission.intake.walk import MAX_ENTRY_BYTES, Member, Refused, walk
 
 MAX_ENTRIES = 50_000

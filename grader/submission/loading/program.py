@@ -1,7 +1,8 @@
 """Make of a submission a program whose files load, or find why they do not."""
 
+import ast
 import graphlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
@@ -10,7 +11,15 @@ from grader.core.cases.files import file_text
 from grader.core.printable import first_few, printable
 from grader.core.record import Problem
 from grader.core.sources import Sources
-from grader.core.uses import IMPORTS, PROGRAM, files_imported, needed
+from grader.core.uses import (
+    DEFINITIONS,
+    IMPORTS,
+    PROGRAM,
+    bound_by,
+    files_imported,
+    is_main_block,
+    needed,
+)
 from grader.sandbox.runner.interface import Runner
 from grader.sandbox.runner.stops import Stop
 from grader.submission.intake import Submission
@@ -24,7 +33,41 @@ from grader.submission.loading.leaving_out import (
     salvaged,
     without_ending,
 )
-from grader.submission.loading.main_block import lifted
+
+_SET_UP = (*DEFINITIONS, ast.Import, ast.ImportFrom)
+
+
+def lifted(source: Sources, file: str, functions: Collection[str]) -> tuple[Sources, list[str]]:
+    """Reach the functions that a file defines only under `if __name__ == "__main__":`.
+
+    Return the source with that block made to run, cut down to what they need, and a warning.
+    """
+    body = source.body_of(file)
+    block = next(filter(is_main_block, body), None)
+    if not isinstance(block, ast.If) or block.orelse:
+        return source, []
+    outside = [node for node in body if not is_main_block(node)]
+    known = {name for statement in outside for name in bound_by(statement)}
+    inside = [node for node in block.body if not known & bound_by(node)]
+    used = [node for node in needed(outside + inside, functions) if node in inside]
+    graded = any(getattr(node, "name", "") in functions for node in used)
+    # A variable that an outside function reads from here is its own mistake, and stays one.
+    kept = [node for node in used if graded or isinstance(node, _SET_UP)]
+    if not kept:
+        return source, []
+    if graded:
+        kept += [node for node in inside if "*" in bound_by(node)]
+    source = source.rewritten({node: "(0)" for node in block.body if node not in kept})
+    names = printable(
+        ", ".join(name for node in kept for name in sorted(bound_by(node)) if name != "*"), 200
+    )
+    warning = (
+        f"Only the main block at line {source.numbered(block.lineno)}"
+        f' (`if __name__ == "__main__":`) defines {names}. That part of it was run for grading.'
+        " Move it out of the block, or no other file can import it."
+    )
+    return source.rewritten({block.test: "(1)"}), [warning]
+
 
 _MAX_WARNINGS = 8
 _MOST_LISTED = 12

@@ -1,16 +1,53 @@
-"""Draw numbers and texts that are like those seen in one place."""
+"""Draw, from Hypothesis, plain choices, and numbers and texts like those seen in one place."""
 
+import functools
 import math
 import re
 import string
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from hypothesis import strategies as st
 
 from grader.authoring.deriving.inputs.constants import Constants
-from grader.authoring.deriving.inputs.drawer import Drawer, fitting
+
+_Item = TypeVar("_Item")
+_TRIES = 4
+
+
+class Drawer(NamedTuple):
+    """With a `size`, all collections of a case that may change theirs get that one."""
+
+    draw: Callable[[st.SearchStrategy[Any]], Any]
+    size: int = 0
+
+    def below(self, count: int) -> int:
+        return int(self.draw(_indices(count))) if count > 1 else 0
+
+    def one_in(self, count: int) -> bool:
+        return self.below(count) == count - 1
+
+    def pick(self, options: Sequence[_Item]) -> _Item:
+        return options[self.below(len(options))]
+
+    def some(self, places: Sequence[_Item]) -> list[_Item]:
+        """Return the places that get a new value: one, a few, or all."""
+        count = self.pick((1, 1, 2, 3, len(places))) if places[1:] else len(places)
+        if count >= len(places):
+            return list(places)
+        return list(dict.fromkeys(self.pick(places) for _ in range(count)))
+
+
+def fitting(make: Callable[[], _Item], fits: Callable[[_Item], bool], otherwise: _Item) -> _Item:
+    """Try a few times. Unlike a filter, this does not give up the whole case."""
+    return next(filter(fits, (make() for _ in range(_TRIES))), otherwise)
+
+
+@functools.cache
+def _indices(count: int) -> st.SearchStrategy[int]:
+    return st.sampled_from(range(count))
+
 
 _WORDS = """
     sun map cat owl dog eye tree fish moon door noon apple river stone cloud tiger lemon piano level

@@ -6,10 +6,9 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from grader.authoring.deriving.inputs.atoms import Model
+from grader.authoring.deriving.inputs.atoms import Drawer, Model, fitting
 from grader.authoring.deriving.inputs.constants import Constants
 from grader.authoring.deriving.inputs.containers import Sequences, model_of
-from grader.authoring.deriving.inputs.drawer import Drawer, fitting
 from grader.core.cases.files import is_binary
 
 LARGE_BYTES = 3000

@@ -9,10 +9,9 @@ from typing import Any
 from hypothesis import strategies as st
 
 from grader.authoring.deriving.drafts import atoms
-from grader.authoring.deriving.inputs.atoms import WORDS
+from grader.authoring.deriving.inputs.atoms import WORDS, Drawer
 from grader.authoring.deriving.inputs.clocks import calendar_field
 from grader.authoring.deriving.inputs.constants import Constants
-from grader.authoring.deriving.inputs.drawer import Drawer
 from grader.authoring.deriving.inputs.files import Files, reduced
 from grader.authoring.deriving.inputs.hints import RANGES, Hints, Range
 from grader.authoring.deriving.task import Signature, Unit

@@ -1,23 +1,92 @@
 """Turn a type hint into a Hypothesis strategy.
 
 `from_type` does the work. It is given the hint with our own numbers and texts in the place of `int`
-and `str`, so that a case reads like an exercise's and meets the solution's limits.
+and `str`, so that a case reads like an exercise's and meets the solution's limits. Arrays, series
+and frames are made from the solution's code, where no example shows what they are like.
 """
 
 import ast
 import datetime
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Optional, Union
 
 from hypothesis import strategies as st
 
-from grader.authoring.deriving.inputs import frames
 from grader.authoring.deriving.inputs.atoms import WORDS
 from grader.authoring.deriving.inputs.constants import Constants
 from grader.authoring.deriving.sources.classes import constructor, is_given
 from grader.authoring.deriving.task import Signature, Unit
-from grader.core.values import Do
+from grader.core.values import Do, Table
+from grader.core.values.kinds.tables import ARRAY, FRAME, NAN, SERIES
+
+TABLE_KINDS = ("ndarray", "Series", "DataFrame")
+_NAMES = ("cat", "dog", "owl", "fish")
+_NAMING_COLUMNS = ("groupby", "sort_values", "set_index", "nlargest", "nsmallest", "pivot_table")
+_OF_TEXTS = ("str", "unique", "nunique", "value_counts", "isin")
+_TWO_WAYS = {"T", "transpose", "diag", "diagonal", "trace", "linalg", "fliplr"}
+
+
+def tables(unit: Unit, kind: str) -> st.SearchStrategy[Table]:
+    maker = _TableMaker(unit)
+    return st.randoms(use_true_random=True).map(lambda rng: maker.made(kind, rng.choice))
+
+
+class _TableMaker:
+    """A frame has the columns that the solution reads. Those that it groups by hold texts."""
+
+    def __init__(self, unit: Unit) -> None:
+        read, written, self._texts = list[str](), set[str](), set[str]()
+        has_axes = bool(unit.words & _TWO_WAYS)
+        for node in unit.nodes:
+            match node:
+                case ast.Subscript(_, key, ast.Store()):
+                    written.update(_texts_in(key))
+                case ast.Subscript(_, key):
+                    read += _texts_in(key)
+                    has_axes |= isinstance(key, ast.Tuple)
+                case ast.Call(ast.Attribute(_, method), given, named) if method in _NAMING_COLUMNS:
+                    keys = [
+                        *given,
+                        *(option.value for option in named if option.arg in ("by", "columns")),
+                    ]
+                    read += (names := [text for key in keys for text in _texts_in(key)])
+                    self._texts.update(names if method in ("groupby", "set_index") else ())
+                case ast.Compare(ast.Subscript(_, key), [ast.Eq() | ast.NotEq()]):
+                    self._texts.update(_texts_in(key))
+                case ast.Attribute(ast.Subscript(_, key), method) if method in _OF_TEXTS:
+                    self._texts.update(_texts_in(key))
+                case ast.keyword("axis"):
+                    has_axes = True
+        self._columns = [name for name in dict.fromkeys(read) if name not in written] or ["x", "y"]
+        self._has_axes = has_axes
+        self._has_gaps = any("nan" in word or word.endswith("na") for word in unit.words)
+
+    def made(self, kind: str, pick: Callable[[Sequence[Any]], Any]) -> Table:
+        count = pick((3, 3, 4, 5))
+        width = len(self._columns) if kind == "DataFrame" else 1
+        if kind == "ndarray" and self._has_axes:
+            width = pick((count, count, 2, 4))
+        spare = [halves / 2 for halves in range(1, 200)]  # all different, so that nothing ties
+        cells: list[Any] = [spare.pop(pick(range(len(spare)))) for _ in range(count * width)]
+        if self._has_gaps and pick((True, False)):
+            cells[pick(range(len(cells)))] = NAN
+        if kind == "ndarray":
+            return Table(ARRAY, [count, width] if self._has_axes else [count], ["float64"], cells)
+        if kind == "Series":
+            return Table(SERIES, [count], ["float64"], cells, range(count))
+        for at, name in enumerate(self._columns):
+            if name in self._texts:
+                cells[at::width] = [pick(_NAMES) for _ in range(count)]
+        dtypes = ["object" if column in self._texts else "float64" for column in self._columns]
+        return Table(FRAME, [count, width], dtypes, cells, range(count), self._columns)
+
+
+def _texts_in(key: ast.expr) -> Iterator[str]:
+    for item in key.elts if isinstance(key, ast.List | ast.Tuple) else [key]:
+        if isinstance(item, ast.Constant) and isinstance(item.value, str):
+            yield item.value
+
 
 _DEEPEST = 8
 # What a container holds where its hint does not say.
@@ -85,7 +154,7 @@ class _Spelling(ast.NodeTransformer):
 
     def visit_Subscript(self, node: ast.Subscript) -> Any:
         outer = ast.Name(self._name(node.value), ast.Load())
-        if outer.id in frames.KINDS:
+        if outer.id in TABLE_KINDS:
             return outer
         if outer.id == "Literal":
             ast.literal_eval(node.slice)
@@ -107,7 +176,7 @@ class Hints(dict[str, Any]):
             "datetime": st.builds(
                 datetime.datetime.combine, _dates(), st.just(datetime.time(14, 30))
             ),
-            **{kind: frames.tables(unit, kind) for kind in frames.KINDS},
+            **{kind: tables(unit, kind) for kind in TABLE_KINDS},
         }
         super().__init__({name: Annotated[object, values] for name, values in atoms.items()})
         self.update(list=list, tuple=tuple, set=set, frozenset=frozenset, dict=dict, bool=bool)
