@@ -19,6 +19,7 @@ STEP = re.compile(
     re.DOTALL,
 )
 PLAIN_COMMAND = re.compile(r"grade( [\w./,:-]+)*( +#.*)?")
+INSTALL = "python3 -m venv "  # The README's two lines that install. CI runs the one that tests.
 
 
 def typed(command, folder):
@@ -33,10 +34,11 @@ def typed(command, folder):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES[1:] if "```sh" in text(page)], ids=lambda page: page.name
+    "page", [page for page in PAGES if "```sh" in text(page)], ids=lambda page: page.name
 )
 def test_a_page_can_be_followed(page, tmp_path, confined):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    shutil.copy(ROOT / "pyproject.toml", tmp_path)  # As in a clone, where pytest would read it.
     folder, ran = tmp_path, 0
     for file, code, commands, shown in STEP.findall(text(page)):
         said = ""
@@ -45,7 +47,7 @@ def test_a_page_can_be_followed(page, tmp_path, confined):
         for command in commands.splitlines():
             if command.startswith("cd "):
                 folder /= command.removeprefix("cd ")
-            else:
+            elif not command.startswith(INSTALL):
                 result = typed(command, folder)
                 assert result.returncode == ("# exits with 1" in command), (command, result.stderr)
                 assert "Traceback" not in result.stderr and "grader failed" not in result.stdout
@@ -65,3 +67,10 @@ def test_the_readme_shows_the_real_report():
 def test_links_within_the_project_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https://)([^)#]+)[^)]*\)", text(page))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_each_screenshot_is_small_and_shown_in_a_guide():
+    shown = {name for page in PAGES for name in re.findall(r"\]\(images/(.+?)\)", text(page))}
+    pictures = list((ROOT / "docs" / "images").glob("*.png"))
+    assert {picture.name for picture in pictures} == shown
+    assert all(picture.stat().st_size <= 100_000 for picture in pictures)
