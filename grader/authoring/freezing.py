@@ -80,13 +80,12 @@ def _answers(assignment: Assignment, reference: Path, seed: int) -> tuple[Answer
     settings = assignment.settings
     given = Sources.of({name: assignment.setup.given[name] for name in settings.given})
     source = Sources(given.sections + assignment.solution(reference).sections)
-    recorded = reference.with_name(recording.FILE_NAME)
     material = Material(
         file_name=settings.file,
         typed=settings.typed,
         args=settings.args,
         files=assignment.data_files(),
-        recording=recording.loads(read_text(recorded)) if recorded.exists() else None,
+        recording=recording.stored_in(reference.parent),
         modules=settings.modules,
         given=settings.given,
         packages=assignment.setup.packages,

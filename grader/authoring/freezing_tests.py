@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -102,19 +102,16 @@ def freeze_tests(
     deriver.progress("Watching what the tests do")
     recorded = additions.record(trial, public.plan, public.project, public.plan.weights)
     tiers = [_Tier(folder, public.plan, deriver.additions(trial, recorded, seed))]
-    for place, (its_plan, project, _), tests in (
-        (reference / VISIBLE, for_students, for_students.plan.weights),
-        (reference, Subset(plan, whole.project), listed),
-    ):
-        if place == reference or for_students is not public:
-            new = set(tests).difference(*(tier.plan.weights for tier in tiers))
-            calls = additions.record(trial, its_plan, project, new)
-            settled = [
-                addition.unit.id
-                for addition in _additions_in(tiers)
-                if addition.unit.has_added_cases
-            ]
-            tiers.append(_Tier(place, its_plan, deriver.additions(trial, calls, seed, settled)))
+
+    def add_tier(place: Path, copy: Subset, tests: Collection[str]) -> None:
+        new = set(tests).difference(*(tier.plan.weights for tier in tiers))
+        calls = additions.record(trial, copy.plan, copy.project, new)
+        settled = [added.unit.id for added in _additions_in(tiers) if added.unit.has_added_cases]
+        tiers.append(_Tier(place, copy.plan, deriver.additions(trial, calls, seed, settled)))
+
+    if for_students is not public:
+        add_tier(reference / VISIBLE, for_students, for_students.plan.weights)
+    add_tier(reference, Subset(plan, whole.project), listed)
     for tier in tiers[:-1]:
         tier.additions[:] = [
             additions.without_cases(addition, tiers[-1].additions) for addition in tier.additions
@@ -136,13 +133,11 @@ def freeze_tests(
                 addition for addition in tier.additions if addition.unit.id not in unsteady
             ]
     _write_expected_output(Assignment(str(folder)), trial)
-    main, read = (
-        handed_in_as(trial),
-        for_students.read if len(visible) < len(listed) else session.read,
-    )
+    main = handed_in_as(trial)
     own_files = [reference / name for name in (*given, *trial.file_names, main, *settings.own_data)]
     note_frozen(folder, [*filter(Path.exists, own_files), *whole.paths, path_in(folder)])
 
+    read = for_students.read if len(visible) < len(listed) else session.read
     lines = [
         *_overview(plan, final, visible),
         *roles_in_words(settings, main, plan, whole.project, public),
@@ -173,21 +168,16 @@ def freeze_tests(
 
 def private_additions(assignment: Assignment, seed: int) -> str:
     """Return the text of a cases.json, with other draws for the public added checks."""
-    reference, text = (
-        assignment.folder / "reference",
-        read_text(assignment.folder / frozen.FILE_NAME),
-    )
+    reference = assignment.folder / "reference"
+    text = read_text(assignment.folder / frozen.FILE_NAME)
     if not reference.is_dir():
         raise InputError(f"new cases need the solution's answers, and {reference} is missing")
-    answers, trial = (
-        dict(frozen.loads(text, {}).answered),
-        _trial_of(assignment.settings, reference),
-    )
-    if (path := reference / recording.FILE_NAME).exists():
-        found = Deriver().additions(trial, recording.loads(read_text(path)), seed)
-        # The tests' own calls stay as they were frozen, since the plan names their groups.
-        drawn = additions.answers_of(found).items()
-        answers |= {name: list(cases) for name, cases in drawn if name.endswith(f".{ADDED_CASES}")}
+    answers = dict(frozen.loads(text, {}).answered)
+    trial = _trial_of(assignment.settings, reference)
+    found = Deriver().additions(trial, recording.stored_in(reference), seed)
+    # The tests' own calls stay as they were frozen, since the plan names their groups.
+    drawn = additions.answers_of(found).items()
+    answers |= {name: list(cases) for name, cases in drawn if name.endswith(f".{ADDED_CASES}")}
     versions = dict(requirement.split("==") for requirement in frozen.requirements_of(text))
     return frozen.dumps(seed, {}, answers, {}, versions)
 

@@ -4,7 +4,6 @@ import ast
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from grader.assignment import settings
 from grader.assignment.ledger import path_from
 from grader.assignment.suite import load_suite
 from grader.authoring import auditing, data_files
@@ -13,16 +12,11 @@ from grader.authoring.deriving.derive import Derived, derive
 from grader.authoring.deriving.task import Material
 from grader.authoring.freezing import answers_of, freeze
 from grader.authoring.instructions import instructions
-from grader.authoring.recipe import Recipe, as_toml, quoted
+from grader.authoring.recipe import Recipe, quoted
 from grader.authoring.roles import Roles
-from grader.authoring.solution_files import (
-    in_words,
-    read_solution,
-    refuse_relative_imports,
-    title_of,
-)
+from grader.authoring.solution_files import in_words, read_solution, refuse_relative_imports
 from grader.authoring.summary import summary
-from grader.authoring.writing import write_files
+from grader.authoring.writing import settings_and_starter, write_files
 from grader.core.arguments import Start
 from grader.core.cases.case import Given
 from grader.core.cases.files import file_bytes
@@ -46,52 +40,34 @@ def from_solution(
 ) -> list[str]:
     """Write the assignment into `made`, and return what the author should read."""
     _confirm_one_folder(roles)
-    read = read_solution(roles, lambda path: path.name)
-    name, source, main = read.name, read.source, read.texts[read.name]
-    refuse_relative_imports(source)
+    solution = read_solution(roles, lambda path: path.name)
+    refuse_relative_imports(solution.source)
     given_data = [path for path in recipe.given if path.suffix != ".py"]
-    files = data_files.published(roles.main, source, given_data)
+    files = data_files.published(roles.main, solution.source, given_data)
     data_files.confirm_given(Path(path_from(Path(), roles.main)), recipe.words(), files)
+    name, _, modules, given, packages, _ = solution
     typed = recipe.typed_samples()
-    material = Material(
-        name, typed, recipe.args, files, None, read.modules, read.given, read.packages
+    material = Material(name, typed, recipe.args, files, None, modules, given, packages)
+    opening = settings_and_starter(
+        recipe, roles, solution, lambda path: path.name, files, has_tests=False
     )
-    starter = recipe.starter_files({path.name: path for path in roles.code})
-    handout = recipe.handout_files(roles.main)
-    starter = {path: data for path, data in starter.items() if path not in (*read.given, *files)}
-    everything = derive(source, material, progress=progress)
-    derived = [part for part in everything if part.groups]
-    said = [*read.notes, *summary(source, material, everything)]
-    if not derived:
-        raise InputError("\n".join([f"nothing of {name} is left to grade.", *said]))
-    keys = {
-        "format": settings.FORMAT,
-        "name": name.removesuffix(".py"),
-        "title": title_of(name, main),
-        "file": name,
-        "modules": material.modules,
-        "given": material.given,
-        "packages": material.packages,
-        "starter": list(starter),
-        "handout": "".join(handout),
-        "handed_out": [*["INSTRUCTIONS.md"] * (not handout), *files],
-        "typed": typed,
-        "args": material.args,
-    }
-    texts = {
-        "assignment.toml": as_toml({key: value for key, value in keys.items() if value}),
-        "rules.py": _RULES + "".join(_rules(part, material) for part in derived),
-        f"reference/{auditing.FILE_NAME}": _survivors(derived),
-        **{f"reference/{path}": text for path, text in (*read.texts.items(), *files.items())},
-        f"reference/{name}": main.rstrip() + "\n" + _main_block(main, derived),
-    }
-    if not handout:
-        texts["reference/INSTRUCTIONS.md"] = instructions(main, derived, material)
+
+    everything = derive(solution.source, material, progress=progress)
+    notes = [*solution.notes, *summary(solution.source, material, everything)]
+    if not (derived := [part for part in everything if part.groups]):
+        raise InputError("\n".join([f"nothing of {name} is left to grade.", *notes]))
+
+    main = solution.texts[name]
+    reference = {auditing.FILE_NAME: _survivors(derived), **solution.texts, **files}
+    reference[name] = main.rstrip() + "\n" + _main_block(main, derived)
+    if not recipe.handout:
+        reference["INSTRUCTIONS.md"] = instructions(solution.title, derived, material)
+    rules = _RULES + "".join(_rules(part, material) for part in derived)
     progress("Checking the assignment")
-    write_files(made, {path: file_bytes(text) for path, text in texts.items()})
-    write_files(made / "student_template", starter | handout)
+    write_files(made, {**opening, "rules.py": file_bytes(rules)})
+    write_files(made / "reference", {path: file_bytes(text) for path, text in reference.items()})
     freeze(str(made), made / "reference" / name, 0, answers_of(derived))
-    return [*said, *load_suite(str(made)).published()]
+    return [*notes, *load_suite(str(made)).published()]
 
 
 def _confirm_one_folder(roles: Roles) -> None:

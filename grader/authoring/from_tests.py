@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from grader.assignment import settings
 from grader.assignment.checks_file import ADDED, Checks, CheckSetting, Manual, PartSetting
 from grader.assignment.course_tests import PLAN, TESTS
 from grader.authoring import proving
@@ -20,12 +19,12 @@ from grader.authoring.freezing_tests import AuthorNotes, freeze_tests
 from grader.authoring.laying import lay_solution, notes_on_plots
 from grader.authoring.placing import name_as_imported, placings
 from grader.authoring.project import ProvenLayout, best_layout, own_modules
-from grader.authoring.recipe import Recipe, as_toml
+from grader.authoring.recipe import Recipe
 from grader.authoring.roles import Roles
-from grader.authoring.solution_files import read_solution, short_name, title_of
+from grader.authoring.solution_files import read_solution
 from grader.authoring.trying import confirm_installed, passed_in, reason_for
 from grader.authoring.wanted_names import wanted_names
-from grader.authoring.writing import write_files
+from grader.authoring.writing import settings_and_starter, write_files
 from grader.core.errors import InputError
 from grader.core.printable import printable
 from grader.core.sources import Sources
@@ -40,6 +39,28 @@ def from_tests(
     """Write the assignment into `made`. `own` are the tests that the solution's notebook holds."""
     public, hidden = _sources(recipe, roles, own)
     sources = [*public, *hidden]
+    _confirm_runnable(sources, roles)
+
+    deriver.progress("Running the tests")
+    lay = functools.partial(lay_solution, made / "reference", roles, recipe)
+    layout = best_layout(roles, sources, placings(roles, recipe, sources), lay)
+    lay(layout.placing)
+    trial, name_of = layout.trial, layout.placing.name_of
+    solution = read_solution(roles, name_of)._replace(packages=trial.packages)
+    found = _tests_found(layout, layout.sources[len(public) :], solution.title)
+    if any(source.tool == "command" for source in sources):
+        layout, found = with_reported_checks(layout, found, recipe)
+    checks, notes = _proven_checks(layout, found, recipe, roles, own)
+
+    opening = settings_and_starter(recipe, roles, solution, name_of, trial.data, has_tests=True)
+    write_files(made, opening)
+    _write_tests(made / "reference", layout, roles)
+    write_checks(made, checks)
+    report = freeze_tests(made, 0, deriver, (trial, layout.session))
+    return report._replace(lines=[*notes, *report.lines])
+
+
+def _confirm_runnable(sources: Sequence[Source], roles: Roles) -> None:
     tools = {source.tool for source in sources}
     if "pairs" in tools and roles.has_no_clear_main:
         raise InputError("name the program that the pairs run in a --from of its own, first")
@@ -52,25 +73,20 @@ def from_tests(
         )
     installed(tuple(name for source in sources for name in source.packages))
 
-    deriver.progress("Running the tests")
-    lay = functools.partial(lay_solution, made / "reference", roles, recipe)
-    layout = best_layout(roles, sources, placings(roles, recipe, sources), lay)
-    trial = layout.trial
-    public, hidden = list(layout.sources[: len(public)]), list(layout.sources[len(public) :])
-    lay(layout.placing)
-    name = trial.file_names[-1]
-    title = title_of(name, read_solution(roles, layout.placing.name_of).texts[name])
-    found = _tests_found(layout, public, hidden, title)
-    if "command" in tools:
-        layout, found = with_reported_checks(layout, found, recipe)
-    elif tools & {"pytest", "unittest"} and not layout.plan.runner:
+
+def _proven_checks(
+    layout: ProvenLayout, found: Sequence[Found], recipe: Recipe, roles: Roles, own: Source | None
+) -> tuple[Checks, list[str]]:
+    """Return the checks and notes on them. Stop unless they grade the students' work."""
+    sources = layout.sources
+    if any(source.tool in ("pytest", "unittest") for source in sources) and not layout.plan.runner:
         code = {name: data for name, data in layout.project.items() if name.endswith(".py")}
         has_points = any(test.points is not None for test in found)
         python_tests.confirm_no_points_are_lost(code, has_points)
     lacking = [name for source in sources for name in source.lacking]
     of_the_runner = _runners_notes(layout)
     passing, notes = _passing(layout, found, lacking)
-    notes += [*of_the_runner, *notes_on_plots(roles, trial)]
+    notes += [*of_the_runner, *notes_on_plots(roles, layout.trial)]
     if not any(source.bundled for source in sources):
         proving.confirm_every_module_has_a_role(layout, roles, recipe)
     manual = [item for source in sources for item in source.manual]
@@ -79,7 +95,12 @@ def from_tests(
     checks = _checks(found, passing, manual, recipe.added_points)
     if not all(test.title == HANDED_IN for test in found):
         notes += [*proving.imported_files(layout, roles, recipe), *_prove_points(layout, checks)]
+    return checks, notes
 
+
+def _write_tests(reference: Path, layout: ProvenLayout, roles: Roles) -> None:
+    """Write the whole copy of the tests, with its plan."""
+    trial = layout.trial
     laid = {*trial.source.files, *trial.data}
     given = {layout.placing.name_of(path): path for path in roles.given}
     published = {name: path.read_bytes() for name, path in given.items() if name not in laid}
@@ -89,12 +110,8 @@ def from_tests(
     plan = layout.plan._replace(
         names=wanted_names(students, layout.plan, layout.project), published=sorted(published)
     )
-    _write_settings(made, recipe, roles, layout, title)
-    write_files(made / "reference" / TESTS, {**layout.project, **published})
-    write_files(made / "reference", {PLAN: plan.dumps().encode()})
-    write_checks(made, checks)
-    said = freeze_tests(made, 0, deriver, (trial, layout.session))
-    return said._replace(lines=[*notes, *said.lines])
+    write_files(reference / TESTS, {**layout.project, **published})
+    write_files(reference, {PLAN: plan.dumps().encode()})
 
 
 def _sources(recipe: Recipe, roles: Roles, own: Source | None) -> tuple[list[Source], list[Source]]:
@@ -116,49 +133,10 @@ def _sources(recipe: Recipe, roles: Roles, own: Source | None) -> tuple[list[Sou
     return public or list(filter(None, [own])), hidden
 
 
-def _write_settings(
-    made: Path, recipe: Recipe, roles: Roles, layout: ProvenLayout, title: str
-) -> None:
-    """Write assignment.toml, with the author's own starter and handout."""
-    trial, name_of = layout.trial, layout.placing.name_of
-    *modules, name = trial.file_names
-    starter = recipe.starter_files({name_of(path): path for path in roles.code})
-    starter = {
-        path: data for path, data in starter.items() if path not in (*trial.given, *trial.data)
-    }
-    handout, main = recipe.handout_files(roles.main), name_of(roles.main)
-    makes_a_notebook = main != name and not {name, main} & set(starter)
-    keys = {
-        "format": settings.FORMAT,
-        "name": short_name(name),
-        "title": title,
-        "file": name,
-        "has_tests": True,
-        "modules": modules,
-        "own_data": list(map(name_of, roles.data)),
-        "given": list(trial.given),
-        "packages": trial.packages,
-        "starter": list(starter),
-        "handout": "".join(handout),
-        "handed_out": [
-            *["INSTRUCTIONS.md"] * (not handout),
-            *[main] * makes_a_notebook,
-            *trial.data,
-        ],
-        "typed": recipe.typed_samples(),
-        "args": recipe.args,
-    }
-    text = as_toml({key: value for key, value in keys.items() if value})
-    write_files(made, {"assignment.toml": text.encode()})
-    write_files(made / "student_template", starter | handout)
-
-
-def _tests_found(
-    layout: ProvenLayout, public: Sequence[Source], hidden: Sequence[Source], title: str
-) -> list[Found]:
+def _tests_found(layout: ProvenLayout, hidden: Sequence[Source], title: str) -> list[Found]:
     found: dict[str, Found] = {}
-    last_of_the_runner = next((own for own in (*public, *hidden)[::-1] if own.runner), None)
-    for source in (*public, *hidden):
+    last_of_the_runner = next((own for own in layout.sources[::-1] if own.runner), None)
+    for source in layout.sources:
         files = [
             file.resolve().relative_to(layout.placing.root).as_posix() for file in source.files
         ]

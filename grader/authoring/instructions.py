@@ -11,7 +11,6 @@ from grader.authoring.deriving.checks.outputs import covering
 from grader.authoring.deriving.derive import Derived
 from grader.authoring.deriving.drafts import Draft
 from grader.authoring.deriving.task import Material
-from grader.authoring.solution_files import title_of
 from grader.core.arguments import Start
 from grader.core.cases.files import is_binary, readable
 from grader.core.cases.notation import circumstances, statements
@@ -20,12 +19,12 @@ from grader.core.values import show
 _MOST_RUNS, _MOST_LINES = 8, 60
 
 
-def instructions(source: str, derived: Sequence[Derived], material: Material) -> str:
+def instructions(title: str, derived: Sequence[Derived], material: Material) -> str:
     name = material.file_name
     files = " and ".join(f"`{file}`" for file in (name, *material.modules))
     has_docstrings = all(any(one.unit.docstrings) for one in derived)
     task = " The docstrings say what to do." if has_docstrings else ""
-    lines = [f"# {title_of(name, source)}", "", f"Fill in {files}.{task}", ""]
+    lines = [f"# {title}", "", f"Fill in {files}.{task}", ""]
     lines += ["| Part | Points |", "|---|---|"]
     lines += [f"| `{one.unit.name}` | {POINTS} |" for one in derived]
     for one in derived:

@@ -49,6 +49,12 @@ class Solution(NamedTuple):
     def source(self) -> Sources:
         return Sources.of(self.texts)
 
+    @property
+    def title(self) -> str:
+        docstring = ast.get_docstring(ast.parse(self.texts[self.name])) or ""
+        first = docstring.partition("\n")[0].rstrip(".")
+        return first if 0 < len(first) <= 60 else in_words(short_name(self.name))
+
 
 def read_solution(roles: "Roles", name_of: Callable[[Path], str]) -> Solution:
     *others, main = roles.code
@@ -84,11 +90,6 @@ def refuse_relative_imports(source: Sources) -> None:
                 f"{file}, line {line}: students' files are no package, so a relative import cannot"
                 " work. Write it without the dot."
             )
-
-
-def title_of(name: str, text: str) -> str:
-    first = (ast.get_docstring(ast.parse(text)) or "").partition("\n")[0].rstrip(".")
-    return first if 0 < len(first) <= 60 else in_words(short_name(name))
 
 
 def short_name(file: str) -> str:

@@ -4,10 +4,15 @@ import contextlib
 import os
 import shutil
 import tempfile
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 
 from grader.assignment.ledger import digest_of, read_ledger
+from grader.assignment.settings import FORMAT
+from grader.authoring.recipe import Recipe, as_toml
+from grader.authoring.roles import Roles
+from grader.authoring.solution_files import Solution, short_name
+from grader.core.cases.files import file_bytes
 from grader.core.errors import InputError
 from grader.core.staging import Stage, named_as
 
@@ -27,6 +32,43 @@ def read_files(folder: Path, with_hidden: bool = False) -> dict[str, bytes]:
         for path in filter(Path.is_file, (Path(here, name) for name in sorted(names))):
             files[path.relative_to(folder).as_posix()] = path.read_bytes()
     return files
+
+
+def settings_and_starter(
+    recipe: Recipe,
+    roles: Roles,
+    solution: Solution,
+    name_of: Callable[[Path], str],
+    data_names: Collection[str],
+    has_tests: bool,
+) -> dict[str, bytes]:
+    """Return assignment.toml, and the author's own starter and handout, by their paths."""
+    starter = recipe.starter_files({name_of(path): path for path in roles.code})
+    for name in (*solution.given, *data_names):
+        starter.pop(name, None)
+    handout, main = recipe.handout_files(roles.main), name_of(roles.main)
+    generated = [] if handout else ["INSTRUCTIONS.md"]
+    if has_tests and main != solution.name and not {solution.name, main} & set(starter):
+        generated.append(main)  # the students' notebook
+    keys = {
+        "format": FORMAT,
+        "name": short_name(solution.name),
+        "title": solution.title,
+        "file": solution.name,
+        "has_tests": has_tests,
+        "modules": solution.modules,
+        "own_data": list(map(name_of, roles.data)) if has_tests else [],
+        "given": solution.given,
+        "packages": solution.packages,
+        "starter": list(starter),
+        "handout": "".join(handout),
+        "handed_out": [*generated, *data_names],
+        "typed": recipe.typed_samples(),
+        "args": recipe.args,
+    }
+    text = as_toml({key: value for key, value in keys.items() if value})
+    files = {f"student_template/{name}": data for name, data in (starter | handout).items()}
+    return {"assignment.toml": file_bytes(text), **files}
 
 
 def write_templates(folder: Path, templates: Mapping[str, bytes]) -> list[str]:

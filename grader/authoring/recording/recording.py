@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from grader.assignment.settings import read_text
 from grader.core.cases.case import Given
 from grader.core.errors import InputError
 from grader.core.values import pack, unpack
@@ -57,7 +59,11 @@ class Recording(NamedTuple):
         return json.dumps({"format": FORMAT, **self._asdict(), **cases, "texts": [*texts]}) + "\n"
 
 
-def loads(text: str) -> Recording:
+def stored_in(reference: Path) -> Recording | None:
+    """Return the recording that lies in this folder, if it has one."""
+    if not (path := reference / FILE_NAME).exists():
+        return None
+    text = read_text(path)
     try:
         stored = json.loads(text)
         if stored.pop("format") not in (1, FORMAT):
