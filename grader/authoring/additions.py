@@ -18,8 +18,7 @@ from grader.authoring.deriving.task import Material
 from grader.authoring.recording.learning import learn
 from grader.authoring.recording.recording import Recording
 from grader.authoring.recording.variants import GAVE_UP
-from grader.authoring.trying import Project, Trial, passed_in
-from grader.authoring.wanted_names import text_of_tests
+from grader.authoring.trying import Project, Trial, passed_in, text_of_tests
 from grader.core.arguments import Start
 from grader.core.cases.case import Given
 from grader.core.printable import counted, printable

@@ -1,20 +1,73 @@
-"""Tell the author what the solution decides that a task may leave out, and what no case catches."""
+"""Tell the author about the derived cases: what the solution decides, and what no case catches."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from grader.assignment.compare.odds import odds_from
 from grader.authoring.deriving.checks.kinds import kinds_of
 from grader.authoring.deriving.derive import Derived
 from grader.authoring.deriving.drafts import size
 from grader.authoring.deriving.oracle import described
+from grader.authoring.deriving.sources.docstrings import in_words
+from grader.authoring.deriving.task import Material
 from grader.core.arguments import Start
 from grader.core.cases.case import Given
-from grader.core.printable import printable
+from grader.core.printable import counted, printable
 from grader.core.sources import Sources
+from grader.core.uses import globals_read
 from grader.core.values import AnyOrder, inside, show
 
+_MOST_OF_A_KIND = 3
+
 _MOST_FACTS = 8
+
+
+def summary(source: Sources, material: Material, derived: Sequence[Derived]) -> Iterator[str]:
+    for one in derived:
+        yield from _part(one, source)
+    defined = list(material.definitions(source.body).values())
+    if material.modules:
+        yield f"Students hand in {' and '.join([material.file_name, *material.modules])}."
+    graded = {part.unit.name for part in derived}
+    if helpers := [node.name for node in defined if node.name not in graded]:
+        yield f"Helpers, which are not graded: {', '.join(helpers)}"
+    called = {name for node in defined for name in globals_read(node) - {node.name}}
+    if any(part.unit.id == "program" for part in derived):
+        called |= {
+            name for node in source.body if node not in defined for name in globals_read(node)
+        }
+    if doubtful := sorted(graded & called):
+        yield (
+            f"The solution itself calls {', '.join(doubtful)}. If students need not write one,"
+            " start its name with _, or give --tests."
+        )
+    if any(not group.points for part in derived for group in part.groups):
+        yield "An open question costs nothing. To grade one, give it points in rules.py."
+
+
+def _part(one: Derived, source: Sources) -> Iterator[str]:
+    unit, scored = one.unit, [group for group in one.groups if group.points]
+    cases = counted(sum(len(group.cases) for group in scored), "case")
+    if one.obstacle:
+        yield f"{unit.name}: no Part, since it {one.obstacle}."
+        return
+    yield f"{unit.name}: {counted(len(scored), 'check')}, {cases}"
+    yield from (f"  From the docstring: {demand}" for demand in in_words(unit.demands))
+    yield from (f"  By chance: {odds}" for odds in by_chance(one))
+    for decision in decisions(one):
+        yield f"  The solution decides, so the task should say: {decision}"
+    if free := list(left_open(one)):
+        yield f"  Not graded: {'; '.join(free)}"
+    for group in one.groups:
+        if not group.points:
+            call = with_answer(one, group.cases[0])
+            yield f"  Open question, {group.title.lower()}: {call}"
+    for reason, case in list(one.dropped.items())[:_MOST_OF_A_KIND]:
+        yield f"  Dropped, as outside the task: {described(unit, case)} {reason}"
+    missed = list(gaps(one, source))
+    yield from (f"  Not caught: {gap}" for gap in missed[:_MOST_OF_A_KIND])
+    if more := missed[_MOST_OF_A_KIND:]:
+        yield f"  Not caught: {len(more)} more. reference/survivors.toml lists the mutants."
 
 
 def with_answer(derived: Derived, case: Given) -> str:

@@ -31,10 +31,16 @@ from grader.assignment.suite import Suite, load_suite
 from grader.authoring import additions
 from grader.authoring.additions import Addition, Deriver
 from grader.authoring.checks_writing import path_in, write_checks
-from grader.authoring.for_students import handed_in_as, left_whole, templates_for
-from grader.authoring.public_copy import Subset, cut_copy, files_with_hidden_tests, public_copy
+from grader.authoring.public_copy import (
+    Subset,
+    cut_copy,
+    files_with_hidden_tests,
+    public_copy,
+    roles_in_words,
+    tests_that_students_lack,
+)
 from grader.authoring.recording import recording
-from grader.authoring.telling_roles import roles_in_words, tests_that_students_lack
+from grader.authoring.template import handed_in_as, left_whole, templates_for
 from grader.authoring.trying import Project, Trial, passed_in, reason_for, solution_in
 from grader.authoring.writing import note_frozen, replace_folder, write_files, write_templates
 from grader.core.cases.files import file_bytes, file_text

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from grader.assignment.course_tests import FEEDBACK, TESTS, VISIBLE
 from grader.authoring import data_files
-from grader.authoring.placing import Placing
-from grader.authoring.project import STOOD_IN_FOR
+from grader.authoring.project import STOOD_IN_FOR, Placing
 from grader.authoring.recipe import Recipe
 from grader.authoring.roles import Roles, is_among_the_tests
 from grader.authoring.solution_files import read_data, read_solution

@@ -11,8 +11,7 @@ from grader.authoring.formats.python_tests import uses_a_test_framework
 from grader.authoring.project import ProvenLayout
 from grader.authoring.recipe import Recipe
 from grader.authoring.roles import Roles, is_among_the_tests
-from grader.authoring.trying import passed_in
-from grader.authoring.wanted_names import text_of_tests
+from grader.authoring.trying import passed_in, text_of_tests
 from grader.core.errors import InputError
 from grader.core.printable import first_few
 from grader.core.sources import Sources
