@@ -1,4 +1,4 @@
-"""All that an assignment's rules import. docs/rules.md describes each name."""
+"""All that an assignment's rules import. docs/files.md describes each name."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

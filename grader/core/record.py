@@ -1,4 +1,4 @@
-"""The result of grading one file. Every report is a view of it; docs/record.md describes it."""
+"""The result of grading one file. Every report is a view of it; docs/files.md describes it."""
 
 import hashlib
 from collections.abc import Iterable

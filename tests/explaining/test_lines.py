@@ -155,3 +155,11 @@ def test_a_page_shows_the_file_and_steps_through_the_call(browser, tmp_path, scr
     run.get_by_role("button", name="Back").click()
     assert "EXPLORED or EMPTY" in run.locator(".current").inner_text()
     assert run.locator(".boards td").inner_text() == "\u25ce"
+
+
+def test_two_slips_in_one_function_are_mended_by_a_pair_of_edits():
+    slips = STATUS.replace("return PLAYER_LOST", "return COMPUTER_LOST  #")
+    record, marked = status(slips.replace("return 0", "return '0'  #"))
+    places = [place for failure in failures(record) for place in failure["where"]]
+    paired = {place["line"] for place in places if "with one on line" in place["text"]}
+    assert paired == set(marked)

@@ -100,3 +100,9 @@ def test_a_class_run_leaves_that_students_cell_alone(tmp_path, confined):
     }
     assert (cells["ssample"], cells["mmadeup"]) == ("", "100")
     assert "needs a newer Python" in (tmp_path / "out" / "index.html").read_text()
+
+
+def test_a_last_call_that_sets_a_global_is_not_cut_off():
+    set_up = "FIRST = 99\ndef set_up():\n    global FIRST\n    FIRST = 1\nset_up()\n"
+    source = BASE.replace("if row >= 1", "if row >= FIRST")
+    assert source != BASE and graded(f"{source}\n{set_up}", part=1)["score"] == 10

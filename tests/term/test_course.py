@@ -1,4 +1,4 @@
-"""`grade course`. The right values were worked out from docs/course.md, and not by a run."""
+"""`grade course`. The right values were worked out from docs/scoring.md, and not by a run."""
 
 import contextlib
 import csv

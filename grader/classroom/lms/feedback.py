@@ -1,4 +1,4 @@
-"""Packs students' feedback as each LMS takes it back in bulk. docs/lms.md has the sources."""
+"""Packs students' feedback as each LMS takes it back in bulk. docs/formats.md describes it."""
 
 import html
 import io

@@ -93,7 +93,7 @@ def match_by_address_or_name(
     names = {at: _words(name) for at, (_, name) in enumerate(people) if at not in found}
     if names and not (any(sheet.names) or found):
         raise InputError(
-            "A Brightspace download can be matched to a gradebook only by name, and this one has"
+            "This download can be matched to a gradebook only by name, and the gradebook has"
             " no names. Export it again with Last Name and First Name."
         )
     taken, rows_named = set(found.values()), defaultdict(list)
