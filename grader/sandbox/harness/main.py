@@ -4,11 +4,11 @@ import _thread
 import faulthandler
 import gc
 import importlib
-import marshal
 import os
 import site
 import sys
-from typing import IO, Any
+from collections.abc import Sequence
+from typing import Any
 
 from grader.sandbox.child.packages import preload
 from grader.sandbox.harness.request import Request
@@ -17,8 +17,7 @@ from grader.sandbox.harness.session import run_session, tool_module
 _GRADESCOPE = "gradescope_utils.autograder_utils"
 
 
-def main() -> None:
-    tool, paths, imports, judge = _received(sys.stdin.buffer)
+def prepare(tool: str, paths: Sequence[str], imports: Sequence[str], is_warm: bool) -> None:
     sys.path += paths
     site.setquit()  # this Python starts without `exit`, `quit` and `help`
     site.sethelper()
@@ -31,22 +30,25 @@ def main() -> None:
         importlib.import_module(f"{_GRADESCOPE}.files")
         importlib.import_module(f"{_GRADESCOPE}.decorators")
         importlib.import_module(f"{_GRADESCOPE}.json_test_runner")
-    if not judge:
-        _run_alone(*_received(sys.stdin.buffer))
-    importlib.import_module("resource")
-    from grader.sandbox.child.forking import become_a_child
-    from grader.sandbox.harness.supervisor import Confinement, supervise
+    if is_warm:
+        importlib.import_module("grader.sandbox.harness.supervisor")
 
-    rules = become_a_child(judge)
-    request, environment, confinement = _received(open(0, "rb", closefd=False))  # noqa: SIM115
-    _enter(environment)
-    supervise(Request(*request), Confinement(*confinement), rules)
+
+def main(request: Any, environment: dict[str, str], confinement: Any, rules: int | None) -> None:
+    os.environ.update(environment)
+    if tempfile := sys.modules.get("tempfile"):
+        vars(tempfile)["tempdir"] = None
+    if confinement is None:
+        _run_alone(request)
+    else:
+        from grader.sandbox.harness.supervisor import Confinement, supervise
+
+        supervise(Request(*request), Confinement(*confinement), rules)
     os._exit(0)
 
 
-def _run_alone(request: Any, environment: dict[str, str], _: object) -> None:
+def _run_alone(request: Any) -> None:
     """Run the tests in this very process, which the judge supervises from outside."""
-    _enter(environment)
     requests = os.dup(0)
     with open(os.dup(1), "w", encoding="ascii", buffering=1, newline="\n") as out:
         null = os.open(os.devnull, os.O_RDWR)
@@ -66,13 +68,3 @@ def _end_on_request(requests: int, reports: int) -> None:
         faulthandler.dump_traceback(reports, all_threads=True)
     finally:
         os._exit(0)
-
-
-def _enter(environment: dict[str, str]) -> None:
-    os.environ.update(environment)
-    if tempfile := sys.modules.get("tempfile"):
-        vars(tempfile)["tempdir"] = None
-
-
-def _received(stream: IO[bytes]) -> Any:
-    return marshal.loads(stream.read(int.from_bytes(stream.read(4))))

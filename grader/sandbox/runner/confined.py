@@ -22,7 +22,7 @@ from grader.sandbox.runner.interface import (
     Source,
 )
 from grader.sandbox.runner.process import Child
-from grader.sandbox.runner.starting import warm_up
+from grader.sandbox.runner.starting import for_calls, warmed
 from grader.sandbox.runner.stops import Stop, StopReason
 
 T = TypeVar("T")
@@ -39,7 +39,8 @@ class ConfinedRunner(Runner):
         """`user` is the account to run as, where Landlock is missing and the judge is root."""
         self._setup = setup
         self._offered = protections.available(setup.packages)._replace(user=user)
-        warm_up(setup, self._offered)
+        if self._offered.cpu_timer:
+            warmed(for_calls(setup.packages, setup.imports))
         self._child: Child | None = None
         self._in_force: list[str] = []
         self._loaded = Sources(())

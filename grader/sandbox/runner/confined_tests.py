@@ -24,7 +24,10 @@ import sys
 sys.modules["grader"] = grader = type(sys)("grader")
 grader.__path__ = [{_PACKAGE!r}]
 """
-_BOOTSTRAP = f"{IMPORT_THE_GRADER}from grader.sandbox.harness.main import main\nmain()"
+_PREPARE_FOR_TESTS = f"""{IMPORT_THE_GRADER}
+from grader.sandbox.harness.main import main, prepare
+prepare(*settings, is_warm=bool(judge))
+"""
 # Each Python that the tests start runs this first. Its seed follows from the test, and from how
 # many Pythons that test has started.
 _SITE = """
@@ -78,22 +81,19 @@ def run_once(setup: Setup, user: int | None, request: Request, allowance: Allowa
     allowed = (*allowance, setup.memory_for_tests)
     confinement = (offered.memory is not None, user, offered.bpf, calls, *allowed)
     environment = _environment(setup, request, bool(offered.bpf or offered.readable))
-    message = starting.framed((tuple(request), environment, confinement))
+    startup = _for_tests(request.tool, setup.packages, setup.imports)
     if user is not None:
         for path in (Path(request.folder), *Path(request.folder).rglob("*")):
             os.chown(path, user, user, follow_symlinks=False)
     if not (offered.cpu_timer and descendants.can_be_listed()):
         from grader.sandbox.runner.unconfined_tests import supervised
 
-        process = starting.python(_BOOTSTRAP, setup.packages, None, leads_a_group=False)
-        first = starting.framed(_first(setup, request.tool, 0))
-        return supervised(process, first + message, Clocks(request.folder, *allowed))
-    rules = protections.landlock_rules(offered, request.folder)
-    try:
-        copy = starting.ForkedChild(_warm_for(setup, request.tool), request.folder, rules)
-    finally:
-        if rules is not None:
-            os.close(rules)
+        process, first = starting.new_python(startup)
+        message = first + starting.framed((tuple(request), environment, None))
+        return supervised(process, message, Clocks(request.folder, *allowed))
+    message = starting.framed((tuple(request), environment, confinement))
+    copy, _ = starting.started(startup, offered, request.folder)
+    assert copy.stdin and copy.stdout
     try:
         with copy.stdin, copy.stdout:
             copy.stdin.write(message)
@@ -103,16 +103,10 @@ def run_once(setup: Setup, user: int | None, request: Request, allowance: Allowa
         copy.wait()
 
 
-def _warm_for(setup: Setup, tool: str) -> starting.Warm:
-    def start() -> starting.Warm:
-        return starting.Warm(_BOOTSTRAP, setup.packages, lambda judge: _first(setup, tool, judge))
-
-    return starting.warmed((tool, setup.packages, setup.imports), start)
-
-
-def _first(setup: Setup, tool: str, judge: int) -> object:
-    own = [module for name in setup.packages for module in packages.modules_of(name)]
-    return tool, _installed(setup.packages), [*own, *setup.imports], judge
+@functools.cache
+def _for_tests(tool: str, names: tuple[str, ...], imports: tuple[str, ...]) -> starting.Startup:
+    settings = tool, _installed(names), starting.to_import(names, imports)
+    return starting.Startup(_PREPARE_FOR_TESTS, settings, names)
 
 
 @functools.cache

@@ -18,7 +18,7 @@ from grader.sandbox.child import folder
 from grader.sandbox.runner import limits
 from grader.sandbox.runner.interface import Setup
 from grader.sandbox.runner.protections import Protections
-from grader.sandbox.runner.starting import framed, started
+from grader.sandbox.runner.starting import for_calls, framed, started
 
 _TICK_SECONDS = 0.05
 _START_SECONDS = 60
@@ -61,7 +61,8 @@ class Child:
         lockdown = (protections.memory, protections.user, protections.bpf)
         arguments = (self._folder, setup.texts, protections.cpu_timer, lockdown)
         try:
-            self._process, first = started(setup, protections, self._folder, arguments)
+            startup = for_calls(setup.packages, setup.imports)
+            self._process, first = started(startup, protections, self._folder)
         except BaseException:
             os.rmdir(self._folder)
             raise
@@ -69,7 +70,7 @@ class Child:
         self._requests, self._replies = self._process.stdin, self._process.stdout
         self._watchdog = threading.Thread(target=self._watch, daemon=True)
         self._watchdog.start()
-        self._write(first, _START_SECONDS)
+        self._write(first + framed(arguments), _START_SECONDS)
 
     @functools.cached_property
     def in_force(self) -> list[str]:

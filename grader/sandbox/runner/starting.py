@@ -7,22 +7,32 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from dataclasses import dataclass
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import IO, Any
 
 from grader.core.errors import GraderFault
 from grader.sandbox.runner import packages
-from grader.sandbox.runner.interface import Setup
 from grader.sandbox.runner.protections import Protections, landlock_rules
 
-# The child imports these packages from the code that is piped to it, and from no file.
+# Every Python starts so. `prepare` imports what its copies share, and defines `main`.
 _BOOTSTRAP = """
 import marshal, sys
 def received(stream):
     return marshal.loads(stream.read(int.from_bytes(stream.read(4))))
-modules, packages, judge, rules, arguments = received(sys.stdin.buffer)
+settings, judge, rules = received(sys.stdin.buffer)
+{prepare}
+if judge:
+    import ctypes, resource
+    from grader.sandbox.child.forking import become_a_child
+    compile("", "", "exec")  # the first call makes the classes of all syntax nodes
+    rules = become_a_child(judge)
+main(*received(open(0, "rb", closefd=False) if judge else sys.stdin.buffer), rules)
+"""
+# The child imports these packages from the code that is piped to it, and from no file.
+_PREPARE_FOR_CALLS = """
+modules, packages = settings
 class Piped:
     def find_spec(name, path, target=None):
         if name in modules:
@@ -36,13 +46,8 @@ from grader.sandbox.child.main import main
 from grader.sandbox.child.packages import make_available
 make_available(*packages)
 if judge:
-    import ctypes, resource
-    from grader.sandbox.child.forking import become_a_child
-    compile("", "", "exec")  # the first call makes the classes of all syntax nodes
-    rules = become_a_child(judge)
-    arguments = received(open(0, "rb", closefd=False))
+    from grader.sandbox.child import forking
 sys.meta_path.remove(Piped)
-main(*arguments, rules)
 """
 # What an interpreter may need in order to start at all, and numpy to compute rightly.
 _INHERITED = (
@@ -59,32 +64,52 @@ _NO_WINDOWS = {"MPLBACKEND": "agg", "SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER
 _PIPE_BYTES = 2**18  # room for the child to work ahead
 
 
+@dataclass(frozen=True, eq=False)
+class Startup:
+    """Holds the code that prepares one kind of Python, its `settings`, and its packages' names."""
+
+    prepare: str
+    settings: object
+    names: tuple[str, ...]
+
+
+@functools.cache
+def for_calls(names: tuple[str, ...], imports: tuple[str, ...]) -> Startup:
+    found = packages.installed(names)
+    available = found.folders, found.records, to_import(names, imports)
+    return Startup(_PREPARE_FOR_CALLS, (_code(), available), names)
+
+
+def to_import(names: tuple[str, ...], imports: tuple[str, ...]) -> list[str]:
+    return [*(module for name in names for module in packages.modules_of(name)), *imports]
+
+
 def framed(request: Any) -> bytes:
     data = marshal.dumps(request)
     return len(data).to_bytes(4) + data
 
 
 def started(
-    setup: Setup, protections: Protections, folder: str, arguments: object
+    startup: Startup, protections: Protections, folder: str
 ) -> "tuple[subprocess.Popen[bytes] | ForkedChild, bytes]":
-    """Start a child. Return the process, and what to send it first."""
+    """Start a child. Return the process, and what to send it before the arguments of its `main`."""
     rules = landlock_rules(protections, folder)
     try:
         if protections.cpu_timer:
-            return ForkedChild(_warm(setup.packages, setup.imports), folder, rules), framed(
-                arguments
-            )
-        first = [_code(), _packages(setup.packages, setup.imports), 0, rules, arguments]
-        return python(_BOOTSTRAP, setup.packages, rules, leads_a_group=False), framed(first)
+            return ForkedChild(warmed(startup), folder, rules), b""
+        return new_python(startup, 0, rules)
     finally:
         if rules is not None:
             os.close(rules)
 
 
-def warm_up(setup: Setup, protections: Protections) -> None:
-    """Start the warm process, without waiting for it."""
-    if protections.cpu_timer:
-        _warm(setup.packages, setup.imports)
+def new_python(
+    startup: Startup, judge: int = 0, rules: int | None = None
+) -> "tuple[subprocess.Popen[bytes], bytes]":
+    """Return a process and what it reads first. It stays warm if asked on descriptor `judge`."""
+    code = _BOOTSTRAP.format(prepare=startup.prepare)
+    process = python(code, startup.names, judge or rules, leads_a_group=bool(judge))
+    return process, framed((startup.settings, judge, rules))
 
 
 def environment(names: tuple[str, ...]) -> dict[str, str]:
@@ -96,12 +121,6 @@ def environment(names: tuple[str, ...]) -> dict[str, str]:
         cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
         own["MPLCONFIGDIR"] = os.path.join(cache, "grade", "matplotlib")
     return inherited | _ENVIRONMENT | _ONE_THREAD | _NO_WINDOWS | own
-
-
-def _packages(names: tuple[str, ...], imports: tuple[str, ...]) -> tuple[object, ...]:
-    found = packages.installed(names)
-    own = [module for name in names for module in packages.modules_of(name)]
-    return found.folders, found.records, [*own, *imports]
 
 
 def python(
@@ -126,17 +145,16 @@ class Warm:
     Starting Python and importing pandas take longer than grading a file, so they are done once.
     """
 
-    def __init__(self, code: str, names: tuple[str, ...], first: Callable[[int], object]) -> None:
-        """`first` gives what its `code` reads first, from the descriptor on which it is asked."""
+    def __init__(self, startup: Startup) -> None:
         import socket
 
         self._socket, theirs = socket.socketpair()
         self._lock = threading.Lock()
         self.has_failed = False
         with theirs:
-            self.process = python(code, names, theirs.fileno(), leads_a_group=True)
+            self.process, first = new_python(startup, theirs.fileno())
             assert self.process.stdin
-            self.process.stdin.write(framed(first(theirs.fileno())))
+            self.process.stdin.write(first)
             self.process.stdin.flush()
 
     def ask(self, child: int, folder: str, *descriptors: int) -> int:
@@ -157,23 +175,16 @@ class Warm:
         return int.from_bytes(answer, signed=True)
 
 
-_warmed: dict[object, Warm] = {}
+_warmed: dict[Startup, Warm] = {}
 if hasattr(os, "register_at_fork"):  # each answers only one process
     os.register_at_fork(after_in_child=_warmed.clear)
 
 
-def warmed(key: object, start: Callable[[], Warm]) -> Warm:
-    """Return the warm process for this key, and start it if there is none that works."""
-    if key not in _warmed or _warmed[key].has_failed:
-        _warmed[key] = start()
-    return _warmed[key]
-
-
-def _warm(names: tuple[str, ...], imports: tuple[str, ...]) -> Warm:
-    def first(judge: int) -> object:
-        return [_code(), _packages(names, imports), judge, None, None]
-
-    return warmed((names, imports), lambda: Warm(_BOOTSTRAP, names, first))
+def warmed(startup: Startup) -> Warm:
+    """Return the warm process of this kind. If none works, start one without waiting for it."""
+    if startup not in _warmed or _warmed[startup].has_failed:
+        _warmed[startup] = Warm(startup)
+    return _warmed[startup]
 
 
 class ForkedChild:
