@@ -18,7 +18,7 @@ from _json import encode_basestring_ascii as quote
 from grader.core.arguments import NESTED, OBJECT, SEED, Start, is_unchanged, stored_value
 from grader.core.values import Raised, pack, unpack
 from grader.core.values.operators import call_method
-from grader.sandbox.child.caught import Caught
+from grader.sandbox.child.caught import Caught, students_frames
 from grader.sandbox.child.clock import Clock
 from grader.sandbox.child.draws import Draws
 from grader.sandbox.child.folder import Folder, without
@@ -38,7 +38,6 @@ if TYPE_CHECKING:
 
 MAX_PRINTED_BYTES = 500
 RECURSION_LIMIT = 1000
-_MAX_FRAMES = 6
 _MAX_NOTES = 100
 # Of a longer file, only its start is reported.
 MAX_WRITTEN_BYTES = 2**20
@@ -336,17 +335,9 @@ class Caller:
         return int(code) if isinstance(code, int) else 1
 
     def frames(self, error: BaseException) -> list[tuple[str, int, str]]:
-        frames = []
-        step = error.__traceback__
-        while step is not None:
-            code = step.tb_frame.f_code
-            if (offset := self.loader.offsets.get(code.co_filename)) is not None:
-                frame = code.co_filename, offset + (step.tb_lineno or 0), code.co_name
-                if frame not in frames:
-                    frames.append(frame)
-            step = step.tb_next
-        del frames[1 : 1 - _MAX_FRAMES]
-        return frames
+        offsets = self.loader.offsets
+        frames = students_frames(error, lambda file: file if file in offsets else None)
+        return [(file, offsets[file] + line, function) for file, line, function in frames]
 
     def message_of(self, error: BaseException) -> str:
         try:

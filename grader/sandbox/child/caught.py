@@ -9,11 +9,28 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Container
+    from collections.abc import Callable, Container
     from types import FrameType
     from typing import Any
 
+MAX_FRAMES = 6
 _MOST_NOTED = 20
+
+
+def students_frames(
+    error: BaseException, label_of: Callable[[str], str | None]
+) -> list[tuple[str, int, str]]:
+    """Return the outermost and the innermost frames of those whose files have a label."""
+    frames = []
+    step = error.__traceback__
+    while step is not None:
+        code = step.tb_frame.f_code
+        frame = label_of(code.co_filename) or "", step.tb_lineno or 0, code.co_name
+        if frame[0] and frame not in frames:
+            frames.append(frame)
+        step = step.tb_next
+    del frames[1 : 1 - MAX_FRAMES]
+    return frames
 
 
 class Caught:

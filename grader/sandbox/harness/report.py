@@ -7,17 +7,16 @@ A step is a test, the import of a file, or a notebook's cell. The fields are tho
 
 import os
 import time
-import traceback
 from collections.abc import Callable
 from json import dumps
 from typing import Any
 
+from grader.sandbox.child.caught import students_frames
 from grader.sandbox.harness.referee import Referee
 from grader.sandbox.harness.request import CURRENT_TEST, MUST_FAIL, Request
 from grader.sandbox.harness.tracing import Tracer
 
 _LONGEST = 4000
-_MOST_FRAMES = 6
 
 
 class Enough(KeyboardInterrupt):
@@ -81,7 +80,7 @@ class Report:
             raise Enough
 
     def failed_cell(self, error: BaseException) -> None:
-        for label, _, _ in self._frames(error)[-_MOST_FRAMES:]:
+        for label, _, _ in students_frames(error, self._label_of):
             if ", cell " in label:
                 self.event("result", label, {"passed": False, "error": self.described(error)})
                 return
@@ -92,7 +91,7 @@ class Report:
         for _ in range(5):
             if found is None:
                 break
-            if frames := self._frames(found):
+            if frames := students_frames(found, self._label_of):
                 names = [cls.__name__ for cls in type(found).__mro__]
                 missing = getattr(found, "name", None)
                 text = self._without_folder(_text_of(found))
@@ -100,17 +99,8 @@ class Report:
             found = found.__cause__ or found.__context__
         return None
 
-    def _frames(self, error: BaseException) -> list[tuple[str, int, str]]:
-        """Return the student's frames alone. A cell's are known by their label."""
-        frames: dict[tuple[str, int, str], None] = {}
-        for frame, line in traceback.walk_tb(error.__traceback__):
-            name = frame.f_code.co_filename
-            is_a_cell = ".py, cell " in name
-            if label := name if is_a_cell else self._own.get(os.path.abspath(name)):
-                frames[label, line or 0, frame.f_code.co_name] = None
-        kept = list(frames)
-        del kept[1 : 1 - _MOST_FRAMES]
-        return kept
+    def _label_of(self, file: str) -> str | None:
+        return file if ".py, cell " in file else self._own.get(os.path.abspath(file))
 
     def _without_folder(self, text: str) -> str:
         """Return the text without the folder's path, which differs from run to run."""

@@ -4,12 +4,13 @@ import functools
 import json
 import re
 import signal
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from grader.core.sources import Sources
 from grader.core.values import MAX_DEPTH, unpack_tag
 from grader.sandbox.child.calling import MAX_PRINTED_BYTES
+from grader.sandbox.child.caught import MAX_FRAMES
 from grader.sandbox.child.folder import OVERFULL
 from grader.sandbox.child.surroundings import OVERSLEPT, OutOfSteps
 from grader.sandbox.runner import limits
@@ -27,7 +28,8 @@ from grader.sandbox.runner.interface import (
 from grader.sandbox.runner.stops import Frame, Stop, StopReason
 
 _REASONS = {"MemoryError": StopReason.OUT_OF_MEMORY, OutOfSteps.__name__: StopReason.OUT_OF_STEPS}
-_DUMPED_FRAME = re.compile(r'^  File "(.*)", line (\d{1,9}) in (.{1,80})$', re.MULTILINE)
+# As faulthandler writes it, or with a comma as a traceback does.
+_WRITTEN_FRAME = re.compile(r'^  File "(.*)", line (\d{1,9})(?:,? in (.{1,80}))?$', re.MULTILINE)
 _SIGNALS = {-number: number.name for number in signal.Signals}
 _NOT_MARKS = bytes(set(range(256)) - set(b'[]"'))
 # A level of an encoded value takes up to three levels of arrays; the reply adds a few.
@@ -223,17 +225,26 @@ def _read_frame(frame: object) -> Frame:
     raise Damaged
 
 
-def read_death(status: int, output: bytes, sources: Sources, cpu: float) -> Stop:
-    """Return why the process ended, from its exit status and what faulthandler wrote."""
-    dumped = _DUMPED_FRAME.findall(output.decode("ascii", "replace"))
+def frames_in(text: str) -> list[tuple[str, int, str]]:
+    found = _WRITTEN_FRAME.findall(text)
+    return [(path, int(line), function or "<module>") for path, line, function in found]
+
+
+def own_frames(frames: Sequence[Any], sources: Sources) -> tuple[Frame, ...]:
+    """Return the student's frames in the same order, each once, with rows for their lines."""
     labels = (section.label for section in sources.sections)
     offsets = dict(zip(labels, sources.offsets, strict=False))
-    own = (
-        Frame(label, offsets[label] + int(line), name)
-        for label, line, name in dumped
-        if label in offsets
-    )
-    frames = tuple(reversed(list(dict.fromkeys(own))[:6]))
+    found = []
+    for frame in frames:
+        match frame:
+            case [str(label), int(line), str(function)] if label in offsets and 0 < line < 10**6:
+                found.append(Frame(label, offsets[label] + line, function[:80]))
+    return tuple(dict.fromkeys(found))
+
+
+def read_death(status: int, output: bytes, sources: Sources, cpu: float) -> Stop:
+    """Return why the process ended, from its exit status and what faulthandler wrote."""
+    frames = own_frames(frames_in(output.decode("ascii", "replace")), sources)[:MAX_FRAMES][::-1]
     name = _SIGNALS.get(status)
     if name == "SIGPROF":
         return Stop(StopReason.OUT_OF_CPU, f"{cpu:g}", frames)

@@ -17,20 +17,20 @@ from grader.core.errors import GraderFault
 from grader.core.record import Ranking
 from grader.core.sources import Sources
 from grader.sandbox.child import folder
+from grader.sandbox.child.caught import MAX_FRAMES
 from grader.sandbox.harness.referee import TRESPASS, WILDCARD
 from grader.sandbox.harness.request import MUST_FAIL, Request, in_the_runs_folder
 from grader.sandbox.runner import fouls, limits, metadata, traces
 from grader.sandbox.runner.fouls import Foul
 from grader.sandbox.runner.interface import Allowance, Runner
 from grader.sandbox.runner.process import new_folder
+from grader.sandbox.runner.replies import frames_in, own_frames
 from grader.sandbox.runner.stops import Frame, Stop, StopReason
 from grader.sandbox.runner.traces import Traced
 
 RECORDER_LOG = "recorded"
 _PROJECT, _SUBMISSION = "autograder/source", "autograder/submission"
-_DUMPED_FRAME = re.compile(r'^  File "(.*)", line (\d{1,9}) in (.{1,80})$', re.MULTILINE)
 _TRACEBACK = re.compile(r"^Traceback .*\n((?: .*\n)+)([\w.]{1,80}):? ?(.*)", re.MULTILINE)
-_TRACED_FRAME = re.compile(r'^  File "(.*)", line (\d{1,9})(?:, in (.{1,80}))?$', re.MULTILINE)
 _NO_PROCESSES = "emscripten does not support processes"
 _DETAILS = {StopReason.BLOCKED: "the clock ran out", StopReason.ENDED: "it exited or crashed"}
 
@@ -342,25 +342,22 @@ def _read(reported: bytes, job: Job, session: Session, cpu: float) -> tuple[str,
             case ["end"]:
                 return None
             case ["died", str(reason), str(stack)] if reason in StopReason.__members__:
-                frames = [
-                    (_label_of(path, sources), int(line), function)
-                    for path, line, function in _DUMPED_FRAME.findall(stack)
-                ]
+                frames = _frames(_labelled(stack, sources)[::-1], sources)
                 detail = _DETAILS.get(StopReason[reason], f"{cpu:.3g}")
-                stop = Stop(StopReason[reason], detail, _frames(frames[::-1], sources))
+                stop = Stop(StopReason[reason], detail, frames)
     return next((step for step in reversed(started) if step not in finished), ""), stop
 
 
 def stop_in(text: str, sources: Sources) -> Stop | None:
     """Return the last exception in the student's code of which the text has Python's traceback."""
     for frames, name, message in reversed(_TRACEBACK.findall(text)):
-        traced = [
-            (_label_of(path, sources), int(line), function or "<module>")
-            for path, line, function in _TRACED_FRAME.findall(frames)
-        ]
-        if own := _frames(traced, sources):
+        if own := _frames(_labelled(frames, sources), sources):
             return Stop(StopReason.RAISED, message[:300], own, (name.rpartition(".")[2],))
     return None
+
+
+def _labelled(text: str, sources: Sources) -> list[tuple[str, int, str]]:
+    return [(_label_of(path, sources), line, function) for path, line, function in frames_in(text)]
 
 
 def _label_of(path: str, sources: Sources) -> str:
@@ -405,13 +402,4 @@ def _result(fields: dict[str, Any], sources: Sources) -> Result:
 
 
 def _frames(frames: Sequence[Any], sources: Sources) -> tuple[Frame, ...]:
-    """Return the student's frames, with rows for their lines."""
-    offsets = {
-        section.label: row for section, row in zip(sources.sections, sources.offsets, strict=False)
-    }
-    found = []
-    for frame in frames:
-        match frame:
-            case [str(label), int(line), str(function)] if label in offsets and 0 < line < 10**6:
-                found.append(Frame(label, offsets[label] + line, function[:80]))
-    return tuple(dict.fromkeys(found))[-6:]
+    return own_frames(frames, sources)[-MAX_FRAMES:]
