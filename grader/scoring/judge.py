@@ -3,23 +3,26 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from grader.assignment.compare.answers import text_pairs
+from grader.assignment.compare.call import Call
 from grader.assignment.compare.messages import texts_in, vocabulary
 from grader.assignment.compare.phrasing import learn
+from grader.assignment.compare.text import screen
 from grader.assignment.constructs import Construct
 from grader.assignment.course_tests import ADDED_CASES
 from grader.assignment.part import WORDS, Check, Part
 from grader.assignment.suite import Suite
 from grader.core.cases.batch import Batch
+from grader.core.cases.case import Given
 from grader.core.uses import needed
-from grader.sandbox.runner.interface import Function, Run, Runner
-from grader.scoring.conversing import converse
+from grader.sandbox.runner.interface import Function, Observation, Run, Runner
 from grader.scoring.helpers import helpers_of, without_their_faults
-from grader.scoring.sampling import Sampler
 from grader.scoring.stubs import by_rote, has_only_stubs, stub_call
-from grader.scoring.verdicts import Flaw, Series, Verdict, judge_run, judge_series
+from grader.scoring.verdicts import Flaw, Series, Verdict, judge_call, judge_run, judge_series
 from grader.submission.intake import count_definitions
 from grader.submission.loading.program import Program
 
+RUNS_AT_A_GLANCE = 300
+MAX_TYPED_LINES = 250
 # From this format of assignment.toml on, an answer by rote earns only what the examples are worth.
 _KNOWS_ROTE = 3
 
@@ -201,3 +204,60 @@ class Judge:
             seen.stop.error == "NotImplementedError" if seen.stop else seen.value is None
             for seen in run.seen
         )
+
+
+class Sampler:
+    """Judges cases of chance: by a few runs where those leave no doubt, and else by all of them.
+
+    Checks that have the same case share its runs.
+    """
+
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self._seen: dict[tuple[Function, bytes], Observation] = {}
+
+    def verdict(self, check: Check, function: Function, batch: Batch) -> Verdict:
+        calls = []
+        for case in batch.cases:
+            call = None
+            if case.runs > RUNS_AT_A_GLANCE:
+                few = case.but(runs=RUNS_AT_A_GLANCE, is_a_glance=True)
+                call = self._call(check, function, few, batch)
+            if not (call and (call.passed or call.crash)):
+                call = self._call(check, function, case, batch)
+            calls.append(call)
+            if call.crash and call.crash.ends_run:
+                break
+        failed = next((Flaw("call", call) for call in calls if not call.passed), None)
+        return Verdict(function, len(calls), failed, calls)
+
+    def _call(self, check: Check, function: Function, case: Given, within: Batch) -> Call:
+        batch = Batch([case], within.classes)
+        if (key := (function, batch.packed)) not in self._seen:
+            (run,) = self._runner.run([(function, batch)])
+            self._seen[key] = run.seen[0]
+        return judge_call(check, case, self._seen[key])
+
+
+def converse(runner: Runner, function: Function, case: Given, classes: Mapping[str, type]) -> Given:
+    """Settle the typed lines of a case that chooses each one from what the program has printed.
+
+    It runs again with one more line each time it asks for one, so that the rule stays in the judge.
+    """
+    if not callable(choose := case.typed):
+        return case
+    lines: list[str] = []
+    while len(lines) < MAX_TYPED_LINES:
+        (run,) = runner.run([(function, Batch([case.but(typed=lines)], classes))])
+        turns = run.seen[0].dialogue
+        waiting = [
+            at for at, turn in enumerate(turns) if turn.prompt is not None and turn.typed is None
+        ]
+        try:
+            line = choose(screen(turns[: waiting[0] + 1])) if waiting else None
+        except Exception:  # the author's function can make nothing of this screen
+            line = None
+        if line is None:
+            break
+        lines.append(str(line))
+    return case.but(typed=lines)
