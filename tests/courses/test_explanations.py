@@ -2,9 +2,11 @@
 
 import pytest
 
+from grader.core.sources import Sources
 from grader.feedback.explaining import failed_test_repairs
 from grader.feedback.reports.findings import findings
 from grader.sandbox.runner import limits
+from grader.sandbox.runner.sessions import stop_in
 from tests.courses.helpers import by_name, made, record_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.by_version]
@@ -200,3 +202,12 @@ def test_an_answer_that_is_printed_in_pieces_is_named(shop):
     pieces = "def dearest(prices):\n    print(' ', max(prices))\n    print('done')\n"
     failure = by_name(record_of(shop, SHOP + pieces))["test_dearest[prices0]"]["failure"]
     assert failure["reason"]["kind"] == "printed" and first(failure)[0] == 28
+
+
+def test_a_librarys_main_py_is_not_taken_for_the_students():
+    paths = ("/opt/grader/sandbox/harness/main.py", "/usr/lib/python3.11/unittest/main.py")
+    frames = [f'  File "{path}", line 1, in run\n' for path in paths]
+    text = f"Traceback (most recent call last):\n{''.join(frames)}"
+    text += '  File "/tmp/project/main.py", line 2, in half\nValueError: odd\n'
+    stop = stop_in(text, Sources.of({"main.py": "def half():\n    raise ValueError\n"}))
+    assert [(frame.line, frame.function) for frame in stop.frames] == [(2, "half")]

@@ -30,6 +30,9 @@ from grader.sandbox.runner.traces import Traced
 
 RECORDER_LOG = "recorded"
 _PROJECT, _SUBMISSION = "autograder/source", "autograder/submission"
+_OF_A_LIBRARY = re.compile(
+    r"/(site-packages|dist-packages|_pytest|grader/sandbox|lib(64)?/python3[\d.t]+|Lib/unittest)/"
+)
 _TRACEBACK = re.compile(r"^Traceback .*\n((?: .*\n)+)([\w.]{1,80}):? ?(.*)", re.MULTILINE)
 _NO_PROCESSES = "emscripten does not support processes"
 _DETAILS = {StopReason.BLOCKED: "the clock ran out", StopReason.ENDED: "it exited or crashed"}
@@ -363,6 +366,8 @@ def _labelled(text: str, sources: Sources) -> list[tuple[str, int, str]]:
 def _label_of(path: str, sources: Sources) -> str:
     """Return the name of the student's file or cell that a dumped frame's path ends in."""
     ending = "/" + path.replace("\\", "/")
+    if _OF_A_LIBRARY.search(ending):  # pytest, unittest and the harness each have a main.py
+        return ""
     labels = (section.label for section in sources.sections)
     return max((label for label in labels if ending.endswith(f"/{label}")), key=len, default="")
 
