@@ -300,7 +300,8 @@ def own_modules(trial: Trial, project: Project) -> set[str]:
 def _pruned(layout: ProvenLayout) -> ProvenLayout:
     """Drop what lies beside the tests and is not needed, like students' files or old grades."""
     trial, read = layout.trial, layout.session.read
-    project = needed_of(layout.project, layout.plan, layout.session, "\n".join(trial.source.lines))
+    project = _without_copies(layout)
+    project = needed_of(project, layout.plan, layout.session, "\n".join(trial.source.lines))
     plan = layout.plan._replace(
         packages=_packages(trial, layout.plan, project, read & set(project))
     )
@@ -311,6 +312,22 @@ def _pruned(layout: ProvenLayout) -> ProvenLayout:
         if passed_in(session) >= passed_in(layout.session):
             return layout._replace(plan=plan, project=project, session=session)
     return layout._replace(plan=plan)
+
+
+def _without_copies(layout: ProvenLayout) -> Project:
+    """Leave out each unused folder with a file that students write, as a starter or a class has."""
+    written = [name for name in layout.trial.source.files if not name.endswith("__init__.py")]
+    folders = {
+        path.removesuffix(name)
+        for path in layout.project
+        for name in written
+        if path.endswith(f"/{name}")
+    }
+    used = [*layout.session.read, *layout.plan.test_files, *layout.trial.source.files]
+    unused = tuple(
+        folder for folder in folders if not any(path.startswith(folder) for path in used)
+    )
+    return {path: data for path, data in layout.project.items() if not path.startswith(unused)}
 
 
 def needed_of(project: Project, plan: Plan, session: Session, more_text: str = "") -> Project:

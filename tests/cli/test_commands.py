@@ -128,3 +128,9 @@ def test_plain_pytest_runs_the_same_checks(tmp_path, source, says):
     plugin = ("--disable-plugin-autoload", "-pgrader.pytest_plugin")
     ran = run(*plugin, "--submission", "work.py", module="pytest", cwd=tmp_path)
     assert ran.returncode != 0 and says in ran.stdout
+
+
+def test_a_file_for_another_assignment_is_asked_to_name_it(tmp_path):
+    (tmp_path / "rain.py").write_text("def mean(days):\n    return 0\n")
+    assert "name that with -a" in run(tmp_path / "rain.py").stdout
+    assert "name that with -a" not in run(TWO_SLIPS, "--part", 1).stdout

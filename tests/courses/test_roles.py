@@ -157,3 +157,14 @@ def test_data_that_students_write_is_in_no_public_case(tmp_path):
     }
     assert "hand in:  cards/greeting.py, cards/text.txt" in made(tmp_path, files, "cards")
     assert "quokka" not in published(tmp_path)
+
+
+def test_a_starter_and_students_work_beside_the_course_are_not_taken_in(tmp_path):
+    solution = "def total():\n    return int(open('data/rain.csv').read())\n"
+    tests = "from hw import total\ndef test_total():\n    assert total() == 7\n"
+    files = {"hw.py": solution, "data/rain.csv": "7", "test_hw.py": tests}
+    for copy in ("handout", "class/sam"):
+        files |= {f"{copy}/hw.py": "def total():\n    pass\n", f"{copy}/data/rain.csv": "7"}
+    made(tmp_path, files)
+    stored = [path.relative_to(tmp_path / "out") for path in (tmp_path / "out").rglob("*")]
+    assert [path for path in stored if {"handout", "class"} & set(path.parts)] == []

@@ -64,6 +64,7 @@ def test_a_class_with_a_late_commit_an_extension_and_a_team(download, assignment
     assert f"commit {late} of 2026-01-12 07:00:00 came too late" in text(
         out / "students/cs-hw1-ann.html"
     )
+    assert f"commit {late} of" in text(out / "students/cs-hw1-ann.md")
     assert scores(decided=f"cs-hw1-ann,2026-01-11,{late}")[0] == "18"
 
     rows = {row["student"]: row for row in table(out / "grades.csv")}

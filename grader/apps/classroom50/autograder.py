@@ -1,6 +1,7 @@
 """Install the grader from the files beside this one, and grade the checkout that it is run in.
 
-It writes result.json and release-body.md there. A fault exits with an error, and writes neither.
+It writes release-body.md there, and under Classroom 50 also result.json. A fault exits with an
+error, and writes neither.
 """
 
 import os

@@ -102,7 +102,10 @@ def new(folder: Path, update: bool, **options: Any) -> None:
     """Make an assignment of your own in DIR."""
     options = {name: value for name, value in options.items() if value not in (None, ())}
     if options and not (update or "solutions" in options):
-        raise InputError(f"--{next(iter(options)).replace('_', '-')} needs --from")
+        option = next(iter(options)).replace("_", "-")
+        raise InputError(
+            f"--{option} needs --from, or --update if {folder} is an assignment already"
+        )
     if options or update:
         from grader.authoring import making
         from grader.authoring.recipe import Recipe

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from grader.apps.cli import common
 from grader.core.errors import InputError
@@ -56,7 +57,7 @@ def grade_file(
         from grader.core.record import Record
         from grader.feedback.reports.text import account_lines, points_lines
         from grader.grading.pipeline import Options, grade
-        from grader.submission.intake import read_submission
+        from grader.submission.intake import count_definitions, read_submission
 
         suite = common.suite_of(assignment, seed)
         wait_for_chardet()
@@ -81,6 +82,12 @@ def grade_file(
             and not (salvage or assignment.tests)
         ):
             common.show(["With --salvage, the definitions that do load are scored."])
+        is_the_default = (
+            click.get_current_context().get_parameter_source("name") is ParameterSource.DEFAULT
+        )
+        has_functions = count_definitions(submission.text, assignment.functions)[1]
+        if is_the_default and submission.text and not has_functions:
+            common.show(["", "If this file is for another assignment, name that with -a FOLDER."])
     if html:
         from grader.feedback.reports.html import report_page
 
@@ -124,7 +131,8 @@ def start(folder: Path, name: str) -> None:
         if assignment.file_name in files
         else f"{assignment.file_name[:-3]}.ipynb"
     )
-    click.echo(f"Write your code in {folder / name}.")
+    names = [name, *(module for module in assignment.settings.modules if module in files)]
+    click.echo(f"Write your code in {' and '.join(str(folder / own) for own in names)}.")
 
 
 @click.command()

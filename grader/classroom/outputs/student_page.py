@@ -200,4 +200,5 @@ def in_words(grade: Grade, most: Decimal) -> list[str]:
 
 def as_text(folder: ClassFolder, grade: Grade, most: Decimal) -> str:
     report = [click.unstyle(render(_record(folder, grade)))] if grade.summary else []
-    return "\n".join([*in_words(grade, most), "", *report])
+    attempts = [f"The {attempt} {fate}." for attempt, fate in grade.attempts if grade.attempts[1:]]
+    return "\n".join([*in_words(grade, most), *attempts, "", *report])
