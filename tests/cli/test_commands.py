@@ -125,7 +125,7 @@ def test_diff_says_why_a_program_stopped(tmp_path, short_limits):
 @pytest.mark.slow
 def test_plain_pytest_runs_the_same_checks(tmp_path, source, says):
     (tmp_path / "work.py").write_text(source)
-    plugin = ("--disable-plugin-autoload", "-pgrader.pytest_plugin")
+    plugin = ("--disable-plugin-autoload", "-pgrader.apps.pytest_plugin")
     ran = run(*plugin, "--submission", "work.py", module="pytest", cwd=tmp_path)
     assert ran.returncode != 0 and says in ran.stdout
 

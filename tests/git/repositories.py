@@ -7,7 +7,8 @@ import subprocess
 def git(folder, *arguments, time="2026-01-01T12:00:00Z", text=None):
     who = {f"GIT_{role}_NAME": "Sam Sample" for role in ("AUTHOR", "COMMITTER")}
     who |= {f"GIT_{role}_EMAIL": "sam@example.edu" for role in ("AUTHOR", "COMMITTER")}
-    environment = os.environ | who | {"GIT_COMMITTER_DATE": time, "GIT_CONFIG_GLOBAL": os.devnull}
+    who |= {f"GIT_{role}_DATE": time for role in ("AUTHOR", "COMMITTER")}
+    environment = os.environ | who | {"GIT_CONFIG_GLOBAL": os.devnull}
     command = ["git", "-C", folder, *map(str, arguments)]
     ran = subprocess.run(
         command, env=environment, input=text, capture_output=True, text=True, check=True

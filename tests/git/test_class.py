@@ -129,11 +129,11 @@ def test_nothing_of_a_clones_configuration_runs(tmp_path):
 def test_each_odd_repository_gets_the_right_work_or_a_note_that_names_the_cause(tmp_path):
     top = tmp_path / "class"
     for name in ("branch", "detached", "uncommitted", "backdated", "large"):
-        first = commit(top / name, 3, HALF)
+        commit(top / name, 3, HALF)
     git(top / "branch", "checkout", "-b", "dev")
     commit(top / "branch", 4, FULL)
     commit(top / "detached", 4, FULL)
-    git(top / "detached", "checkout", first)
+    git(top / "detached", "checkout", "HEAD~1")
     (top / "uncommitted/task.py").write_text(FULL)
     commit(top / "backdated", 9, FULL)
     commit(top / "backdated", 4, FULL + "\n")
