@@ -211,3 +211,9 @@ def test_a_librarys_main_py_is_not_taken_for_the_students():
     text += '  File "/tmp/project/main.py", line 2, in half\nValueError: odd\n'
     stop = stop_in(text, Sources.of({"main.py": "def half():\n    raise ValueError\n"}))
     assert [(frame.line, frame.function) for frame in stop.frames] == [(2, "half")]
+
+
+def test_tests_that_end_in_one_loop_are_one_cause(shop):
+    body = "".join(f"        {name} = len(str(prices))\n" for name in "abcdefgh")
+    record = record_of(shop, f"{SHOP}def dearest(prices):\n    while prices:\n{body}")
+    assert [len(found.lost) for found in findings(record)] == [2]

@@ -59,7 +59,7 @@ def explain_tests(retrial: Retrial, known: Mapping[Check, RecordedVerdict]) -> d
             failure["where"] = locator.merged(locator.pointers(run, result), own)
             failure["steps"] = locator.steps_of(run, result) if run else []
             observed = _add_the_call(failure, run, result, known.get(check)) if run else None
-            cause = failure["cause"]
+            cause = _cause_of(failure)
             test = FailedTest(result, run, retrial.plan.names)
             scene = Scene(retrial.sources, _error_in(result), test, observed, own)
             lack = None if own else lacks.get(check)
@@ -68,6 +68,12 @@ def explain_tests(retrial: Retrial, known: Mapping[Check, RecordedVerdict]) -> d
             locator.add_reason(failure, lack or reason_for(scene))
             failure["cause"] = bare_failure("repair", "", own[0].line)["cause"] if own else cause
     return failures
+
+
+def _cause_of(failure: Failure) -> str:
+    """Return what tells its cause from others. The time can run out on any line of a loop."""
+    loops = [place["line"] for place in failure["where"] if place["why"] == "looping"]
+    return bare_failure("timeout", "", loops[0])["cause"] if loops else failure["cause"]
 
 
 def _traced(retrial: Retrial) -> dict[Check, TracedRun]:
