@@ -1,23 +1,22 @@
-"""Make the guides' screenshots again from the examples: `python docs/images/make.py`.
+"""Make the guides' screenshots again from the examples: `python -m docs.images.make`.
 
-It needs the project's `test` extra, the system's Chromium, and a font with the ship's symbol,
-such as Noto Color Emoji.
+Run it at the top of the project. It needs the `test` extra, the system's Chromium, and a font
+with the ship's symbol, such as Noto Color Emoji.
 """
 
 import contextlib
-import functools
-import http.server
 import io
 import shutil
 import subprocess
 import sys
 import tempfile
-import threading
 from collections.abc import Iterator
 from pathlib import Path
 
 from PIL import Image
 from playwright.sync_api import Page, sync_playwright
+
+from tests.browsing import serving
 
 IMAGES = Path(__file__).resolve().parent
 EXAMPLES = IMAGES.parents[1] / "examples"
@@ -30,28 +29,9 @@ MARKS = (
 )
 
 
-class QuietFiles(http.server.SimpleHTTPRequestHandler):
-    """Serves a folder, and logs nothing."""
-
-    def log_message(self, format: str, *args: object) -> None:
-        pass
-
-
 def grade(*arguments: str | Path) -> None:
     """Run a `grade` command, and stop if it fails."""
     subprocess.run([*GRADE, *arguments], check=True, stdout=subprocess.DEVNULL)
-
-
-@contextlib.contextmanager
-def serving(folder: Path) -> Iterator[str]:
-    """Serve a folder on loopback, and give its address."""
-    handler = functools.partial(QuietFiles, directory=folder)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
 
 
 @contextlib.contextmanager
