@@ -1,4 +1,4 @@
-"""Read a whole class from an LMS download or a plain folder."""
+"""Read a whole class from an LMS download, a folder of repositories or a plain folder."""
 
 import sys
 from collections import Counter, defaultdict

@@ -102,6 +102,6 @@ def _learner(fields: dict[str, Any]) -> Learner:
         submission=None if fields["submission"] is None else Submission(fields["submission"]),
         time=moment(fields["time"]),
         due=moment(fields["due"]),
-        members=[Person(*member) for member in fields.get("members", ())],
+        members=[Person(*member) for member in fields["members"]],
         attempts=[(moment(time), days) for time, days in fields["attempts"]],
     )
